@@ -1,0 +1,151 @@
+"""What every wire format takes and gives, in no provider's terms."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from ampersat.settings.provider import Provider
+
+Json = Any
+
+
+@dataclass(frozen=True)
+class Text:
+    """`cache` marks the end of a prefix that later requests will repeat."""
+
+    text: str
+    cache: bool = False
+
+
+@dataclass(frozen=True)
+class Image:
+    media_type: str
+    data: bytes
+    width: int
+    height: int
+
+
+@dataclass(frozen=True)
+class ToolCall:
+    """`arguments` is empty and `fault` says why when the model's JSON was broken."""
+
+    id: str
+    name: str
+    arguments: Mapping[str, Json]
+    fault: str | None = None
+
+
+@dataclass(frozen=True)
+class ToolResult:
+    call_id: str
+    name: str
+    text: str
+    is_error: bool = False
+    cache: bool = False
+
+
+@dataclass(frozen=True)
+class Opaque:
+    """Reasoning data that must go back unchanged, within its turn, to the `api` that made it."""
+
+    api: str
+    data: Json
+
+
+Part = Text | Image | ToolCall | ToolResult | Opaque
+
+
+@dataclass(frozen=True)
+class Message:
+    """Tool results stand in messages of role `tool`. A format that wants one string joins texts by a blank line."""
+
+    role: Literal["user", "assistant", "tool"]
+    parts: tuple[Part, ...]
+
+
+@dataclass(frozen=True)
+class Tool:
+    name: str
+    description: str
+    schema: Mapping[str, Json]
+
+
+@dataclass(frozen=True)
+class Request:
+    """`system` and `tools` are the stable front. `cache_key` is the same for every turn of a chat."""
+
+    system: str
+    messages: tuple[Message, ...]
+    tools: tuple[Tool, ...] = ()
+    max_output: int = 4096
+    cache_key: str = ""
+
+
+@dataclass(frozen=True)
+class Usage:
+    """`input` includes the `cached` tokens and those `written` to the cache."""
+
+    input: int = 0
+    output: int = 0
+    cached: int = 0
+    written: int = 0
+
+    def __add__(self, other: "Usage") -> "Usage":
+        return Usage(
+            self.input + other.input,
+            self.output + other.output,
+            self.cached + other.cached,
+            self.written + other.written,
+        )
+
+
+@dataclass(frozen=True)
+class Reasoning:
+    text: str
+
+
+@dataclass(frozen=True)
+class Progress:
+    """What the user is waiting for. A `lasting` message is to be read, not only glimpsed."""
+
+    message: str
+    fraction: float | None = None
+    lasting: bool = False
+
+
+@dataclass(frozen=True)
+class Finished:
+    reason: Literal["stop", "length", "refusal"]
+    usage: Usage | None = None
+
+
+Event = Text | Reasoning | ToolCall | Opaque | Progress | Finished
+"""A stream ends with one `Finished`, or raises `ModelError`. Cancelling its reader closes the connection."""
+
+
+@dataclass(frozen=True)
+class Model:
+    """A model as it is in force.
+
+    `window` holds the prompt and the reply; `window_from` says how it is known, and `assumed` that it is not.
+    `max_output` is the room kept for the reply. An o200k count times `scale` estimates the model's own count,
+    which is `exact` only for that vocabulary. `caveat` is shown with each draft.
+    """
+
+    provider: str
+    name: str
+    window: int
+    window_from: str
+    max_output: int
+    assumed: bool = False
+    tools: bool = False
+    vision: bool = False
+    exact: bool = False
+    scale: float = 1.0
+    embedded: bool = False
+    caveat: str | None = None
+    settings: Provider = field(default_factory=Provider)
+
+    @property
+    def id(self) -> str:
+        return f"{self.provider}/{self.name}"

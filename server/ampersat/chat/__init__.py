@@ -1,0 +1,1 @@
+"""The chat file and the mention grammar. Nothing here reads or writes."""

@@ -1,0 +1,155 @@
+"""What one message holds: words, code, mentions and commands. Offsets count from the start of its text."""
+
+import bisect
+import functools
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from ampersat.chat.mentions import START, Mention, mention_at
+from ampersat.decoding import with_line_feeds
+from ampersat.notice import Span
+
+COMMANDS = {
+    "explain": "Show what this draft would send, and send nothing.",
+    "compact": "Summarise the older turns. `/compact fast` calls no model; other words give the summary a focus.",
+    "no-compact": "Refuse this turn rather than shrink anything.",
+    "pin": "Keep this turn whole for good.",
+    "remember": "Add the rest of the line to the project's memory.",
+    "new": "Draft a note of this chat's decisions and open a fresh chat that mentions it.",
+    "copy": "Put the assembled prompt on the clipboard, and send nothing.",
+}
+
+LINE_START = r"(?<![^\r\n])"
+_LINE_END = r"(?:\r\n|\r|\n|\Z)"
+_COMMAND = re.compile(
+    rf"/(?<![^\r\n]/)(?:(explain|no-compact|pin|new|copy)|(compact|remember)(?:[ \t]+([^\r\n]*?))?)[ \t]*{_LINE_END}"
+)
+_RUN = re.compile(r"!(?<![^\r\n]!)(?![\[\s!=])([^\r\n]+)")
+_FENCE = re.compile(rf"{LINE_START}[ \t>]*+(?:(?:[-*+]|\d+[.)])[ \t]+)?(`{{3,}}+|~{{3,}}+)([^\r\n]*){_LINE_END}")
+_TICKS_OR_MENTION = re.compile(rf"(?=[`@])(?:(?<!\\)`+|{START})")
+_TICKS = re.compile(r"`+")
+_BLANK_LINE = re.compile(r"(?:\r\n|\r(?!\n)|\n)[ \t]*[\r\n]")
+
+
+def escape(text: str) -> str:
+    """Text that can hold no marker. Escaping a prefix gives a prefix, so a reply can be escaped as it streams."""
+    return re.sub(r"(<!-- chat\\*):", r"\1\\:", text)
+
+
+def unescape(text: str) -> str:
+    return re.sub(r"(<!-- chat\\*)\\:", r"\1:", text)
+
+
+@dataclass(frozen=True)
+class Command:
+    name: str
+    argument: str
+    span: Span
+
+
+@dataclass(frozen=True)
+class Fence:
+    """`span` includes the fence lines and `content` does not. An unclosed fence runs to the end of the message."""
+
+    span: Span
+    content: Span
+    info: str
+    closed: bool
+
+
+@dataclass(frozen=True)
+class Body:
+    raw: str
+
+    @functools.cached_property
+    def text(self) -> str:
+        """The message as a reply or a summary: all of it counts."""
+        return _tidy(self.raw)
+
+    @functools.cached_property
+    def words(self) -> str:
+        """The message as the user's words: command lines are left out."""
+        edges = [0, *(edge for command in self.commands for edge in command.span), len(self.raw)]
+        return _tidy("".join(self.raw[start:end] for start, end in zip(edges[::2], edges[1::2], strict=True)))
+
+    @functools.cached_property
+    def fences(self) -> tuple[Fence, ...]:
+        if "```" not in self.raw and "~~~" not in self.raw:
+            return ()
+        fences = []
+        opening = None
+        for line in _FENCE.finditer(self.raw):
+            if opening is None:
+                opening = None if line[1][0] == "`" and "`" in line[2] else line
+            elif line[1].startswith(opening[1]) and not line[2].strip():
+                content = opening.end(), line.start()
+                fences.append(Fence((opening.start(), line.end()), content, opening[2].strip(), closed=True))
+                opening = None
+        if opening:
+            end = len(self.raw)
+            fences.append(Fence((opening.start(), end), (opening.end(), end), opening[2].strip(), closed=False))
+        return tuple(fences)
+
+    @functools.cached_property
+    def commands(self) -> tuple[Command, ...]:
+        return tuple(
+            Command(line[1] or line[2], line[3] or "", line.span())
+            for line in _COMMAND.finditer(self.raw)
+            if not self.in_code(line.start())
+        )
+
+    @functools.cached_property
+    def runs(self) -> tuple[Command, ...]:
+        """The `!CMD` lines, with CMD as the argument."""
+        lines = _RUN.finditer(self.raw)
+        return tuple(Command("!", line[1].strip(), line.span()) for line in lines if not self.in_code(line.start()))
+
+    @functools.cached_property
+    def mentions(self) -> tuple[Mention, ...]:
+        """They may overlap: in `@a.py,@b.py` only resolving the first shows where it ends."""
+        lines = [command.span for command in self.commands]
+        return tuple(m for m in self._inline[0] if not any(start <= m.start < end for start, end in lines))
+
+    def command(self, name: str) -> Command | None:
+        return next((command for command in self.commands if command.name == name), None)
+
+    def in_code(self, offset: int) -> bool:
+        spans = self._inline[1]
+        index = bisect.bisect_right(spans, offset, key=lambda span: span[0])
+        return index > 0 and offset < spans[index - 1][1]
+
+    @functools.cached_property
+    def _inline(self) -> tuple[list[Mention], list[Span]]:
+        mentions, code, start = [], [], 0
+        for fence in (*self.fences, None):
+            for found in _scan(self.raw, start, fence.span[0] if fence else len(self.raw)):
+                if isinstance(found, Mention):
+                    mentions.append(found)
+                else:
+                    code.append(found)
+            if fence:
+                # The cursor at the very end of an unclosed fence is still inside it.
+                code.append((fence.span[0], fence.span[1] + (not fence.closed)))
+                start = fence.span[1]
+        return mentions, code
+
+
+def _scan(text: str, at: int, end: int) -> Iterator[Mention | Span]:
+    """Mentions and code spans, left to right, so that a backtick in a quoted path opens no span."""
+    paragraph_end = at
+    while found := _TICKS_OR_MENTION.search(text, at, end):
+        at = found.end()
+        if found[0] != "@":
+            if at > paragraph_end:
+                paragraph_end = blank.start() if (blank := _BLANK_LINE.search(text, at, end)) else end
+            if closing := next((t for t in _TICKS.finditer(text, at, paragraph_end) if t[0] == found[0]), None):
+                at = closing.end()
+                yield found.start(), at
+        elif mention := mention_at(text, found.start()):
+            yield mention
+            at = mention.start + len(mention.typed) - len(mention.rest)
+
+
+def _tidy(raw: str) -> str:
+    return unescape(re.sub(r"\A\s*\n", "", with_line_feeds(raw)).rstrip())

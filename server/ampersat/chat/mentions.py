@@ -1,0 +1,139 @@
+"""The mention grammar. Where a mention ends depends on what exists, so this gives candidates, longest first."""
+
+import html
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+MAX_LENGTH = 2048
+_MAX_CANDIDATES = 48
+
+_SIGIL = r"(?:[#:>$?!]|~(?![/\\]))?"
+_QUOTED = r'"(?P<straight>(?:[^"\r\n]|""){1,1024})"|“(?P<curly>[^”\r\n]{1,1024})”'
+START = r"(?<![A-Za-z0-9\\])@"
+_MENTION = re.compile(rf"@(?P<sigil>{_SIGIL})(?:{_QUOTED})?(?P<rest>[^\s`]{{0,{MAX_LENGTH}}})")
+_TYPING = re.compile(rf'{START}(?={_SIGIL}(?:"[^"\r\n]*(?:"[^\s`]*)?|[^\s`"]*)\Z)')
+
+_WIDE_PUNCTUATION = "\u2010-\u2027\u3001-\u3003\u3008-\u301f\uff01\uff08\uff09\uff0c\uff0e\uff1a\uff1b\uff1f"
+# A mention may end before punctuation that joins nothing to it, or where a script without spaces takes over.
+_END = re.compile(
+    rf"""(?=[,;)\]}}!?*'"|<>{_WIDE_PUNCTUATION}»]|--|\.\.\.|[.:_~/\\(#-]++(?!\w))|(?<=[!-~])(?=[\u0e00-\u0eff\u2190-\U0010ffff])"""
+)
+_CLOSING = ".,;:!?*_~'\"»>"
+_BRACKETS = {")": "(", "]": "[", "}": "{"}
+_LINES = re.compile(r"(?::|#L?)(?P<first>\d{1,9})(?::\d+)?(?:[-–]L?(?P<last>\d{1,9}))?\Z")
+_NAME = re.compile(r"(?:#|::)(?P<name>[\w$~][\w$.:~-]*(?<![.:-])[?!=]?)\Z")
+_BARE = re.compile(r"(?![#:>$?!~“])[^\s`\"\\]*[^\s`\"\\.,;:!?*_~')\]}>]")
+
+
+@dataclass(frozen=True)
+class Candidate:
+    """One way to read a mention: its first `length` characters name `target`, and perhaps lines or a name in it."""
+
+    length: int
+    target: str
+    lines: tuple[int, int] | None = None
+    name: str | None = None
+
+
+@dataclass(frozen=True)
+class Mention:
+    """`typed` runs from the `@` to the next space, so its end may belong to the sentence.
+
+    `quoted` is the text between quotes, if there are any, and `rest` is what follows the sigil or the quotes.
+    """
+
+    start: int
+    typed: str
+    sigil: str
+    quoted: str | None
+    rest: str
+
+    def candidates(self) -> Iterator[Candidate]:
+        """Each text that may follow the sigil, longest first."""
+        if self.quoted is not None:
+            yield Candidate(self._lead, self.quoted)
+        else:
+            yield from (Candidate(self._lead + len(text), text) for text in self._prefixes())
+
+    def places(self) -> Iterator[Candidate]:
+        """The candidates of a file mention, each as a whole path and then as a path with lines or a name."""
+        for text in self._prefixes():
+            length = self._lead + len(text)
+            if self.quoted is None:
+                yield Candidate(length, text)
+            found = _LINES.search(text) or _NAME.search(text)
+            if found and bool(found.start()) == (self.quoted is None):
+                path = self.quoted or text[: found.start()]
+                if found.re is _NAME:
+                    yield Candidate(length, path, name=found["name"].replace("::", "."))
+                else:
+                    yield Candidate(length, path, (int(found["first"]), int(found["last"] or found["first"])))
+        if self.quoted is not None:
+            yield Candidate(self._lead, self.quoted)
+
+    @property
+    def likeliest(self) -> Candidate:
+        """The reading that needs no look-up: everything but the punctuation that closes a sentence."""
+        if self.quoted is not None:
+            return next(self.places())
+        text = re.split(rf"[{_WIDE_PUNCTUATION}]|(?<![A-Za-z0-9/\\])@", self.rest)[0]
+        while text and (text[-1] in _CLOSING or _unopened(text)):
+            text = text[:-1]
+        return Candidate(self._lead + len(text), text)
+
+    @property
+    def is_deliberate(self) -> bool:
+        """Whether it looks like a mention, so that failing to resolve is worth a warning."""
+        target = self.likeliest.target
+        return bool(target and (self.sigil or self.quoted or re.search(r"\w[/\\]|[/\\]\w|\.[A-Za-z]\w*", target)))
+
+    @property
+    def _lead(self) -> int:
+        return len(self.typed) - len(self.rest)
+
+    def _prefixes(self) -> list[str]:
+        ends = sorted({found.start() for found in _END.finditer(self.rest)} - {0})[:_MAX_CANDIDATES]
+        return [self.rest[:end] for end in (len(self.rest), *reversed(ends)) if end]
+
+
+def _unopened(text: str) -> bool:
+    return text[-1] in _BRACKETS and text.count(text[-1]) > text.count(_BRACKETS[text[-1]])
+
+
+def mention_at(text: str, start: int) -> Mention | None:
+    """The mention whose `@` is at `start`; None for a bare `@` or sigil."""
+    found = _MENTION.match(text, start)
+    if not found:
+        return None
+    quoted = found["straight"].replace('""', '"') if found["straight"] else found["curly"]
+    if quoted is None and not found["rest"]:
+        return None
+    return Mention(start, found[0], found["sigil"], quoted, found["rest"])
+
+
+def being_typed(line: str) -> int | None:
+    """Where the unfinished mention at the end of `line` starts."""
+    starts = [found.start() for found in _TYPING.finditer(line, max(0, len(line) - MAX_LENGTH))]
+    # An `@` after a slash is part of the path, as in node_modules/@types.
+    own = [start for start in starts if start == starts[0] or line[start - 1] not in "/ "]
+    return own[-1] if own else None
+
+
+def spellings(path: str) -> list[str]:
+    """The paths that typed text may mean: itself, itself before a Markdown formatter, and with Windows' slashes."""
+    unformatted = re.sub(r"\*\*(\w+)\*\*", r"__\1__", re.sub(r"\\([_*\[\]()#~!&<>$])", r"\1", path))
+    unformatted = re.sub(r"&#?\w+;", lambda entity: html.unescape(entity[0]), unformatted)
+    return list(dict.fromkeys([path, unformatted, path.replace("\\", "/"), unformatted.replace("\\", "/")]))
+
+
+def write_mention(target: str, *, sigil: str = "", lines: tuple[int, int] | None = None, name: str = "") -> str:
+    """A mention of a file, or of a folder or note with its `sigil`, in a form that the parser reads back."""
+    if target.startswith("~/"):
+        target = f"./{target}"
+    target = target.replace("\n", "&#10;").replace("\r", "&#13;")
+    plain = _BARE.fullmatch(target) and not (_LINES.search(target) or _NAME.search(target))
+    written = f"@{sigil}{target}" if plain else '@{}"{}"'.format(sigil, target.replace('"', '""'))
+    if lines:
+        return f"{written}:{lines[0]}" if lines[0] == lines[1] else f"{written}:{lines[0]}-{lines[1]}"
+    return f"{written}#{name}" if name else written

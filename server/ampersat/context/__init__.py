@@ -1,0 +1,1 @@
+"""What a prompt can hold: mentions and automatic sources."""

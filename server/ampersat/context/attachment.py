@@ -1,0 +1,56 @@
+"""One thing that was read for the model, before it is fitted and wrapped."""
+
+from dataclasses import dataclass
+
+from ampersat.backends.interface import Image
+from ampersat.workspace.files import File
+
+
+@dataclass(frozen=True)
+class Landmark:
+    """A definition or section of a file. `name` is qualified with dots; lines are one-based and inclusive."""
+
+    name: str
+    first: int
+    last: int
+    signature: str
+
+
+@dataclass(frozen=True)
+class Part:
+    name: str
+    text: str
+
+
+@dataclass(frozen=True)
+class Attachment:
+    """`tag` and `attributes` describe it to the model, and `label` to the user.
+
+    `path` is a file's label. With `lines`, `text` is exactly those lines of that file's `total_lines`.
+
+    If it does not fit, it keeps its head, or both `ends` if it is output. One with `parts`, which are its text
+    again with the most wanted first, keeps whole parts and names the others. One with an `outline` keeps the
+    definitions that the draft names, then the outline, then its head.
+    """
+
+    tag: str
+    label: str
+    text: str
+    attributes: tuple[tuple[str, str], ...] = ()
+    path: str | None = None
+    lines: tuple[int, int] | None = None
+    total_lines: int | None = None
+    ends: bool = False
+    parts: tuple[Part, ...] = ()
+    outline: tuple[Landmark, ...] = ()
+    image: Image | None = None
+
+
+def excerpt(file: File, first: int = 1, last: int | None = None, tag: str = "file") -> Attachment:
+    """Lines of a file; by default all of them."""
+    total = len(file.lines)
+    last = total if last is None else min(last, total)
+    whole = first == 1 and last == total
+    label = file.label if whole else f"{file.label}:{first}-{last}"
+    text = file.text if whole else file.between(first, last)
+    return Attachment(tag, label, text, path=file.label, lines=(first, last) if total else None, total_lines=total)

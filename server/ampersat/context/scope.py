@@ -1,0 +1,41 @@
+"""What a mention kind, a source or a tool is given to do its reading."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from ampersat.backends.interface import Model
+from ampersat.chat.file import Chat
+from ampersat.context.project import Project
+from ampersat.settings.schema import Settings
+from ampersat.workspace.files import Workspace
+from ampersat.workspace.roots import is_chat
+
+
+@dataclass(frozen=True)
+class Scope:
+    """Readers run in threads and may block.
+
+    While the user types, `settling` is false: a reader that needs an unfinished index says that it is pending.
+    For explain and send it is true, and the reader waits. Only when `sending` may a reader use the network.
+    """
+
+    project: Project
+    settings: Settings
+    model: Model
+    chat: Chat
+    settling: bool = False
+    sending: bool = False
+
+    @property
+    def workspace(self) -> Workspace:
+        return self.project.workspace
+
+    def off_limits(self, paths: list[Path]) -> set[Path]:
+        """Those of `paths` that only a typed mention may reach: chats, `.git/` and what git ignores."""
+        from ampersat.workspace.git import ignored
+
+        found = {path for path in paths if is_chat(path.name) or ".git" in path.parts}
+        for root in self.workspace.roots.all:
+            if held := [path for path in paths if path not in found and self.workspace.roots.holding(path) == root]:
+                found |= ignored(root.path, held)
+        return found

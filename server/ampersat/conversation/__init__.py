@@ -1,0 +1,1 @@
+"""Sending a turn: retries, the tool loop and compaction."""

@@ -1,0 +1,1 @@
+"""What a project contains: paths, symbols, text and vectors."""

@@ -1,0 +1,1 @@
+"""Gathering, fitting to the budget and laying out: the Plan."""

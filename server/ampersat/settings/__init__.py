@@ -1,0 +1,1 @@
+"""Typed settings, and who may set what."""

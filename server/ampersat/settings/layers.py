@@ -1,0 +1,175 @@
+"""Merging the layers of settings: user, project, editor, front matter, flags. Later wins, within the allow-list."""
+
+import difflib
+import re
+import tomllib
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Literal, get_args
+
+import msgspec
+
+from ampersat.decoding import decode, with_line_feeds
+from ampersat.errors import BinaryError, SettingsError
+from ampersat.notice import Notice
+from ampersat.settings.home import config_file
+from ampersat.settings.provider import STARTER_MODEL, Api, MentionStyle, Provider
+from ampersat.settings.schema import SOURCES, Privacy, Records, Settings
+
+FRONT_MATTER_KEYS = ("model", "agent", "budget", "mention_style", "mention_limit", "sources", "exclude")
+_SHARED_KEYS = (*FRONT_MATTER_KEYS, "automatic_limit", "tools", "web", "privacy")
+_CHOICES = {"mention_style": get_args(MentionStyle), "sources": SOURCES, "api": get_args(Api)}
+_MAX_BYTES = 1_000_000
+
+Origin = Literal["user", "project", "editor", "front matter", "flags"]
+
+
+@dataclass(frozen=True)
+class Layer:
+    origin: Origin
+    values: Mapping[str, Any] = field(default_factory=dict)
+    file: Path | None = None
+
+    @property
+    def name(self) -> str:
+        return str(self.file) if self.file else {"editor": "the editor's settings"}.get(self.origin, self.origin)
+
+
+@dataclass(frozen=True)
+class Merged:
+    """`project_hooks` are what projects ask for, by their settings file; they run only once trusted."""
+
+    settings: Settings
+    notices: tuple[Notice, ...] = ()
+    project_hooks: tuple[tuple[Path, tuple[str, ...]], ...] = ()
+
+
+def user_layer() -> Layer:
+    return _read_layer("user", config_file())
+
+
+def project_layer(root: Path) -> Layer:
+    return _read_layer("project", root / ".ampersat" / "config.toml")
+
+
+def _read_layer(origin: Origin, file: Path) -> Layer:
+    try:
+        if not file.is_file():
+            return Layer(origin)
+        if file.stat().st_size > _MAX_BYTES:
+            raise SettingsError(f"{file} is over {_MAX_BYTES:,} bytes; it should hold settings only")
+        text = with_line_feeds(decode(file.read_bytes(), str(file)).text)
+        return Layer(origin, tomllib.loads(text), file)
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        advice = "text goes in straight quotes, and a Windows path in single ones"
+        raise SettingsError(f"{file} is not valid TOML: {error}; {advice}") from None
+    except (OSError, BinaryError) as error:
+        raise SettingsError(f"{file} cannot be read: {error}") from None
+
+
+def merge(user: Layer, *later: Layer) -> Merged:
+    notices: list[Notice] = []
+    values = _checked(user, notices)
+    own = msgspec.convert(values, Settings)
+    hooks = []
+    chosen_style = None
+    for layer in later:
+        given = _checked(layer, notices)
+        if layer.origin != "flags":
+            if layer.file and (hook := given.get("privacy", {}).pop("hook", None)):
+                hooks.append((layer.file, tuple(hook)))
+            given = _permitted(given, layer, values, own, notices)
+        chosen_style = given.get("mention_style", chosen_style)
+        values = {**values, **given}
+    settings = msgspec.convert(values, Settings)
+    provider = settings.providers.get((settings.model or "").partition("/")[0], Provider())
+    style = chosen_style or provider.mention_style or settings.mention_style
+    return Merged(msgspec.structs.replace(settings, mention_style=style), tuple(notices), tuple(hooks))
+
+
+def _checked(layer: Layer, notices: list[Notice]) -> dict[str, Any]:
+    """The layer's known keys. An unknown one is a warning, and a wrong value an error."""
+
+    def known(table: Any, names: Iterable[str], prefix: str = "") -> Any:
+        if not isinstance(table, Mapping):
+            return table
+        for key in (key for key in table if key not in names):
+            near = difflib.get_close_matches(str(key).lower(), list(names), n=1)
+            advice = f"did you mean {near[0]}?" if near else "it is ignored"
+            if not near and prefix and key in Settings.__struct_fields__:
+                advice = "move it above the first [table]"
+            notices.append(Notice("settings", f"{layer.name}: {prefix}{key} is not a setting; {advice}"))
+        return {key: value for key, value in table.items() if key in names and value is not None}
+
+    values: dict[str, Any] = known(layer.values, Settings.__struct_fields__)
+    for key, table in (("privacy", Privacy), ("records", Records)):
+        if key in values:
+            values[key] = known(values[key], table.__struct_fields__, f"{key}.")
+    if isinstance(providers := values.get("providers"), Mapping):
+        fields = Provider.__struct_fields__
+        values["providers"] = {name: known(table, fields, f"providers.{name}.") for name, table in providers.items()}
+    try:
+        model = msgspec.convert(values, Settings).model
+    except msgspec.ValidationError as error:
+        raise SettingsError(f"{layer.name}: {_plainly(str(error))}") from None
+    if model is not None and not re.fullmatch(r"[^/\s]+/\S.*", model):
+        raise SettingsError(f'{layer.name}: model "{model}" needs its provider, as in "ollama/{model}"')
+    return values
+
+
+def _plainly(complaint: str) -> str:
+    problem, _, place = complaint.partition(" - at `$.")
+    key = re.sub(r"\[\d+\]|`", "", place).replace("[...]", ".*")
+    for theirs, ours in (
+        ("`str", "`text"),
+        ("`int", "`a whole number"),
+        ("`array", "`a list"),
+        ("`object", "`a table"),
+    ):
+        problem = problem.replace(theirs, ours)
+    problem = problem.replace("`bool", "true or false").replace(" | null", "").replace("`", "")
+    if choices := _CHOICES.get(key.rpartition(".")[2]):
+        problem = f"{problem.replace('Invalid enum value', 'there is no')}; the choices are {', '.join(choices)}"
+    return f"{key} is wrong: {problem[0].lower()}{problem[1:]}"
+
+
+def _permitted(
+    given: dict[str, Any], layer: Layer, so_far: dict[str, Any], own: Settings, notices: list[Notice]
+) -> dict[str, Any]:
+    """What a layer that may have come with a cloned project is allowed to change."""
+
+    def ignore(what: str, remedy: str = "set it in") -> None:
+        notices.append(Notice("settings", f"{layer.name}: {what} is ignored here; {remedy} {config_file()}"))
+
+    permitted: dict[str, Any] = {}
+    for key, value in given.items():
+        if key not in (FRONT_MATTER_KEYS if layer.origin == "front matter" else _SHARED_KEYS):
+            ignore(key)
+        elif key == "model" and not names_model(own, value):
+            provider = value.partition("/")[0]
+            ignore(f"model {value}", "choose it in" if provider == "local" else f"add a line [providers.{provider}] to")
+        elif key in ("tools", "web") and value and not so_far.get(key, True):
+            ignore(f"{key} = true")
+        elif key == "exclude":
+            permitted[key] = [*so_far.get(key, ()), *value]
+        elif key == "privacy":
+            permitted[key] = privacy = dict(so_far.get(key, {}))
+            for name, setting in value.items():
+                if name in ("deny", "mask_patterns"):
+                    privacy[name] = [*privacy.get(name, ()), *setting]
+                elif name == "mask" and setting:
+                    privacy[name] = True
+                else:
+                    ignore(f"privacy.{name}")
+        else:
+            permitted[key] = value
+    return permitted
+
+
+def names_model(own: Settings, model: str) -> bool:
+    """Whether the user's own settings name this model's provider, or this very model if it is local."""
+    provider = model.partition("/")[0]
+    if provider == "local":
+        return model in (own.model, STARTER_MODEL)
+    return provider in own.providers or provider == (own.model or "").partition("/")[0]

@@ -1,0 +1,49 @@
+"""Every setting, with its type, default and meaning. The settings reference is made from this."""
+
+from typing import Annotated, Literal, get_args
+
+from msgspec import Meta, Struct
+
+from ampersat.settings.provider import MentionStyle, Provider
+
+SourceName = Literal[
+    "rules", "memory", "search", "vectors", "graph", "codemap", "environment", "open_files", "recent_edits"
+]
+SOURCES: tuple[SourceName, ...] = get_args(SourceName)
+Texts = tuple[str, ...]
+
+
+class Privacy(Struct, frozen=True):
+    deny: Annotated[Texts, Meta(description="More files to refuse, as `.gitignore` patterns.")] = ()
+    allow: Annotated[Texts, Meta(description="Files to let past the built-in deny list.")] = ()
+    mask: Annotated[bool, Meta(description="Whether secret-looking values are masked.")] = True
+    mask_patterns: Annotated[Texts, Meta(description="More regular expressions to mask.")] = ()
+    hook: Annotated[Texts, Meta(description="A command that filters outgoing text, from stdin to stdout.")] = ()
+
+
+class Records(Struct, frozen=True):
+    max_days: Annotated[int, Meta(gt=0, description="Records of deleted chats are pruned after this.")] = 90
+    max_megabytes: Annotated[int, Meta(gt=0, description="Past this, records of deleted chats go sooner.")] = 500
+
+
+class Settings(Struct, frozen=True):
+    model: Annotated[str, Meta(description="The model, as `provider/name`.")] | None = None
+    agent: Annotated[str, Meta(description="The system prompt in `.ampersat/agents/NAME.md`.")] | None = None
+    budget: Annotated[int, Meta(gt=0, description="The most tokens to send, if below the model's budget.")] | None = (
+        None
+    )
+    mention_style: Annotated[MentionStyle, Meta(description="The form in which mentions are sent.")] = "inline"
+    mention_limit: Annotated[int, Meta(ge=100, description="The most tokens that one mention sends.")] = 30_000
+    sources: Annotated[tuple[SourceName, ...], Meta(description="The automatic sources; `[]` is none.")] = SOURCES
+    automatic_limit: Annotated[int, Meta(ge=0, description="The most tokens that they add to a turn.")] = 6000
+    exclude: Annotated[Texts, Meta(description="Paths kept out of automatic context, as `.gitignore` patterns.")] = ()
+    embeddings: Annotated[str, Meta(description="The model for `vectors`, as `provider/name`.")] = (
+        "local/Xenova/all-MiniLM-L6-v2"
+    )
+    tools: Annotated[bool, Meta(description="Whether the model may use the read-only tools.")] = True
+    max_steps: Annotated[int, Meta(gt=0, description="The most requests that one turn makes with tools.")] = 20
+    max_turn_price: Annotated[float, Meta(gt=0, description="Dollars after which a turn calls no more tools.")] = 2.0
+    web: Annotated[bool, Meta(description="Whether `@!URL` is fetched.")] = True
+    privacy: Privacy = Privacy()
+    records: Records = Records()
+    providers: dict[str, Provider] = {}

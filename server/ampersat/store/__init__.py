@@ -1,0 +1,1 @@
+"""A project's state: records of sent turns, terminal logs and approvals."""

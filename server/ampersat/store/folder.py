@@ -1,0 +1,48 @@
+"""Where a project's state lives."""
+
+import os
+from pathlib import Path
+
+from ampersat.atomic import write_atomically
+from ampersat.errors import StoreError
+from ampersat.settings.home import project_id, state_folder
+from ampersat.workspace.roots import marked_root, real
+
+
+class Store:
+    """`folder` may not exist yet; `make` creates it, for the user's eyes only."""
+
+    def __init__(self, root: Path) -> None:
+        self.root = root
+        self.folder = state_folder() / "projects" / project_id(root)
+
+    def make(self, *names: str) -> Path:
+        """The folder, or the one of that name within it."""
+        try:
+            self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+            if not (self.folder / "root").exists():
+                write_atomically(self.folder / "root", os.fsencode(self.root))
+            self.folder.joinpath(*names).mkdir(mode=0o700, parents=True, exist_ok=True)
+        except OSError as error:
+            raise self.failure(error.strerror or str(error)) from None
+        return self.folder.joinpath(*names)
+
+    def write(self, name: str, data: bytes) -> None:
+        try:
+            write_atomically(self.make() / name, data)
+        except OSError as error:
+            raise self.failure(error.strerror or str(error)) from None
+
+    def failure(self, cause: str) -> StoreError:
+        return StoreError(f"{self.folder} cannot be written ({cause}); make room or set AMPERSAT_HOME elsewhere")
+
+
+def owner(chat: Path) -> Path | None:
+    """The root of the project in which, or in whose state folder, a chat lies."""
+    chat, projects = real(chat), real(state_folder() / "projects")
+    if chat.is_relative_to(projects) and chat != projects:
+        try:
+            return Path(os.fsdecode((projects / chat.relative_to(projects).parts[0] / "root").read_bytes()))
+        except OSError:
+            return None
+    return marked_root(chat.parent)

@@ -1,0 +1,117 @@
+"""Token counts in the o200k vocabulary, offline."""
+
+import binascii
+import functools
+import lzma
+import re
+import threading
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    import tiktoken
+
+_VOCABULARY = Path(__file__).parent / "data" / "o200k_base.tiktoken.xz"
+
+# How o200k splits text before merging. It is part of the vocabulary's definition.
+_LEAD = r"[^\r\n\p{L}\p{N}]?"
+_UPPER = r"[\p{Lu}\p{Lt}\p{Lm}\p{Lo}\p{M}]"
+_LOWER = r"[\p{Ll}\p{Lm}\p{Lo}\p{M}]"
+_CONTRACTION = r"(?i:'s|'t|'re|'ve|'m|'ll|'d)?"
+_PIECES = (
+    rf"{_LEAD}{_UPPER}*{_LOWER}+{_CONTRACTION}|{_LEAD}{_UPPER}+{_LOWER}*{_CONTRACTION}"
+    r"|\p{N}{1,3}| ?[^\s\p{L}\p{N}]+[\r\n/]*|\s*[\r\n]+|\s+(?!\S)|\s+"
+)
+
+# No token spans such a line end, so the counts of blocks add up to the count of the whole.
+_SEAM = re.compile(r"\n(?=[ \t]+\S|[^\s/])")
+_BLOCK = 2048
+# tiktoken panics on a very long run of one kind of character. A forced cut is off by a token at most.
+_LONGEST_BLOCK = 32_768
+_MOST_REMEMBERED = 50_000
+
+_loading = threading.Lock()
+_counts: dict[tuple[int, int], int] = {}
+
+
+@functools.cache
+def _load() -> "tiktoken.Encoding":
+    import tiktoken
+
+    words = lzma.decompress(_VOCABULARY.read_bytes()).split()
+    ranks = dict(zip(map(binascii.a2b_base64, words[::2]), map(int, words[1::2]), strict=True))
+    return tiktoken.Encoding("o200k_base", pat_str=_PIECES, mergeable_ranks=ranks, special_tokens={})
+
+
+def _encode(block: str) -> list[int]:
+    with _loading:
+        encoding = _load()
+    return encoding.encode_ordinary(block)
+
+
+def _blocks(text: str) -> Iterator[str]:
+    start = 0
+    while start < len(text):
+        seam = _SEAM.search(text, start + _BLOCK, start + _LONGEST_BLOCK)
+        end = seam.end() if seam else start + _LONGEST_BLOCK
+        yield text[start:end]
+        start = end
+
+
+def count(text: str) -> int:
+    """Remembered by block, so counting a long text again after a small edit is cheap."""
+    key = hash(text), len(text)
+    known = _counts.get(key)
+    if known is None:
+        blocks = list(_blocks(text))
+        known = len(_encode(text)) if len(blocks) == 1 else sum(map(count, blocks))
+        if len(_counts) >= _MOST_REMEMBERED:
+            _counts.clear()
+        _counts[key] = known
+    return known
+
+
+def head(text: str, limit: int) -> str:
+    """The longest start of `text` within `limit` tokens. It ends at a line end unless that wastes half of it."""
+    taken = 0
+    for block in _blocks(text):
+        if count(block) > limit:
+            spelled = _load().decode_bytes(_encode(block)[: max(limit, 0)])
+            start = text[: taken + len(spelled.decode(errors="ignore"))]
+            line_end = start.rfind("\n") + 1
+            return start[:line_end] if line_end > len(start) // 2 else start
+        limit -= count(block)
+        taken += len(block)
+    return text
+
+
+def tail(text: str, limit: int) -> str:
+    """The longest end of `text` within `limit` tokens, from a line start unless that wastes half of it."""
+    taken = 0
+    for block in reversed(list(_blocks(text))):
+        if count(block) > limit:
+            spelled = _load().decode_bytes(_encode(block)[-limit:]) if limit > 0 else b""
+            end = text[len(text) - taken - len(spelled.decode(errors="ignore")) :]
+            line_start = end.find("\n") + 1
+            return end[line_start:] if line_start < len(end) // 2 else end
+        limit -= count(block)
+        taken += len(block)
+    return text
+
+
+def omitted(amount: int) -> str:
+    """The mark that stands for a cut, for the model and the user alike."""
+    return f"[... {amount} tokens omitted ...]"
+
+
+OMISSION = re.compile(r"\[\.\.\. \d[\d,]* tokens omitted \.\.\.\]")
+
+
+def brief(amount: int) -> str:
+    """A count in a few characters: 950, 1.2k, 48k, 1.1M."""
+    if amount < 1000:
+        return str(amount)
+    if amount < 999_500:
+        return f"{amount / 1000:.1f}k" if amount < 9950 else f"{amount / 1000:.0f}k"
+    return f"{amount / 1e6:.1f}M"

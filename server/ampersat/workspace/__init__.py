@@ -1,0 +1,1 @@
+"""Roots, open buffers, files, git and the privacy gate."""

@@ -1,0 +1,92 @@
+"""What the editor has open, and the state that only it knows."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from pathlib import Path
+
+
+@dataclass(frozen=True)
+class Buffer:
+    """An open file that is no chat. An untitled one has no `path`. `opened_text` is its text when it was opened."""
+
+    uri: str
+    path: Path | None
+    name: str
+    text: str
+    opened_text: str
+    edited_at: float | None = None
+    edited_line: int | None = None
+
+
+@dataclass(frozen=True)
+class Selection:
+    """Lines are one-based and inclusive."""
+
+    uri: str
+    path: Path | None
+    first: int
+    last: int
+    text: str
+
+
+@dataclass(frozen=True)
+class Problem:
+    path: Path
+    line: int
+    severity: str
+    message: str
+    source: str = ""
+
+
+@dataclass(frozen=True)
+class Captured:
+    """A command that ran in the editor's terminal. `output` is raw, and None if it could not be captured.
+
+    `note` qualifies it for the user and the model, as in "the last lines of the terminal".
+    """
+
+    command: str
+    output: str | None
+    exit_code: int | None
+    ended_at: float
+    folder: Path | None = None
+    note: str | None = None
+
+
+@dataclass
+class EditorState:
+    """Written on the event loop and read from threads, so values are replaced and never changed in place.
+
+    `buffers` (by URI) and `commands` are latest first. `tabs` and `problems` are None until an editor reports
+    them, which a plain client never does; `reports` says whether one has.
+    """
+
+    buffers: dict[str, Buffer] = field(default_factory=dict)
+    reports: bool = False
+    tabs: tuple[str, ...] | None = None
+    selection: Selection | None = None
+    problems: tuple[Problem, ...] | None = None
+    commands: tuple[Captured, ...] = ()
+    listeners: list[Callable[[], None]] = field(default_factory=list)
+
+    def put(self, buffer: Buffer) -> None:
+        self.buffers = {buffer.uri: buffer} | {uri: b for uri, b in self.buffers.items() if uri != buffer.uri}
+        self.changed()
+
+    def close(self, uri: str) -> None:
+        self.buffers = {other: buffer for other, buffer in self.buffers.items() if other != uri}
+        if self.selection and self.selection.uri == uri and not self.selection.path:
+            self.selection = None
+        self.changed()
+
+    def changed(self) -> None:
+        for listener in self.listeners:
+            listener()
+
+    def at(self, path: Path) -> Buffer | None:
+        """The buffer of a resolved path."""
+        return next((buffer for buffer in self.buffers.values() if buffer.path == path), None)
+
+    def shown(self) -> list[Buffer]:
+        """The buffers that the user has in a tab, latest first. Editors also open files that they never show."""
+        return [buffer for buffer in self.buffers.values() if self.tabs is None or buffer.uri in self.tabs]

@@ -1,0 +1,107 @@
+"""Reading a project's files: through the gate, with unsaved buffers winning over the disk."""
+
+import errno
+import functools
+import os
+import stat
+from dataclasses import dataclass
+from pathlib import Path
+
+from ampersat.decoding import decode, with_line_feeds
+from ampersat.errors import DeniedError, OutsideError, UnreadableError
+from ampersat.settings.schema import Privacy
+from ampersat.workspace.buffers import EditorState
+from ampersat.workspace.gate import Gate, ignore_file_lines
+from ampersat.workspace.roots import Roots, real
+
+MAX_FILE_BYTES = 32_000_000
+
+
+@dataclass(frozen=True)
+class File:
+    """`text` is masked and has line feeds. `guessed` names the encoding if it was a guess."""
+
+    path: Path
+    label: str
+    text: str
+    guessed: str | None = None
+
+    @functools.cached_property
+    def lines(self) -> list[str]:
+        return split_lines(self.text)
+
+    def between(self, first: int, last: int) -> str:
+        """Those lines, one-based and inclusive."""
+        return "".join(f"{line}\n" for line in self.lines[first - 1 : last])
+
+
+def split_lines(text: str) -> list[str]:
+    """Lines as an editor numbers them: a form feed or U+2028 ends none."""
+    return text.removesuffix("\n").split("\n") if text else []
+
+
+class Workspace:
+    """`gate` and `approved` are replaced whenever settings or approvals change."""
+
+    def __init__(self, roots: Roots, editor: EditorState | None = None) -> None:
+        self.roots = roots
+        self.editor = editor or EditorState()
+        self.approved: frozenset[Path] = frozenset()
+
+    @functools.cached_property
+    def gate(self) -> Gate:
+        return Gate(self.roots, Privacy(), (), {root.path: ignore_file_lines(root.path) for root in self.roots.all})
+
+    def admit(self, path: Path, *, typed: bool = False) -> Path:
+        """The resolved path, if the gate allows it. Only a path that the user `typed` may lie outside the roots."""
+        path = Path(os.path.abspath(path))
+        self.gate.check(path)
+        target = real(path)
+        if self.roots.holding(target):
+            return target
+        if self.roots.holding(path):
+            raise DeniedError(f"{self.roots.label(path)} is a link that leads out of the project; mention {target}")
+        if not typed:
+            raise DeniedError(f"{path} is outside the project; only a path that the user types may be")
+        if not any(target.is_relative_to(approved) for approved in self.approved):
+            raise OutsideError(target)
+        return target
+
+    def read_bytes(self, path: Path, *, typed: bool = False, first: int | None = None) -> bytes:
+        """The bytes on disk, or their `first` few. They are not masked."""
+        return read_regular(self.admit(path, typed=typed), self.roots.label(path), first)
+
+    def read(self, path: Path, *, typed: bool = False) -> File:
+        target = self.admit(path, typed=typed)
+        label = self.roots.label(target)
+        if buffer := self.editor.at(target):
+            if len(buffer.text) > MAX_FILE_BYTES:
+                raise _too_large(label)
+            return File(target, label, self.gate.mask(with_line_feeds(buffer.text)))
+        decoded = decode(read_regular(target, label), label)
+        guessed = decoded.encoding if decoded.guessed or decoded.damaged else None
+        return File(target, label, self.gate.mask(with_line_feeds(decoded.text)), guessed)
+
+
+def read_regular(path: Path, label: str, first: int | None = None) -> bytes:
+    """A regular file's bytes. A pipe or a device is never opened, since that may block or have effects."""
+    try:
+        status = path.stat()
+        if stat.S_ISDIR(status.st_mode):
+            raise UnreadableError(f"{label} is a folder; name a file in it")
+        if not stat.S_ISREG(status.st_mode):
+            raise UnreadableError(f"{label} is a pipe, socket or device; save its output to a file")
+        if first is None and status.st_size > MAX_FILE_BYTES:
+            raise _too_large(label)
+        with path.open("rb") as file:
+            return file.read(MAX_FILE_BYTES if first is None else first)
+    except FileNotFoundError:
+        raise UnreadableError(f"{label} does not exist; check its spelling") from None
+    except OSError as error:
+        if error.errno == errno.ELOOP:
+            raise UnreadableError(f"{label} is a link that loops; point it at a file") from None
+        raise UnreadableError(f"{label} cannot be read: {error.strerror}") from None
+
+
+def _too_large(label: str) -> UnreadableError:
+    return UnreadableError(f"{label} is over {MAX_FILE_BYTES // 1_000_000} MB; copy the part that matters to a file")

@@ -1,0 +1,55 @@
+"""Running git so that a cloned repository cannot run anything through it."""
+
+import os
+import subprocess
+from pathlib import Path
+
+from ampersat.errors import UnreadableError
+
+SAFE_DIFF = ("--no-ext-diff", "--no-textconv", "--no-color")
+_OPTIONS = ("--no-optional-locks", "--no-pager", "-c", "core.fsmonitor=false", "-c", "core.quotepath=false")
+_AMBIENT = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE")
+
+
+def git(folder: Path, *arguments: str, feed: bytes = b"", seconds: float = 30, fine: tuple[int, ...] = (0,)) -> bytes:
+    """Standard output. Pathspecs are literal, except for `check-ignore`, which refuses that option."""
+    literal = () if arguments[0] == "check-ignore" else ("--literal-pathspecs",)
+    environment = {name: value for name, value in os.environ.items() if name not in _AMBIENT} | {"LC_ALL": "C"}
+    try:
+        done = subprocess.run(
+            ["git", *_OPTIONS, *literal, *arguments],
+            cwd=folder,
+            env=environment,
+            input=feed,
+            capture_output=True,
+            timeout=seconds,
+        )
+    except subprocess.TimeoutExpired:
+        raise UnreadableError(f"git {arguments[0]} took over {seconds:g} s in {folder}; try again") from None
+    except (OSError, ValueError) as error:
+        raise UnreadableError(f"git cannot run in {folder} ({error}); check that it is installed") from None
+    if done.returncode not in fine:
+        complaint = done.stderr.decode(errors="replace").strip().partition("\n")[0].removeprefix("fatal: ")
+        if "not a git repository" in complaint.lower():
+            raise UnreadableError(f"{folder} is not in a git repository; run `git init` there")
+        raise UnreadableError(f"git {arguments[0]} failed: {complaint}")
+    return done.stdout
+
+
+def branch(folder: Path) -> str | None:
+    """The branch, or the commit if the head is detached. None without git."""
+    try:
+        name = git(folder, "symbolic-ref", "--short", "-q", "HEAD", fine=(0, 1))
+        return (name or b"detached at " + git(folder, "rev-parse", "--short", "HEAD")).decode(errors="replace").strip()
+    except UnreadableError:
+        return None
+
+
+def ignored(folder: Path, paths: list[Path]) -> set[Path]:
+    """Those of `paths`, all under `folder`, that git ignores."""
+    try:
+        found = git(folder, "check-ignore", "-z", "--stdin", feed=b"\0".join(map(os.fsencode, paths)), fine=(0, 1))
+    except UnreadableError:
+        # One path inside a submodule fails the whole batch, and a nested clone has rules of its own.
+        return {p for p in paths if (len(paths) > 1 or p.parent != folder) and ignored(p.parent, [p])}
+    return {Path(os.fsdecode(name)) for name in found.split(b"\0") if name}

@@ -1,0 +1,69 @@
+"""A project's folders, and the labels by which its files are known."""
+
+import os
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+
+
+def real(path: Path) -> Path:
+    """`Path.resolve` that never raises, even on a symlink loop."""
+    return Path(os.path.realpath(path))
+
+
+def marked_root(start: Path) -> Path | None:
+    """The nearest folder at or above `start` with `.git` or `.ampersat`."""
+    start = real(start)
+    marked = (
+        folder
+        for folder in (start, *start.parents)
+        if os.path.exists(folder / ".git") or os.path.isdir(folder / ".ampersat")
+    )
+    return next(marked, None)
+
+
+def find_root(start: Path) -> Path:
+    return marked_root(start) or real(start)
+
+
+def is_chat(name: str) -> bool:
+    return name.lower().endswith(".chat.md")
+
+
+@dataclass(frozen=True)
+class Root:
+    """`prefix` starts the label of each of its files: empty for a lone root, else `name/`."""
+
+    path: Path
+    prefix: str
+
+
+class Roots:
+    """A label is a path relative to its root, with forward slashes, after the root's prefix."""
+
+    def __init__(self, folders: Iterable[Path]) -> None:
+        paths = list(dict.fromkeys(map(real, folders)))
+        seen: Counter[str] = Counter()
+        roots = []
+        for path in paths:
+            seen[path.name] += 1
+            name = path.name if seen[path.name] == 1 else f"{path.name}-{seen[path.name]}"
+            roots.append(Root(path, f"{name}/" if len(paths) > 1 else ""))
+        self.all = tuple(roots)
+
+    def holding(self, path: Path) -> Root | None:
+        """The innermost root that holds an absolute path, judged by its name alone."""
+        holders = (root for root in self.all if path.is_relative_to(root.path))
+        return max(holders, key=lambda root: len(root.path.parts), default=None)
+
+    def label(self, path: Path) -> str:
+        root = self.holding(path)
+        return root.prefix + path.relative_to(root.path).as_posix() if root else path.as_posix()
+
+    def path(self, label: str) -> Path:
+        """The reverse of `label`. Without a root's prefix, the first root is meant."""
+        for root in self.all:
+            if f"{label}/".startswith(root.prefix):
+                return root.path / label[len(root.prefix) :]
+        return self.all[0].path / label

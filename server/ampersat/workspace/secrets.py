@@ -1,0 +1,94 @@
+"""Finding secret-looking values in text. A mask keeps the number of lines, so line numbers stay true."""
+
+import itertools
+import re
+
+MASK = re.compile(r"\[masked: ([\w ]+)\]")
+
+# Each format is searched only where one of its clues stands, which keeps ordinary text cheap.
+_FORMATS = [
+    (kind, clues, re.compile(rf"(?=[{''.join({clue[0] for clue in clues})}])(?<![A-Za-z0-9])(?:{pattern})"))
+    for kind, clues, pattern in (
+        ("GitHub token", ("gh", "github_pat_"), r"gh[pousr]_[A-Za-z0-9]{30,}|github_pat_\w{40,}"),
+        ("GitLab token", ("glpat-",), r"glpat-[\w-]{20,}"),
+        ("AWS key", ("AKIA", "ASIA"), r"A[KS]IA[A-Z0-9]{16}\b"),
+        ("API key", ("sk-",), r"sk-(?=[\w-]{0,80}[A-Za-z0-9_]{16})(?=[\w-]{0,80}[0-9A-Z])[\w-]{20,}"),
+        ("Stripe key", ("sk_", "rk_", "whsec_"), r"(?:[sr]k_(?:live|test)|whsec)_[A-Za-z0-9]{16,}"),
+        ("Slack token", ("xox", "xapp-"), r"(?:xox[abeprs]|xapp)-\d[A-Za-z0-9-]{10,}"),
+        ("Slack webhook", ("hooks.slack.com",), r"hooks\.slack\.com/services/T\w+/B\w+/\w{16,}"),
+        ("Google key", ("AIza", "GOCSPX-", "ya29."), r"AIza[\w-]{35}|GOCSPX-[\w-]{24,}|ya29\.[\w-]{30,}"),
+        ("API token", ("npm_", "hf_", "gsk_", "xai-"), r"(?:npm_|hf_|gsk_|xai-)[A-Za-z0-9]{32,}"),
+        ("PyPI token", ("pypi-AgE",), r"pypi-AgE[\w-]{40,}"),
+        ("SendGrid key", ("SG.",), r"SG\.[\w-]{20,24}\.[\w-]{40,}"),
+        ("JWT", ("eyJ",), r"(?<![-_])eyJ[\w-]{8,}+\.eyJ[\w-]{8,}+\.[\w-]{8,}"),
+    )
+]
+# The body may be indented, quoted, commented or part of a diff, and its last line may have been cut off.
+_PRIVATE_KEY = re.compile(
+    r"-----BEGIN [A-Z ]{0,20}PRIVATE KEY[A-Z ]{0,10}-----"
+    r"(?=[\s\S]{0,200}?[A-Za-z0-9+/]{20})"
+    r"(?:(?:[^-]|-(?!----)){0,16000}+-----END [A-Z ]{0,40}-----|(?:(?:\\n|\W){1,40}+[A-Za-z0-9+/=]{16,}+)+)"
+)
+_URL_PASSWORD = re.compile(r"(://[^\s/:@'\"]{0,100}:)([^\s/@'\"]{3,200})(?=@[\w\[])")
+_AUTHORIZATION = re.compile(r"(B(?:earer|asic) )([\w.~+/-]{16,}=*)")
+_NAME = re.compile(r"secret|token|passw(?:or)?d|passphrase|pwd|credential|(?:api|access|private|account)[_-]?key")
+_ASSIGNED = re.compile(
+    r"""(?i:s|[_-]?(?:key|base|value|access[_-]key)){0,2}\\?["']?\]?(?:: ?(?:str|string|String))?[ \t]*(?::=|=>|[:=])"""
+    r"""[ \t]*(?:b?\\?(["'`])(?P<quoted>[^\s"'`\\]{8,500})\\?\1|(?P<bare>[\w+/=!@#%^*~.-]{8,500}+)(?=[\s;&"']|\Z))"""
+)
+_PLACEHOLDER = re.compile(
+    r"(?i)example|sample|dummy|fake|changeme|placeholder|your[_-]|xxxx|\*\*\*|\.\.\.|^test|^<|^\$\w+$|\$[{(]"
+    r"|\{\w*\}|\{\{|%\(|^%s$|^\[masked|://|^[.~]?/[a-z]+/|^(?:my|new|old)?_?(?:pass(?:word|wd)?|pwd|secret)\d*$"
+)
+_CODE = re.compile(r"[A-Za-z_][\w]*(?:\.[A-Za-z_]\w*)+|_\w+")
+
+
+def mask_for(kind: str, secret: str) -> str:
+    return f"[masked: {kind}]" + "\n" * secret.count("\n")
+
+
+def masks_in(text: str) -> list[str]:
+    """The kind of each mask in gated text."""
+    return MASK.findall(text)
+
+
+def mask_secrets(text: str) -> str:
+    if "PRIVATE KEY" in text:
+        text = _PRIVATE_KEY.sub(lambda found: mask_for("private key", found[0]), text)
+    for kind, clues, pattern in _FORMATS:
+        if any(clue in text for clue in clues):
+            text = pattern.sub(mask_for(kind, ""), text)
+    text = _URL_PASSWORD.sub(lambda m: m[0] if _PLACEHOLDER.search(m[2]) else m[1] + mask_for("password", ""), text)
+    text = _AUTHORIZATION.sub(lambda m: m[1] + mask_for("credential", "") if _random(m[2]) else m[0], text)
+    return _mask_assignments(text)
+
+
+def _mask_assignments(text: str) -> str:
+    pieces, done = [], 0
+    # U+0130 is the one character whose lower case is longer, which would shift every offset after it.
+    for name in _NAME.finditer(text.replace("\u0130", "I").lower()):
+        assigned = _ASSIGNED.match(text, name.end()) if name.start() >= done else None
+        if not assigned:
+            continue
+        group = "quoted" if assigned["quoted"] else "bare"
+        value, password = assigned[group], name[0].startswith("p") and "key" not in name[0]
+        spaced = assigned[0].startswith(" ") or text[name.start()].islower()
+        if group == "bare" and (_CODE.fullmatch(value) or (spaced and value.isidentifier() and not _random(value))):
+            continue
+        if _random(value) or (password and _like_a_password(value)):
+            pieces += [text[done : assigned.start(group)], mask_for("password" if password else "secret", "")]
+            done = assigned.end(group)
+    return "".join([*pieces, text[done:]]) if pieces else text
+
+
+def _like_a_password(value: str) -> bool:
+    mixed = re.search(r"[A-Za-z]", value) and re.search(r"[\d!@#^&*]", value)
+    return bool(mixed) and not _PLACEHOLDER.search(value)
+
+
+def _random(value: str) -> bool:
+    """Words and identifiers seldom switch between digits, capitals and small letters; generated values often do."""
+    classes = ["9" if c.isdigit() else "A" if c.isupper() else "a" for c in value if c.isalnum()]
+    switches = sum(a != b and (a, b) != ("A", "a") for a, b in itertools.pairwise(classes))
+    needed = len(classes) / 5 if "9" in classes else len(classes) / 4 + 1
+    return len(value) >= 12 and switches >= max(4, needed) and not _PLACEHOLDER.search(value)

@@ -1,0 +1,56 @@
+"""Reading YAML that anyone may have written, within limits."""
+
+from typing import Any
+
+from ampersat.errors import SettingsError
+
+MAX_CHARACTERS = 256_000
+MAX_DEPTH = 32
+MAX_NODES = 100_000
+
+
+class YamlError(SettingsError):
+    """`line` is one-based."""
+
+    def __init__(self, message: str, line: int = 1) -> None:
+        super().__init__(message)
+        self.line = line
+
+
+def load_yaml(text: str) -> Any:
+    import yaml
+
+    if len(text) > MAX_CHARACTERS:
+        raise YamlError(f"it has {len(text):,} characters of YAML and the limit is {MAX_CHARACTERS:,}; split it")
+    try:
+        _check_shape(text)
+        return yaml.safe_load(text)
+    except yaml.MarkedYAMLError as error:
+        mark = error.problem_mark or error.context_mark
+        line = min(mark.line + 1, text.rstrip().count("\n") + 1) if mark else 1
+        problem = "a tab is used to indent; use spaces" if "'\\t'" in str(error.problem) else error.problem
+        raise YamlError(f"not valid YAML: {problem}", line) from None
+    except (yaml.YAMLError, ValueError) as error:
+        raise YamlError(f"not valid YAML: {str(error).splitlines()[0]}") from None
+
+
+def _check_shape(text: str) -> None:
+    """Counts nodes as they would be once aliases are expanded, without expanding them."""
+    import yaml
+
+    sizes: dict[str | None, int] = {}
+    opened: list[tuple[str | None, int]] = []
+    nodes = 0
+    for event in yaml.parse(text, Loader=yaml.SafeLoader):
+        if isinstance(event, yaml.CollectionStartEvent):
+            opened.append((event.anchor, nodes))
+            sizes[event.anchor] = MAX_NODES  # An alias to a collection that is still open never ends.
+        elif isinstance(event, yaml.CollectionEndEvent):
+            anchor, before = opened.pop()
+            sizes[anchor] = nodes - before
+        nodes += sizes.get(event.anchor, 1) if isinstance(event, yaml.AliasEvent) else 1
+        if len(opened) > MAX_DEPTH or nodes > MAX_NODES:
+            raise YamlError(
+                f"the YAML nests deeper than {MAX_DEPTH} levels or expands to over {MAX_NODES:,} values; simplify it",
+                event.start_mark.line + 1 if event.start_mark else 1,
+            )

@@ -1,0 +1,39 @@
+import os
+import re
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from tests.support.model_server import ModelServer
+from tests.support.sandbox import Sandbox
+
+settings.register_profile("seeded", derandomize=True, database=None, deadline=None, suppress_health_check=HealthCheck)
+settings.load_profile("seeded")
+
+_AMBIENT = re.compile(r"_API_KEY$|^(ANTHROPIC|OPENAI|OLLAMA)_|^AMPERSAT_(HOME|DEBUG)$|^GIT_(DIR|WORK_TREE|INDEX_FILE)$")
+
+
+@pytest.fixture(autouse=True)
+def home(tmp_path, monkeypatch):
+    """No test sees the user's settings, state or keys."""
+    for name in list(filter(_AMBIENT.search, os.environ)):
+        monkeypatch.delenv(name)
+    monkeypatch.setenv("AMPERSAT_HOME", str(tmp_path / "home"))
+    monkeypatch.setenv("GIT_CONFIG_GLOBAL", os.devnull)
+    for name in ("NO_PROXY", "no_proxy"):
+        monkeypatch.setenv(name, f"127.0.0.1,localhost,{os.environ.get(name, '')}")
+    return tmp_path / "home"
+
+
+@pytest.fixture
+def model():
+    with ModelServer() as server:
+        yield server
+
+
+@pytest.fixture
+def sandbox(tmp_path, home, model):
+    sandbox = Sandbox(tmp_path.resolve() / "project", home, model)
+    yield sandbox
+    for project in sandbox.projects:
+        project.indexes.close()
