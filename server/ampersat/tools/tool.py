@@ -1,0 +1,67 @@
+"""What a tool provides."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+
+from ampersat.backends.interface import Json, Tool, ToolCall
+from ampersat.errors import AmpersatError
+from ampersat.notice import Notice
+
+MAX_ARGUMENT_CHARACTERS = 20_000
+_TYPES = {str: "string", int: "integer"}
+
+
+class CallError(AmpersatError):
+    """A call that the model can put right. The message is for the model."""
+
+
+@dataclass(frozen=True)
+class Result:
+    """`text` is for the model and `notices` are for the user. A `paged` text has passed the gate and fits."""
+
+    text: str
+    is_error: bool = False
+    notices: tuple[Notice, ...] = ()
+    paged: bool = False
+
+
+@dataclass(frozen=True)
+class Definition:
+    """`run` takes a Reach and the arguments by name, in a thread. `doing` starts the step's line of progress."""
+
+    spec: Tool
+    doing: str
+    run: Callable[..., Result]
+
+
+def spec(name: str, description: str, required: Mapping[str, type], optional: Mapping[str, type] | None = None) -> Tool:
+    properties = {key: {"type": _TYPES[kind]} for key, kind in {**required, **(optional or {})}.items()}
+    return Tool(name, description, {"type": "object", "properties": properties, "required": list(required)})
+
+
+def arguments_of(call: ToolCall, tool: Tool) -> dict[str, Json]:
+    """The call's arguments, checked. Models quote numbers, and send null or "" for what they leave out."""
+    properties, required = tool.schema["properties"], tool.schema["required"]
+    usage = f"call {tool.name}({', '.join(key if key in required else f'{key}?' for key in properties)})"
+    if call.fault:
+        raise CallError(f"the arguments are broken ({call.fault}); {usage}")
+    given = {key: value for key, value in call.arguments.items() if value is not None}
+    given = {key: value for key, value in given.items() if value != "" or key in required}
+    if unknown := [key for key in given if key not in properties]:
+        raise CallError(f"there is no argument {unknown[0]}; {usage}")
+    if missing := [key for key in required if key not in given]:
+        raise CallError(f"{missing[0]} is missing; {usage}")
+    return {key: _as(properties[key]["type"], key, value) for key, value in given.items()}
+
+
+def _as(kind: str, key: str, value: Json) -> str | int:
+    if isinstance(value, bool) or not isinstance(value, str | int | float):
+        raise CallError(f"{key} must be a single {kind}")
+    if len(text := str(value)) > MAX_ARGUMENT_CHARACTERS:
+        raise CallError(f"{key} is over {MAX_ARGUMENT_CHARACTERS} characters; shorten it")
+    if kind == "string":
+        return text
+    try:
+        return int(text.removesuffix(".0"))
+    except ValueError:
+        raise CallError(f"{key} must be an integer") from None
