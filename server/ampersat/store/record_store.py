@@ -1,0 +1,150 @@
+"""The records of a project's sent turns, in SQLite. Long texts are stored once, under their hash."""
+
+import contextlib
+import hashlib
+import json
+import os
+import re
+import sqlite3
+import time
+import zlib
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+import msgspec
+
+from ampersat.decoding import well_formed
+from ampersat.errors import StoreError
+from ampersat.settings.schema import Records
+from ampersat.store.folder import Store
+from ampersat.store.records import Details, Record
+
+# A store at version N has had the first N of these applied. Released steps never change.
+MIGRATIONS: tuple[tuple[str, ...], ...] = (
+    (
+        "CREATE TABLE turns (id TEXT PRIMARY KEY, created REAL NOT NULL, record TEXT NOT NULL, details TEXT)",
+        "CREATE TABLE texts (hash TEXT PRIMARY KEY, data BLOB NOT NULL)",
+        "CREATE TABLE chats (turn TEXT NOT NULL, location BLOB NOT NULL, PRIMARY KEY (turn, location))",
+    ),
+)
+FILE_NAME = "records.sqlite3"
+_INLINE = 160
+_DAY = 86_400
+
+
+def save(store: Store, record: Record, details: Details | None = None) -> None:
+    """Adds a record or brings it up to date; earlier details are kept."""
+    with _opened(store, write=True) as db:
+        packed = [json.dumps(_pack(db, msgspec.to_builtins(value))) if value else None for value in (record, details)]
+        db.execute(
+            "INSERT INTO turns VALUES (?, ?, ?, ?) ON CONFLICT (id) DO UPDATE"
+            " SET record = excluded.record, details = coalesce(excluded.details, details)",
+            (record.id, record.created, *packed),
+        )
+
+
+def note_chat(store: Store, chat: os.PathLike[str], ids: Iterable[str]) -> None:
+    """Notes that a chat file holds these replies, which spares their records from pruning."""
+    with _opened(store, write=True) as db:
+        db.executemany("INSERT OR IGNORE INTO chats VALUES (?, ?)", [(each, os.fsencode(chat)) for each in ids])
+
+
+def load(store: Store, ids: Iterable[str]) -> dict[str, Record]:
+    wanted = [well_formed(each) for each in ids]
+    if not wanted or not (store.folder / FILE_NAME).exists():
+        return {}
+    with _opened(store) as db:
+        rows = db.execute("SELECT id, record FROM turns WHERE id IN (SELECT value FROM json_each(?))", [json.dumps(wanted)])
+        return {each: msgspec.convert(_unpack(db, json.loads(packed)), Record) for each, packed in rows.fetchall()}
+
+
+def load_details(store: Store, record: Record) -> Details | None:
+    with _opened(store) as db:
+        row = db.execute("SELECT details FROM turns WHERE id = ?", [record.id]).fetchone()
+        return msgspec.convert(_unpack(db, json.loads(row[0])), Details) if row and row[0] else None
+
+
+def prune_daily(store: Store, limits: Records) -> None:
+    stamp = store.folder / "pruned"
+    if not stamp.exists() or stamp.stat().st_mtime < time.time() - _DAY:
+        prune(store, limits)
+        store.write("pruned", b"")
+
+
+def prune(store: Store, limits: Records) -> None:
+    """Removes records that no existing chat holds: the old ones, and then the oldest until the store is in size."""
+    with _opened(store, write=True) as db:
+        places = db.execute("SELECT turn, location FROM chats").fetchall()
+        existing = set(filter(os.path.exists, {location for _, location in places}))
+        spared = {turn for turn, location in places if location in existing}
+        sizes = dict(db.execute("SELECT hash, length(data) FROM texts").fetchall())
+        rows = db.execute("SELECT id, created, record || coalesce(details, '') FROM turns ORDER BY created DESC")
+        used: set[str] = set()
+        room = limits.max_megabytes * 1_000_000
+        for turn, created, packed in sorted(rows, key=lambda row: row[0] not in spared):
+            texts = set(re.findall(r'"#(\w{32})"', packed)) - used
+            room -= len(packed) + sum(sizes.get(text, 0) for text in texts)
+            if turn in spared or (room >= 0 and created > time.time() - limits.max_days * _DAY):
+                used |= texts
+            else:
+                db.execute("DELETE FROM turns WHERE id = ?", [turn])
+                db.execute("DELETE FROM chats WHERE turn = ?", [turn])
+        db.executemany("DELETE FROM texts WHERE hash = ?", [(text,) for text in sizes.keys() - used])
+
+
+@contextlib.contextmanager
+def _opened(store: Store, *, write: bool = False) -> Iterator[sqlite3.Connection]:
+    """One transaction. A store that is newer or damaged is left exactly as it is."""
+    file = store.folder / FILE_NAME
+    try:
+        if write and not file.exists():
+            (store.make() / FILE_NAME).touch(mode=0o600)
+        with contextlib.closing(sqlite3.connect(file, timeout=15, isolation_level=None)) as db:
+            if (version := _version(db)) > len(MIGRATIONS):
+                raise StoreError(f"{file} was written by a newer Ampersat and is left alone; upgrade to use it")
+            if version == 0:
+                db.execute("PRAGMA auto_vacuum = FULL")
+            db.execute("BEGIN IMMEDIATE" if write or version < len(MIGRATIONS) else "BEGIN")
+            # Asked again under the lock, since another process may have migrated meanwhile.
+            for number, step in list(enumerate(MIGRATIONS, 1))[_version(db) :]:
+                for statement in (*step, f"PRAGMA user_version = {number}"):
+                    db.execute(statement)
+            yield db
+            db.execute("COMMIT")
+    except (sqlite3.OperationalError, OSError) as error:
+        raise store.failure(str(error)) from None
+    except (sqlite3.Error, zlib.error, ValueError, LookupError, msgspec.ValidationError) as error:
+        raise StoreError(f"{file} is damaged ({error}); move it away to start new records") from None
+
+
+def _version(db: sqlite3.Connection) -> int:
+    return int(db.execute("PRAGMA user_version").fetchone()[0])
+
+
+def _pack(db: sqlite3.Connection, value: Any) -> Any:
+    """Each string becomes `=` and itself, or `#` and its hash."""
+    if isinstance(value, dict):
+        return {key: _pack(db, item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_pack(db, item) for item in value]
+    if not isinstance(value, str):
+        return value
+    if len(value) <= _INLINE:
+        return f"={well_formed(value)}"
+    data = well_formed(value).encode()
+    digest = hashlib.sha256(data).hexdigest()[:32]
+    if not db.execute("SELECT 1 FROM texts WHERE hash = ?", [digest]).fetchone():
+        db.execute("INSERT INTO texts VALUES (?, ?)", (digest, zlib.compress(data, 1)))
+    return f"#{digest}"
+
+
+def _unpack(db: sqlite3.Connection, value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _unpack(db, item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_unpack(db, item) for item in value]
+    if not isinstance(value, str):
+        return value
+    if value.startswith("="):
+        return value[1:]
+    return zlib.decompress(db.execute("SELECT data FROM texts WHERE hash = ?", [value[1:]]).fetchall()[0][0]).decode()
