@@ -1,0 +1,243 @@
+"""The persistent index of a workspace, kept up to date with the disk."""
+
+import contextlib
+import logging
+import sqlite3
+import threading
+from collections import OrderedDict
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+from ampersat.errors import AmpersatError, StoreError
+from ampersat.index import database
+from ampersat.index.changes import Recipe, choose, compare, digest_of
+from ampersat.index.parsing import language_of
+from ampersat.index.paths import Paths
+from ampersat.index.symbols import Parsed
+from ampersat.index.updating import Progress, Updater, run
+from ampersat.index.worker import Worker, WorkerEnded
+from ampersat.workspace.files import File, Workspace
+
+_MOST_PARSED = 256
+_SETTLE_SECONDS = 0.2
+
+log = logging.getLogger(__name__)
+
+
+def _silent(message: str, fraction: float | None) -> None:
+    pass
+
+
+class Catalog:
+    """`generation` rises whenever an update ends with other content. `fault` says why the last update failed.
+
+    Nothing here raises for a failed update: the index is then as far as it got, and `notes` tells the user.
+    """
+
+    def __init__(self, workspace: Workspace, paths: Paths) -> None:
+        self.generation = 0
+        self.fault: str | None = None
+        self._workspace = workspace
+        self._paths = paths
+        self._places = database.places(workspace.roots)
+        self._file = next(self._places)
+        self._updater = Updater()
+        self._parser = Worker()
+        self._parsed: OrderedDict[tuple[str, str], Parsed] = OrderedDict()
+        self._parsing = threading.Lock()
+        self._updating = threading.Lock()
+        self._touching = threading.Lock()
+        self._wake = threading.Event()
+        self._touched: set[str] | None = None
+        self._recipe: Recipe | None = None
+        self._revision: tuple[str, int] | None = None
+        self._left_out: str | None = None
+        self._listeners: list[Progress] = []
+        self._subscribers: list[Callable[[], None]] = []
+        self._started = self._closed = self._damaged = False
+
+    @property
+    def ready(self) -> bool:
+        """Whether every file has been read under the present privacy settings. Later edits do not unset it."""
+        current = self._recipe == Recipe.of(self._workspace) and not self._damaged
+        if not current:
+            self._wake.set()
+        return current
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        return tuple(filter(None, (self.fault, self._left_out)))
+
+    def start(self, progress: Progress = _silent) -> None:
+        """Keeps the index up to date in the background. It reports `("", 1.0)` when it has caught up."""
+        with self._touching:
+            if self._started:
+                return
+            self._started = True
+        self._listeners.append(progress)
+        self._paths.subscribe(self.touch)
+        self._paths.start()
+        self._wake.set()
+        threading.Thread(target=self._follow, daemon=True).start()
+
+    def wait(self, progress: Progress | None = None) -> None:
+        """Blocks until the index is up to date. Unless it was started, that means looking at every file."""
+        listeners = [progress] if progress else []
+        self._listeners += listeners
+        try:
+            if not self._started or self.fault:
+                self.touch(None)
+            self._catch_up()
+        finally:
+            for listener in listeners:
+                self._listeners.remove(listener)
+
+    def touch(self, labels: set[str] | None) -> None:
+        """These files may have changed; None means any."""
+        with self._touching:
+            self._touched = None if labels is None or self._touched is None else self._touched | labels
+        self._wake.set()
+
+    def subscribe(self, callback: Callable[[], None]) -> None:
+        """It is called from a thread whenever `generation` has risen."""
+        self._subscribers.append(callback)
+
+    @contextlib.contextmanager
+    def reading(self) -> Iterator[sqlite3.Connection]:
+        """One steady view of the index, empty if there is none. Damage raises StoreError and starts a rebuild."""
+        try:
+            db = database.connect(self._file)
+        except sqlite3.Error:
+            db = database.empty()
+        try:
+            db.execute("BEGIN")
+            database.check(db)
+        except sqlite3.Error:
+            db.close()
+            db = database.empty()
+        with contextlib.closing(db):
+            try:
+                yield db
+            except sqlite3.Error as error:
+                if not database.is_damage(error) or isinstance(error, sqlite3.OperationalError):
+                    raise
+                self._discard()
+                raise StoreError(f"the index was damaged ({error}) and is being rebuilt; try again") from None
+
+    def parsed(self, file: File) -> Parsed:
+        """It is empty for a text that crashes or stalls the parser, which is not tried again."""
+        if not language_of(file.label):
+            return Parsed()
+        key = file.label, digest_of(file.text)
+        if (known := self._parsed.get(key)) is not None:
+            return known
+        with self._parsing:
+            if key not in self._parsed:
+                self._parsed[key] = self._parse(file, key)
+                if len(self._parsed) > _MOST_PARSED:
+                    self._parsed.popitem(last=False)
+            return self._parsed[key]
+
+    def unparsed(self) -> list[str]:
+        """The files that crashed or stalled the parser. Their text is indexed, but not their symbols."""
+        with self.reading() as db:
+            return [label for (label,) in db.execute("SELECT label FROM files WHERE unparsed ORDER BY label")]
+
+    def close(self) -> None:
+        self._closed = True
+        self._wake.set()
+        self._updater.close()
+        self._parser.close()
+
+    def _parse(self, file: File, key: tuple[str, str]) -> Parsed:
+        with contextlib.suppress(StoreError), self.reading() as db:
+            if db.execute("SELECT 1 FROM files WHERE label = ? AND digest = ? AND unparsed", key).fetchone():
+                return Parsed()
+        for _ in range(2):
+            try:
+                parsed: Parsed = self._parser.call(run, "parse_in_time", file.label, file.text)
+                return parsed
+            except WorkerEnded as ended:
+                if not ended.from_outside:
+                    break
+            except Exception:
+                log.exception("%s could not be parsed", file.label)
+                break
+        return Parsed()
+
+    def _discard(self) -> None:
+        self._damaged = True
+        with contextlib.suppress(OSError):
+            database.remove(self._file)
+        self.touch(None)
+
+    def _follow(self) -> None:
+        pause = threading.Event()
+        while self._wake.wait() and not self._closed:
+            self._wake.clear()
+            try:
+                self._catch_up()
+            except Exception:
+                log.exception("the index could not be updated")
+            pause.wait(_SETTLE_SECONDS)
+
+    def _catch_up(self) -> None:
+        self._paths.wait()
+        with self._updating:
+            recipe = Recipe.of(self._workspace)
+            with self._touching:
+                touched, self._touched = self._touched, set()
+            if recipe != self._recipe or self.fault:
+                touched = None
+            if self._closed or (touched == set() and recipe == self._recipe):
+                return
+            before = self.ready, self._revision, self.fault
+            try:
+                self.fault = self._update_somewhere(recipe, touched)
+            finally:
+                self._report("", 1.0)
+            self._recipe, self._damaged = recipe, False
+            moved = before != (True, self._revision, self.fault)
+            self.generation += moved
+        for subscriber in self._subscribers if moved else ():
+            subscriber()
+
+    def _update_somewhere(self, recipe: Recipe, touched: set[str] | None) -> str | None:
+        """Replaces a damaged file, and moves on from a folder that cannot be written. It returns what stopped it."""
+        replaced = False
+        while not self._closed:
+            try:
+                self._update(self._file, recipe, touched)
+                return None
+            except (AmpersatError, WorkerEnded) as error:
+                return f"the index is not up to date: {error}; run `ampersat index` to try again"
+            except (sqlite3.Error, OSError) as error:
+                touched = None
+                if database.is_busy(error):
+                    return f"the index is not up to date: another Ampersat holds {self._file}; close that one"
+                if not replaced and (database.is_damage(error) or not self._file.exists()):
+                    replaced = True
+                    with contextlib.suppress(OSError):
+                        database.remove(self._file)
+                elif spare := next(self._places, None):
+                    self._file, replaced = spare, False
+                else:
+                    first = next(database.places(self._workspace.roots)).parent
+                    remedy = "free some space, or set AMPERSAT_HOME to a folder that can be written"
+                    return f"the index cannot be written in {first} ({error}); {remedy}"
+        return None
+
+    def _update(self, file: Path, recipe: Recipe, touched: set[str] | None) -> None:
+        roots = self._workspace.roots
+        chosen, self._left_out = choose(roots, self._paths.files())
+        database.create(file)
+        with contextlib.closing(database.connect(file)) as db:
+            changes = compare(db, roots, recipe, chosen, touched)
+        if changes.stale or changes.gone:
+            self._updater.apply(file, recipe, changes, self._report)
+        with contextlib.closing(database.connect(file)) as db:
+            self._revision = database.revision(db)
+
+    def _report(self, message: str, fraction: float | None) -> None:
+        for listener in list(self._listeners):
+            listener(message, fraction)

@@ -1,0 +1,51 @@
+"""What a file is for, judged by conventions that hold across languages."""
+
+import enum
+import re
+
+
+class Role(enum.IntEnum):
+    """In the order in which a question is likely to be about them."""
+
+    SOURCE = 0
+    OTHER = 1
+    DOCS = 2
+    EXAMPLE = 3
+    TEST = 4
+    GENERATED = 5
+
+
+_GENERATED = re.compile(
+    r"(^|/)(node_modules|bower_components|_?vendor(ed)?|third[_-]?party|site-packages|dist|_*generated_*|\.?venv"
+    r"|__snapshots__|[^/]+\.(egg|dist)-info)/"
+    r"|([.-]min\.(js|css)|\.(map|lock|snap|svg|pot?|xliff?|pb\.\w+|g\.dart|designer\.cs)|_pb2(_grpc)?\.pyi?|[._]generated\.\w+"
+    r"|-lock\.(json|yaml)|(^|/)(go\.sum|pkg-info))$",
+    re.IGNORECASE,
+)
+_MADE_BY_A_TOOL = re.compile(r"(?i)@generated|\bdo not edit\b|\b(auto-?|automatically |code )generated (by|from|file)")
+# A lone `test` below the top is as often a library for testing, so there the file's name must say so too.
+_TEST = re.compile(
+    r"(^|/)(tests|specs?|__tests__|__mocks__|e2e|testdata|fixtures|\w+[_.-][Tt]ests|Tests)/|(^|(^|/)src/)test(ing)?/"
+    r"|(^|/)(test_[^/]+|tests\.\w+|conftest\.py)$|([._-](test|spec|unittest)|[a-z]Tests?)\.\w+$"
+)
+_EXAMPLE = re.compile(r"(?i)(^|/)(examples?|samples?|demos?|bench(es|marks?)?|docs?[_-]src)/(?!(?<=com/example/))")
+_DOCS = re.compile(
+    r"(?i)(^|/)(docs?|documentation)/|\.(md|mdx|markdown|rst|adoc|org|tex)$"
+    r"|(^|/)(readme|change(s|log)|history|news|authors|licen[sc]e|copying|notice)(\.txt)?$"
+)
+_CODE = re.compile(
+    r"\.(pyx?|[cm]?[jt]sx?|go|rs|java|kts?|swift|[ch](pp|xx)?|cc|hh|mm?|cs|fs|vb|rb|php|lua|(ba|z)?sh|ps1|pl|pm|scala"
+    r"|dart|exs?|erl|hs|mli?|clj[sc]?|el|lisp|jl|[rR]|zig|nim|sql|vue|svelte|groovy|sol|cu|f90|vim)$"
+)
+_HEAD = 600
+_MINIFIED_LINE = 500
+
+
+def role_of(label: str, text: str) -> Role:
+    minified = len(text) > 4 * _MINIFIED_LINE and len(text) > _MINIFIED_LINE * (text.count("\n") + 1)
+    if _GENERATED.search(label) or _MADE_BY_A_TOOL.search(text, 0, _HEAD) or (minified and not _DOCS.search(label)):
+        return Role.GENERATED
+    for role, pattern in ((Role.TEST, _TEST), (Role.EXAMPLE, _EXAMPLE), (Role.DOCS, _DOCS), (Role.SOURCE, _CODE)):
+        if pattern.search(label):
+            return role
+    return Role.OTHER

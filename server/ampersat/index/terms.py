@@ -1,0 +1,84 @@
+"""Text as search terms: identifiers are split, words are stemmed, and each term is a 32-bit hash."""
+
+import functools
+import re
+import struct
+import threading
+import unicodedata
+import zlib
+
+import Stemmer
+
+LONGEST_WORD = 80
+_MOST_REMEMBERED = 400_000
+
+_SEPARATORS = bytes(c if c > 127 or c == ord("_") or chr(c).isalnum() else 32 for c in range(256))
+_PART = re.compile(r"[A-Z]{2,}s(?![a-z])|[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+")
+_UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
+_FOREIGN = re.compile(rf"([{_UNSPACED}]+)|([^\W{_UNSPACED}]+)")
+_ACCENT = re.compile("[\u0300-\u036f]")
+
+# A term of another field is the same hash with these bits flipped.
+NAME, PATH = 0x5BD1E995, 0x27D4EB2F
+
+_stemming = threading.Lock()
+_stemmer = Stemmer.Stemmer("english", 0)
+
+
+def words(text: str) -> list[bytes]:
+    return text.encode(errors="replace").translate(_SEPARATORS).split()
+
+
+@functools.lru_cache(maxsize=65_536)
+def stem(word: str) -> str:
+    with _stemming:
+        return str(_stemmer.stemWord(word))
+
+
+def spelled(word: str) -> list[str]:
+    """The terms of one word. A compound also counts whole, so that `get_user` and `getUser` meet."""
+    if not word.isascii():
+        return _foreign(word)
+    if len(word) > LONGEST_WORD:
+        return []
+    parts = [part.lower() for part in _PART.findall(word)]
+    found = [stem(part) for part in parts if len(part) > 1]
+    return [*found, stem("".join(parts))] if len(parts) > 1 else found
+
+
+def _foreign(word: str) -> list[str]:
+    """Accents are dropped, and a script without spaces is read in overlapping pairs."""
+    found: list[str] = []
+    plain = unicodedata.normalize("NFC", _ACCENT.sub("", unicodedata.normalize("NFKD", word)))
+    for unspaced, other in _FOREIGN.findall(plain):
+        if unspaced:
+            found += (unspaced[at : at + 2] for at in range(max(1, len(unspaced) - 1)))
+        else:
+            found += spelled(other) if other.isascii() else filter(None, other.casefold().split("_"))
+    return found
+
+
+def term(spelling: str) -> int:
+    return zlib.crc32(spelling.encode(errors="replace"))
+
+
+def exact(name: str) -> int:
+    """The term under which a definition of just this name is found."""
+    return term(f"={name}")
+
+
+class _Packed(dict[bytes, bytes]):
+    def __missing__(self, word: bytes) -> bytes:
+        if len(self) > _MOST_REMEMBERED:
+            self.clear()
+        found = spelled(word.decode())
+        self[word] = result = struct.pack(f"<{len(found)}I", *map(term, found))
+        return result
+
+
+_packed = _Packed()
+
+
+def packed(text: str) -> bytes:
+    """Every term of a text, as little-endian 32-bit numbers. No Python code runs for a word that was met before."""
+    return b"".join(map(_packed.__getitem__, words(text)))
