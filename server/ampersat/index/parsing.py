@@ -36,6 +36,7 @@ _CODE = frozenset({"function", "method", "variable", "field", "macro"})
 _VALUES = frozenset({"variable", "field"})
 _BRACKETED = re.compile(r"<[^<>]*>|\[[^\[\]]*\]|\([^()]*\)")
 _JOINT = re.compile(r"::|[:\\]")
+_PLUMBING = re.compile(r"^(?:module\.exports|exports|this)\.|\.prototype\b")
 _NAME = re.compile(r"[\w$]+")
 _IMPORT_WORDS = frozenset(
     {"import", "from", "as", "type", "use", "using", "pub", "static", "const", "let", "var", "local", "require"}
@@ -53,6 +54,8 @@ class _Match:
     captures: "dict[str, list[Node]]"
     name: str = ""
     parent: str = ""
+    local: bool = False
+    shares_line: bool = False
     bases: list[str] = field(default_factory=list)
     holes: list[tuple[int, int]] = field(default_factory=list)
 
@@ -113,10 +116,16 @@ def _parse(language: Language, source: bytes) -> Parsed:
             (node,) = captures.get("comment") or captures["lead"]
             if "lead" in captures or not source[node.start_byte - node.start_point[1] : node.start_byte].strip():
                 leads.setdefault(_last_line(node), node.start_point[0] + 1)
-    kept, outside = _nest(source, sorted(matches.values(), key=lambda match: (match.start, -match.end)), bases)
+    wanted = [match for match in matches.values() if not _is_import(match, imports)]
+    kept, outside = _nest(source, sorted(wanted, key=lambda match: (match.start, -match.end)), bases)
     definitions = tuple([_definition(language, source, match, leads) for match in kept])
     uses = names_in(language, source, _around(0, len(source), outside))
     return Parsed(definitions, tuple(dict.fromkeys(imports.values())), uses)
+
+
+def _is_import(match: _Match, imports: dict[int, Import]) -> bool:
+    """Whether it is only a name for a module, as in `local json = require("json")`."""
+    return match.kind == "variable" and any(match.start < start < match.end for start in imports)
 
 
 def _declared(node: "Node") -> "Node":
@@ -134,6 +143,8 @@ def _nest(source: bytes, matches: list[_Match], bases: "list[Node]") -> tuple[li
     for match in matches:
         while around and (around[-1].end < match.end or (around[-1].start, around[-1].end) == (match.start, match.end)):
             around.pop()
+        if around and match.kind in TYPES and around[-1].node.type == "type_definition":
+            around.pop()  # In C, `typedef struct a {} b` gives one thing two names.
         outer = around[-1] if around else None
         if outer and (len(around) > _MAX_NESTING or (match.kind in _VALUES and outer.kind in _CODE)):
             continue
@@ -146,6 +157,8 @@ def _nest(source: bytes, matches: list[_Match], bases: "list[Node]") -> tuple[li
             continue
         if outer:
             owners = [outer.parent, outer.name, *owners]
+            match.local = outer.local or outer.kind in ("function", "method")
+            match.shares_line = source.find(b"\n", outer.captures["name"][0].start_byte, match.start) < 0
         match.name, match.parent = name, ".".join(filter(None, owners))
         is_member = outer.kind in TYPES or outer.kind == "extension" if outer else False
         if is_member or ("owner" in match.captures and match.kind == "function"):
@@ -175,7 +188,7 @@ def _definition(language: Language, source: bytes, match: _Match, leads: dict[in
     name = match.captures["name"][0]
     row, column = match.node.start_point
     first, line = row + 1, name.start_point[0] + 1
-    while first - 1 in leads:
+    while first - 1 in leads and not match.shares_line:
         first = leads[first - 1]
     # Words such as `export` stand before the node, and annotations stand in it.
     start = match.start - column if column < 40 else match.start
@@ -200,6 +213,7 @@ def _definition(language: Language, source: bytes, match: _Match, leads: dict[in
         _signature(language, source[start : min(end, start + 4 * MAX_SIGNATURE)].decode(errors="ignore")),
         tuple(match.bases),
         names_in(language, source, spans),
+        match.local,
     )
 
 
@@ -234,7 +248,7 @@ def _dotted(name: str) -> str:
     if "operator" not in name:
         while (shorter := _BRACKETED.sub("", name)) != name:
             name = shorter
-    return _JOINT.sub(".", "".join(name.split())).lstrip("*&#$.").strip("\"'").replace(".prototype", "")
+    return _PLUMBING.sub("", _JOINT.sub(".", "".join(name.split())).lstrip("*&#$.").strip("\"'"))
 
 
 def _text(source: bytes, node: "Node") -> str:

@@ -13,7 +13,7 @@ SCHEMA = """
 CREATE TABLE IF NOT EXISTS definitions(
     file INTEGER NOT NULL, name TEXT NOT NULL, parent TEXT NOT NULL, kind TEXT NOT NULL,
     first INTEGER NOT NULL, line INTEGER NOT NULL, last INTEGER NOT NULL,
-    signature TEXT NOT NULL, bases TEXT NOT NULL, uses TEXT NOT NULL
+    signature TEXT NOT NULL, bases TEXT NOT NULL, uses TEXT NOT NULL, local INTEGER NOT NULL
 );
 CREATE INDEX IF NOT EXISTS definitions_by_file ON definitions(file);
 CREATE INDEX IF NOT EXISTS definitions_by_name ON definitions(name);
@@ -24,7 +24,7 @@ CREATE VIRTUAL TABLE IF NOT EXISTS name_uses USING fts5(
 """
 
 _SELECT = (
-    "SELECT label, name, parent, kind, first, line, last, signature, bases, uses "
+    "SELECT label, name, parent, kind, first, line, last, signature, bases, uses, local "
     "FROM definitions JOIN files ON files.id = definitions.file"
 )
 
@@ -40,16 +40,16 @@ class Symbol:
 def insert(db: Connection, file_id: int, parsed: Parsed) -> None:
     """Sections are left out: only `@file#section` names one, and that reads the file."""
     rows = [
-        (file_id, d.name, d.parent, d.kind, d.first, d.line, d.last, d.signature, " ".join(d.bases), d.uses)
+        (file_id, d.name, d.parent, d.kind, d.first, d.line, d.last, d.signature, " ".join(d.bases), d.uses, d.local)
         for d in parsed.definitions
         if d.kind != "section"
     ]
     if not (rows or parsed.imports or parsed.uses):
         return
     imports = json.dumps([[each.module, *each.names] for each in parsed.imports], separators=(",", ":"))
-    db.executemany("INSERT INTO definitions VALUES (?,?,?,?,?,?,?,?,?,?)", rows)
+    db.executemany("INSERT INTO definitions VALUES (?,?,?,?,?,?,?,?,?,?,?)", rows)
     db.execute("INSERT INTO modules VALUES (?,?,?)", (file_id, imports, parsed.uses))
-    names = " ".join([parsed.uses, *(row[-1] for row in rows)])
+    names = " ".join([parsed.uses, *(row[-2] for row in rows)])
     db.execute("INSERT INTO name_uses(rowid, names) VALUES (?,?)", (file_id, names))
 
 
@@ -71,7 +71,10 @@ def defined(db: Connection, name: str, limit: int = -1) -> list[Symbol]:
 
 
 def _symbols(rows: Iterable[Any]) -> list[Symbol]:
-    return [Symbol(row[0], Definition(*row[1:8], tuple(row[8].split()), row[9])) for row in rows]  # type: ignore[call-arg]
+    return [
+        Symbol(label, Definition(name, parent, kind, first, line, last, head, tuple(bases.split()), uses, bool(local)))
+        for label, name, parent, kind, first, line, last, head, bases, uses, local in rows
+    ]
 
 
 def _imports(stored: str) -> tuple[Import, ...]:

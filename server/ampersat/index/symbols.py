@@ -13,8 +13,9 @@ SECONDARY = frozenset({"declaration", "extension"})
 class Definition:
     """`first` takes in its comment and decorators, and `line` holds its name. `parent` is a qualified name.
 
-    `kind` is one of `TYPES` or `SECONDARY`, or function, method, module, macro, variable, field or section.
+    `kind` is one of `TYPES` or `SECONDARY`, or function, method, namespace, macro, variable, field or section.
     `uses` holds the dotted names in its code, apart from those of the definitions inside it, between spaces.
+    A `local` one lies inside a function.
     """
 
     name: str
@@ -26,6 +27,7 @@ class Definition:
     signature: str
     bases: tuple[str, ...] = ()
     uses: str = ""
+    local: bool = False
 
     @property
     def qualified(self) -> str:

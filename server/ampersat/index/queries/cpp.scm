@@ -1,5 +1,5 @@
 (class_specifier name: (_) @name body: (_)) @class
-(namespace_definition name: (_) @name) @module
+(namespace_definition name: (_) @name) @namespace
 (alias_declaration name: (_) @name) @type
 (concept_definition name: (_) @name) @type
 (field_declaration

@@ -17,5 +17,5 @@
 
 (using_directive [(identifier) (qualified_name)] @module @import .)
 
-(comment) @comment
+[(comment) (documentation_comment)] @comment
 (attribute_list) @lead

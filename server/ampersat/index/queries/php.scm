@@ -12,9 +12,12 @@
 (class_interface_clause [(name) (qualified_name)] @base)
 (use_declaration [(name) (qualified_name)] @base)
 
-(namespace_use_clause . [(name) (qualified_name)] @module) @import
+(namespace_use_declaration (namespace_use_clause . [(name) (qualified_name)] @module) @import)
 (namespace_use_declaration (namespace_name) @module) @import
-([(require_expression) (require_once_expression) (include_expression) (include_once_expression)] @import @module)
+(require_expression [(string) (encapsed_string)] @module @import)
+(require_once_expression [(string) (encapsed_string)] @module @import)
+(include_expression [(string) (encapsed_string)] @module @import)
+(include_once_expression [(string) (encapsed_string)] @module @import)
 
 (comment) @comment
 (attribute_list) @lead

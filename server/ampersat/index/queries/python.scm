@@ -2,6 +2,8 @@
 (class_definition name: (identifier) @name) @class
 (type_alias_statement left: (type) @name) @type
 (module (expression_statement (assignment left: (identifier) @name) @variable))
+(module (if_statement (block (expression_statement (assignment left: (identifier) @name) @variable))))
+(module (try_statement (block (expression_statement (assignment left: (identifier) @name) @variable))))
 (class_definition body: (block (expression_statement (assignment left: (identifier) @name) @field)))
 
 (class_definition superclasses: (argument_list [(identifier) (attribute) (subscript) (call)] @base))

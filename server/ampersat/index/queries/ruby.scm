@@ -1,5 +1,5 @@
 (class name: (_) @name) @class
-(module name: (_) @name) @trait
+(module name: (_) @name) @namespace
 (method name: (_) @name) @function
 (singleton_method name: (_) @name) @function
 (assignment left: (constant) @name) @variable

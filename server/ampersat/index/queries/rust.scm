@@ -7,7 +7,7 @@
 (type_item name: (_) @name) @type
 (impl_item type: [(type_identifier) (generic_type) (scoped_type_identifier)] @name) @extension
 (impl_item type: (reference_type type: (_) @name)) @extension
-(mod_item name: (_) @name body: (_)) @module
+(mod_item name: (_) @name body: (_)) @namespace
 (macro_definition name: (_) @name) @macro
 (const_item name: (_) @name) @variable
 (static_item name: (_) @name) @variable

@@ -2,7 +2,7 @@
 (interface_declaration name: (_) @name) @interface
 (type_alias_declaration name: (_) @name) @type
 (enum_declaration name: (_) @name) @enum
-(internal_module name: (_) @name) @module
+(internal_module name: (_) @name) @namespace
 (function_signature name: (_) @name) @declaration
 (class_body (method_signature name: (_) @name) @declaration)
 (interface_body (method_signature name: (_) @name) @function)
