@@ -1,0 +1,140 @@
+"""`@>last`, `@>2` and `@>fail`: a command with its exit code and output. Reading never runs anything."""
+
+import functools
+import re
+from collections.abc import Iterator
+
+from ampersat.chat.file import Chat
+from ampersat.chat.mentions import Mention
+from ampersat.context.attachment import Attachment
+from ampersat.context.documents import document_text
+from ampersat.context.kind import Kind, Offer, Reading, unresolved
+from ampersat.context.project import Project
+from ampersat.context.recording import GAP, Tape
+from ampersat.context.scope import Scope
+from ampersat.context.terminal_text import clean
+from ampersat.context.wording import age, counted, shortened
+from ampersat.decoding import decode, with_line_feeds
+from ampersat.errors import BinaryError
+from ampersat.notice import Fix, Notice
+from ampersat.store import terminal_logs
+from ampersat.workspace.buffers import Captured
+
+_NAME = re.compile(r"last|fail|[0-9]{1,6}")
+_RECORDER = re.compile(r"""ampersat(?:\.exe)?["']?\s+run\s""")
+_SAME_RUN_SECONDS = 30
+_HOW = "run it as `ampersat run -- CMD`, or type `!CMD` on a line of the draft and choose Run"
+
+
+def commands(project: Project) -> list[Captured]:
+    """The stored logs and what the editor captured, latest first, with their output cleaned."""
+    logs = terminal_logs.load(project.store)
+    roots = project.workspace.roots
+
+    def belongs(run: Captured) -> bool:
+        root = roots.holding(run.folder) if run.folder else None
+        # The editor also sees `ampersat run`, which has stored the same run itself.
+        logged = _RECORDER.search(run.command) and any(abs(x.ended_at - run.ended_at) < _SAME_RUN_SECONDS for x in logs)
+        return not logged and (root is None or root.path.is_relative_to(project.store.root))
+
+    captured = map(_cleaned, filter(belongs, project.workspace.editor.commands))
+    return sorted([*captured, *logs], key=lambda run: -run.ended_at)
+
+
+def lacks_output(project: Project, chat: Chat) -> bool:
+    """Whether the draft mentions the last command, and the editor could not capture what that printed."""
+    names = [named[1] for m in chat.draft.body.mentions if m.sigil == ">" and (named := _named(m))]
+    runs = commands(project) if names else []
+    missing = bool(runs) and runs[0].output is None and runs[0] in project.workspace.editor.commands
+    return missing and any(_pick(name, runs) is runs[0] for name in names)
+
+
+def piped(data: bytes) -> Attachment:
+    """Input that was piped to `ask`: output, a file's text, a notebook, a PDF or an image."""
+    label = "piped input"
+    if (document := document_text(data, label)) is not None:
+        return Attachment("input", label, document)
+    try:
+        text = decode(data, label).text
+    except BinaryError:
+        from ampersat.backends.images import load_image
+
+        if image := load_image(data):
+            return Attachment("image", label, "", image=image)
+        raise BinaryError(f"{label} is binary; pipe in text, a PDF or an image") from None
+    return Attachment("input", label, clean(text if "\n" in text else with_line_feeds(text)), ends=True)
+
+
+def _read(mention: Mention, scope: Scope) -> Reading:
+    if (named := _named(mention)) is None:
+        fixes = (Fix(f"Change to @>{name}", f"@>{name}") for name in ("last", "fail"))
+        return unresolved(mention.likeliest.length, "a command is named as @>last, @>fail or a number like @>2", *fixes)
+    length, name = named
+    runs = commands(scope.project)
+    if not runs:
+        return unresolved(length, f"no command has been recorded in this project; {_HOW}")
+    if (run := _pick(name, runs)) is None:
+        known = counted(len(runs), "recorded command")
+        cause = f"none of the {known} failed" if name == "fail" else f"there is no command {name} among the {known}"
+        return unresolved(length, f"{cause}; @>last is the latest", Fix("Change to @>last", "@>last"))
+    notices = []
+    if run.output is None:
+        cause = run.note or "the editor could not capture it"
+        notices.append(Notice("uncaptured", f"the output of this command is missing: {cause}; {_HOW}"))
+    elif GAP.search(run.output):
+        notices.append(Notice("cut", "only the start and the end of this long output were kept", "info"))
+    attachment = _attachment(run, f">{name}", scope)
+    return Reading(length, attachments=(attachment,), notices=tuple(notices), about=_about(run, scope))
+
+
+def _attachment(run: Captured, label: str, scope: Scope) -> Attachment:
+    attributes = [("exit_code", "unknown" if run.exit_code is None else str(run.exit_code))]
+    if run.folder and run.folder != scope.project.root:
+        attributes.append(("folder", scope.workspace.roots.label(run.folder)))
+    if run.note:
+        attributes.append(("note", run.note))
+    output = "[output not captured]" if run.output is None else run.output.strip("\n").rstrip() or "[no output]"
+    prompt = f"$ {run.command}\n" if run.command else ""
+    return Attachment("terminal", label, f"{prompt}{output}\n", tuple(attributes), ends=True)
+
+
+def _offers(typed: str, scope: Scope, limit: int) -> list[Offer]:
+    """A command is also found by any part of its text."""
+    runs = commands(scope.project)
+
+    def each() -> Iterator[Offer]:
+        for name in ("last", "fail", *map(str, range(2, len(runs) + 1))):
+            run = _pick(name, runs)
+            if name.startswith(typed.lower()) or (run and not typed.isdigit() and typed.lower() in run.command.lower()):
+                yield Offer(f"@>{name}", _about(run, scope) if run else "nothing recorded yet", "keyword")
+
+    return sorted(each(), key=lambda offer: not offer.text.startswith(f"@>{typed}"))[:limit]
+
+
+def _about(run: Captured, scope: Scope) -> str:
+    ending = "exit code unknown" if run.exit_code is None else f"exit code {run.exit_code}"
+    command = shortened(scope.workspace.gate.mask(run.command))
+    return " · ".join(filter(None, [command, ending, age(run.ended_at), run.note]))
+
+
+def _named(mention: Mention) -> tuple[int, str] | None:
+    return next(((c.length, c.target.lower()) for c in mention.candidates() if _NAME.fullmatch(c.target.lower())), None)
+
+
+def _pick(name: str, runs: list[Captured]) -> Captured | None:
+    if name == "fail":
+        return next((run for run in runs if run.exit_code), None)
+    back = 1 if name == "last" else int(name)
+    return runs[back - 1] if 0 < back <= len(runs) else None
+
+
+@functools.lru_cache(maxsize=64)
+def _cleaned(run: Captured) -> Captured:
+    if run.output is None:
+        return run
+    tape = Tape()
+    tape.add(run.output.encode(errors="replace"))
+    return Captured(clean(run.command), tape.text(), run.exit_code, run.ended_at, run.folder, run.note)
+
+
+KIND = Kind(">", "terminal", "a command's output: last, fail, or a number back", _read, _offers)

@@ -1,0 +1,79 @@
+"""Keeping a command's output for `@>last`: bounded while it runs, then cleaned, gated and stored."""
+
+import re
+import threading
+import time
+from pathlib import Path
+
+from ampersat.context.project import Project
+from ampersat.context.terminal_text import clean
+from ampersat.decoding import decode
+from ampersat.errors import AmpersatError, BinaryError
+from ampersat.store import terminal_logs
+from ampersat.workspace.buffers import Captured
+
+HEAD_BYTES = 200_000
+TAIL_BYTES = 600_000
+GAP = re.compile(r"^\[\.\.\. \d+ bytes of output omitted \.\.\.\]$", re.MULTILINE)
+_KEY_END = re.compile(rb"-----(BEGIN|END) [A-Z ]{0,20}PRIVATE KEY[A-Z ]{0,10}-----")
+
+
+class Tape:
+    """The head and tail of output of any length. Several threads may add to it."""
+
+    def __init__(self) -> None:
+        self._data = bytearray()
+        self._dropped = 0
+        self._adding = threading.Lock()
+
+    def add(self, data: bytes) -> None:
+        with self._adding:
+            self._data += data
+            if len(self._data) > HEAD_BYTES + 2 * TAIL_BYTES:
+                self._drop()
+
+    def text(self) -> str:
+        with self._adding:
+            self._drop()
+            data = bytes(self._data)
+        if not self._dropped:
+            return _readable(data)
+        # A secret that is cut in two would escape the masks, so no word is, and no key loses its first line.
+        head = data[:HEAD_BYTES]
+        head = head[: max(head.rfind(b"\n") + 1, head.rfind(b" ", -1000) + 1)] or head[:-1000]
+        start = re.search(rb"[\r\n]", data[HEAD_BYTES : HEAD_BYTES + 1000])
+        tail = data[HEAD_BYTES + (start.end() if start else 1000) :]
+        if (key := _KEY_END.search(tail)) and key[1] == b"END":
+            tail = tail[key.end() :]
+        gap = self._dropped + len(data) - len(head) - len(tail)
+        return f"{_readable(head).rstrip()}\n[... {gap} bytes of output omitted ...]\n{_readable(tail)}"
+
+    def _drop(self) -> None:
+        if (excess := len(self._data) - HEAD_BYTES - TAIL_BYTES) > 0:
+            del self._data[HEAD_BYTES : HEAD_BYTES + excess]
+            self._dropped += excess
+
+
+def _readable(data: bytes) -> str:
+    try:
+        return clean(decode(data, "output").text)
+    except BinaryError:
+        text = data.decode(errors="replace")
+        # Bells, backspaces and `find -print0` look binary too, but they are sound UTF-8.
+        if text.count("\ufffd") * 20 > len(text):
+            return f"[{len(data)} bytes of binary output]\n"
+        return clean(re.sub("\0+", "\n", text))
+
+
+def record(project: Project, command: str, tape: Tape, exit_code: int, folder: Path, note: str | None = None) -> None:
+    """If the gate fails, the run is stored without its text, so that `@>last` never means an earlier command."""
+    ended_at = time.time()
+    try:
+        project.configure()
+        gate = project.workspace.gate
+        run = Captured(gate.clean(command), gate.clean(tape.text()), exit_code, ended_at, folder, note)
+    except AmpersatError:
+        note = "the privacy settings or the redaction hook failed, so it was not recorded"
+        terminal_logs.save(project.store, Captured("(not recorded)", None, exit_code, ended_at, folder, note))
+        raise
+    terminal_logs.save(project.store, run)

@@ -1,0 +1,67 @@
+"""The logs of a project's latest commands: one small private file each, so that runs never wait for one another."""
+
+import contextlib
+import functools
+import os
+import time
+from pathlib import Path
+
+import msgspec
+
+from ampersat.atomic import write_atomically
+from ampersat.store.folder import Store
+from ampersat.workspace.buffers import Captured
+
+MAX_LOGS = 20
+MAX_DAYS = 7
+_FOLDER = "terminal"
+
+
+class _Log(msgspec.Struct, frozen=True):
+    command: str
+    output: str | None
+    exit_code: int | None
+    ended_at: float
+    folder: str | None
+    note: str | None
+
+
+def save(store: Store, run: Captured) -> None:
+    """The command and its output must have passed the gate."""
+    folder = store.make(_FOLDER)
+    where = os.fsencode(run.folder).decode(errors="replace") if run.folder else None
+    log = _Log(run.command, run.output, run.exit_code, run.ended_at, where, run.note)
+    try:
+        write_atomically(folder / f"{time.time_ns():020}-{os.getpid()}.json", msgspec.json.encode(log))
+    except OSError as error:
+        raise store.failure(error.strerror or str(error)) from None
+    load(store)
+
+
+def load(store: Store) -> list[Captured]:
+    """Latest first. Damaged logs are passed over, and those past the limits are deleted; the last failure stays."""
+    runs: list[Captured] = []
+    for file in sorted((store.folder / _FOLDER).glob("[0-9]*.json"), reverse=True):
+        with contextlib.suppress(OSError):
+            run = _read(file, file.stat().st_mtime_ns)
+            if run and _is_kept(run, runs):
+                runs.append(run)
+            else:
+                file.unlink()
+    return runs
+
+
+def _is_kept(run: Captured, later: list[Captured]) -> bool:
+    last_failure = bool(run.exit_code) and not any(other.exit_code for other in later)
+    return time.time() - run.ended_at < MAX_DAYS * 86_400 and (len(later) < MAX_LOGS or last_failure)
+
+
+@functools.lru_cache(maxsize=2 * MAX_LOGS)
+def _read(file: Path, version: int) -> Captured | None:
+    try:
+        log = msgspec.json.decode(file.read_bytes(), type=_Log)
+    except (msgspec.DecodeError, UnicodeDecodeError):
+        return None
+    return Captured(
+        log.command, log.output, log.exit_code, log.ended_at, Path(log.folder) if log.folder else None, log.note
+    )
