@@ -129,7 +129,8 @@ class Model:
 
     `window` holds the prompt and the reply; `window_from` says how it is known, and `assumed` that it is not.
     `max_output` is the room kept for the reply. An o200k count times `scale` estimates the model's own count,
-    which is `exact` only for that vocabulary. `caveat` is shown with each draft.
+    which is `exact` only for that vocabulary. `caveat` is shown with each draft. `settings` has the built-in
+    provider's values filled in. A `free` model runs on the user's own hardware.
     """
 
     provider: str
@@ -144,7 +145,8 @@ class Model:
     scale: float = 1.0
     embedded: bool = False
     caveat: str | None = None
-    settings: Provider = field(default_factory=Provider)
+    settings: Provider = field(default_factory=Provider, repr=False)
+    free: bool = False
 
     @property
     def id(self) -> str:

@@ -1,6 +1,6 @@
 """The settings of one provider. Only the user's own file can hold them."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from msgspec import Meta, Struct
 
@@ -18,3 +18,17 @@ class Provider(Struct, frozen=True):
     command: Annotated[tuple[str, ...], Meta(description='The program that is the model, for `api = "command"`.')] = ()
     context_window: Annotated[int, Meta(gt=0, description="The window in tokens.")] | None = None
     mention_style: Annotated[MentionStyle, Meta(description="This provider's mention style.")] | None = None
+    max_output: Annotated[int, Meta(gt=0, description="The most tokens in one reply, reasoning included.")] | None = (
+        None
+    )
+    tools: Annotated[bool, Meta(description="Whether its models can call tools; else as the server says.")] | None = (
+        None
+    )
+    vision: Annotated[bool, Meta(description="Whether its models see images; else as the server says.")] | None = None
+    extra_body: Annotated[dict[str, Any], Meta(description="More fields for each request, such as `temperature`.")] = {}
+    input_price: Annotated[float, Meta(ge=0, description="Dollars for a million tokens in.")] | None = None
+    cached_price: Annotated[float, Meta(ge=0, description="Dollars for a million cached tokens in.")] | None = None
+    output_price: Annotated[float, Meta(ge=0, description="Dollars for a million tokens out.")] | None = None
+
+    def __hash__(self) -> int:
+        return hash((self.api, self.base_url, self.command))

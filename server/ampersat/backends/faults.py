@@ -1,0 +1,157 @@
+"""A provider's complaint, turned into an error with its own words, a remedy, and whether a retry can help."""
+
+import email.utils
+import json
+import math
+import re
+import time
+from collections.abc import Mapping
+
+from ampersat.backends import keys
+from ampersat.backends.interface import Json, Model
+from ampersat.backends.providers import shown
+from ampersat.errors import ModelError, WindowError
+from ampersat.settings.home import config_file
+
+LONGEST_MESSAGE = 600
+
+
+def _any_of(*patterns: str) -> re.Pattern[str]:
+    return re.compile("|".join(patterns), re.IGNORECASE)
+
+
+_OVERFLOW = _any_of(
+    r"exceed_context_size|context_length_exceeded|prompt (is )?too long|maximum (context|model) length",
+    r"exceeds? (the )?(model's |available )?context|input token count.*exceeds|exceeded model token limit",
+    r"longer than the model's context|\b1261$",
+)
+_WINDOW = _any_of(
+    r"> (\d+) maximum",
+    r"(?:context|model) (?:length|size|window|limit)(?: is| of|:)?(?: only)? \(?(\d+)\b(?! \+)",
+    r"tokens allowed \((\d+)",
+    r"token limit: (\d+)",
+    r"\+ \d+ > (\d+)",
+)
+_PROMPT = _any_of(
+    r"(\d+) tokens >",
+    r"(\d+) (?:in the messages|of text input|input tokens)",
+    r"(?:resulted in|request \(|input \(|token count \(|requested: )\s?(\d+)",
+    r"(\d+) \+ \d+ >",
+)
+_NO_CREDIT = _any_of(
+    r"insufficient_quota|exceeded_current_quota|billing_error|credit balance|insufficient (balance|credits)"
+)
+_BAD_KEY = _any_of(r"authentication_error|invalid_api_key|api key not valid|valid api key")
+_PASSING = _any_of(r"overloaded|rate_limit|server_error|api_error|timeout_error|unavailable")
+# llama-server and Ollama answer 500 to these, though they would fail again.
+_LASTING = _any_of(r"is not supported|failed to parse|jinja|requires more system memory")
+_NO_TOOLS = _any_of(r"not support tool|tool.call.parser|enable-auto-tool-choice|support tool use|tools param requires")
+_NO_IMAGES = _any_of(r"image.*not supported|not support (image|vision)|not a multimodal|support image input")
+_OUTPUT_LIMIT = _any_of(r"max_(completion_|output_)?tokens")
+
+
+class StaleReasoningError(ModelError):
+    """Reasoning data was refused because what stands before it has changed."""
+
+
+def fault(
+    model: Model, answer: Json, status: int | None = None, headers: Mapping[str, str] | None = None
+) -> ModelError:
+    """`answer` is the body of a refusal, or without a `status` an error event in mid-stream."""
+    error = _innermost(answer)
+    words = _words(error)
+    if status is None and isinstance(code := error.get("code"), int) and 400 <= code < 600:
+        status = code
+    signs = " ".join([words, *(str(error[key]) for key in ("type", "status", "code") if error.get(key))])
+    said = f"{model.id} {f'answered {status}' if status else 'failed'}: {words or 'no reason given'}"
+    place = f"under [providers.{model.provider}] in {config_file()}"
+    if status != 429 and _OVERFLOW.search(signs):
+        tokens, window = (
+            _number(error.get("n_prompt_tokens"), _PROMPT, words),
+            _number(error.get("n_ctx"), _WINDOW, words),
+        )
+        return WindowError(f"{said}; send less, or correct context_window {place}", tokens=tokens, window=window)
+    if "bound to a different conversation" in words:
+        return StaleReasoningError(f"{said}; send again")
+    if status == 402 or _NO_CREDIT.search(signs):
+        return ModelError(f"{said}; add credit to the account, or choose another model")
+    if status in (401, 403) or _BAD_KEY.search(signs):
+        remedy = f"check {keys.origin(model.provider, model.settings)}"
+        keys.forget(model.settings)
+        return ModelError(f"{said}; {remedy}")
+    passing = status in (408, 409, 429) or status >= 500 if status else bool(_PASSING.search(signs))
+    if {"true": True, "false": False}.get(
+        (headers or {}).get("x-should-retry", ""), passing and not _LASTING.search(words)
+    ):
+        return ModelError(f"{said}; try again later", passing=True, retry_after=_wait(error, headers or {}))
+    return ModelError(f"{said}; {_remedy(model, words, status, place)}")
+
+
+def _remedy(model: Model, words: str, status: int | None, place: str) -> str:
+    if _NO_TOOLS.search(words):
+        return f"set tools = false {place}"
+    if _NO_IMAGES.search(words):
+        return f"set vision = false {place}"
+    if status == 404 and model.settings.api == "ollama" and "model" in words:
+        return f"run `ollama pull {model.name}`"
+    if status and (status in (404, 405) or status < 400):
+        return (
+            f"check the model's name, and that {shown(model.settings)} is the right base_url for {model.settings.api}"
+        )
+    if status == 413:
+        return "mention fewer or smaller files and images"
+    if _OUTPUT_LIMIT.search(words):
+        return f"set a lower max_output {place}"
+    return f"send again, or check the model's name and the settings {place}"
+
+
+def _innermost(answer: Json) -> Mapping[str, Json]:
+    """Gemini wraps its error in a list, and Ollama's is a bare string."""
+    if isinstance(answer, list) and answer:
+        answer = answer[0]
+    if isinstance(answer, dict) and answer.get("error"):
+        answer = {**answer, "message": answer["error"]} if isinstance(answer["error"], str) else answer["error"]
+    return answer if isinstance(answer, dict) else {"message": answer}
+
+
+def _words(error: Mapping[str, Json]) -> str:
+    message = error.get("message") or error.get("detail") or ("" if "message" in error else error)
+    text = message if isinstance(message, str) else json.dumps(message)
+    # OpenRouter says only "Provider returned error", and keeps the reason here.
+    if isinstance(metadata := error.get("metadata"), dict) and isinstance(metadata.get("raw"), str):
+        text = f"{text}: {metadata['raw']}"
+    return excerpt(text).rstrip(".")
+
+
+def excerpt(text: str) -> str:
+    """A server's own text on one short line, with no key and no control characters. A page gives its title."""
+    text = keys.without_keys(text)
+    if title := re.search(r"<title>([^<]*)</title>", text, re.IGNORECASE):
+        text = title[1]
+    text = " ".join("".join(c if c.isprintable() else " " for c in text[: 4 * LONGEST_MESSAGE]).split())
+    return text if len(text) <= LONGEST_MESSAGE else f"{text[:LONGEST_MESSAGE]}…"
+
+
+def _number(given: Json, pattern: re.Pattern[str], words: str) -> int | None:
+    if isinstance(given, int) and given > 0:
+        return given
+    found = pattern.search(re.sub(r"(?<=\d),(?=\d{3})", "", words))
+    return int(next(filter(None, found.groups()))) or None if found else None
+
+
+def _wait(error: Mapping[str, Json], headers: Mapping[str, str]) -> float | None:
+    details = error.get("details")
+    delays = [item.get("retryDelay") for item in details if isinstance(item, dict)] if isinstance(details, list) else []
+    for value, unit in (
+        (headers.get("retry-after-ms"), 1e-3),
+        (headers.get("retry-after"), 1),
+        *((d, 1) for d in delays),
+    ):
+        try:
+            seconds = float(str(value).removesuffix("s")) * unit
+        except ValueError:
+            date = email.utils.parsedate_tz(str(value))
+            seconds = email.utils.mktime_tz(date) - time.time() if date else math.nan
+        if math.isfinite(seconds):
+            return max(seconds, 0)
+    return None

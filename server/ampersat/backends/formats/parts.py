@@ -1,0 +1,63 @@
+"""What the wire formats have in common."""
+
+import json
+import secrets
+from collections.abc import Iterable
+
+from ampersat.backends.interface import Json, Message, Model, Opaque, Part, Request, Text, Tool, ToolCall, ToolResult
+from ampersat.errors import ModelError
+
+# Providers take four cache marks, and the stable front has one of them.
+MOST_MARKS = 3
+
+
+def joined(parts: Iterable[Part]) -> str:
+    return "\n\n".join(part.text for part in parts if isinstance(part, Text) and part.text)
+
+
+def opaque(message: Message, api: str) -> list[Json]:
+    return [part.data for part in message.parts if isinstance(part, Opaque) and part.api == api]
+
+
+def marked(request: Request) -> set[tuple[int, int]]:
+    """The last parts that end a cached prefix, each as its message's index and its own."""
+    places = [
+        (index, place)
+        for index, message in enumerate(request.messages)
+        for place, part in enumerate(message.parts)
+        if isinstance(part, Text | ToolResult) and part.cache and part.text.strip()
+    ]
+    return set(places[-MOST_MARKS:])
+
+
+def function(tool: Tool) -> dict[str, Json]:
+    return {"name": tool.name, "description": tool.description, "parameters": dict(tool.schema)}
+
+
+def spelled(call: ToolCall) -> str:
+    return json.dumps(dict(call.arguments), ensure_ascii=False)
+
+
+def tool_call(call_id: str | None, name: str | None, arguments: Json, *, cut: bool = False) -> ToolCall:
+    """`arguments` is an object or its JSON. `cut` says that the reply reached its limit within this call."""
+    call_id, name = call_id or f"call_{secrets.token_hex(8)}", name or ""
+    try:
+        if isinstance(arguments, str):
+            arguments = json.loads(arguments if cut else arguments.strip() or "{}", strict=False)
+    except (ValueError, RecursionError) as error:
+        fault = "the reply reached its limit within the call" if cut else f"the arguments are not JSON: {error}"
+        return ToolCall(call_id, name, {}, fault)
+    if not isinstance(arguments, dict | None):
+        return ToolCall(call_id, name, {}, "the arguments are not a JSON object")
+    return ToolCall(call_id, name, arguments or {})
+
+
+def number(table: Json, *path: str) -> int:
+    """The count at `path`, or 0: servers leave out what they do not know, or send null."""
+    for key in path:
+        table = table.get(key) if isinstance(table, dict) else None
+    return int(table) if isinstance(table, int | float) and 0 < table < 2**40 else 0
+
+
+def unfinished(model: Model) -> ModelError:
+    return ModelError(f"{model.id} closed the connection before its reply was finished; send again", passing=True)

@@ -1,0 +1,81 @@
+"""Pictures in a form and size that every provider takes, and what they cost."""
+
+import base64
+import io
+import math
+import warnings
+from typing import TYPE_CHECKING
+
+from ampersat.backends.interface import Image, Model
+from ampersat.errors import UnreadableError
+
+if TYPE_CHECKING:
+    from PIL.Image import Image as Picture
+
+# Anthropic's limits, the strictest: a side in a request with many images, and 5 MB once in base64.
+LONGEST_SIDE = 2000
+MOST_BYTES = 3_700_000
+# Decoding takes four bytes of memory for each.
+MOST_PIXELS = 120_000_000
+
+_SENT_AS_THEY_ARE = {"PNG": "image/png", "JPEG": "image/jpeg"}
+_SIGNATURES = (b"\x89PNG\r\n\x1a\n", b"\xff\xd8\xff", b"GIF87a", b"GIF89a", b"RIFF", b"BM", b"II*\0", b"MM\0*")
+_FORMATS = ("PNG", "JPEG", "GIF", "WEBP", "BMP", "TIFF")
+
+
+def load_image(data: bytes) -> Image | None:
+    """None if the bytes are no whole image. One with Exif data is written anew: upright, and without its location."""
+    if not data.startswith(_SIGNATURES):
+        return None
+    import PIL.Image
+
+    too_large = UnreadableError(f"the image has over {MOST_PIXELS // 10**6} million pixels; crop it or scale it down")
+    try:
+        with warnings.catch_warnings(action="ignore"), PIL.Image.open(io.BytesIO(data), formats=_FORMATS) as picture:
+            if picture.width * picture.height > MOST_PIXELS:
+                raise too_large
+            picture.load()
+            fits = max(picture.size) <= LONGEST_SIDE and len(data) <= MOST_BYTES
+            plain = picture.mode in ("RGB", "RGBA", "L", "P") and not picture.getexif()
+            if fits and plain and picture.format in _SENT_AS_THEY_ARE:
+                return Image(_SENT_AS_THEY_ARE[picture.format], data, *picture.size)
+            return _rewritten(picture)
+    except PIL.Image.DecompressionBombError:
+        raise too_large from None
+    except (OSError, ValueError, SyntaxError, EOFError):
+        return None
+
+
+def _rewritten(original: "Picture") -> Image:
+    import PIL.Image
+    import PIL.ImageOps
+
+    picture = PIL.ImageOps.exif_transpose(original)
+    if picture.mode.startswith("I;16"):
+        picture = picture.convert("I").point(lambda level: level / 256)
+    picture = picture.convert("RGBA" if picture.has_transparency_data else "RGB")
+    picture.thumbnail((LONGEST_SIDE, LONGEST_SIDE), PIL.Image.Resampling.LANCZOS)
+    picture.info = {}
+    if original.format not in ("JPEG", "MPO"):
+        picture.save(lossless := io.BytesIO(), "PNG")
+        if lossless.tell() <= MOST_BYTES:
+            return Image("image/png", lossless.getvalue(), *picture.size)
+    flat = PIL.Image.alpha_composite(PIL.Image.new("RGBA", picture.size, "white"), picture.convert("RGBA"))
+    flat.convert("RGB").save(lossy := io.BytesIO(), "JPEG", quality=85)
+    return Image("image/jpeg", lossy.getvalue(), *picture.size)
+
+
+def image_tokens(model: Model, image: Image) -> int:
+    """An estimate in the model's own tokens: most models spend one on each small square."""
+    if "gemini" in model.name:
+        return 258 * math.ceil(image.width / 768) * math.ceil(image.height / 768)
+    side = 32 if model.exact else 28
+    return min(math.ceil(image.width / side) * math.ceil(image.height / side), 4784)
+
+
+def in_base64(image: Image) -> str:
+    return base64.b64encode(image.data).decode()
+
+
+def data_url(image: Image) -> str:
+    return f"data:{image.media_type};base64,{in_base64(image)}"

@@ -1,0 +1,103 @@
+"""The built-in providers, and the user's settings laid over them."""
+
+import difflib
+import ipaddress
+import os
+from urllib.parse import urlsplit
+
+from msgspec import structs
+
+from ampersat.errors import SettingsError
+from ampersat.settings.home import config_file
+from ampersat.settings.provider import Provider
+from ampersat.settings.schema import Settings
+
+EMBEDDED = "local"
+
+HOSTED = {
+    "anthropic": Provider("anthropic", "https://api.anthropic.com", "ANTHROPIC_API_KEY"),
+    "openai": Provider("responses", "https://api.openai.com/v1", "OPENAI_API_KEY"),
+    "gemini": Provider("chat-completions", "https://generativelanguage.googleapis.com/v1beta/openai", "GEMINI_API_KEY"),
+    "openrouter": Provider("chat-completions", "https://openrouter.ai/api/v1", "OPENROUTER_API_KEY"),
+    "kimi": Provider("chat-completions", "https://api.moonshot.ai/v1", "MOONSHOT_API_KEY"),
+    "glm": Provider("chat-completions", "https://api.z.ai/api/paas/v4", "ZAI_API_KEY"),
+}
+BUILT_IN = (EMBEDDED, "ollama", *HOSTED)
+
+_ADDRESS_VARIABLES = {"anthropic": "ANTHROPIC_BASE_URL", "openai": "OPENAI_BASE_URL"}
+_VENDORS = {
+    **{urlsplit(provider.base_url or "").hostname: name for name, provider in HOSTED.items()},
+    "api.moonshot.cn": "kimi",
+    "open.bigmodel.cn": "glm",
+}
+_OLLAMA_PORT = 11434
+
+
+def resolve(name: str, settings: Settings) -> Provider:
+    """The provider in force. Unless it is embedded or a command, it has an `api` and a `base_url`."""
+    own = settings.providers.get(name)
+    if name == EMBEDDED and not (own and (own.api or own.base_url or own.command)):
+        return own or Provider()
+    if own is None and name not in BUILT_IN:
+        near = difflib.get_close_matches(name.lower(), [*BUILT_IN, *settings.providers], n=1)
+        advice = f"did you mean {near[0]}?" if near else f"add [providers.{name}] to {config_file()}"
+        raise SettingsError(f"there is no provider {name} (built in: {', '.join(BUILT_IN)}); {advice}")
+    own = own or Provider()
+    usual = HOSTED.get(name, Provider(api="ollama" if name == "ollama" else "chat-completions"))
+    api = own.api or ("command" if own.command else usual.api)
+    if api == "command":
+        if not own.command:
+            raise SettingsError(f'providers.{name} in {config_file()} needs a line such as command = ["llm"]')
+        return structs.replace(own, api=api)
+    address = own.base_url or os.environ.get(_ADDRESS_VARIABLES.get(name, "")) or usual.base_url
+    address = _checked(name, address or (_ollama_address() if api == "ollama" else ""))
+    return structs.replace(own, api=api, base_url=address, api_key_env=own.api_key_env or usual.api_key_env)
+
+
+def _checked(name: str, address: str) -> str:
+    try:
+        parts = urlsplit(address.strip())
+        valid = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
+    except ValueError:
+        valid = False
+    if not valid:
+        raise SettingsError(f'providers.{name} in {config_file()} needs a base_url such as "http://127.0.0.1:8000/v1"')
+    return parts._replace(path=parts.path.rstrip("/")).geturl()
+
+
+def _ollama_address() -> str:
+    """`OLLAMA_HOST` is also where the server listens, so it may lack any part, or name every interface."""
+    given = os.environ.get("OLLAMA_HOST", "").strip().strip("\"'")
+    try:
+        parts = urlsplit(given if "://" in given else f"//{given}")
+        port = parts.port or {"http": 80, "https": 443}.get(parts.scheme, _OLLAMA_PORT)
+    except ValueError:
+        raise SettingsError(f"OLLAMA_HOST is not an address; set it like 127.0.0.1:{_OLLAMA_PORT}") from None
+    host = {"": "127.0.0.1", "0.0.0.0": "127.0.0.1", "::": "::1"}.get(parts.hostname or "", parts.hostname or "")
+    return f"{parts.scheme or 'http'}://{f'[{host}]' if ':' in host else host}:{port}{parts.path}"
+
+
+def endpoint(provider: Provider, path: str, *, under: str = "") -> str:
+    """The address of `path`, with the query of `base_url` kept, and its ending `under` taken off."""
+    parts = urlsplit(provider.base_url or "")
+    return parts._replace(path=parts.path.removesuffix(under) + path).geturl()
+
+
+def shown(provider: Provider) -> str:
+    """The address without a password or query, which may be secret."""
+    parts = urlsplit(provider.base_url or "")
+    return f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}{parts.path}"
+
+
+def vendor(provider: Provider) -> str | None:
+    """The built-in hosted provider that this address belongs to, whatever the user calls it."""
+    return _VENDORS.get(urlsplit(provider.base_url or "").hostname or "")
+
+
+def is_loopback(provider: Provider) -> bool:
+    host = urlsplit(provider.base_url or "").hostname or ""
+    try:
+        address = ipaddress.ip_address(host)
+    except ValueError:
+        return host == "localhost"
+    return address.is_loopback or address.is_unspecified

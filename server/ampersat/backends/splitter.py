@@ -1,0 +1,60 @@
+"""Cutting a response's bytes into JSON events, be they server-sent events, one a line, or one whole document."""
+
+import json
+import re
+
+from ampersat.backends.interface import Json
+
+MOST_BYTES = 32 * 2**20
+DONE = {"type": "[DONE]"}
+
+# Only these end a line. `str.splitlines`, which httpx uses, also cuts at U+2028 inside a JSON string.
+_LINE_END = re.compile(rb"[\r\n]")
+_IGNORED = (b":", b"event:", b"id:", b"retry:")
+
+
+class Splitter:
+    """No start of a JSON object is an object itself, so an event is given out as soon as it parses."""
+
+    def __init__(self) -> None:
+        self._line = bytearray()
+        self._event = bytearray()
+
+    @property
+    def left_over(self) -> str:
+        """What has made no event."""
+        return (self._event + self._line).decode(errors="replace").strip()
+
+    def feed(self, data: bytes) -> list[Json]:
+        """Raises ValueError at an event that is too large or that is not JSON."""
+        *ends, rest = _LINE_END.split(data)
+        events = []
+        for end in ends:
+            line, self._line = bytes(self._line + end), bytearray()
+            if (event := self._take(line.removeprefix(b"\xef\xbb\xbf"))) is not None:
+                events.append(event)
+        self._line += rest
+        if len(self._line) + len(self._event) > MOST_BYTES:
+            raise ValueError(f"an event of over {MOST_BYTES // 2**20} MB")
+        return events
+
+    def finish(self) -> list[Json]:
+        return self.feed(b"\n")
+
+    def _take(self, line: bytes) -> Json:
+        if line.startswith(_IGNORED):
+            return None
+        payload = line.removeprefix(b"data:").strip()
+        if not payload:
+            return None
+        if payload == b"[DONE]" and not self._event:
+            return DONE
+        self._event += payload + b"\n"
+        if not payload.endswith(b"}"):
+            return None
+        try:
+            event = json.loads(self._event.decode(errors="replace"), strict=False)
+        except (ValueError, RecursionError):
+            return None
+        self._event.clear()
+        return event
