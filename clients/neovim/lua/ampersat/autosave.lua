@@ -1,0 +1,71 @@
+--- Saves a chat that nobody named.
+local M = {}
+
+local DELAY_MS = 400
+
+--- @param buf integer
+--- @return table?
+local function written_at(buf)
+  local stat = vim.uv.fs_stat(vim.api.nvim_buf_get_name(buf))
+  return stat and stat.mtime
+end
+
+--- @param buf integer
+--- @param group integer
+function M.watch(buf, group)
+  local known, waiting, complaint = written_at(buf), false, nil
+
+  --- @return string? fault
+  local function write()
+    local on_disk = written_at(buf)
+    if on_disk and not vim.deep_equal(on_disk, known) then
+      return "another program changed this chat; keep yours with :write! or take theirs with :edit!"
+    end
+    -- Without autocommands, so that no formatter rewrites a reply as it arrives.
+    local saved, fault = pcall(vim.api.nvim_buf_call, buf, function()
+      vim.cmd("silent noautocmd lockmarks update")
+    end)
+    known = written_at(buf)
+    return not saved and ("this chat is not saved (%s); use :saveas"):format(fault:match("E%d+[^\n]*") or fault) or nil
+  end
+
+  local function save()
+    if vim.api.nvim_buf_is_loaded(buf) and vim.bo[buf].modified and require("ampersat.documents").owner(buf) then
+      local fault = write()
+      if fault and fault ~= complaint then
+        require("ampersat.say")(fault, "WARN")
+      end
+      complaint = fault
+    end
+  end
+
+  local function save_soon()
+    if not waiting then
+      waiting = true
+      vim.defer_fn(function()
+        waiting = false
+        save()
+      end, DELAY_MS)
+    end
+  end
+
+  vim.bo[buf].swapfile = false
+  vim.api.nvim_buf_attach(buf, false, {
+    on_lines = save_soon,
+    on_reload = function()
+      known = written_at(buf)
+    end,
+  })
+  vim.api.nvim_create_autocmd("BufWritePost", {
+    group = group,
+    buffer = buf,
+    callback = function()
+      known = written_at(buf)
+    end,
+  })
+  -- A command such as :bdelete or :qall refuses a buffer with changes, even those of the last instant.
+  vim.api.nvim_create_autocmd({ "CmdlineLeave", "QuitPre", "VimLeavePre" }, { group = group, callback = save })
+  vim.api.nvim_create_autocmd({ "BufLeave", "BufUnload" }, { group = group, buffer = buf, callback = save })
+end
+
+return M

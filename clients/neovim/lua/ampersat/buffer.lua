@@ -1,0 +1,59 @@
+--- How a chat or a prompt looks and behaves. Every option set here is local to it.
+local config = require("ampersat.config")
+local documents = require("ampersat.documents")
+
+local M = {}
+
+--- @param buf integer
+local function dress_windows(buf)
+  for _, win in ipairs(vim.fn.win_findbuf(buf)) do
+    local options = vim.wo[win][0]
+    options.wrap, options.linebreak, options.smoothscroll = true, true, true
+    if config.get().winbar and vim.api.nvim_win_get_height(win) > 1 then
+      options.winbar = require("ampersat.status").WINBAR
+    end
+  end
+end
+
+--- What needs no server. It may be called again.
+--- @param buf integer
+function M.prepare(buf)
+  if vim.b[buf].ampersat_prepared then
+    return
+  end
+  vim.b[buf].ampersat_prepared = true
+  local group = vim.api.nvim_create_augroup("ampersat." .. buf, {})
+  require("ampersat.colours").define()
+  require("ampersat.completion").watch(buf, group)
+  if documents.language(buf) == "ampersat" then
+    require("ampersat.keys").map_chat(buf)
+  end
+  if documents.owner(buf) then
+    require("ampersat.autosave").watch(buf, group)
+  end
+  dress_windows(buf)
+  vim.api.nvim_create_autocmd("BufWinEnter", {
+    group = group,
+    buffer = buf,
+    callback = function()
+      dress_windows(buf)
+    end,
+  })
+  vim.api.nvim_create_autocmd("BufUnload", {
+    group = group,
+    buffer = buf,
+    callback = function()
+      vim.b[buf].ampersat_prepared, vim.b[buf].ampersat_status = nil, nil
+      vim.api.nvim_del_augroup_by_id(group)
+    end,
+  })
+end
+
+--- @param client vim.lsp.Client
+--- @param buf integer
+function M.connect(client, buf)
+  vim.lsp.inlay_hint.enable(true, { bufnr = buf })
+  require("ampersat.notices").show_for(client)
+end
+
+return M

@@ -1,0 +1,91 @@
+--- Starting a chat, adding to one, and going back to an earlier one.
+local documents = require("ampersat.documents")
+local say = require("ampersat.say")
+local server = require("ampersat.server")
+local windows = require("ampersat.windows")
+
+local M = {}
+
+--- @alias ampersat.Lines [integer, integer] the first and the last, one-based
+
+--- @param lines? ampersat.Lines
+--- @return table? params of `ampersat/mention` for the current buffer, if it can be mentioned
+local function here(lines)
+  local buf = vim.api.nvim_get_current_buf()
+  local open_files = require("ampersat.open_files")
+  if open_files.is_code(buf) and (lines or vim.api.nvim_buf_get_name(buf) ~= "") then
+    return { uri = open_files.uri(buf), lines = lines or vim.NIL }
+  end
+end
+
+--- @param lines? ampersat.Lines
+function M.new(lines)
+  local chat = server.ask("ampersat/newChat", { near = vim.NIL, mention = here(lines) or vim.NIL })
+  if chat then
+    windows.open_chat(chat.uri)
+    vim.cmd.startinsert({ bang = true })
+  end
+end
+
+--- @param buf integer
+--- @param mention string
+local function append(buf, mention)
+  local last = vim.api.nvim_buf_get_lines(buf, -2, -1, true)[1]
+  -- These lines mean something only while they stand alone.
+  if last:find("<!-- chat:", 1, true) or last:find("^%s*[`~][`~][`~]") or last:find("^[/!]") or last == "---" then
+    vim.api.nvim_buf_set_lines(buf, -1, -1, true, { "", mention .. " " })
+  else
+    vim.api.nvim_buf_set_text(buf, -1, #last, -1, #last, { (last:find("%S$") and " " or "") .. mention .. " " })
+  end
+end
+
+--- @param lines? ampersat.Lines
+function M.add(lines)
+  local params, root = here(lines), documents.root(vim.api.nvim_get_current_buf())
+  if not params then
+    return say("this buffer is no file to mention; use this from code", "WARN")
+  end
+  local chat = vim.iter(require("ampersat.focus").by_visit(documents.loaded())):rfind(function(buf)
+    return documents.root(buf) == root
+  end)
+  if not chat then
+    return M.new(lines)
+  end
+  local mention = server.ask("ampersat/mention", params)
+  if mention then
+    append(chat, mention.text)
+    windows.enter_chat(chat)
+    vim.cmd.startinsert({ bang = true })
+  end
+end
+
+--- @param words? string only the chats that match them are listed
+function M.pick(words)
+  local chats = server.ask("ampersat/chats", { near = vim.NIL })
+  if not chats then
+    return
+  end
+  for _, chat in ipairs(chats) do
+    local branch = type(chat.branch) == "string" and chat.branch .. ", " or ""
+    chat.label = ("%s  (%s%s)"):format(chat.title, branch, chat.age)
+  end
+  chats = words and vim.fn.matchfuzzy(chats, words, { key = "label" }) or chats
+  if #chats == 0 then
+    return say(
+      words and "no chat matches; try fewer words" or "this project has no chats; start one with :Ampersat new"
+    )
+  end
+  vim.ui.select(chats, {
+    prompt = "Chats",
+    kind = "ampersat.chats",
+    format_item = function(chat)
+      return chat.label
+    end,
+  }, function(chat)
+    if chat then
+      windows.open_chat(chat.uri)
+    end
+  end)
+end
+
+return M

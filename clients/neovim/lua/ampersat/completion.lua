@@ -1,0 +1,79 @@
+--- Opens Neovim's own menu inside a mention or a slash command, unless a completion plugin is there to do it.
+local M = {}
+
+--- @return string? name
+function M.plugin()
+  return vim.iter({ "blink.cmp", "cmp", "mini.completion", "coq" }):find(function(name)
+    return package.loaded[name] ~= nil
+  end)
+end
+
+--- An edit under an open menu destroys text.
+--- @param buf integer
+--- @return boolean
+function M.is_open(buf)
+  if buf ~= vim.api.nvim_get_current_buf() then
+    return false
+  end
+  local blink, cmp = package.loaded["blink.cmp"], package.loaded["cmp"]
+  return vim.fn.complete_info({ "mode" }).mode ~= ""
+    or type(blink) == "table" and blink.is_visible() == true
+    or type(cmp) == "table" and cmp.visible() == true
+end
+
+--- @return string
+local function before_cursor()
+  return vim.api.nvim_get_current_line():sub(1, vim.api.nvim_win_get_cursor(0)[2])
+end
+
+--- @param item lsp.CompletionItem
+--- @return table
+local function menu_item(item)
+  -- `equal` keeps the server's fuzzy matches in the menu until its next answer comes.
+  return { word = item.textEdit and item.textEdit.newText or item.label, equal = 1, kind = "" }
+end
+
+--- @param buf integer
+local function offer(buf)
+  local wanted, text = require("ampersat.config").get().completion, before_cursor()
+  local client = require("ampersat.server").clients({ bufnr = buf })[1]
+  if not client or wanted == false or (wanted == nil and M.plugin()) then
+    return
+  end
+  if vim.fn.mode() == "i" and (text:find("@%S*$") or text:find('@.?"[^"]*$') or text:find("^/[%l-]*$")) then
+    -- Without noinsert, the first match goes in and what is typed next lands after it.
+    vim.bo[buf].completeopt = "menuone,noinsert,popup"
+    vim.lsp.completion.enable(true, client.id, buf, { convert = menu_item })
+    vim.lsp.completion.get()
+  elseif vim.fn.complete_info({ "mode" }).mode == "eval" then
+    vim.fn.complete(#text + 1, {})
+  end
+end
+
+--- @param buf integer
+--- @param group integer
+function M.watch(buf, group)
+  local typed, previous = false, ""
+  vim.api.nvim_create_autocmd("InsertCharPre", {
+    group = group,
+    buffer = buf,
+    callback = function()
+      typed = true
+    end,
+  })
+  vim.api.nvim_create_autocmd({ "TextChangedI", "TextChangedP" }, {
+    group = group,
+    buffer = buf,
+    callback = function(event)
+      local text = before_cursor()
+      local closed = event.event == "TextChangedI" and text ~= previous
+      -- Backspace closes the menu, and a sigil or a folder that was just accepted is only half a mention.
+      if typed or (closed and (vim.startswith(previous, text) or text:find("[/#:>$?!~]$"))) then
+        offer(buf)
+      end
+      typed, previous = false, text
+    end,
+  })
+end
+
+return M

@@ -1,0 +1,51 @@
+--- The options in `vim.g.ampersat`, read afresh at each use.
+local M = {}
+
+--- @class ampersat.Options
+--- @field server? string the path of the `ampersat` program
+--- @field settings? table<string, any> settings for the server, within a project's allow-list
+--- @field prompts? string[] globs of the files that are other tools' prompts
+--- @field split? string the command that makes a chat's window
+--- @field keys? boolean whether the default keys are mapped
+--- @field winbar? boolean whether a chat's window shows its status
+--- @field completion? boolean whether the built-in menu opens by itself; by default, unless a plugin has its own
+
+local TYPES = {
+  server = "string",
+  settings = "table",
+  prompts = "table",
+  split = "string",
+  keys = "boolean",
+  winbar = "boolean",
+  completion = "boolean",
+}
+
+--- A wrong value is left at its default.
+--- @return ampersat.Options options
+--- @return string[] faults
+function M.get()
+  local options = { settings = {}, prompts = {}, split = "botright vsplit", keys = true, winbar = true }
+  local given, faults = vim.g.ampersat or {}, {}
+  if type(given) ~= "table" then
+    return options, { "vim.g.ampersat must be a table; see :help ampersat-options" }
+  end
+  for name, value in pairs(given) do
+    if not TYPES[name] then
+      table.insert(faults, ("`%s` is no option; see :help ampersat-options"):format(name))
+    elseif type(value) ~= TYPES[name] then
+      table.insert(faults, ("the option `%s` must be a %s, not a %s"):format(name, TYPES[name], type(value)))
+    else
+      options[name] = value
+    end
+  end
+  options.prompts = vim.tbl_filter(function(glob)
+    local valid = type(glob) == "string" and pcall(vim.fn.glob2regpat, glob)
+    if not valid then
+      table.insert(faults, ("%s in `prompts` is no glob; write one like '*.prompt.md'"):format(vim.inspect(glob)))
+    end
+    return valid
+  end, options.prompts)
+  return options, faults
+end
+
+return M

@@ -1,0 +1,75 @@
+--- Which buffers are chats or prompts, and of which project.
+local M = {}
+
+--- @param buf integer
+--- @return string
+local function path_of(buf)
+  return vim.fs.normalize(vim.api.nvim_buf_get_name(buf), { expand_env = false })
+end
+
+--- @param buf integer
+--- @return "ampersat"|"ampersat-prompt"|nil
+function M.language(buf)
+  local path = path_of(buf)
+  if path == "" or vim.bo[buf].buftype ~= "" or vim.api.nvim_buf_get_name(buf):find("^%a[%w+.-]+://") then
+    return nil
+  end
+  if path:lower():find("%.chat%.md$") then
+    return "ampersat"
+  end
+  for _, glob in ipairs(require("ampersat.config").get().prompts) do
+    local subject = glob:find("/") and path or vim.fs.basename(path)
+    if vim.regex(vim.fn.glob2regpat((glob:gsub("^~/", "*/")))):match_str(subject) then
+      return "ampersat-prompt"
+    end
+  end
+end
+
+--- @return integer[] buffers every chat and prompt that is loaded
+function M.loaded()
+  return vim.tbl_filter(function(buf)
+    return vim.api.nvim_buf_is_loaded(buf) and M.language(buf) ~= nil
+  end, vim.api.nvim_list_bufs())
+end
+
+--- Unlike `vim.uri_to_bufnr`, it never makes a buffer.
+--- @param uri string
+--- @return integer?
+function M.find(uri)
+  return vim.iter(vim.api.nvim_list_bufs()):find(function(buf)
+    return vim.api.nvim_buf_is_loaded(buf) and vim.uri_from_bufnr(buf) == uri
+  end)
+end
+
+--- @param buf integer
+--- @return string? root the project, if this chat lies in its state folder
+function M.owner(buf)
+  local state = path_of(buf):match("^(.*/state/projects/[^/]+)/chats/[^/]+$")
+  local file = state and io.open(state .. "/root", "rb")
+  if file then
+    local root = file:read("*a")
+    file:close()
+    return root
+  end
+end
+
+--- @param folder string
+--- @return string?
+local function marked_root(folder)
+  local marker = vim.fs.find({ ".git", ".ampersat" }, { path = folder, upward = true })[1]
+  return marker and vim.fs.dirname(marker)
+end
+
+--- @param buf integer
+--- @return string
+function M.root(buf)
+  local cwd = vim.fn.getcwd()
+  if M.language(buf) == "ampersat-prompt" then
+    return vim.fs.normalize(cwd, { expand_env = false })
+  end
+  local is_file = vim.bo[buf].buftype == "" and path_of(buf) ~= ""
+  local root = is_file and (M.owner(buf) or marked_root(vim.fs.dirname(path_of(buf)))) or marked_root(cwd) or cwd
+  return vim.fs.normalize(vim.uv.fs_realpath(root) or root, { expand_env = false })
+end
+
+return M

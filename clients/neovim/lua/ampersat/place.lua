@@ -1,0 +1,103 @@
+--- Putting a reply into a chat while the user goes on typing.
+local M = {}
+
+--- @class ampersat.Place
+--- @field uri string
+--- @field version integer
+--- @field range lsp.Range
+--- @field text string
+--- @field group string
+--- @field follow boolean
+
+--- @type table<integer, {group: string, version: integer}> the last edit that was placed in each buffer
+local placed = {}
+
+--- @param buf integer
+--- @return integer
+local function version_of(buf)
+  return vim.lsp.util.buf_versions[buf]
+end
+
+--- Setting 'undolevels' closes the open undo step, in Insert mode too.
+local function break_undo()
+  vim.cmd("noautocmd let &l:undolevels = &l:undolevels")
+end
+
+--- A document ends with a line break, after which the buffer has no line.
+--- @param buf integer
+--- @param position lsp.Position
+--- @param encoding string
+--- @return integer row
+--- @return integer column
+--- @return boolean past_the_end
+local function locate(buf, position, encoding)
+  local row = math.min(position.line, vim.api.nvim_buf_line_count(buf) - 1)
+  local line = vim.api.nvim_buf_get_lines(buf, row, row + 1, true)[1]
+  if row < position.line then
+    return row, #line, true
+  end
+  return row, vim.str_byteindex(line, encoding, position.character, false), false
+end
+
+--- @param buf integer
+--- @param row integer zero-based, where a reply is about to begin
+--- @return integer[] windows those whose cursor is in the message that was sent, and not busy editing it
+local function windows_on_the_draft(buf, row)
+  return vim.tbl_filter(function(win)
+    local cursor = vim.api.nvim_win_get_cursor(win)[1]
+    local below = table.concat(vim.api.nvim_buf_get_lines(buf, cursor, math.max(cursor, row + 1), false), "\n")
+    local busy = win == vim.api.nvim_get_current_win() and vim.fn.mode() ~= "n" and below:find("%S")
+    local typed_on = cursor > row + 1 and vim.api.nvim_buf_get_lines(buf, cursor - 1, cursor, true)[1] ~= ""
+    return not (below:find("<!-- chat:", 1, true) or busy or typed_on)
+  end, vim.fn.win_findbuf(buf))
+end
+
+--- @param buf integer
+--- @param edit ampersat.Place
+--- @param encoding string
+local function apply(buf, edit, encoding)
+  local first_row, first_column, starts_past = locate(buf, edit.range.start, encoding)
+  local last_row, last_column, ends_past = locate(buf, edit.range["end"], encoding)
+  local text = (starts_past and "\n" or "") .. edit.text:gsub("\r\n?", "\n")
+  text = ends_past and text:gsub("\n$", "") or text
+
+  local last = placed[buf] or {}
+  local opens_a_draft = edit.follow and last.group ~= edit.group and text:find("<!-- chat:user", 1, true)
+  local moving = opens_a_draft and windows_on_the_draft(buf, first_row) or {}
+  vim.api.nvim_buf_call(buf, function()
+    break_undo()
+    if last.group == edit.group and last.version == version_of(buf) then
+      vim.cmd.undojoin()
+    end
+    vim.api.nvim_buf_set_text(buf, first_row, first_column, last_row, last_column, vim.split(text, "\n"))
+    break_undo()
+  end)
+  placed[buf] = { group = edit.group, version = version_of(buf) }
+  -- A window keeps its cursor in sight, so with the cursor on the draft it follows the reply above.
+  for _, win in ipairs(moving) do
+    vim.api.nvim_win_set_cursor(win, { vim.api.nvim_buf_line_count(buf), vim.v.maxcol })
+  end
+end
+
+--- `ampersat/place`
+--- @param edit ampersat.Place
+--- @param context lsp.HandlerContext
+--- @return {applied: boolean}
+function M.handle(_, edit, context)
+  local client = vim.lsp.get_client_by_id(context.client_id)
+  local buf = require("ampersat.documents").find(edit.uri)
+  if not client or not buf then
+    return { applied = false }
+  end
+  local applied = version_of(buf) == edit.version
+    and vim.bo[buf].modifiable
+    and not require("ampersat.completion").is_open(buf)
+  if applied then
+    apply(buf, edit, client.offset_encoding)
+  end
+  -- Any notification sends the debounced changes first. Turning the debounce off would do so for all servers.
+  client:notify("$/setTrace", { value = "off" })
+  return { applied = applied }
+end
+
+return M

@@ -1,0 +1,41 @@
+--- Finding the `ampersat` program.
+local M = {}
+
+local plugin = vim.fs.normalize(debug.getinfo(1, "S").source:sub(2) .. "/../../..", { expand_env = false })
+
+--- @return string? path of the program that `ampersat setup neovim` ran as, if that installed this copy
+local function installer()
+  local found, lines = pcall(vim.fn.readfile, plugin .. "/installed-by")
+  return found and lines[1] or nil
+end
+
+--- @return string
+local function how_to_install()
+  local clone = vim.fs.normalize(plugin .. "/../..", { expand_env = false })
+  if vim.uv.fs_stat(clone .. "/server/ampersat") then
+    return ("run `pipx install %s`"):format(vim.fn.shellescape(clone))
+  end
+  return "run `pipx install .` in a clone of Ampersat's repository"
+end
+
+--- @return string? path
+--- @return string? fault
+function M.find()
+  local chosen = require("ampersat.config").get().server
+  if chosen then
+    local path = vim.fn.exepath(vim.fs.normalize(chosen))
+    if path == "" then
+      return nil,
+        ("`server` is %s, which cannot be run; correct it, or remove it and %s"):format(chosen, how_to_install())
+    end
+    return path
+  end
+  for _, candidate in ipairs({ "ampersat", installer() }) do
+    if vim.fn.executable(candidate) == 1 then
+      return vim.fn.exepath(candidate)
+    end
+  end
+  return nil, ("the `ampersat` program is not on PATH; %s, or set `server` in vim.g.ampersat"):format(how_to_install())
+end
+
+return M

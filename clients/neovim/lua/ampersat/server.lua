@@ -1,0 +1,166 @@
+--- One language server for each project: starting it, asking it, and starting it again after a crash.
+local config = require("ampersat.config")
+local documents = require("ampersat.documents")
+local say = require("ampersat.say")
+
+local M = {}
+
+local PATIENCE_MS = 60000
+local MAX_CRASHES, CRASH_WINDOW_SECONDS = 4, 180
+
+--- @type table<string, integer[]> the times of each root's recent crashes
+local crashes = {}
+
+--- @param filter? vim.lsp.get_clients.Filter
+--- @return vim.lsp.Client[]
+function M.clients(filter)
+  return vim.tbl_filter(function(client)
+    return not client:is_stopped()
+  end, vim.lsp.get_clients(vim.tbl_extend("force", filter or {}, { name = "ampersat" })))
+end
+
+--- @return table
+local function settings()
+  local given = config.get().settings
+  return next(given) and given or vim.empty_dict()
+end
+
+--- @param root string
+--- @param crashed boolean
+local function after_exit(root, crashed)
+  local orphans = vim.tbl_filter(function(buf)
+    return documents.root(buf) == root and #M.clients({ bufnr = buf }) == 0
+  end, documents.loaded())
+  for _, buf in ipairs(orphans) do
+    require("ampersat.status").stopped(buf)
+  end
+  if not crashed then
+    return
+  end
+  crashes[root] = vim.tbl_filter(function(time)
+    return os.time() - time < CRASH_WINDOW_SECONDS
+  end, crashes[root] or {})
+  table.insert(crashes[root], os.time())
+  if #crashes[root] < MAX_CRASHES then
+    vim.tbl_map(M.attach, orphans)
+  else
+    say("the server keeps crashing; see :checkhealth ampersat, then use :Ampersat restart", "ERROR")
+  end
+end
+
+--- @param root string
+--- @param buf? integer
+--- @return vim.lsp.Client?
+local function start(root, buf)
+  local program, fault = require("ampersat.program").find()
+  if not program then
+    vim.notify_once("Ampersat: " .. fault, vim.log.levels.ERROR)
+    return nil
+  end
+  for _, wrong in ipairs(select(2, config.get())) do
+    vim.notify_once("Ampersat: " .. wrong, vim.log.levels.WARN)
+  end
+  local id = vim.lsp.start({
+    name = "ampersat",
+    cmd = { program, "serve" },
+    root_dir = root,
+    capabilities = { experimental = { ampersat = { version = 1 } } },
+    init_options = { settings = settings() },
+    get_language_id = function(attached, filetype)
+      return documents.language(attached) or filetype
+    end,
+    handlers = {
+      ["ampersat/place"] = require("ampersat.place").handle,
+      ["ampersat/status"] = require("ampersat.status").handle,
+      ["ampersat/clipboard"] = require("ampersat.clipboard").handle,
+      ["ampersat/pile"] = require("ampersat.windows").handle_pile,
+      ["window/showDocument"] = require("ampersat.windows").handle_show_document,
+    },
+    on_init = require("ampersat.editor_state").follow,
+    on_attach = require("ampersat.buffer").connect,
+    on_exit = function(code, signal)
+      vim.schedule(function()
+        if vim.v.exiting == vim.NIL then
+          -- SIGTERM is how Neovim ends a server on purpose.
+          after_exit(root, signal ~= 15 and (code ~= 0 or signal ~= 0))
+        end
+      end)
+    end,
+  }, {
+    bufnr = buf,
+    attach = buf ~= nil,
+    reuse_client = function(client)
+      return client.name == "ampersat" and client.root_dir == root and not client:is_stopped()
+    end,
+  })
+  return id and vim.lsp.get_client_by_id(id)
+end
+
+--- @param buf integer a chat or a prompt
+function M.attach(buf)
+  require("ampersat.buffer").prepare(buf)
+  if #M.clients({ bufnr = buf }) == 0 then
+    start(documents.root(buf), buf)
+  end
+end
+
+--- The server of a buffer's project, told of the editor's present state. This waits for it to start, so that keys
+--- typed meanwhile go to the chat that is about to open and not to the code.
+--- @param buf integer
+--- @return vim.lsp.Client?
+function M.ready(buf)
+  local client = M.clients({ bufnr = buf })[1]
+  if not client then
+    local program, fault = require("ampersat.program").find()
+    if not program then
+      return say(fault, "ERROR")
+    end
+    client = start(documents.root(buf), documents.language(buf) and buf or nil)
+  end
+  vim.wait(PATIENCE_MS, function()
+    return not client or client.initialized or client:is_stopped()
+  end, 5)
+  if not client or not client.initialized or client:is_stopped() then
+    return say("the server did not start; see :checkhealth ampersat", "ERROR")
+  end
+  require("ampersat.editor_state").report(client)
+  return client
+end
+
+--- Asks the server of the current buffer's project, and waits. A failure is shown, and gives nil.
+--- @param method string
+--- @param params table
+--- @return any
+function M.ask(method, params)
+  local client = M.ready(vim.api.nvim_get_current_buf())
+  if not client then
+    return nil
+  end
+  local response, fault = client:request_sync(method, params, PATIENCE_MS)
+  if not response or response.err then
+    return say(
+      response and response.err.message or ("the server did not answer (%s); try again"):format(fault),
+      "ERROR"
+    )
+  end
+  return response.result
+end
+
+function M.restart()
+  crashes = {}
+  for _, client in ipairs(M.clients()) do
+    for buf in pairs(vim.deepcopy(client.attached_buffers)) do
+      vim.lsp.buf_detach_client(buf, client.id)
+    end
+    client:stop(true)
+  end
+  vim.tbl_map(M.attach, documents.loaded())
+end
+
+function M.reconfigure()
+  for _, client in ipairs(M.clients()) do
+    client:notify("workspace/didChangeConfiguration", { settings = { ampersat = { settings = settings() } } })
+  end
+end
+
+return M
