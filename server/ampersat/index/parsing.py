@@ -37,10 +37,11 @@ _VALUES = frozenset({"variable", "field"})
 _BRACKETED = re.compile(r"<[^<>]*>|\[[^\[\]]*\]|\([^()]*\)")
 _JOINT = re.compile(r"::|[:\\]")
 _PLUMBING = re.compile(r"^(?:module\.exports|exports|this)\.|\.prototype\b")
-_NAME = re.compile(r"[\w$]+")
+_IMPORTED = re.compile(r"([\w$]+|\*)(?:\s+as\s+([\w$]+))?")
+_REMARK = re.compile(r"(?:#|//).*")
 _IMPORT_WORDS = frozenset(
     {"import", "from", "as", "type", "use", "using", "pub", "static", "const", "let", "var", "local", "require"}
-    | {"export", "include", "function", "crate", "self", "require_relative", "require_once", "source"}
+    | {"_", "export", "include", "function", "crate", "self", "require_relative", "require_once", "source"}
 )
 
 
@@ -120,7 +121,7 @@ def _parse(language: Language, source: bytes) -> Parsed:
     kept, outside = _nest(source, sorted(wanted, key=lambda match: (match.start, -match.end)), bases)
     definitions = tuple([_definition(language, source, match, leads) for match in kept])
     uses = names_in(language, source, _around(0, len(source), outside))
-    return Parsed(definitions, tuple(dict.fromkeys(imports.values())), uses)
+    return Parsed(definitions, tuple(imports.values()), uses)
 
 
 def _is_import(match: _Match, imports: dict[int, Import]) -> bool:
@@ -226,12 +227,11 @@ def _signature(language: Language, head: str) -> str:
 
 
 def _import(source: bytes, statement: "Node", module: "Node") -> Import:
-    rest = source[statement.start_byte : module.start_byte] + b" " + source[module.end_byte : statement.end_byte]
-    words = _NAME.findall(re.sub(r"(?:#|//).*", "", rest.decode(errors="ignore")))
-    names = [word for word in dict.fromkeys(words) if word not in _IMPORT_WORDS]
-    if b"*" in rest and not names:
-        names = ["*"]
-    return Import("".join(_text(source, module).split()).strip("\"'`<>"), tuple(names))
+    rest = source[statement.start_byte : module.start_byte] + b" _ " + source[module.end_byte : statement.end_byte]
+    pairs = _IMPORTED.findall(_REMARK.sub("", rest.decode(errors="ignore")))
+    names = [(alias or name, name) for name, alias in pairs if alias or name not in _IMPORT_WORDS]
+    spelled = "".join(_text(source, module).split()).strip("\"'`<>")
+    return Import(spelled, statement.start_point[0] + 1, _last_line(statement), tuple(names))
 
 
 def _around(start: int, end: int, holes: list[tuple[int, int]]) -> list[tuple[int, int]]:

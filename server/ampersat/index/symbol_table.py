@@ -1,7 +1,8 @@
-"""Every file's definitions, imports and references, in the catalog's database. Queries join its `files(id, label)`."""
+"""Every file's definitions, imports and references, in the catalog's database. Queries join its `files`."""
 
 import json
-from collections.abc import Iterable
+import re
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from sqlite3 import Connection
 from typing import Any
@@ -16,24 +17,26 @@ CREATE TABLE IF NOT EXISTS definitions(
     signature TEXT NOT NULL, bases TEXT NOT NULL, uses TEXT NOT NULL, local INTEGER NOT NULL
 );
 CREATE INDEX IF NOT EXISTS definitions_by_file ON definitions(file);
-CREATE INDEX IF NOT EXISTS definitions_by_name ON definitions(name);
+CREATE INDEX IF NOT EXISTS definitions_by_name ON definitions(name, parent);
 CREATE TABLE IF NOT EXISTS modules(file INTEGER PRIMARY KEY, imports TEXT NOT NULL, uses TEXT NOT NULL);
 CREATE VIRTUAL TABLE IF NOT EXISTS name_uses USING fts5(
     names, content='', detail=none, columnsize=0, tokenize="ascii tokenchars '_$'"
 );
 """
 
+_WORD = re.compile(r"[\w$]+")
 _SELECT = (
-    "SELECT label, name, parent, kind, first, line, last, signature, bases, uses, local "
+    "SELECT label, role, name, parent, kind, first, line, last, signature, bases, uses, local "
     "FROM definitions JOIN files ON files.id = definitions.file"
 )
 
 
 @dataclass(frozen=True)
 class Symbol:
-    """A definition, and the label of its file."""
+    """A definition, with the label and role of its file."""
 
     label: str
+    role: int
     definition: Definition
 
 
@@ -46,7 +49,9 @@ def insert(db: Connection, file_id: int, parsed: Parsed) -> None:
     ]
     if not (rows or parsed.imports or parsed.uses):
         return
-    imports = json.dumps([[each.module, *each.names] for each in parsed.imports], separators=(",", ":"))
+    imports = json.dumps(
+        [(each.module, each.first, each.last, each.names) for each in parsed.imports], separators=(",", ":")
+    )
     db.executemany("INSERT INTO definitions VALUES (?,?,?,?,?,?,?,?,?,?,?)", rows)
     db.execute("INSERT INTO modules VALUES (?,?,?)", (file_id, imports, parsed.uses))
     names = " ".join([parsed.uses, *(row[-2] for row in rows)])
@@ -65,17 +70,63 @@ def delete(db: Connection, file_id: int) -> None:
     db.execute("DELETE FROM modules WHERE file = ?", (file_id,))
 
 
-def defined(db: Connection, name: str, limit: int = -1) -> list[Symbol]:
-    """The definitions of an undotted name."""
-    return _symbols(db.execute(f"{_SELECT} WHERE name = ? LIMIT ?", (name, limit)))
+def defined(db: Connection, name: str, owner: str | None = None, limit: int = -1) -> list[Symbol]:
+    """The definitions of an undotted name. With an `owner`, those whose parent is that or ends with it."""
+    if owner is None:
+        return _symbols(db.execute(f"{_SELECT} WHERE name = ? LIMIT ?", (name, limit)))
+    if not owner:
+        return _symbols(db.execute(f"{_SELECT} WHERE name = ? AND parent = '' LIMIT ?", (name, limit)))
+    ending = "(parent = ?2 OR substr(parent, -length(?2) - 1) = '.' || ?2)"
+    return _symbols(db.execute(f"{_SELECT} WHERE name = ?1 AND {ending} LIMIT ?3", (name, owner, limit)))
+
+
+def parsed(db: Connection, label: str) -> tuple[int, Parsed] | None:
+    """A file's role, and what parsing found in it."""
+    module = db.execute(
+        "SELECT id, role, imports, uses FROM files JOIN modules ON file = id WHERE label = ?", (label,)
+    ).fetchone()
+    if module is None:
+        return None
+    file_id, role, imports, uses = module
+    symbols = _symbols(db.execute(f"{_SELECT} WHERE file = ? ORDER BY definitions.rowid", (file_id,)))
+    return role, Parsed(tuple(symbol.definition for symbol in symbols), _imports(imports), uses)
+
+
+def users(db: Connection, *names: str) -> list[tuple[int, str]]:
+    """The role and label of each file whose code has all these undotted names, in any case."""
+    words = [word for name in names for word in _WORD.findall(name)]
+    if not words:
+        return []
+    query = "SELECT role, label FROM name_uses JOIN files ON id = name_uses.rowid WHERE name_uses MATCH ?"
+    return db.execute(query, (" ".join(f'"{word}"' for word in words),)).fetchall()
+
+
+def names_after(db: Connection, file_id: int) -> Iterator[tuple[str, int, str]]:
+    """The qualified name, file's role and kind of what later files define outside functions."""
+    yield from db.execute(
+        "SELECT ltrim(parent || '.' || name, '.'), role, kind FROM definitions JOIN files ON files.id = file "
+        "WHERE file > ? AND NOT local",
+        (file_id,),
+    )
+
+
+def starting_with(db: Connection, start: str, limit: int) -> list[str]:
+    query = "SELECT DISTINCT ltrim(parent || '.' || name, '.') FROM definitions WHERE name BETWEEN ? AND ? LIMIT ?"
+    return [name for (name,) in db.execute(query, (start, f"{start}\U0010ffff", limit))]
 
 
 def _symbols(rows: Iterable[Any]) -> list[Symbol]:
     return [
-        Symbol(label, Definition(name, parent, kind, first, line, last, head, tuple(bases.split()), uses, bool(local)))
-        for label, name, parent, kind, first, line, last, head, bases, uses, local in rows
+        Symbol(
+            label,
+            role,
+            Definition(name, parent, kind, first, line, last, head, tuple(bases.split()), uses, bool(local)),
+        )
+        for label, role, name, parent, kind, first, line, last, head, bases, uses, local in rows
     ]
 
 
 def _imports(stored: str) -> tuple[Import, ...]:
-    return tuple(Import(module, tuple(names)) for module, *names in json.loads(stored))
+    return tuple(
+        Import(module, first, last, tuple(map(tuple, names))) for module, first, last, names in json.loads(stored)
+    )

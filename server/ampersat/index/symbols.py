@@ -40,10 +40,12 @@ class Definition:
 
 @dataclass(frozen=True)
 class Import:
-    """`module` is as the file spells it. `names` are those taken from it, and their aliases."""
+    """`module` is as the file spells it. `names` pairs each name that it brings in with the name it has there."""
 
     module: str
-    names: tuple[str, ...] = ()
+    first: int
+    last: int
+    names: tuple[tuple[str, str], ...] = ()
 
 
 @dataclass(frozen=True)
