@@ -1,0 +1,104 @@
+"""What the model had seen of a file when it replied, from the records of the turns."""
+
+import itertools
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+from ampersat.conversation.apply.diffs import patches
+from ampersat.conversation.apply.hunks import occurrences, place_hunks
+from ampersat.conversation.apply.splices import ApplyError
+from ampersat.store.records import Record, Sent
+from ampersat.tools.seen import lines_seen
+from ampersat.workspace.files import split_lines
+
+_EDGE = "\n"
+
+
+@dataclass(frozen=True)
+class View:
+    """A run of a file's lines with `start` lines before it, as it stood in that `turn`."""
+
+    turn: int
+    start: int
+    lines: tuple[str, ...]
+    is_whole: bool = False
+
+    def is_true_of(self, lines: Sequence[str]) -> bool:
+        return self.lines == tuple(lines if self.is_whole else lines[self.start : self.start + len(self.lines)])
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """`mentioned` is the slice of the file that the user last asked about, if it was not the whole."""
+
+    views: tuple[View, ...] = ()
+    mentioned: tuple[int, int] | None = None
+
+    def is_unchanged(self, lines: Sequence[str]) -> bool:
+        """Whether the file is as it was last seen."""
+        latest = [view for view in self.views if view.turn == self.views[-1].turn]
+        return bool(latest) and all(view.is_true_of(lines) for view in latest)
+
+    def holds(self, lines: Sequence[str], start: int, end: int) -> bool:
+        """Whether the model saw those lines as they are now, with the same neighbours if it saw the whole file."""
+        framed = (_EDGE, *lines, _EDGE)[start : end + 2]
+        return any(
+            occurrences((_EDGE, *view.lines, _EDGE), framed)
+            if view.is_whole
+            else occurrences(view.lines, lines[start:end])
+            for view in self.views
+        )
+
+
+def evidence_in(records: Sequence[Record]) -> dict[str, Evidence]:
+    """By label. The records are those of the reply's turn and the ones before it, in order."""
+    views: dict[str, list[View]] = {}
+    mentioned: dict[str, tuple[int, int] | None] = {}
+    for turn, record in enumerate(records):
+        for sent in record.parts:
+            if sent.path and sent.tag == "changed":
+                views[sent.path] = [_updated(view, sent, turn) for view in views.get(sent.path, [])]
+            elif sent.path:
+                earlier = [] if sent.is_whole_file and sent.original is not None else views.get(sent.path, [])
+                views[sent.path] = [*earlier, *_views_of(sent, turn)]
+        for label, numbered in lines_seen(record.exchanges).items():
+            views.setdefault(label, []).extend(_runs(numbered, turn))
+        for sent in (part for mention in record.mentions for part in mention.parts):
+            if sent.path and sent.lines:
+                mentioned[sent.path] = None if sent.is_whole_file else (sent.lines[0] - 1, sent.lines[1])
+    return {
+        label: Evidence(tuple(sorted(found, key=lambda view: view.turn)), mentioned.get(label))
+        for label, found in views.items()
+    }
+
+
+def _views_of(sent: Sent, turn: int) -> Iterator[View]:
+    start = sent.lines[0] - 1 if sent.lines else 0
+    if sent.original is not None:
+        yield View(turn, start, tuple(split_lines(sent.original)), sent.is_whole_file)
+    elif len(sent.shown) == 1 and len(inner := _inside(sent)) == sent.shown[0][1] - sent.shown[0][0] + 1:
+        plain = (re.sub(r"^ *\d+\W", "", line) for line in inner) if sent.style == "numbered" else inner
+        yield View(turn, sent.shown[0][0] - 1, tuple(plain), sent.is_whole_file and not sent.cut)
+
+
+def _inside(sent: Sent) -> list[str]:
+    return split_lines(sent.text)[1:-1]
+
+
+def _updated(view: View, change: Sent, turn: int) -> View:
+    """The view as the model knows it once it has read that diff. If it was sent none, it knows no better."""
+    lines = list(view.lines)
+    try:
+        hunks = [replace(h, at=(h.at or 0) - view.start) for patch in patches(_inside(change)) for h in patch.hunks]
+        for splice in reversed(place_hunks(view.lines, hunks, unchanged=True)):
+            lines[splice.start : splice.end] = splice.lines
+    except ApplyError:
+        return view
+    return replace(view, turn=turn, lines=tuple(lines))
+
+
+def _runs(numbered: dict[int, str], turn: int) -> Iterator[View]:
+    for _, run in itertools.groupby(enumerate(sorted(numbered)), key=lambda pair: pair[1] - pair[0]):
+        numbers = [number for _, number in run]
+        yield View(turn, numbers[0] - 1, tuple(numbered[number] for number in numbers))

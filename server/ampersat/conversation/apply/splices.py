@@ -1,0 +1,100 @@
+"""Changes to a file's lines, and the edits to its text that make them."""
+
+import difflib
+import itertools
+import re
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+from ampersat.errors import AmpersatError
+
+_LINE = re.compile(r"([^\r\n]*)(\r\n|\r|\n|\Z)")
+
+
+class ApplyError(AmpersatError):
+    """A block is not applied."""
+
+
+@dataclass(frozen=True)
+class Splice:
+    """`lines` take the place of `[start:end]` of a file's lines."""
+
+    start: int
+    end: int
+    lines: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Edit:
+    """`text` takes the place of `[start:end]` of a file's text."""
+
+    start: int
+    end: int
+    text: str
+
+
+def indent_of(line: str) -> str:
+    return line[: len(line) - len(line.lstrip())]
+
+
+def shifted(lines: Iterable[str], old: str, new: str) -> tuple[str, ...]:
+    """The lines with `new` for their leading `old`. A line without it, as in a long string, stays."""
+    return tuple(new + line[len(old) :] if line.strip() and line.startswith(old) else line for line in lines)
+
+
+def ordered(splices: Iterable[Splice]) -> list[Splice]:
+    in_order = sorted(splices, key=lambda splice: (splice.start, splice.end))
+    for before, after in itertools.pairwise(in_order):
+        if after.start < before.end:
+            raise ApplyError(f"the place is ambiguous: two parts both change line {after.start + 1}; ask for one diff")
+    return in_order
+
+
+def narrowed(lines: Sequence[str], splice: Splice) -> list[Splice]:
+    """The same change without the lines that stay, so that their line ends, marks and cursors stay too."""
+    matcher = difflib.SequenceMatcher(None, lines[splice.start : splice.end], splice.lines)
+    return [
+        Splice(splice.start + start, splice.start + end, splice.lines[first:last])
+        for kind, start, end, first, last in matcher.get_opcodes()
+        if kind != "equal"
+    ]
+
+
+def edits_for(text: str, splices: Iterable[Splice], *, ends_open: bool | None = None) -> list[Edit]:
+    """New lines end as most of the file's do. The last has no line end if it had none, unless `ends_open` says."""
+    found = [line for line in _LINE.finditer(text) if line[0]]
+    ends = Counter(line[2] for line in found if line[2])
+    newline = ends.most_common(1)[0][0] if ends else "\n"
+    was_open = bool(found) and not found[-1][2]
+    closed = text + newline * was_open
+    starts = [*(line.start() for line in found), len(closed)]
+    edits: list[Edit] = []
+    for splice in ordered(splices):
+        edit = Edit(starts[splice.start], starts[splice.end], "".join(line + newline for line in splice.lines))
+        if edits and edits[-1].end == edit.start:
+            edit = Edit(edits[-1].start, edit.end, edits.pop().text + edit.text)
+        edits.append(edit)
+    is_open = was_open if ends_open is None else ends_open
+    if not (is_open or was_open):
+        return edits
+    wanted = edited(closed, edits)
+    return _reaching(text, edits, re.sub(r"(?:\r\n|\r|\n)\Z", "", wanted) if is_open else wanted)
+
+
+def _reaching(text: str, edits: list[Edit], wanted: str) -> list[Edit]:
+    """The edits, with those at the end of the text redone as one so that they give `wanted`."""
+    cut = len(text.rstrip("\r\n"))
+    while edits and edits[-1].end >= cut:
+        cut = len(text[: min(cut, edits[-1].start)].rstrip("\r\n"))
+        edits = edits[:-1]
+    rest = wanted[len(edited(text[:cut], edits)) :]
+    return edits if rest == text[cut:] else [*edits, Edit(cut, len(text), rest)]
+
+
+def edited(text: str, edits: Sequence[Edit]) -> str:
+    pieces, done = [], 0
+    for edit in edits:
+        pieces += [text[done : edit.start], edit.text]
+        done = edit.end
+    return "".join([*pieces, text[done:]])
