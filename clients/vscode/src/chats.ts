@@ -1,0 +1,80 @@
+// Opening chats, new and earlier, and adding mentions to one.
+
+import { type Disposable, Range, type TextEditor, Uri, ViewColumn, window, workspace } from "vscode";
+import type { LanguageClient } from "vscode-languageclient/node";
+import { endOf, isChat, isCode, linesOf, tabs, uriOf } from "./documents";
+import { withoutIcons } from "./messages";
+import * as protocol from "./protocol";
+
+const MAX_TRIES = 20;
+
+export class Chats implements Disposable {
+  private used: string | undefined;
+  private readonly focusing = window.onDidChangeActiveTextEditor((editor) => {
+    if (editor && isChat(editor.document)) this.used = editor.document.uri.toString();
+  });
+
+  async create(client: LanguageClient, mention: protocol.Mentioned | null): Promise<TextEditor> {
+    const { uri } = await client.sendRequest(protocol.newChat, { near: mention?.uri ?? near(), mention });
+    return show(uri);
+  }
+
+  async pick(client: LanguageClient): Promise<void> {
+    const chats = await client.sendRequest(protocol.chats, { near: near() });
+    const items = chats.map(({ uri, title, branch, age }) => ({
+      uri,
+      label: withoutIcons(title),
+      description: branch ? `$(git-branch) ${withoutIcons(branch)} · ${age}` : age,
+    }));
+    const chosen = await window.showQuickPick([...items, { uri: undefined, label: "$(add) New chat" }], {
+      placeHolder:
+        chats.length > 0 ? "Search this project's chats by title or branch" : "This project has no chats yet",
+      matchOnDescription: true,
+    });
+    if (chosen) await (chosen.uri ? show(chosen.uri) : this.create(client, null));
+  }
+
+  /** Adds to the end of the chat that was used last, or to a new one if none is open. */
+  async add(client: LanguageClient, mentioned: protocol.Mentioned[]): Promise<void> {
+    const written = await Promise.all(mentioned.map((one) => client.sendRequest(protocol.mention, one)));
+    const open = tabs().filter((uri) => uri === this.used || uri.endsWith(".chat.md"));
+    const current = open.find((uri) => uri === this.used) ?? open.at(-1);
+    const editor = current ? await show(current) : await this.create(client, null);
+    const words = written.map(({ text }) => `${text} `).join("");
+    // An edit is refused when a streaming reply gets in first.
+    for (let tries = 0; tries < MAX_TRIES; tries++) {
+      const end = endOf(editor.document);
+      const gap = /\S$/.test(editor.document.lineAt(end).text) ? " " : "";
+      if (await editor.edit((builder) => builder.insert(end, gap + words))) return;
+    }
+    throw new Error(`The chat could not be edited; type ${words}there yourself`);
+  }
+
+  dispose(): void {
+    this.focusing.dispose();
+  }
+}
+
+/** The active file, or its selected lines. */
+export function lookedAt(): protocol.Mentioned | undefined {
+  const editor = window.activeTextEditor;
+  if (!editor || !isCode(editor.document)) return undefined;
+  return { uri: editor.document.uri.toString(), lines: editor.selection.isEmpty ? null : linesOf(editor.selection) };
+}
+
+function near(): string | null {
+  const uri = window.activeTextEditor?.document.uri;
+  return uri?.scheme === "file" ? uri.toString() : null;
+}
+
+/** Chats share one column, beside the code. The cursor is put at the end of the draft. */
+async function show(uri: string): Promise<TextEditor> {
+  const document = await workspace.openTextDocument(Uri.parse(uri));
+  const holding = (wanted: (uri: string) => boolean) =>
+    window.tabGroups.all.find((group) => group.tabs.some((tab) => wanted(uriOf(tab) ?? "")))?.viewColumn;
+  const beside = window.tabGroups.activeTabGroup.tabs.length > 0 ? ViewColumn.Beside : ViewColumn.Active;
+  const chatColumn = window.visibleTextEditors.find((editor) => isChat(editor.document))?.viewColumn;
+  const viewColumn = holding((shown) => shown === document.uri.toString()) ?? chatColumn ?? beside;
+  const selection = new Range(endOf(document), endOf(document));
+  return window.showTextDocument(document, { viewColumn, selection, preview: false });
+}

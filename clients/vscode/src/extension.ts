@@ -1,0 +1,86 @@
+// Puts the parts together. Decisions are the server's; this side places text and reports what the editor shows.
+
+import { Disposable, env, type ExtensionContext, type TextDocument, window, workspace } from "vscode";
+import { DidChangeConfigurationNotification } from "vscode-languageclient/node";
+import { drawChips } from "./chips";
+import { registerCommands } from "./commands";
+import { isServed } from "./documents";
+import { EditorState } from "./editorState";
+import { storedKeys } from "./keys";
+import { causeOf } from "./messages";
+import { showPiles } from "./pile";
+import { placeReplies } from "./place";
+import { claimPrompts } from "./prompts";
+import * as protocol from "./protocol";
+import { saveChats } from "./save";
+import { Server } from "./server";
+import { Statuses } from "./status";
+import { syncDocuments } from "./sync";
+import { Terminals } from "./terminal";
+
+let activeServer: Server | undefined;
+
+export function activate({ subscriptions, secrets }: ExtensionContext): void {
+  const server = (activeServer = new Server(() => storedKeys(secrets)));
+  const statuses = new Statuses(server);
+  const editorState = new EditorState(server);
+  const terminals = new Terminals(server);
+
+  // Keys, lenses and code actions all come through here.
+  server.middleware.executeCommand = async (command, parameters: unknown[], next) => {
+    editorState.flush();
+    if (typeof parameters[0] === "string" && command !== "ampersat.stop") await terminals.recover(parameters[0]);
+    try {
+      return (await next(command, parameters)) as unknown;
+    } catch (error) {
+      void window.showErrorMessage(causeOf(error));
+      return undefined;
+    }
+  };
+
+  subscriptions.push(
+    server,
+    statuses,
+    editorState,
+    terminals,
+    syncDocuments(server),
+    placeReplies(server),
+    saveChats(statuses),
+    drawChips(server),
+    showPiles(server),
+    registerCommands(server, statuses, secrets),
+    claimPrompts(),
+    statuses.onChanged((uri) => terminals.recover(uri)),
+    secrets.onDidChange(async () => server.notify(protocol.keys, { keys: await storedKeys(secrets) })),
+    server.onCreated((client) => client.onRequest(protocol.clipboard, copy)),
+    followSettings(server),
+    startWhenNeeded(server),
+  );
+}
+
+export async function deactivate(): Promise<void> {
+  await activeServer?.stop();
+}
+
+async function copy({ text }: { text: string }): Promise<null> {
+  await env.clipboard.writeText(text);
+  return null;
+}
+
+function followSettings(server: Server): Disposable {
+  return workspace.onDidChangeConfiguration(async (event) => {
+    if (event.affectsConfiguration("ampersat.settings")) {
+      const settings = workspace.getConfiguration("ampersat").get("settings");
+      server.notify(DidChangeConfigurationNotification.type, { settings: { ampersat: { settings } } });
+    }
+    if (event.affectsConfiguration("ampersat.serverPath")) {
+      await (workspace.textDocuments.some(isServed) ? server.restart() : server.stop());
+    }
+  });
+}
+
+function startWhenNeeded(server: Server): Disposable {
+  const start = (document: TextDocument) => isServed(document) && void server.ready();
+  workspace.textDocuments.forEach(start);
+  return workspace.onDidOpenTextDocument(start);
+}

@@ -1,0 +1,15 @@
+// Showing text that we did not write, in places where VS Code would read it as markup.
+
+/** Labels draw `$(name)` as an icon. */
+export function withoutIcons(text: string): string {
+  return text.replaceAll("$(", "$\u200b(");
+}
+
+/** Notifications turn `[words](command:...)` into a link. */
+export function withoutLinks(text: string): string {
+  return text.replaceAll("](", "]\u200b(");
+}
+
+export function causeOf(error: unknown): string {
+  return withoutLinks(error instanceof Error ? error.message : String(error));
+}

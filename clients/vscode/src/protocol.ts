@@ -1,0 +1,85 @@
+// Ampersat's extensions to LSP, as docs/protocol.md describes them.
+
+import { NotificationType, type Range, RequestType } from "vscode-languageclient/node";
+
+export const PROTOCOL_VERSION = 1;
+
+export interface Placement {
+  uri: string;
+  version: number;
+  range: Range;
+  text: string;
+  group: string;
+  follow: boolean;
+}
+
+export interface Status {
+  uri: string;
+  model: string;
+  tokens: number;
+  budget: number;
+  estimated: boolean;
+  refused: boolean;
+  sending: boolean;
+  activity: string | null;
+  text: string;
+}
+
+export interface PileTurn {
+  label: string;
+  budget: number;
+  cached: number | null;
+  sources: { name: string; tokens: number }[];
+}
+
+export interface Pile {
+  uri: string;
+  report: string;
+  turns: PileTurn[];
+}
+
+export interface EditorState {
+  tabs?: string[];
+  active?: string | null;
+  selection?: { uri: string; first: number; last: number; text: string } | null;
+  problems?: { uri: string; line: number; severity: string; message: string; source: string }[];
+}
+
+export interface TerminalCommand {
+  command: string;
+  output: string | null;
+  exitCode: number | null;
+  cwd: string | null;
+  note: string | null;
+  amend?: boolean;
+}
+
+export interface Mentioned {
+  uri: string;
+  lines: [number, number] | null;
+}
+
+export interface SavedChat {
+  uri: string;
+  title: string;
+  branch: string | null;
+  age: string;
+}
+
+export type Keys = Record<string, string>;
+
+export const place = new RequestType<Placement, { applied: boolean }, void>("ampersat/place");
+export const clipboard = new RequestType<{ text: string }, null, void>("ampersat/clipboard");
+export const status = new NotificationType<Status>("ampersat/status");
+export const pile = new NotificationType<Pile>("ampersat/pile");
+
+export const editorState = new NotificationType<EditorState>("ampersat/editorState");
+export const terminal = new NotificationType<TerminalCommand>("ampersat/terminal");
+export const keys = new NotificationType<{ keys: Keys }>("ampersat/keys");
+export const newChat = new RequestType<{ near: string | null; mention: Mentioned | null }, { uri: string }, void>(
+  "ampersat/newChat",
+);
+export const chats = new RequestType<{ near: string | null }, SavedChat[], void>("ampersat/chats");
+export const mention = new RequestType<Mentioned, { text: string }, void>("ampersat/mention");
+export const models = new RequestType<object, { id: string; detail: string }[], void>("ampersat/models");
+export const uncaptured = new RequestType<{ uri: string }, boolean, void>("ampersat/uncaptured");

@@ -1,0 +1,32 @@
+// Chats save themselves, but not during a reply: each save ends an undo step. The manifest's defaults for chats
+// do the rest. They save on closing without a question, and turn off formatting and trimming.
+
+import { Disposable, workspace } from "vscode";
+import { documentAt, isChat } from "./documents";
+import type { Statuses } from "./status";
+
+const QUIET_MS = 1000;
+
+export function saveChats(statuses: Statuses): Disposable {
+  const timers = new Map<string, NodeJS.Timeout>();
+
+  function save(uri: string): void {
+    timers.delete(uri);
+    const document = documentAt(uri);
+    if (!document?.isDirty || document.isUntitled || !isChat(document) || statuses.isSending(uri)) return;
+    if (workspace.getConfiguration("files", document).get("autoSave") !== "off") void document.save();
+  }
+
+  function saveSoon(uri: string): void {
+    clearTimeout(timers.get(uri));
+    timers.set(uri, setTimeout(save, QUIET_MS, uri));
+  }
+
+  return Disposable.from(
+    statuses.onChanged(saveSoon),
+    workspace.onDidChangeTextDocument(({ document, contentChanges }) => {
+      if (contentChanges.length > 0 && isChat(document)) saveSoon(document.uri.toString());
+    }),
+    new Disposable(() => timers.forEach(clearTimeout)),
+  );
+}

@@ -1,0 +1,161 @@
+// The server's lifetime. It starts when it is first needed, so a window with no chat costs nothing.
+
+import { commands, type Disposable, EventEmitter, window, workspace } from "vscode";
+import {
+  CloseAction,
+  type CloseHandlerResult,
+  ErrorAction,
+  LanguageClient,
+  type Middleware,
+  type NotificationType,
+  RevealOutputChannelOn,
+  State,
+  type StaticFeature,
+} from "vscode-languageclient/node";
+import { SELECTOR } from "./documents";
+import { locateServer } from "./locate";
+import { causeOf, withoutLinks } from "./messages";
+import { type Keys, PROTOCOL_VERSION } from "./protocol";
+
+const MAX_CRASHES = 5;
+const CRASH_WINDOW_MS = 180_000;
+
+const announcement: StaticFeature = {
+  fillClientCapabilities(capabilities) {
+    capabilities.experimental = { ampersat: { version: PROTOCOL_VERSION } };
+  },
+  initialize: () => undefined,
+  getState: () => ({ kind: "static" }),
+  clear: () => undefined,
+};
+
+/** The library reports one failed start in several notifications. We log those, and show one of our own. */
+class QuietClient extends LanguageClient {
+  override error(message: string, data?: unknown): void {
+    super.error(message, data, false);
+  }
+}
+
+export class Server implements Disposable {
+  readonly log = window.createOutputChannel("Ampersat", { log: true });
+  /** Each part of the extension adds the hooks that it needs. */
+  readonly middleware: Middleware = {};
+
+  private readonly created = new EventEmitter<LanguageClient>();
+  private readonly started = new EventEmitter<LanguageClient>();
+  private readonly stopped = new EventEmitter<void>();
+  /** The time to add handlers. */
+  readonly onCreated = this.created.event;
+  /** Also fires after a crash, when the new server knows nothing yet. */
+  readonly onStarted = this.started.event;
+  readonly onStopped = this.stopped.event;
+
+  private client: LanguageClient | undefined;
+  private launching: Promise<LanguageClient | undefined> | undefined;
+  private crashes: number[] = [];
+
+  constructor(private readonly keys: () => Promise<Keys>) {}
+
+  /** The running client, or nothing if the user has been told why it cannot start. */
+  async ready(): Promise<LanguageClient | undefined> {
+    if (this.running && !this.launching) return this.running;
+    this.launching ??= this.launch().finally(() => (this.launching = undefined));
+    return this.launching;
+  }
+
+  get running(): LanguageClient | undefined {
+    return this.client?.isRunning() ? this.client : undefined;
+  }
+
+  /** Dropped if the server is not running; `onStarted` is the time to say it again. */
+  notify<P>(type: NotificationType<P>, params: P): void {
+    this.running?.sendNotification(type.method, params).catch((error: unknown) => this.log.warn(causeOf(error)));
+  }
+
+  async restart(): Promise<void> {
+    await this.launching;
+    await this.stop();
+    await this.ready();
+  }
+
+  async stop(): Promise<void> {
+    const client = this.client;
+    this.client = undefined;
+    await client?.dispose().catch((error: unknown) => this.log.warn(causeOf(error)));
+  }
+
+  dispose(): void {
+    this.log.dispose();
+  }
+
+  private async launch(): Promise<LanguageClient | undefined> {
+    await this.stop();
+    let command: string;
+    try {
+      command = await locateServer();
+    } catch (error) {
+      void this.complain(causeOf(error));
+      return undefined;
+    }
+    const client = (this.client = this.create(command, await this.keys()));
+    try {
+      await client.start();
+      return client;
+    } catch {
+      void this.complain(
+        `"${command} serve" did not start. The log has its output; "ampersat doctor" checks the set-up.`,
+      );
+      return undefined;
+    }
+  }
+
+  private create(command: string, keys: Keys): LanguageClient {
+    const client = new QuietClient(
+      "ampersat",
+      "Ampersat",
+      { command, args: ["serve"] },
+      {
+        documentSelector: SELECTOR,
+        outputChannel: this.log,
+        revealOutputChannelOn: RevealOutputChannelOn.Never,
+        middleware: this.middleware,
+        initializationOptions: { settings: workspace.getConfiguration("ampersat").get("settings"), keys },
+        initializationFailedHandler: () => false,
+        errorHandler: { error: () => ({ action: ErrorAction.Continue, handled: true }), closed: () => this.closed() },
+      },
+    );
+    client.registerFeature(announcement);
+    client.onDidChangeState(({ newState, oldState }) => {
+      if (newState === State.Running) this.started.fire(client);
+      else if (oldState === State.Running) this.stopped.fire();
+    });
+    this.created.fire(client);
+    return client;
+  }
+
+  private closed(): CloseHandlerResult {
+    if (this.running) this.recover();
+    return { action: CloseAction.DoNotRestart, handled: true };
+  }
+
+  private recover(): void {
+    const now = Date.now();
+    this.crashes = [...this.crashes.filter((time) => now - time < CRASH_WINDOW_MS), now];
+    if (this.crashes.length >= MAX_CRASHES) {
+      this.crashes = [];
+      void this.complain(`The Ampersat server crashed ${MAX_CRASHES} times in a row. The log has its output.`);
+      return;
+    }
+    window.setStatusBarMessage("Ampersat's server crashed and was restarted", 10_000);
+    // The old client withdraws its commands once this handler has returned.
+    setTimeout(() => void this.ready());
+  }
+
+  private async complain(message: string): Promise<void> {
+    const choice = await window.showErrorMessage(withoutLinks(message), "Try Again", "Open Settings", "Show Log");
+    if (choice === "Try Again") await this.ready();
+    if (choice === "Open Settings")
+      await commands.executeCommand("workbench.action.openSettings", "ampersat.serverPath");
+    if (choice === "Show Log") this.log.show();
+  }
+}

@@ -1,0 +1,125 @@
+"""One VS Code window, worked with real keys. Every step waits for what it should bring about."""
+
+import contextlib
+import json
+import re
+
+import psutil
+from playwright.sync_api import expect
+
+from tests.support.sandbox import eventually
+
+PATIENCE = 120
+SEND, STOP, NEW_CHAT = "Control+Enter", "Control+Shift+Backspace", "Control+Shift+Digit2"
+
+expect.set_options(timeout=PATIENCE * 1000)
+
+_LINES = """view => [...view.children].sort((a, b) => a.offsetTop - b.offsetTop).map(line => line.textContent)"""
+
+
+class Window:
+    def __init__(self, page, sandbox, process, folder):
+        self.page, self.sandbox, self.process, self.folder = page, sandbox, process, folder
+        self.group = page.locator(".editor-group-container.active")
+        self.editor = self.group.locator(".editor-instance > .monaco-editor")
+        self.status = page.locator('[id="ampersat.ampersat.status"]')
+        self.menu = page.locator(".suggest-widget.visible .monaco-list-row")
+        self.choices = page.locator(".quick-input-widget .monaco-list-row:visible")
+        self.toasts = page.locator(".notification-toast")
+        self.chat = None
+
+    def wait_until_ready(self):
+        expect(self.page.locator(".explorer-folders-view .monaco-list-row").first).to_be_visible()
+        logs = self.folder / "data" / "logs"
+        self.until(lambda: any("ampersat.ampersat" in log.read_text() for log in logs.rglob("remoteexthost.log")))
+
+    def until(self, probe):
+        return eventually(probe, PATIENCE)
+
+    def press(self, *keys):
+        for key in keys:
+            self.page.keyboard.press(key)
+
+    def type(self, text):
+        self.page.keyboard.type(text, delay=10)
+
+    def choose(self, words, label=None):
+        """Narrows the open pick list and takes the row that holds `label`."""
+        box = self.page.locator(".quick-input-widget input[type=text]")
+        expect(box).to_be_focused()
+        box.fill(words)
+        self.choices.filter(has_text=label or words).first.click()
+
+    def command(self, title):
+        self.press("F1")
+        expect(self.page.locator(".quick-input-widget input[type=text]")).to_have_value(">")
+        self.choose(f">{title}", title)
+
+    def open(self, name):
+        self.press("Control+p")
+        self.choose(str(self.sandbox.root / name), name.rpartition("/")[2])
+        self.wait_for_focus(name)
+
+    def wait_for_focus(self, ending):
+        expect(self.editor).to_have_attribute("data-uri", re.compile(f"{re.escape(ending)}$"))
+        expect(self.editor).to_have_class(re.compile(r"\bfocused\b"))
+
+    def new_chat(self):
+        """Opens one by its key, and remembers its file as `chat`."""
+        before = set(self.sandbox.home.rglob("*.chat.md"))
+        self.press(NEW_CHAT)
+        [self.chat] = self.until(lambda: set(self.sandbox.home.rglob("*.chat.md")) - before)
+        self.wait_for_focus(self.chat.name)
+        expect(self.status).to_be_visible()
+
+    def shown(self):
+        """The text in sight in the active editor, cost hints included, with its wrapped lines joined."""
+        return "".join(self.editor.locator(".view-lines").first.evaluate(_LINES)).replace("\xa0", " ")
+
+    def see(self, text):
+        self.until(lambda: text in self.shown())
+
+    def saved(self, holds):
+        """The chat's text, once it has saved itself in a state that satisfies `holds`."""
+        with contextlib.suppress(AssertionError):
+            return self.until(lambda: holds(text := self.chat.read_bytes().decode()) and text)
+        raise AssertionError(f"the saved chat is still {self.chat.read_bytes().decode()!r}")
+
+    def wait_for_sending(self, sending):
+        expect(self.group.locator(".editor-actions .codicon-debug-stop")).to_have_count(int(sending))
+
+    def act(self, title):
+        """Takes the code action at the cursor whose title holds `title`."""
+        row = self.page.locator(".action-widget .monaco-list-row", has_text=title).first
+
+        def offered():
+            self.press("Escape", "Control+Period")
+            with contextlib.suppress(AssertionError):
+                expect(row).to_be_visible(timeout=5000)
+            return row.is_visible()
+
+        self.until(offered)
+        while "focused" not in row.get_attribute("class"):
+            self.press("ArrowDown")
+        self.press("Enter")
+
+    def hover(self):
+        self.press("Control+k", "Control+i")
+        return self.page.locator(".monaco-hover:visible")
+
+    def clipboard(self):
+        return self.page.evaluate("navigator.clipboard.readText()")
+
+    def configure(self, settings, scope="Machine"):
+        file = self.folder / "data" / scope / "settings.json"
+        file.parent.mkdir(exist_ok=True)
+        file.write_text(json.dumps(settings))
+
+    def servers(self):
+        """The language servers that this editor has started."""
+        found = []
+        for child in self.process.children(recursive=True):
+            with contextlib.suppress(psutil.Error):
+                if child.cmdline()[-1:] == ["serve"]:
+                    found.append(child)
+        return found
