@@ -66,7 +66,15 @@ async def stream(model: Model, request: Request) -> AsyncGenerator[Event, None]:
     source = wire.stream(model, sent) if hasattr(wire, "stream") else _over_http(model, wire, sent)
     async with contextlib.aclosing(source):
         async for event in sorted_out(source):
-            yield event
+            yield _judged(event, model, sent) if isinstance(event, Finished) else event
+
+
+def _judged(finish: Finished, model: Model, sent: Json) -> Finished:
+    """On the Responses API, llama-server calls a reply complete that ran into its limit or the end of the window."""
+    if finish.reason == "stop" and finish.usage and model.free and (limit := sent.get("max_output_tokens")):
+        cut = finish.usage.output >= limit or finish.usage.input + finish.usage.output == model.window
+        return replace(finish, reason="length") if cut else finish
+    return finish
 
 
 async def _over_http(model: Model, wire: ModuleType, sent: Json) -> AsyncGenerator[Event, None]:

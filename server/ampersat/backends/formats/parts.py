@@ -61,3 +61,14 @@ def number(table: Json, *path: str) -> int:
 
 def unfinished(model: Model) -> ModelError:
     return ModelError(f"{model.id} closed the connection before its reply was finished; send again", passing=True)
+
+
+def as_text(message: Message) -> str:
+    """For a model that takes nothing but text."""
+
+    def words(part: Part) -> str:
+        if isinstance(part, ToolCall):
+            return f"[Called {part.name} with {spelled(part)}]"
+        return part.text if isinstance(part, Text | ToolResult) else ""
+
+    return "\n\n".join(filter(None, map(words, message.parts)))

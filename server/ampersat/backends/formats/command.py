@@ -1,0 +1,121 @@
+"""Any program as the model: the prompt on its standard input, the reply from its standard output."""
+
+import codecs
+import contextlib
+import io
+import os
+import shutil
+import signal
+import subprocess
+import sys
+import tempfile
+import threading
+from collections.abc import AsyncGenerator, Iterator
+from pathlib import Path
+from typing import IO
+
+from ampersat.backends.faults import LONGEST_MESSAGE, excerpt
+from ampersat.backends.formats.parts import as_text
+from ampersat.backends.interface import Event, Finished, Json, Model, Request, Text
+from ampersat.background import in_thread
+from ampersat.errors import ModelError
+from ampersat.settings.home import config_file
+
+# A program does not know the reply's limit. This many characters for each token of it stop one that never ends.
+CHARACTERS_A_TOKEN = 32
+
+
+def body(model: Model, request: Request) -> dict[str, Json]:
+    said = [(message.role, text) for message in request.messages if (text := as_text(message))]
+    if any(role != "user" for role, _ in said):
+        said = [(role, f"<{role}>\n{text}\n</{role}>") for role, text in said]
+    return {"input": "\n\n".join(filter(None, [request.system, *(text for _, text in said)])) + "\n"}
+
+
+async def stream(model: Model, sent: Json) -> AsyncGenerator[Event, None]:
+    decoder = io.IncrementalNewlineDecoder(codecs.getincrementaldecoder("utf-8-sig")("replace"), translate=True)
+    room = model.max_output * CHARACTERS_A_TOKEN
+    with tempfile.TemporaryFile() as complaints, _running(model, complaints) as process:
+        assert process.stdout
+        threading.Thread(target=_feed, args=(process.stdin, sent["input"].encode()), daemon=True).start()
+        while True:
+            data = await in_thread(process.stdout.read, 65_536)
+            if text := decoder.decode(data, final=not data):
+                yield Text(text[:room])
+            if (room := room - len(text)) <= 0 or not data:
+                break
+        if room > 0 and (code := await in_thread(process.wait)):
+            complaints.seek(max(complaints.seek(0, os.SEEK_END) - LONGEST_MESSAGE, 0))
+            words = excerpt(complaints.read().decode(errors="replace")) or "it said nothing"
+            program = model.settings.command[0]
+            raise ModelError(f"{program} exited with code {code}: {words}; try the command in a terminal")
+    yield Finished("stop" if room > 0 else "length")
+
+
+def _feed(pipe: IO[bytes], prompt: bytes) -> None:
+    """A program may answer before it has read everything, or never read at all."""
+    rest = memoryview(prompt)
+    with contextlib.suppress(OSError), pipe:
+        while rest:
+            rest = rest[pipe.write(rest) :]
+
+
+@contextlib.contextmanager
+def _running(model: Model, complaints: IO[bytes]) -> Iterator["subprocess.Popen[bytes]"]:
+    """It runs in the home folder, where no cloned project's files can configure or replace it."""
+    program, *arguments = model.settings.command
+    program = os.path.expanduser(program)
+    # Windows finds npm's .cmd files only by their full name; looking in each folder keeps the working one out.
+    found = (shutil.which(os.path.join(folder, program)) for folder in os.get_exec_path() if os.path.isabs(folder))
+    try:
+        process = subprocess.Popen(
+            [next(filter(None, found), program), *arguments],
+            bufsize=0,
+            cwd=Path.home(),
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=complaints,
+            start_new_session=True,
+        )
+    except (OSError, ValueError) as error:
+        cause = getattr(error, "strerror", None) or "it is not a valid command"
+        place = f"providers.{model.provider} in {config_file()}"
+        raise ModelError(f"{program} cannot run ({cause}); install it, or correct {place}") from None
+    guard = _guard(process.pid)
+    try:
+        yield process
+    finally:
+        if process.returncode is None:
+            _kill(process)
+        if guard:
+            guard.kill()
+        threading.Thread(target=_reap, args=(process, guard), daemon=True).start()
+
+
+def _guard(group: int) -> "subprocess.Popen[bytes] | None":
+    """Ends the program's process group if we are killed, which closes the guard's input."""
+    if sys.platform == "win32":
+        return None
+    return subprocess.Popen(
+        ["/bin/sh", "-c", f"read _; kill -s KILL -- -{group}"],
+        stdin=subprocess.PIPE,
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.DEVNULL,
+        start_new_session=True,
+    )
+
+
+def _kill(process: "subprocess.Popen[bytes]") -> None:
+    with contextlib.suppress(OSError):
+        if sys.platform == "win32":
+            subprocess.run(["taskkill", "/T", "/F", "/PID", str(process.pid)], capture_output=True)
+        else:
+            os.killpg(process.pid, signal.SIGKILL)
+
+
+def _reap(process: "subprocess.Popen[bytes]", guard: "subprocess.Popen[bytes] | None") -> None:
+    if guard:
+        guard.communicate()
+    process.wait()
+    if process.stdout:
+        process.stdout.close()
