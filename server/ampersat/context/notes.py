@@ -12,7 +12,8 @@ from ampersat.context.project import Project
 from ampersat.context.project_files import files_in, read_project_file, read_user_file
 from ampersat.context.scope import Scope
 from ampersat.decoding import well_formed, with_line_feeds
-from ampersat.errors import RefusedError, StoreError
+from ampersat.errors import DeniedError, RefusedError, StoreError, UnreadableError
+from ampersat.notice import Notice
 from ampersat.settings.home import memory_folder
 from ampersat.workspace.files import File
 from ampersat.workspace.roots import real
@@ -37,7 +38,7 @@ class Note:
         attributes = (("name", self.name), ("of", "user" if self.of_the_user else "project"))
         label = f"~{self.name}" if self.of_the_user else file.label
         if text is not None or self.of_the_user:
-            return Attachment("note", label, file.text if text is None else text, attributes)
+            return Attachment("note", label, text or file.text, attributes, None if self.of_the_user else file.label)
         total = len(file.lines)
         return Attachment("note", label, file.text, attributes, file.label, (1, total) if total else None, total)
 
@@ -49,6 +50,18 @@ def notes(project: Project) -> list[Note]:
         for folder, of_the_user in ((_folder(project), False), (memory_folder(), True))
         for file in files_in(folder, ".md", ".markdown", ".txt")
     ]
+
+
+def read_notes(scope: Scope) -> tuple[list[tuple[Note, File]], list[Notice]]:
+    """The notes that hold something, and a notice for each that cannot be read."""
+    read, notices = [], []
+    for note in notes(scope.project):
+        try:
+            if (file := note.read(scope)).text.strip():
+                read.append((note, file))
+        except (DeniedError, UnreadableError) as error:
+            notices.append(Notice("memory", f"a note is left out: {error}"))
+    return read, notices
 
 
 def remember(project: Project, text: str) -> Path:

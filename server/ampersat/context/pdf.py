@@ -1,14 +1,15 @@
-"""A PDF as text, page by page."""
+"""A PDF as text, page by page. It is read in a child process, since a strange one can take any time."""
 
+import contextlib
 import hashlib
 import io
 import re
-from collections.abc import Iterator
 
-from ampersat.context.converting import MAX_SECONDS, convert, serve
 from ampersat.decoding import well_formed, with_line_feeds
 from ampersat.errors import UnreadableError
+from ampersat.index.worker import Worker, WorkerEnded, deadline, tell
 
+MAX_SECONDS = 30
 SNIFFED_BYTES = 1024
 _MOST_REMEMBERED = 16
 _LIGATURES = str.maketrans({"ﬀ": "ff", "ﬁ": "fi", "ﬂ": "fl", "ﬃ": "ffi", "ﬄ": "ffl", "\0": "", "\f": "\n"})
@@ -25,9 +26,7 @@ def pdf_text(data: bytes, name: str) -> str:
     key = hashlib.sha256(name.encode(errors="replace") + data).digest()
     if (outcome := _converted.get(key)) is None:
         try:
-            pages, whole = convert("ampersat.context.pdf", data, name)
-            late = [] if whole else [f"[... the later pages are omitted: reading took over {MAX_SECONDS} s ...]\n"]
-            outcome = "\n".join(pages + late)
+            outcome = _convert(data, name)
         except UnreadableError as error:
             outcome = error
         if len(_converted) >= _MOST_REMEMBERED:
@@ -38,22 +37,34 @@ def pdf_text(data: bytes, name: str) -> str:
     return outcome
 
 
-def _pages(data: bytes) -> Iterator[str]:
+def _convert(data: bytes, name: str) -> str:
+    pages: list[str] = []
+    try:
+        with contextlib.closing(Worker()) as worker:
+            worker.call(_tell_pages, data, name, hear=pages.append)
+    except WorkerEnded:
+        if not pages:
+            raise UnreadableError(f"{name} gave no text in {MAX_SECONDS} s; copy what matters to a file") from None
+        pages.append(f"[... the later pages are omitted: reading took over {MAX_SECONDS} s ...]\n")
+    return "\n".join(pages)
+
+
+def _tell_pages(data: bytes, name: str) -> None:
     from pypdf import PdfReader
     from pypdf.errors import DependencyError, FileNotDecryptedError
 
     has_text = False
     try:
-        pages = PdfReader(io.BytesIO(data)).pages
-        for number, page in enumerate(pages, 1):
-            text = with_line_feeds(well_formed(page.extract_text())).translate(_LIGATURES).strip()
-            has_text = has_text or bool(text)
-            yield f"[page {number} of {len(pages)}]\n{text or '[no text on this page]'}\n"
+        with deadline(MAX_SECONDS):
+            pages = PdfReader(io.BytesIO(data)).pages
+            for number, page in enumerate(pages, 1):
+                text = with_line_feeds(well_formed(page.extract_text())).translate(_LIGATURES).strip()
+                has_text = has_text or bool(text)
+                tell(f"[page {number} of {len(pages)}]\n{text or '[no text on this page]'}\n")
     except (FileNotDecryptedError, DependencyError):
-        raise UnreadableError("is an encrypted PDF; save a copy without its password") from None
+        raise UnreadableError(f"{name} is an encrypted PDF; save a copy without its password") from None
+    except Exception as error:
+        # On damaged input pypdf raises errors of every type.
+        raise UnreadableError(f"{name} is a damaged PDF ({str(error)[:100]}); get a fresh copy") from None
     if not has_text:
-        raise UnreadableError("is a PDF with no text, as scans are; run OCR on it, or mention a page as an image")
-
-
-if __name__ == "__main__":
-    serve(_pages)
+        raise UnreadableError(f"{name} is a PDF with no text, like a scan; run OCR on it, or mention a page's image")

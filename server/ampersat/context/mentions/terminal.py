@@ -137,4 +137,4 @@ def _cleaned(run: Captured) -> Captured:
     return Captured(clean(run.command), tape.text(), run.exit_code, run.ended_at, run.folder, run.note)
 
 
-KIND = Kind(">", "terminal", "a command's output: last, fail, or a number back", _read, _offers)
+KIND = Kind(">", "terminal", "A command's output: last, fail, or a number back", _read, _offers)

@@ -4,19 +4,20 @@ import re
 
 from ampersat.chat.file import Turn
 from ampersat.chat.mentions import Mention
-from ampersat.context.attachment import Attachment
+from ampersat.context.attachment import Attachment, Part
 from ampersat.context.kind import Kind, Offer, Reading, unresolved
 from ampersat.context.scope import Scope
 from ampersat.context.wording import counted, shortened
-from ampersat.notice import Fix
+from ampersat.errors import DeniedError, StoreError
+from ampersat.notice import Fix, Notice
+from ampersat.store import record_store
+from ampersat.store.records import Sent
 
 
 def _read(mention: Mention, scope: Scope) -> Reading:
     turns = scope.chat.turns
     typed = next((c for c in mention.candidates() if re.fullmatch(r"[0-9]{1,9}|last", c.target)), None)
     if typed is None:
-        if not re.search(r"\w", mention.rest):
-            return Reading(len(mention.typed), "text")
         advice = "a turn is named by how far back it is: @?1 is the latest"
         return unresolved(mention.likeliest.length, advice, Fix("Change to @?1", "@?1"))
     back = 1 if typed.target == "last" else int(typed.target)
@@ -27,8 +28,28 @@ def _read(mention: Mention, scope: Scope) -> Reading:
         cause = f"this chat has {counted(len(turns), 'earlier turn')}, so there is no @?{back}; @?1 is the latest"
         return unresolved(typed.length, cause, Fix(f"Change to {nearest}", nearest))
     turn = turns[-back]
-    attachment = Attachment("turn", f"turn {turn.number}", _text(turn), (("number", str(turn.number)),))
-    return Reading(typed.length, attachments=(attachment,), about=_about(turn))
+    parts, notices = [Part(f"turn {turn.number}", _text(turn))], []
+    for sent in _attached(turn, scope):
+        try:
+            for label in filter(None, (sent.path, *sent.names)):
+                scope.workspace.gate.check(scope.workspace.roots.path(label))
+        except DeniedError as error:
+            notices.append(Notice("denied", str(error)))
+        else:
+            # Parts' names pass the gate again at each replay, so the files of a diff are named too.
+            parts += [Part(sent.path or sent.label, f"\n{sent.text}\n"), *(Part(name, "") for name in sent.names)]
+    text, number = "".join(part.text for part in parts), str(turn.number)
+    attachment = Attachment("turn", f"turn {number}", text, (("number", number),), parts=tuple(parts))
+    return Reading(typed.length, attachments=(attachment,), notices=tuple(notices), about=_about(turn))
+
+
+def _attached(turn: Turn, scope: Scope) -> list[Sent]:
+    """What the turn's mentions sent at the time. A store that cannot be read is reported with the history."""
+    try:
+        records = record_store.load(scope.project.store, [turn.reply.id] if turn.reply and turn.reply.id else [])
+    except StoreError:
+        return []
+    return [sent for record in records.values() for m in record.mentions for sent in m.parts if not sent.image]
 
 
 def _text(turn: Turn) -> str:
@@ -49,4 +70,4 @@ def _about(turn: Turn) -> str:
     return f"turn {turn.number}: {shortened(turn.message.body.words)}"
 
 
-KIND = Kind("?", "turn", "an earlier turn in full, counted back", _read, _offers)
+KIND = Kind("?", "turn", "An earlier turn in full, counted back", _read, _offers)

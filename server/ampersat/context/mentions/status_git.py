@@ -1,0 +1,177 @@
+"""The status that git knows: `@$git`, `@$log`, `@$diff`, `@$staged` and `@$commit`."""
+
+import difflib
+import re
+from collections.abc import Sequence
+from pathlib import Path
+
+from ampersat.context.attachment import Attachment, Part
+from ampersat.context.checkout import Checkout, Diff, Patch
+from ampersat.context.kind import Reading
+from ampersat.context.scope import Scope
+from ampersat.context.wording import counted, some
+from ampersat.errors import UnreadableError
+from ampersat.index.roles import Role, role_of
+from ampersat.notice import Notice
+from ampersat.workspace.git import git
+from ampersat.workspace.roots import is_chat
+
+LOG_LENGTH = 20
+MAX_ENTRIES = 500
+MAX_REFS = 2000
+_LOG = ("log", "--no-show-signature", "--no-color", "--encoding=UTF-8", "--date=short")
+
+
+class UnknownRefError(UnreadableError):
+    def __init__(self, ref: str, checkout: Checkout) -> None:
+        names = [name for name, _ in refs(checkout)]
+        self.ref = ref
+        self.near = difflib.get_close_matches(ref, names, n=3) or [n for n in ("main", "master") if n in names]
+        advice = f"did you mean {self.near[0]}?" if self.near else "name a branch, tag or commit"
+        super().__init__(f"{ref} is no branch, tag or commit in this repository; {advice}")
+
+
+def checkout_of(scope: Scope) -> Checkout:
+    return Checkout.at(scope.project.root, scope.workspace)
+
+
+def refs(checkout: Checkout) -> list[tuple[str, str]]:
+    """Branches and tags, latest first, each with its subject."""
+    shape = ("--sort=-creatordate", f"--count={MAX_REFS}", "--format=%(refname:lstrip=2) %(subject)")
+    return _named_lines(checkout.text("for-each-ref", *shape, "refs/heads", "refs/remotes", "refs/tags"))
+
+
+def recent_commits(checkout: Checkout) -> list[tuple[str, str]]:
+    head = checkout.commit("HEAD")
+    return _named_lines(checkout.text(*_LOG, "-n50", "--format=%h %s", head, "--")) if head else []
+
+
+def status(scope: Scope, ref: str) -> Reading:
+    checkout, label = checkout_of(scope), scope.workspace.roots.label
+    branch, entries = checkout.status()
+    if branch.startswith("HEAD (no branch)"):
+        branch = f"detached at {checkout.tree('HEAD')[:10]}"
+    lines, denied = [], []
+    for entry in entries:
+        if checkout.refuses(entry.path) or checkout.refuses(entry.before):
+            denied.append(entry.path)
+        elif not is_chat(entry.path.name):
+            before = f"{label(entry.before)} -> " if entry.before else ""
+            lines.append(f"{entry.code} {before}{label(entry.path)}{'/' if entry.path.is_dir() else ''}")
+    more = [f"[... {counted(len(lines) - MAX_ENTRIES, 'more file')} omitted ...]"] if lines[MAX_ENTRIES:] else []
+    body = [*lines[:MAX_ENTRIES], *more, *_withheld(denied)] or ["nothing to commit"]
+    attachment = Attachment("git_status", "$git", "".join(f"{line}\n" for line in (f"branch: {branch}", *body)))
+    about = f"{branch} · {counted(len(lines), 'changed or new file')}"
+    return Reading(0, attachments=(attachment,), notices=_denied(denied, scope), about=about)
+
+
+def log(scope: Scope, ref: str) -> Reading:
+    checkout = checkout_of(scope)
+    start, dots, end = _range(ref)
+    revisions = dots.join(_commit(checkout, side) for side in ((start, end) if dots else (start,)))
+    within = () if checkout.root == checkout.top else (".",)
+    text = checkout.text(*_LOG, f"-n{LOG_LENGTH}", "--format=%h %ad %an: %s", revisions, "--", *within)
+    attachment = Attachment("git_log", f"$log:{ref}" if ref else "$log", f"{text or 'no commits'}\n")
+    return Reading(0, attachments=(attachment,), about=f"the latest commits of {ref or 'this branch'}")
+
+
+def diff(scope: Scope, ref: str) -> Reading:
+    checkout = checkout_of(scope)
+    start, dots, end = _range(ref)
+    if dots:
+        base = _merge_base(checkout, start, end) if dots == "..." else _commit(checkout, start)
+        return _reading(checkout.diff(base, _commit(checkout, end)), f"$diff:{ref}", f"changes in {ref}", scope)
+    changes = checkout.diff(_merge_base(checkout, ref, "HEAD") if ref else checkout.tree("HEAD"))
+    new = (entry.path for entry in checkout.status("all")[1] if entry.code == "??")
+    names = [scope.workspace.roots.label(path) for path in new if not is_chat(path.name) and not checkout.refuses(path)]
+    what = f"changes since this branch left {ref}" if ref else "uncommitted changes"
+    return _reading(changes, f"$diff:{ref}" if ref else "$diff", what, scope, untracked=names)
+
+
+def staged(scope: Scope, ref: str) -> Reading:
+    checkout = checkout_of(scope)
+    return _reading(checkout.diff("--cached", checkout.tree("HEAD")), "$staged", "staged changes", scope)
+
+
+def commit(scope: Scope, ref: str) -> Reading:
+    """A merge is shown against its first parent."""
+    checkout = checkout_of(scope)
+    name = _commit(checkout, ref or "HEAD")
+    message = checkout.text(*_LOG, "-n1", "--format=commit %H%nAuthor: %an%nDate: %ad%n%n%B", name, "--")
+    changes = checkout.diff(checkout.tree(f"{name}^"), name)
+    return _reading(changes, f"$commit:{ref or 'HEAD'}", f"changes in commit {name[:10]}", scope, f"{message}\n\n")
+
+
+def _reading(
+    changes: Diff, label: str, what: str, scope: Scope, message: str = "", untracked: Sequence[str] = ()
+) -> Reading:
+    remarks = _withheld(changes.denied)
+    if changes.elsewhere:
+        remarks.append(f"[{counted(changes.elsewhere, 'changed file')} outside this folder omitted]")
+    notices = _denied(changes.denied, scope)
+    if untracked:
+        remarks.append(f"[new files that git does not track, so not shown: {some(list(untracked), 50)}]")
+        advice = f"git does not track {some(list(untracked))}, so the diff only names them; mention or `git add` them"
+        notices += (Notice("untracked", advice, "hint"),)
+    if not changes.patches:
+        remarks.append(f"[no {what}]")
+        notices += (Notice("empty", f"there are no {what} to send", "info"),)
+    opening = message + "".join(f"{remark}\n" for remark in remarks)
+    generated = _generated(changes.patches, scope.project.root)
+    wanted = sorted(changes.patches, key=lambda patch: patch.path in generated)
+    files = [Part(scope.workspace.roots.label(patch.path), patch.text) for patch in wanted]
+    if large := [part.name for part in files if part.text.endswith(" bytes of changes omitted ...]\n")]:
+        notices += (Notice("cut", f"the changes to {some(large)} are too large to send; mention their lines instead"),)
+    parts = (Part(label, opening), *files) if opening else tuple(files)
+    attachment = Attachment("diff", label, "".join(part.text for part in parts), (("of", what),), parts=parts)
+    return Reading(0, attachments=(attachment,), notices=notices, about=f"{what} · {counted(len(files), 'file')}")
+
+
+def _generated(patches: Sequence[Patch], root: Path) -> set[Path]:
+    """By the usual names and marks, or by `linguist-generated` in .gitattributes."""
+    if len(patches) < 2:
+        return set()
+    names = [patch.path.relative_to(root).as_posix() for patch in patches]
+    feed = "\0".join(names).encode(errors="replace")
+    values = git(root, "check-attr", "-z", "--stdin", "linguist-generated", feed=feed).split(b"\0")[2::3]
+    return {
+        patch.path
+        for patch, name, value in zip(patches, names, values, strict=False)
+        if value in (b"set", b"true") or role_of(name, patch.text) == Role.GENERATED
+    }
+
+
+def _range(ref: str) -> tuple[str, str, str]:
+    dots = re.search(r"\.\.\.?", ref)
+    start, separator, end = ref.partition(dots[0]) if dots else (ref, "", "")
+    return start or "HEAD", separator, end or "HEAD"
+
+
+def _commit(checkout: Checkout, ref: str) -> str:
+    if name := checkout.commit(ref):
+        return name
+    if ref == "HEAD":
+        raise UnreadableError("this repository has no commit yet; @$diff sends what has been added")
+    raise UnknownRefError(ref, checkout)
+
+
+def _merge_base(checkout: Checkout, one: str, other: str) -> str:
+    if base := checkout.text("merge-base", _commit(checkout, one), _commit(checkout, other), fine=(0, 1)):
+        return base
+    raise UnreadableError(f"{one} and {other} share no commit here; fetch more history, or use @$diff:{one}..{other}")
+
+
+def _withheld(denied: Sequence[Path]) -> list[str]:
+    return [f"[{counted(len(denied), 'file')} withheld by the user's privacy settings]"] if denied else []
+
+
+def _denied(paths: Sequence[Path], scope: Scope) -> tuple[Notice, ...]:
+    if not paths:
+        return ()
+    reason = scope.workspace.gate.refusal(paths[0]) or "it was renamed from a denied file"
+    labels = [scope.workspace.roots.label(path) for path in paths]
+    return (Notice("denied", f"{some(labels)} {'is' if len(paths) == 1 else 'are'} left out: {reason}"),)
+
+
+def _named_lines(text: str) -> list[tuple[str, str]]:
+    return [(name, subject) for name, _, subject in (line.partition(" ") for line in text.split("\n")) if name]

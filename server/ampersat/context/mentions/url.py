@@ -1,0 +1,102 @@
+"""`@!URL`: a page as Markdown. It is fetched at send or by the user's action, never on typing or hover."""
+
+import re
+import time
+from typing import TYPE_CHECKING
+
+from ampersat.chat.mentions import Mention
+from ampersat.context.attachment import Attachment
+from ampersat.context.kind import Kind, Offer, Reading, unresolved
+from ampersat.context.scope import Scope
+from ampersat.context.wording import age, shortened
+from ampersat.errors import DeniedError, UnreadableError
+from ampersat.notice import Fix, Notice
+from ampersat.settings.schema import Settings
+
+if TYPE_CHECKING:
+    from ampersat.context.web import Page
+
+FETCH_COMMAND = "ampersat.fetch"
+HELD_SECONDS = 15 * 60
+_MOST_HELD = 32
+_SCHEME = re.compile(r"([A-Za-z][\w+.-]*)://")
+_BARE_HOST = re.compile(r"(?:(?P<local>localhost|[\d.]{7,15}|\[[\da-f:]+\])|(?:[\w-]+\.)+\w{2,})(?::\d+)?(?:[/?#]|\Z)")
+_WRITTEN = re.compile(r"https?://[^\s<>`\"'()\[\]]*[\w/]")
+
+# What the user fetched to look at is what the send then uses.
+_held: dict[str, "Page"] = {}
+
+
+def fetch_now(url: str, settings: Settings) -> "Page":
+    """The explicit action. It blocks, and raises an AmpersatError."""
+    _held.pop(url, None)
+    page = _fetch(url, settings)
+    for old in list(_held)[:-_MOST_HELD]:
+        _held.pop(old, None)
+    _held[url] = page
+    return page
+
+
+def _fetch(url: str, settings: Settings) -> "Page":
+    _check_allowed(settings)
+    from ampersat.context.web import fetch
+
+    return fetch(url)
+
+
+def _check_allowed(settings: Settings) -> None:
+    if not settings.web:
+        raise DeniedError("pages are not fetched while the settings say web = false; paste the text, or change that")
+
+
+def _read(mention: Mention, scope: Scope) -> Reading:
+    typed = next(mention.candidates()) if mention.quoted else mention.likeliest
+    length, url = typed.length, _address(typed.target)
+    if url is None:
+        return unresolved(
+            length, f"{shortened(typed.target)} is no web address; write it as @!https://example.com/page"
+        )
+    try:
+        _check_allowed(scope.settings)
+        if (page := _held.get(url)) and time.time() - page.fetched_at < HELD_SECONDS:
+            again = Fix("Fetch again", command=FETCH_COMMAND, arguments=(url,))
+            return _reading(length, page, Notice("fetched", "this copy is what will be sent", "hint", fixes=(again,)))
+        if scope.sending:
+            return _reading(length, _fetch(url, scope.settings))
+    except (DeniedError, UnreadableError) as error:
+        return Reading.failed(length, error)
+    now = Fix("Fetch now", command=FETCH_COMMAND, arguments=(url,))
+    notice = Notice("pending", "this page is fetched at send, so its cost is not known yet", "hint", fixes=(now,))
+    return Reading(length, "pending", notices=(notice,), about="Fetched when you send, or by the Fetch now action.")
+
+
+def _address(typed: str) -> str | None:
+    """The scheme may be left out, and a Markdown formatter may have added angle brackets or backslashes."""
+    typed = re.sub(r"\\(?=[_*~&#()\[\]])", "", typed.strip().strip("<>"))
+    if scheme := _SCHEME.match(typed):
+        return typed if scheme[1].lower() in ("http", "https") and re.match(r"[^/?#]", typed[scheme.end() :]) else None
+    host = _BARE_HOST.match(typed)
+    return host and f"{'http' if host['local'] else 'https'}://{typed}"
+
+
+def _reading(length: int, page: "Page", *notices: Notice) -> Reading:
+    if page.cut:
+        notices += (Notice("cut", "this page is very large, so only its start was fetched"),)
+    attributes = (("url", page.url), *([("title", shortened(page.title, 200))] if page.title else []))
+    about = " · ".join(filter(None, [shortened(page.title), f"fetched {age(page.fetched_at)}"]))
+    return Reading(
+        length, attachments=(Attachment("page", page.url, page.text, attributes),), notices=notices, about=about
+    )
+
+
+def _offers(typed: str, scope: Scope, limit: int) -> list[Offer]:
+    """The addresses that stand earlier in this chat, latest first."""
+    earlier = _WRITTEN.findall(scope.chat.text[: scope.chat.draft.start][-200_000:])
+    found = [url for url in dict.fromkeys(reversed(earlier)) if typed.lower() in url.lower()]
+    offers = [Offer(f"@!{url}", "From this chat") for url in found]
+    if "https://".startswith(typed) and typed != "https://":
+        offers.append(Offer("@!https://", "Any page; it is fetched when you send", "keyword"))
+    return offers[:limit]
+
+
+KIND = Kind("!", "url", "A web page as Markdown, fetched when you send", _read, _offers)

@@ -1,0 +1,132 @@
+"""What the user has just changed, as small diffs: in the editor's buffers, and on disk against the last commit."""
+
+import difflib
+import os
+import re
+import time
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from ampersat import tokens
+from ampersat.context.attachment import Attachment
+from ampersat.context.checkout import Checkout
+from ampersat.context.scope import Scope
+from ampersat.context.source import Found, Piece, Question
+from ampersat.context.wording import counted
+from ampersat.decoding import with_line_feeds
+from ampersat.errors import DeniedError, UnreadableError
+from ampersat.index.roles import Role, role_of
+from ampersat.workspace.buffers import Buffer
+from ampersat.workspace.files import split_lines
+
+RECENT_SECONDS = 30 * 60
+MAX_FILES = 5
+MAX_TOKENS = 400
+_MOST_LINES_COMPARED = 3000
+_CONTEXT = 2
+_HUNK = re.compile(r"^@@ -\d+(?:,\d+)? \+(\d+).*\n(?:(?!@@ ).*\n)*", re.MULTILINE)
+
+
+@dataclass(frozen=True)
+class _Edit:
+    """`line` is where the user was last at work, if that is known."""
+
+    path: Path
+    diff: str
+    when: float
+    why: str
+    line: int = 1
+
+
+def find(question: Question) -> Found:
+    scope, label = question.scope, question.scope.workspace.roots.label
+    since = time.time() - RECENT_SECONDS
+    edits = {edit.path: edit for edit in (*_on_disk(scope, since), *_in_buffers(scope, since))}
+    # A file that is sent whole, or in a diff, already shows its lines.
+    sent = {a.path for a in question.mentioned if a.lines == (1, a.total_lines)}
+    sent |= {part.name for attachment in question.mentioned if attachment.tag == "diff" for part in attachment.parts}
+    off_limits = scope.off_limits(list(edits))
+    pieces = []
+    for edit in sorted(edits.values(), key=lambda edit: -edit.when):
+        name = label(edit.path)
+        if edit.path in off_limits or name in sent or role_of(name, edit.diff) == Role.GENERATED:
+            continue
+        if text := _small(scope.workspace.gate.mask(edit.diff), edit.line):
+            pieces.append(
+                Piece("recent_edits", Attachment("recent_edit", f"edits to {name}", text, path=name), edit.why)
+            )
+    return Found(tuple(pieces[:MAX_FILES]))
+
+
+def _in_buffers(scope: Scope, since: float) -> Iterator[_Edit]:
+    workspace = scope.workspace
+    edited = [b for b in workspace.editor.buffers.values() if (b.edited_at or 0) > since and b.text != b.opened_text]
+    for buffer in edited[: 2 * MAX_FILES]:
+        if buffer.path and _allowed(buffer, buffer.path, scope):
+            texts = (workspace.gate.mask(with_line_feeds(text)) for text in (buffer.opened_text, buffer.text))
+            line = buffer.edited_line or 1
+            diff = _diff(*map(split_lines, texts))
+            yield _Edit(buffer.path, diff, buffer.edited_at or 0, "just edited in the editor", line)
+
+
+def _allowed(buffer: Buffer, path: Path, scope: Scope) -> bool:
+    try:
+        scope.workspace.gate.check(path.parent / buffer.name)
+        scope.workspace.admit(path)
+    except DeniedError:
+        return False
+    return True
+
+
+def _on_disk(scope: Scope, since: float) -> list[_Edit]:
+    """Without git there is nothing to compare with."""
+    try:
+        checkout = Checkout.at(scope.project.root, scope.workspace)
+        changed = [entry for entry in checkout.status("no")[1] if not checkout.refuses(entry.path)]
+        times = {entry.path: when for entry in changed if (when := _modified(entry.path)) > since}
+        latest = sorted(times, key=lambda path: -times[path])[: 2 * MAX_FILES]
+        # A renamed file is compared with its former self, or all of it would count as new.
+        former = [e.before for e in changed if e.path in latest and e.before and e.before.is_relative_to(checkout.root)]
+        patches = checkout.diff(checkout.tree("HEAD"), only=(*latest, *former)).patches if latest else ()
+    except UnreadableError:
+        return []
+    return [_Edit(p.path, p.text, times[p.path], "just saved, and not committed") for p in patches if p.path in times]
+
+
+def _modified(path: Path) -> float:
+    try:
+        return 0 if path.is_dir() else path.lstat().st_mtime
+    except OSError:
+        return 0
+
+
+def _diff(old: list[str], new: list[str]) -> str:
+    """difflib is quadratic, so the unchanged ends are set aside, and a rewrite of thousands of lines is no edit."""
+    same = max(0, len(os.path.commonprefix([old, new])) - _CONTEXT)
+    old, new = old[same:], new[same:]
+    if ending := max(0, len(os.path.commonprefix([old[::-1], new[::-1]])) - _CONTEXT):
+        old, new = old[:-ending], new[:-ending]
+    if max(len(old), len(new)) > _MOST_LINES_COMPARED:
+        return ""
+    lines = list(difflib.unified_diff(old, new, n=_CONTEXT, lineterm=""))[2:]
+    return "".join(
+        (re.sub(r"(?<=[-+])\d+", lambda number: str(int(number[0]) + same), line) if line[0] == "@" else line) + "\n"
+        for line in lines
+    )
+
+
+def _small(diff: str, line: int) -> str:
+    """The hunks nearest to the line that fit, in their own order."""
+    hunks = sorted(_HUNK.finditer(diff), key=lambda hunk: abs(int(hunk[1]) - line))
+    kept, room = {}, MAX_TOKENS
+    for hunk in hunks:
+        if (cost := tokens.count(hunk[0])) > room:
+            if not kept:
+                head = tokens.head(hunk[0], room)
+                kept[hunk.start()] = f"{head.rstrip()}\n{tokens.omitted(cost - tokens.count(head))}\n"
+            break
+        kept[hunk.start()] = hunk[0]
+        room -= cost
+    rest = f"[... {counted(len(hunks) - len(kept), 'more change')} omitted ...]\n" if len(kept) < len(hunks) else ""
+    return "".join(kept[start] for start in sorted(kept)) + rest
