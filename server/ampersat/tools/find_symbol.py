@@ -1,18 +1,36 @@
 """The tool that shows where a name is defined and used."""
 
-from ampersat.chat.mentions import mention_at
+import re
+
+from ampersat.tools import grep
+from ampersat.tools.pages import PREVIEW_TOKENS, passage
 from ampersat.tools.reach import Reach
 from ampersat.tools.tool import CallError, Definition, Result, spec
 
+MOST_DEFINITIONS = 4
+MOST_USES = 20
+
 
 def run(reach: Reach, name: str) -> Result:
-    from ampersat.context.mentions.symbol import KIND
+    from ampersat.context.definitions import look_up
 
-    mention = mention_at(f"@#{name.strip()}", 0)
-    reading = KIND.read(mention, reach.scope) if mention else None
-    if not reading or not reading.attachments:
+    name = re.sub(r"^(?:def|class|function|func|fn) +|^@?#|\(\)$", "", name.strip())
+    found = look_up(name, reach.scope) if name else []
+    if not found:
         raise CallError(f"no definition of {name} was found; try grep")
-    return Result("\n".join(f"{attachment.label}\n{attachment.text}" for attachment in reading.attachments))
+    places = [(symbol.label, symbol.definition.first, symbol.definition.last) for symbol in found]
+    shown = places[:MOST_DEFINITIONS]
+    room = min(reach.room, PREVIEW_TOKENS) * 2 // 3 // len(shown)
+    parts = [passage(reach, *place, room) for place in shown]
+    if more := places[MOST_DEFINITIONS:]:
+        parts.append("Also defined at:\n" + "\n".join(f"{label}:{first}-{last}" for label, first, last in more))
+    word = found[0].definition.name
+    own = tuple(f"{symbol.label}:{symbol.definition.line}: " for symbol in found)
+    lines = grep.run(reach, rf"(?<!\w){re.escape(word)}(?!\w)").text.split("\n")
+    if uses := [line for line in lines if ": " in line and not line.startswith(own)]:
+        rest = ["[grep finds more]"] * (len(uses) > MOST_USES)
+        parts.append("\n".join([f"Lines with the word {word}:", *uses[:MOST_USES], *rest]))
+    return Result("\n\n".join(filter(None, parts)))
 
 
 TOOL = Definition(

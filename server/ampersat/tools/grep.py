@@ -46,7 +46,7 @@ def run(reach: Reach, pattern: str, path: str = ".") -> Result:
 def _labels(reach: Reach, path: str) -> list[str]:
     scope, roots = reach.scope, reach.scope.workspace.roots
     everywhere = path.strip() in (".", "./", "/")
-    is_glob = "*" in path and not os.path.lexists(roots.path(path))
+    is_glob = "*" in path and not os.path.lexists(reach.spelled(path))
     folders = [root.path for root in roots.all] if everywhere or is_glob else [reach.locate(path)]
     if os.path.isfile(folders[0]) or scope.workspace.editor.at(folders[0]):
         scope.workspace.read(folders[0])  # Among many files an unreadable one is skipped; alone it is an error.

@@ -4,6 +4,7 @@ import hashlib
 from collections.abc import Sequence
 
 from ampersat import tokens
+from ampersat.errors import DeniedError, UnreadableError
 from ampersat.tools.reach import Reach
 from ampersat.tools.tool import CallError
 from ampersat.workspace.files import split_lines
@@ -11,6 +12,7 @@ from ampersat.workspace.files import split_lines
 STORED = "result:"
 PREVIEW_TOKENS = 3000
 _FRAME_TOKENS = 40
+_LEAST_PASSAGE = 150
 _WRAP = 200
 
 
@@ -30,6 +32,17 @@ def page(reach: Reach, name: str, lines: Sequence[str], first: int, last: int, r
     end = first + len(shown) - 1
     more = [f'[For more, call read_file(path="{name}", start_line={end + 1})]'] if end < last else []
     return "\n".join([f"{name}:{first}-{end} of {len(lines)} lines", *shown, *more])
+
+
+def passage(reach: Reach, label: str, first: int, last: int, room: int) -> str:
+    """A page of lines that an index points to, read afresh. It is empty if they are gone or may not be read."""
+    workspace = reach.scope.workspace
+    try:
+        lines = split_lines(workspace.gate.clean(workspace.read(reach.locate(label)).text))
+    except (CallError, DeniedError, UnreadableError):
+        return ""
+    last = min(last, len(lines))
+    return page(reach, label, lines, first, last, max(room, _LEAST_PASSAGE)) if first <= last else ""
 
 
 def preview(reach: Reach, text: str) -> str:

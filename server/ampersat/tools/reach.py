@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from ampersat.context.scope import Scope
+from ampersat.errors import DeniedError
 from ampersat.tools.tool import CallError
 
 
@@ -20,13 +21,20 @@ class Reach:
     room: int = 8000
     stored: dict[str, str] = field(default_factory=dict)
 
-    def locate(self, label: str) -> Path:
-        """The resolved path that the model means, if tools may go there. It need not exist."""
-        workspace = self.scope.workspace
+    def spelled(self, label: str) -> Path:
+        """The path by its name alone: merely looking at a network path makes Windows log in to that host."""
         if "\0" in label:
             raise CallError("a path cannot hold a NUL character")
-        path = Path(os.path.abspath(workspace.roots.path(label.strip())))
-        target = workspace.admit(path)
+        roots = self.scope.workspace.roots
+        path = Path(os.path.abspath(roots.path(label.strip())))
+        if not roots.holding(path):
+            raise DeniedError(f"{path} is outside the project, where tools do not go; mention it if it is needed")
+        return path
+
+    def locate(self, label: str) -> Path:
+        """The resolved path that the model means, if tools may go there. It need not exist."""
+        path = self.spelled(label)
+        target = self.scope.workspace.admit(path)
         if target not in self.typed and self.scope.off_limits(list({path, target})):
             raise CallError(f"{label} is ignored by git, part of .git or a chat; ask the user to mention it")
         return target

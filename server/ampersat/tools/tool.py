@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
 from ampersat.backends.interface import Json, Tool, ToolCall
+from ampersat.decoding import well_formed
 from ampersat.errors import AmpersatError
 from ampersat.notice import Notice
 
@@ -60,7 +61,7 @@ def _as(kind: str, key: str, value: Json) -> str | int:
     if len(text := str(value)) > MAX_ARGUMENT_CHARACTERS:
         raise CallError(f"{key} is over {MAX_ARGUMENT_CHARACTERS} characters; shorten it")
     if kind == "string":
-        return text
+        return well_formed(text)
     try:
         return int(text.removesuffix(".0"))
     except ValueError:

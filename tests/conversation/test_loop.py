@@ -1,0 +1,188 @@
+import itertools
+import json
+
+import pytest
+
+from ampersat import tokens, tools
+from ampersat.backends.interface import Finished, Message, Opaque, Progress, Request, Text, ToolCall, Usage
+from ampersat.backends.models import describe
+from ampersat.conversation import loop
+from ampersat.conversation.loop_detection import Prose
+from ampersat.errors import WindowError
+from ampersat.notice import Notice
+from ampersat.store.records import Exchange
+from tests.support.model_server import Answer, words_in
+
+USAGE = {"prompt_tokens": 1000, "completion_tokens": 10}
+RUT = "I will look at the file once more to be sure. "
+TOO_LONG = Answer(status=400, error={"message": "maximum context length is 100 tokens"})
+
+
+def calling(name, text=(), **arguments):
+    return Answer(text, ((name, arguments),), usage=USAGE)
+
+
+def of(kind, events):
+    return [event for event in events if isinstance(event, kind)]
+
+
+def said(events, code):
+    return " ".join(notice.message for notice in of(Notice, events) if notice.code == code)
+
+
+@pytest.fixture
+def converse(sandbox):
+    sandbox.write({"a.py": "".join(f"value_{n} = {n}\n" for n in range(5000)), "b.py": "b = 1\n"})
+
+    async def converse(budget=50_000, offered=None):
+        scope = sandbox.scope(model=describe(sandbox.project().configure().settings, online=False))
+        request = Request(
+            "Be brief.", (Message("user", (Text("QUESTION"),)),), tools.specs() if offered is None else ()
+        )
+        return [event async for event in loop.converse(scope, request, budget, frozenset())]
+
+    return converse
+
+
+async def test_each_step_is_shown_counted_and_appended(model, converse):
+    both = Answer((), (("grep", {"pattern": "b ="}), ("read_file", "{broken")), usage=USAGE)
+    model.answers = [calling("list_dir", ("Looking.",), path="."), both, Answer(("Done.",), usage=USAGE)]
+    events = await converse()
+    assert "".join(event.text for event in of(Text, events)) == "Looking.\n\nDone."
+    assert [event.message for event in of(Progress, events)] == ["Listing .", "Looking for b =", "Reading"]
+    assert [(e.name, e.is_error) for e in of(Exchange, events)] == [("list_dir", 0), ("grep", 0), ("read_file", 1)]
+    assert of(Usage, events) == [Usage(1000, 10)] * 3 and events[-1] == Finished("stop", Usage(3000, 30))
+    for before, after in itertools.pairwise(model.requests):
+        assert after["messages"][: len(before["messages"])] == before["messages"] and after["tools"] == before["tools"]
+    assert "{broken" not in json.dumps(model.requests[-1]["messages"][-3])
+
+
+async def test_reasoning_goes_back_in_place_and_one_cache_mark_moves_forward(converse, monkeypatch):
+    requests = []
+
+    async def stream(_, request):
+        requests.append(request)
+        if len(requests) < 4:
+            yield Opaque("anthropic", len(requests))
+            yield ToolCall("id", "read_file", {"path": "a.py", "end_line": len(requests)})
+        yield Finished("stop")
+
+    monkeypatch.setattr(loop, "stream_with_retries", stream)
+    assert (await converse())[-1] == Finished("stop", None)
+    for request in requests[1:]:
+        parts = [part for message in request.messages for part in message.parts]
+        assert [part for part in parts if getattr(part, "cache", False)] == parts[-1:]
+    assert [m.parts[0].data for m in requests[-1].messages if m.role == "assistant"] == [1, 2, 3]
+
+
+@pytest.mark.parametrize("budget", [1200, 3000, 20_000])
+async def test_no_request_outgrows_the_budget(model, converse, budget):
+    model.answers = [
+        Answer((), tuple(("read_file", {"path": "a.py", "start_line": 30 * step + n}) for n in range(3)))
+        for step in range(20)
+    ]
+    events = await converse(budget)
+    assert len(model.requests) > 1 and "context is full" in said(events, "stopped")
+    assert max(tokens.count(words_in(r) + json.dumps(r["tools"])) for r in model.requests) <= budget
+
+
+async def test_a_cycle_of_calls_gets_one_warning_and_then_a_stop(model, converse):
+    model.answers = [calling("read_file", path="b.py"), calling("list_dir", path=".")] * 10
+    events = await converse()
+    assert len(model.requests) == 6 and model.last.count("you will be stopped") == 1
+    assert "repeating a tool call" in said(events, "stopped") and events[-1].reason == "length"
+
+
+async def test_a_model_that_heeds_the_warning_finishes(model, converse):
+    model.answers = [*[calling("read_file", path="b.py")] * 3, calling("list_dir", path=".")]
+    events = await converse()
+    assert events[-1].reason == "stop" and not of(Notice, events)
+
+
+async def test_repeating_text_is_cut_short_warned_and_stopped_even_without_tools(model, converse):
+    model.usual = Answer((RUT,) * 500)
+    events = await converse(offered=False)
+    assert len(model.requests) == 2 and "You are repeating yourself" in model.last
+    assert len(of(Text, events)) < 100 and "repeating its text" in said(events, "stopped")
+
+
+@pytest.mark.parametrize(
+    ("text", "is_loop"),
+    [
+        (RUT * 60, True),
+        ("".join(f"Step {n} is to {RUT}\n" for n in range(20)) * 8, True),
+        ("no " * 5000, True),
+        ("```c\n" + "0x00, 0x01, 0x02, 0x03,\n" * 200, False),
+        ("".join(f"| {n} | {RUT} |\n" for n in range(500)), False),
+        ("=" * 3000, False),
+    ],
+    ids=["sentence", "list", "word", "data", "table", "rule"],
+)
+def test_what_counts_as_repeating_text(text, is_loop):
+    prose = Prose()
+    assert any(prose.repeats(text[at : at + 7]) for at in range(0, len(text), 7)) == is_loop
+
+
+@pytest.mark.parametrize("obeys", [True, False])
+async def test_the_last_step_is_announced_and_kept_to(sandbox, model, converse, obeys):
+    sandbox.settings(max_steps=3)
+    model.answers = [calling("read_file", path="a.py", end_line=n) for n in range(1, 3 if obeys else 9)]
+    events = await converse()
+    assert len(model.requests) == 3 and model.last.count("Answer now") == 1
+    assert "max_steps" in said(events, "limit" if obeys else "stopped")
+
+
+async def test_spending_is_capped(sandbox, model, converse):
+    priced = {"base_url": f"{model.url}/v1", "api": "chat-completions", "input_price": 1000, "output_price": 0}
+    sandbox.settings(provider=priced, max_turn_price=3.5)
+    model.answers = [calling("read_file", path="a.py", end_line=n) for n in range(1, 9)]
+    assert "spending cap of $3.50" in said(await converse(), "stopped") and len(model.requests) == 4
+
+
+async def test_a_call_is_not_run_when_no_tools_were_offered(model, converse):
+    model.answers = [calling("read_file", path="b.py")]
+    events = await converse(offered=False)
+    assert not of(Exchange, events) and "given none" in said(events, "stopped")
+
+
+async def test_an_overflow_is_the_callers_at_first_and_a_stop_later(model, converse):
+    model.answers = [TOO_LONG, calling("read_file", path="b.py"), TOO_LONG]
+    with pytest.raises(WindowError):
+        await converse()
+    assert "context is full" in said(await converse(), "stopped")
+
+
+async def test_masks_are_reported(sandbox, model, converse):
+    sandbox.write({"k.py": "k = 'ghp_" + "aB3" * 12 + "'"})
+    model.answers = [calling("read_file", path="k.py")]
+    assert said(await converse(), "masked") == "Reading k.py: masked 1 (GitHub token)"
+
+
+async def test_a_helper_starts_fresh_only_reads_reports_briefly_and_is_counted(model, converse):
+    long_report = Answer(tuple(f"Finding {n}.\n" for n in range(2000)), usage=USAGE)
+    helper = [calling("explore", task="deeper"), calling("remember", text="x"), calling("read_file", path="b.py")]
+    model.answers = [calling("explore", task="TASK"), *helper, long_report, Answer(("Done.",), usage=USAGE)]
+    events = await converse()
+    last_of_helper = words_in(model.requests[-2])
+    assert "TASK" in last_of_helper and "b = 1" in last_of_helper and "QUESTION" not in last_of_helper
+    assert "no tool explore" in last_of_helper and "no tool remember" in last_of_helper
+    (exchange,) = of(Exchange, events)
+    assert 1000 < tokens.count(exchange.result) <= 2000 and tokens.OMISSION.search(exchange.result)
+    assert "b = 1" not in model.last and of(Text, events) == [Text("Done.")]
+    assert Progress("Helper: Reading b.py", lasting=True) in events and events[-1].usage == Usage(6000, 60)
+
+
+async def test_a_helper_shares_the_steps_and_leaves_the_last_to_the_turn(sandbox, model, converse):
+    sandbox.settings(max_steps=5)
+    model.answers = [
+        calling("explore", task="TASK"),
+        *(calling("read_file", path="a.py", end_line=n) for n in (1, 2, 3)),
+    ]
+    events = await converse()
+    assert len(model.requests) == 5 and "The helper was stopped" in model.last and events[-1].reason == "stop"
+
+
+async def test_a_failed_helper_is_an_error_result(model, converse):
+    model.answers = [calling("explore", task="TASK"), Answer(status=400, error={"message": "not today"})]
+    events = await converse()
+    assert "not today" in said(events, "tool-failed") and events[-1].reason == "stop"
