@@ -100,7 +100,8 @@ def _listed(provider: Provider, ask: Ask) -> tuple[Offer, ...]:
         url += "?limit=1000" if vendor(provider) else ""
     else:
         url = endpoint(provider, "/models")
-    return tuple(_entry(said) for said in ask(url).get("data") or () if said.get("lifecycle") != "retired")
+    newest_first = sorted(ask(url).get("data") or (), key=lambda said: -number(said, "created"))
+    return tuple(_entry(said) for said in newest_first if said.get("lifecycle") != "retired")
 
 
 def _entry(said: Json) -> Offer:

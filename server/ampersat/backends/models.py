@@ -10,6 +10,7 @@ from ampersat.backends.discovery import Offer
 from ampersat.backends.formats.parts import number
 from ampersat.backends.interface import Model
 from ampersat.backends.listings import Listing, listing
+from ampersat.backends.menu import nameable
 from ampersat.backends.offers import offer, offers
 from ampersat.backends.providers import is_loopback, resolve, shown, vendor
 from ampersat.errors import SettingsError
@@ -47,9 +48,13 @@ def describe(settings: Settings, *, online: bool) -> Model:
     return replace(found, max_output=max(min(provider.max_output or found.max_output, most), 1))
 
 
+def expects_ollama() -> bool:
+    return bool(os.environ.get("OLLAMA_HOST") or shutil.which("ollama"))
+
+
 def _unchosen(settings: Settings, *, online: bool) -> str:
     """A running Ollama, but never a model that it only passes on to its cloud."""
-    if os.environ.get("OLLAMA_HOST") or shutil.which("ollama"):
+    if expects_ollama():
         try:
             provider = resolve("ollama", settings)
         except SettingsError:
@@ -106,6 +111,4 @@ def _window(provider: Provider, said: Offer, listed: Listing) -> tuple[int, str]
 
 def choices(settings: Settings) -> list[tuple[str, str]]:
     """The models that a chat's front matter may name, each with a few words on it. It blocks."""
-    from ampersat.backends.menu import nameable
-
     return nameable(settings)

@@ -15,7 +15,7 @@ from ampersat.settings.provider import STARTER_MODEL, Provider
 WINDOW = 4096
 STARTER_MEGABYTES = 727
 # Tokens a second on two cores, until this machine has been timed.
-USUAL_PACE = 80
+USUAL_PACE = 70
 # A shorter prompt says more about the start-up than about the pace.
 FEWEST_TIMED = 100
 
@@ -72,7 +72,8 @@ def weights_at_hand(name: str) -> Path | None:
         index = folder / "model.safetensors.index.json"
         shards = set(json.loads(index.read_bytes())["weight_map"].values()) if index.exists() else set()
         needed = (folder / file for file in ("config.json", *shards))
-        return folder if any(folder.glob("*.safetensors")) and all(map(Path.exists, needed)) else None
+        whole = any(folder.glob("*.safetensors")) and any(folder.glob("tokenizer.*")) and all(map(Path.exists, needed))
+        return folder if whole else None
     except (OSError, ValueError, LookupError, TypeError, AttributeError):
         return None
 

@@ -51,7 +51,7 @@ class Worker:
 
     def _download(self) -> Path:
         if is_folder(self._name):
-            raise ModelError(f"{self._name} holds no config.json with *.safetensors weights; name a folder that does")
+            raise ModelError(f"{self._name} lacks config.json, tokenizer.json or *.safetensors; name a folder with all")
         import huggingface_hub as hub
 
         try:
@@ -86,7 +86,7 @@ class Worker:
             reported_at = 0.0
 
             def __init__(self, *arguments: Any, **options: Any) -> None:
-                super().__init__(*arguments, **{**options, "disable": True})
+                super().__init__(*arguments, **{**options, "disable": True})  # type: ignore[no-untyped-call]
                 worker._receiving = blobs
 
             def update(self, n: float | None = 1) -> None:

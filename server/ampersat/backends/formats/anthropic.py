@@ -27,7 +27,7 @@ from ampersat.backends.providers import endpoint
 API = "anthropic"
 
 _MARK = {"cache_control": {"type": "ephemeral"}}
-_REASONS: dict[str, Literal["length", "refusal"]] = {
+_REASONS: dict[str, Literal["stop", "length", "refusal"]] = {
     "max_tokens": "length",
     "model_context_window_exceeded": "length",
     "pause_turn": "length",

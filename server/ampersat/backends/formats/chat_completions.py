@@ -77,7 +77,7 @@ def _messages(message: Message, marks: set[int]) -> Iterator[dict[str, Json]]:
     plain = all(block.keys() == {"type", "text"} for block in blocks)
     content = joined(message.parts) if plain else blocks
     if calls := [part for part in message.parts if isinstance(part, ToolCall)]:
-        kept = next(iter(opaque(message, API)), {"message": {}, "calls": {}})
+        kept: Json = next(iter(opaque(message, API)), {"message": {}, "calls": {}})
         sent = [
             {"id": call.id, "type": "function", "function": {"name": call.name, "arguments": spelled(call)}}
             | kept["calls"].get(call.id, {})
@@ -91,8 +91,8 @@ def _messages(message: Message, marks: set[int]) -> Iterator[dict[str, Json]]:
 @dataclass
 class _Call:
     index: int | None
-    id: str = ""
-    name: str = ""
+    id: str | None = None
+    name: str | None = None
     arguments: Json = ""
     extra: Json = None
 

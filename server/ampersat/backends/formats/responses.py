@@ -72,7 +72,7 @@ def _mark_last_input(items: list[Json]) -> None:
 
 def _items(message: Message, marks: set[int]) -> Iterator[Json]:
     replying = message.role == "assistant"
-    phase = next((data for data in opaque(message, API) if "type" not in data), {})
+    phase: dict[str, str] = next((data for data in opaque(message, API) if "type" not in data), {})
     runs = itertools.groupby(enumerate(message.parts), lambda placed: isinstance(placed[1], Text | Image))
     for _, run in runs:
         content: list[Json] = []
