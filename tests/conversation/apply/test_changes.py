@@ -93,6 +93,7 @@ def test_a_block_finds_its_file_and_place(changes, reply):
         ("def fee():\n    pass\n\n\ndef shipping():\n    return 5", "def ship", "def fee():\n    pass\n\n\ndef ship"),
         ("def fee():\n    pass", "return 5\n", "return 5\n\n\ndef fee():\n    pass\n"),
         ("rate = 0.2\nrounded = round(amount)\nreturn rounded * rate", "math.ceil", "round"),
+        ("    self.items.append(item)\n    log()\n\n@property", "append(item)\n", "append(item)\n        log()\n"),
         (CART.replace("import os\n", "").rstrip(), "import os\n", ""),
     ],
 )
@@ -145,6 +146,7 @@ def test_a_new_file_needs_a_label_or_the_word(changes):
 @pytest.mark.parametrize(
     ("reply", "cause"),
     [
+        ("```python\ndef tax(amount):\n    rate = 0.3\n    rounded = math.ceil(amount)\n```", "only its start"),
         ("```python\nprint(shipping())\n```", "ambiguous"),
         ("```python src/cart.py\ndef clear(self):\n    pass\n```", "ambiguous"),
         ("```python ../out.py\na = 1\n```", "outside the project"),

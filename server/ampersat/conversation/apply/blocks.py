@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from ampersat.conversation.apply.definitions import merged
-from ampersat.conversation.apply.splices import ApplyError, Splice, indent_of, shifted
+from ampersat.conversation.apply.splices import ApplyError, Splice, aligned, indent_of, likeness
 from ampersat.index.symbols import Definition
 
 Outline = Callable[[Sequence[str]], Sequence[Definition]]
@@ -58,7 +58,7 @@ def _as_definitions(lines: Sequence[str], block: Sequence[str], outline: Outline
     if not (ours := outline(lines)):
         return []
     indent = indent_of(_solid(block)[0])
-    flush = shifted(block, indent, "")
+    flush = aligned(block, "")
     if splices := merged(lines, ours, flush, outline(flush), may_append=hints.named and not indent):
         return splices
     # In most languages a method is none without a class around it.
@@ -75,22 +75,18 @@ def _between_known_lines(lines: Sequence[str], block: Sequence[str]) -> list[Spl
         return []
     fitting = []
     for start in starts:
-        last = shifted(_solid(block), indent_of(_solid(block)[0]), indent_of(lines[start]))[-1]
+        last = aligned(_solid(block), lines[start])[-1]
         later = range(start + 1, min(len(lines), start + 2 * len(block) + 2))
         spans = [(start, at + 1) for at in later if lines[at].rstrip() == last][:_MOST_ANCHORS]
-        scored = sorted((_likeness(lines[slice(*span)], new), span) for span in spans)
+        scored = sorted((likeness(lines[slice(*span)], new), span) for span in spans)
         is_tied = len(scored) > 1 and scored[-1][0] == scored[-2][0]
         fitting += [span for score, span in scored[-1 - is_tied :] if score >= _KEPT]
     return [_over(lines, block, *fitting[0])] if len(fitting) == 1 else []
 
 
-def _likeness(old: Sequence[str], new: Sequence[str]) -> float:
-    return difflib.SequenceMatcher(None, [line.strip() for line in _solid(old)], new).ratio()
-
-
 def _alike(old: Sequence[str], new: Sequence[str]) -> bool:
-    words = (re.findall(r"\w+|\S", "\n".join(side)) for side in (old, new))
-    return difflib.SequenceMatcher(None, *words).ratio() >= _KEPT
+    before, after = (re.findall(r"\w+|\S", "\n".join(side)) for side in (old, new))
+    return difflib.SequenceMatcher(None, before, after).ratio() >= _KEPT
 
 
 def _over(lines: Sequence[str], block: Sequence[str], start: int, end: int) -> Splice:
@@ -98,4 +94,4 @@ def _over(lines: Sequence[str], block: Sequence[str], start: int, end: int) -> S
     solid = [at for at in range(start, end) if lines[at].strip()]
     if not solid:
         return Splice(start, end, tuple(block))
-    return Splice(solid[0], solid[-1] + 1, shifted(block, indent_of(_solid(block)[0]), indent_of(lines[solid[0]])))
+    return Splice(solid[0], solid[-1] + 1, aligned(block, lines[solid[0]]))

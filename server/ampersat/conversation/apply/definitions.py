@@ -3,11 +3,12 @@
 import re
 from collections.abc import Sequence
 
-from ampersat.conversation.apply.splices import ApplyError, Splice, indent_of, shifted
+from ampersat.conversation.apply.splices import ApplyError, Splice, indent_of, likeness, shifted
 from ampersat.index.symbols import SECONDARY, TYPES, Definition
 
 _IMPORT = re.compile(r"(?:import|from \S+ import|use|using|#include)\s[^({]*(?:[({].*[)}].*)?")
 _COMMENT = re.compile(r"\s*(?:#(?![\[!])|//|/\*|\*|--)")
+_CLEAR_LEAD = 0.4
 
 
 class _UnplacedError(Exception):
@@ -75,6 +76,10 @@ class _Merge:
         if len(found) > 1:
             found = [d for d in found if d.signature == new.signature] or found
         if len(found) > 1:
+            text = self._block[new.line - 1 : new.last]
+            scores = [likeness(self._lines[d.line - 1 : d.last], text) for d in found]
+            found = [d for d, score in zip(found, scores, strict=True) if score > max(scores) - _CLEAR_LEAD]
+        if len(found) > 1:
             places = ", ".join(str(definition.line) for definition in found[:5])
             raise ApplyError(f"the place is ambiguous: {name} is defined at lines {places}; ask for a diff")
         return found[0] if found else None
@@ -89,8 +94,12 @@ class _Merge:
             ):
                 raise _UnplacedError
             return self.siblings(given, members[-1])
-        # Models leave out the comment and the decorators above a definition without meaning to remove them.
         text = self._text(new, old)
+        ending = self._lines[old.last - 1]
+        if text[-1] != ending and text[-1] in self._lines[old.line - 1 : old.last]:
+            doubt = f"the block may end {old.qualified} earlier, or show only its start"
+            raise ApplyError(f"the place is ambiguous: {doubt}; ask for a diff")
+        # Models leave out the comment and the decorators above a definition without meaning to remove them.
         leads = self._lines[old.first - 1 : old.line - 1], text[: new.line - new.first]
         (old_comment, old_marks), (comment, marks) = map(_comment_and_marks, leads)
         body = text[new.line - new.first :]

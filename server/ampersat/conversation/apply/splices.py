@@ -43,6 +43,19 @@ def shifted(lines: Iterable[str], old: str, new: str) -> tuple[str, ...]:
     return tuple(new + line[len(old) :] if line.strip() and line.startswith(old) else line for line in lines)
 
 
+def aligned(block: Sequence[str], line: str) -> tuple[str, ...]:
+    """The block, moved as a whole so that it starts at the indent of `line`. It may step out of its first line."""
+    indents = [indent_of(text) for text in block if text.strip()]
+    margin = min(indents, key=len)
+    return shifted(block, margin, indent_of(line).removesuffix(indents[0][len(margin) :]))
+
+
+def likeness(old: Sequence[str], new: Sequence[str]) -> float:
+    """The share of lines that both have, spacing aside."""
+    before, after = (list(filter(None, map(str.strip, side))) for side in (old, new))
+    return difflib.SequenceMatcher(None, before, after).ratio()
+
+
 def ordered(splices: Iterable[Splice]) -> list[Splice]:
     in_order = sorted(splices, key=lambda splice: (splice.start, splice.end))
     for before, after in itertools.pairwise(in_order):
