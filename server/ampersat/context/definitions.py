@@ -16,6 +16,7 @@ from ampersat.index.symbol_table import Symbol
 from ampersat.index.symbols import SECONDARY, Definition
 from ampersat.workspace.files import File
 
+MOST_OF_ONE_NAME = 300
 TYPABLE = re.compile(r"[\w$~][\w$.~-]*(?<![.~-])[?!=]?")
 
 Meaning = list[Symbol]
@@ -67,8 +68,8 @@ def meanings(view: SymbolView, name: str) -> list[Meaning]:
     """`name` is the end of a definition's qualified name, which may go on to the left into its file's path."""
     name = dotted(name)
     owner, _, last = name.rpartition(".")
-    found = view.defined(last, owner) if owner else []
-    return _choose(name, found or view.defined(last))
+    owners = (owner.rpartition(".")[2], "") if owner else (None,)
+    return _choose(name, [symbol for each in owners for symbol in view.defined(last, each, MOST_OF_ONE_NAME)])
 
 
 def spelling(view: SymbolView, symbol: Symbol) -> str:

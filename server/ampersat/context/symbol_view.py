@@ -1,15 +1,16 @@
-"""The symbol table as a question sees it: unsaved buffers stand in for their files, and the gate hides what it denies."""
+"""The symbol table as a question sees it: with unsaved buffers, and without what the gate denies."""
 
 import contextlib
 import functools
-import re
 import weakref
 from collections.abc import Iterator
+from dataclasses import dataclass, field
 from sqlite3 import Connection
 
 from ampersat.context.scope import Scope
 from ampersat.errors import DeniedError, UnreadableError
 from ampersat.index import symbol_table
+from ampersat.index.catalog import Catalog
 from ampersat.index.changes import digest_of
 from ampersat.index.languages import language_for
 from ampersat.index.roles import Role, role_of
@@ -20,6 +21,20 @@ from ampersat.workspace.files import File
 from ampersat.workspace.gate import Gate
 from ampersat.workspace.roots import Roots
 
+_MOST_FILES = 400
+_MOST_NAMES = 5000
+
+
+@dataclass(frozen=True)
+class _Stored:
+    """Answers that hold while the gate and the index stay in this `state`. A draft asks the same at every pause."""
+
+    state: tuple[Gate, tuple[str, int]]
+    files: dict[str, tuple[int, Parsed]] = field(default_factory=dict)
+    defined: dict[tuple[str, str | None, int], list[Symbol]] = field(default_factory=dict)
+
+
+_remembered: "weakref.WeakKeyDictionary[Catalog, _Stored]" = weakref.WeakKeyDictionary()
 _opened: "weakref.WeakKeyDictionary[Buffer, tuple[Gate, File | None, str]]" = weakref.WeakKeyDictionary()
 
 
@@ -44,24 +59,24 @@ class SymbolView:
         self.scope = scope
         self.db = db
         self.unsaved = dict(_unsaved(scope, db))
-        self._files = dict(self.unsaved)
-        self._defined: dict[tuple[str, str | None, int], list[Symbol]] = {}
+        self._stored = _stored(scope, db)
 
     def allows(self, label: str) -> bool:
         return _allows(self.scope.workspace.gate, self.scope.workspace.roots, label)
 
     def defined(self, name: str, owner: str | None = None, limit: int = -1) -> list[Symbol]:
         """As `symbol_table.defined`. Unsaved definitions come on top of the `limit`."""
-        key = name, owner, limit
-        if key not in self._defined:
-            stored = symbol_table.defined(self.db, name, owner, limit)
-            self._defined[key] = [s for s in stored if s.label not in self.unsaved and self.allows(s.label)] + [
-                Symbol(label, role, d)
-                for label, (role, parsed) in self.unsaved.items()
-                for d in parsed.definitions
-                if d.name == name and (owner is None or d.parent == owner or d.parent.endswith(f".{owner}"))
-            ]
-        return self._defined[key]
+        key, known = (name, owner, limit), self._stored.defined
+        if key not in known:
+            known[key] = [symbol for symbol in symbol_table.defined(self.db, *key) if self.allows(symbol.label)]
+        if not self.unsaved:
+            return known[key]
+        return [symbol for symbol in known[key] if symbol.label not in self.unsaved] + [
+            Symbol(label, role, d)
+            for label, (role, parsed) in self.unsaved.items()
+            for d in parsed.definitions
+            if d.name == name and (owner is None or d.parent == owner or d.parent.endswith(f".{owner}"))
+        ]
 
     def parsed(self, label: str) -> Parsed:
         return self._file(label)[1]
@@ -87,10 +102,21 @@ class SymbolView:
             return None
 
     def _file(self, label: str) -> tuple[int, Parsed]:
-        if label not in self._files:
+        if label in self.unsaved:
+            return self.unsaved[label]
+        known = self._stored.files
+        if label not in known:
             stored = symbol_table.parsed(self.db, label) if self.allows(label) else None
-            self._files[label] = stored or (Role.OTHER, Parsed())
-        return self._files[label]
+            known[label] = stored or (Role.OTHER, Parsed())
+        return known[label]
+
+
+def _stored(scope: Scope, db: Connection) -> _Stored:
+    catalog, state = scope.project.catalog, (scope.workspace.gate, symbol_table.revision(db))
+    known = _remembered.get(catalog)
+    if not known or known.state != state or len(known.files) > _MOST_FILES or len(known.defined) > _MOST_NAMES:
+        known = _remembered[catalog] = _Stored(state)
+    return known
 
 
 def uses(parsed: Parsed, name: str) -> bool:
@@ -100,7 +126,7 @@ def uses(parsed: Parsed, name: str) -> bool:
 
 def chains_with(used: str, name: str) -> list[str]:
     """Those of the dotted names in `used` that have `name` as a part."""
-    name = re.sub(r"[?!=]\Z", "", name)
+    name = name.rstrip("?!=")
     return [chain for chain in used.split() if name in chain.split(".")] if name in used else []
 
 

@@ -3,8 +3,10 @@
 import functools
 import posixpath
 import re
+from collections.abc import Iterator
 
 from ampersat.index.languages import language_for
+from ampersat.index.symbols import Import
 
 # Such a file stands for its folder.
 _FOLDER_FILES = frozenset({"__init__", "index", "mod", "lib", "init"})
@@ -54,6 +56,22 @@ def closeness(importer: str, module: str, label: str, inner: tuple[str, ...] = (
         if ending in path:
             return 2 * size + path.endswith(ending)
     return 0
+
+
+def bindings(label: str, statement: Import) -> Iterator[tuple[str, tuple[str, str]]]:
+    """Each name that an import brings in, with its module and its name there, which is empty for the module itself."""
+    module, names = statement.module, statement.names
+    family, path = family_of(label), target(label, module)[0]
+    for name, original in names:
+        yield name, (module, "" if family in ("go", "lua") else original)
+    if names or not path:
+        return
+    if family == "python":
+        yield path[0], (path[0], "")
+    elif family in ("java", "php"):
+        yield path[-1], (".".join(path[:-1]), path[-1])
+    elif family in ("go", "rust"):
+        yield path[-1], (module, "")
 
 
 def _clean(parts: list[str] | tuple[str, ...]) -> tuple[str, ...]:

@@ -21,8 +21,8 @@ from ampersat.index.sections import sections
 from ampersat.index.symbols import TYPES, Definition, Import, Parsed
 
 if TYPE_CHECKING:
-    from tree_sitter import Node, Query
     from tree_sitter import Language as Grammar
+    from tree_sitter import Node, Query
 
 MAX_PARSED_BYTES = 4_000_000
 MAX_SIGNATURE = 300

@@ -15,7 +15,7 @@ _WORDS = {
 }
 _JOINTS = {"c": r"\.|::|->", "php": "::|->", "rust": r"\.|::", "ruby": r"\.|::", "lua": "[.:]", "bash": "::"}
 _KEYWORDS = frozenset(
-    b"and as class const def else false False fn for from func function if import in int is let None not null or "  # noqa: SIM905
+    b"and as class const def else false False fn for from func function if import in int is let None not null or "
     b"private public return self static this true True var void while with".split()
 )
 

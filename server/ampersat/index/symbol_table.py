@@ -71,13 +71,15 @@ def delete(db: Connection, file_id: int) -> None:
 
 
 def defined(db: Connection, name: str, owner: str | None = None, limit: int = -1) -> list[Symbol]:
-    """The definitions of an undotted name. With an `owner`, those whose parent is that or ends with it."""
+    """The definitions of an undotted name, the likeliest first. An `owner` is their parent, or its ending."""
     if owner is None:
-        return _symbols(db.execute(f"{_SELECT} WHERE name = ? LIMIT ?", (name, limit)))
-    if not owner:
-        return _symbols(db.execute(f"{_SELECT} WHERE name = ? AND parent = '' LIMIT ?", (name, limit)))
-    ending = "(parent = ?2 OR substr(parent, -length(?2) - 1) = '.' || ?2)"
-    return _symbols(db.execute(f"{_SELECT} WHERE name = ?1 AND {ending} LIMIT ?3", (name, owner, limit)))
+        where = "?2 IS NULL"
+    else:
+        where = "(parent = ?2 OR substr(parent, -length(?2) - 1) = '.' || ?2)" if owner else "parent = ?2"
+    order = "local, kind = 'field', role, parent != ''"
+    return _symbols(
+        db.execute(f"{_SELECT} WHERE name = ?1 AND {where} ORDER BY {order} LIMIT ?3", (name, owner, limit))
+    )
 
 
 def parsed(db: Connection, label: str) -> tuple[int, Parsed] | None:
@@ -101,6 +103,19 @@ def users(db: Connection, *names: str) -> list[tuple[int, str]]:
     return db.execute(query, (" ".join(f'"{word}"' for word in words),)).fetchall()
 
 
+def revision(db: Connection) -> tuple[str, int]:
+    """The index's identity, within which file ids can be compared, and its revision. No index has an empty one."""
+    return db.execute("SELECT identity, revision FROM state").fetchone() or ("", 0)
+
+
+def last_file(db: Connection) -> int:
+    return int(db.execute("SELECT coalesce(max(file), 0) FROM modules").fetchone()[0])
+
+
+def count_after(db: Connection, file_id: int) -> int:
+    return int(db.execute("SELECT count(*) FROM definitions WHERE file > ?", (file_id,)).fetchone()[0])
+
+
 def names_after(db: Connection, file_id: int) -> Iterator[tuple[str, int, str]]:
     """The qualified name, file's role and kind of what later files define outside functions."""
     yield from db.execute(
@@ -108,6 +123,30 @@ def names_after(db: Connection, file_id: int) -> Iterator[tuple[str, int, str]]:
         "WHERE file > ? AND NOT local",
         (file_id,),
     )
+
+
+def modules(db: Connection) -> list[tuple[int, int, str]]:
+    """The id, role and label of each file that has code."""
+    return db.execute(
+        "SELECT id, role, label FROM files WHERE id IN (SELECT file FROM modules) ORDER BY label"
+    ).fetchall()
+
+
+def exported(db: Connection, file_id: int) -> list[tuple[str, str, str, int]]:
+    """The name, parent, kind and length in lines of a file's definitions, but for fields and local ones."""
+    query = (
+        "SELECT name, parent, kind, last - line + 1 FROM definitions WHERE file = ? AND NOT local AND kind != 'field'"
+    )
+    return db.execute(query, (file_id,)).fetchall()
+
+
+def used_by(db: Connection, file_id: int) -> tuple[tuple[Import, ...], set[str]]:
+    """A file's imports, and all the dotted names in its code."""
+    imports, outer, inner = db.execute(
+        "SELECT imports, uses, (SELECT group_concat(uses, ' ') FROM definitions WHERE file = ?1) FROM modules WHERE file = ?1",
+        (file_id,),
+    ).fetchone()
+    return _imports(imports), {*outer.split(), *(inner or "").split()}
 
 
 def starting_with(db: Connection, start: str, limit: int) -> list[str]:

@@ -1,0 +1,91 @@
+"""Definitions whose names are like what was typed: for the popup, and for "did you mean"."""
+
+import difflib
+import itertools
+from collections.abc import Iterator
+
+from ampersat.context.definitions import MOST_OF_ONE_NAME, Meaning, dotted, grouped, meanings, spelling
+from ampersat.context.kind import Offer
+from ampersat.context.resolving import Resolver
+from ampersat.context.scope import Scope
+from ampersat.context.symbol_view import SymbolView, symbol_view
+from ampersat.index import symbol_names
+from ampersat.index.centrality import central
+from ampersat.index.fuzzy import Matcher
+from ampersat.index.symbols import SECONDARY
+
+_SUGGESTIONS = 3
+_LIKENESS = 0.7
+
+
+def offers(typed: str, scope: Scope, limit: int) -> list[Offer]:
+    with symbol_view(scope) as view:
+        found = itertools.islice(_matching(view, dotted(typed), limit), limit)
+        return [_offer(view, meaning) for meaning in found]
+
+
+def similar(view: SymbolView, name: str) -> list[Meaning]:
+    """An inherited member first, then like names, then the same last name elsewhere."""
+    owner, _, last = name.rpartition(".")
+    owners = meanings(view, owner)[:_SUGGESTIONS] if owner else []
+    if inherited := grouped({member for each in owners if (member := Resolver(view).member(each[0], last))}):
+        return inherited
+    queries = dict.fromkeys(filter(None, (name, last, last[: len(last) // 2 + 1], owner and f"{owner}.{last[:1]}")))
+    names = dict.fromkeys(each for query in queries for each in _names(view, query, 20, wait=True))
+
+    def likeness(other: str) -> float:
+        ending = ".".join(other.split(".")[-name.count(".") - 1 :])
+        pairs = (name, ending), (last, other.rpartition(".")[2])
+        return sum(difflib.SequenceMatcher(None, a.lower(), b.lower()).ratio() for a, b in pairs) / 2
+
+    near = sorted((other for other in names if likeness(other) >= _LIKENESS), key=likeness, reverse=True)
+    return list(itertools.islice((meaning for other in near for meaning in _exactly(view, other)), _SUGGESTIONS))
+
+
+def _offer(view: SymbolView, meaning: Meaning) -> Offer:
+    label, definition = meaning[0].label, meaning[0].definition
+    return Offer(spelling(view, meaning[0]), f"{label}:{definition.line}  {definition.signature}", "symbol")
+
+
+def _matching(view: SymbolView, query: str, limit: int) -> Iterator[Meaning]:
+    exact = meanings(view, query) if query and not query.endswith(".") else []
+    fuzzy = (
+        meaning for name in _names(view, query, limit, wait=view.scope.settling) for meaning in _exactly(view, name)
+    )
+    seen = set()
+    for meaning in itertools.chain(exact[: limit // 2 + 1], fuzzy, exact):
+        if (key := (meaning[0].label, meaning[0].definition.qualified)) not in seen:
+            seen.add(key)
+            yield meaning
+
+
+def _names(view: SymbolView, query: str, limit: int, *, wait: bool) -> list[str]:
+    """Names that start as typed come first. Among equals, open files beat source files, which beat tests and fields."""
+    labels = [view.scope.workspace.roots.label(b.path) for b in view.scope.workspace.editor.shown()[:1] if b.path]
+    nearby = {
+        d.qualified: None for label in (*labels, *view.unsaved) for d in view.parsed(label).definitions if not d.local
+    }
+    major, minor = symbol_names.search(view.scope.project.catalog, query, limit, wait=wait)
+    if not query and view.scope.project.catalog.ready:
+        major = [each.qualified for each in central(view.scope.project.catalog, view.db)[:limit]]
+    last = _plain(query)
+    near = Matcher(nearby, ".").search(query, limit) if nearby else []
+
+    def fit(name: str) -> int:
+        own = _plain(name)
+        if "." in query and query.rpartition(".")[0].lower() not in name.lower():
+            return 3
+        return 0 if own == last else 1 if own.startswith(last) else 2
+
+    ordered = [*(name for name in near if fit(name) < 2), *major, *near, *minor]
+    return sorted(dict.fromkeys(ordered), key=fit)
+
+
+def _plain(name: str) -> str:
+    return name.rpartition(".")[2].lower().replace("_", "") or name[-1:].strip(".")
+
+
+def _exactly(view: SymbolView, qualified: str) -> list[Meaning]:
+    parent, _, name = qualified.rpartition(".")
+    found = [s for s in view.defined(name, parent, MOST_OF_ONE_NAME) if s.definition.parent == parent]
+    return grouped([s for s in found if s.definition.kind not in SECONDARY] or found)

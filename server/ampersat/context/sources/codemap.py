@@ -1,0 +1,76 @@
+"""The project's most central files, each with its main signatures."""
+
+import heapq
+import itertools
+import posixpath
+from collections import Counter
+from collections.abc import Callable
+
+from ampersat import tokens
+from ampersat.context.attachment import Attachment
+from ampersat.context.rules import effects
+from ampersat.context.source import Found, Piece, Question
+from ampersat.context.symbol_view import SymbolView, is_ready, symbol_view
+from ampersat.index.centrality import Central, central
+from ampersat.index.symbols import SECONDARY, Definition
+from ampersat.workspace.gate import patterns
+
+MOST_TOKENS = 1000
+_SHARE_OF_WINDOW = 16
+_LONGEST_SIGNATURE = 90
+# Each line makes the next from the same file or folder worth less, so that the map covers the whole project.
+_SAME_FILE = 0.8
+_SAME_FOLDER = 0.97
+
+
+def find(question: Question) -> Found:
+    scope = question.scope
+    if not is_ready(scope):
+        return Found(pending=True)
+    by_user, by_rule = patterns(scope.settings.exclude), effects(question)
+    room = min(MOST_TOKENS, (scope.settings.budget or scope.model.window) // _SHARE_OF_WINDOW)
+    with symbol_view(scope) as view:
+        files = _chosen(view, room, lambda label: by_user.match_file(label) or by_rule.excludes(label))
+    if not files:
+        return Found()
+    text = "".join(f"{label}\n{''.join(line for _, line in sorted(lines))}" for label, lines in sorted(files.items()))
+    attachment = Attachment("codemap", "codemap", text)
+    return Found((Piece("codemap", attachment, "the files that the rest of the project uses most", "map"),))
+
+
+def _chosen(view: SymbolView, room: int, is_excluded: Callable[[str], bool]) -> dict[str, list[tuple[int, str]]]:
+    """The lines for each file, with where they stand in it."""
+    files: dict[str, list[tuple[int, str]]] = {}
+    taken: Counter[str] = Counter()
+    waiting = [(-each.score, n, each) for n, each in enumerate(central(view.scope.project.catalog, view.db))]
+    while waiting:
+        reckoned, position, each = heapq.heappop(waiting)
+        folders = list(itertools.accumulate(each.label.split("/")[:-1], posixpath.join))
+        crowding = sum(taken[folder] for folder in folders[1:]) + sum(taken[folder] for folder in folders[:1]) / 4
+        score = each.score * _SAME_FILE ** len(files.get(each.label, ())) * _SAME_FOLDER**crowding
+        if waiting and score < min(-reckoned, -waiting[0][0]):
+            heapq.heappush(waiting, (-score, position, each))
+            continue
+        found = [s.definition for s in view.defined(each.name, each.parent) if s.label == each.label]
+        if not found or "\n" in each.label or is_excluded(each.label):
+            continue
+        definition = min(found, key=lambda d: (d.kind in SECONDARY, d.first - d.last))
+        line = _line(definition, each)
+        room -= tokens.count(line) + (0 if each.label in files else tokens.count(each.label) + 1)
+        if room < 0:
+            break
+        taken.update([] if each.label in files else folders)
+        files.setdefault(each.label, []).append((definition.line, line))
+    return files
+
+
+def _line(definition: Definition, ranked: Central) -> str:
+    methods = f" {{{', '.join(ranked.methods)}}}" if ranked.methods else ""
+    return f"  {_shortened(definition.signature)}{methods}\n"
+
+
+def _shortened(signature: str) -> str:
+    if len(signature) <= _LONGEST_SIGNATURE:
+        return signature
+    start = signature[:_LONGEST_SIGNATURE]
+    return f"{start.rpartition(', ')[0]}, …" if ", " in start else f"{start}…"
