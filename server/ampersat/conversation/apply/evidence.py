@@ -57,9 +57,10 @@ def evidence_in(records: Sequence[Record]) -> dict[str, Evidence]:
     mentioned: dict[str, tuple[int, int] | None] = {}
     for turn, record in enumerate(records):
         for sent in record.parts:
-            if sent.path and sent.tag == "changed":
+            # Each turn carries the whole diff since the mention anew, so only the last turn's counts.
+            if sent.path and sent.tag == "changed" and record is records[-1]:
                 views[sent.path] = [_updated(view, sent, turn) for view in views.get(sent.path, [])]
-            elif sent.path:
+            elif sent.path and sent.tag != "changed":
                 earlier = [] if sent.is_whole_file and sent.original is not None else views.get(sent.path, [])
                 views[sent.path] = [*earlier, *_views_of(sent, turn)]
         for label, numbered in lines_seen(record.exchanges).items():
