@@ -7,6 +7,7 @@ import threading
 from collections import OrderedDict
 from collections.abc import Callable, Iterator
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from ampersat.errors import AmpersatError, StoreError
 from ampersat.index import database
@@ -17,6 +18,9 @@ from ampersat.index.symbols import Parsed
 from ampersat.index.updating import Progress, Updater, run
 from ampersat.index.worker import Worker, WorkerEnded
 from ampersat.workspace.files import File, Workspace
+
+if TYPE_CHECKING:
+    from ampersat.index.vectors import Vectors
 
 _MOST_PARSED = 256
 _SETTLE_SECONDS = 0.2
@@ -40,7 +44,7 @@ class Catalog:
         self._workspace = workspace
         self._paths = paths
         self._places = database.places(workspace.roots)
-        self._file = next(self._places)
+        self.file = next(self._places)
         self._updater = Updater()
         self._parser = Worker()
         self._parsed: OrderedDict[tuple[str, str], Parsed] = OrderedDict()
@@ -52,9 +56,10 @@ class Catalog:
         self._recipe: Recipe | None = None
         self._revision: tuple[str, int] | None = None
         self._left_out: str | None = None
+        self._vectors: Vectors | None = None
         self._listeners: list[Progress] = []
         self._subscribers: list[Callable[[], None]] = []
-        self._started = self._closed = self._damaged = False
+        self.started = self._closed = self._damaged = False
 
     @property
     def ready(self) -> bool:
@@ -68,12 +73,20 @@ class Catalog:
     def notes(self) -> tuple[str, ...]:
         return tuple(filter(None, (self.fault, self._left_out)))
 
+    @property
+    def vectors(self) -> "Vectors":
+        from ampersat.index.vectors import Vectors
+
+        with self._touching:
+            self._vectors = self._vectors or Vectors(self, self._workspace)
+            return self._vectors
+
     def start(self, progress: Progress = _silent) -> None:
         """Keeps the index up to date in the background. It reports `("", 1.0)` when it has caught up."""
         with self._touching:
-            if self._started:
+            if self.started:
                 return
-            self._started = True
+            self.started = True
         self._listeners.append(progress)
         self._paths.subscribe(self.touch)
         self._paths.start()
@@ -85,12 +98,20 @@ class Catalog:
         listeners = [progress] if progress else []
         self._listeners += listeners
         try:
-            if not self._started or self.fault:
+            if not self.started or self.fault:
                 self.touch(None)
             self._catch_up()
         finally:
             for listener in listeners:
                 self._listeners.remove(listener)
+
+    def verify(self, progress: Progress | None = None) -> None:
+        """Reads the whole file, and rebuilds it if it is damaged where no query has looked yet."""
+        with contextlib.suppress(StoreError), self.reading() as db:
+            if (verdict := db.execute("PRAGMA quick_check(1)").fetchone()[0]) != "ok":
+                raise sqlite3.DatabaseError(verdict)
+        if self._damaged:
+            self.wait(progress)
 
     def touch(self, labels: set[str] | None) -> None:
         """These files may have changed; None means any."""
@@ -99,14 +120,22 @@ class Catalog:
         self._wake.set()
 
     def subscribe(self, callback: Callable[[], None]) -> None:
-        """It is called from a thread whenever `generation` has risen."""
+        """It is called from a thread whenever `generation` has risen, or more vectors are ready."""
         self._subscribers.append(callback)
+
+    def announce(self) -> None:
+        for subscriber in self._subscribers:
+            subscriber()
+
+    def report(self, message: str, fraction: float | None) -> None:
+        for listener in list(self._listeners):
+            listener(message, fraction)
 
     @contextlib.contextmanager
     def reading(self) -> Iterator[sqlite3.Connection]:
         """One steady view of the index, empty if there is none. Damage raises StoreError and starts a rebuild."""
         try:
-            db = database.connect(self._file)
+            db = database.connect(self.file)
         except sqlite3.Error:
             db = database.empty()
         try:
@@ -148,6 +177,8 @@ class Catalog:
         self._wake.set()
         self._updater.close()
         self._parser.close()
+        if self._vectors:
+            self._vectors.close()
 
     def _parse(self, file: File, key: tuple[str, str]) -> Parsed:
         with contextlib.suppress(StoreError), self.reading() as db:
@@ -168,7 +199,7 @@ class Catalog:
     def _discard(self) -> None:
         self._damaged = True
         with contextlib.suppress(OSError):
-            database.remove(self._file)
+            database.remove(self.file)
         self.touch(None)
 
     def _follow(self) -> None:
@@ -195,32 +226,33 @@ class Catalog:
             try:
                 self.fault = self._update_somewhere(recipe, touched)
             finally:
-                self._report("", 1.0)
+                self.report("", 1.0)
             self._recipe, self._damaged = recipe, False
-            moved = before != (True, self._revision, self.fault)
-            self.generation += moved
-        for subscriber in self._subscribers if moved else ():
-            subscriber()
+            if before != (True, self._revision, self.fault):
+                self.generation += 1
+            else:
+                return
+        self.announce()
 
     def _update_somewhere(self, recipe: Recipe, touched: set[str] | None) -> str | None:
         """Replaces a damaged file, and moves on from a folder that cannot be written. It returns what stopped it."""
         replaced = False
         while not self._closed:
             try:
-                self._update(self._file, recipe, touched)
+                self._update(self.file, recipe, touched)
                 return None
             except (AmpersatError, WorkerEnded) as error:
                 return f"the index is not up to date: {error}; run `ampersat index` to try again"
             except (sqlite3.Error, OSError) as error:
                 touched = None
                 if database.is_busy(error):
-                    return f"the index is not up to date: another Ampersat holds {self._file}; close that one"
-                if not replaced and (database.is_damage(error) or not self._file.exists()):
+                    return f"the index is not up to date: another Ampersat holds {self.file}; close that one"
+                if not replaced and (database.is_damage(error) or not self.file.exists()):
                     replaced = True
                     with contextlib.suppress(OSError):
-                        database.remove(self._file)
+                        database.remove(self.file)
                 elif spare := next(self._places, None):
-                    self._file, replaced = spare, False
+                    self.file, replaced = spare, False
                 else:
                     first = next(database.places(self._workspace.roots)).parent
                     remedy = "free some space, or set AMPERSAT_HOME to a folder that can be written"
@@ -234,10 +266,6 @@ class Catalog:
         with contextlib.closing(database.connect(file)) as db:
             changes = compare(db, roots, recipe, chosen, touched)
         if changes.stale or changes.gone:
-            self._updater.apply(file, recipe, changes, self._report)
+            self._updater.apply(file, recipe, changes, self.report)
         with contextlib.closing(database.connect(file)) as db:
             self._revision = database.revision(db)
-
-    def _report(self, message: str, fraction: float | None) -> None:
-        for listener in list(self._listeners):
-            listener(message, fraction)

@@ -44,7 +44,7 @@ class Recipe:
     def of(workspace: Workspace) -> "Recipe":
         gate = workspace.gate
         folders = tuple(root.path for root in workspace.roots.all)
-        return Recipe(folders, gate._privacy, tuple(gate._ignore_lines.items()))
+        return Recipe(folders, gate.privacy, tuple(gate.ignore_lines.items()))
 
     @functools.cached_property
     def mark(self) -> str:

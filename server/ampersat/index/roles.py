@@ -22,7 +22,9 @@ _GENERATED = re.compile(
     r"|-lock\.(json|yaml)|(^|/)(go\.sum|pkg-info))$",
     re.IGNORECASE,
 )
-_MADE_BY_A_TOOL = re.compile(r"(?i)@generated|\bdo not edit\b|\b(auto-?|automatically |code )generated (by|from|file)")
+_MADE_BY_A_TOOL = re.compile(
+    r"(?im)@generated|\bdo not edit\b|^\W*(this file (is|was) )?(auto-?|automatically |code )?generated (by|from|file)"
+)
 # A lone `test` below the top is as often a library for testing, so there the file's name must say so too.
 _TEST = re.compile(
     r"(^|/)(tests|specs?|__tests__|__mocks__|e2e|testdata|fixtures|\w+[_.-][Tt]ests|Tests)/|(^|(^|/)src/)test(ing)?/"

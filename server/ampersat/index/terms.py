@@ -18,8 +18,8 @@ _UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
 _FOREIGN = re.compile(rf"([{_UNSPACED}]+)|([^\W{_UNSPACED}]+)")
 _ACCENT = re.compile("[\u0300-\u036f]")
 
-# A term of another field is the same hash with these bits flipped.
-NAME, PATH = 0x5BD1E995, 0x27D4EB2F
+# A term of another field is the same hash with these bits flipped, which leaves it in the same bucket.
+NAME, PATH = 0x5BD10000, 0x27D40000
 
 _stemming = threading.Lock()
 _stemmer = Stemmer.Stemmer("english", 0)

@@ -1,0 +1,109 @@
+"""Passages that match the draft. With `vectors` on too, this one ranking serves both sources."""
+
+import contextlib
+import itertools
+from collections.abc import Iterable
+from dataclasses import replace
+
+from ampersat import tokens
+from ampersat.context.follow_up import drawn_on, query_of
+from ampersat.context.retrieval import Hit, hits, keep_vectors_up, leaning_of, likeness_to
+from ampersat.context.rules import effects
+from ampersat.context.scope import Scope
+from ampersat.context.source import Found, Piece, Question
+from ampersat.errors import StoreError
+from ampersat.index.query import read_query
+
+# Other sources may already have sent some of the lines, so more is offered than fits.
+_SURPLUS = 1.3
+_CARRIED_SHARE = 0.25
+_CARRIED_SHARE_OF_FOLLOW_UP = 0.5
+_ENVELOPE_TOKENS = 25
+# A passage whose odds are this far below the best one's is not worth its tokens.
+_WEAKEST = 9.0
+
+
+def ranked(words: str, scope: Scope, limit: int) -> list[Hit]:
+    """The best passages for a text by itself. It searches by words unless `vectors` is on and `search` is off."""
+    return ranked_with_notes(words, scope, limit)[0]
+
+
+def ranked_with_notes(words: str, scope: Scope, limit: int) -> tuple[list[Hit], tuple[str, ...]]:
+    query, sources, catalog = read_query(words), scope.settings.sources, scope.project.catalog
+    leaning = leaning_of(effects(Question(scope, words)))
+
+    def look() -> tuple[list[Hit], tuple[str, ...]]:
+        catalog.wait()
+        likeness, notes = likeness_to(query, scope) if "vectors" in sources and query.text else (None, ())
+        found = hits(query, scope, likeness, leaning, by_words="search" in sources or not likeness)
+        with contextlib.closing(found):
+            return list(itertools.islice(found, limit)), (*catalog.notes, *notes)
+
+    try:
+        return look()
+    except StoreError:
+        return look()
+
+
+def find(question: Question) -> Found:
+    try:
+        return _find(question)
+    except StoreError:
+        # The index was damaged, and is being rebuilt.
+        return _find(question)
+
+
+def _find(question: Question) -> Found:
+    scope, catalog = question.scope, question.scope.project.catalog
+    keep_vectors_up(scope)
+    query, follows = query_of(question)
+    if not (query.text or follows) or not scope.settings.automatic_limit:
+        return Found()
+    if scope.settling:
+        catalog.wait()
+    elif not catalog.ready:
+        return Found(pending=True)
+    cap, sources = scope.settings.automatic_limit, scope.settings.sources
+    leaning = leaning_of(effects(question))
+    likeness, notes = likeness_to(query, scope) if "vectors" in sources else (None, ())
+    pieces, room = [], cap * (_CARRIED_SHARE_OF_FOLLOW_UP if follows else _CARRIED_SHARE)
+    for attachment in drawn_on(question):
+        cost = tokens.count(attachment.text) + _ENVELOPE_TOKENS
+        if cost <= room and leaning.weight(attachment.path or ""):
+            pieces.append(
+                Piece("search" if "search" in sources else "vectors", attachment, "the last reply drew on it")
+            )
+            room -= cost
+    with contextlib.closing(hits(query, scope, likeness, leaning, by_words="search" in sources)) as found:
+        chosen = _chosen(found, question, cap)
+    pieces += (Piece(hit.source, hit.attachment, hit.why) for hit in chosen)
+    return Found(tuple(pieces), notes=(*catalog.notes, *notes))
+
+
+def _chosen(found: Iterable[Hit], question: Question, cap: int) -> list[Hit]:
+    """Neighbours join up while they are sure to fit, which saves envelopes and reads better."""
+    mentioned = [(a.path, a.lines) for a in question.mentioned if a.lines and not a.outline]
+    chosen: list[Hit] = []
+    spent = 0
+    for hit in found:
+        if spent > cap * _SURPLUS or (chosen and hit.score < chosen[0].score - _WEAKEST):
+            break
+        if any(path == hit.file.label and a <= hit.lines[0] and hit.lines[1] <= b for path, (a, b) in mentioned):
+            continue
+        spent += tokens.count(hit.file.between(*hit.lines))
+        joined = next(((n, both) for n, other in enumerate(chosen) if (both := _joined(other, hit, cap))), None)
+        if joined and spent < cap * 0.8:
+            chosen[joined[0]] = joined[1]
+        else:
+            chosen.append(hit)
+            spent += _ENVELOPE_TOKENS
+    return chosen
+
+
+def _joined(hit: Hit, other: Hit, cap: int) -> Hit | None:
+    if hit.file is not other.file:
+        return None
+    (first, gap_after), (gap_before, last) = sorted([hit.lines, other.lines])
+    if "".join(hit.file.lines[gap_after : gap_before - 1]).strip() or len(hit.file.between(first, last)) > cap * 0.6:
+        return None
+    return replace(hit, lines=(first, max(last, gap_after)))
