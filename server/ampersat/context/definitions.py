@@ -110,7 +110,7 @@ def _lowliness(symbol: Symbol) -> tuple[bool, ...]:
     is_constructor = definition.parent.rpartition(".")[2] == definition.name
     return (
         symbol.role == Role.GENERATED,
-        definition.local,
+        definition.local or (definition.is_private and definition.kind == "variable"),
         definition.kind == "field",
         definition.kind in SECONDARY or symbol.label.endswith((".pyi", ".d.ts")),
         is_constructor or definition.kind == "namespace",

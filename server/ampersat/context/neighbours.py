@@ -5,6 +5,7 @@ from collections import Counter
 from dataclasses import dataclass
 
 from ampersat.context.resolving import Resolver
+from ampersat.context.symbol_view import SymbolView
 from ampersat.context.usages import likely_users, refers_to
 from ampersat.index.roles import Role
 from ampersat.index.symbol_table import Symbol
@@ -27,8 +28,9 @@ class Edge:
     weight: float
 
 
-def around(resolver: Resolver, seed: Symbol, weight: float, *, callers: bool = True) -> list[Edge]:
-    definition = seed.definition
+def around(view: SymbolView, seed: Symbol, callers: bool) -> list[Edge]:
+    """A type has its heirs and users even without `callers`."""
+    definition, resolver = seed.definition, Resolver(view)
     inner = [s for s in resolver.view.within(seed.label) if _is_inside(s.definition, definition)]
     is_type = definition.kind in TYPES
     edges = _bases(resolver, seed) + _overridden(resolver, seed)
@@ -38,12 +40,13 @@ def around(resolver: Resolver, seed: Symbol, weight: float, *, callers: bool = T
         methods = [s for s in inner if s.definition.kind == "method" and s.definition.parent == definition.qualified]
         public = [s for s in methods if not s.definition.name.startswith("_") or s.definition.name == "__init__"]
         edges += [Edge(member, "its method", 1.1) for member in public[:_MOST_MEMBERS]]
-    outside = (edge for edge in edges if edge.symbol != seed)
-    return [Edge(edge.symbol, edge.relation, edge.weight * weight) for edge in outside]
+    return [edge for edge in edges if edge.symbol != seed]
 
 
-def used_in(resolver: Resolver, label: str, symbols: list[Symbol], *, whole: bool) -> list[Edge]:
-    """What some definitions of a file use and inherit from. The `whole` file has its imports and its users too."""
+def used_in(view: SymbolView, label: str, first: int, last: int, whole: bool) -> list[Edge]:
+    """What those lines of a file use and inherit from, and what uses their largest definitions."""
+    resolver = Resolver(view)
+    symbols = [s for s in view.within(label) if s.definition.first <= last and first <= s.definition.last]
     name = label.rpartition("/")[2]
     outer = resolver.view.parsed(label).uses.split() if whole else []
     edges = _used(resolver, label, symbols, tuple(outer), name, 1.2)

@@ -18,9 +18,9 @@ DISTINCTIVE = re.compile(r"[^\W_]_+[^\W_]|[a-z\d][A-Z]|[A-Z]{2}[a-z]")
 
 _SELF = frozenset({"self", "this", "cls", "Self", "static"})
 _SUPER = frozenset({"super", "parent", "base"})
-_OF_BUILT_INS = frozenset(
-    "add append clear clone close copy count extend filter find format get index insert items join keys len lower map "  # noqa: SIM905
-    "match new next open pop push read remove replace search set size sort split start strip update values write".split()
+_OF_BUILT_INS = re.compile(
+    "add|append|clear|clone|close|copy|count|extend|filter|find|format|get|index|insert|items|join|keys|len|lower|map"
+    "|match|new|next|open|pop|push|read|remove|replace|search|set|size|sort|split|start|strip|update|values|write"
 )
 _MOST_CANDIDATES = 60
 _MOST_ANCESTORS = 12
@@ -41,7 +41,6 @@ class Resolver:
 
     def __init__(self, view: SymbolView) -> None:
         self.view = view
-        self._names: dict[str, _Names] = {}
         self._bases: dict[tuple[str, str], list[Symbol | None]] = {}
 
     def resolve(self, label: str, within: Definition | None, chain: str) -> list[Symbol]:
@@ -178,19 +177,21 @@ class Resolver:
             owner = symbol.definition.parent.rpartition(".")[2]
             return 2 * (owner in names.imported or owner in names.own) + distinctive if distinctive or rare else 0
 
-        distinctive, rare = bool(DISTINCTIVE.search(name)), len(methods) <= 3 and name not in _OF_BUILT_INS
+        distinctive, rare = bool(DISTINCTIVE.search(name)), len(methods) <= 3 and not _OF_BUILT_INS.fullmatch(name)
         return _best([s for s in methods if _may_use(label, role, s)], fit) if len(found) < _MOST_CANDIDATES else None
 
     def _names_of(self, label: str) -> _Names:
-        if label not in self._names:
-            own: dict[str, list[Symbol]] = {}
-            for symbol in self.view.within(label):
-                own.setdefault(symbol.definition.name, []).append(symbol)
-            imports = self.view.parsed(label).imports
-            imported = {name: pair for each in imports for name, pair in bindings(label, each)}
-            starred = tuple(each.module for each in imports if ("*", "*") in each.names)
-            self._names[label] = _Names(own, imported, tuple(each.module for each in imports), starred)
-        return self._names[label]
+        return self.view.once(_names, label)
+
+
+def _names(view: SymbolView, label: str) -> _Names:
+    own: dict[str, list[Symbol]] = {}
+    for symbol in view.within(label):
+        own.setdefault(symbol.definition.name, []).append(symbol)
+    imports = view.parsed(label).imports
+    imported = dict(pair for each in imports for pair in bindings(label, each))
+    starred = tuple(each.module for each in imports if ("*", "*") in each.names)
+    return _Names(own, imported, tuple(each.module for each in imports), starred)
 
 
 def _best(symbols: Iterable[Symbol], fit: Callable[[Symbol], int]) -> Symbol | None:
@@ -218,7 +219,7 @@ def _in_scope(definition: Definition, within: Definition | None, explicit: bool)
 def _may_use(label: str, role: int, symbol: Symbol) -> bool:
     """Source code never uses a test or an example."""
     is_aside = symbol.role in (Role.TEST, Role.EXAMPLE, Role.DOCS) and symbol.role != role
-    return not is_aside and not symbol.definition.local and family_of(label) == family_of(symbol.label)
+    return not is_aside and not symbol.definition.is_private and family_of(label) == family_of(symbol.label)
 
 
 def _is_explicit(label: str) -> bool:

@@ -3,9 +3,10 @@
 import contextlib
 import functools
 import weakref
-from collections.abc import Iterator
+from collections.abc import Callable, Hashable, Iterator
 from dataclasses import dataclass, field
 from sqlite3 import Connection
+from typing import TypeVar, cast
 
 from ampersat.context.scope import Scope
 from ampersat.errors import DeniedError, UnreadableError
@@ -22,7 +23,9 @@ from ampersat.workspace.gate import Gate
 from ampersat.workspace.roots import Roots
 
 _MOST_FILES = 400
-_MOST_NAMES = 5000
+_MOST_ANSWERS = 5000
+
+T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -32,6 +35,7 @@ class _Stored:
     state: tuple[Gate, tuple[str, int]]
     files: dict[str, tuple[int, Parsed]] = field(default_factory=dict)
     defined: dict[tuple[str, str | None, int], list[Symbol]] = field(default_factory=dict)
+    derived: dict[Hashable, object] = field(default_factory=dict)
 
 
 _remembered: "weakref.WeakKeyDictionary[Catalog, _Stored]" = weakref.WeakKeyDictionary()
@@ -58,8 +62,17 @@ class SymbolView:
     def __init__(self, scope: Scope, db: Connection) -> None:
         self.scope = scope
         self.db = db
-        self.unsaved = dict(_unsaved(scope, db))
+        unsaved = list(_unsaved(scope, db))
+        self.unsaved = {label: file for label, _, file in unsaved}
         self._stored = _stored(scope, db)
+        self._buffers = frozenset((label, digest) for label, digest, _ in unsaved)
+
+    def once(self, function: Callable[..., T], *arguments: Hashable) -> T:
+        """`function(self, *arguments)`, remembered for as long as views show the same. It must read no file."""
+        key, known = (function, arguments, self._buffers), self._stored.derived
+        if key not in known:
+            known[key] = function(self, *arguments)
+        return cast("T", known[key])
 
     def allows(self, label: str) -> bool:
         return _allows(self.scope.workspace.gate, self.scope.workspace.roots, label)
@@ -114,7 +127,12 @@ class SymbolView:
 def _stored(scope: Scope, db: Connection) -> _Stored:
     catalog, state = scope.project.catalog, (scope.workspace.gate, symbol_table.revision(db))
     known = _remembered.get(catalog)
-    if not known or known.state != state or len(known.files) > _MOST_FILES or len(known.defined) > _MOST_NAMES:
+    if (
+        not known
+        or known.state != state
+        or len(known.files) > _MOST_FILES
+        or len(known.defined) + len(known.derived) > _MOST_ANSWERS
+    ):
         known = _remembered[catalog] = _Stored(state)
     return known
 
@@ -135,7 +153,7 @@ def _allows(gate: Gate, roots: Roots, label: str) -> bool:
     return gate.refusal(roots.path(label)) is None
 
 
-def _unsaved(scope: Scope, db: Connection) -> Iterator[tuple[str, tuple[int, Parsed]]]:
+def _unsaved(scope: Scope, db: Connection) -> Iterator[tuple[str, str, tuple[int, Parsed]]]:
     for buffer in scope.workspace.editor.buffers.values():
         language = language_for(buffer.path.name) if buffer.path else None
         if not language or not language.grammar:
@@ -145,7 +163,7 @@ def _unsaved(scope: Scope, db: Connection) -> Iterator[tuple[str, tuple[int, Par
             known = _opened[buffer] = _open(scope, db, buffer)
         _, file, digest = known
         if file and _digest(db, file.label) != digest:
-            yield file.label, (role_of(file.label, file.text), scope.project.catalog.parsed(file))
+            yield file.label, digest, (role_of(file.label, file.text), scope.project.catalog.parsed(file))
 
 
 def _open(scope: Scope, db: Connection, buffer: Buffer) -> tuple[Gate, File | None, str]:

@@ -14,18 +14,20 @@ from ampersat.index.symbol_table import Symbol
 from ampersat.index.symbols import Definition
 from ampersat.workspace.files import File
 
-MOST_FILES_READ = 30
+MOST_FILES_READ = 20
 _MOST_FILES_JUDGED = 80
+_MOST_RIVALS = 60
 _LONGEST_LINE = 400
 
 
 @dataclass(frozen=True)
 class Usage:
-    """`within` is the innermost definition around the line."""
+    """`within` is the innermost definition around the line. Unless it is `sure`, only the name is the same."""
 
     file: File
     line: int
     within: Definition | None
+    sure: bool
 
 
 @dataclass(frozen=True)
@@ -38,8 +40,8 @@ class Usages:
 
 def usages(view: SymbolView, symbols: list[Symbol]) -> Usages:
     """The uses of one definition and its overloads, outside themselves."""
-    symbol, resolver = symbols[0], Resolver(view)
-    labels = likely_users(view, symbol)
+    symbol = symbols[0]
+    labels = view.once(likely_users, symbol)
     sure: list[list[Usage]] = []
     unsure: list[list[Usage]] = []
     judged = 0
@@ -47,10 +49,10 @@ def usages(view: SymbolView, symbols: list[Symbol]) -> Usages:
         if len(sure) + len(unsure) >= MOST_FILES_READ:
             break
         judged += 1
-        verdicts = _verdicts(resolver, label, symbol)
+        verdicts = view.once(_verdicts, label, symbol)
         file = view.read(label) if any(verdict is not False for verdict in verdicts.values()) else None
         if file and (found := _in_file(view, file, symbols, verdicts)):
-            (sure if verdicts.get(found[0].within) else unsure).append(found)
+            (sure if found[0].sure else unsure).append(found)
     turns = (usage for files in (sure, unsure) for turn in itertools.zip_longest(*files) for usage in turn if usage)
     return Usages(tuple(turns), len(labels) - judged)
 
@@ -70,7 +72,8 @@ def likely_users(view: SymbolView, symbol: Symbol) -> list[str]:
     users = [
         (role, label)
         for role, label in view.users(definition.name)
-        if label == symbol.label or (not definition.local and role != Role.GENERATED and family_of(label) == family)
+        if label == symbol.label
+        or (not definition.is_private and role != Role.GENERATED and family_of(label) == family)
     ]
     return [label for _, label in sorted(users, key=rank) if view.allows(label)]
 
@@ -103,21 +106,46 @@ def _could_be(resolver: Resolver, label: str, before: list[str], definition: Def
     return family_of(label) not in ("python", "go") and not resolver.import_of(label, definition.name)
 
 
-def _verdicts(resolver: Resolver, label: str, symbol: Symbol) -> dict[Definition | None, bool | None]:
-    parsed, name = resolver.view.parsed(label), symbol.definition.name.rstrip("?!=")
+def _verdicts(view: SymbolView, label: str, symbol: Symbol) -> dict[Definition | None, bool | None]:
+    """Where several types have a member of one name, code that names one of the types means that one."""
+    resolver, parsed, name = Resolver(view), view.parsed(label), symbol.definition.name
+    owner = symbol.definition.parent.rpartition(".")[2]
+    owners = {s.definition.parent.rpartition(".")[2] for s in view.defined(name, None, _MOST_RIVALS)} - {""}
+
+    def verdict(within: Definition | None, used: str) -> bool | None:
+        found = refers_to(resolver, label, within, used, symbol)
+        if found is not None or not owner:
+            return found
+        named = owners.intersection(used.replace(".", " ").split())
+        return owner in named if named else None
+
     places: list[tuple[Definition | None, str]] = [(None, parsed.uses), *((d, d.uses) for d in parsed.definitions)]
-    return {within: refers_to(resolver, label, within, used, symbol) for within, used in places if name in used}
+    return {within: verdict(within, used) for within, used in places if chains_with(used, name)}
+
+
+def _lines(file: File, name: str, places: list[Definition | None]) -> list[int]:
+    """Only the definitions that have the name are scanned, unless code outside them has it too."""
+    language = language_for(file.label)
+    spans = [(1, len(file.lines))] if None in places else [(d.first, d.last) for d in places if d]
+    return sorted(
+        {
+            first - 1 + n
+            for first, last in spans
+            if language
+            for n in lines_using(language, file.between(first, last), name)
+        }
+    )
 
 
 def _in_file(
     view: SymbolView, file: File, symbols: list[Symbol], verdicts: dict[Definition | None, bool | None]
 ) -> list[Usage]:
-    language, parsed, name = language_for(file.label), view.parsed(file.label), symbols[0].definition.name
+    parsed, name = view.parsed(file.label), symbols[0].definition.name
     skipped = [(each.first, each.last) for each in parsed.imports]
     skipped += [(s.definition.first, s.definition.last) for s in symbols if s.label == file.label]
     skipped += [(d.line, d.line) for d in parsed.definitions if d.name == name and not chains_with(d.uses, name)]
     found = []
-    for line in dict.fromkeys(lines_using(language, file.text, name) if language else ()):
+    for line in _lines(file, name, [within for within, verdict in verdicts.items() if verdict is not False]):
         if any(first <= line <= last for first, last in skipped) or len(file.lines[line - 1]) > _LONGEST_LINE:
             continue
         around = [d for d in parsed.definitions if d.first <= line <= d.last]
@@ -125,5 +153,5 @@ def _in_file(
         judged = next((d for d in (*reversed(around), None) if d in verdicts), None)
         is_its_name = bool(around) and around[-1].name == name and around[-1].line == line < around[-1].last
         if verdicts.get(judged, False) is not False and not is_its_name:
-            found.append((not verdicts[judged], Usage(file, line, judged)))
-    return [usage for _, usage in sorted(found, key=lambda pair: pair[0])]
+            found.append(Usage(file, line, judged, bool(verdicts[judged])))
+    return sorted(found, key=lambda usage: not usage.sure)

@@ -25,7 +25,8 @@ _MOST_METHODS = 4
 # Ranking reads the whole index, and a few edits hardly change it.
 _CHANGED_SHARE = 0.02
 # Tests and examples show what a project offers, but they outnumber its code.
-_VOTES = {Role.SOURCE: 1.0, Role.EXAMPLE: 0.4, Role.TEST: 0.4}
+_VOTES = {Role.SOURCE: 1.0, Role.EXAMPLE: 0.25, Role.TEST: 0.2}
+_USUAL = ("constructor", "init", "initialize", "equals", "hashCode", "toString", "ToString", "to_s", "fmt", "String")
 _OWN_IMPORTS = ("python", "javascript", "rust", "go", "lua")
 
 _Key = tuple[str, str, str]
@@ -83,38 +84,43 @@ def _ranked(db: Connection, files: list[tuple[int, int, str]]) -> list[Central]:
     lengths: dict[_Key, int] = {}
     # A type's methods may lie in any file of its folder.
     methods: dict[tuple[str, str], dict[str, int]] = defaultdict(dict)
-    types: set[_Key] = set()
+    kinds: dict[_Key, str] = {}
     by_name: dict[str, list[_Key]] = defaultdict(list)
     for file_id, _, label in sorted(sources, key=lambda file: file[2].count("/"))[:MOST_FILES]:
         for name, parent, kind, length in symbol_table.exported(db, file_id):
             key, owner = (label, parent, name), (posixpath.dirname(label), parent.rpartition(".")[2])
             if kind == "method" or (kind == "declaration" and parent):
                 methods[owner][name] = length
-            elif kind not in SECONDARY and kind != "namespace" and name[0] != "_" and "tests" not in parent.split("."):
+            elif _is_listed(name, parent, kind):
                 by_name[name] += [] if key in lengths else [key]
-                lengths[key] = length
-                types.update([key] if kind in TYPES else [])
+                lengths[key], kinds[key] = length, kind
     votes = _votes(db, files, by_name)
     rivals = Counter(name for names in methods.values() for name in names)
 
     def own(key: _Key) -> dict[str, int]:
-        return methods.get((posixpath.dirname(key[0]), key[2]), {}) if key in types else {}
+        return methods.get((posixpath.dirname(key[0]), key[2]), {}) if kinds[key] in TYPES else {}
 
     def score(key: _Key) -> float:
         # An entry point is used by nothing, but it uses much.
-        use = 0.2 + votes.definitions[key] + votes.reach[key[0]] / 8
-        return _size(max(lengths[key], sum(own(key).values()))) * math.sqrt(use)
+        use = 0.2 + votes.definitions[key] + votes.reach[key[0]] / (16 if key[1] else 8)
+        return _size(max(lengths[key], sum(own(key).values()))) * use**0.4
 
     def most_used(key: _Key) -> tuple[str, ...]:
-        public = {name: length for name, length in own(key).items() if name[0].isalpha() and name != key[2]}
+        public = {
+            name: length for name, length in own(key).items() if name[0].isalpha() and name not in (key[2], *_USUAL)
+        }
         worth = {
             name: _size(length) * (0.2 + votes.methods[name]) / rivals[name] ** 0.5 for name, length in public.items()
         }
         return tuple(sorted(worth, key=lambda name: -worth[name])[:_MOST_METHODS])
 
-    return [
-        Central(*key, score(key), most_used(key)) for key in sorted(lengths, key=score, reverse=True)[:_MOST_RANKED]
-    ]
+    wanted = [key for key in lengths if kinds[key] not in ("variable", "macro") or votes.definitions[key]] or lengths
+    return [Central(*key, score(key), most_used(key)) for key in sorted(wanted, key=score, reverse=True)[:_MOST_RANKED]]
+
+
+def _is_listed(name: str, parent: str, kind: str) -> bool:
+    is_detail = name[0] == "_" or (kind == "type" and bool(parent)) or "tests" in parent.split(".")
+    return not is_detail and kind not in SECONDARY and kind != "namespace"
 
 
 def _size(lines: int) -> float:

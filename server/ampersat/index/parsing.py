@@ -146,6 +146,12 @@ def _nest(source: bytes, matches: list[_Match], bases: "list[Node]") -> tuple[li
             around.pop()
         if around and match.kind in TYPES and around[-1].node.type == "type_definition":
             around.pop()  # In C, `typedef struct a {} b` gives one thing two names.
+        if (
+            around
+            and around[-1].kind == "function"
+            and around[-1].captures.get("body") == match.captures.get("body", 0)
+        ):
+            around.pop()  # And so does `a.b = a.c = function () {}` in JavaScript.
         outer = around[-1] if around else None
         if outer and (len(around) > _MAX_NESTING or (match.kind in _VALUES and outer.kind in _CODE)):
             continue
@@ -193,7 +199,7 @@ def _definition(language: Language, source: bytes, match: _Match, leads: dict[in
         first = leads[first - 1]
     # Words such as `export` stand before the node, and annotations stand in it.
     start = match.start - column if column < 40 else match.start
-    if any(mark in source[start : match.start] for mark in b"{;(,"):
+    if any(mark in source[start : match.start] for mark in b"{;(,/"):
         start = match.start
     skipped = max((end for end in range(row + 1, min(line, row + 100)) if end in leads), default=row)
     for _ in range(skipped - row):
@@ -221,8 +227,9 @@ def _definition(language: Language, source: bytes, match: _Match, leads: dict[in
 def _signature(language: Language, head: str) -> str:
     if "\n" in head.rstrip() or "#" in head or "/" in head:
         head = re.sub(language.prose, lambda found: found[0] if found[0][0] in "\"'`" else "", head)
-        head = re.sub(r"(?<=[(\[])\s+|,?\s*\n\s*(?=[)\]])", "", head)
+        head = re.sub(r"(?<=[(\[<])\s*\n\s*|,?\s*\n\s*(?=[)\]>])", "", head)
     signature = " ".join(head.split()).rstrip(":;{,= ")
+    signature += "…" if signature.endswith(("(", "[", "\\")) else ""
     return signature if len(signature) <= MAX_SIGNATURE else f"{signature[: MAX_SIGNATURE - 1]}…"
 
 
@@ -231,7 +238,7 @@ def _import(source: bytes, statement: "Node", module: "Node") -> Import:
     pairs = _IMPORTED.findall(_REMARK.sub("", rest.decode(errors="ignore")))
     names = [(alias or name, name) for name, alias in pairs if alias or name not in _IMPORT_WORDS]
     spelled = "".join(_text(source, module).split()).strip("\"'`<>")
-    return Import(spelled, statement.start_point[0] + 1, _last_line(statement), tuple(names))
+    return Import(spelled, statement.start_point[0] + 1, _last_line(statement), tuple(dict.fromkeys(names)))
 
 
 def _around(start: int, end: int, holes: list[tuple[int, int]]) -> list[tuple[int, int]]:

@@ -143,7 +143,8 @@ def exported(db: Connection, file_id: int) -> list[tuple[str, str, str, int]]:
 def used_by(db: Connection, file_id: int) -> tuple[tuple[Import, ...], set[str]]:
     """A file's imports, and all the dotted names in its code."""
     imports, outer, inner = db.execute(
-        "SELECT imports, uses, (SELECT group_concat(uses, ' ') FROM definitions WHERE file = ?1) FROM modules WHERE file = ?1",
+        "SELECT imports, uses, (SELECT group_concat(uses, ' ') FROM definitions WHERE file = ?1) "
+        "FROM modules WHERE file = ?1",
         (file_id,),
     ).fetchone()
     return _imports(imports), {*outer.split(), *(inner or "").split()}

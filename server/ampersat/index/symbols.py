@@ -33,6 +33,11 @@ class Definition:
     def qualified(self) -> str:
         return f"{self.parent}.{self.name}" if self.parent else self.name
 
+    @property
+    def is_private(self) -> bool:
+        """Whether no other file can use it."""
+        return self.local or self.signature.startswith("local ")
+
     def answers_to(self, name: str) -> bool:
         """Whether `name` is its qualified name, or the end of that."""
         return f".{self.qualified}".endswith(f".{name}")

@@ -66,7 +66,8 @@ def _sent(view: SymbolView, candidate: Candidate, meaning: Meaning) -> Reading |
         sent.append(replace(attachment, attributes=attributes, outline=tuple(map(landmark, inner))))
     for usage, first, last in shown:
         where = (("in", usage.within.qualified),) if usage.within else ()
-        sent.append(replace(excerpt(usage.file, first, last, "usage"), attributes=where))
+        doubt = () if usage.sure else (("match", "name only"),)
+        sent.append(replace(excerpt(usage.file, first, last, "usage"), attributes=(*where, *doubt)))
     line = min(definitions, key=_is_prototype).line
     about = f"Defined in {file.label}:{line}. Usages: {counted}."
     return Reading(candidate.length, attachments=tuple(sent), place=Place(file.path, line), about=about)
@@ -117,8 +118,8 @@ def _counted(used: Usages, shown: int) -> str:
     if not used.found and not used.unread:
         return "none found"
     files = len({usage.file.label for usage in used.found})
-    counted = f"{shown} shown of {len(used.found)} in {files} file{'s' * (files != 1)}, matched by name"
-    return f"{counted}; the name is in {used.unread} more" if used.unread else counted
+    counted = f"{shown} shown of {len(used.found)} in {files} file{'s' * (files != 1)}"
+    return f"{counted}; up to {used.unread} more files have it" if used.unread else counted
 
 
 def _fix(view: SymbolView, meaning: Meaning) -> Fix:

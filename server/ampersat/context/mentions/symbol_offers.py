@@ -44,7 +44,7 @@ def similar(view: SymbolView, name: str) -> list[Meaning]:
 
 def _offer(view: SymbolView, meaning: Meaning) -> Offer:
     label, definition = meaning[0].label, meaning[0].definition
-    return Offer(spelling(view, meaning[0]), f"{label}:{definition.line}  {definition.signature}", "symbol")
+    return Offer(view.once(spelling, meaning[0]), f"{label}:{definition.line}  {definition.signature}", "symbol")
 
 
 def _matching(view: SymbolView, query: str, limit: int) -> Iterator[Meaning]:

@@ -42,18 +42,24 @@ def _chosen(view: SymbolView, room: int, is_excluded: Callable[[str], bool]) -> 
     """The lines for each file, with where they stand in it."""
     files: dict[str, list[tuple[int, str]]] = {}
     taken: Counter[str] = Counter()
-    waiting = [(-each.score, n, each) for n, each in enumerate(central(view.scope.project.catalog, view.db))]
+    listed: set[tuple[str, str]] = set()
+    ranked = central(view.scope.project.catalog, view.db)
+    shared = posixpath.commonprefix([each.label for each in ranked]).count("/")
+    waiting = [(-each.score, position, each) for position, each in enumerate(ranked)]
     while waiting:
         reckoned, position, each = heapq.heappop(waiting)
-        folders = list(itertools.accumulate(each.label.split("/")[:-1], posixpath.join))
-        crowding = sum(taken[folder] for folder in folders[1:]) + sum(taken[folder] for folder in folders[:1]) / 4
+        folders = list(itertools.accumulate(each.label.split("/")[:-1], posixpath.join))[shared:]
+        crowding = sum(taken[folder] for folder in folders)
         score = each.score * _SAME_FILE ** len(files.get(each.label, ())) * _SAME_FOLDER**crowding
         if waiting and score < min(-reckoned, -waiting[0][0]):
             heapq.heappush(waiting, (-score, position, each))
             continue
         found = [s.definition for s in view.defined(each.name, each.parent) if s.label == each.label]
-        if not found or "\n" in each.label or is_excluded(each.label):
+        # A compiled copy or a stub repeats its source's names under the same file name.
+        twin = each.qualified, posixpath.basename(each.label).partition(".")[0]
+        if not found or twin in listed or "\n" in each.label or is_excluded(each.label):
             continue
+        listed.add(twin)
         definition = min(found, key=lambda d: (d.kind in SECONDARY, d.first - d.last))
         line = _line(definition, each)
         room -= tokens.count(line) + (0 if each.label in files else tokens.count(each.label) + 1)

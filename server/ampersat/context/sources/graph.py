@@ -2,19 +2,19 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from ampersat import tokens
 from ampersat.context.attachment import Attachment
 from ampersat.context.definitions import meanings
 from ampersat.context.neighbours import Edge, around, used_in
-from ampersat.context.resolving import DISTINCTIVE, Resolver
+from ampersat.context.resolving import DISTINCTIVE
 from ampersat.context.rules import Effects, effects
 from ampersat.context.source import Found, Piece, Question
 from ampersat.context.symbol_view import SymbolView, is_ready, symbol_view
 from ampersat.index.roles import Role
 from ampersat.index.symbol_table import Symbol
-from ampersat.index.symbols import TYPES
+from ampersat.index.symbols import TYPES, Definition
 
 MOST_TOKENS = 600
 MOST_SEEDS = 6
@@ -42,11 +42,10 @@ def find(question: Question) -> Found:
     if not is_ready(question.scope):
         return Found(pending=True)
     with symbol_view(question.scope) as view:
-        resolver = Resolver(view)
-        edges = [edge for each in excerpts[:MOST_SEEDS] for edge in _of_excerpt(resolver, each)]
+        edges = [edge for each in excerpts[:MOST_SEEDS] for edge in _of_excerpt(view, each)]
         for seed, weight, why in _seeds(view, words, rules):
             edges.append(Edge(seed, why, _NAMED * weight))
-            edges += around(resolver, seed, weight)
+            edges += [replace(edge, weight=edge.weight * weight) for edge in view.once(around, seed, True)]
     unseen = [edge for edge in edges if not any(_holds(each, edge.symbol) for each in question.mentioned)]
     return Found(tuple(_pieces(_ranked(unseen, rules))))
 
@@ -69,7 +68,7 @@ def _seeds(view: SymbolView, words: dict[str, bool], rules: Effects) -> list[tup
         for meaning in (meanings(view, name)[:2] if weight > 1 else ())
     }
     for word, is_code in words.items():
-        found = [meaning[0] for meaning in meanings(view, word)]
+        found = [meaning[0] for meaning in view.once(meanings, word)]
         if not found and DISTINCTIVE.search(last := word.rpartition(".")[2]) and last != word:
             found = [meaning[0] for meaning in meanings(view, last)]
         found = [symbol for symbol in found if symbol.role == Role.SOURCE] or found
@@ -80,15 +79,23 @@ def _seeds(view: SymbolView, words: dict[str, bool], rules: Effects) -> list[tup
     return [(symbol, weight, why) for symbol, (weight, why) in ranked[:MOST_SEEDS] if not rules.excludes(symbol.label)]
 
 
-def _of_excerpt(resolver: Resolver, excerpt: Attachment) -> list[Edge]:
-    """One definition, or lines of one, has all its neighbours. More than that has what it uses."""
+def _of_excerpt(view: SymbolView, excerpt: Attachment) -> list[Edge]:
+    """A definition, or some lines of a function, has all its neighbours. More than that has what it uses."""
     label, (first, last) = excerpt.path or "", excerpt.lines or (0, 0)
-    touched = [s for s in resolver.view.within(label) if s.definition.first <= last and first <= s.definition.last]
-    whole = (first, last) == (1, excerpt.total_lines)
-    holders = [s for s in touched if s.definition.first <= first and last <= s.definition.last]
-    if holders and not whole:
-        return around(resolver, holders[-1], 1.0, callers=excerpt.tag != "definition")
-    return used_in(resolver, label, touched, whole=whole)
+    whole, name = (first, last) == (1, excerpt.total_lines), dict(excerpt.attributes).get("name")
+
+    def is_meant(d: Definition) -> bool:
+        if name:
+            return d.qualified == name and first <= d.line <= last
+        is_function = d.kind in ("function", "method")
+        return not whole and (
+            d.first <= first and last <= d.last if is_function else (d.first, d.last) == (first, last)
+        )
+
+    meant = [Symbol(label, view.role(label), d) for d in view.parsed(label).definitions if is_meant(d)]
+    # A symbol mention has sent its callers already.
+    edges = [edge for seed in meant[-2:] for edge in view.once(around, seed, not name)]
+    return edges if meant else view.once(used_in, label, first, last, whole)
 
 
 def _holds(excerpt: Attachment, symbol: Symbol) -> bool:

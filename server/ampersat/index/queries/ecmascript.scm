@@ -14,13 +14,19 @@
 (assignment_expression
   left: (member_expression) @name
   right: [(arrow_function body: (_) @body) (function_expression body: (_) @body)]) @function
+(assignment_expression
+  left: (member_expression) @name
+  right: (assignment_expression right: (function_expression body: (_) @body))) @function
 (program (_ (variable_declarator name: (identifier) @name) @variable))
 (export_statement declaration: (_ (variable_declarator name: (identifier) @name) @variable))
 
 (import_statement source: (string) @module) @import
 (export_statement source: (string) @module) @import
 (variable_declarator
-  value: (call_expression function: (identifier) @_require arguments: (arguments . (string) @module))
+  value: [
+    (call_expression function: (identifier) @_require arguments: (arguments . (string) @module))
+    (_ . (call_expression function: (identifier) @_require arguments: (arguments . (string) @module)))
+  ]
   (#eq? @_require "require")) @import
 
 (comment) @comment
