@@ -1,0 +1,3 @@
+from tests.support.real_models import llama, ollama
+
+__all__ = ["llama", "ollama"]
