@@ -12,6 +12,8 @@ import tty
 from collections.abc import Sequence
 
 _OUTPUT_MODES, _LOCAL_MODES, _KEYS = 1, 3, 6
+# Without a shell that controls jobs, the stop never comes.
+_STOP_SECONDS = 2
 
 
 def in_foreground() -> bool:
@@ -54,6 +56,9 @@ def start_with_keyboard(
         preexec_fn=lambda: fcntl.ioctl(0, termios.TIOCSCTTY, 0),
     )
 
+    resumed = threading.Event()
+    signal.signal(signal.SIGCONT, lambda *_: resumed.set())
+
     def restore() -> None:
         with contextlib.suppress(termios.error):
             termios.tcsetattr(0, termios.TCSADRAIN, modes)
@@ -62,7 +67,9 @@ def start_with_keyboard(
         # The system ignores Ctrl-Z for the leader of a session, so it is stopped by hand, and then we are.
         os.killpg(child.pid, signal.SIGSTOP)
         restore()
-        signal.raise_signal(signal.SIGTSTP)
+        resumed.clear()
+        os.killpg(0, signal.SIGTSTP)
+        resumed.wait(_STOP_SECONDS)
         tty.setraw(0, termios.TCSANOW)
         os.killpg(child.pid, signal.SIGCONT)
 

@@ -29,7 +29,9 @@ def notebook_text(text: str) -> str | None:
         language = metadata.get("language_info", {}).get("name") or metadata.get("kernelspec", {}).get("language")
         return "\n".join(_cell(number, cell, language) for number, cell in enumerate(cells, 1)) or "[no cells]\n"
     except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
-        return _RAW_DATA.sub("[data omitted]", with_line_feeds(text)) if '"cell_type"' in text else None
+        if '"cell_type"' not in text:
+            return None
+        return _RAW_DATA.sub("[data omitted]", _INLINE_DATA.sub(r"\1 [data omitted]", with_line_feeds(text)))
 
 
 def _cell(number: int, cell: dict[str, Any], language: str | None) -> str:

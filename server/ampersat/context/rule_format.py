@@ -6,14 +6,12 @@ import math
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+
+from yaml import MappingNode, Node, SafeLoader, ScalarNode, SequenceNode, compose
 
 from ampersat.context import globs
 from ampersat.errors import SettingsError
 from ampersat.yaml_text import MAX_CHARACTERS, YamlError, load_yaml
-
-if TYPE_CHECKING:
-    from yaml import Node
 
 DEFAULT_WEIGHT = 2.0
 MAX_WEIGHT = 100.0
@@ -79,13 +77,11 @@ def _documents(text: str) -> Iterator[str]:
         before += document.count("\n")
 
 
-def _rule_nodes(document: str) -> "list[Node]":
-    import yaml
-
+def _rule_nodes(document: str) -> list[Node]:
     if load_yaml(document) is None:
         return []
-    top = yaml.compose(document, Loader=yaml.SafeLoader)
-    if top.id == "mapping" and any(str(key.value).lower() == "rules" for key, _ in top.value):
+    top = compose(document, Loader=SafeLoader)
+    if isinstance(top, MappingNode) and any(str(key.value).lower() == "rules" for key, _ in top.value):
         top = _table(top, "a rule file", ("rules", "name", "description", "version"))["rules"]
     return _items(top)
 
@@ -99,7 +95,7 @@ def _explained(error: YamlError, document: str) -> YamlError:
     return error
 
 
-def _rule(node: "Node") -> Rule | None:
+def _rule(node: Node) -> Rule | None:
     rule = _table(node, "a rule", _KEYS)
     if "enabled" in rule and not _flag(rule["enabled"]):
         return None
@@ -121,7 +117,7 @@ def _rule(node: "Node") -> Rule | None:
     )
 
 
-def _boosts(node: "Node") -> list[Boost]:
+def _boosts(node: Node) -> list[Boost]:
     boost = _table(node, "a boost", ("kg_entity", "path", "weight"))
     weight = _weight(boost["weight"]) if "weight" in boost else DEFAULT_WEIGHT
     boosts = [Boost(weight, path=path) for path, _ in _paths(boost.get("path"), "path")]
@@ -131,7 +127,7 @@ def _boosts(node: "Node") -> list[Boost]:
     return boosts
 
 
-def _weight(node: "Node") -> float:
+def _weight(node: Node) -> float:
     try:
         weight = float(_text(node, "weight"))
     except ValueError:
@@ -141,20 +137,26 @@ def _weight(node: "Node") -> float:
     return weight
 
 
-def _flag(node: "Node") -> bool:
+def _flag(node: Node) -> bool:
     word = _text(node, "enabled").lower()
     if word not in ("true", "yes", "on", "false", "no", "off"):
         raise _fault(node, f"enabled is `{node.value}`; write true or false")
     return word in ("true", "yes", "on")
 
 
-def _paths(node: "Node | None", name: str) -> Iterator[tuple[str, int]]:
+def _paths(node: Node | None, name: str) -> Iterator[tuple[str, int]]:
     """Each path or pattern with its line, whether it is written bare or as `path: ...`."""
     for item in _items(node):
-        value = _table(item, f"an item of {name}", ("path", "reason")).get("path") if item.id == "mapping" else item
+        value = (
+            _table(item, f"an item of {name}", ("path", "reason")).get("path")
+            if isinstance(item, MappingNode)
+            else item
+        )
         if not (paths := _texts(value, name)):
             raise _fault(item, f"an item of {name} has no path; write `- path: docs/a.md`")
         for path in paths:
+            if re.match(r"(?i)path\s*[:=]", path):
+                raise _fault(item, f"{path} needs a colon with a space after it, as in `path: docs/a.md`")
             try:
                 globs.compiled((path,))
             except SettingsError as error:
@@ -162,11 +164,11 @@ def _paths(node: "Node | None", name: str) -> Iterator[tuple[str, int]]:
             yield globs.tidy(path), _line(item)
 
 
-def _table(node: "Node", name: str, keys: tuple[str, ...]) -> "dict[str, Node]":
+def _table(node: Node, name: str, keys: tuple[str, ...]) -> dict[str, Node]:
     """Keys may differ from `keys` in case, hyphens and spaces."""
     if _is_empty(node):
         return {}
-    if node.id != "mapping":
+    if not isinstance(node, MappingNode):
         raise _fault(node, f"{name} must hold lines like `{keys[0]}: ...`, with a space after the colon and no dash")
     spelled = {key.replace("_", ""): key for key in keys}
     table: dict[str, Node] = {}
@@ -186,36 +188,37 @@ def _table(node: "Node", name: str, keys: tuple[str, ...]) -> "dict[str, Node]":
     return merged | table
 
 
-def _items(node: "Node | None") -> "list[Node]":
+def _items(node: Node | None) -> list[Node]:
     if node is None or _is_empty(node):
         return []
-    return list(node.value) if node.id == "sequence" else [node]
+    return list(node.value) if isinstance(node, SequenceNode) else [node]
 
 
-def _texts(node: "Node | None", name: str) -> list[str]:
+def _texts(node: Node | None, name: str) -> list[str]:
     """A list's items. Text in straight quotes is one item; other text may be a list with commas."""
     texts = []
     for item in _items(node):
         text = _text(item, name)
-        if re.match(r"[-•–]\S|[•–] ", text) and not getattr(item, "style", None):
-            raise _fault(item, f"an item of {name} must start with a plain dash and a space, or stand in quotes")
+        runs_on = item.end_mark.line > item.start_mark.line
+        if (runs_on or re.match(r"[-•–]\S|[•–] ", text)) and not getattr(item, "style", None):
+            raise _fault(item, f"each item of {name} must start with a plain dash and a space, or stand in quotes")
         texts += [text] if getattr(item, "style", None) in ("'", '"') else globs.listed(text)
     return [text for text in texts if text]
 
 
-def _text(node: "Node", name: str) -> str:
-    if node.id != "scalar":
+def _text(node: Node, name: str) -> str:
+    if not isinstance(node, ScalarNode):
         raise _fault(node, f"{name} takes plain text here; put it in quotes if it has a colon or brackets")
     return str(node.value).strip().strip(globs.QUOTES)
 
 
-def _is_empty(node: "Node") -> bool:
-    return node.id == "scalar" and not node.value
+def _is_empty(node: Node) -> bool:
+    return isinstance(node, ScalarNode) and not node.value
 
 
-def _line(node: "Node") -> int:
+def _line(node: Node) -> int:
     return int(node.start_mark.line) + 1
 
 
-def _fault(node: "Node", message: str) -> YamlError:
+def _fault(node: Node, message: str) -> YamlError:
     return YamlError(message, _line(node))

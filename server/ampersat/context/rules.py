@@ -6,14 +6,18 @@ import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from ampersat.context import globs
 from ampersat.context.project_files import MAX_FILES, files_in, read_project_file
-from ampersat.context.rule_format import Boost, Rule, parse_rules
 from ampersat.context.scope import Scope
 from ampersat.context.source import Question
 from ampersat.errors import AmpersatError
 from ampersat.notice import Notice
+from ampersat.yaml_text import YamlError
+
+if TYPE_CHECKING:
+    from ampersat.context.rule_format import Boost, Rule
 
 FOLDERS = (".ampersat/rules", ".codebolt/context-rules")
 # Scripts that are written without spaces have no word edges to respect.
@@ -22,7 +26,7 @@ _LETTER = r"[^\W_\u0e00-\u0eff\u3040-\u9fff\uac00-\ud7af]"
 
 @dataclass(frozen=True)
 class Fired:
-    rule: Rule
+    rule: "Rule"
     file: Path
     label: str
     because: str
@@ -41,7 +45,7 @@ class Effects:
     notices: tuple[Notice, ...] = ()
 
     @property
-    def boosts(self) -> tuple[Boost, ...]:
+    def boosts(self) -> tuple["Boost", ...]:
         return tuple(boost for fired in self.fired for boost in fired.rule.boosts)
 
     @property
@@ -61,9 +65,13 @@ def effects(question: Question) -> Effects:
     scope = question.scope
     if "rules" not in scope.settings.sources:
         return Effects(scope)
+    files = [file for folder in FOLDERS for file in files_in(scope.project.store.root / folder, ".yaml", ".yml")]
+    if not files:
+        return Effects(scope)
+    from ampersat.context.rule_format import parse_rules
+
     fired, notices = [], []
     labels = files_in_play(question)
-    files = [file for folder in FOLDERS for file in files_in(scope.project.store.root / folder, ".yaml", ".yml")]
     if len(files) > MAX_FILES:
         notices.append(Notice("rule", f"only the first {MAX_FILES} rule files are read; put several rules in one"))
     for path in files[:MAX_FILES]:
@@ -73,7 +81,7 @@ def effects(question: Question) -> Effects:
             notices.append(Notice("rule", str(error), file=path))
             continue
         for rule in parse_rules(file.text):
-            if not isinstance(rule, Rule):
+            if isinstance(rule, YamlError):
                 notices.append(Notice("rule", f"this rule is skipped: {rule}", file=path, line=rule.line))
             elif because := _reason(rule, question, labels):
                 fired.append(Fired(rule, path, file.label, because))
@@ -98,7 +106,7 @@ def label_matches(patterns: Iterable[str], label: str, scope: Scope) -> bool:
     return globs.matches(patterns, path.relative_to(top).as_posix() + ("/" if label.endswith("/") else ""))
 
 
-def _reason(rule: Rule, question: Question, labels: list[str]) -> str | None:
+def _reason(rule: "Rule", question: Question, labels: list[str]) -> str | None:
     reasons = []
     if rule.words:
         task = _folded(question.words)

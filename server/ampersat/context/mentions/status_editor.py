@@ -76,7 +76,8 @@ def open_files(scope: Scope, ref: str) -> Reading:
     if not wanted:
         cause = "no other file is open" if editor.reports else "no editor has reported an open file"
         raise UnreadableError(f"{cause}; open one, or mention it by its path")
-    attachments, notices = [], []
+    attachments = []
+    notices: list[Notice] = []
     for uri, path in wanted[:MAX_OPEN_FILES]:
         try:
             whole = excerpt(_open_file(uri, path, scope))

@@ -1,7 +1,5 @@
 """What the user has just changed, as small diffs: in the editor's buffers, and on disk against the last commit."""
 
-import difflib
-import os
 import re
 import time
 from collections.abc import Iterator
@@ -11,6 +9,7 @@ from pathlib import Path
 from ampersat import tokens
 from ampersat.context.attachment import Attachment
 from ampersat.context.checkout import Checkout
+from ampersat.context.line_diff import unified
 from ampersat.context.scope import Scope
 from ampersat.context.source import Found, Piece, Question
 from ampersat.context.wording import counted
@@ -23,8 +22,6 @@ from ampersat.workspace.files import split_lines
 RECENT_SECONDS = 30 * 60
 MAX_FILES = 5
 MAX_TOKENS = 400
-_MOST_LINES_COMPARED = 3000
-_CONTEXT = 2
 _HUNK = re.compile(r"^@@ -\d+(?:,\d+)? \+(\d+).*\n(?:(?!@@ ).*\n)*", re.MULTILINE)
 
 
@@ -64,9 +61,8 @@ def _in_buffers(scope: Scope, since: float) -> Iterator[_Edit]:
     edited = [b for b in workspace.editor.buffers.values() if (b.edited_at or 0) > since and b.text != b.opened_text]
     for buffer in edited[: 2 * MAX_FILES]:
         if buffer.path and _allowed(buffer, buffer.path, scope):
-            texts = (workspace.gate.mask(with_line_feeds(text)) for text in (buffer.opened_text, buffer.text))
-            line = buffer.edited_line or 1
-            diff = _diff(*map(split_lines, texts))
+            old, new = (workspace.gate.mask(with_line_feeds(text)) for text in (buffer.opened_text, buffer.text))
+            diff, line = unified(split_lines(old), split_lines(new)) or "", buffer.edited_line or 1
             yield _Edit(buffer.path, diff, buffer.edited_at or 0, "just edited in the editor", line)
 
 
@@ -101,25 +97,11 @@ def _modified(path: Path) -> float:
         return 0
 
 
-def _diff(old: list[str], new: list[str]) -> str:
-    """difflib is quadratic, so the unchanged ends are set aside, and a rewrite of thousands of lines is no edit."""
-    same = max(0, len(os.path.commonprefix([old, new])) - _CONTEXT)
-    old, new = old[same:], new[same:]
-    if ending := max(0, len(os.path.commonprefix([old[::-1], new[::-1]])) - _CONTEXT):
-        old, new = old[:-ending], new[:-ending]
-    if max(len(old), len(new)) > _MOST_LINES_COMPARED:
-        return ""
-    lines = list(difflib.unified_diff(old, new, n=_CONTEXT, lineterm=""))[2:]
-    return "".join(
-        (re.sub(r"(?<=[-+])\d+", lambda number: str(int(number[0]) + same), line) if line[0] == "@" else line) + "\n"
-        for line in lines
-    )
-
-
 def _small(diff: str, line: int) -> str:
     """The hunks nearest to the line that fit, in their own order."""
     hunks = sorted(_HUNK.finditer(diff), key=lambda hunk: abs(int(hunk[1]) - line))
-    kept, room = {}, MAX_TOKENS
+    kept: dict[int, str] = {}
+    room = MAX_TOKENS
     for hunk in hunks:
         if (cost := tokens.count(hunk[0])) > room:
             if not kept:

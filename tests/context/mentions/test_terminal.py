@@ -1,0 +1,78 @@
+import json
+import time
+
+import pytest
+
+from ampersat.chat.file import parse
+from ampersat.context.mentions.terminal import lacks_output, piped
+from ampersat.errors import BinaryError
+from ampersat.store import terminal_logs
+from ampersat.workspace.buffers import Captured
+from tests.support.reading import complaint, offered, read, sent
+
+
+def log(scope, command, exit_code=0, ago=0):
+    terminal_logs.save(scope.project.store, Captured(command, f"out of {command}", exit_code, time.time() - ago))
+
+
+def capture(scope, command, output="", exit_code=0, ago=0):
+    editor = scope.workspace.editor
+    editor.commands = (Captured(command, output, exit_code, time.time() - ago), *editor.commands)
+
+
+def test_logs_and_the_editor_make_one_history(sandbox):
+    scope = sandbox.scope()
+    log(scope, "make", 2, ago=7300)
+    capture(scope, "ls", "\x1b[34msrc\x1b[0m\r\n", ago=200)
+    log(scope, "pytest", ago=100)
+    capture(scope, "ampersat run -- pytest", "the same run", ago=99)
+    assert sent(scope, "@>last.") == sent(scope, "@>1") == "$ pytest\nout of pytest\n"
+    assert sent(scope, "@>2") == "$ ls\nsrc\n"
+    failed = read(scope, "@>fail?")
+    assert (failed.length, failed.about) == (6, "make · exit code 2 · 2 hours ago")
+    assert failed.attachments[0].attributes == (("exit_code", "2"),) and failed.attachments[0].ends
+    assert offered(scope, "@>") == ["@>last", "@>fail", "@>2", "@>3"] and offered(scope, "@>mak") == ["@>fail", "@>3"]
+    assert len(list((scope.project.store.folder / "terminal").iterdir())) == 2
+
+
+def test_each_failure_has_its_cause(sandbox):
+    scope = sandbox.scope()
+    assert "ampersat run" in complaint(scope, "@>last")
+    log(scope, "true")
+    assert "none of the 1 recorded command failed" in complaint(scope, "@>fail")
+    assert "no command 0" in complaint(scope, "@>0") and "no command 2" in complaint(scope, "@>2")
+    assert "@>last" in complaint(scope, "@>latest")
+
+
+def test_missing_output_is_said_and_can_be_asked_about(sandbox):
+    scope = sandbox.scope()
+    capture(scope, "echo hi", None)
+    reading = read(scope, "@>last")
+    assert "[output not captured]" in reading.attachments[0].text and reading.notices[0].code == "uncaptured"
+    asked = [lacks_output(scope.project, parse(draft)) for draft in ("why? @>last.", "@>1", "@>fail", "`@>last`")]
+    assert asked == [True, True, False, False]
+    capture(scope, "echo again", "again")
+    assert not lacks_output(scope.project, parse("@>last"))
+
+
+def test_logs_are_pruned_but_the_last_failure_stays(sandbox):
+    scope = sandbox.scope()
+    log(scope, "ancient", 1, ago=(terminal_logs.MAX_DAYS + 1) * 86_400)
+    assert "no command has been recorded" in complaint(scope, "@>fail")
+    log(scope, "broken", 1)
+    for n in range(terminal_logs.MAX_LOGS + 5):
+        log(scope, f"run {n}")
+    folder = scope.project.store.folder / "terminal"
+    assert len(list(folder.iterdir())) == terminal_logs.MAX_LOGS + 1 and "broken" in sent(scope, "@>fail")
+    (folder / "99999999999999999999-1.json").write_bytes(b'{"command": \xff')
+    assert "run 24" in sent(scope, "@>last")
+
+
+def test_piped_input_is_typed_by_content():
+    assert piped("\x1b[31mé\x1b[0m\r\n1%\r2%\r\n".encode("utf-16")).text == "é\n2%\n"
+    assert piped(b"one\rtwo\r").text == "one\ntwo\n"
+    assert piped(b"def f():  \n\tpass\n").text == "def f():  \n\tpass\n"
+    notebook = {"cells": [{"cell_type": "markdown", "source": "Hi"}], "nbformat": 4}
+    assert piped(json.dumps(notebook).encode()).text == "[cell 1: markdown]\nHi\n"
+    with pytest.raises(BinaryError, match="pipe in text"):
+        piped(bytes(range(32)) * 9)

@@ -1,0 +1,187 @@
+import contextlib
+import gzip
+import socket
+import threading
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+import pytest
+
+from ampersat.context import web
+from ampersat.context.mentions.url import fetch_now
+from ampersat.context.web_page import as_markdown
+from ampersat.errors import DeniedError
+from tests.support.pdf import pdf
+from tests.support.reading import complaint, offered, read, sent
+from tests.support.sandbox import conversation
+
+PAGE = """<!doctype html><html><head><title>Limits · Docs</title><style>p {}</style></head><body>
+<header><a href="/">Home</a></header><nav>MENU</nav><div class="cookie-banner">COOKIES</div>
+<div class="sidebar"><main><h1>Limits<a class="headerlink" href="#limits">¶</a></h1>
+<p>Call <code>get_user</code> <a href="../api">sixty times</a>.<img alt="chart" src="data:image/png;base64,AAAA"></p>
+<div class="highlight-python"><div><pre><span class="linenos">1</span><span>if</span> a &lt; b:
+    print("```")</pre></div></div>
+<pre><code class="language-sh"><div>one</div><div>two</div></code><button>Copy</button></pre>
+<table><tr><th>Plan</th></tr><tr><td>Free</td></tr></table><script>TRACKER()</script></main></div>
+<footer>LEGAL</footer></body></html>"""
+MARKDOWN = """\
+# Limits
+
+Call `get_user` [sixty times](https://example.org/api).[image: chart]
+
+````python
+if a < b:
+    print("```")
+````
+
+```sh
+one
+two
+```
+
+| Plan |
+| --- |
+| Free |"""
+
+
+class _Handler(BaseHTTPRequestHandler):
+    def log_message(self, *_):
+        pass
+
+    def do_GET(self):
+        self.server.asked.append(self.path)
+        status, headers, body = self.server.pages.get(self.path, (404, {}, b""))
+        self.send_response(status)
+        for header in headers.items():
+            self.send_header(*header)
+        self.end_headers()
+        with contextlib.suppress(OSError):
+            while body is None and not self.server.done.wait(0.05):
+                self.wfile.write(b"drip ")
+            self.wfile.write(body or b"")
+
+
+class Site(ThreadingHTTPServer):
+    def __init__(self):
+        super().__init__(("127.0.0.1", 0), _Handler)
+        self.pages, self.asked, self.done = {}, [], threading.Event()
+        self.url = f"http://127.0.0.1:{self.server_port}"
+
+    def serve(self, path, body, kind="text/plain", status=200, **headers):
+        self.pages[path] = status, {"Content-Type": kind, **headers}, body.encode() if isinstance(body, str) else body
+        return f"@!{self.url}{path}"
+
+
+@pytest.fixture
+def site():
+    with Site() as site:
+        threading.Thread(target=site.serve_forever, args=[0.02], daemon=True).start()
+        yield site
+        site.done.set()
+        site.shutdown()
+
+
+@pytest.fixture
+def sending(sandbox):
+    return sandbox.scope(sending=True)
+
+
+def test_a_page_is_its_main_content_with_its_code():
+    assert as_markdown(PAGE, "https://example.org/docs/limits") == ("Limits · Docs", MARKDOWN)
+
+
+@pytest.mark.parametrize(
+    "html",
+    [
+        "<head><title>T</title><p>Words",
+        "<body><header>Site</header><form><p>Words</p></form><footer>Legal</footer>",
+        "<main></main><div>Words</div>",
+        "<div>" * 3000 + "Words",
+        '<a href="http://[">Words</a>',
+    ],
+    ids=len,
+)
+def test_odd_pages_keep_their_words(html):
+    assert as_markdown(html, "https://example.org/")[1] == "Words"
+
+
+def test_a_page_is_fetched_only_at_send(sandbox, site, sending):
+    mention = site.serve("/a_(b)?c=1", PAGE, "text/html")
+    reading = read(sandbox.scope(), f"{mention}).")
+    assert (reading.state, reading.length, site.asked) == ("pending", len(mention), [])
+    assert reading.notices[0].fixes[0].title == "Fetch now"
+    assert sent(sending, f"{mention}).").startswith("# Limits\n")
+    assert read(sandbox.scope(), mention).state == "pending"
+
+
+def test_what_was_fetched_to_look_at_is_what_is_sent(sandbox, site, sending):
+    mention = site.serve("/a", "first")
+    (url,) = read(sandbox.scope(), mention).notices[0].fixes[0].arguments
+    fetch_now(url, sending.settings)
+    site.serve("/a", "second")
+    assert sent(sandbox.scope(), mention) == sent(sending, mention) == "first\n" and site.asked == ["/a"]
+
+
+def test_the_web_can_be_turned_off(sandbox, site):
+    sandbox.settings(web=False)
+    scope = sandbox.scope(sending=True)
+    assert "web = false" in complaint(scope, site.serve("/a", "words"))
+    with pytest.raises(DeniedError):
+        fetch_now(f"{site.url}/a", scope.settings)
+    assert site.asked == []
+
+
+def test_content_is_typed_and_decoded(site, sending):
+    assert sent(sending, site.serve("/a.py", "if a<b>c:\r\n  pass")) == "if a<b>c:\n  pass\n"
+    assert "Paper" in sent(sending, site.serve("/paper", pdf("Paper"), "application/octet-stream"))
+    assert sent(sending, site.serve("/ru", "мир".encode("koi8_r"), "text/plain; charset=koi8-r")) == "мир\n"
+    assert sent(sending, site.serve("/fr", "café", "text/plain; charset=iso-8859-1")) == "café\n"
+    assert sent(sending, site.serve("/bare", "words").replace("http://", "")) == "words\n"
+
+
+def test_redirects_are_followed_up_to_a_limit(site, sending):
+    site.serve("/end", "arrived")
+    reading = read(sending, site.serve("/start", "", status=302, Location="/end"))
+    assert dict(reading.attachments[0].attributes) == {"url": f"{site.url}/end"}
+    assert "redirects more than" in complaint(sending, site.serve("/loop", "", status=301, Location="/loop"))
+    assert site.asked.count("/loop") == web.MAX_REDIRECTS + 1
+    assert "only http" in complaint(sending, site.serve("/file", "", status=302, Location="file:///nothing"))
+
+
+@pytest.mark.parametrize("answers", [["93.184.216.34", "127.0.0.1"], ["93.184.216.34", "93.184.216.34"]])
+def test_a_public_address_may_not_redirect_to_a_private_one(site, answers):
+    """Only the resolver calls the test's own server public. In the second case it lies about the target too."""
+    site.serve("/start", "", status=302, Location="/inside")
+    remaining = iter(answers)
+    with pytest.raises(DeniedError, match="which is private"):
+        web.fetch(f"{site.url}/start", resolver=lambda host: [next(remaining)])
+    assert site.asked == ["/start"]
+
+
+def test_size_is_limited_after_decompression(site, sending):
+    packed = gzip.compress(b"a line of words\n" * 1_000_000)
+    reading = read(sending, site.serve("/big", packed, **{"Content-Encoding": "gzip"}))
+    assert len(reading.attachments[0].text) < web.MAX_BYTES + 100 and reading.notices[0].code == "cut"
+
+
+def test_time_is_limited_though_bytes_keep_coming(site, sending, monkeypatch):
+    monkeypatch.setattr(web, "MAX_SECONDS", 0.5)
+    assert "did not arrive within" in complaint(sending, site.serve("/slow", None))
+
+
+def test_each_failure_has_its_cause(site, sending):
+    assert "404 Not Found; check the address" in complaint(sending, f"@!{site.url}/missing")
+    assert "from a browser" in complaint(sending, site.serve("/login", "", status=403))
+    assert "image/png, not text" in complaint(sending, site.serve("/png", bytes(range(32)) * 9, "image/png"))
+    assert "scripts draw" in complaint(sending, site.serve("/app", "<div id=app></div><script>x</script>", "text/html"))
+    for typed in ("@!important", "@!file:///nothing", "@!https://"):
+        assert "no web address" in complaint(sending, typed)
+    assert "cannot be fetched" in complaint(sending, "@!http://127.0.0.1:port/")
+    with socket.socket() as deaf:
+        deaf.bind(("127.0.0.1", 0))
+        assert "refused" in complaint(sending, f"@!http://127.0.0.1:{deaf.getsockname()[1]}/")
+
+
+def test_addresses_from_the_chat_complete(sandbox):
+    scope = sandbox.scope(conversation("see @!https://a.example/x.", "And [this](https://b.example/y).", "@!"))
+    assert offered(scope, "@!") == ["@!https://b.example/y", "@!https://a.example/x", "@!https://"]
+    assert offered(scope, "@!a.ex") == ["@!https://a.example/x"]
