@@ -48,7 +48,7 @@ _FULL = "the context is full; mention less, or send /compact"
 
 
 async def converse(
-    scope: Scope, request: Request, budget: int, typed: frozenset[Path]
+    scope: Scope, request: Request, budget: int, typed: frozenset[Path], withheld: frozenset[Path] = frozenset()
 ) -> AsyncGenerator[Step | Finished, None]:
     """Sends `request`, and goes on for as long as the model calls tools. No later request is over `budget`.
 
@@ -56,7 +56,7 @@ async def converse(
     Notice with the code `stopped`, and finishes for `length`.
     """
     allowance = Allowance(scope.settings, scope.model)
-    loop = _Loop(Reach(scope, typed), request, budget, allowance)
+    loop = _Loop(Reach(scope, typed, withheld=withheld), request, budget, allowance)
     async with aclosing(loop.run()) as steps:
         async for step in steps:
             yield step

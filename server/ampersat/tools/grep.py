@@ -78,6 +78,8 @@ def _text(reach: Reach, label: str, needed: tuple[str, ...]) -> str:
         file = workspace.read(path)
     except (DeniedError, UnreadableError):
         return ""
+    if file.path in reach.withheld:
+        return ""
     if file.path != path and file.path not in reach.typed and reach.scope.off_limits([file.path]):
         return ""
     text = workspace.gate.clean(file.text)

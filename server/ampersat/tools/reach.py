@@ -13,13 +13,14 @@ from ampersat.tools.tool import CallError
 class Reach:
     """`typed` are the paths that the user mentioned. A result may take `room` tokens, counted in o200k.
 
-    `stored` holds the turn's large results by name, after the gate.
+    `stored` holds the turn's large results by name, after the gate. `withheld` files are kept from tools alone.
     """
 
     scope: Scope
     typed: frozenset[Path] = frozenset()
     room: int = 8000
     stored: dict[str, str] = field(default_factory=dict)
+    withheld: frozenset[Path] = frozenset()
 
     def spelled(self, label: str) -> Path:
         """The path by its name alone: merely looking at a network path makes Windows log in to that host."""
@@ -35,6 +36,8 @@ class Reach:
         """The resolved path that the model means, if tools may go there. It need not exist."""
         path = self.spelled(label)
         target = self.scope.workspace.admit(path)
+        if target in self.withheld:
+            raise CallError(f"{label} is withheld")
         if target not in self.typed and self.scope.off_limits(list({path, target})):
             raise CallError(f"{label} is ignored by git, part of .git or a chat; ask the user to mention it")
         return target

@@ -38,7 +38,8 @@ TOKEN = "ghp_" + "aB3" * 12
 
 def mentioned(label, text, first=1, total=None):
     count = text.count("\n")
-    sent = Sent(label, "", path=label, lines=(first, first + count - 1), total_lines=total or count, original=text)
+    lines = first, first + count - 1
+    sent = Sent(label, "", path=label, lines=lines, total_lines=total or count, shown=(lines,), original=text)
     return Record("id", 0, "model", mentions=(SentMention(f"@{label}", (sent,)),))
 
 
@@ -223,3 +224,11 @@ def test_a_change_that_a_later_turn_told_the_model_about_is_no_obstacle(sandbox,
 
 def test_without_a_record_the_preview_says_so(changes):
     assert preview(changes(f"```src/cart.py\n{SHIPPING}```", Record("id", 0, "model"))).startswith("# No record")
+
+
+def test_lines_that_were_cut_from_the_mention_are_not_replaced_unseen(changes):
+    cut = Sent("", "", cut=True, path="src/cart.py", lines=(1, 23), total_lines=23, shown=((1, 22),), original=CART)
+    record = Record("id", 0, "model", mentions=(SentMention("", (cut,)),))
+    with pytest.raises(AmpersatError, match="line 23, which the model never saw"):
+        changes(f"```python\n{SHIPPING}```", record)
+    assert changes(f"```python\n{SHIPPING}```", record, READ)[0].after.text.endswith("return 7\n")

@@ -135,8 +135,12 @@ def _change(
         if not edits:
             raise ApplyError("it holds this change already")
         # A diff quotes what it replaces, so only a plain block can overwrite lines that have changed.
-        if not patch and evidence.views and not unchanged:
-            _check_unchanged(evidence, shown if len(shown) == len(target.lines) else target.lines, splices)
+        if not patch and evidence.views:
+            comparable = shown if len(shown) == len(target.lines) else target.lines
+            if unchanged:
+                _check_seen(evidence, comparable, fine)
+            else:
+                _check_unchanged(evidence, comparable, splices)
     except ApplyError as error:
         raise ApplyError(f"{target.label}: {error}") from None
     return Change(target, tuple(edits), _caution(target, evidence, unchanged=unchanged, quoted=patch is not None))
@@ -160,6 +164,14 @@ def _check_text(lines: Sequence[str], shown: Sequence[str], splices: Sequence[Sp
             stands_for_lines = re.fullmatch(_DOTS, line) and splice.end > splice.start
             if stands_for_lines or (line not in known and _LAZY.search(line[:400])):
                 raise ApplyError(f"`{line[:80]}` is an omission marker and no code; ask for a diff")
+
+
+def _check_seen(evidence: Evidence, lines: Sequence[str], splices: Sequence[Splice]) -> None:
+    removed = {at for splice in splices for at in range(splice.start, splice.end) if lines[at].strip()}
+    if lost := removed & evidence.unseen(lines):
+        raise ApplyError(
+            f"the block would replace line {min(lost) + 1}, which the model never saw; mention it and ask again"
+        )
 
 
 def _check_unchanged(evidence: Evidence, lines: Sequence[str], splices: Sequence[Splice]) -> None:

@@ -1,7 +1,6 @@
 """What the model had seen of a file when it replied, from the records of the turns."""
 
 import itertools
-import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
@@ -40,6 +39,11 @@ class Evidence:
         latest = [view for view in self.views if view.turn == self.views[-1].turn]
         return bool(latest) and all(view.is_true_of(lines) for view in latest)
 
+    def unseen(self, lines: Sequence[str]) -> set[int]:
+        """The indexes of the lines that the model has not seen where they are now."""
+        true = (view for view in self.views if view.is_true_of(lines))
+        return set(range(len(lines))).difference(*(range(v.start, v.start + len(v.lines)) for v in true))
+
     def holds(self, lines: Sequence[str], start: int, end: int) -> bool:
         """Whether the model saw those lines as they are now, with the same neighbours if it saw the whole file."""
         framed = (_EDGE, *lines, _EDGE)[start : end + 2]
@@ -61,8 +65,8 @@ def evidence_in(records: Sequence[Record]) -> dict[str, Evidence]:
             if sent.path and sent.tag == "changed" and record is records[-1]:
                 views[sent.path] = [_updated(view, sent, turn) for view in views.get(sent.path, [])]
             elif sent.path and sent.tag != "changed":
-                earlier = [] if sent.is_whole_file and sent.original is not None else views.get(sent.path, [])
-                views[sent.path] = [*earlier, *_views_of(sent, turn)]
+                found = list(_views_of(sent, turn))
+                views[sent.path] = found if found and found[0].is_whole else [*views.get(sent.path, []), *found]
         for label, numbered in lines_seen(record.exchanges).items():
             views.setdefault(label, []).extend(_runs(numbered, turn))
         for sent in (part for mention in record.mentions for part in mention.parts):
@@ -75,23 +79,17 @@ def evidence_in(records: Sequence[Record]) -> dict[str, Evidence]:
 
 
 def _views_of(sent: Sent, turn: int) -> Iterator[View]:
-    start = sent.lines[0] - 1 if sent.lines else 0
-    if sent.original is not None:
-        yield View(turn, start, tuple(split_lines(sent.original)), sent.is_whole_file)
-    elif len(sent.shown) == 1 and len(inner := _inside(sent)) == sent.shown[0][1] - sent.shown[0][0] + 1:
-        plain = (re.sub(r"^ *\d+\W", "", line) for line in inner) if sent.style == "numbered" else inner
-        yield View(turn, sent.shown[0][0] - 1, tuple(plain), sent.is_whole_file and not sent.cut)
-
-
-def _inside(sent: Sent) -> list[str]:
-    return split_lines(sent.text)[1:-1]
+    lines, start = tuple(split_lines(sent.original or "")), sent.lines[0] - 1 if sent.lines else 0
+    for first, last in sent.shown if sent.original else ():
+        yield View(turn, first - 1, lines[first - 1 - start : last - start], sent.is_whole_file and not sent.cut)
 
 
 def _updated(view: View, change: Sent, turn: int) -> View:
     """The view as the model knows it once it has read that diff. If it was sent none, it knows no better."""
     lines = list(view.lines)
     try:
-        hunks = [replace(h, at=(h.at or 0) - view.start) for patch in patches(_inside(change)) for h in patch.hunks]
+        patch = patches(split_lines(change.text)[1:-1])[0]
+        hunks = [replace(hunk, at=(hunk.at or 0) - view.start) for hunk in patch.hunks]
         for splice in reversed(place_hunks(view.lines, hunks, unchanged=True)):
             lines[splice.start : splice.end] = splice.lines
     except ApplyError:

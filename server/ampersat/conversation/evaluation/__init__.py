@@ -1,0 +1,1 @@
+"""Comparing mention styles and sets of sources on the user's own questions."""

@@ -1,0 +1,62 @@
+"""The runs of a tasks file so far, kept so that an evaluation resumes and no answer is paid for twice."""
+
+import hashlib
+import os
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import msgspec
+
+from ampersat.backends.interface import Usage
+from ampersat.store.folder import Store
+from ampersat.workspace.roots import real
+
+
+@dataclass(frozen=True)
+class Run:
+    """The reply is kept, and not a verdict, so that a mended `expect` needs no new run. A stored format.
+
+    One that is not `finished` was broken off: it only counts as spending. `stopped` says why a finished one has
+    no whole answer. `estimated` means that the server did not report all of its usage.
+    """
+
+    key: str
+    reply: str = ""
+    usage: Usage = field(default_factory=Usage)
+    requests: int = 0
+    price: float | None = None
+    finished: bool = False
+    stopped: str | None = None
+    estimated: bool = False
+
+
+class Journal:
+    """One line of JSON a run. A line that a crash cut short is skipped."""
+
+    def __init__(self, store: Store, tasks_file: Path, *, fresh: bool) -> None:
+        self._store = store
+        name = hashlib.sha256(os.fsencode(real(tasks_file))).hexdigest()[:16]
+        self.path = store.folder / "evals" / f"{name}.jsonl"
+        self._replaces = fresh
+        lines = self.path.read_bytes().split(b"\n") if self.path.exists() and not fresh else []
+        self.runs = list(filter(None, map(_decoded, lines)))
+
+    def finished(self) -> dict[str, Run]:
+        return {run.key: run for run in self.runs if run.finished}
+
+    def add(self, run: Run) -> None:
+        self.runs.append(run)
+        self._store.make("evals")
+        try:
+            with self.path.open("wb" if self._replaces else "ab") as file:
+                file.write(b"\n" + msgspec.json.encode(run))
+        except OSError as error:
+            raise self._store.failure(error.strerror or str(error)) from None
+        self._replaces = False
+
+
+def _decoded(line: bytes) -> Run | None:
+    try:
+        return msgspec.json.decode(line, type=Run)
+    except ValueError:
+        return None

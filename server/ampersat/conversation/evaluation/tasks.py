@@ -1,0 +1,83 @@
+"""The tasks file: questions with what a right answer holds, and the settings to compare."""
+
+import re
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated
+
+import msgspec
+from msgspec import Meta, Struct
+
+from ampersat.decoding import decode
+from ampersat.errors import SettingsError
+from ampersat.settings.provider import MentionStyle
+from ampersat.settings.schema import SourceName
+from ampersat.workspace.files import read_regular
+from ampersat.yaml_text import YamlError, load_yaml
+
+MAX_RUNS = 5000
+# With one turn and no earlier mention to point to, `reference` is the same as `inline`.
+USUAL_STYLES: tuple[MentionStyle, ...] = ("inline", "numbered", "path", "read")
+_Words = Annotated[str, Meta(pattern=r"\S")]
+_SHAPE = "write `tasks:` with a list of `question:` and `expect:`; put numbers and text that starts with @ in quotes"
+
+
+class Task(Struct, frozen=True, forbid_unknown_fields=True):
+    question: _Words
+    expect: _Words | Annotated[tuple[_Words, ...], Meta(min_length=1)]
+
+    def is_answered_by(self, reply: str) -> bool:
+        """Case and spacing do not count, and `4` is not found in `42`."""
+        wanted = (self.expect,) if isinstance(self.expect, str) else self.expect
+        return all(re.search(_as_words(text), reply, re.IGNORECASE) for text in wanted)
+
+
+class _TasksFile(Struct, frozen=True, forbid_unknown_fields=True):
+    tasks: Annotated[tuple[Task, ...], Meta(min_length=1)]
+    styles: tuple[MentionStyle, ...] = ()
+    sources: dict[str, tuple[SourceName, ...]] = {}
+    repeats: Annotated[int, Meta(ge=1)] = 1
+
+
+@dataclass(frozen=True)
+class Variant:
+    """None leaves the user's own setting in force."""
+
+    name: str
+    style: MentionStyle | None
+    sources: tuple[SourceName, ...] | None
+
+
+@dataclass(frozen=True)
+class Tasks:
+    tasks: tuple[Task, ...]
+    variants: tuple[Variant, ...]
+    repeats: int
+
+
+def load_tasks(path: Path) -> Tasks:
+    try:
+        file = msgspec.convert(load_yaml(decode(read_regular(path, str(path)), str(path)).text), _TasksFile)
+    except YamlError as error:
+        raise SettingsError(f"{path}:{error.line}: {error}; {_SHAPE}") from None
+    except msgspec.ValidationError as error:
+        raise SettingsError(f"{path}: {str(error).replace('`$.', '`')}; {_SHAPE}") from None
+    questions = [task.question for task in file.tasks]
+    if twice := next((question for at, question in enumerate(questions) if question in questions[:at]), None):
+        raise SettingsError(f'{path}: "{twice}" is asked twice; use `repeats:` to run each question again')
+    styles = tuple(dict.fromkeys(file.styles)) or (() if file.sources else USUAL_STYLES)
+    variants = tuple(
+        Variant(" + ".join(filter(None, (style, name))), style, file.sources.get(name))
+        for style in styles or (None,)
+        for name in file.sources or ("",)
+    )
+    if (runs := len(file.tasks) * len(variants) * file.repeats) > MAX_RUNS:
+        raise SettingsError(f"{path} asks for {runs:,} runs and the limit is {MAX_RUNS:,}; split it")
+    return Tasks(file.tasks, variants, file.repeats)
+
+
+def _as_words(text: str) -> str:
+    text = text.strip()
+    before = r"(?<![a-z0-9])(?!(?<=\d\.)\d)" if re.match(r"[A-Za-z0-9]", text) else ""
+    after = r"(?![a-z0-9]|(?<=\d)\.\d)" if re.match(r"[A-Za-z0-9]", text[-1]) else ""
+    return before + r"\s+".join(map(re.escape, text.split())) + after
