@@ -1,0 +1,32 @@
+"""Names as words: `HTTPServer_v2` is http, server, v, 2, whatever its case, accents and punctuation."""
+
+import re
+import unicodedata
+
+_SMALL = r"[a-z\x80-\U0010ffff]"
+_WORD = re.compile(rf"[A-Z]?{_SMALL}+|[A-Z]+(?!{_SMALL})|[0-9]+")
+_ACCENT = re.compile("[\u0300-\u036f]")
+
+
+def fold(text: str) -> str:
+    """Without case and accents."""
+    return text.lower() if text.isascii() else _unaccented(text).casefold()
+
+
+def words(text: str) -> list[str]:
+    if text.isascii():
+        return " ".join(_WORD.findall(text)).lower().split()
+    return " ".join(_WORD.findall(_unaccented(text))).casefold().split()
+
+
+def letters(text: str) -> str:
+    return "".join(words(text))
+
+
+def stem_and_extension(name: str) -> tuple[str, str]:
+    stem, _, extension = name.rpartition(".")
+    return (stem, extension) if stem else (name, "")
+
+
+def _unaccented(text: str) -> str:
+    return unicodedata.normalize("NFC", _ACCENT.sub("", unicodedata.normalize("NFKD", text)))

@@ -1,0 +1,214 @@
+"""The folders and files under the roots, listed once and then mended folder by folder."""
+
+import bisect
+import contextlib
+import itertools
+import os
+from collections import deque
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from ampersat.index.paths.ignore import JUNK, JUNK_AT_HOME, JUNK_MARKS, Repository, Rules, repository
+from ampersat.index.paths.watch import Watch
+from ampersat.settings import home
+from ampersat.workspace.roots import Roots, is_chat, real
+
+MAX_FILES = 2_000_000
+_SYSTEM_FOLDERS = ("/proc", "/sys", "/dev", "/run")
+
+
+@dataclass(frozen=True, slots=True)
+class Folder:
+    """`files` are sorted labels, and `folders` are prefixes: labels with a slash at the end."""
+
+    path: str
+    inherited: Rules
+    rules: Rules
+    files: tuple[str, ...] = ()
+    folders: tuple[str, ...] = ()
+
+    def holds(self, label: str) -> bool:
+        at = bisect.bisect_left(self.files, label)
+        return self.files[at : at + 1] == (label,)
+
+
+@dataclass
+class Changes:
+    """Whether each label of a file or folder has come (True) or gone. `written` files may have new content."""
+
+    files: dict[str, bool] = field(default_factory=dict)
+    folders: dict[str, bool] = field(default_factory=dict)
+    written: Sequence[str] = ()
+
+    def extend(self, later: "Changes") -> None:
+        """What has both come and gone is no change."""
+        for known, more in ((self.files, later.files), (self.folders, later.folders)):
+            for label, come in more.items():
+                if known.pop(label, None) is None:
+                    known[label] = come
+
+
+class Tree:
+    """One thread at a time changes it. Others may read `folders`, whose values are replaced whole."""
+
+    def __init__(self, roots: Roots) -> None:
+        self.folders: dict[str, Folder] = {}
+        self.watch = Watch()
+        self.size = 0
+        self.overflowed = False
+        self._roots = roots
+        self._prefixes: dict[str, str] = {}
+        self._repositories: dict[str, Repository | None] = {}
+        self._home = str(real(Path(os.path.expanduser("~"))))
+        own = (home.state_folder(), home.cache_folder())
+        self._apart = {*(str(root.path) for root in roots.all), *(str(real(path)) for path in own), *_SYSTEM_FOLDERS}
+
+    def list_all(self) -> Iterator[Changes]:
+        """Shallow folders first, a folder at a time."""
+        self._repositories.clear()
+        outside_git = Rules().adding(JUNK)
+        yield from self._walk([(root.prefix, str(root.path), outside_git) for root in self._roots.all], deep=True)
+
+    def mend(self, paths: Iterable[str], hinted: Iterable[str] = ()) -> Iterator[Changes]:
+        """Catches up with what happened at `paths`. A folder among them may be another one of the same name.
+
+        Whatever is `hinted` is only looked at again.
+        """
+        paths = set(paths)
+        every = paths.union(hinted)
+        again = self._with_stale_rules(every)
+        written = []
+        for path in every:
+            parent, name = os.path.split(path)
+            if path in self._prefixes:
+                again.add(self._prefixes[path])
+            if (prefix := self._prefixes.get(parent)) is None:
+                again.update(self._nearest(parent))
+            elif self.folders[prefix].holds(prefix + name) and os.path.isfile(path):
+                written.append(prefix + name)
+            elif self._may_matter(prefix, name):
+                again.add(prefix)
+        yield Changes(written=written)
+        for prefix in sorted(again):
+            if folder := self.folders.get(prefix):
+                replaced = folder.path in paths
+                yield from self._walk([(prefix, folder.path, folder.inherited)], deep=replaced, written=replaced)
+
+    def under(self, prefix: str) -> Iterator[Folder]:
+        """A folder and all in it, shallow ones first."""
+        waiting = deque([prefix])
+        while waiting:
+            if folder := self.folders.get(waiting.popleft()):
+                waiting += folder.folders
+                yield folder
+
+    def _nearest(self, path: str) -> list[str]:
+        """The listed folder above a path, unless it ignores the way there: an editor may report only the deepest."""
+        while (parent := os.path.dirname(path)) != path:
+            if (prefix := self._prefixes.get(parent)) is not None:
+                name = os.path.basename(path)
+                return [prefix] if name != ".git" and path not in self._apart and self._may_matter(prefix, name) else []
+            path = parent
+        return []
+
+    def _may_matter(self, prefix: str, name: str) -> bool:
+        folder = self.folders[prefix]
+        if name in (".git", ".gitignore") or folder.holds(prefix + name) or f"{prefix}{name}/" in self.folders:
+            return True
+        is_folder = os.path.isdir(os.path.join(folder.path, name))
+        return bool(folder.rules.kept([name], folders=is_folder)) and (is_folder or not is_chat(name))
+
+    def _with_stale_rules(self, paths: set[str]) -> set[str]:
+        """The folders to list again because a file that their rules come from has changed."""
+        owners = [os.path.dirname(path) for path in paths if os.path.basename(path) in (".git", ".gitignore")]
+        stale = {self._prefixes[owner] for owner in owners if owner in self._prefixes}
+        holders = {str(above) for owner in owners for above in Path(owner, "_").parents}
+        for top, known in list(self._repositories.items()):
+            if top in holders or (known and not paths.isdisjoint(map(str, known.sources))):
+                del self._repositories[top]
+                stale.add(self._prefixes[top])
+        return stale
+
+    def _walk(self, starts: list[tuple[str, str, Rules]], *, deep: bool, written: bool = False) -> Iterator[Changes]:
+        waiting = deque(starts)
+        while waiting:
+            prefix, path, inherited = waiting.popleft()
+            old = self.folders.get(prefix)
+            if deep or not old or not old.files:
+                # The watch comes first, so that nothing can happen unseen between the two.
+                self.watch.add(path)
+            new = self.folders[prefix] = self._read(prefix, path, inherited, old)
+            self._prefixes[path] = prefix
+            changes = self._compare(prefix, old, new)
+            changes.written = new.files if written else ()
+            self.size += 2 * sum(changes.files.values()) - len(changes.files)
+            for child in new.folders:
+                known = self.folders.get(child)
+                if deep or not known or not old or old.rules != new.rules:
+                    name = child[len(prefix) : -1]
+                    rules = new.rules.inside(name)
+                    if deep or not known or known.inherited != rules:
+                        waiting.append((child, os.path.join(path, name), rules))
+            yield changes
+
+    def _compare(self, prefix: str, old: Folder | None, new: Folder) -> Changes:
+        if not old:
+            return Changes(dict.fromkeys(new.files, True), {prefix[:-1]: True} if prefix else {})
+        now = set(new.files)
+        changes = Changes({label: label in now for label in now.symmetric_difference(old.files)})
+        for gone in [folder for child in set(old.folders).difference(new.folders) for folder in self.under(child)]:
+            changes.files.update(dict.fromkeys(gone.files, False))
+            changes.folders[self._prefixes[gone.path][:-1]] = False
+            del self.folders[self._prefixes.pop(gone.path)]
+            self._repositories.pop(gone.path, None)
+            self.watch.remove(gone.path)
+        return changes
+
+    def _read(self, prefix: str, path: str, inherited: Rules, old: Folder | None) -> Folder:
+        files, folders = _entries(path)
+        is_root = path in self._apart
+        rules = inherited
+        if is_root or ".git" in files or ".git" in folders:
+            rules = self._rules_of_git(path) or Rules().adding(JUNK)
+        if path == self._home:
+            rules = rules.adding(JUNK_AT_HOME)
+        if ".gitignore" in files:
+            rules = rules.adding_file(Path(path, ".gitignore"))
+        if not (rules.in_git or is_root or JUNK_MARKS.isdisjoint(itertools.chain(files, folders))):
+            return Folder(path, inherited, rules)
+        if self.size - len(old.files if old else ()) + len(files) > MAX_FILES:
+            self.overflowed = True
+            return old or Folder(path, inherited, rules)
+        labels = [prefix + name for name in rules.kept(files, folders=False) if name != ".git" and not is_chat(name)]
+        names = [
+            n for n in rules.kept(folders, folders=True) if n != ".git" and os.path.join(path, n) not in self._apart
+        ]
+        # The matcher holds the old strings, and equal new ones would double the memory.
+        same = dict(zip(old.files, old.files, strict=True)) if old else {}
+        listed = tuple(sorted(map(same.get, labels, labels)))
+        return Folder(path, inherited, rules, listed, tuple(f"{prefix}{name}/" for name in sorted(names)))
+
+    def _rules_of_git(self, path: str) -> Rules | None:
+        if path not in self._repositories:
+            known = self._repositories[path] = repository(Path(path))
+            for source in known.sources if known else ():
+                self.watch.add(str(source.parent))
+        known = self._repositories[path]
+        return known.rules if known else None
+
+
+def _entries(path: str) -> tuple[list[str], list[str]]:
+    """The names of files and of folders. A link to a folder is neither: it may loop or lead out."""
+    files: list[str] = []
+    folders: list[str] = []
+    with contextlib.suppress(OSError), os.scandir(path) as entries:
+        for entry in entries:
+            try:
+                if entry.is_dir(follow_symlinks=False):
+                    folders.append(entry.name)
+                elif entry.is_file():
+                    files.append(entry.name)
+            except OSError:
+                continue
+    return files, folders
