@@ -30,6 +30,7 @@ class Offer:
     tools: bool | None = None
     vision: bool | None = None
     free: bool = False
+    is_ollama: bool = False
 
 
 def offers(name: str, provider: Provider) -> tuple[Offer, ...] | None:
@@ -50,7 +51,9 @@ def offer(name: str, provider: Provider, model: str) -> Offer | None:
             return Offer(model, _first(said, "inputTokenLimit"), max_output=_first(said, "outputTokenLimit"))
         listed = _listed(provider, ask)
         # An alias stands for a dated model, and a server with one model answers to any name.
-        alike = (o for o in listed if re.fullmatch(rf"{re.escape(model)}-\d{{8}}", o.name) or len(listed) == 1)
+        alike = (
+            o for o in listed if re.fullmatch(rf"{re.escape(model)}(-\d{{8}}|:latest)", o.name) or len(listed) == 1
+        )
         found = next((o for o in listed if o.name == model), None) or next(alike, Offer(model))
         return found if vendor(provider) else _with_properties(found, ask(endpoint(provider, "/props", under="/v1")))
     return None
@@ -114,6 +117,7 @@ def _entry(said: Json) -> Offer:
         tools="tools" in parameters if parameters else None,
         vision="image" in inputs if inputs else _flag(said, "capabilities.image_input.supported", "supports_image_in"),
         free=said.get("owned_by") in ("llamacpp", "vllm", "sglang"),
+        is_ollama=said.get("owned_by") == "library",
     )
 
 

@@ -30,6 +30,7 @@ _OPENAI_REPLY_ROOM = 128_000
 
 _O200K = re.compile(r"(openai/)?(gpt-(4o|4\.\d|[5-9]|oss)|o[134]\b|chatgpt-|codex-)")
 _SEEING = re.compile(r"claude-|gemini-|\bgpt-(4o|4\.\d|[5-9])|^o[134](?!-mini)|^o4-mini|glm-[\d.]+v|[-\d]vl\b|vision")
+_SILENT_CUTS = '{} is Ollama, which silently cuts a long prompt on this API; set api = "ollama" for it.'
 # Until a reply has shown better.
 _CLAUDE_SCALE = 1.25
 
@@ -81,6 +82,7 @@ def _served(name: str, model: str, provider: Provider, said: Offer) -> Model:
         vision=runs and _decided(provider.vision, said.vision, bool(_SEEING.search(model.lower()))),
         exact=bool(_O200K.match(model)),
         scale=_CLAUDE_SCALE if "claude" in model.lower() else 1.0,
+        caveat=_SILENT_CUTS.format(name) if said.is_ollama else None,
         settings=provider,
         free=said.free,
     )
