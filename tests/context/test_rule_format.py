@@ -46,6 +46,8 @@ def test_a_rule_is_read():
         ("task_contains", "Task-Contains"),
         ("always_include", "alwaysInclude"),
         ("1.5", '"1.5"'),
+        ("Ledger", "Ｌedger."),
+        (RULE, f"```yaml\n{RULE}```\n"),
         ("  ", "\xa0\xa0"),
         ("\n", " \t\n"),
         ("when:", "---\n# A comment\ndescription: Any\nenabled: yes\nwhen:"),

@@ -4,6 +4,7 @@ import difflib
 import functools
 import math
 import re
+import unicodedata
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -66,11 +67,12 @@ def parse_rules(text: str) -> tuple[Rule | YamlError, ...]:
 
 
 def _documents(text: str) -> Iterator[str]:
-    """Each YAML document, after as many empty lines as stand before it. Text copied from a page has odd spaces."""
+    """Each YAML document, padded to keep its line numbers. Pasted text has odd spaces and fences."""
     if len(text) > MAX_CHARACTERS:
         yield text
         return
     before = 0
+    text = re.sub(r"(?m)^```\w*[ \t]*$", "", text)
     for document in re.split(r"(?m)^---[ \t]*(?:#.*)?$", re.sub("[\xa0\u202f\u3000]", " ", text)):
         if document.strip():
             yield "\n" * before + re.sub("[\u200b\ufeff\x1a]", "", re.sub(r"(?m)[ \t]+$", "", document))
@@ -121,7 +123,8 @@ def _boosts(node: Node) -> list[Boost]:
     boost = _table(node, "a boost", ("kg_entity", "path", "weight"))
     weight = _weight(boost["weight"]) if "weight" in boost else DEFAULT_WEIGHT
     boosts = [Boost(weight, path=path) for path, _ in _paths(boost.get("path"), "path")]
-    boosts += (Boost(weight, entity=name) for name in _texts(boost.get("kg_entity"), "kg_entity"))
+    names = _texts(boost.get("kg_entity"), "kg_entity")
+    boosts += (Boost(weight, entity=unicodedata.normalize("NFKC", name).rstrip(".()")) for name in names)
     if not boosts:
         raise _fault(node, "this boost names nothing; give it a kg_entity or a path, in the same item as its weight")
     return boosts

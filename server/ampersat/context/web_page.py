@@ -28,7 +28,7 @@ class _Converter(MarkdownConverter):  # type: ignore[misc]
         """Highlighters put each line in an element of its own. The fence outruns any backticks in the code."""
         for line_end in element.find_all("br"):
             line_end.replace_with("\n")
-        for line in element.find_all("div"):
+        for line in element.select("div, code:has(+ code)"):
             if not line.find("div") and not (line.get_text().endswith("\n") or str(line.next_sibling).startswith("\n")):
                 line.append("\n")
         code = element.get_text().strip("\n").rstrip()
@@ -86,6 +86,8 @@ def _plain_links(content: Tag, url: str) -> None:
         image.replace_with(f"[image: {image['alt']}]" if image.get("alt") else "")
     for link in content.find_all("a"):
         address = str(link.get("href", "#"))
+        if "#" in address and link.get_text().strip() in ("#", "¶", "§", "\u200b"):
+            link.extract()
         try:
             whole = "" if address.startswith("#") else urljoin(url, address)
         except ValueError:

@@ -94,6 +94,7 @@ def test_a_page_is_its_main_content_with_its_code():
     [
         "<head><title>T</title><p>Words",
         "<body><header>Site</header><form><p>Words</p></form><footer>Legal</footer>",
+        '<p>Words<a href="#words">#</a></p>',
         "<main></main><div>Words</div>",
         "<div>" * 3000 + "Words",
         '<a href="http://[">Words</a>',
