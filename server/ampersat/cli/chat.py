@@ -1,0 +1,61 @@
+"""`ampersat chat`."""
+
+import os
+import shlex
+import shutil
+import signal
+import subprocess
+import sys
+from pathlib import Path
+
+import click
+
+from ampersat.errors import AmpersatError
+from ampersat.store.chats import new_chat, opening, saved_chats
+from ampersat.store.folder import Store
+from ampersat.workspace.roots import find_root
+
+_USUAL_EDITORS = ("nvim", "hx", "code", "emacs")
+_LIKE_VSCODE = ("code", "code-insiders", "codium", "cursor")
+
+
+@click.command("chat")
+@click.option("--last", is_flag=True, help="Open this project's latest chat, not a new one.")
+def command(last: bool) -> None:
+    """Open a chat about this project in your editor ($VISUAL or $EDITOR)."""
+    store, editor = Store(find_root(Path.cwd())), _editor()
+    if not last:
+        chat = new_chat(store, opening())
+    elif chats := saved_chats(store):
+        chat = chats[0].path
+    else:
+        raise AmpersatError(f"{store.root} has no chats yet; start one with `ampersat chat`")
+    # Ctrl-C and Ctrl-G are the editor's own keys. A handler, unlike SIG_IGN, is not passed on to it.
+    signal.signal(signal.SIGINT, lambda *_: None)
+    if code := subprocess.call([*editor, *_at_its_end(editor[0], chat, store.root)], cwd=store.root):
+        raise AmpersatError(f"{editor[0]} ended with code {code}; the chat is {chat}")
+
+
+def _editor() -> list[str]:
+    for variable in ("VISUAL", "EDITOR"):
+        if value := os.environ.get(variable, "").strip():
+            try:
+                words = [value] if shutil.which(value) else shlex.split(value, posix=sys.platform != "win32")
+            except ValueError as error:
+                raise AmpersatError(f"{variable} is {value}, which cannot be read ({error}); mend its quotes") from None
+            if found := shutil.which(os.path.expanduser(words[0].strip('"'))):
+                return [os.path.abspath(found), *words[1:]]
+            raise AmpersatError(f"{variable} names {words[0]}, which is not on PATH; install it, or change {variable}")
+    if found := next(filter(None, map(shutil.which, _USUAL_EDITORS)), None):
+        return [found]
+    raise AmpersatError("no editor was found; set EDITOR to yours")
+
+
+def _at_its_end(program: str, chat: Path, root: Path) -> list[str]:
+    """The arguments that open a chat with the cursor in its draft, as far as that editor has any."""
+    name, line = Path(program).stem.lower(), len(chat.read_bytes().splitlines()) or 1
+    if name in _LIKE_VSCODE:
+        return [str(root), "--goto", f"{chat}:{line}"]
+    if name in ("nvim", "vim", "vi", "hx", "helix", "emacs", "emacsclient", "nano"):
+        return [f"+{line}", str(chat)]
+    return [str(chat)]

@@ -1,0 +1,1 @@
+"""Setting editors up: one module for each."""

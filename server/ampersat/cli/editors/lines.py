@@ -1,0 +1,28 @@
+"""Lines for a user's own settings. They are printed and never written."""
+
+import os
+from dataclasses import dataclass
+from pathlib import Path
+
+
+@dataclass(frozen=True)
+class Lines:
+    """`comment` is what starts a comment in that file."""
+
+    file: Path
+    comment: str
+    text: str
+
+    def __str__(self) -> str:
+        return f"{self.comment} Add to {self.file}\n{self.text}"
+
+
+def config_home() -> Path:
+    return Path(os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config")
+
+
+def mentions_ampersat(file: Path) -> bool:
+    try:
+        return b"ampersat" in file.read_bytes()
+    except OSError:
+        return False
