@@ -4,6 +4,7 @@ import re
 import pytest
 from hypothesis import HealthCheck, settings
 
+from tests.support.editor import running_editor
 from tests.support.model_server import ModelServer
 from tests.support.sandbox import Sandbox
 
@@ -37,3 +38,10 @@ def sandbox(tmp_path, home, model):
     yield sandbox
     for project in sandbox.projects:
         project.indexes.close()
+
+
+@pytest.fixture
+async def editor(sandbox):
+    """A plain LSP client on the sandbox. For other set-ups use `running_editor`."""
+    async with running_editor(sandbox.root) as running:
+        yield running

@@ -94,14 +94,16 @@ class Chat:
     @functools.cached_property
     def turns(self) -> tuple[Turn, ...]:
         """The turns before the draft."""
-        groups: list[list[Message]] = []
-        for message in self.messages[: self.draft_index]:
-            if message.role == "user":
-                groups.append([message])
-            elif message.role == "assistant":
-                groups[-1].append(message)
-        spoken = [group for group in groups if group[1:] or group[0].body.words]
-        return tuple(Turn(number, group[0], tuple(group[1:])) for number, group in enumerate(spoken, 1))
+        return _turns(self.messages[: self.draft_index])
+
+    @functools.cached_property
+    def all_turns(self) -> tuple[Turn, ...]:
+        """With the draft too, if it already has a reply."""
+        return (
+            _turns(self.messages)
+            if any(m.role == "assistant" for m in self.messages[self.draft_index :])
+            else self.turns
+        )
 
     @functools.cached_property
     def summary(self) -> Message | None:
@@ -128,7 +130,7 @@ class Chat:
         return self.messages[index - 1] if index else None
 
     def turn_at(self, offset: int) -> Turn | None:
-        return next((turn for turn in self.turns if turn.message.start <= offset < turn.end), None)
+        return next((turn for turn in self.all_turns if turn.message.start <= offset < turn.end), None)
 
     def with_id(self, reply_id: str) -> Message | None:
         return next((message for message in reversed(self.messages) if message.id == reply_id), None)
@@ -149,6 +151,17 @@ class Chat:
             if before and before.role == "user" and before.body.fences and not before.body.fences[-1].closed:
                 advice = r"close the fence above, or write `<!-- chat\:` to keep this as text"
                 yield Notice("marker-in-fence", f"this marker starts a new message; {advice}", span=message.marker)
+
+
+def _turns(messages: tuple[Message, ...]) -> tuple[Turn, ...]:
+    groups: list[list[Message]] = []
+    for message in messages:
+        if message.role == "user":
+            groups.append([message])
+        elif message.role == "assistant":
+            groups[-1].append(message)
+    spoken = [group for group in groups if group[1:] or group[0].body.words]
+    return tuple(Turn(number, group[0], tuple(group[1:])) for number, group in enumerate(spoken, 1))
 
 
 def parse(text: str, before: Chat | None = None, unchanged: int = 0) -> Chat:

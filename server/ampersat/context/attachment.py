@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from ampersat.backends.interface import Image
+from ampersat.store.records import Sent
 from ampersat.workspace.files import File
 
 
@@ -30,7 +31,7 @@ class Attachment:
 
     If it does not fit, it keeps its head, or both `ends` if it is output. One with `parts`, which are its text
     again with the most wanted first, keeps whole parts and names the others. One with an `outline` keeps the
-    definitions that the draft names, then the outline, then its head.
+    definitions that the draft names, then the outline, then its head. One that was `recorded` goes as it went.
     """
 
     tag: str
@@ -44,6 +45,13 @@ class Attachment:
     parts: tuple[Part, ...] = ()
     outline: tuple[Landmark, ...] = ()
     image: Image | None = None
+    recorded: Sent | None = None
+
+
+def from_record(sent: Sent) -> Attachment:
+    if sent.original is None:
+        return Attachment("attachment", sent.label, sent.text, path=sent.path, recorded=sent)
+    return Attachment(sent.tag, sent.label, sent.original, (), sent.path, sent.lines, sent.total_lines, recorded=sent)
 
 
 def excerpt(file: File, first: int = 1, last: int | None = None, tag: str = "file") -> Attachment:

@@ -8,6 +8,7 @@ from typing import Literal
 from ampersat.chat.mentions import Mention
 from ampersat.context.attachment import Attachment
 from ampersat.context.scope import Scope
+from ampersat.errors import AmpersatError, DeniedError, HookError, OutsideError, SettingsError
 from ampersat.notice import Fix, Notice
 
 
@@ -33,6 +34,19 @@ class Reading:
     notices: tuple[Notice, ...] = ()
     place: Place | None = None
     about: str = ""
+
+    @staticmethod
+    def failed(length: int, error: AmpersatError) -> "Reading":
+        """A failure of the gate itself refuses the turn; any other costs only this mention."""
+        if isinstance(error, DeniedError):
+            fixes: tuple[Fix, ...] = ()
+            if isinstance(error, OutsideError):
+                title = f"Allow {error.path} in this project"
+                fixes = (Fix(title, command="ampersat.approve", arguments=(str(error.path),)),)
+            return Reading(length, "denied", notices=(Notice("denied", str(error), fixes=fixes),))
+        if isinstance(error, HookError | SettingsError):
+            return Reading(length, "denied", notices=(Notice("settings", str(error), "error"),))
+        return unresolved(length, str(error))
 
 
 def unresolved(length: int, message: str, *fixes: Fix) -> Reading:

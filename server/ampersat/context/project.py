@@ -63,6 +63,7 @@ class Project:
         self.store = Store(find_root(root))
         self.editor_settings: Mapping[str, Any] = {}
         self.also_approved: frozenset[Path] = frozenset()
+        self.working_folder: Path | None = None
 
     @property
     def paths(self) -> "Paths":

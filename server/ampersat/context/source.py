@@ -42,9 +42,11 @@ class Found:
 
     `pieces` are most relevant first; they pass the gate's masks and hooks, and `exclude`, afterwards. `notes` are
     lines for explain, such as a rule that fired. A `pending` source is asked again once the index has moved on.
+    `denied` holds the label of each file that the gate kept back, with the reason.
     """
 
     pieces: tuple[Piece, ...] = ()
     notices: tuple[Notice, ...] = ()
     notes: tuple[str, ...] = ()
     pending: bool = False
+    denied: tuple[tuple[str, str], ...] = ()

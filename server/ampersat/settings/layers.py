@@ -167,6 +167,11 @@ def _permitted(
     return permitted
 
 
+def own_settings() -> Settings:
+    """What the user's own file says."""
+    return merge(user_layer()).settings
+
+
 def names_model(own: Settings, model: str) -> bool:
     """Whether the user's own settings name this model's provider, or this very model if it is local."""
     provider = model.partition("/")[0]

@@ -54,7 +54,9 @@ def load(store: Store, ids: Iterable[str]) -> dict[str, Record]:
     if not wanted or not (store.folder / FILE_NAME).exists():
         return {}
     with _opened(store) as db:
-        rows = db.execute("SELECT id, record FROM turns WHERE id IN (SELECT value FROM json_each(?))", [json.dumps(wanted)])
+        rows = db.execute(
+            "SELECT id, record FROM turns WHERE id IN (SELECT value FROM json_each(?))", [json.dumps(wanted)]
+        )
         return {each: msgspec.convert(_unpack(db, json.loads(packed)), Record) for each, packed in rows.fetchall()}
 
 

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from typing import Any, Literal
 
 State = Literal["sent", "cut", "compressed", "dropped", "denied", "unresolved", "pending"]
+Ending = Literal["streaming", "complete", "incomplete"]
 Lines = tuple[int, int]
 
 
@@ -46,6 +47,7 @@ class SentPiece:
     source: str
     why: str
     sent: Sent
+    role: Literal["turn", "included", "instructions", "map"] = "turn"
 
 
 @dataclass(frozen=True)
@@ -74,7 +76,7 @@ class Record:
     """What later turns need.
 
     `codemap` is fixed while the chat's summary is `codemap_for`. `history` holds a digest of each earlier turn.
-    `pile` is the estimated tokens by source, and `usage` is what the provider reported.
+    `tokens`, `cached` and `pile`, by source, describe the first request. `usage` is as reported for the whole turn.
     """
 
     id: str
@@ -87,9 +89,10 @@ class Record:
     history: tuple[str, ...] = ()
     exchanges: tuple[Exchange, ...] = ()
     reply: str = ""
-    ending: Literal["streaming", "complete", "incomplete"] = "streaming"
+    ending: Ending = "streaming"
     tokens: int = 0
     budget: int = 0
+    cached: int = 0
     pile: dict[str, int] = field(default_factory=dict)
     usage: dict[str, int] | None = None
     price: float | None = None

@@ -25,6 +25,7 @@ DENY_LIST = (
 )
 _HOOK_SECONDS = 20
 _PATTERN_SECONDS = 2
+_MOST_REMEMBERED = 20_000
 
 
 @dataclass(frozen=True)
@@ -57,19 +58,19 @@ class Gate:
     ) -> None:
         """`ignored` holds the lines of .ampersatignore for each root, and for each repository that holds a root."""
         self._roots = roots
-        self._privacy = privacy
+        self.privacy = privacy
         self.hooks = hooks
-        self._ignore_lines = ignored
+        self.ignore_lines = ignored
         self._built_in = patterns(DENY_LIST)
         self._allowed = patterns(line.lower() for line in privacy.allow)
         # A project adds to the user's list, so it must not be able to take from it with `!`.
         self._denied = patterns(line.lower() for line in privacy.deny if not line.startswith("!"))
         self._ignored = {top: patterns(map(str.lower, lines)) for top, lines in ignored.items()}
-        self._masked_short = functools.lru_cache(maxsize=4096)(self._mask)
+        self._harmless: set[tuple[int, int]] = set()
         self._filtered = functools.lru_cache(maxsize=1024)(self._filter)
 
     def is_for(self, privacy: Privacy, hooks: tuple[Hook, ...], ignored: Mapping[Path, tuple[str, ...]]) -> bool:
-        return (privacy, hooks, ignored) == (self._privacy, self.hooks, self._ignore_lines)
+        return (privacy, hooks, ignored) == (self.privacy, self.hooks, self.ignore_lines)
 
     def refusal(self, path: Path) -> str | None:
         """Why an absolute path is refused, judged by its name alone."""
@@ -92,7 +93,15 @@ class Gate:
 
     def mask(self, text: str) -> str:
         """Masks secrets. It is pure, keeps the number of lines, and changes nothing in text that it has masked."""
-        return self._masked_short(text) if len(text) < 8000 else self._mask(text)
+        key = hash(text), len(text)
+        if key in self._harmless:
+            return text
+        masked = self._mask(text)
+        if len(self._harmless) >= _MOST_REMEMBERED:
+            self._harmless.clear()
+        if masked == text:
+            self._harmless.add(key)
+        return masked
 
     def clean(self, text: str) -> str:
         """All that outgoing text must pass: the masks, then the hooks. It blocks while a hook runs."""
@@ -101,9 +110,9 @@ class Gate:
 
     def _mask(self, text: str) -> str:
         text = well_formed(text)
-        if self._privacy.mask:
+        if self.privacy.mask:
             text = mask_secrets(text)
-        for pattern in self._privacy.mask_patterns:
+        for pattern in self.privacy.mask_patterns:
             text = _mask_pattern(pattern, text)
         return text
 

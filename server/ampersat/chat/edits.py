@@ -1,0 +1,171 @@
+"""Changes to a chat. Each function gives the next edit that is needed, or None once the chat has the change.
+
+So a change can be tried again after the user has typed, and is never made twice.
+"""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from ampersat.chat.body import escape
+from ampersat.chat.file import Chat, Message
+from ampersat.decoding import well_formed, with_line_feeds
+from ampersat.errors import AmpersatError
+
+DRAFT_MARKER = "## You <!-- chat:user -->"
+_LATER = re.compile(r"[ \t]*[\r\n]\s*(?<=[\r\n])(?=[ \t]*\S)")
+
+
+class DisturbedError(AmpersatError):
+    """The place for a change is gone or was edited."""
+
+
+@dataclass(frozen=True)
+class Edit:
+    start: int
+    end: int
+    text: str
+
+    def applied_to(self, text: str) -> str:
+        return text[: self.start] + self.text + text[self.end :]
+
+
+def marker(heading: str, role: str, attributes: Mapping[str, str]) -> str:
+    described = "".join(f" {name}={value}" if value else f" {name}" for name, value in attributes.items())
+    return f"## {' '.join(escape(heading).split())} <!-- chat:{role}{described} -->"
+
+
+def as_written(reply: str) -> str:
+    """A reply as it stands in a chat. That of a reply's beginning is a beginning of this."""
+    return escape(re.sub(r"\A\s*\n", "", with_line_feeds(well_formed(reply)).rstrip())).replace("\0", "\ufffd")
+
+
+def _insert(chat: Chat, offset: int, text: str) -> Edit:
+    return Edit(offset, offset, text.replace("\n", chat.newline))
+
+
+def _block(chat: Chat, offset: int, text: str) -> Edit:
+    """Inserts `text` after a blank line."""
+    before = with_line_feeds(chat.text[max(0, offset - 4) : offset])
+    missing = 2 - (len(before) - len(before.rstrip("\n"))) if offset else 0
+    return _insert(chat, offset, "\n" * max(missing, 0) + text)
+
+
+def follow(chat: Chat, old: Chat, index: int) -> int:
+    """Where message `index` of an `old` version is now. The user may have typed anywhere meanwhile."""
+    wanted = old.messages[index]
+    users = [i for i, message in enumerate(chat.messages) if message.role == wanted.role]
+    rank = sum(message.role == wanted.role for message in old.messages[:index])
+    same_count = len(users) == sum(message.role == wanted.role for message in old.messages)
+    if same_count and chat.messages[users[rank]].body.raw.strip():
+        return users[rank]
+    words = wanted.body.raw.strip()
+    matching = [i for i in users if words in chat.messages[i].body.raw]
+    if not matching:
+        raise DisturbedError("the message that was sent is no longer in the chat")
+    return min(matching, key=lambda i: abs(i - index))
+
+
+def _end_of_exchange(chat: Chat, old: Chat, index: int) -> tuple[int, bool]:
+    """Where what answers a message goes, and whether a draft must open after it.
+
+    Lines typed below the draft since it was sent were not sent, so they end up in the new draft.
+    """
+    at = follow(chat, old, index)
+    while at + 1 < len(chat.messages) and chat.messages[at + 1].role == "assistant":
+        at += 1
+    last = chat.messages[at]
+    if any(message.role == "user" for message in chat.messages[at + 1 :]):
+        return last.end, False
+    sent = old.messages[index].body.raw.rstrip()
+    if last.role == "user" and last.body.raw.startswith(sent) and (later := _LATER.match(last.body.raw, len(sent))):
+        return last.body_start + later.end(), True
+    return last.end, True
+
+
+def open_reply(chat: Chat, old: Chat, index: int, heading: str, reply_id: str, text: str) -> Edit | None:
+    """A reply to message `index` of `old`, after any that it has, and then a new draft if there is none."""
+    if chat.with_id(reply_id):
+        return None
+    offset, opens_draft = _end_of_exchange(chat, old, index)
+    draft = f"{DRAFT_MARKER}\n\n" if opens_draft else ""
+    return _block(chat, offset, f"{marker(heading, 'assistant', {'id': reply_id})}\n\n{text}\n\n{draft}")
+
+
+def open_draft(chat: Chat, old: Chat) -> Edit | None:
+    """A new draft after the draft of `old`."""
+    offset, opens_draft = _end_of_exchange(chat, old, old.draft_index)
+    return _block(chat, offset, f"{DRAFT_MARKER}\n\n") if opens_draft else None
+
+
+def _reply(chat: Chat, reply_id: str) -> Message:
+    if not (reply := chat.with_id(reply_id)):
+        raise DisturbedError("the reply's marker was removed")
+    return reply
+
+
+def reply_so_far(chat: Chat, reply_id: str) -> str:
+    return re.sub(r"\A\s*\n", "", with_line_feeds(_reply(chat, reply_id).body.raw).rstrip())
+
+
+def append_to_reply(chat: Chat, reply_id: str, text: str) -> Edit:
+    reply = _reply(chat, reply_id)
+    return _insert(
+        chat, reply.body_start + len(reply.body.raw.rstrip()), text if reply.body.raw.strip() else f"\n{text}\n"
+    )
+
+
+def extend_reply(chat: Chat, reply_id: str, written: str) -> Edit | None:
+    """What is missing of `written`, judged by reading the reply back."""
+    there = reply_so_far(chat, reply_id)
+    if not written.startswith(there):
+        raise DisturbedError("the reply was edited while it was being written")
+    return append_to_reply(chat, reply_id, written[len(there) :]) if len(written) > len(there) else None
+
+
+def flag(chat: Chat, message: Message, name: str, value: str = "") -> Edit | None:
+    """Adds a flag or attribute to a message's marker, or a marker to a first message that has none."""
+    if name in message.attributes:
+        return None
+    if not message.marker:
+        return _insert(chat, message.start, f"{marker('You', 'user', {name: value})}\n\n")
+    end = message.marker[0] + len(chat.text[message.marker[0] : message.marker[1] - 3].rstrip())
+    return Edit(end, end, f" {name}={value}" if value else f" {name}")
+
+
+def unflag(chat: Chat, message: Message, name: str) -> Edit | None:
+    found = message.marker and re.compile(rf"[ \t]{name}(?=\s|-->)").search(chat.text, *message.marker)
+    return Edit(found.start(), found.end(), "") if found else None
+
+
+def add_mentions(chat: Chat, message: Message, mentions: str) -> Edit | None:
+    """Adds mentions on a line of their own, above the words, where no code block can hide them."""
+    if not mentions or re.search(rf"(?<!\S){re.escape(mentions)}(?!\S)", message.body.raw):
+        return None
+    blank = re.match(r"[ \t]*(?:\r\n?|\n)", message.body.raw)
+    start = message.body_start + (blank.end() if blank else 0)
+    return _insert(chat, start, f"{mentions}\n" if chat.text[start - 1 : start] in "\r\n" else f"\n{mentions}\n")
+
+
+def add_summary(chat: Chat, covered: int, attributes: Mapping[str, str], text: str) -> Edit | None:
+    """A summary after the first `covered` turns, and after any older summary that follows them."""
+    if chat.with_id(attributes["id"]):
+        return None
+    if len(chat.turns) < covered or chat.digest(covered) != attributes["hash"]:
+        raise DisturbedError("the turns were edited while they were being summarised; compact again")
+    end = chat.turns[covered - 1].end
+    offset = next(message.start for message in chat.messages if message.start >= end and message.role == "user")
+    heading = f"Summary of turns 1-{covered}" if covered > 1 else "Summary of turn 1"
+    return _block(chat, offset, f"{marker(heading, 'summary', attributes)}\n\n{as_written(text)}\n\n")
+
+
+def set_option(chat: Chat, key: str, value: str) -> Edit | None:
+    """Sets a front matter key to `value`, which is YAML on one line."""
+    line = f"{key}: {value}"
+    if not chat.front_end:
+        return _insert(chat, int(chat.text.startswith("\ufeff")), f"---\n{line}\n---\n\n")
+    start = chat.text.rindex("---", 0, chat.front_end) - len(chat.front_matter)
+    entry = rf"(?<![^\r\n]){re.escape(key)}[ \t]*:[^\r\n]*(?:(?:\r\n?|\n)[ \t-][^\r\n]*)*"
+    if found := re.search(entry, chat.front_matter):
+        return None if found[0] == line else Edit(start + found.start(), start + found.end(), line)
+    return _insert(chat, start + len(chat.front_matter), f"{line}\n")

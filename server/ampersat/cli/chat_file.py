@@ -1,0 +1,74 @@
+"""A chat on disk. It keeps its encoding, is replaced atomically, and loses no change made meanwhile."""
+
+import os
+from pathlib import Path
+
+from ampersat.atomic import write_atomically
+from ampersat.chat.edits import DisturbedError
+from ampersat.chat.file import Chat, parse
+from ampersat.cli.terminal import TerminalPage
+from ampersat.context.project import Project
+from ampersat.conversation.page import Change, changed
+from ampersat.decoding import Decoded, decode
+from ampersat.errors import StoreError, UnreadableError
+from ampersat.notice import Notice
+from ampersat.store.folder import owner
+from ampersat.workspace.files import read_regular
+from ampersat.workspace.roots import find_root, real
+
+_ATTEMPTS = 20
+
+
+def project_of(chat: Path) -> Project:
+    return Project(owner(chat) or find_root(Path.cwd()))
+
+
+def read_chat(path: Path) -> Chat:
+    return parse(decode(read_regular(path, str(path)), str(path)).text)
+
+
+class FilePage(TerminalPage):
+    keeps_records = True
+    path: Path
+
+    def __init__(self, path: Path) -> None:
+        self.path = real(path)
+        decoded = self._read()[1]
+        if not os.access(self.path, os.W_OK) or not os.access(self.path.parent, os.W_OK):
+            raise UnreadableError(f"{path} is read-only, so it cannot take a reply; make it and its folder writable")
+        super().__init__(parse(decoded.text))
+        if decoded.guessed:
+            guess = f"{path} is not UTF-8 and was read as {decoded.encoding}, which is a guess"
+            self.tell(Notice("encoding", guess, "info"))
+
+    async def change(self, change: Change) -> None:
+        for _ in range(_ATTEMPTS):
+            try:
+                if self._try(change):
+                    return
+            except (DisturbedError, UnreadableError) as error:
+                raise DisturbedError(f"{self.path} is unchanged: {error}. Any reply is on standard output") from None
+            except OSError as error:
+                raise StoreError(
+                    f"{self.path} is unchanged: {error.strerror}. Any reply is on standard output"
+                ) from None
+        raise DisturbedError(f"{self.path} keeps changing, so it was left alone. Any reply is on standard output")
+
+    def _read(self) -> tuple[bytes, Decoded]:
+        data = read_regular(self.path, str(self.path))
+        decoded = decode(data, str(self.path))
+        if decoded.damaged or decoded.bom + decoded.text.encode(decoded.encoding, "replace") != data:
+            raise UnreadableError(f"{self.path} is not wholly valid {decoded.encoding}; save it as UTF-8")
+        return data, decoded
+
+    def _try(self, change: Change) -> bool:
+        data, decoded = self._read()
+        chat = changed(parse(decoded.text), change)
+        new = decoded.bom + chat.text.encode(decoded.encoding, "xmlcharrefreplace")
+        if new != data and not write_atomically(self.path, new, unless=lambda: self.path.read_bytes() != data):
+            return False
+        if new != decoded.bom + chat.text.encode(decoded.encoding, "replace"):
+            advice = "so they are written as &#...; references; save the chat as UTF-8 to avoid that"
+            self.tell(Notice("encoding", f"{decoded.encoding} lacks some of the reply's characters, {advice}"))
+        self.chat = chat
+        return True

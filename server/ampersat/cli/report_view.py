@@ -1,0 +1,46 @@
+"""Explain in a terminal. Everything is passed as `Text`, so nothing of the user's is read as markup."""
+
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+from ampersat.cli.terminal import printable
+from ampersat.prompt.pile import GLYPHS, legend, text_bars
+from ampersat.prompt.report import Report, full_texts
+
+_SOURCE_COLOURS = dict(zip(GLYPHS, (245, 141, 97, 33, 35, 137, 173, 178, 169, 73, 208, 167, 45), strict=True))
+_STATE_STYLES = {"sent": "", "cut": "yellow", "compressed": "yellow", "denied": "red", "unresolved": "red"}
+
+
+def _colour(source: str) -> str:
+    return f"color({_SOURCE_COLOURS.get(source, 245)})"
+
+
+def show(report: Report, *, full: bool) -> None:
+    console = Console(highlight=False)
+    if not console.is_terminal:
+        console.width = 200
+    console.print(Text.assemble((report.title, "bold"), "  ", printable(report.headline), "\n"))
+    console.print(_bars(report) if console.color_system and not console.no_color else Text(text_bars(report.bars)))
+    table = Table(box=None, pad_edge=False)
+    for name in ("source", "what", "tokens", "state", "why"):
+        table.add_column(name, justify="right" if name == "tokens" else "left", overflow="fold")
+    for item in report.items:
+        source, state = Text(item.source, _colour(item.source)), Text(item.state, _STATE_STYLES.get(item.state, "dim"))
+        table.add_row(source, Text(printable(item.label)), f"{item.tokens:,}", state, Text(printable(item.why), "dim"))
+    console.print("", table, "", *(Text(printable(note)) for note in report.notes), sep="\n")
+    for title, text in full_texts(report) if full else ():
+        console.print(Text(f"\n── {title} ──", "bold"))
+        console.file.write(f"{printable(text)}\n")
+
+
+def _bars(report: Report) -> Text:
+    picture = Text()
+    for bar in report.bars:
+        picture.append(f"{bar.label:>9} ")
+        for source, cached in bar.cells():
+            picture.append("·" if not source else "▒" if cached else "█", _colour(source) if source else "dim")
+        picture.append(f" {bar.caption}\n")
+    for source in legend(report.bars):
+        picture.append("█", _colour(source)).append(f" {source}  ")
+    return picture.append("▒ cached" if any(bar.cached for bar in report.bars) else "")

@@ -1,0 +1,151 @@
+"""What the commands that send share: results go to standard output, and all else to standard error."""
+
+import asyncio
+import contextlib
+import signal
+import sys
+from collections.abc import Callable, Coroutine
+from pathlib import Path
+from typing import Any, TypeVar
+
+import click
+
+from ampersat.backends import formats
+from ampersat.backends.interface import Progress
+from ampersat.chat.file import Chat
+from ampersat.context.project import Project
+from ampersat.conversation.page import Page
+from ampersat.conversation.reply import Reply
+from ampersat.notice import Notice
+from ampersat.prompt.money import reply_total
+from ampersat.prompt.notices import notices
+from ampersat.prompt.plan import Plan
+from ampersat.prompt.report import Report
+from ampersat.store.approvals import approve_path
+from ampersat.store.records import Record
+from ampersat.workspace.roots import real
+
+T = TypeVar("T")
+Command = TypeVar("Command", bound=Callable[..., None])
+_COLOURS = {"error": "red", "warning": "yellow"}
+# A reply or a file name must not be able to drive the terminal.
+_CONTROLS = dict.fromkeys({*range(32), *range(127, 160)} - {9, 10}, "\ufffd") | {13: ""}
+
+
+def printable(text: str) -> str:
+    return text.translate(_CONTROLS)
+
+
+def model_option(command: Command) -> Command:
+    return click.option("-m", "--model", metavar="PROVIDER/NAME", help="Use this model.")(command)
+
+
+def allow_option(command: Command) -> Command:
+    meaning = "Approve this file or folder outside the project, for good."
+    return click.option("--allow", multiple=True, type=click.Path(path_type=Path), help=meaning)(command)
+
+
+def approve(project: Project, paths: tuple[Path, ...]) -> None:
+    for path in paths:
+        approve_path(project.store, real(path))
+
+
+def run(project: Project, work: Coroutine[Any, Any, T]) -> T:
+    """Ctrl-C and SIGTERM both stop the work in good order."""
+
+    async def main() -> T:
+        if task := asyncio.current_task():
+            with contextlib.suppress(NotImplementedError):
+                asyncio.get_running_loop().add_signal_handler(signal.SIGTERM, task.cancel)
+        try:
+            return await work
+        finally:
+            await formats.close()
+
+    try:
+        return asyncio.run(main())
+    except (KeyboardInterrupt, asyncio.CancelledError):
+        click.echo("stopped", err=True)
+        sys.exit(130)
+    finally:
+        project.indexes.close()
+
+
+class TerminalPage(Page):
+    def __init__(self, chat: Chat) -> None:
+        super().__init__(chat)
+        self._told: set[str] = set()
+        self._waiting = False
+        self._mid_line = False
+        self._tenth: int | None = None
+
+    def grew(self, reply: Reply, delta: str) -> None:
+        sys.stdout.write(printable(delta) if sys.stdout.isatty() else delta)
+        sys.stdout.flush()
+        self._mid_line = not delta.endswith("\n")
+
+    async def finish(self, reply: Reply, *, complete: bool) -> None:
+        self._end_line()
+        await super().finish(reply, complete=complete)
+
+    def planned(self, plan: Plan) -> None:
+        for notice in notices(plan):
+            if notice.severity != "hint":
+                self.tell(notice)
+
+    def tell(self, notice: Notice) -> None:
+        place = f"{notice.file}:{notice.line}: " if notice.file and notice.file.name not in notice.message else ""
+        name = notice.severity if notice.severity in _COLOURS else "note"
+        line = f"{click.style(name, _COLOURS.get(name), dim=name == 'note')}: {printable(place + notice.message)}"
+        if line not in self._told:
+            self._told.add(line)
+            self._say(line)
+
+    def progress(self, progress: Progress | None) -> None:
+        self.clear()
+        if progress is None:
+            return
+        message = printable(" ".join(progress.message.split()))
+        if progress.lasting:
+            self._say(click.style(message, dim=True))
+        elif sys.stderr.isatty() and not self._mid_line:
+            done = "" if progress.fraction is None else f" {progress.fraction:.0%}"
+            # Without wrapping, so that one erased line is all of it.
+            click.echo(f"\x1b[?7l{click.style(message + done, dim=True)}\x1b[?7h", err=True, nl=False)
+            self._waiting = True
+        elif progress.fraction is not None and int(progress.fraction * 10) != self._tenth:
+            self._tenth = int(progress.fraction * 10)
+            self._say(message)
+
+    def clear(self) -> None:
+        if self._waiting:
+            click.echo("\r\x1b[K", err=True, nl=False)
+            self._waiting = False
+
+    def sum_up(self, record: Record | None) -> None:
+        if record and record.usage:
+            self._say(click.style(f"{record.model} · {reply_total(record)}", dim=True))
+
+    async def explain(self, report: Report) -> None:
+        from ampersat.cli.report_view import show
+
+        show(report, full=False)
+
+    async def copy(self, text: str) -> None:
+        self.tell(Notice("command", "the prompt follows on standard output; pipe it to your clipboard", "info"))
+        click.echo(printable(text) if sys.stdout.isatty() else text, nl=False)
+
+    async def show(self, path: Path) -> None:
+        self.clear()
+        click.echo(path)
+
+    def _end_line(self) -> None:
+        if self._mid_line:
+            click.echo()
+            self._mid_line = False
+
+    def _say(self, line: str) -> None:
+        self.clear()
+        if sys.stdout.isatty():
+            self._end_line()
+        click.echo(line, err=True)

@@ -1,0 +1,170 @@
+"""`@path`, with lines or with the name of a definition or section."""
+
+import difflib
+import os
+import re
+from dataclasses import replace
+from pathlib import Path
+
+from ampersat import tokens
+from ampersat.chat.mentions import Candidate, Mention, spellings, write_mention
+from ampersat.context.attachment import Attachment, excerpt
+from ampersat.context.definitions import landmarks, named
+from ampersat.context.documents import read_document
+from ampersat.context.kind import Kind, Place, Reading, unresolved
+from ampersat.context.locate import locate
+from ampersat.context.mentions.file_offers import offers
+from ampersat.context.scope import Scope
+from ampersat.errors import BinaryError, DeniedError, UnreadableError
+from ampersat.notice import Fix, Notice
+from ampersat.workspace.files import File
+
+_EXTENSION = re.compile(r"\.[A-Za-z]\w*\Z")
+_SUGGESTIONS = 3
+
+
+def read(mention: Mention, scope: Scope) -> Reading:
+    candidates = list(mention.places())
+    found = [(c, [path for path in locate(c.target, scope.project) if not os.path.isdir(path)]) for c in candidates]
+    endings = [candidate for candidate in candidates if _EXTENSION.search(candidate.target)]
+    if endings and not any(paths for _, paths in found):
+        if scope.settling:
+            scope.project.paths.wait()
+        elif not scope.project.paths.ready:
+            return Reading(mention.likeliest.length, "pending", about="The project's files are still being listed.")
+        found = [(candidate, _by_ending(candidate.target, scope)) for candidate in endings]
+    failures = []
+    for candidate, paths in found:
+        if paths:
+            reading = _read_one(candidate, paths[0], scope) if len(paths) == 1 else _ambiguous(candidate, paths, scope)
+            # A name may run into the sentence, so a shorter one gets its chance.
+            if reading.state != "unresolved" or not candidate.name:
+                return reading
+            failures.append(reading)
+    return failures[-1] if failures else _missing(mention, scope, listed=bool(endings))
+
+
+def read_text(path: Path, scope: Scope) -> File:
+    """A file that the user named, as text: a notebook or PDF is converted."""
+    document = read_document(path, scope, typed=True) if os.path.isfile(path) else None
+    return document or scope.workspace.read(path, typed=True)
+
+
+def _by_ending(target: str, scope: Scope) -> list[Path]:
+    labels = next(filter(None, map(scope.project.paths.ending_with, spellings(target))), [])
+    return [path for path in map(scope.workspace.roots.path, labels[:50]) if os.path.lexists(path)]
+
+
+def _written(candidate: Candidate, label: str) -> Fix:
+    mention = write_mention(label, lines=candidate.lines, name=candidate.name or "")
+    return Fix(f"Change to {mention}", mention)
+
+
+def _ambiguous(candidate: Candidate, paths: list[Path], scope: Scope) -> Reading:
+    labels = [scope.workspace.roots.label(path) for path in paths]
+    some = ", ".join(labels[:_SUGGESTIONS]) + (" and more" if labels[_SUGGESTIONS:] else "")
+    fixes = (_written(candidate, label) for label in labels[:10])
+    return unresolved(candidate.length, f"{candidate.target} could be {some}; choose one", *fixes)
+
+
+def _missing(mention: Mention, scope: Scope, *, listed: bool) -> Reading:
+    whole = mention.likeliest
+    if not mention.is_deliberate:
+        return Reading(whole.length, "text")
+    candidate = next((c for c in reversed(list(mention.places())) if c.length == whole.length), whole)
+    if folders := locate(candidate.target, scope.project):
+        listing = write_mention(f"{scope.workspace.roots.label(folders[0]).rstrip('/') or '.'}/", sigil=":")
+        message = f"{candidate.target} is a folder; {listing} sends its listing"
+        return unresolved(candidate.length, message, Fix(f"Change to {listing}", listing))
+    near = _similar(candidate.target, scope) if listed or scope.project.paths.ready else []
+    advice = f"did you mean {near[0]}?" if near else "it is sent as plain text"
+    message = f"{candidate.target} is no file in this project; {advice}"
+    return unresolved(candidate.length, message, *(_written(candidate, label) for label in near))
+
+
+def _similar(target: str, scope: Scope) -> list[str]:
+    path = target.replace("\\", "/")
+    name = path.rpartition("/")[2]
+    queries = dict.fromkeys(query for query in (path, name, _EXTENSION.sub("", name)) if query)
+    labels = dict.fromkeys(label for query in queries for label in scope.project.paths.search(query[:200], 10))
+
+    def likeness(label: str) -> float:
+        ending = "/".join(label.split("/")[-path.count("/") - 1 :])
+        pairs = (path, ending), (name, label.rpartition("/")[2])
+        return sum(difflib.SequenceMatcher(None, a.lower(), b.lower()).ratio() for a, b in pairs) / 2
+
+    return [label for label in sorted(labels, key=likeness, reverse=True) if likeness(label) > 0.6][:_SUGGESTIONS]
+
+
+def _read_one(candidate: Candidate, path: Path, scope: Scope) -> Reading:
+    try:
+        try:
+            file = read_text(path, scope)
+        except BinaryError:
+            if image := _image(candidate, path, scope):
+                return image
+            raise
+    except (DeniedError, UnreadableError) as error:
+        return Reading.failed(candidate.length, error)
+    reading = _definitions(candidate, file, scope) if candidate.name else _lines(candidate, file, scope)
+    if file.guessed:
+        guess = (
+            f"{file.label} is not UTF-8 and was read as {file.guessed}, which is a guess; save it as UTF-8 to be sure"
+        )
+        reading = replace(reading, notices=(*reading.notices, Notice("encoding", guess, "info")))
+    return reading
+
+
+def _image(candidate: Candidate, path: Path, scope: Scope) -> Reading | None:
+    from ampersat.backends.images import load_image
+
+    image = load_image(scope.workspace.read_bytes(path, typed=True))
+    if image is None:
+        return None
+    label = scope.workspace.roots.label(path)
+    if not scope.model.vision:
+        advice = "choose a model that can, or set vision = true for its provider"
+        return unresolved(candidate.length, f"{label} is an image and {scope.model.id} cannot see; {advice}")
+    attachment = Attachment("image", label, "", (("size", f"{image.width}x{image.height}"),), path=label, image=image)
+    return Reading(candidate.length, attachments=(attachment,), place=Place(path))
+
+
+def _lines(candidate: Candidate, file: File, scope: Scope) -> Reading:
+    total = len(file.lines)
+    first, last = candidate.lines or (1, total)
+    if candidate.lines and first > last:
+        turned = _written(replace(candidate, lines=(max(last, 1), first)), file.label)
+        return unresolved(
+            candidate.length, f"the range {first}-{last} runs backwards; put the lower line first", turned
+        )
+    if candidate.lines and (first > total or last < 1):
+        asked = f"{first}-{last}" if first != last else str(first)
+        where = "past its end" if last else "before its first line, which is 1"
+        whole = _written(replace(candidate, lines=None), file.label)
+        return unresolved(candidate.length, f"{file.label} has {total} lines; {asked} is {where}", whole)
+    attachment = _outlined(excerpt(file, max(first, 1), last), file, scope)
+    return Reading(candidate.length, attachments=(attachment,), place=Place(file.path, max(first, 1)))
+
+
+def _definitions(candidate: Candidate, file: File, scope: Scope) -> Reading:
+    name = candidate.name or ""
+    if found := named(file, name, scope):
+        attachments = tuple(_outlined(excerpt(file, mark.first, mark.last), file, scope) for mark in found)
+        return Reading(candidate.length, attachments=attachments, place=Place(file.path, found[0].first))
+    names = {mark.name.rpartition(".")[2].lower(): mark.name for mark in landmarks(file, scope)}
+    near = [names[n] for n in difflib.get_close_matches(name.rpartition(".")[2].lower(), names, _SUGGESTIONS)]
+    fixes = [_written(replace(candidate, name=other), file.label) for other in (*near, "")]
+    advice = f"did you mean {near[0]}?" if near else "name its lines instead"
+    return unresolved(candidate.length, f"{file.label} has no definition or section {name}; {advice}", *fixes)
+
+
+def _outlined(attachment: Attachment, file: File, scope: Scope) -> Attachment:
+    """Parsing is worth it only for a file that stands a chance of being cut."""
+    roomy = min(scope.settings.mention_limit, scope.settings.budget or scope.model.window, scope.model.window) // 4
+    if not attachment.lines or tokens.count(attachment.text) < roomy:
+        return attachment
+    first, last = attachment.lines
+    return replace(attachment, outline=tuple(m for m in landmarks(file, scope) if first <= m.first <= last))
+
+
+KIND = Kind("", "file", "A file, some of its lines, or a definition in it", read, offers, of_the_project=True)

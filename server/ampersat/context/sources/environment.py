@@ -1,0 +1,24 @@
+"""Folder, branch and time. Never environment variables."""
+
+from datetime import datetime
+
+from ampersat.context.attachment import Attachment
+from ampersat.context.project import Project
+from ampersat.context.source import Found, Piece, Question
+from ampersat.workspace.git import branch
+
+
+def describe(project: Project) -> str:
+    checked_out = branch(project.root)
+    return "\n".join(
+        [
+            f"folder: {project.root}",
+            *([f"branch: {checked_out}"] if checked_out else []),
+            f"time: {datetime.now().astimezone():%Y-%m-%d %H:%M %Z}",
+        ]
+    )
+
+
+def find(question: Question) -> Found:
+    attachment = Attachment("environment", "folder, branch and time", describe(question.scope.project))
+    return Found((Piece("environment", attachment, "sent with every turn"),))

@@ -1,0 +1,49 @@
+"""The files that are open in the editor, latest first."""
+
+from ampersat.context.attachment import excerpt
+from ampersat.context.scope import Scope
+from ampersat.context.source import Found, Piece, Question
+from ampersat.decoding import with_line_feeds
+from ampersat.errors import DeniedError, UnreadableError
+from ampersat.workspace.buffers import Buffer
+from ampersat.workspace.files import File
+
+MOST_FILES = 12
+_LINES_AROUND = 400
+
+
+def find(question: Question) -> Found:
+    scope = question.scope
+    buffers = scope.workspace.editor.shown()[:MOST_FILES]
+    off_limits = scope.off_limits([buffer.path for buffer in buffers if buffer.path])
+    selection = scope.workspace.editor.selection
+    pieces, refused, notes = [], [], []
+    for buffer in buffers:
+        if buffer.path and not scope.workspace.roots.holding(buffer.path):
+            continue
+        try:
+            file = _read(buffer, scope)
+        except DeniedError as error:
+            refused.append((buffer.name, str(error)))
+            continue
+        except UnreadableError as error:
+            notes.append(f"open_files: {error}")
+            continue
+        if buffer.path in off_limits:
+            notes.append(f"open_files: {file.label} is left out because git ignores it; mention it to send it")
+        elif file.text.strip():
+            focus = selection.first if selection and selection.uri == buffer.uri else buffer.edited_line or 1
+            focus = min(focus, len(file.lines))
+            attachment = excerpt(file, max(1, focus - _LINES_AROUND), focus + _LINES_AROUND)
+            pieces.append(Piece("open_files", attachment, "open in the editor", cut=True, focus=focus))
+    return Found(tuple(pieces), notes=tuple(notes), denied=tuple(refused))
+
+
+def _read(buffer: Buffer, scope: Scope) -> File:
+    workspace = scope.workspace
+    if buffer.path:
+        # The buffer's own name counts too: `.env` may be a link to a file with a harmless one.
+        workspace.gate.check(buffer.path.with_name(buffer.name))
+        return workspace.read(buffer.path)
+    workspace.gate.check(scope.project.root / buffer.name)
+    return File(scope.project.root / buffer.name, buffer.name, workspace.gate.mask(with_line_feeds(buffer.text)))

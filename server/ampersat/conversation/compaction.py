@@ -1,0 +1,91 @@
+"""Compaction: a visible summary block goes into the chat, and nothing is deleted."""
+
+import time
+from dataclasses import asdict
+
+from ampersat import tokens
+from ampersat.background import in_thread
+from ampersat.chat import edits
+from ampersat.chat.edits import Edit
+from ampersat.chat.file import Chat
+from ampersat.context.project import Project
+from ampersat.conversation import summary
+from ampersat.conversation.page import Change, Page, changed
+from ampersat.conversation.reply import new_id
+from ampersat.errors import ModelError, StoreError
+from ampersat.notice import Notice
+from ampersat.prompt import stages
+from ampersat.prompt.plan import Plan
+from ampersat.prompt.stages import Stage
+from ampersat.store import record_store
+from ampersat.store.records import Record
+
+_TASK = (
+    "Write notes that can stand in for this conversation: what was found, decided and ruled out, what is still open, "
+    "and the files, names and numbers that matter."
+)
+
+
+class CompactionError(ModelError):
+    """The model could not summarise, and the chat is unchanged."""
+
+
+async def compact_on_request(project: Project, page: Page, plan: Plan, argument: str) -> Chat:
+    """The chat with the new summary. `argument` is `fast`, or what to focus on."""
+    stage = stages.on_request(plan.snapshot.history, plan.model, plan.room)
+    if not stage:
+        page.tell(Notice("command", "there is nothing to compact: only the latest turns stand whole", "info"))
+        return plan.chat
+    fast = argument.strip().lower() == "fast"
+    focus = "" if fast else await in_thread(project.workspace.gate.clean, argument)
+    change = await compact(project, page, plan, stage, fast=fast, focus=focus)
+    return changed(plan.chat, change) if change else plan.chat
+
+
+async def compact(
+    project: Project, page: Page, plan: Plan, stage: Stage, *, fast: bool = False, focus: str = "", needed: bool = False
+) -> Change | None:
+    """Writes the summary for `stage`. One that saves nothing is discarded; if `needed`, a plain one stands in."""
+    history = plan.snapshot.history
+    # A summary that is out of date is no basis for the next.
+    start = 0 if history.outdated else history.covered
+    earlier, turns = "" if history.outdated else history.summary, history.turns[start : stage.covered]
+    allowance = stages.summary_allowance(plan.room)
+    written = summary.without_model(earlier, turns, allowance)
+    if not fast:
+        task = f"{_TASK} Give most room to: {tokens.head(focus, 100)}." if focus else _TASK
+        try:
+            written = await summary.with_model(plan, earlier, turns, allowance, task, page.progress)
+        except ModelError as error:
+            raise CompactionError(f"summarising failed: {error}. `/compact fast` needs no model") from None
+    parts = (part for past in turns for mention in past.mentions for part in mention.parts)
+    replaced = sum(map(tokens.count, [earlier, *(past.reply for past in turns), *(part.text for part in parts)]))
+    text = written.text
+    if tokens.count(text) >= replaced:
+        if not needed:
+            page.tell(Notice("command", "the summary was no shorter than the turns, so it was discarded", "info"))
+            return None
+        text = summary.without_model(earlier, turns, min(allowance, replaced)).text
+    attributes = {
+        "id": new_id(),
+        "hash": plan.chat.digest(stage.covered),
+        **({"keep": "first"} if stage.first_kept else {}),
+    }
+
+    def change(chat: Chat) -> Edit | None:
+        return edits.add_summary(chat, stage.covered, attributes, text)
+
+    if written.usage and page.keeps_records:
+        usage = asdict(written.usage)
+        record = Record(
+            attributes["id"], time.time(), plan.model.id, ending="complete", usage=usage, price=written.price
+        )
+        try:
+            await in_thread(record_store.save, project.store, record)
+        except StoreError as error:
+            page.tell(Notice("records", str(error)))
+    await page.change(change)
+    page.tell(
+        Notice("compacted", f"a summary now stands for turns 1-{stage.covered}; edit or delete it freely", "info")
+    )
+    return change

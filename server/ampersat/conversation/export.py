@@ -1,0 +1,47 @@
+"""A chat as one Markdown document that stands alone: every message with what it sent, through the gate."""
+
+import contextlib
+import html
+from collections.abc import Iterator
+
+from ampersat.context.project import Project
+from ampersat.errors import DeniedError
+from ampersat.prompt.gather import scope_of
+from ampersat.prompt.history import regated
+from ampersat.prompt.plan import Plan
+from ampersat.prompt.report import fenced, plain
+from ampersat.prompt.snapshot import PastTurn
+
+
+def exported(plan: Plan, project: Project) -> str:
+    clean, history = project.workspace.gate.clean, plan.snapshot.history
+    turns = {past.turn.message.start: past for past in history.turns}
+    blocks = []
+    for message in plan.chat.messages:
+        if not message.body.text:
+            continue
+        record = history.records.get(message.id or "")
+        title = {"user": "You", "summary": "Summary"}.get(message.role) or plain(record.model if record else "Model")
+        blocks += [f"## {title}{' (incomplete)' * ('incomplete' in message.attributes)}", clean(message.body.text)]
+        if message.body.fences and not message.body.fences[-1].closed:
+            blocks.append(message.body.raw[message.body.fences[-1].span[0] :].lstrip(" \t>")[:3])
+        if past := turns.get(message.start):
+            blocks += _attachments(past, plan, project)
+    return "\n\n".join(blocks) + "\n"
+
+
+def _folded(title: str, text: str) -> str:
+    return f"<details><summary>{html.escape(title)}</summary>\n\n{fenced(text)}\n\n</details>"
+
+
+def _attachments(past: PastTurn, plan: Plan, project: Project) -> Iterator[str]:
+    for mention in past.mentions:
+        afresh = " (no record: as it is today)" * any(notice.code == "no-record" for notice in mention.notices)
+        yield from (_folded(part.label + afresh * (part.tag != "omitted"), part.text) for part in mention.parts)
+    for piece in past.record.automatic if past.record else ():
+        if piece.role in ("turn", "included"):
+            with contextlib.suppress(DeniedError):
+                sent = regated(piece.sent, scope_of(project, plan.snapshot))
+                yield _folded(f"{sent.label} ({piece.source})", sent.text)
+    if past.lookups:
+        yield _folded("Tool calls", past.lookups)

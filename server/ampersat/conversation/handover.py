@@ -1,0 +1,48 @@
+"""Going on in another chat: `/new`, and Fork."""
+
+from pathlib import Path
+
+from ampersat.background import in_thread
+from ampersat.chat.edits import DRAFT_MARKER
+from ampersat.chat.file import Chat, Turn
+from ampersat.chat.mentions import write_mention
+from ampersat.context.notes import new_note
+from ampersat.context.project import Project
+from ampersat.conversation import summary
+from ampersat.conversation.page import Page
+from ampersat.errors import RefusedError
+from ampersat.prompt.gather import Occasion, gather
+from ampersat.prompt.plan import plan
+from ampersat.store import record_store
+from ampersat.store.chats import new_chat, opening
+
+_TASK = (
+    "List, as short bullets, the decisions that were made in this conversation, the standing rules that the user set, "
+    "and what is still to do."
+)
+_NOTE_TOKENS = 500
+
+
+async def hand_over(project: Project, page: Page, chat: Chat, occasion: Occasion) -> None:
+    """Drafts a memory note of the chat's decisions, shows it, and opens a fresh chat that mentions it."""
+    planned = plan(await gather(project, chat, Occasion(automatic=False, flags=occasion.flags)))
+    history, mention = planned.snapshot.history, ""
+    if fault := next((n for n in (*planned.snapshot.notices, *history.notices) if n.severity == "error"), None):
+        raise RefusedError(fault.message)
+    if history.turns:
+        allowance = min(_NOTE_TOKENS, planned.room // 5)
+        written = await summary.with_model(planned, "", history.turns, allowance, _TASK, page.progress)
+        title = " ".join(history.turns[0].words.split()[:8])
+        note = await in_thread(new_note, project, title, written.text)
+        mention = write_mention(note.stem, sigil="~")
+        await page.show(note)
+    front = f"{chat.text[: chat.front_end]}\n" if chat.front_end else ""
+    await page.show(await in_thread(new_chat, project.store, front + opening(mention)))
+
+
+def fork(project: Project, chat: Chat, turn: Turn) -> Path:
+    """A new chat with everything up to the end of `turn`. It shares the records, so it sends the same history."""
+    newline = chat.newline
+    path = new_chat(project.store, f"{chat.text[: turn.end].rstrip()}{newline * 2}{DRAFT_MARKER}{newline * 2}")
+    record_store.note_chat(project.store, path, (m.id for m in chat.messages if m.id and m.start < turn.end))
+    return path

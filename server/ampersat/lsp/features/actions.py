@@ -1,0 +1,47 @@
+"""Code actions: the fixes of the notices on those lines, then whatever the features offer there."""
+
+from lsprotocol import types
+
+from ampersat.decoding import well_formed
+from ampersat.lsp.features.diagnostics import diagnostic, span_of
+from ampersat.lsp.open_chat import OpenChat
+from ampersat.lsp.server import Server
+from ampersat.notice import Fix, Notice
+
+
+def register(server: Server) -> None:
+    def action(chat: OpenChat, fix: Fix, notice: Notice | None = None) -> types.CodeAction:
+        document, edit = chat.document, None
+        if notice and fix.text is not None:
+            change = types.TextEdit(document.range(span_of(chat, notice)), fix.text.replace("\n", chat.chat.newline))
+            edit = server.client.workspace_edit(chat.uri, document.version, [change])
+        return types.CodeAction(
+            title=well_formed(fix.title),
+            kind=types.CodeActionKind.QuickFix if notice else types.CodeActionKind.Empty,
+            diagnostics=[diagnostic(chat, notice)] if notice else None,
+            edit=edit,
+            command=server.as_command(chat, fix) if fix.command else None,
+        )
+
+    @server.chat_request(types.TEXT_DOCUMENT_CODE_ACTION)
+    async def code_actions(chat: OpenChat, params: types.CodeActionParams) -> list[types.CodeAction]:
+        plan, document = await chat.plan(), chat.document
+        span = document.span(params.range)
+        found, offered = (
+            await server.collect(server.notices, chat, plan),
+            await server.collect(server.actions, chat, plan, span),
+        )
+        if chat.chat is not plan.chat:
+            return []
+        start, end = document.line_span(params.range.start.line)[0], document.line_span(params.range.end.line)[1]
+        near = [
+            notice
+            for notice in dict.fromkeys(found)
+            if span_of(chat, notice)[0] <= end and start <= span_of(chat, notice)[1]
+        ]
+        near.sort(key=lambda notice: not span_of(chat, notice)[0] <= span[0] <= span_of(chat, notice)[1])
+        fixes = [action(chat, fix, notice) for notice in near for fix in notice.fixes]
+        if params.context.only:
+            return fixes if types.CodeActionKind.QuickFix in params.context.only else []
+        taken = {fix for notice in near for fix in notice.fixes}
+        return fixes + [action(chat, fix) for fix in offered if fix not in taken]

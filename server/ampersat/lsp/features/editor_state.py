@@ -1,0 +1,97 @@
+"""What only an editor knows: its tabs, selection, problems and terminal."""
+
+import logging
+import time
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from ampersat.lsp.client import path_of
+from ampersat.lsp.server import Server
+from ampersat.workspace.buffers import Captured, Problem, Selection
+from ampersat.workspace.roots import real
+
+MOST_COMMANDS = 20
+MOST_PROBLEMS = 5000
+MAX_OUTPUT_CHARACTERS = 2_000_000
+
+
+class _Selection(msgspec.Struct):
+    uri: str
+    first: int
+    last: int
+    text: str
+
+
+class _Problem(msgspec.Struct):
+    uri: str
+    line: int
+    message: str
+    severity: str = "error"
+    source: str | None = None
+
+
+class _State(msgspec.Struct):
+    tabs: tuple[str, ...] | None = None
+    active: str | None = None
+    selection: _Selection | None = None
+    problems: tuple[_Problem, ...] | None = None
+
+
+class _Command(msgspec.Struct, rename="camel"):
+    command: str = ""
+    output: str | None = None
+    exit_code: int | None = None
+    cwd: str | None = None
+    note: str | None = None
+    amend: bool = False
+
+
+def register(server: Server) -> None:
+    editor = server.projects.editor
+
+    @server.feature("ampersat/editorState")
+    def editor_state(params: dict[str, Any]) -> None:
+        try:
+            state = msgspec.convert(params, _State)
+        except msgspec.ValidationError as error:
+            logging.getLogger("ampersat").error("ampersat/editorState: %s", error)
+            return
+        editor.reports = True
+        if state.tabs is not None:
+            editor.tabs = state.tabs
+        if "selection" in params:
+            editor.selection = _selection(state.selection) if state.selection else None
+        if state.problems is not None:
+            located = ((path_of(p.uri), p) for p in state.problems[:MOST_PROBLEMS] if p.uri not in server.chats)
+            editor.problems = tuple(
+                Problem(path, p.line, p.severity, p.message, p.source or "") for path, p in located if path
+            )
+        if active := editor.buffers.get(state.active or ""):
+            editor.put(active)
+        editor.changed()
+
+    @server.feature("ampersat/terminal")
+    def terminal(params: dict[str, Any]) -> None:
+        try:
+            ran = msgspec.convert(params, _Command)
+        except msgspec.ValidationError as error:
+            logging.getLogger("ampersat").error("ampersat/terminal: %s", error)
+            return
+        output, note, half = ran.output, ran.note, MAX_OUTPUT_CHARACTERS // 2
+        if output and len(output) > MAX_OUTPUT_CHARACTERS:
+            output = f"{output[:half]}\n[... {len(output) - 2 * half} characters not kept ...]\n{output[-half:]}"
+        if ran.amend and editor.commands:
+            editor.commands = (replace(editor.commands[0], output=output, note=note), *editor.commands[1:])
+        elif not ran.amend:
+            folder = path_of(ran.cwd) or (Path(ran.cwd) if ran.cwd else None)
+            captured = Captured(ran.command, output, ran.exit_code, time.time(), folder, note)
+            editor.commands = (captured, *editor.commands)[:MOST_COMMANDS]
+        editor.changed()
+
+
+def _selection(given: _Selection) -> Selection:
+    path = path_of(given.uri)
+    return Selection(given.uri, path and real(path), max(given.first, 1), max(given.first, given.last, 1), given.text)

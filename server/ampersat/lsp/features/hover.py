@@ -1,0 +1,109 @@
+"""Hover: exactly what a mention sends and what it costs, and the whole pile on the draft's first line."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import PurePosixPath
+
+from lsprotocol import types
+
+from ampersat.decoding import well_formed
+from ampersat.lsp.open_chat import OpenChat
+from ampersat.lsp.server import Server
+from ampersat.notice import Span
+from ampersat.prompt.items import by_source, items
+from ampersat.prompt.money import chat_total, draft_total
+from ampersat.prompt.plan import DraftMention, Plan
+from ampersat.prompt.report import fenced, plain
+from ampersat.prompt.stages import attachment_cost
+from ampersat.settings.schema import SOURCES
+from ampersat.store.records import Sent
+
+# VS Code drops the rest of a longer hover without saying so.
+MAX_CHARACTERS = 90_000
+_MOST_LISTED = 40
+_LANGUAGES = {"py": "python", "js": "javascript", "ts": "typescript", "rs": "rust", "rb": "ruby", "md": "markdown"}
+
+
+def register(server: Server) -> None:
+    @server.chat_request(types.TEXT_DOCUMENT_HOVER)
+    async def hover(chat: OpenChat, params: types.HoverParams) -> types.Hover | None:
+        plan = await chat.fresh_plan()
+        offset = chat.document.offset(params.position)
+        answers = (provider(chat, plan, offset) for provider in (_mention, _old_mention, *server.hovers, _total))
+        if not (found := next(filter(None, answers), None)):
+            return None
+        content = types.MarkupContent(types.MarkupKind.Markdown, well_formed(found[0]))
+        return types.Hover(content, chat.document.range(found[1]))
+
+
+def _counted(plan: Plan, raw: int) -> str:
+    return f"{plan.scaled(raw):,} tokens" + ("" if plan.model.exact else " (estimated)")
+
+
+def _contents(parts: Sequence[Sent]) -> Iterator[str]:
+    room = MAX_CHARACTERS
+    for sent in parts:
+        suffix = PurePosixPath(sent.path or "").suffix[1:] if sent.lines else ""
+        yield fenced(sent.text[:room], _LANGUAGES.get(suffix, suffix if suffix.isalnum() else "text"))
+        room -= len(sent.text)
+        if room < 0:
+            yield "The hover ends here. Explain shows all that is sent."
+            return
+
+
+def _mention(_chat: OpenChat, plan: Plan, offset: int) -> tuple[str, Span] | None:
+    mention = plan.mention_at(offset)
+    if not mention:
+        return None
+    about = [plain(mention.reading.about)] if mention.reading.about else []
+    placed = [part.placed for part in mention.parts if part.placed]
+    return "\n\n".join(
+        [f"**{plain(mention.typed)}** · {_verdict(plan, mention)}", *about, *_contents(placed)]
+    ), mention.span
+
+
+def _verdict(plan: Plan, mention: DraftMention) -> str:
+    if mention.state == "cut":
+        return f"{_counted(plan, mention.raw_tokens)}, cut from {plan.scaled(sum(p.full for p in mention.parts)):,}"
+    if mention.state == "sent":
+        repeated = mention.reading.attachments and not mention.parts
+        return "0 tokens: an earlier mention sends the same" if repeated else _counted(plan, mention.raw_tokens)
+    return {"pending": "not read yet, so its tokens are not counted", "dropped": "does not fit"}.get(
+        mention.state, "sent as plain text"
+    )
+
+
+def _old_mention(_chat: OpenChat, plan: Plan, offset: int) -> tuple[str, Span] | None:
+    for kept, old in plan.old_mentions_in(offset, offset):
+        size = _counted(plan, sum(attachment_cost(part, plan.model) for part in old.parts))
+        afresh = any(notice.code == "no-record" for notice in old.notices)
+        fate = "no longer sent" if kept.form != "whole" else "without a record" if afresh else "replayed as first sent"
+        changes = old.changes if kept.form == "whole" else ()
+        blocks = [
+            f"**{plain(old.typed)}** · {size}, {fate}{' · stale' * bool(changes)}",
+            *_contents([*changes, *old.parts]),
+        ]
+        return "\n\n".join(blocks), old.span
+    return None
+
+
+def _total(chat: OpenChat, plan: Plan, offset: int) -> tuple[str, Span] | None:
+    return (overview(plan), chat.head) if chat.head[0] <= offset <= chat.head[1] and not chat.is_prompt else None
+
+
+def overview(plan: Plan) -> str:
+    listed = items(plan)
+    automatic = [item for item in listed if item.source in SOURCES]
+    going = [item for item in automatic if item.state != "dropped"]
+    lines = [
+        f"- {plain(item.label)} · {item.tokens or item.state} · *{item.source}: {plain(item.why)}*"
+        for item in going[:_MOST_LISTED]
+    ]
+    if rest := len(automatic) - len(lines):
+        lines.append(f"- {rest} more, dropped or not listed; Explain has them all")
+    blocks = [
+        " · ".join(filter(None, (f"**{plain(plan.model.id)}**", plain(draft_total(plan)), chat_total(plan)))),
+        " · ".join(f"{source} {size:,}" for source, size in by_source(listed).items()),
+    ]
+    if automatic:
+        blocks += ["**Automatic context** (code actions on this line exclude or keep a piece)", "\n".join(lines)]
+    return "\n\n".join([*blocks, *map(plain, plan.snapshot.automatic.notes)])

@@ -1,0 +1,69 @@
+"""Putting back a reply that was interrupted by an edit, a closed buffer or a crash."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from ampersat.chat import edits
+from ampersat.chat.file import Chat, Message
+from ampersat.conversation.reply import Reply, new_id
+from ampersat.errors import RefusedError
+from ampersat.lsp.open_chat import OpenChat
+from ampersat.lsp.placing import place
+from ampersat.lsp.server import Server
+from ampersat.notice import Fix, Notice
+from ampersat.prompt.plan import Plan
+
+
+def register(server: Server) -> None:
+    def lost(chat: OpenChat, plan: Plan) -> Iterator[Reply]:
+        """Replies of which more arrived than the chat holds."""
+        if chat.sending:
+            return
+        if reply := server.interrupted.get(chat.uri):
+            yield reply
+        for index, message in enumerate(plan.chat.messages):
+            record = plan.snapshot.history.records.get(message.id or "")
+            unmarked = "incomplete" not in message.attributes and not (reply and reply.id == message.id)
+            if record and record.ending == "streaming" and unmarked:
+                yield Reply(
+                    plan.chat, _asked(plan.chat, index), record.model.rpartition("/")[2], record.id, record.reply
+                )
+
+    def notices(chat: OpenChat, plan: Plan) -> Iterator[Notice]:
+        for reply in lost(chat, plan):
+            message = plan.chat.with_id(reply.id)
+            fix = Fix("Insert the interrupted reply", command="ampersat.restore", arguments=(reply.id,))
+            span = message.marker if message else None
+            yield Notice("interrupted", "a reply was interrupted; all that arrived is kept", "info", span, (fix,))
+
+    @server.chat_command("ampersat.restore")
+    async def restore(chat: OpenChat, reply_id: str) -> None:
+        found = next((reply for reply in lost(chat, await chat.plan()) if reply.id == reply_id), None)
+        if not found:
+            raise RefusedError("that reply is no longer kept; Details on its turn shows what was recorded")
+        there = chat.chat.with_id(reply_id)
+        reply = _for(there, replace(found, opened=False), chat.chat)
+        await place(
+            server.client, chat, lambda now: reply.next_edit(now) or reply.marking(now, complete=False), reply.id
+        )
+        if there:
+            await place(server.client, chat, lambda now: found.marking(now, complete=False), reply.id)
+        server.interrupted.pop(chat.uri, None)
+        chat.kept = [(key, notice) for key, notice in chat.kept if notice.code != "send-failed"]
+        chat.publish_soon()
+
+    server.notices.append(notices)
+
+
+def _asked(chat: Chat, index: int) -> int:
+    return next(before for before in range(index, -1, -1) if chat.messages[before].role == "user")
+
+
+def _for(there: Message | None, reply: Reply, chat: Chat) -> Reply:
+    """What the user made of the reply stays, so one that was edited is inserted anew beneath it."""
+    if not there:
+        return reply
+    so_far = edits.reply_so_far(chat, reply.id)
+    if so_far.startswith(reply.written):
+        return replace(reply, text=there.body.text)
+    return reply if reply.written.startswith(so_far) else replace(reply, id=new_id())

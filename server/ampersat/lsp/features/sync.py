@@ -1,0 +1,61 @@
+"""Document sync: chats get a Plan, and all other files count as open."""
+
+import time
+from dataclasses import replace
+from urllib.parse import unquote
+
+from lsprotocol import types
+
+from ampersat.lsp.client import path_of
+from ampersat.lsp.document import Document
+from ampersat.lsp.open_chat import OpenChat
+from ampersat.lsp.server import Server
+from ampersat.workspace.buffers import Buffer
+from ampersat.workspace.roots import is_chat, real
+
+
+def register(server: Server) -> None:
+    editor = server.projects.editor
+
+    def close(uri: str) -> None:
+        server.documents.pop(uri, None)
+        if chat := server.chats.pop(uri, None):
+            chat.close()
+            for listener in server.on_close:
+                listener(chat)
+        elif uri in editor.buffers:
+            editor.close(uri)
+
+    @server.feature(types.TEXT_DOCUMENT_DID_OPEN)
+    def did_open(params: types.DidOpenTextDocumentParams) -> None:
+        item = params.text_document
+        close(item.uri)
+        document = server.documents[item.uri] = Document(item.uri, item.text, item.version, server.client.encoding)
+        path, name = path_of(item.uri), unquote(item.uri).rpartition("/")[2].removeprefix("untitled:")
+        is_prompt = item.language_id == "ampersat-prompt"
+        if is_prompt or item.language_id == "ampersat" or is_chat(name):
+            project = server.projects.near(None if is_prompt else path)
+            chat = server.chats[item.uri] = OpenChat(
+                document, project, server.spawn, server.publish, is_prompt=is_prompt
+            )
+            server.spawn(server.publish(chat))
+        # Other schemes are views, such as a file's old version in a diff, whose real name the gate cannot know.
+        elif path or item.uri.startswith("untitled:"):
+            editor.put(Buffer(item.uri, path and real(path), name, item.text, item.text))
+
+    @server.feature(types.TEXT_DOCUMENT_DID_CHANGE)
+    def did_change(params: types.DidChangeTextDocumentParams) -> None:
+        uri = params.text_document.uri
+        if not (document := server.documents.get(uri)) or not params.content_changes:
+            return
+        unchanged = min(document.apply(change) for change in params.content_changes)
+        document.version = params.text_document.version
+        if chat := server.chats.get(uri):
+            chat.edited(unchanged)
+        elif buffer := editor.buffers.get(uri):
+            line = document.line_of(unchanged) + 1
+            editor.put(replace(buffer, text=document.text, edited_at=time.time(), edited_line=line))
+
+    @server.feature(types.TEXT_DOCUMENT_DID_CLOSE)
+    def did_close(params: types.DidCloseTextDocumentParams) -> None:
+        close(params.text_document.uri)

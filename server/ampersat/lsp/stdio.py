@@ -1,0 +1,84 @@
+"""Running the server on standard input and output."""
+
+import asyncio
+import contextlib
+import logging
+import os
+import signal
+import sys
+import threading
+from collections.abc import Callable, Iterator
+from typing import BinaryIO
+
+from pygls.io_ import StdoutWriter
+
+from ampersat.lsp.features import create_server
+
+_LARGEST_READ = 1 << 20
+
+
+class _Writer(StdoutWriter):
+    """An editor that has gone is noticed at the end of input; until then there is nobody to tell."""
+
+    def write(self, data: bytes) -> None:
+        with contextlib.suppress(OSError, ValueError):
+            super().write(data)
+
+
+def serve() -> None:
+    # The protocol moves to private descriptors, so that no library or child process can read or write it.
+    incoming, outgoing = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+    os.dup2(2, 1)
+    logging.getLogger("pygls").setLevel(logging.DEBUG if os.environ.get("AMPERSAT_DEBUG") else logging.CRITICAL)
+    code = asyncio.run(_run(incoming, outgoing))
+    sys.stderr.flush()
+    # A thread is still blocked on the editor's pipe, which would trip the interpreter's own shutdown.
+    os._exit(code)
+
+
+async def _run(incoming: BinaryIO, outgoing: BinaryIO) -> int:
+    loop, server = asyncio.get_running_loop(), create_server()
+    server.protocol.set_writer(_Writer(outgoing))
+    ended = loop.create_future()
+
+    def end(code: int) -> None:
+        if not ended.done():
+            ended.set_result(code)
+
+    def receive(body: bytes) -> None:
+        try:
+            server.protocol.receive(body)
+        except SystemExit as leaving:
+            end(1 if leaving.code else 0)
+
+    def later(callback: Callable[..., None], argument: object) -> None:
+        with contextlib.suppress(RuntimeError):
+            loop.call_soon_threadsafe(callback, argument)
+
+    def read() -> None:
+        for body in _messages(incoming):
+            later(receive, body)
+        later(end, 0)
+
+    with contextlib.suppress(NotImplementedError):
+        for number in (signal.SIGTERM, signal.SIGINT):
+            loop.add_signal_handler(number, end, 1)
+    threading.Thread(target=read, daemon=True).start()
+    code: int = await ended
+    await server.close()
+    return code
+
+
+def _messages(stream: BinaryIO) -> Iterator[bytes]:
+    length = 0
+    while line := stream.readline(4096):
+        name, _, value = line.partition(b":")
+        if name.strip().lower().endswith(b"content-length") and value.strip().isdigit():
+            length = int(value)
+        elif not line.strip() and length:
+            chunks = []
+            while length and (chunk := stream.read(min(length, _LARGEST_READ))):
+                chunks.append(chunk)
+                length -= len(chunk)
+            yield b"".join(chunks)

@@ -1,0 +1,226 @@
+"""Wrapping an attachment, cut to a number of tokens if need be. Counts here are raw o200k tokens."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+
+from ampersat import tokens
+from ampersat.backends.interface import Image, Model
+from ampersat.context.attachment import Attachment, Landmark
+from ampersat.prompt.envelope import envelope
+from ampersat.store.records import Lines, Sent
+from ampersat.workspace.files import split_lines
+
+PART_TOKENS = 1
+_LONGEST_ORIGINAL = 2_000_000
+
+
+@dataclass(frozen=True)
+class Form:
+    """How attachments are written: the style, whether a cut may promise tools, and the names that the draft holds."""
+
+    style: str = "inline"
+    tools: bool = False
+    names: frozenset[str] = frozenset()
+
+
+def cost(sent: Sent, model: Model) -> int:
+    amount = tokens.count(sent.text) + PART_TOKENS
+    if sent.image:
+        from ampersat.backends.images import image_tokens
+
+        amount += int(image_tokens(model, Image(*sent.image)) / model.scale) + 1
+    return amount
+
+
+def named_in(words: str, attachment: Attachment) -> frozenset[str]:
+    """The names of the attachment's outline that the words hold."""
+    if not attachment.outline:
+        return frozenset()
+    return frozenset(re.findall(r"\w{3,}", words)).intersection(map(_short, attachment.outline))
+
+
+def whole(attachment: Attachment, form: Form) -> Sent:
+    if attachment.recorded:
+        return attachment.recorded
+    if form.style == "path" and _readable(attachment):
+        text = envelope("file", [*_attributes(attachment, _all(attachment)), ("content", "use read_file")])
+        return Sent(attachment.label, text, style="path", path=attachment.path)
+    if attachment.image:
+        picture = attachment.image
+        text = envelope(attachment.tag, _attributes(attachment, ()))
+        image = picture.media_type, picture.data, picture.width, picture.height
+        return Sent(attachment.label, text, attachment.tag, path=attachment.path, image=image)
+    return _sent(attachment, form, _numbered(attachment.text, attachment.lines, form), _all(attachment))
+
+
+def cut(attachment: Attachment, limit: int, form: Form, focus: int | None = None) -> Sent | None:
+    """Within `limit` tokens, with what is missing marked. None if not even the marks fit."""
+    if attachment.image or (form.style == "path" and _readable(attachment)):
+        return None
+    room = limit
+    while True:
+        content, shown = _shorten(attachment, max(room, 0), form, focus)
+        sent = replace(_sent(attachment, form, content, shown), cut=True)
+        excess = tokens.count(sent.text) + PART_TOKENS - limit
+        if excess <= 0:
+            return sent
+        if room <= 0:
+            return None
+        room -= max(excess, (limit - room) // 2)
+
+
+def narrowed(attachment: Attachment, first: int, last: int) -> Attachment:
+    """Some of the lines of an attachment that has lines."""
+    start = attachment.lines[0] if attachment.lines else 1
+    text = "".join(f"{line}\n" for line in split_lines(attachment.text)[first - start : last - start + 1])
+    return replace(attachment, label=f"{attachment.path}:{first}-{last}", text=text, lines=(first, last))
+
+
+def _readable(attachment: Attachment) -> bool:
+    return attachment.tag == "file" and attachment.total_lines is not None
+
+
+def _all(attachment: Attachment) -> tuple[Lines, ...]:
+    return (attachment.lines,) if attachment.lines else ()
+
+
+def _short(landmark: Landmark) -> str:
+    return landmark.name.rpartition(".")[2]
+
+
+def _attributes(attachment: Attachment, shown: Iterable[Lines]) -> list[tuple[str, object]]:
+    ranges = ",".join(f"{first}-{last}" for first, last in shown)
+    own = {"path": attachment.path, "lines": ranges or None, "total_lines": attachment.total_lines}
+    return list(
+        ({name: value for name, value in own.items() if value is not None} | dict(attachment.attributes)).items()
+    )
+
+
+def _sent(attachment: Attachment, form: Form, content: str, shown: tuple[Lines, ...]) -> Sent:
+    comparable = attachment.path and attachment.total_lines is not None and len(attachment.text) <= _LONGEST_ORIGINAL
+    return Sent(
+        attachment.label,
+        envelope(attachment.tag, _attributes(attachment, shown), content),
+        attachment.tag,
+        form.style if _readable(attachment) or form.style not in ("read", "path") else "inline",
+        path=attachment.path,
+        lines=attachment.lines,
+        total_lines=attachment.total_lines,
+        shown=shown,
+        original=attachment.text if comparable else None,
+        names=tuple(part.name for part in attachment.parts),
+    )
+
+
+def _numbered(text: str, lines: Lines | None, form: Form) -> str:
+    if form.style != "numbered" or not lines:
+        return text
+    return "".join(f"{number}| {line}\n" for number, line in enumerate(split_lines(text), lines[0]))
+
+
+def _shorten(attachment: Attachment, room: int, form: Form, focus: int | None) -> tuple[str, tuple[Lines, ...]]:
+    if attachment.parts:
+        return _whole_parts(attachment, room), ()
+    if attachment.lines:
+        return _some_lines(attachment, attachment.lines, room, form, focus)
+    return (head_and_tail if attachment.ends else _head)(attachment.text, room), ()
+
+
+def _gap(text: str) -> str:
+    return f"{tokens.omitted(tokens.count(text))}\n" if text else ""
+
+
+def _ended(text: str) -> str:
+    return text if not text or text.endswith("\n") else f"{text}\n"
+
+
+def _head(text: str, room: int) -> str:
+    head = tokens.head(text, room)
+    return _ended(head) + (f"{tokens.omitted(tokens.count(text) - tokens.count(head))}\n" if head != text else "")
+
+
+def head_and_tail(text: str, room: int) -> str:
+    """The end of an output usually holds the verdict, so it gets the larger part."""
+    head = tokens.head(text, room // 3)
+    tail = tokens.tail(text[len(head) :], room - tokens.count(head))
+    return _ended(head) + _gap(text[len(head) : len(text) - len(tail)]) + tail
+
+
+def _whole_parts(attachment: Attachment, room: int) -> str:
+    kept, left, spare = [], [], room
+    for part in attachment.parts:
+        if tokens.count(part.text) <= spare:
+            kept.append(_ended(part.text))
+            spare -= tokens.count(part.text)
+        else:
+            left.append(part)
+    if left and spare > room // 2:
+        kept.append(_head(left.pop(0).text, spare))
+    if left:
+        names = ", ".join(part.name for part in left[:40]) + (f" and {len(left) - 40} more" if left[40:] else "")
+        kept.append(f"{tokens.omitted(sum(tokens.count(part.text) for part in left))}\nLeft out: {names}\n")
+    return "".join(kept)
+
+
+def _some_lines(
+    attachment: Attachment, span: Lines, room: int, form: Form, focus: int | None
+) -> tuple[str, tuple[Lines, ...]]:
+    """The named definitions, then an outline, then the head or the lines around `focus`."""
+    first = span[0]
+    text = _numbered(attachment.text, span, form)
+    lines = [f"{line}\n" for line in split_lines(text)]
+    kept: set[int] = set()
+
+    def keep(start: int, end: int, allowance: int) -> int:
+        taken = tokens.head("".join(lines[start:end]), allowance)
+        taken = taken[: taken.rfind("\n") + 1]
+        new = set(range(start, start + taken.count("\n"))) - kept
+        kept.update(new)
+        return tokens.count("".join(lines[index] for index in sorted(new)))
+
+    spare = room
+    for mark in sorted((m for m in attachment.outline if _short(m) in form.names), key=lambda m: m.last - m.first):
+        spare -= keep(mark.first - first, mark.last - first + 1, spare - room // 5)
+    outline = _outline([m for m in attachment.outline if m.first - first not in kept], spare // 2)
+    spare -= tokens.count(outline)
+    start = 0
+    if focus and focus > first:
+        before = tokens.tail("".join(lines[: focus - first]), spare // 2)
+        start = focus - first - max(before.count("\n") - 1, 0)
+        start = 0 if start == 1 else min(start, len(lines) - 1)
+    spare -= keep(start, len(lines), spare)
+
+    pieces, shown, done = [], [], 0
+    if not kept and lines:
+        pieces, done = [_head(text, spare)], len(lines)
+    for start, end in _runs(sorted(kept)):
+        pieces += [_gap("".join(lines[done:start])), *lines[start:end]]
+        shown.append((first + start, first + end - 1))
+        done = end
+    pieces.append(_gap("".join(lines[done:])))
+    rest = "Call read_file with start_line and end_line" if form.tools else "Ask the user to mention the lines"
+    return f"{''.join(pieces)}{outline}{rest} for more.\n", tuple(shown)
+
+
+def _runs(indexes: list[int]) -> list[tuple[int, int]]:
+    runs: list[tuple[int, int]] = []
+    for index in indexes:
+        if runs and runs[-1][1] == index:
+            runs[-1] = runs[-1][0], index + 1
+        else:
+            runs.append((index, index + 1))
+    return runs
+
+
+def _outline(marks: list[Landmark], room: int) -> str:
+    """All definitions if they fit, else the outermost ones, else as many of those as fit."""
+    for chosen in (marks, [mark for mark in marks if "." not in mark.name]):
+        listing = "".join(f"{mark.first}-{mark.last}: {mark.signature}\n" for mark in chosen)
+        if tokens.count(listing) <= room:
+            break
+    listing = tokens.head(listing, room)
+    listing = listing[: listing.rfind("\n") + 1]
+    count = listing.count("\n")
+    title = "Outline" if count >= len(marks) else f"Outline ({count} of {len(marks)} definitions)"
+    return f"{title}, by line:\n{listing}" if listing else ""

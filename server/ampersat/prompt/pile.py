@@ -1,0 +1,76 @@
+"""A picture of the pile: tokens by source against the budget, turn by turn."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+
+from ampersat import tokens
+from ampersat.prompt.plan import Plan
+
+WIDTH = 48
+_MOST_BARS = 40
+GLYPHS = {
+    "system": "S",
+    "rules": "R",
+    "codemap": "C",
+    "history": "H",
+    "mention": "@",
+    "environment": "e",
+    "recent_edits": "r",
+    "open_files": "o",
+    "memory": "m",
+    "graph": "g",
+    "search": "s",
+    "vectors": "v",
+    "draft": "W",
+}
+
+
+@dataclass(frozen=True)
+class Bar:
+    label: str
+    budget: int
+    cached: int
+    sources: Mapping[str, int]
+
+    @property
+    def total(self) -> int:
+        return sum(self.sources.values())
+
+    @property
+    def caption(self) -> str:
+        cached = f", {tokens.brief(self.cached)} cached" if self.cached else ""
+        return f"{tokens.brief(self.total)} / {tokens.brief(self.budget)}{cached}"
+
+    def cells(self) -> Iterator[tuple[str | None, bool]]:
+        """For each column its source, or None for free room, and whether it was cached."""
+        whole = max(self.budget, self.total, 1)
+        present = [name for name in GLYPHS if self.sources.get(name)]
+        # Every source gets a column, however small it is.
+        columns = [name for name in present for _ in range(max(1, round(self.sources[name] * WIDTH / whole)))]
+        while len(columns) > WIDTH:
+            columns.remove(max(present, key=columns.count))
+        cached = round(len(columns) * min(self.cached, self.total) / max(self.total, 1))
+        for column in range(WIDTH):
+            yield columns[column] if column < len(columns) else None, column < cached
+
+
+def bars(plan: Plan, upto: int | None = None) -> list[Bar]:
+    """The latest turns that have a record."""
+    records = plan.snapshot.history.records
+    found = [(turn, records.get(turn.reply.id or "")) for turn in plan.chat.all_turns[:upto] if turn.reply]
+    return [Bar(f"turn {turn.number}", r.budget, r.cached, r.pile) for turn, r in found if r][-_MOST_BARS:]
+
+
+def legend(shown: Sequence[Bar]) -> list[str]:
+    return [name for name in GLYPHS if any(bar.sources.get(name) for bar in shown)]
+
+
+def text_bars(shown: Sequence[Bar]) -> str:
+    lines = []
+    for bar in shown:
+        cells = list(bar.cells())
+        lines.append(f"{bar.label:>9} {''.join(GLYPHS[name] if name else '·' for name, _ in cells)} {bar.caption}")
+        if bar.cached:
+            lines.append(f"{'':>9} {'^' * sum(cached for _, cached in cells)}")
+    key = [f"{GLYPHS[name]} {name}" for name in legend(shown)] + ["^ cached"] * any(bar.cached for bar in shown)
+    return "\n".join([*lines, "", "  ".join(key)])

@@ -1,0 +1,127 @@
+"""The Plan: what this draft would send. Diagnostics, hints, hover, explain and send all read it."""
+
+import bisect
+import functools
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from ampersat import tokens
+from ampersat.backends.interface import Model
+from ampersat.chat.file import Chat
+from ampersat.context.kind import Reading
+from ampersat.notice import Span
+from ampersat.prompt.ladder import Fit, Fitted, fit
+from ampersat.prompt.reading import resolve
+from ampersat.prompt.snapshot import OldMention, Snapshot
+from ampersat.prompt.stages import Kept
+from ampersat.store.records import State
+
+_TOOL_RESULT_TOKENS = 2000
+
+
+@dataclass(frozen=True)
+class DraftMention:
+    """`parts` is empty if it did not resolve, or if an earlier mention already sends the same."""
+
+    span: Span
+    typed: str
+    sigil: str
+    reading: Reading
+    parts: tuple[Fitted, ...]
+
+    @property
+    def state(self) -> State:
+        if self.reading.state not in ("read", "text"):
+            return self.reading.state
+        states = {part.state for part in self.parts} or {"sent"}
+        return states.pop() if len(states) == 1 else "cut"
+
+    @property
+    def raw_tokens(self) -> int:
+        return sum(part.tokens for part in self.parts)
+
+
+@dataclass(frozen=True)
+class Plan:
+    """`budget` and `tokens` are in the model's tokens. `ceiling` is what tool results may bring a request to.
+
+    Counts inside `fit` are raw o200k tokens; `scaled` converts them.
+    """
+
+    snapshot: Snapshot
+    budget: int
+    ceiling: int
+    room: int
+    fit: Fit
+    mentions: tuple[DraftMention, ...]
+    given: tuple[Fitted, ...]
+
+    @property
+    def chat(self) -> Chat:
+        return self.snapshot.chat
+
+    @property
+    def model(self) -> Model:
+        return self.snapshot.model
+
+    @property
+    def tokens(self) -> int:
+        return self.scaled(self.fit.tokens)
+
+    def scaled(self, raw: int) -> int:
+        return math.floor(raw * self.model.scale)
+
+    def amount(self, raw: int) -> str:
+        """A count for display, marked if it is an estimate."""
+        return ("" if self.model.exact else "~") + tokens.brief(self.scaled(raw))
+
+    @functools.cached_property
+    def over_budget(self) -> str | None:
+        """Why the turn is refused for its size, if it is."""
+        if self.fit.tokens > self.room:
+            pinned = sum(kept.tokens for kept in self.fit.stage.turns if kept.past.turn.pinned)
+            shares = {"the draft's words": self.fit.words, "pinned turns": pinned}
+            shares["earlier turns"] = self.fit.stage.tokens - pinned
+            shares["instructions and tools"] = self.fit.tokens - sum(shares.values())
+            parts = ", ".join(f"{name} {self.scaled(size):,}" for name, size in shares.items() if size)
+            return (
+                f"what must stay takes {self.tokens:,} tokens ({parts}) and the budget is {self.budget:,}; "
+                f"shorten the draft, {'unpin a turn, ' if pinned else ''}start a new chat or choose a larger model"
+            )
+        if self.fit.shrinks and self.chat.draft.body.command("no-compact"):
+            return (
+                f"this turn needs {self.scaled(self.fit.unshrunk):,} tokens, the budget is {self.budget:,}, "
+                "and /no-compact forbids shrinking it; remove that line or mention less"
+            )
+        return None
+
+    def mention_at(self, offset: int) -> DraftMention | None:
+        return next((mention for mention in self.mentions if mention.span[0] <= offset <= mention.span[1]), None)
+
+    def turns_in(self, start: int, end: int) -> tuple[Kept, ...]:
+        """The earlier turns that touch that part of the chat."""
+        turns = self.fit.stage.turns
+        first = bisect.bisect_right(turns, start, key=lambda kept: kept.past.turn.end)
+        return turns[first : bisect.bisect_right(turns, end, key=lambda kept: kept.past.turn.message.start)]
+
+    def old_mentions_in(self, start: int, end: int) -> Iterator[tuple[Kept, OldMention]]:
+        for kept in self.turns_in(start, end):
+            yield from ((kept, old) for old in kept.past.mentions if old.span[0] <= end and start <= old.span[1])
+
+
+def plan(snapshot: Snapshot) -> Plan:
+    model, draft = snapshot.model, snapshot.chat.draft
+    ceiling = min(model.window - model.max_output, snapshot.settings.budget or model.window)
+    budget = min(model.window * 7 // 10, ceiling)
+    spare_for_tools = max(0, min(_TOOL_RESULT_TOKENS, budget // 8) - (ceiling - budget)) if snapshot.tools else 0
+    resolved = list(resolve(draft.body.mentions, snapshot.readings))
+    readings = [*(reading for _, reading in resolved), *snapshot.given]
+    room = math.floor(budget / model.scale)
+    fitted = fit(snapshot, [reading.attachments for reading in readings], room, spare_for_tools)
+    mentions = tuple(
+        DraftMention(draft.span(m.start, m.start + r.length), m.typed[: r.length], m.sigil, r, parts)
+        for (m, r), parts in zip(resolved, fitted.mentions, strict=False)
+    )
+    given = tuple(part for parts in fitted.mentions[len(resolved) :] for part in parts)
+    return Plan(snapshot, budget, ceiling, room, fitted, mentions, given)

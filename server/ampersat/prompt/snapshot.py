@@ -1,0 +1,110 @@
+"""Everything that was read for one chat. A Plan is a pure function of it."""
+
+from collections.abc import Callable, Hashable, Mapping
+from dataclasses import dataclass, field
+from typing import TypeVar, cast
+
+from ampersat.backends.interface import Model, Tool
+from ampersat.chat.file import MAX_CHARACTERS, Chat, Turn
+from ampersat.context.kind import Reading
+from ampersat.context.source import Piece
+from ampersat.notice import Notice, Span
+from ampersat.settings.schema import Settings
+from ampersat.store.records import Item, Record, Sent
+
+T = TypeVar("T")
+_MOST_REMEMBERED = 2000
+
+
+class Memo:
+    """Results that depend only on their key and on the immutable value that holds the memo."""
+
+    def __init__(self) -> None:
+        self._known: dict[Hashable, object] = {}
+
+    def get(self, key: Hashable, make: Callable[[], T]) -> T:
+        if key not in self._known:
+            if len(self._known) >= _MOST_REMEMBERED:
+                self._known = {}
+            self._known[key] = value = make()
+            return value
+        return cast(T, self._known[key])
+
+
+@dataclass(frozen=True)
+class OldMention:
+    """`changes` has, for each of `parts` whose file has changed since, what the new turn says about it."""
+
+    span: Span
+    typed: str
+    parts: tuple[Sent, ...]
+    notices: tuple[Notice, ...] = ()
+    changes: tuple[Sent, ...] = ()
+    current: tuple[Sent, ...] = ()
+    """Those of `parts` that are known to be as the files are now."""
+
+
+@dataclass(frozen=True)
+class PastTurn:
+    """Its texts have passed the gate. `lookups` is the preview of its tool exchanges."""
+
+    turn: Turn
+    words: str
+    reply: str
+    mentions: tuple[OldMention, ...] = ()
+    lookups: str = ""
+    record: Record | None = None
+
+
+@dataclass(frozen=True)
+class History:
+    """The summary stands for the first `covered` turns, the very first aside if it is `first_kept`."""
+
+    turns: tuple[PastTurn, ...] = ()
+    summary: str = ""
+    covered: int = 0
+    first_kept: bool = False
+    outdated: bool = False
+    notices: tuple[Notice, ...] = ()
+    records: Mapping[str, Record] = field(default_factory=dict)
+    memo: Memo = field(default_factory=Memo, compare=False)
+
+    @property
+    def last_record(self) -> Record | None:
+        return next((past.record for past in reversed(self.turns) if past.record), None)
+
+
+@dataclass(frozen=True)
+class Automatic:
+    """`withheld` lists what is denied, excluded or still pending."""
+
+    pieces: tuple[Piece, ...] = ()
+    withheld: tuple[Item, ...] = ()
+    notices: tuple[Notice, ...] = ()
+    notes: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    """`readings` is keyed by a mention's typed text; a mention that is not in it is pending.
+
+    `words` are the draft's, gated. `given` is attached without a mention, as piped input is.
+    """
+
+    chat: Chat
+    settings: Settings
+    model: Model
+    system: str
+    words: str
+    tools: tuple[Tool, ...] = ()
+    readings: Mapping[str, Reading] = field(default_factory=dict)
+    given: tuple[Reading, ...] = ()
+    history: History = field(default_factory=History)
+    automatic: Automatic = field(default_factory=Automatic)
+    notices: tuple[Notice, ...] = ()
+    memo: Memo = field(default_factory=Memo, compare=False)
+
+    @property
+    def too_long(self) -> bool:
+        """Then nothing was read."""
+        return len(self.chat.text) > MAX_CHARACTERS
