@@ -100,7 +100,8 @@ def _used(
 
 def _users(resolver: Resolver, seed: Symbol, most_files: int = _MOST_USERS) -> list[Edge]:
     """Only those that surely refer to it."""
-    name, edges = seed.definition.name, []
+    name = seed.definition.name
+    edges: list[Edge] = []
     for label in likely_users(resolver.view, seed)[:most_files]:
         for symbol in resolver.view.within(label):
             user = symbol.definition

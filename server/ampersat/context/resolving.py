@@ -17,7 +17,7 @@ DISTINCTIVE = re.compile(r"[^\W_]_+[^\W_]|[a-z\d][A-Z]|[A-Z]{2}[a-z]")
 """A name of several words, which is unlikely to be a library's or a plain word as well."""
 
 _SELF = frozenset({"self", "this", "cls", "Self", "static"})
-_SUPER = frozenset({"super", "parent", "base"})
+_SUPER = {"php": "parent", "csharp": "base"}
 _OF_BUILT_INS = re.compile(
     "add|append|clear|clone|close|copy|count|extend|filter|find|format|get|index|insert|items|join|keys|len|lower|map"
     "|match|new|next|open|pop|push|read|remove|replace|search|set|size|sort|split|start|strip|update|values|write"
@@ -47,9 +47,12 @@ class Resolver:
         """The definitions along a dotted name that stands in a file, perhaps `within` one of its definitions."""
         head, *rest = chain.split(".")
         found: list[Symbol] = []
-        if rest and (head in _SELF or head in _SUPER or head == _receiver(within)):
+        if rest and head in ("crate", "super") and family_of(label) == "rust":
+            head, *rest = rest
+        is_super = head == _SUPER.get(family_of(label), "super")
+        if rest and (head in _SELF or is_super or head == _receiver(within)):
             owner = self.owner(label, within) if within else None
-            if owner and (member := self.member(owner, rest[0], inherited=head in _SUPER)):
+            if owner and (member := self.member(owner, rest[0], inherited=is_super)):
                 found, rest = [member], rest[1:]
         elif head:
             start, rest = self._start(label, within, head, rest)

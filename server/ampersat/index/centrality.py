@@ -103,7 +103,7 @@ def _ranked(db: Connection, files: list[tuple[int, int, str]]) -> list[Central]:
     def score(key: _Key) -> float:
         # An entry point is used by nothing, but it uses much.
         use = 0.2 + votes.definitions[key] + votes.reach[key[0]] / (16 if key[1] else 8)
-        return _size(max(lengths[key], sum(own(key).values()))) * use**0.4
+        return _size(max(lengths[key], sum(own(key).values()))) * math.pow(use, 0.4)
 
     def most_used(key: _Key) -> tuple[str, ...]:
         public = {

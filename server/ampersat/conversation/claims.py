@@ -1,0 +1,109 @@
+"""What a reply says is in the project. It leaves out whatever could be a proposal, a guess or a library's."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from ampersat.chat.body import Body
+from ampersat.notice import Span
+
+MOST_CHARACTERS = 100_000
+_SENTENCE_REACH = 400
+
+_PATH = r"(?<![\w/\\.@:~$*{<-])(?:\./)?(?P<path>(?:[\w.@+-]{1,80}/){0,20}[\w.+-]{0,80}\w\.[A-Za-z]\w{0,9})"
+_LINES = r"(?::|#L|`?,? \(?(?:at |on )?lines? )(?P<first>\d{1,7})(?::\d+)?(?: ?[-–] ?L?(?P<last>\d{1,7}))?"
+_PLACE = re.compile(rf"{_PATH}(?:{_LINES}(?![\w/]|\.\d)|(?=`))")
+_NAME = r"[A-Za-z_$][\w$]{0,80}"
+_ARGUMENTS = r"(?P<call>\([^`\n]{0,200}\))"
+_NOUN = r"(?P<noun> (?:function|method|class|helper))"
+_MEMBER = re.compile(rf"`(?P<owner>[A-Z]\w{{1,80}})(?:\.|::|#|->)(?P<name>{_NAME}[?!]?){_ARGUMENTS}?`")
+_IN_FILE = re.compile(
+    rf"`(?P<name>{_NAME}){_ARGUMENTS}?`{_NOUN}?,? \(?(?:is )?(?:defined |declared )?"
+    rf"(?:in|from|at) `?{_PATH}"
+)
+_OURS = re.compile(
+    rf"(?i:\b(?:your|existing|(?:project|codebase|repo|repository)['’]s) )`(?P<name>{_NAME}){_ARGUMENTS}?`{_NOUN}?"
+)
+_SENTENCE_END = re.compile(r"(?<!e\.g)(?<!i\.e)[.!?](?=\s)|\n\s*(?=\n|[-*+] |\d+[.)] |#)")
+_PROPOSAL = (
+    r"add(?:ed|ing)?|creat(?:e|ed|ing)|new|introduc\w+|renam\w+|propos\w+|suggest\w*|could|would|might|maybe|perhaps"
+    r"|probably|likely|assum\w+|suppos\w+|example|hypothetical|generat(?:ed|es)|removed|deleted|missing|undefined|typo"
+)
+_UNSURE_BEFORE = re.compile(
+    rf"(?i)\b(?:{_PROPOSAL}|defin(?:e|ing)|implement\w*|writ(?:e|ing)|put|mov(?:e|ed|ing)|extract\w*|split|save|make|need"
+    r"|call it|name it|called|named|if|whether|e\.g|such as|like|will|no|not|never|without|lacks?|nor|instead|consider"
+    r"|replace|should|want)\b|n['’]t\b"
+)
+_UNSURE_AFTER = re.compile(
+    rf"(?i)\b(?:{_PROPOSAL}|exists?|(?:not|never|be) (?:defined|found|implemented|written|there)|needs? to|below)\b"
+    r"|\?\s*\Z"
+)
+_OF_A_LIBRARY = re.compile(
+    r"(?i)\b(?:librar(?:y|ies)|package|crate|gem|framework|standard|stdlib|built-?in|upstream|dependency|sdk)\b"
+    r"|(?<!project)(?<!codebase)(?<!\bit)(?<!that)(?<!here)(?:['’]s|s['’]) (?:`|\s)"
+)
+
+
+@dataclass(frozen=True)
+class Claim:
+    """That a `path` exists and has those `lines`, or that a `name` is defined: in that path, or in an `owner`.
+
+    `span` is in the reply's body. `before` and `after` are the rest of its sentence.
+    """
+
+    span: Span
+    before: str
+    after: str
+    path: str | None = None
+    lines: tuple[int, int] | None = None
+    owner: str | None = None
+    name: str | None = None
+
+    @property
+    def is_plain(self) -> bool:
+        """Whether its sentence states a fact about this project."""
+        before, after = (re.sub(r"\S*[/_]\S*|\w+(?:\.\w\w+)+", "x", words) for words in (self.before, self.after))
+        is_unsure = _UNSURE_BEFORE.search(before) or _UNSURE_AFTER.search(after)
+        return not is_unsure and not _OF_A_LIBRARY.search(f"{before} {after}")
+
+
+def claims(body: Body) -> Iterator[Claim]:
+    prose = _prose(body)
+    for found in _PLACE.finditer(prose):
+        lines = (int(found["first"]), int(found["last"] or found["first"])) if found["first"] else None
+        if lines or ("/" in found["path"] and prose[: found.start()].endswith("`")):
+            yield Claim(found.span(), *_sentence(prose, found), found["path"], lines and (min(lines), max(lines)))
+    for found in _MEMBER.finditer(prose):
+        span = found.start("owner"), found.end("name")
+        yield Claim(span, *_sentence(prose, found), owner=found["owner"], name=found["name"])
+    for pattern in (_IN_FILE, _OURS):
+        for found in pattern.finditer(prose):
+            if found["call"] or found["noun"]:
+                path = found.groupdict().get("path")
+                yield Claim(found.span("name"), *_sentence(prose, found), path, name=found["name"])
+
+
+def proposed(body: Body) -> str:
+    """The reply's code blocks, each with a heading above it that is only a file's name."""
+    blocks = []
+    for start, end in (fence.span for fence in body.fences):
+        above = body.raw[max(0, start - _SENTENCE_REACH) : start].rstrip().rpartition("\n")[2]
+        blocks.append(f"{above if len(above.split()) <= 3 else ''}\n{body.raw[start:end]}")
+    return "\n".join(blocks)
+
+
+def _prose(body: Body) -> str:
+    """The text with its code blocks and addresses blanked, so that offsets hold."""
+    pieces, at = [], 0
+    for start, end in (fence.span for fence in body.fences):
+        pieces += [body.raw[at:start], "\n" * (end - start)]
+        at = end
+    text = "".join([*pieces, body.raw[at:]])[:MOST_CHARACTERS].replace("\r", " ")
+    return re.sub(r"://[^\s)`]*", lambda address: "_" * len(address[0]), text)
+
+
+def _sentence(prose: str, found: re.Match[str]) -> tuple[str, str]:
+    low, high = max(0, found.start() - _SENTENCE_REACH), found.end() + _SENTENCE_REACH
+    start = max((end.end() for end in _SENTENCE_END.finditer(prose, low, found.start())), default=low)
+    end = _SENTENCE_END.search(prose, found.end(), high)
+    return prose[start : found.start()], prose[found.end() : end.end() if end else high]
