@@ -159,9 +159,8 @@ def test_responses_items_go_back_whole_and_nothing_is_stored(wire):
     )
     events, sent = round_trip(wire, "responses", stream)
     assert only(ToolCall, events) == CALLS and words(events, Reasoning) == "I need both."
-    content = [{"type": "output_text", "text": "Looking.", "annotations": []}]
     results = [{"type": "function_call_output", "call_id": call.id, "output": "found"} for call in CALLS]
-    said = {"type": "message", "role": "assistant", "content": content, "phase": "commentary"}
+    said = {"type": "message", "role": "assistant", "content": "Looking.", "phase": "commentary"}
     assert sent["input"][2:] == [thought, said, *calls, *results]
     assert sent["store"] is False and sent["tools"][0]["strict"] is False
 

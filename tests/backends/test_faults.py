@@ -130,6 +130,7 @@ async def test_a_wait_is_as_long_as_asked_and_can_be_cancelled(wire):
         ([error("The input token count (1200) exceeds the maximum number of tokens allowed (1000).")], 1200, 1000),
         (error("Your request exceeded model token limit: 262144 (requested: 270000)"), 270_000, 262_144),
         (error("The input (5000 tokens) is longer than the model's context length (4096 tokens)."), 5000, 4096),
+        (error("maximum context length is 4096 tokens. Your prompt contains at least 3073 input tokens"), None, 4096),
         (error("Prompt 超长", code="1261"), None, None),
     ],
 )

@@ -116,18 +116,8 @@ def test_a_private_authority_is_trusted_only_once_it_is_named(tmp_path, monkeypa
     if not shutil.which("openssl"):
         unavailable("openssl is not on PATH")
     certificate, secret = tmp_path / "certificate.pem", tmp_path / "secret.pem"
-    making = [
-        "openssl",
-        "req",
-        "-x509",
-        "-newkey",
-        "rsa:2048",
-        "-nodes",
-        "-subj",
-        "/CN=tests",
-        "-addext",
-        "subjectAltName=IP:127.0.0.1",
-    ]
+    making = ["openssl", "req", "-x509", "-newkey", "rsa:2048", "-nodes", "-subj", "/CN=tests"]
+    making += ["-addext", "subjectAltName=IP:127.0.0.1"]
     subprocess.run([*making, "-keyout", secret, "-out", certificate], check=True, capture_output=True)
     tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
     tls.load_cert_chain(certificate, secret)

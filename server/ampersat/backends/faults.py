@@ -34,7 +34,7 @@ _WINDOW = _any_of(
 )
 _PROMPT = _any_of(
     r"(\d+) tokens >",
-    r"(\d+) (?:in the messages|of text input|input tokens)",
+    r"(?<!at least )\b(\d+) (?:in the messages|of text input|input tokens)",
     r"(?:resulted in|request \(|input \(|token count \(|requested: )\s?(\d+)",
     r"(\d+) \+ \d+ >",
 )

@@ -46,7 +46,7 @@ async def stream_with_retries(model: Model, request: Request) -> AsyncGenerator[
                 raise ModelError(
                     f"{cause}; it asks for a wait of {wait / 60:.0f} minutes, so send again then"
                 ) from None
-            yield Progress(f"{cause}; retry {retry} of {RETRIES} in {wait:.1f} s")
+            yield Progress(f"{cause}; retry {retry} of {RETRIES} in {wait:.1f} s", lasting=retry == 1)
             await asyncio.sleep(wait)
 
 

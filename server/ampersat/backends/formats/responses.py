@@ -71,15 +71,12 @@ def _mark_last_input(items: list[Json]) -> None:
 
 
 def _items(message: Message, marks: set[int]) -> Iterator[Json]:
-    replying = message.role == "assistant"
     phase: dict[str, str] = next((data for data in opaque(message, API) if "type" not in data), {})
     runs = itertools.groupby(enumerate(message.parts), lambda placed: isinstance(placed[1], Text | Image))
     for _, run in runs:
         content: list[Json] = []
         for place, part in run:
             match part:
-                case Text() if part.text and replying:
-                    content.append({"type": "output_text", "text": part.text, "annotations": []})
                 case Text() if part.text:
                     content.append({"type": "input_text", "text": part.text, **(_MARK if place in marks else {})})
                 case Image():
@@ -90,8 +87,11 @@ def _items(message: Message, marks: set[int]) -> Iterator[Json]:
                     yield {"type": "function_call_output", "call_id": part.call_id, "output": part.text}
                 case Opaque() if part.api == API and "type" in part.data:
                     yield part.data
-        if content:
-            yield {"type": "message", "role": "assistant" if replying else "user", "content": content, **phase}
+        if content and message.role == "assistant":
+            text = "\n\n".join(block.get("text", "") for block in content)
+            yield {"type": "message", "role": "assistant", "content": text, **phase}
+        elif content:
+            yield {"type": "message", "role": "user", "content": content}
 
 
 async def read(model: Model, events: AsyncIterator[Json]) -> AsyncIterator[Event]:
