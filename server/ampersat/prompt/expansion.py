@@ -23,7 +23,7 @@ from ampersat.prompt.snapshot import Snapshot
 # Expanding is an explicit action, so it may fetch a URL. It asks no model's server anything.
 OCCASION = Occasion(settling=True, sending=True, online=False, automatic=False)
 
-_EXPAND = Fix("Expand the mentions", command="ampersat.expand")
+EXPAND = Fix("Expand the mentions", command="ampersat.expand")
 _LINES = re.compile(r":\d+(-\d+)?\Z")
 
 
@@ -47,10 +47,10 @@ def warnings(project: Project, snapshot: Snapshot) -> Iterator[Notice]:
         if reading.state == "denied" and not mention.sigil:
             yield Notice("denied", f"Ampersat would not send {typed}, but the other tool reads it itself", span=span)
         elif mention.sigil and reading.state == "pending":
-            yield Notice("unexpanded", f"the other tool will not understand {typed}", span=span, fixes=(_EXPAND,))
+            yield Notice("unexpanded", f"the other tool will not understand {typed}", span=span, fixes=(EXPAND,))
         elif reading.attachments and (paths := _paths(project, mention, reading, project.root)) != typed:
             message = f"the other tool will not understand {typed}; Expand writes {paths or 'its text'}"
-            yield Notice("unexpanded", message, span=span, fixes=(_EXPAND,))
+            yield Notice("unexpanded", message, span=span, fixes=(EXPAND,))
 
 
 def expand(project: Project, snapshot: Snapshot, folder: Path) -> Expansion:

@@ -9,7 +9,7 @@ local MAX_PROBLEMS = 1000
 local SEVERITIES = { "error", "warning", "info", "hint" }
 
 --- @class ampersat.Told
---- @field versions table<string, integer> of the open files
+--- @field files table<string, ampersat.OpenFile>
 --- @field state table<string, any> the last value of each key of `ampersat/editorState`
 --- @field commands integer how many terminal commands
 
@@ -62,9 +62,9 @@ end
 --- Sends whatever has changed since the last report.
 --- @param client vim.lsp.Client
 function M.report(client)
-  told[client] = told[client] or { versions = {}, state = {}, commands = 0 }
+  told[client] = told[client] or { files = {}, state = {}, commands = 0 }
   local known, changed = told[client], {}
-  local tabs = open_files.sync(client, known.versions)
+  local tabs = open_files.sync(client, known.files)
   local state = { tabs = tabs, active = tabs[1] or vim.NIL, selection = selection() or vim.NIL, problems = problems() }
   for key, value in pairs(state) do
     if not vim.deep_equal(value, known.state[key]) then

@@ -30,37 +30,72 @@ local function is_worth_sending(buf)
   return vim.bo[buf].buflisted and vim.api.nvim_buf_get_name(buf) ~= "" and bytes <= MAX_SAVED_BYTES
 end
 
---- @param buf integer
---- @return string? text nil if it is not UTF-8, as in a binary file, which JSON cannot carry
-local function text_of(buf)
-  local text = table.concat(vim.api.nvim_buf_get_lines(buf, 0, -1, true), "\n") .. "\n"
-  return require("ampersat.utf8").is_valid(text) and text or nil
+--- The lines that differ, which tells the server where the user has been editing.
+--- @param old string[]
+--- @param new string[]
+--- @return lsp.TextDocumentContentChangeEvent? change nil if they are the same
+local function difference(old, new)
+  local shorter, head, tail = math.min(#old, #new), 0, 0
+  while head < shorter and old[head + 1] == new[head + 1] do
+    head = head + 1
+  end
+  while head + tail < shorter and old[#old - tail] == new[#new - tail] do
+    tail = tail + 1
+  end
+  if head < math.max(#old, #new) then
+    local range = { start = { line = head, character = 0 }, ["end"] = { line = #old - tail, character = 0 } }
+    local text = table.concat(new, "\n", head + 1, #new - tail)
+    return { range = range, text = head + tail < #new and text .. "\n" or "" }
+  end
+end
+
+--- @class ampersat.OpenFile
+--- @field version integer
+--- @field lines? string[] nil for bytes that are not UTF-8, which JSON cannot carry
+
+--- @param client vim.lsp.Client
+--- @param uri string
+--- @param old? ampersat.OpenFile
+--- @param buf? integer nil if it is closed
+--- @return ampersat.OpenFile?
+local function update(client, uri, old, buf)
+  local version = buf and vim.api.nvim_buf_get_changedtick(buf)
+  if old and old.version == version then
+    return old
+  end
+  local lines = buf and vim.api.nvim_buf_get_lines(buf, 0, -1, true)
+  local text = lines and table.concat(lines, "\n") .. "\n"
+  lines = text and require("ampersat.utf8").is_valid(text) and lines or nil
+  local before, document = old and old.lines, { uri = uri, version = version }
+  if before and lines then
+    -- For the server a stray CR ends a line too, so its line numbers would not be these.
+    local regular = not table.concat(before):find("\r", 1, true)
+    local change = difference(before, lines)
+    if change then
+      local changes = { regular and change or { text = text } }
+      client:notify("textDocument/didChange", { textDocument = document, contentChanges = changes })
+    end
+  elseif lines then
+    document.languageId, document.text = vim.bo[buf].filetype, text
+    client:notify("textDocument/didOpen", { textDocument = document })
+  elseif before then
+    client:notify("textDocument/didClose", { textDocument = { uri = uri } })
+  end
+  return buf and { version = version, lines = lines }
 end
 
 --- @param client vim.lsp.Client
---- @param versions table<string, integer> what this server has been sent, by URI; it is brought up to date
+--- @param known table<string, ampersat.OpenFile> what this server has been sent, by URI; it is brought up to date
 --- @return string[] uris of the open files, the most recently visited first
-function M.sync(client, versions)
-  local uris, open = {}, {}
+function M.sync(client, known)
+  local uris = {}
   for _, buf in ipairs(require("ampersat.focus").by_visit(vim.tbl_filter(is_worth_sending, vim.api.nvim_list_bufs()))) do
-    local uri, version = M.uri(buf), vim.api.nvim_buf_get_changedtick(buf)
-    local text = versions[uri] ~= version and text_of(buf)
-    if text and versions[uri] then
-      local document = { uri = uri, version = version }
-      client:notify("textDocument/didChange", { textDocument = document, contentChanges = { { text = text } } })
-    elseif text then
-      local document = { uri = uri, version = version, languageId = vim.bo[buf].filetype, text = text }
-      client:notify("textDocument/didOpen", { textDocument = document })
-    end
-    if text ~= nil then
-      versions[uri], open[uri] = version, true
-      table.insert(uris, 1, uri)
-    end
+    table.insert(uris, 1, M.uri(buf))
+    known[uris[1]] = update(client, uris[1], known[uris[1]], buf)
   end
-  for uri in pairs(versions) do
-    if not open[uri] then
-      versions[uri] = nil
-      client:notify("textDocument/didClose", { textDocument = { uri = uri } })
+  for uri, old in pairs(known) do
+    if not vim.list_contains(uris, uri) then
+      known[uri] = update(client, uri, old)
     end
   end
   return uris
