@@ -91,6 +91,23 @@ def test_the_log_is_private_and_holds_only_gated_text(sandbox):
     assert stat.S_IMODE(log.stat().st_mode) == 0o600 and stat.S_IMODE(log.parent.stat().st_mode) == 0o700
 
 
+def test_a_denied_file_stays_out_of_a_printed_diff(sandbox):
+    sandbox.commit({".env": "A=1\n\nB=2\n", "my dir/id_rsa": "old\n", "z.py": "old\n"})
+    sandbox.write({".env": "A=canary\n\nB=canary\n", "my dir/id_rsa": "canary", "z.py": "shown\n"})
+    assert "canary" in sandbox.run("run", "--", "git", "diff", "--color").stdout
+    (log,) = sandbox.home.glob("state/projects/*/terminal/*")
+    assert "canary" not in log.read_text() and "+shown" in log.read_text()
+    assert read(sandbox.scope(), "@>last").notices[0].code == "denied"
+
+
+def test_a_command_can_be_mentioned_while_it_runs(sandbox):
+    command = [AMPERSAT, "run", "--", "sh", "-c", "echo serving; read line; echo done"]
+    with subprocess.Popen(command, cwd=sandbox.root, stdin=subprocess.PIPE, stdout=subprocess.DEVNULL):
+        eventually(lambda: "had not ended" in read(sandbox.scope(), "@>last").about)
+        assert output(sandbox) == "serving\n"
+    assert output(sandbox) == "serving\ndone\n" and read(sandbox.scope(), "@>2").state == "unresolved"
+
+
 def test_a_failing_gate_costs_the_record_and_not_the_run(sandbox):
     sandbox.run("run", "--", "echo", "earlier")
     sandbox.settings(privacy={"hook": ["false"]})

@@ -11,7 +11,7 @@ import click
 
 from ampersat.cli.run_relay import relay
 from ampersat.context.project import Project
-from ampersat.context.recording import Tape, record
+from ampersat.context.recording import Recording
 from ampersat.errors import AmpersatError
 from ampersat.workspace.roots import find_root
 
@@ -23,9 +23,10 @@ def command(words: tuple[str, ...]) -> None:
 
     No shell reads the words. For a pipeline, use: ampersat run -- sh -c 'a | b'
     """
-    folder, tape = Path.cwd(), Tape()
+    typed = subprocess.list2cmdline(words) if sys.platform == "win32" else shlex.join(words)
+    recording = Recording(Project(find_root(Path.cwd())), typed, Path.cwd())
     try:
-        status = relay(words, tape)
+        status = relay(words, recording)
     except OSError as error:
         missing = isinstance(error, FileNotFoundError)
         advice = "no shell reads it, so use `sh -c '...'` for that" if " " in words[0] else "check its name and PATH"
@@ -33,13 +34,12 @@ def command(words: tuple[str, ...]) -> None:
             f"command not found; {advice}" if missing else f"{error.strerror}; check that it is an executable program"
         )
         click.echo(f"error: {words[0]}: {cause}", err=True)
-        tape.add(os.fsencode(f"{words[0]}: {'command not found' if missing else error.strerror}\n"))
+        recording.tape.add(os.fsencode(f"{words[0]}: {'command not found' if missing else error.strerror}\n"))
         status = 127 if missing else 126
     exit_code = 128 - status if status < 0 else status
-    typed = subprocess.list2cmdline(words) if sys.platform == "win32" else shlex.join(words)
     try:
         note = f"ended by a signal: {signal.strsignal(-status)}" if status < 0 else None
-        record(Project(find_root(folder)), typed, tape, exit_code, folder, note)
+        recording.end(exit_code, note)
     except AmpersatError as error:
         click.echo(f"warning: the output was not recorded: {error}", err=True)
     if status == -signal.SIGINT:

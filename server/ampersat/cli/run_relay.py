@@ -9,10 +9,11 @@ import sys
 import threading
 from collections.abc import Sequence
 
-from ampersat.context.recording import Tape
+from ampersat.context.recording import Recording, Tape
 
 _TICK = 0.02
 _LINGER_TICKS = 25
+_LONGEST_LINE = 200_000
 
 
 class _Channel(threading.Thread):
@@ -22,12 +23,13 @@ class _Channel(threading.Thread):
         super().__init__(daemon=True)
         self._source, self._sink, self._tape = source, sink, tape
         self._writing = False
+        self._unended = b""
 
     def run(self) -> None:
         try:
             while data := os.read(self._source, 65_536):
                 self._writing = True
-                self._tape.add(data)
+                self._record(data)
                 _write_all(self._sink, data)
                 self._writing = False
         except BrokenPipeError:
@@ -42,6 +44,14 @@ class _Channel(threading.Thread):
         while self.is_alive() and ticks < _LINGER_TICKS:
             self.join(_TICK)
             ticks += not self._writing
+        self._tape.add(self._unended)
+
+    def _record(self, data: bytes) -> None:
+        """By whole lines, so that the other output cannot land in the middle of one."""
+        data = self._unended + data
+        end = max(data.rfind(b"\n"), data.rfind(b"\r")) + 1 if len(data) < _LONGEST_LINE else len(data)
+        self._unended = data[end:]
+        self._tape.add(data[:end])
 
 
 def _write_all(sink: int, data: bytes) -> None:
@@ -52,7 +62,7 @@ def _write_all(sink: int, data: bytes) -> None:
             threading.Event().wait(_TICK)
 
 
-def relay(words: Sequence[str], tape: Tape) -> int:
+def relay(words: Sequence[str], recording: Recording) -> int:
     """The command's exit code, or minus the signal that ended it. Raises OSError if it cannot start."""
     if sys.platform == "win32":
         words = [shutil.which(words[0]) or words[0], *words[1:]]
@@ -64,9 +74,10 @@ def relay(words: Sequence[str], tape: Tape) -> int:
         for _, far in ends:
             os.close(far)
         _pass_signals(child, interrupt=not told)
-        channels = [_Channel(near, sink, tape) for (near, _), sink in zip(ends, sinks, strict=True)]
+        channels = [_Channel(near, sink, recording.tape) for (near, _), sink in zip(ends, sinks, strict=True)]
         for channel in channels:
             channel.start()
+        recording.follow()
         status = child.wait()
         for channel in channels:
             channel.finish()

@@ -9,7 +9,7 @@ import time
 from collections.abc import Iterator
 
 from ampersat.context.project import Project
-from ampersat.context.recording import Tape, record
+from ampersat.context.recording import Recording, Tape
 from ampersat.errors import RefusedError
 
 MAX_SECONDS = 600
@@ -21,11 +21,12 @@ _WATCHDOG = 'read _; kill -s TERM -- "-$0" && sleep 1 && kill -s KILL -- "-$0"'
 
 def run_line(project: Project, command: str, stop: threading.Event) -> str:
     """Runs it in the user's shell at the project's root, with no input, and records it. Returns how it ended."""
-    tape, note = Tape(), None
+    recording, note = Recording(project, command, project.root), None
     give_up = time.monotonic() + MAX_SECONDS
     with _started(command, project) as child:
-        copying = threading.Thread(target=_copy, args=(child, tape), daemon=True)
+        copying = threading.Thread(target=_copy, args=(child, recording.tape), daemon=True)
         copying.start()
+        recording.follow()
         while child.poll() is None and note is None:
             if stop.wait(_TICK):
                 note = "stopped by the user"
@@ -34,7 +35,7 @@ def run_line(project: Project, command: str, stop: threading.Event) -> str:
     status = child.wait()
     copying.join(_LINGER_SECONDS)
     exit_code = 128 - status if status < 0 else status
-    record(project, command, tape, exit_code, project.root, note)
+    recording.end(exit_code, note)
     return note or f"exit code {exit_code}"
 
 

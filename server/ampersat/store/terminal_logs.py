@@ -26,16 +26,19 @@ class _Log(msgspec.Struct, frozen=True):
     note: str | None
 
 
-def save(store: Store, run: Captured) -> None:
+def save(store: Store, run: Captured, replacing: Path | None = None) -> Path:
     """The command and its output must have passed the gate."""
-    folder = store.make(_FOLDER)
+    file = store.make(_FOLDER) / f"{time.time_ns():020}-{os.getpid()}.json"
     where = os.fsencode(run.folder).decode(errors="replace") if run.folder else None
     log = _Log(run.command, run.output, run.exit_code, run.ended_at, where, run.note)
     try:
-        write_atomically(folder / f"{time.time_ns():020}-{os.getpid()}.json", msgspec.json.encode(log))
+        write_atomically(file, msgspec.json.encode(log))
+        if replacing:
+            replacing.unlink(missing_ok=True)
     except OSError as error:
         raise store.failure(error.strerror or str(error)) from None
     load(store)
+    return file
 
 
 def load(store: Store) -> list[Captured]:

@@ -9,6 +9,7 @@ from ampersat.chat.mentions import Mention
 from ampersat.context.attachment import Attachment
 from ampersat.context.documents import document_text
 from ampersat.context.kind import Kind, Offer, Reading, unresolved
+from ampersat.context.printed_diffs import WITHHELD, without_denied
 from ampersat.context.project import Project
 from ampersat.context.recording import GAP, Tape
 from ampersat.context.scope import Scope
@@ -49,8 +50,11 @@ def lacks_output(project: Project, chat: Chat) -> bool:
     return missing and any(_pick(name, runs) is runs[0] for name in names)
 
 
-def piped(data: bytes) -> Attachment:
-    """Input that was piped to `ask`: output, a file's text, a notebook, a PDF or an image."""
+def piped(data: bytes, project: Project | None = None) -> Attachment:
+    """Input that was piped to `ask`: output, a file's text, a notebook, a PDF or an image.
+
+    Given the configured project, a diff in it loses the denied files.
+    """
     label = "piped input"
     if (document := document_text(data, label)) is not None:
         return Attachment("input", label, document)
@@ -62,7 +66,15 @@ def piped(data: bytes) -> Attachment:
         if image := load_image(data):
             return Attachment("image", label, "", image=image)
         raise BinaryError(f"{label} is binary; pipe in text, a PDF or an image") from None
-    return Attachment("input", label, clean(text if "\n" in text else with_line_feeds(text)), ends=True)
+    text = clean(text if "\n" in text else with_line_feeds(text))
+    if project:
+        text = without_denied(text, project.store.root, project.workspace.gate)
+    return Attachment("input", label, text, ends=True)
+
+
+def withheld_from(output: Attachment) -> list[Notice]:
+    message = "the diff in this output holds a denied file, whose changes are left out"
+    return [Notice("denied", message)] if WITHHELD in output.text else []
 
 
 def _read(mention: Mention, scope: Scope) -> Reading:
@@ -84,6 +96,7 @@ def _read(mention: Mention, scope: Scope) -> Reading:
     elif GAP.search(run.output):
         notices.append(Notice("cut", "only the start and the end of this long output were kept", "info"))
     attachment = _attachment(run, f">{name}", scope)
+    notices += withheld_from(attachment)
     return Reading(length, attachments=(attachment,), notices=tuple(notices), about=_about(run, scope))
 
 
@@ -94,6 +107,7 @@ def _attachment(run: Captured, label: str, scope: Scope) -> Attachment:
     if run.note:
         attributes.append(("note", run.note))
     output = "[output not captured]" if run.output is None else run.output.strip("\n").rstrip() or "[no output]"
+    output = without_denied(output, scope.project.store.root, scope.workspace.gate)
     prompt = f"$ {run.command}\n" if run.command else ""
     return Attachment("terminal", label, f"{prompt}{output}\n", tuple(attributes), ends=True)
 
