@@ -11,7 +11,7 @@ from ampersat.errors import DeniedError, ModelError, SettingsError, StoreError, 
 from ampersat.index.changes import digest_of
 from ampersat.index.passages import LONGEST, cut
 from ampersat.index.query import Query
-from ampersat.index.ranking import Leaning, Ranked, rank
+from ampersat.index.ranking import Leaning, Lookup, Order, Ranked, rank
 from ampersat.index.vector_store import Likeness
 from ampersat.index.vectors import Embedder
 from ampersat.settings.schema import SourceName
@@ -73,9 +73,7 @@ def leaning_of(effects: Effects) -> Leaning:
     )
 
 
-def hits(
-    query: Query, scope: Scope, likeness: Likeness | None, leaning: Leaning, *, by_words: bool
-) -> Generator[Hit, None, None]:
+def hits(lookup: Lookup, scope: Scope, order: Order) -> Generator[Hit, None, None]:
     """Best first. A file is read only when one of its hits is taken."""
 
     @functools.cache
@@ -85,7 +83,7 @@ def hits(
 
     given: set[tuple[str, tuple[int, int]]] = set()
     with scope.project.catalog.reading() as db:
-        for ranked in rank(db, query, likeness, leaning, by_words=by_words):
+        for ranked in rank(db, lookup, order):
             if not (found := read(ranked.label)):
                 continue
             file, digest = found

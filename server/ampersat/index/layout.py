@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ampersat.index import database
+from ampersat.index.roles import Role, compiled
 
 Numbers = NDArray[np.intp]
 # Such a file stands for its folder.
@@ -96,7 +97,7 @@ def _load(db: sqlite3.Connection, revision: tuple[str, int]) -> Layout:
         digests,
         np.array(ids, np.intp),
         numbers,
-        np.array(roles, np.intp),
+        np.where(compiled(labels), Role.GENERATED, np.array(roles, np.intp)),
         starts,
         owners,
         firsts,

@@ -1,5 +1,6 @@
 """How well each passage and each file matches a query's terms: BM25 over text, defined names and paths."""
 
+import math
 import sqlite3
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -10,59 +11,88 @@ from numpy.typing import NDArray
 from ampersat.index import postings, terms
 from ampersat.index.layout import Layout, Numbers
 from ampersat.index.query import Query
+from ampersat.index.roles import Role
 
 Scores = NDArray[np.float64]
 
 _SATURATION = 1.2
 _PASSAGE_LENGTH_EFFECT = 0.5
 _FILE_LENGTH_EFFECT = 0.75
+_NAME_WEIGHT = 0.5
 
 
 @dataclass(frozen=True)
 class Matches:
-    """`text`, `name` and `defines` score passages; `whole` and `path` score files.
+    """`text`, `pairs` and `defines` score passages. `whole`, `path` and `rare` score files.
 
-    `holders` gives the passages that hold each term, and `definers` those that define each name.
+    `rare` is high for a file that is among the very few with one of the terms, such as an error code.
+    `holders` gives the passages that hold each term, the most telling first; `definers`, those that define each name.
     """
 
     text: Scores
-    name: Scores
+    pairs: Scores
     defines: Scores
     whole: Scores
     path: Scores
+    rare: Scores
     holders: Mapping[str, Numbers]
     definers: Mapping[str, Numbers]
 
 
 def match(db: sqlite3.Connection, layout: Layout, query: Query) -> Matches:
-    hashes = {spelling: terms.term(spelling) for spelling in query.terms}
-    wanted = [term ^ field for term in hashes.values() for field in (0, terms.NAME, terms.PATH)]
-    records = postings.look_up(db, [*wanted, *map(terms.exact, query.names)])
+    hashes = {spelling: terms.term(spelling) for spelling in (*query.terms, *query.pairs)}
+    keys = [term ^ field for term in hashes.values() for field in (0, terms.NAME, terms.PATH)]
+    found = _Found(db, layout, [*keys, *map(terms.exact, query.names)])
     passages, files = len(layout.owners), len(layout.labels)
-    text, name, defines = np.zeros((3, passages))
-    whole, path = np.zeros((2, files))
+    text, pairs, defines = np.zeros((3, passages))
+    whole, path, rare = np.zeros((3, files))
     passage_norm = _norm(layout.lengths, _PASSAGE_LENGTH_EFFECT)
     file_norm = _norm(layout.file_lengths, _FILE_LENGTH_EFFECT)
+    is_source = layout.roles == Role.SOURCE
 
-    def holding(term: int) -> tuple[Numbers, NDArray[np.uint16]]:
-        found, alive = layout.locate(records[term]["file"], records[term]["passage"])
-        return found, records[term]["count"][alive]
+    def add(scores: Scores, term: int, weight: float) -> tuple[Numbers, NDArray[np.uint16]]:
+        holding, counts = found.of(term)
+        worth = weight * _rarity(len(holding), passages)
+        scores[holding] += worth * counts / (counts + passage_norm.take(holding))
+        scores[found.of(term ^ terms.NAME)[0]] += worth * _NAME_WEIGHT
+        return holding, counts
 
-    holders, definers = {}, {}
+    holders = {}
     for spelling, weight in query.terms.items():
-        found, counts = holding(hashes[spelling])
-        holders[spelling] = found
-        rarity = _rarity(len(found), passages)
-        text[found] += weight * rarity * counts / (counts + passage_norm.take(found))
-        totals = np.bincount(layout.owners.take(found), counts, files)
-        whole += weight * _rarity(int(np.count_nonzero(totals)), files) * totals / (totals + file_norm)
-        name[holding(hashes[spelling] ^ terms.NAME)[0]] += weight * rarity
-        named = layout.owners.take(holding(hashes[spelling] ^ terms.PATH)[0])
+        holders[spelling], counts = add(text, hashes[spelling], weight)
+        totals = np.bincount(layout.owners.take(holders[spelling]), counts, files)
+        holding = np.flatnonzero(totals)
+        totals = totals.take(holding)
+        worth = query.gist.get(spelling, 0) * _rarity(len(holding), files)
+        whole[holding] += worth * totals / (totals + file_norm.take(holding))
+        sources = is_source.take(holding)
+        rare[holding] += weight / np.where(sources, max(1, np.count_nonzero(sources)), len(holding))
+        named = layout.owners.take(found.of(hashes[spelling] ^ terms.PATH)[0])
         path[named] += weight * _rarity(len(named), files)
-    for spelling, weight in query.names.items():
-        definers[spelling] = found = holding(terms.exact(spelling))[0]
-        defines[found] += weight / max(len(found), 1) ** 0.5
-    return Matches(text, name, defines, whole, path, holders, definers)
+    for spelling, weight in query.pairs.items():
+        add(pairs, hashes[spelling], weight)
+    definers = {name: found.of(terms.exact(name))[0] for name in query.names}
+    for name, defining in definers.items():
+        sources = is_source.take(layout.owners.take(defining))
+        rivals = np.where(sources, max(1, np.count_nonzero(sources)), len(defining))
+        defines[defining] += query.names[name] / np.sqrt(rivals)
+    telling = sorted(holders, key=lambda term: -query.terms[term] * _rarity(len(holders[term]), passages))
+    return Matches(text, pairs, defines, whole, path, rare, {term: holders[term] for term in telling}, definers)
+
+
+class _Found:
+    """The postings of some terms, as passages of the layout with their counts."""
+
+    def __init__(self, db: sqlite3.Connection, layout: Layout, keys: list[int]) -> None:
+        self._layout = layout
+        self._records = postings.look_up(db, keys)
+
+    def of(self, term: int) -> tuple[Numbers, NDArray[np.uint16]]:
+        records = self._records[term]
+        if not len(records):
+            return np.zeros(0, np.intp), np.zeros(0, np.uint16)
+        passages, alive = self._layout.locate(records["file"], records["passage"])
+        return passages, records["count"][alive]
 
 
 def _norm(lengths: NDArray[np.integer], effect: float) -> Scores:
@@ -70,4 +100,4 @@ def _norm(lengths: NDArray[np.integer], effect: float) -> Scores:
 
 
 def _rarity(holders: int, total: int) -> float:
-    return float(np.log1p((total - holders + 0.5) / (holders + 0.5)))
+    return math.log1p((max(total - holders, 0) + 0.5) / (holders + 0.5))

@@ -10,12 +10,16 @@ from typing import Literal
 import numpy as np
 
 from ampersat.index import postings, terms
-from ampersat.index.layout import Layout, layout_of
+from ampersat.index.layout import Layout, Numbers, layout_of
+from ampersat.index.matching import Scores
 from ampersat.index.query import Query
-from ampersat.index.signals import Signals, weigh
+from ampersat.index.signals import Signals, by_relevance, weigh
 from ampersat.index.vector_store import Likeness
 
+Order = Callable[[Layout, Signals], Scores]
+
 _MOST_FILES = 300
+_FIRST_SORTED = 300
 _MOST_REASONS = 4
 # A rule's weight multiplies the odds this many times over, so that a weight of 2 is felt.
 _BOOST = 3.0
@@ -27,6 +31,16 @@ class Leaning:
 
     weight: Callable[[str], float] = lambda label: 1.0
     names: Mapping[str, float] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Lookup:
+    """A query, to be answered `by_words`, by the `likeness` of vectors, or by both."""
+
+    query: Query
+    likeness: Likeness | None = None
+    leaning: Leaning = field(default_factory=Leaning)
+    by_words: bool = True
 
 
 @dataclass(frozen=True)
@@ -43,15 +57,14 @@ class Ranked:
     why: str
 
 
-def rank(
-    db: sqlite3.Connection, query: Query, likeness: Likeness | None, leaning: Leaning, *, by_words: bool = True
-) -> Iterator[Ranked]:
+def rank(db: sqlite3.Connection, lookup: Lookup, order: Order = by_relevance) -> Iterator[Ranked]:
     """Best first. Names and reasons are worked out only for those that are taken."""
+    query, leaning = lookup.query, lookup.leaning
     layout = layout_of(db)
     if not layout.labels:
         return
-    signals = weigh(db, layout, query, likeness, by_words=by_words)
-    scores = signals.scores.copy()
+    signals = weigh(db, layout, query, lookup.likeness, by_words=lookup.by_words)
+    scores = order(layout, signals)
     boosted = _boost_names(db, layout, leaning.names, scores)
     best = layout.best_of_each_file(scores)
     shift = np.full(len(best), -np.inf)
@@ -65,22 +78,29 @@ def rank(
     scores += shift[layout.owners]
     found = np.flatnonzero(scores > -np.inf)
     names: dict[int, list[str]] = {}
-    for passage in map(int, found[np.argsort(-scores[found], kind="stable")]):
+    for passage in map(int, _best_first(found, scores)):
         file = int(layout.owners[passage])
         if file not in names:
             names[file] = _names(db, layout, file)
         source, reasons = _reasons(signals, query, file, passage)
         if shift[file] > 0 or passage in boosted:
             reasons.append("boosted by a rule")
+        reasons = reasons or ["next to a hit"]
         first, last = int(layout.firsts[passage]), int(layout.lasts[passage])
         name = names[file][passage - layout.span(file).start]
         label, digest = layout.labels[file], layout.digests[file]
         yield Ranked(label, digest, first, last, name, float(scores[passage]), source, "; ".join(reasons))
 
 
-def _boost_names(
-    db: sqlite3.Connection, layout: Layout, weights: Mapping[str, float], scores: "np.ndarray"
-) -> set[int]:
+def _best_first(passages: Numbers, scores: Scores) -> Iterator[np.intp]:
+    """Few callers get past the first hundreds, so the rest are sorted only if they do."""
+    theirs = scores[passages]
+    bar = np.partition(theirs, -_FIRST_SORTED)[-_FIRST_SORTED] if len(theirs) > _FIRST_SORTED else -np.inf
+    for part in (passages[theirs >= bar], passages[theirs < bar]):
+        yield from part[np.argsort(-scores[part], kind="stable")]
+
+
+def _boost_names(db: sqlite3.Connection, layout: Layout, weights: Mapping[str, float], scores: Scores) -> set[int]:
     """A boosted definition joins the hits even if it shares no word with the question."""
     hashes = {terms.exact(name.rpartition(".")[2]): weight for name, weight in weights.items()}
     boosted: set[int] = set()
@@ -116,10 +136,13 @@ def _reasons(signals: Signals, query: Query, file: int, passage: int) -> tuple[L
             reasons.append(f"matches {', '.join(words[:_MOST_REASONS])}")
         if not reasons and matches.path[file]:
             reasons.append("its path matches")
-    source: Literal["search", "vectors"] = "search" if reasons or not signals.alike[passage] else "vectors"
-    return source, [*reasons, "close in meaning"] if signals.alike[passage] else reasons
+        if not reasons and matches.pairs[passage]:
+            reasons.append("joins two of the words")
+    if signals.alike[passage]:
+        return "search" if reasons else "vectors", [*reasons, "close in meaning"]
+    return "search" if matches else "vectors", reasons
 
 
-def _holds(ordered: "np.ndarray", passage: int) -> bool:
+def _holds(ordered: Numbers, passage: int) -> bool:
     at = ordered.searchsorted(passage)
     return bool(at < len(ordered) and ordered[at] == passage)

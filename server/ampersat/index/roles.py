@@ -2,6 +2,7 @@
 
 import enum
 import re
+from collections.abc import Sequence
 
 
 class Role(enum.IntEnum):
@@ -39,6 +40,10 @@ _CODE = re.compile(
     r"\.(pyx?|[cm]?[jt]sx?|go|rs|java|kts?|swift|[ch](pp|xx)?|cc|hh|mm?|cs|fs|vb|rb|php|lua|(ba|z)?sh|ps1|pl|pm|scala"
     r"|dart|exs?|erl|hs|mli?|clj[sc]?|el|lisp|jl|[rR]|zig|nim|sql|vue|svelte|groovy|sol|cu|f90|vim)$"
 )
+_COMPILES_TO = {"ts": "js", "tsx": "js", "mts": "js", "coffee": "js", "pyx": "c", "scss": "css", "less": "css"}
+_SOURCE_ENDINGS = tuple(f".{ending}" for ending in _COMPILES_TO)
+_OUTPUT = re.compile(r"\.(?:(?P<js>[cm]?js|d\.[cm]?ts)|(?P<c>c|cpp)|(?P<css>css))$")
+_OUTPUT_FOLDER = re.compile(r"(^|/)(?:lib|build|out|esm?|cjs)/")
 _HEAD = 600
 _MINIFIED_LINE = 500
 
@@ -51,3 +56,20 @@ def role_of(label: str, text: str) -> Role:
         if pattern.search(label):
             return role
     return Role.OTHER
+
+
+def compiled(labels: Sequence[str]) -> list[bool]:
+    """Whether each file was compiled from another, which lies beside it or under another top folder such as `src`."""
+    sources = set()
+    for label in labels:
+        if label.endswith(_SOURCE_ENDINGS) and ".d." not in label:
+            stem, ending = label.rsplit(".", 1)
+            sources.update((name, _COMPILES_TO[ending]) for name in (stem, re.sub(r"(^|/)src/", r"\1", stem)))
+
+    def has_source(label: str) -> bool:
+        if not (output := _OUTPUT.search(label)):
+            return False
+        stem = label[: output.start()]
+        return any((name, output.lastgroup) in sources for name in (stem, _OUTPUT_FOLDER.sub(r"\1", stem)))
+
+    return [bool(sources) and has_source(label) for label in labels]

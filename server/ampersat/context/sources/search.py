@@ -13,6 +13,8 @@ from ampersat.context.scope import Scope
 from ampersat.context.source import Found, Piece, Question
 from ampersat.errors import StoreError
 from ampersat.index.query import read_query
+from ampersat.index.ranking import Lookup
+from ampersat.index.signals import by_relevance, by_value
 
 # Other sources may already have sent some of the lines, so more is offered than fits.
 _SURPLUS = 1.3
@@ -20,7 +22,7 @@ _CARRIED_SHARE = 0.25
 _CARRIED_SHARE_OF_FOLLOW_UP = 0.5
 _ENVELOPE_TOKENS = 25
 # A passage whose odds are this far below the best one's is not worth its tokens.
-_WEAKEST = 9.0
+_WEAKEST = 6.0
 
 
 def ranked(words: str, scope: Scope, limit: int) -> list[Hit]:
@@ -35,7 +37,7 @@ def ranked_with_notes(words: str, scope: Scope, limit: int) -> tuple[list[Hit], 
     def look() -> tuple[list[Hit], tuple[str, ...]]:
         catalog.wait()
         likeness, notes = likeness_to(query, scope) if "vectors" in sources and query.text else (None, ())
-        found = hits(query, scope, likeness, leaning, by_words="search" in sources or not likeness)
+        found = hits(Lookup(query, likeness, leaning, "search" in sources or not likeness), scope, by_relevance)
         with contextlib.closing(found):
             return list(itertools.islice(found, limit)), (*catalog.notes, *notes)
 
@@ -74,7 +76,7 @@ def _find(question: Question) -> Found:
                 Piece("search" if "search" in sources else "vectors", attachment, "the last reply drew on it")
             )
             room -= cost
-    with contextlib.closing(hits(query, scope, likeness, leaning, by_words="search" in sources)) as found:
+    with contextlib.closing(hits(Lookup(query, likeness, leaning, "search" in sources), scope, by_value)) as found:
         chosen = _chosen(found, question, cap)
     pieces += (Piece(hit.source, hit.attachment, hit.why) for hit in chosen)
     return Found(tuple(pieces), notes=(*catalog.notes, *notes))
