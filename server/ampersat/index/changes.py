@@ -25,6 +25,7 @@ _BATCH_BYTES = 4_000_000
 _BINARY = (
     *(".png", ".jpg", ".jpeg", ".gif", ".webp", ".ico", ".pdf", ".woff", ".woff2", ".ttf", ".otf", ".mp3", ".mp4"),
     *(".zip", ".gz", ".xz", ".bz2", ".jar", ".whl", ".pyc", ".class", ".o", ".a", ".so", ".dll", ".exe", ".wasm"),
+    *(".mo", ".dylib", ".bin", ".sqlite", ".parquet", ".npy", ".onnx", ".safetensors", ".mov", ".wav", ".tar", ".7z"),
 )
 
 

@@ -123,7 +123,7 @@ def _names(passage: Passage) -> bytes:
     if not passage.name and not passage.defines:
         return b""
     defined = [definition.name for definition in passage.defines]
-    exact = np.array([terms.exact(d.name) for d in passage.defines if d.kind != "section"], "<u4").tobytes()
+    exact = b"".join([terms.exact(d.name).to_bytes(4, "little") for d in passage.defines if d.kind != "section"])
     return postings.flipped(terms.packed(" ".join({*passage.name.split("."), *defined})), terms.NAME) + exact
 
 

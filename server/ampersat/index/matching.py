@@ -65,16 +65,14 @@ def match(db: sqlite3.Connection, layout: Layout, query: Query) -> Matches:
         totals = totals.take(holding)
         worth = query.gist.get(spelling, 0) * _rarity(len(holding), files)
         whole[holding] += worth * totals / (totals + file_norm.take(holding))
-        sources = is_source.take(holding)
-        rare[holding] += weight / np.where(sources, max(1, np.count_nonzero(sources)), len(holding))
+        rare[holding] += weight / _rivals(is_source.take(holding))
         named = layout.owners.take(found.of(hashes[spelling] ^ terms.PATH)[0])
         path[named] += weight * _rarity(len(named), files)
     for spelling, weight in query.pairs.items():
         add(pairs, hashes[spelling], weight)
     definers = {name: found.of(terms.exact(name))[0] for name in query.names}
     for name, defining in definers.items():
-        sources = is_source.take(layout.owners.take(defining))
-        rivals = np.where(sources, max(1, np.count_nonzero(sources)), len(defining))
+        rivals = _rivals(is_source.take(layout.owners.take(defining)))
         defines[defining] += query.names[name] / np.sqrt(rivals)
     telling = sorted(holders, key=lambda term: -query.terms[term] * _rarity(len(holders[term]), passages))
     return Matches(text, pairs, defines, whole, path, rare, {term: holders[term] for term in telling}, definers)
@@ -93,6 +91,11 @@ class _Found:
             return np.zeros(0, np.intp), np.zeros(0, np.uint16)
         passages, alive = self._layout.locate(records["file"], records["passage"])
         return passages, records["count"][alive]
+
+
+def _rivals(are_source: NDArray[np.bool_]) -> Numbers:
+    """How many share something with each holder. Tests and docs that repeat a name do not make it common in source."""
+    return np.where(are_source, int(np.count_nonzero(are_source)), len(are_source))
 
 
 def _norm(lengths: NDArray[np.integer], effect: float) -> Scores:

@@ -30,7 +30,9 @@ def counted(passages: Sequence[bytes]) -> Records:
 
 
 def flipped(packed: bytes, field: int) -> bytes:
-    return (np.frombuffer(packed, "<u4") ^ np.uint32(field)).astype("<u4").tobytes()
+    count = len(packed) // 4
+    bits = int.from_bytes(packed, "little") ^ int.from_bytes(field.to_bytes(4, "little") * count, "little")
+    return bits.to_bytes(4 * count, "little")
 
 
 def add(db: sqlite3.Connection, files: Sequence[Records]) -> None:

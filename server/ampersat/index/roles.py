@@ -60,7 +60,7 @@ def role_of(label: str, text: str) -> Role:
 
 def compiled(labels: Sequence[str]) -> list[bool]:
     """Whether each file was compiled from another, which lies beside it or under another top folder such as `src`."""
-    sources = set()
+    sources: set[tuple[str, str | None]] = set()
     for label in labels:
         if label.endswith(_SOURCE_ENDINGS) and ".d." not in label:
             stem, ending = label.rsplit(".", 1)

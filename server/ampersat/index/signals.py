@@ -60,7 +60,7 @@ def weigh(
     db: sqlite3.Connection, layout: Layout, query: Query, likeness: Likeness | None, *, by_words: bool
 ) -> Signals:
     best = layout.best_of_each_file
-    prior = np.array([_ASKED_FOR if role in query.roles else _ROLES[role] for role in Role]).take(layout.roles)
+    prior = np.array([_ASKED_FOR if role in query.roles else _ROLES[role] for role in Role], float).take(layout.roles)
     files, within = prior.copy(), np.zeros(len(layout.owners))
     alike = np.zeros(len(layout.owners), bool)
     if likeness:

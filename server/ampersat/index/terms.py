@@ -29,10 +29,11 @@ def words(text: str) -> list[bytes]:
     return text.encode(errors="replace").translate(_SEPARATORS).split()
 
 
-@functools.lru_cache(maxsize=65_536)
+@functools.lru_cache(maxsize=32_768)
 def stem(word: str) -> str:
     with _stemming:
-        return str(_stemmer.stemWord(word))
+        stemmed: str = _stemmer.stemWord(word)
+    return stemmed
 
 
 def spelled(word: str) -> list[str]:
@@ -41,6 +42,8 @@ def spelled(word: str) -> list[str]:
         return _foreign(word)
     if len(word) > LONGEST_WORD:
         return []
+    if word.isalpha() and word[1:].islower():
+        return [stem(word.lower())]
     parts = [part.lower() for part in _PART.findall(word)]
     found = [stem(part) for part in parts if len(part) > 1]
     return [*found, stem("".join(parts))] if len(parts) > 1 else found
@@ -49,7 +52,13 @@ def spelled(word: str) -> list[str]:
 def _foreign(word: str) -> list[str]:
     """Accents are dropped, and a script without spaces is read in overlapping pairs."""
     found: list[str] = []
-    plain = unicodedata.normalize("NFC", _ACCENT.sub("", unicodedata.normalize("NFKD", word)))
+    plain = unicodedata.normalize("NFKD", word)
+    if plain != word or not word.isalpha():
+        plain = unicodedata.normalize("NFC", _ACCENT.sub("", plain))
+    if plain.isascii():
+        return [term for part in words(plain) for term in spelled(part.decode())]
+    if plain.isalpha() and max(plain) < _UNSPACED[0]:
+        return [plain.casefold()]
     for unspaced, other in _FOREIGN.findall(plain):
         if unspaced:
             found += (unspaced[at : at + 2] for at in range(max(1, len(unspaced) - 1)))
