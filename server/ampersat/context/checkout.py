@@ -2,6 +2,8 @@
 
 import os
 import re
+from collections import deque
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -14,9 +16,9 @@ from ampersat.workspace.roots import is_chat, real
 MAX_PATCH_BYTES = 1_000_000
 MAX_DIFF_BYTES = 8_000_000
 
-# These override whatever the user's configuration says of the shape of a diff.
-_DIFF = ("diff", *SAFE_DIFF, "--submodule=short", "--diff-filter=u", "--src-prefix=a/", "--dst-prefix=b/", "-l5000")
-_LISTED = re.compile(rb"R\d*\0([^\0]+)\0([^\0]+)\0|[A-Z]\d*\0([^\0]+)\0")
+_DIFF = (*SAFE_DIFF, "--diff-filter=u", "-l5000", "--raw", "-z")
+_RAW = re.compile(rb":[^\0]* R\d*\0([^\0]+)\0([^\0]+)\0|:[^\0]* [A-Z]\d*\0([^\0]+)\0")
+_ESCAPES = dict(zip(b'\a\b\t\n\v\f\r"\\', b'abtnvfr"\\', strict=True))
 _STATUS = re.compile(rb"(R.|.R|C.|.C) ([^\0]+)\0([^\0]+)\0|(..) ([^\0]+)\0")
 
 
@@ -28,11 +30,11 @@ class Patch:
 
 @dataclass(frozen=True)
 class Diff:
-    """`denied` holds the paths that the gate kept back, and `elsewhere` counts changed files outside the root."""
+    """`denied` holds the paths that the gate kept back. It is `partial` if the root is not the repository's top."""
 
     patches: tuple[Patch, ...]
     denied: tuple[Path, ...]
-    elsewhere: int
+    partial: bool
 
 
 @dataclass(frozen=True)
@@ -86,58 +88,61 @@ class Checkout:
         ]
         return branch.decode(errors="replace").removeprefix("## "), entries
 
-    def diff(self, *sides: str, only: tuple[Path, ...] = ()) -> Diff:
-        """`sides` are hashes, perhaps after `--cached`. Chats are left out, or a chat would quote itself."""
-        changed = self._listed("-M", "--no-relative", *sides)
-        denied = {path for pair in changed if any(map(self.refuses, pair)) for path in pair}
-        if denied:
-            # A denied file that was renamed and much changed is still partly itself.
-            loosely = self._listed("-M1%", "--no-relative", *sides)
-            denied |= {path for pair in loosely if any(map(self.refuses, pair)) for path in pair}
+    def diff(self, base: str, end: str | None = None, *, staged: bool = False, only: tuple[Path, ...] = ()) -> Diff:
+        """From one hash to another, to the index or to the working tree. Chats are left out, or one would quote itself.
+
+        Plumbing is used because `git diff` takes the index's lock, and follows the user's taste in its output.
+        """
+        command = ("diff-tree", "-r", base, end) if end else ("diff-index", *["--cached"] * staged, base)
         names = [path.relative_to(self.root).as_posix() for path in only]
-        arguments = ("-M", "--relative", *sides, "--", *names)
         # One run gives both the names and the patches, so a file that is saved meanwhile cannot part them.
-        output = git(self.root, *_DIFF, "--raw", "-z", "--patch", *arguments)
+        output = git(self.root, *command, *_DIFF, "-M", "--relative", "--patch", "--", *names)
         raw, _, body = output.partition(b"\0\0")
-        listed = _pairs(
-            re.sub(rb"(?:\A|(?<=\0)):\d{6} \d{6} \w+\.* \w+\.* (?=[A-Z]\d*\0)", b"", raw + b"\0"), self.root
-        )
-        chunks = _by_file(body)
-        if len(chunks) != len(listed):
-            raise UnreadableError("git listed other files than it compared; try again once nothing is writing to them")
-        patches, room = [], MAX_DIFF_BYTES
-        for (old, new), chunk in zip(listed, chunks, strict=True):
-            if denied & {old, new} or self.refuses(old) or self.refuses(new):
-                denied.add(new)
+        changes = [(self.root / os.fsdecode(a), self.root / os.fsdecode(b), c) for a, b, c in _by_file(raw, body)]
+        refused = {new for old, new, _ in changes if self.refuses(old) or self.refuses(new)}
+        if changes and (refused or only or self.root != self.top):
+            refused |= self._renamed_denied(command)
+        patches, denied, room = [], [], MAX_DIFF_BYTES
+        for old, new, chunk in changes:
+            if refused & {old, new}:
+                denied.append(new)
             elif not is_chat(new.name):
                 patches.append(Patch(new, _readable(chunk, min(room, MAX_PATCH_BYTES))))
                 room -= len(patches[-1].text)
-        elsewhere = sum(not new.is_relative_to(self.root) for _, new in changed)
-        own = {new for _, new in listed}
-        return Diff(tuple(patches), tuple(sorted(denied & own)), elsewhere)
+        return Diff(tuple(patches), tuple(denied), self.root != self.top)
 
-    def _listed(self, *arguments: str) -> list[tuple[Path, Path]]:
-        return _pairs(git(self.root, *_DIFF, "--name-status", "-z", *arguments, "--"), self.top)
+    def _renamed_denied(self, command: tuple[str, ...]) -> set[Path]:
+        """Looked for in the whole repository, and loosely: a denied file that was much changed is partly itself."""
+        found = _RAW.findall(git(self.root, *command, *_DIFF, "-M1%", "--"))
+        renames = [(self._path(old), self._path(new)) for old, new, _ in found if old]
+        return {path for pair in renames if any(map(self.refuses, pair)) for path in pair}
 
     def _path(self, name: bytes) -> Path:
         return self.top / os.fsdecode(name)
 
 
-def _pairs(listing: bytes, folder: Path) -> list[tuple[Path, Path]]:
-    """Each changed file's path before and after."""
-    found = _LISTED.findall(listing)
-    return [(folder / os.fsdecode(old or same), folder / os.fsdecode(new or same)) for old, new, same in found]
+def _by_file(raw: bytes, body: bytes) -> Iterator[tuple[bytes, bytes, bytes]]:
+    """Each file's name before and after, and its patch. One that was only touched has none, and a new link has two."""
+    chunks = deque(re.split(rb"(?m)^(?=diff --git )", body)[1:])
+    for old, new, same in _RAW.findall(raw + b"\0"):
+        header = b"diff --git %b %b\n" % (_quoted(b"a/" + (old or same)), _quoted(b"b/" + (new or same)))
+        patch = b""
+        while chunks and chunks[0].startswith(header):
+            patch += chunks.popleft()
+        if patch:
+            yield old or same, new or same, patch
+    if chunks:
+        raise UnreadableError("git gave a patch for a file that it did not list, so none is sent; please report it")
 
 
-def _by_file(body: bytes) -> list[bytes]:
-    """A file that became a link has two patches under one header."""
-    chunks: list[bytes] = []
-    for chunk in filter(None, re.split(rb"(?m)^(?=diff --git )", body)):
-        if chunks and chunks[-1].startswith(chunk[: chunk.find(b"\n") + 1]):
-            chunks[-1] += chunk
-        else:
-            chunks.append(chunk)
-    return chunks
+def _quoted(name: bytes) -> bytes:
+    """As git writes it in a header."""
+
+    def escaped(found: re.Match[bytes]) -> bytes:
+        return b"\\%c" % _ESCAPES[found[0][0]] if found[0][0] in _ESCAPES else b"\\%03o" % found[0][0]
+
+    written = re.sub(rb'[\x00-\x1f\x7f"\\]', escaped, name)
+    return name if written == name else b'"%b"' % written
 
 
 def _readable(chunk: bytes, limit: int) -> str:

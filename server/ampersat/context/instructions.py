@@ -54,7 +54,10 @@ def _files(scope: Scope, labels: list[str]) -> dict[Path, str | None]:
         if root := roots.holding(path):
             for folder in _down_to(path if os.path.isdir(path) else path.parent, root.path):
                 files |= {folder / name: label for name in NAMES if folder / name not in files}
-    return {path: label for path, label in files.items() if os.path.lexists(path)}
+    files = {path: label for path, label in files.items() if os.path.lexists(path)}
+    # An ignored folder, such as node_modules, holds other people's instructions.
+    ignored = scope.off_limits([path.parent for path, label in files.items() if label])
+    return {path: label for path, label in files.items() if path.parent not in ignored}
 
 
 def _down_to(folder: Path, top: Path) -> list[Path]:

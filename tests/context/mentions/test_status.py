@@ -2,6 +2,8 @@ import os
 from dataclasses import replace
 
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from ampersat.context.project import Project
 from ampersat.prompt.fitting import Form, cut
@@ -144,6 +146,34 @@ def test_odd_changes_keep_their_own_names(repository):
     assert parts["z.py"].endswith("+key = '[masked: GitHub token]'\n")
 
 
+def test_reading_leaves_the_index_alone(repository):
+    os.utime(repository.root / "a.py", (1, 1))
+    repository.write({"b.py": "changed\n"})
+    index = (repository.root / ".git/index").read_bytes()
+    assert "a.py" not in sent(repository.scope(), "@$diff") + sent(repository.scope(), "@$git")
+    assert (repository.root / ".git/index").read_bytes() == index
+
+
+@settings(max_examples=15)
+@given(st.text(' "\\\t\n\x01\x7f:é文b-', min_size=1, max_size=6))
+def test_any_file_name_keeps_its_patch(repository, name):
+    repository.write({name: "new\n"})
+    repository.git("add", "-A")
+    assert [part.name for part in read(repository.scope(), "@$staged").attachments[0].parts] == [name]
+    (repository.root / name).unlink()
+
+
+def test_a_submodule_is_one_line_of_a_diff(repository):
+    repository.git("clone", "-q", ".", "inner")
+    repository.commit({}, "Nest")
+    repository.write({"inner/.env": "BIRD=canary\n"})
+    repository.git("config", "diff.submodule", "diff")
+    for typed in ("@$diff", "@$commit"):
+        assert "+Subproject commit" in sent(repository.scope(), typed) and "canary" not in sent(
+            repository.scope(), typed
+        )
+
+
 def test_a_merge_conflict_is_shown(repository):
     repository.git("checkout", "-q", "-b", "other")
     repository.commit({"a.py": "theirs\n"})
@@ -178,7 +208,7 @@ def test_a_folder_inside_a_repository_hears_only_of_itself(repository):
     repository.write({"web/x.ts": "new\n", "a.py": "OUTSIDE\n"})
     scope = scope_at(repository, repository.root / "web")
     diff = sent(scope, "@$diff")
-    assert "+++ b/x.ts" in diff and "OUTSIDE" not in diff and "canary" not in diff and "1 changed file outside" in diff
+    assert "+++ b/x.ts" in diff and "OUTSIDE" not in diff and "canary" not in diff and "outside it" in diff
     assert " M x.ts" in sent(scope, "@$git") and "a.py" not in sent(scope, "@$git")
     assert "First commit" not in sent(scope, "@$log")
 
@@ -248,6 +278,8 @@ def test_a_selection_passes_the_gate(repository):
     editor.selection = Selection(buffer.uri, buffer.path, 2, 2, TOKEN[4:])
     assert sent(scope, "@$selection") == "key = '[masked: GitHub token]'\n"
     editor.selection = Selection((repository.root / ".env").as_uri(), repository.root / ".env", 1, 1, "canary0")
+    assert ".env is not sent" in complaint(scope, "@$selection")
+    editor.selection = Selection(f"git:{repository.root}/.env?ref=HEAD", None, 1, 1, "canary0")
     assert ".env is not sent" in complaint(scope, "@$selection")
 
 

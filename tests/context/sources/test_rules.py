@@ -132,6 +132,11 @@ def test_nested_instructions_follow_the_files_in_play(sandbox):
     assert texts(asked) == both[:1]
 
 
+def test_a_dependencys_instructions_are_not_the_projects(sandbox):
+    sandbox.commit({".gitignore": "node_modules/\n", "node_modules/x/AGENTS.md": "THEIRS", "node_modules/x/a.js": ""})
+    assert texts(question(sandbox, "@node_modules/x/a.js")) == []
+
+
 def test_a_folder_opened_inside_a_repository_has_the_instructions_above_it(sandbox):
     sandbox.commit(
         {"AGENTS.md": "TOP", "web/AGENTS.md": "WEB", "api/AGENTS.md": "API", **including("a.md"), "a.md": "A"}

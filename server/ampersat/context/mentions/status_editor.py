@@ -3,7 +3,7 @@
 import itertools
 from dataclasses import replace
 from pathlib import Path
-from urllib.parse import urlsplit
+from urllib.parse import unquote, urlsplit
 
 from ampersat.context.attachment import Attachment, Part, excerpt
 from ampersat.context.documents import read_document
@@ -98,6 +98,8 @@ def _open_file(uri: str, path: Path | None, scope: Scope) -> File:
         workspace.gate.check((path.parent if path else scope.project.root) / buffer.name)
     if path:
         return (read_document(path, scope, typed=True) if path.is_file() else None) or workspace.read(path, typed=True)
+    # A view such as a file's older version has no path, but its URI ends in one.
+    workspace.gate.check(scope.project.root / unquote(urlsplit(uri).path).replace("\0", ""))
     name, text = (buffer.name, buffer.text) if buffer else ("untitled", "")
     return File(scope.project.root / name, name, workspace.gate.mask(with_line_feeds(text)))
 

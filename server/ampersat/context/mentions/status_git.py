@@ -90,7 +90,7 @@ def diff(scope: Scope, ref: str) -> Reading:
 
 def staged(scope: Scope, ref: str) -> Reading:
     checkout = checkout_of(scope)
-    return _reading(checkout.diff("--cached", checkout.tree("HEAD")), "$staged", "staged changes", scope)
+    return _reading(checkout.diff(checkout.tree("HEAD"), staged=True), "$staged", "staged changes", scope)
 
 
 def commit(scope: Scope, ref: str) -> Reading:
@@ -106,8 +106,8 @@ def _reading(
     changes: Diff, label: str, what: str, scope: Scope, message: str = "", untracked: Sequence[str] = ()
 ) -> Reading:
     remarks = _withheld(changes.denied)
-    if changes.elsewhere:
-        remarks.append(f"[{counted(changes.elsewhere, 'changed file')} outside this folder omitted]")
+    if changes.partial:
+        remarks.append("[the project is one folder of its repository, and changes outside it are omitted]")
     notices = _denied(changes.denied, scope)
     if untracked:
         remarks.append(f"[new files that git does not track, so not shown: {some(list(untracked), 50)}]")
