@@ -11,6 +11,7 @@ from ampersat.context.locate import locate
 from ampersat.context.mentions.file_offers import FIRST_BATCH_SECONDS
 from ampersat.context.mentions.typed_path import entries, mention_of, unquoted
 from ampersat.context.scope import Scope
+from ampersat.context.wording import counted
 from ampersat.errors import AmpersatError, DeniedError, UnreadableError
 from ampersat.index.paths.tree import Tree
 from ampersat.notice import Fix, Notice
@@ -59,7 +60,7 @@ def _size(label: str, scope: Scope) -> str:
 
 
 def _counted(files: int, folders: int) -> str:
-    counts = [f"{n:,} {noun}{'s' * (n != 1)}" for n, noun in ((files, "file"), (folders, "folder")) if n]
+    counts = [counted(n, noun) for n, noun in ((files, "file"), (folders, "folder")) if n]
     return ", ".join(counts) or "empty"
 
 

@@ -51,6 +51,11 @@ class Paths:
         """Whether the roots hold more than `tree.MAX_FILES`, so that the deepest folders are left out."""
         return self._tree.overflowed
 
+    @property
+    def is_polling(self) -> bool:
+        """Whether some folders give no notifications, so that changes in them may be seen late."""
+        return self._tree.watch.is_polling()
+
     def start(self) -> None:
         with self._news:
             if not self._started and not self._closed.is_set():
@@ -104,7 +109,7 @@ class Paths:
     def touch(self, paths: Iterable[Path]) -> None:
         """An editor saw something happen at these paths."""
         with self._news:
-            self._hinted.update(paths)
+            self._hinted.update(paths if self._started else ())
             self._news.notify()
 
     def subscribe(self, callback: Subscriber) -> None:

@@ -63,6 +63,9 @@ class Inotify(Watch):
             if not self._closed.is_set():
                 self._end(folder)
 
+    def is_polling(self) -> bool:
+        return self._fallback.is_polling()
+
     def close(self) -> None:
         self._fallback.close()
         with self._lock:

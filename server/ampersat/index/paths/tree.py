@@ -192,8 +192,8 @@ class Tree:
     def _rules_of_git(self, path: str) -> Rules | None:
         if path not in self._repositories:
             known = self._repositories[path] = repository(Path(path))
-            for source in known.sources if known else ():
-                self.watch.add(str(source.parent))
+            for folder in filter(os.path.isdir, (source.parent for source in known.sources) if known else ()):
+                self.watch.add(str(folder))
         known = self._repositories[path]
         return known.rules if known else None
 

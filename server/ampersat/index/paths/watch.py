@@ -23,6 +23,9 @@ class Watch:
     def remove(self, folder: str) -> None:
         pass
 
+    def is_polling(self) -> bool:
+        return False
+
     def close(self) -> None:
         pass
 
@@ -56,6 +59,9 @@ class Polling(Watch):
 
     def remove(self, folder: str) -> None:
         self._folders.pop(folder, None)
+
+    def is_polling(self) -> bool:
+        return bool(self._folders)
 
     def close(self) -> None:
         self._closed.set()
@@ -110,6 +116,9 @@ class Recursive(Watch):
 
     def remove(self, folder: str) -> None:
         self._fallback.remove(folder)
+
+    def is_polling(self) -> bool:
+        return self._failed
 
     def close(self) -> None:
         self._closed.set()

@@ -1,0 +1,22 @@
+"""Advice as hints with fixes."""
+
+from ampersat.background import in_thread
+from ampersat.lsp.open_chat import OpenChat
+from ampersat.lsp.server import Server
+from ampersat.notice import Notice
+from ampersat.prompt.plan import Plan
+
+
+def register(server: Server) -> None:
+    server.notices.append(_advice)
+
+
+async def _advice(chat: OpenChat, plan: Plan) -> list[Notice]:
+    from ampersat.prompt.advice import advice, may_hold_a_paste
+
+    def with_commands() -> list[Notice]:
+        from ampersat.context.mentions.terminal import commands
+
+        return advice(plan, commands(chat.project))
+
+    return await in_thread(with_commands) if may_hold_a_paste(plan) else advice(plan)

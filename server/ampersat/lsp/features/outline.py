@@ -1,0 +1,81 @@
+"""A chat's outline, with an entry for each turn, and its folds."""
+
+import itertools
+from collections.abc import Iterator
+
+from lsprotocol import types
+
+from ampersat.chat.file import Chat, Message
+from ampersat.context.wording import shortened
+from ampersat.decoding import well_formed
+from ampersat.lsp.document import Document
+from ampersat.lsp.open_chat import OpenChat
+from ampersat.lsp.server import Server
+from ampersat.notice import Span
+
+_OPENING_CHARACTERS = 300
+
+
+def register(server: Server) -> None:
+    @server.chat_request(types.TEXT_DOCUMENT_DOCUMENT_SYMBOL)
+    async def symbols(chat: OpenChat, _params: object) -> list[types.DocumentSymbol] | list[types.SymbolInformation]:
+        found = [] if chat.is_prompt else list(_symbols(chat.chat, chat.document))
+        if server.client.can("text_document.document_symbol.hierarchical_document_symbol_support"):
+            return found
+        return [
+            types.SymbolInformation(name=each.name, kind=each.kind, location=types.Location(chat.uri, each.range))
+            for each in found
+        ]
+
+    @server.chat_request(types.TEXT_DOCUMENT_FOLDING_RANGE)
+    async def folds(chat: OpenChat, _params: object) -> list[types.FoldingRange]:
+        lines = ((chat.document.line_of(start), chat.document.line_of(end)) for start, end in _folds(chat.chat))
+        return [types.FoldingRange(first, last) for first, last in lines if last > first]
+
+
+def _symbols(chat: Chat, document: Document) -> Iterator[types.DocumentSymbol]:
+    def symbol(name: str, detail: str, *messages: Message) -> types.DocumentSymbol:
+        first, replies = messages[0], messages[1:]
+        return types.DocumentSymbol(
+            name=well_formed(name),
+            detail=detail,
+            kind=types.SymbolKind.String,
+            range=document.range((first.start, _last(messages[-1]))),
+            selection_range=document.range(first.marker or (first.start, first.start)),
+            children=[symbol(_opening(reply) or "Reply", _flags(reply), reply) for reply in replies] or None,
+        )
+
+    turns = {turn.message.start: turn for turn in chat.turns}
+    for index, message in enumerate(chat.messages):
+        if turn := turns.get(message.start):
+            yield symbol(f"{turn.number}. {_opening(message)}", "pinned" * turn.pinned, message, *turn.replies)
+        elif message.role == "summary":
+            yield symbol("Summary", _opening(message), message)
+        elif index == chat.draft_index:
+            replies = itertools.takewhile(lambda later: later.role == "assistant", chat.messages[index + 1 :])
+            yield symbol(f"Draft: {_opening(message)}".removesuffix(": "), "", message, *replies)
+
+
+def _opening(message: Message) -> str:
+    return shortened((message.body.words if message.role == "user" else message.body.text)[:_OPENING_CHARACTERS])
+
+
+def _flags(reply: Message) -> str:
+    return "reply, incomplete" if "incomplete" in reply.attributes else "reply"
+
+
+def _last(message: Message) -> int:
+    """Where its last words end, so that a fold leaves the blank line before the next marker."""
+    written = len(message.body.raw.rstrip())
+    return message.body_start + written if written or not message.marker else message.marker[1]
+
+
+def _folds(chat: Chat) -> Iterator[Span]:
+    if chat.front_end:
+        yield 0, chat.front_end - 1
+    for message in chat.messages:
+        if message.marker:
+            yield message.start, _last(message)
+        for fence in message.body.fences:
+            start, end = message.span(*fence.span)
+            yield start, min(end - 1, _last(message))
