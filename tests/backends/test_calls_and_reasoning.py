@@ -5,7 +5,7 @@ import pytest
 from ampersat.backends import formats
 from ampersat.backends.interface import Finished, Message, Opaque, Reasoning, Text, Tool, ToolCall, ToolResult, Usage
 from tests.backends.streams import block, completed, delta, ending, item, reply
-from tests.support.wire import Played, asking, assistant, hear, ndjson, only, sse, words
+from tests.support.wire import Played, asking, assistant, hear, model_for, ndjson, only, sse, words
 
 TOOLS = (Tool("read", "Read a file.", {"type": "object"}),)
 CALLS = [ToolCall("one", "read", {"path": "a"}), ToolCall("two", "read", {"path": "b"})]
@@ -81,6 +81,12 @@ def test_broken_arguments_are_flagged_and_never_sent_back(wire, arguments, finis
     events, sent = round_trip(wire, "chat-completions", sse(piece(arguments, "read", id="one"), delta(finish)))
     assert fault in only(ToolCall, events)[0].fault
     assert sent["messages"][2]["tool_calls"][0]["function"]["arguments"] == "{}"
+
+
+def test_kimi_gets_reasoning_with_every_call():
+    thought = Opaque("chat-completions", {"message": {"reasoning_content": "Hm."}, "calls": {}})
+    sent = formats.body(model_for("kimi/kimi-k3"), asking(assistant(CALLS[0]), assistant(thought, CALLS[1])))
+    assert [message.get("reasoning_content") for message in sent["messages"]] == [None, " ", "Hm."]
 
 
 def test_a_server_that_does_not_stream_is_understood(wire):

@@ -48,6 +48,9 @@ def body(model: Model, request: Request) -> dict[str, Json]:
     messages = [{"role": "system", "content": _content(request.system, marking)}] if request.system else []
     for index, message in enumerate(request.messages):
         messages += _messages(message, {place for at, place in marks if at == index})
+    if host == "kimi":
+        # It refuses a call that has no reasoning, as those of the `read` mention style have none.
+        messages = [{"reasoning_content": " ", **sent} if "tool_calls" in sent else sent for sent in messages]
     limit = "max_completion_tokens" if host in ("openai", "kimi") or model.exact else "max_tokens"
     fields: dict[str, Json] = {"model": model.name, "messages": messages, limit: request.max_output}
     fields |= {"stream": True, "stream_options": {"include_usage": True}}
