@@ -14,7 +14,7 @@ _BACKTICKS = r"`(?:[^`\\]++|\\[\s\S])*+`"
 _LONG_DOUBLE = r'"(?:[^"\\]++|\\[\s\S])*+"'
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Language:
     """`grammar` is a wheel's module and function, and `queries` are files in queries/.
 

@@ -38,6 +38,8 @@ _BRACKETED = re.compile(r"<[^<>]*>|\[[^\[\]]*\]|\([^()]*\)")
 _JOINT = re.compile(r"::|[:\\]")
 _PLUMBING = re.compile(r"^(?:module\.exports|exports|this)\.|\.prototype\b")
 _IMPORTED = re.compile(r"([\w$]+|\*)(?:\s+as\s+([\w$]+))?")
+_OTHER_CODE = re.compile(rb"[{;(,/]")
+_WRAPPING = re.compile(r"(?<=[(\[<])\s*\n\s*|,?\s*\n\s*(?=[)\]>])")
 _REMARK = re.compile(r"(?:#|//).*")
 _IMPORT_WORDS = frozenset(
     {"import", "from", "as", "type", "use", "using", "pub", "static", "const", "let", "var", "local", "require"}
@@ -98,9 +100,11 @@ def _parse(language: Language, source: bytes) -> Parsed:
     imports: dict[int, Import] = {}
     bases: list[Node] = []
     leads: dict[int, int] = {}
+    kinds: dict[int, str] = {}
     for pattern, captures in QueryCursor(query).matches(tree.root_node):
         if "name" in captures:
-            kind = next(key for key in captures if key not in _PARTS and key[0] != "_")
+            if (kind := kinds.get(pattern)) is None:
+                kind = kinds[pattern] = next(key for key in captures if key not in _PARTS and key[0] != "_")
             if language.family == "c":
                 captures["name"] = [_declared(captures["name"][0])]
             node, at = captures[kind][0], captures["name"][0].start_byte
@@ -193,41 +197,39 @@ def _inherit(source: bytes, matches: list[_Match], bases: "list[Node]") -> None:
 
 def _definition(language: Language, source: bytes, match: _Match, leads: dict[int, int]) -> Definition:
     name = match.captures["name"][0]
-    row, column = match.node.start_point
-    first, line = row + 1, name.start_point[0] + 1
+    first, line = match.node.start_point[0] + 1, name.start_point[0] + 1
     while first - 1 in leads and not match.shares_line:
         first = leads[first - 1]
-    # Words such as `export` stand before the node, and annotations stand in it.
-    start = match.start - column if column < 40 else match.start
-    if any(mark in source[start : match.start] for mark in b"{;(,/"):
-        start = match.start
-    skipped = max((end for end in range(row + 1, min(line, row + 100)) if end in leads), default=row)
-    for _ in range(skipped - row):
-        start = source.index(b"\n", start) + 1
+    start, end = _head(source, match, leads, line)
+    signature = _signature(language, source[start : min(end, start + 4 * MAX_SIGNATURE)].decode(errors="ignore"))
+    uses = names_in(language, source, _around(match.start, match.end, sorted([name.byte_range, *match.holes])))
+    last = max(line, _last_line(match.node))
+    bases = tuple(match.bases)
+    return Definition(match.name, match.parent, match.kind, first, line, last, signature, bases, uses, match.local)
+
+
+def _head(source: bytes, match: _Match, leads: dict[int, int], line: int) -> tuple[int, int]:
+    """The span of a signature. Words such as `export` stand before the node, and annotations stand in it."""
+    row, column = match.node.start_point
+    start = match.start
+    if 0 < column < 40 and not _OTHER_CODE.search(source, start - column, start):
+        start -= column
+    if line > row + 1:
+        for _ in range(max((end for end in range(row + 1, min(line, row + 100)) if end in leads), default=row) - row):
+            start = source.index(b"\n", start) + 1
+    name_end = match.captures["name"][0].end_byte
     body = match.captures["body"][0] if "body" in match.captures else match.node.child_by_field_name("body")
-    if body and body.start_byte >= name.end_byte:
-        end = body.start_byte
-    else:
-        end = source.find(b"\n", name.end_byte, match.end) % (match.end + 1)
-    spans = _around(match.start, match.end, sorted([name.byte_range, *match.holes]))
-    return Definition(
-        match.name,
-        match.parent,
-        match.kind,
-        first,
-        line,
-        max(line, _last_line(match.node)),
-        _signature(language, source[start : min(end, start + 4 * MAX_SIGNATURE)].decode(errors="ignore")),
-        tuple(match.bases),
-        names_in(language, source, spans),
-        match.local,
-    )
+    if body and body.start_byte >= name_end:
+        return start, body.start_byte
+    line_end = source.find(b"\n", name_end, match.end)
+    return start, match.end if line_end < 0 else line_end
 
 
 def _signature(language: Language, head: str) -> str:
-    if "\n" in head.rstrip() or "#" in head or "/" in head:
-        head = re.sub(language.prose, lambda found: found[0] if found[0][0] in "\"'`" else "", head)
-        head = re.sub(r"(?<=[(\[<])\s*\n\s*|,?\s*\n\s*(?=[)\]>])", "", head)
+    if "#" in head or "/" in head or "--" in head:
+        head = re.sub(language.prose, lambda found: found[0] if found[0][0] in "\"'`[" else "", head)
+    if "\n" in head.rstrip():
+        head = _WRAPPING.sub("", head)
     signature = " ".join(head.split()).rstrip(":;{,= ")
     signature += "…" if signature.endswith(("(", "[", "\\")) else ""
     return signature if len(signature) <= MAX_SIGNATURE else f"{signature[: MAX_SIGNATURE - 1]}…"

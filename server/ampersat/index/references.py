@@ -2,6 +2,7 @@
 and is safe to run in the server's own process."""
 
 import functools
+import itertools
 import re
 from collections.abc import Iterator
 
@@ -14,6 +15,7 @@ _WORDS = {
     "bash": r"[A-Za-z_\x80-\xff][\w\x80-\xff]*+(?:-\w++)*+",
 }
 _JOINTS = {"c": r"\.|::|->", "php": "::|->", "rust": r"\.|::", "ruby": r"\.|::", "lua": "[.:]", "bash": "::"}
+_QUOTE = re.compile(rb"[\"'`]")
 _KEYWORDS = frozenset(
     b"and as class const def else false False fn for from func function if import in int is let None not null or "
     b"private public return self static this true True var void while with".split()
@@ -33,11 +35,12 @@ def _patterns(language: Language) -> tuple[re.Pattern[bytes], re.Pattern[bytes],
 def names_in(language: Language, source: bytes, spans: list[tuple[int, int]]) -> str:
     """The dotted names in those spans, once each, between spaces. One starts with a dot if it follows a call."""
     scan, chain, hole = _patterns(language)
-    found: dict[bytes, None] = {}
+    tokens: list[bytes] = []
     for start, end in spans:
-        found.update(dict.fromkeys(scan.findall(source, start, end)))
-    joined = b" ".join([name for name in found if name and name not in _KEYWORDS])
-    if b'"' in joined or b"'" in joined or b"`" in joined:
+        tokens += scan.findall(source, start, end)
+    found = dict.fromkeys(itertools.filterfalse(_KEYWORDS.__contains__, filter(None, tokens)))
+    joined = b" ".join(found)
+    if _is_string(joined):
         pieces = (piece for name in found for piece in (hole.findall(name) if _is_string(name) else [name]))
         joined = b" ".join({name: None for piece in pieces for name in chain.findall(piece) if name not in _KEYWORDS})
     if language.family in _JOINTS:
@@ -46,7 +49,7 @@ def names_in(language: Language, source: bytes, spans: list[tuple[int, int]]) ->
 
 
 def _is_string(token: bytes) -> bool:
-    return b'"' in token or b"'" in token or b"`" in token
+    return _QUOTE.search(token) is not None
 
 
 def lines_using(language: Language, text: str, name: str) -> Iterator[int]:
