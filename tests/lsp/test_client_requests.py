@@ -18,7 +18,7 @@ async def test_a_new_chat_mentions_the_selection_and_is_listed(ours, sandbox):
     assert path_of(chat.uri).read_text().endswith("\n\n@src/a.py:1 ")
     await ours.request("ampersat/newChat", near=None, mention=None)
     (listed,) = await ours.request("ampersat/chats", near=None)
-    assert (listed.uri, listed.title, listed.branch, listed.age) == (chat.uri, "@src/a.py:1", "main", "just now")
+    assert listed == {"uri": chat.uri, "title": "@src/a.py:1", "branch": "main", "age": "just now"}
 
 
 async def test_each_kind_of_place_has_a_mention(ours, sandbox):
@@ -39,7 +39,7 @@ async def test_each_kind_of_place_has_a_mention(ours, sandbox):
 
 async def test_the_models_are_those_that_a_chat_may_pick(ours, sandbox):
     sandbox.model.pages["/v1/models"] = ("application/json", '{"data": [{"id": "other"}]}')
-    assert [model.id for model in await ours.request("ampersat/models")][:2] == ["test/scripted", "test/other"]
+    assert [model["id"] for model in await ours.request("ampersat/models")][:2] == ["test/scripted", "test/other"]
 
 
 async def test_output_is_uncaptured_only_while_the_draft_wants_it(ours):

@@ -8,7 +8,6 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from ampersat.chat.file import Chat, Message
 from ampersat.chat.mentions import write_mention
 from ampersat.context.definitions import meanings, spelling
 from ampersat.context.scope import Scope
@@ -32,7 +31,7 @@ _LONGEST_ATTACHED = 200
 
 @dataclass(frozen=True)
 class Doubt:
-    """`span` is in the chat. `attach` is a mention that would let the model answer better."""
+    """`span` is in the reply's body. `attach` is a mention that would let the model answer better."""
 
     code: str
     message: str
@@ -52,19 +51,12 @@ class _Known:
     records: Sequence[Record] | None
 
 
-def checked_reply(chat: Chat) -> Message | None:
-    """Only the latest is checked: the project has moved on since the others."""
-    return chat.all_turns[-1].reply if chat.all_turns else None
-
-
-def check(scope: Scope) -> list[Doubt] | None:
-    """None while the index is being built."""
-    reply = checked_reply(scope.chat)
+def check(scope: Scope) -> list[Doubt]:
+    """Only the latest reply is checked, since the project has moved on from the others. It needs a whole index."""
+    reply = scope.chat.all_turns[-1].reply if scope.chat.all_turns else None
     found = list(itertools.islice(claims(reply.body), MOST_CLAIMS)) if reply else []
-    if not reply or not found:
+    if not found or not is_ready(scope):
         return []
-    if not is_ready(scope):
-        return None
     known = _known(scope)
     doubts: dict[str, Doubt] = {}
     with symbol_view(scope) as view:
@@ -72,7 +64,7 @@ def check(scope: Scope) -> list[Doubt] | None:
             judge = _member if claim.owner else _name if claim.name else _place
             if verdict := judge(view, claim, known):
                 code, message, attach = verdict
-                doubts.setdefault(message, Doubt(code, message, reply.span(*claim.span), attach))
+                doubts.setdefault(message, Doubt(code, message, claim.span, attach))
     return sorted(doubts.values(), key=lambda doubt: doubt.span)[:MOST_DOUBTS]
 
 
@@ -167,7 +159,7 @@ def _was_shown(label: str, lines: tuple[int, int], records: Sequence[Record]) ->
                 spans += part.shown
                 # Outlines and signatures come with their lines.
                 spans += [(int(a), int(b or a)) for a, b in re.findall(r"(?m)^\s*(\d+)(?:-(\d+))?:? ", part.text)]
-            if (part.path == label and part.tag == "changed") or (part.path is None and label in part.text):
+            if label in part.text and (part.tag == "changed" or (part.path is None and "\n@@ " in part.text)):
                 return True
         # What `explore` read is not recorded, only its report.
         if any(exchange.name == "explore" and label in exchange.result for exchange in record.exchanges):

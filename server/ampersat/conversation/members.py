@@ -72,6 +72,8 @@ def _is_borrowed(resolver: Resolver, owner: Symbol, sentence: str) -> bool:
             return True
         paths = (target(label, each.module) for each in view.parsed(label).imports)
         libraries = {path[0] for path, is_relative in paths if path and not is_relative} - ours
-        if any(re.search(rf"(?i)\b(?:in|from|by|with) `?{re.escape(each)}\b(?![./])", sentence) for each in libraries):
+        if any(
+            re.search(rf"(?i)\b(?:in|from|by|with) `?{re.escape(each)}\b(?![./]\w)", sentence) for each in libraries
+        ):
             return True
     return False

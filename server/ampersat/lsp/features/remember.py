@@ -1,0 +1,25 @@
+"""Accepting a note that the model proposed."""
+
+from ampersat.background import in_thread
+from ampersat.errors import RefusedError
+from ampersat.lsp.open_chat import OpenChat
+from ampersat.lsp.server import Server
+
+COMMAND = "ampersat.remember"
+
+
+def register(server: Server) -> None:
+    @server.chat_command(COMMAND)
+    async def accept(chat: OpenChat, text: str) -> None:
+        from ampersat.context.notes import remember
+
+        if not isinstance(text, str):
+            raise RefusedError(f"{COMMAND} takes the note's text after the chat's URI")
+        note = await in_thread(remember, chat.project, text)
+        chat.kept[:] = [
+            (reply_id, notice)
+            for reply_id, notice in chat.kept
+            if not any(fix.command == COMMAND and fix.arguments == (text,) for fix in notice.fixes)
+        ]
+        chat.refresh_soon(0)
+        server.client.say(f"remembered in {chat.project.workspace.roots.label(note)}")

@@ -1,0 +1,102 @@
+import pytest
+from lsprotocol import types
+
+from ampersat.lsp.client import path_of
+from tests.support.editor import running_editor, soon
+from tests.support.model_server import Answer
+from tests.support.sandbox import conversation
+
+SOURCE = "# 😀\r\ndef fee():\r\n    return '😀', 1\r\n\r\n\r\ndef tax():\r\n    return '😀', 2"
+BLOCK = "```python\ndef tax():\n    return '😀', 3\n```"
+PREVIEW, APPLY = "Preview and apply", "Apply the previewed change"
+
+
+async def previewed(editor, chat, needle="```"):
+    shown = len(editor.client.shown_documents)
+    await chat.act(PREVIEW, needle)
+    await soon(lambda: editor.client.shown_documents[shown:])
+    return path_of(editor.client.shown_documents[shown].uri).read_text("utf-8")
+
+
+def heard(editor, words):
+    return soon(lambda: any(words in message for message in editor.messages))
+
+
+async def answered(sandbox, editor, reply=BLOCK):
+    sandbox.write({"a.py": SOURCE})
+    sandbox.model.answers = [Answer((reply,))]
+    code, chat = editor.open(SOURCE, "a.py", "python"), editor.open("Raise the tax in @a.py\n")
+    await chat.send()
+    return code, chat
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
+async def test_a_block_is_previewed_and_then_applied_by_the_editor(sandbox, encoding):
+    async with running_editor(sandbox.root, encoding=encoding) as editor:
+        code, chat = await answered(sandbox, editor)
+        assert not any(title.startswith(APPLY) for title in await chat.actions("```"))
+        assert "-    return '😀', 2\n+    return '😀', 3\n" in await previewed(editor, chat)
+        assert code.text == SOURCE
+        chat.replace(0, 0, "Typed above.\n")
+        await chat.act(f"{APPLY} to a.py (+1 -1)", "```")
+        await heard(editor, "applied to a.py")
+        assert code.text == SOURCE.replace("', 2", "', 3") and sandbox.read("a.py") == SOURCE
+
+
+async def test_a_change_after_the_reply_the_preview_or_the_request_is_never_overwritten(sandbox, editor):
+    code, chat = await answered(sandbox, editor)
+    code.swap("', 2", "', 9")
+    await chat.act(PREVIEW, "```")
+    await heard(editor, "not applied: a.py: lines 6-7 have changed since the model saw them")
+    code.swap("', 9", "', 2")
+    await previewed(editor, chat)
+    code.swap("', 1", "', 5")
+    await chat.act(APPLY, "```")
+    await heard(editor, "a.py has changed since the preview")
+    assert "changed in other places" in await previewed(editor, chat)
+    editor.before_edit = lambda: code.replace(0, 0, "\r\n")
+    await chat.act(APPLY, "```")
+    await heard(editor, "the editor refused the edit")
+    assert code.text == "\r\n" + SOURCE.replace("', 1", "', 5")
+
+
+async def test_the_same_function_is_changed_twice_in_one_chat(sandbox, editor):
+    code, chat = await answered(sandbox, editor)
+    code.swap("', 2", "', 3")
+    sandbox.model.answers = [Answer((BLOCK.replace("3", "4"),))]
+    chat.type("More.\n")
+    await chat.send()
+    assert (await previewed(editor, chat, "', 4")).startswith("--- a/a.py")
+
+
+async def test_a_new_file_is_made_for_a_client_that_cannot_create_one(sandbox, editor):
+    edits = []
+    editor.apply = lambda edit: not edits.append(edit)
+    chat = editor.open(conversation("Go.", "```python lib/new.py\nx = 1\n```", ""))
+    assert "+++ b/lib/new.py" in await previewed(editor, chat) and not (sandbox.root / "lib").exists()
+    await chat.act(APPLY, "```")
+    await heard(editor, "applied to new lib/new.py")
+    (change,) = edits[0].document_changes
+    assert path_of(change.text_document.uri).read_text() == "" and change.edits[0].new_text == "x = 1\n"
+
+
+async def test_only_a_replys_blocks_that_could_be_for_a_file_have_the_action(editor):
+    chat = editor.open(conversation("```python\nmine\n```", "```sh\npip install\n```\nprose\n```c\ntheirs\n```", ""))
+    offered = [
+        any(map(lambda t: t.startswith(PREVIEW), await chat.actions(n))) for n in ("mine", "pip", "prose", "theirs")
+    ]
+    assert offered == [False, False, False, True]
+    await chat.command("apply", "anything")
+    await heard(editor, "has not been previewed")
+
+
+async def test_a_proposed_note_is_written_only_once_it_is_accepted(sandbox, model, editor):
+    model.answers = [Answer((), (("remember", {"text": "Prices are in cents."}),))]
+    chat = editor.open("Hello\n")
+    await chat.send()
+    proposal = await chat.diagnostic("remember")
+    assert "Prices are in cents." in proposal.message and proposal.severity == types.DiagnosticSeverity.Information
+    assert not (sandbox.root / ".ampersat").exists()
+    await chat.act("Remember this note", "chat:assistant")
+    await soon(lambda: not chat.diagnostics("remember"))
+    assert sandbox.read(".ampersat/memory/prices-are-in-cents.md") == "Prices are in cents.\n"
