@@ -72,8 +72,8 @@ class Neovim(Terminal):
     def messages(self):
         return self.lua("vim.fn.execute('messages')")
 
-    def holds(self, text, seconds=90):
-        self.wait(lambda: text in self.text, seconds)
+    def holds(self, text):
+        self.wait(lambda: text in self.text)
 
     def flags(self, code):
         """Waits for a diagnostic of the current buffer."""

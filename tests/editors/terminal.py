@@ -13,6 +13,9 @@ from tests.support.programs import conda_prefix
 from tests.support.sandbox import AMPERSAT, eventually
 
 
+PATIENCE = 25
+
+
 def user_environment(folder, *programs, on_path=True):
     """That of a user with no editor settings. HOME moves, but the hub's cache of models stays where it is."""
     folder.mkdir(exist_ok=True)
@@ -58,13 +61,13 @@ class Terminal:
     def screen(self):
         return subprocess.check_output([*self._tmux, "capture-pane", "-p"], encoding="utf-8")
 
-    def wait(self, probe, seconds=90):
+    def wait(self, probe, seconds=PATIENCE):
         try:
             return eventually(probe, seconds)
         except AssertionError as error:
             raise AssertionError(f"{error}, and the screen shows:\n{self.screen}") from None
 
-    def shows(self, text, seconds=90):
+    def shows(self, text, seconds=PATIENCE):
         self.wait(lambda: text in self.screen, seconds)
 
     def servers(self):

@@ -128,9 +128,9 @@ def test_another_tools_prompt_is_warned_about_and_expanded(nvim, tmp_path):
 
 def test_a_missing_server_is_explained_and_nothing_opens(nvim):
     nvim.open("a.py", plugin=False, on_path=False, init=f"vim.opt.runtimepath:append('{REPOSITORY}/clients/neovim')")
-    nvim.keys(r"\aa")
+    nvim.keys(r"\aaadd this")
     nvim.wait(lambda: f"pipx install '{REPOSITORY}'" in nvim.messages)
-    assert nvim.lua("#vim.api.nvim_list_wins()") == 1
+    assert nvim.lua("#vim.api.nvim_list_wins()") == 1 and not nvim.lua("vim.bo.modified")
 
 
 def test_the_copy_that_setup_installed_finds_a_server_that_is_not_on_path(nvim):

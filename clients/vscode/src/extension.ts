@@ -1,6 +1,15 @@
 // Puts the parts together. Decisions are the server's; this side places text and reports what the editor shows.
 
-import { Disposable, env, type ExtensionContext, type TextDocument, window, workspace } from "vscode";
+import {
+  CodeActionKind,
+  CodeActionTriggerKind,
+  Disposable,
+  env,
+  type ExtensionContext,
+  type TextDocument,
+  window,
+  workspace,
+} from "vscode";
 import { DidChangeConfigurationNotification } from "vscode-languageclient/node";
 import { drawChips } from "./chips";
 import { registerCommands } from "./commands";
@@ -36,6 +45,12 @@ export function activate({ subscriptions, secrets }: ExtensionContext): void {
       void window.showErrorMessage(causeOf(error));
       return undefined;
     }
+  };
+
+  // Send is offered on every line. It has a key and a button, so only fixes should light the bulb.
+  server.middleware.provideCodeActions = (document, range, context, token, next) => {
+    const automatic = context.triggerKind === CodeActionTriggerKind.Automatic;
+    return next(document, range, automatic ? { ...context, only: CodeActionKind.QuickFix } : context, token);
   };
 
   subscriptions.push(

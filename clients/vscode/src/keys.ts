@@ -41,6 +41,7 @@ export async function forgetKey(secrets: SecretStorage): Promise<void> {
     keys.map(([name]) => name),
     { title: "Forget whose API key?" },
   );
-  if (provider)
-    await secrets.store(SECRET, JSON.stringify(Object.fromEntries(keys.filter(([name]) => name !== provider))));
+  if (!provider) return;
+  await secrets.store(SECRET, JSON.stringify(Object.fromEntries(keys.filter(([name]) => name !== provider))));
+  window.setStatusBarMessage(`The key for ${provider} is forgotten`, 5000);
 }

@@ -7,6 +7,8 @@ import type { PileTurn } from "./protocol";
 export const REPORT_COMMAND = "ampersat.pile.report";
 /** As many as pile.css has. */
 const COLORS = 12;
+/** These keep their colours from one picture to the next. */
+const USUAL = ["mention", "history", "draft", "system"];
 
 class Markup {
   constructor(readonly source: string) {}
@@ -30,8 +32,9 @@ const total = (turn: PileTurn) => turn.sources.reduce((sum, { tokens }) => sum +
 const percent = (part: number, whole: number) => `${((100 * part) / Math.max(whole, 1)).toFixed(2)}%`;
 
 export function pilePage(turns: PileTurn[], nonce: string): string {
-  const names = [...new Set(turns.toReversed().flatMap((turn) => turn.sources.map(({ name }) => name)))];
-  const color = (name: string) => `color-${names.indexOf(name) % COLORS}`;
+  const names = [...new Set(turns.flatMap((turn) => turn.sources.map(({ name }) => name)))];
+  const palette = [...new Set([...USUAL, ...names])];
+  const color = (name: string) => `color-${palette.indexOf(name) % COLORS}`;
   const latest = turns.at(-1);
   return markup`<!DOCTYPE html>
 <html lang="en">

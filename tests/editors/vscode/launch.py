@@ -6,7 +6,6 @@ import os
 import re
 import shutil
 import subprocess
-from pathlib import Path
 
 import psutil
 from playwright.sync_api import sync_playwright
@@ -26,6 +25,7 @@ USER_SETTINGS = {
     "editor.cursorBlinking": "solid",
     "extensions.autoCheckUpdates": False,
     "git.enabled": False,
+    "remote.autoForwardPorts": False,
     "json.schemaDownload.enable": False,
     "terminal.integrated.gpuAcceleration": "off",
     "terminal.integrated.localEchoEnabled": "off",
@@ -55,8 +55,13 @@ def code_server(folder, home):
     prefix = conda_prefix("code-server", "code-server=4.114")
     (folder / "user").mkdir(parents=True, exist_ok=True)
     (folder / "user" / ".bashrc").write_text("PS1='ready$ '\n")
+    (folder / "bin").mkdir()
+    (folder / "bin" / "ampersat").symlink_to(AMPERSAT)
+    path = [entry for entry in os.get_exec_path() if not shutil.which("ampersat", path=entry)]
     environment = {
-        "PATH": os.pathsep.join([str(Path(AMPERSAT).parent), os.environ["PATH"]]),
+        "PATH": os.pathsep.join([str(folder / "bin"), *path]),
+        # Without this, VS Code takes its variables from a login shell.
+        "VSCODE_CLI": "1",
         "HOME": str(folder / "user"),
         "SHELL": shutil.which("bash"),
         "LANG": "C.UTF-8",

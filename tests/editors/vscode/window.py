@@ -15,6 +15,14 @@ SEND, STOP, NEW_CHAT = "Control+Enter", "Control+Shift+Backspace", "Control+Shif
 expect.set_options(timeout=PATIENCE * 1000)
 
 _LINES = """view => [...view.children].sort((a, b) => a.offsetTop - b.offsetTop).map(line => line.textContent)"""
+_CHIPS = """view => {
+    const probe = view.parentNode.appendChild(document.createElement("i"));
+    probe.style.color = "var(--vscode-ampersat-chipForeground)";
+    const colour = getComputedStyle(probe).color;
+    probe.remove();
+    const spans = [...view.querySelectorAll("span span")];
+    return spans.filter(span => getComputedStyle(span).color == colour).map(span => span.textContent);
+}"""
 
 
 class Window:
@@ -55,10 +63,20 @@ class Window:
         expect(self.page.locator(".quick-input-widget input[type=text]")).to_have_value(">")
         self.choose(f">{title}", title)
 
+    def answer(self, question, words):
+        expect(self.page.locator(".quick-input-widget")).to_contain_text(question)
+        self.type(f"{words}\n")
+
+    def take_from_menu(self, title):
+        item = self.page.get_by_role("menuitem", name=title)
+        item.hover()
+        expect(item).to_be_focused()
+        self.press("Enter")
+
     def open(self, name):
         self.press("Control+p")
-        self.choose(str(self.sandbox.root / name), name.rpartition("/")[2])
-        self.wait_for_focus(name)
+        self.choose(str((self.sandbox.root / name).resolve()), name.rpartition("/")[2])
+        self.wait_for_focus(name.removeprefix(".."))
 
     def wait_for_focus(self, ending):
         expect(self.editor).to_have_attribute("data-uri", re.compile(f"{re.escape(ending)}$"))
@@ -88,6 +106,17 @@ class Window:
     def wait_for_sending(self, sending):
         expect(self.group.locator(".editor-actions .codicon-debug-stop")).to_have_count(int(sending))
 
+    def ask(self, model):
+        """Sends the draft and waits for the whole reply."""
+        asked, replies = len(model.requests), self.chat.read_text().count("chat:assistant")
+        self.press(SEND)
+        self.until(lambda: len(model.requests) > asked)
+        self.saved(lambda text: text.count("chat:assistant") > replies)
+        self.wait_for_sending(False)
+
+    def chips(self):
+        return self.editor.locator(".view-lines").first.evaluate(_CHIPS)
+
     def act(self, title):
         """Takes the code action at the cursor whose title holds `title`."""
         row = self.page.locator(".action-widget .monaco-list-row", has_text=title).first
@@ -110,8 +139,8 @@ class Window:
     def clipboard(self):
         return self.page.evaluate("navigator.clipboard.readText()")
 
-    def configure(self, settings, scope="Machine"):
-        file = self.folder / "data" / scope / "settings.json"
+    def configure(self, settings):
+        file = self.folder / "data" / "Machine" / "settings.json"
         file.parent.mkdir(exist_ok=True)
         file.write_text(json.dumps(settings))
 

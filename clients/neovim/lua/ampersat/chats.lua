@@ -18,12 +18,20 @@ local function here(lines)
   end
 end
 
+--- A question that was typed while waiting for a chat must not run as commands in the code.
+local function drop_typeahead()
+  repeat
+  until vim.fn.getcharstr(0) == ""
+end
+
 --- @param lines? ampersat.Lines
 function M.new(lines)
   local chat = server.ask("ampersat/newChat", { near = vim.NIL, mention = here(lines) or vim.NIL })
   if chat then
     windows.open_chat(chat.uri)
     vim.cmd.startinsert({ bang = true })
+  else
+    drop_typeahead()
   end
 end
 
@@ -56,6 +64,8 @@ function M.add(lines)
     append(chat, mention.text)
     windows.enter_chat(chat)
     vim.cmd.startinsert({ bang = true })
+  else
+    drop_typeahead()
   end
 end
 
