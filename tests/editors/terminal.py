@@ -12,7 +12,6 @@ import psutil
 from tests.support.programs import conda_prefix
 from tests.support.sandbox import AMPERSAT, eventually
 
-
 PATIENCE = 25
 
 

@@ -82,9 +82,7 @@ async def test_a_new_file_is_made_for_a_client_that_cannot_create_one(sandbox, e
 
 async def test_only_a_replys_blocks_that_could_be_for_a_file_have_the_action(editor):
     chat = editor.open(conversation("```python\nmine\n```", "```sh\npip install\n```\nprose\n```c\ntheirs\n```", ""))
-    offered = [
-        any(map(lambda t: t.startswith(PREVIEW), await chat.actions(n))) for n in ("mine", "pip", "prose", "theirs")
-    ]
+    offered = [any(t.startswith(PREVIEW) for t in await chat.actions(n)) for n in ("mine", "pip", "prose", "theirs")]
     assert offered == [False, False, False, True]
     await chat.command("apply", "anything")
     await heard(editor, "has not been previewed")

@@ -28,9 +28,10 @@ def command() -> None:
 
 
 def _update(project: Project, settings: Settings) -> None:
-    catalog, progress = project.catalog, IndexProgress()
-    catalog.wait(progress)
-    catalog.verify(progress)
+    project.indexes.progress = progress = IndexProgress()
+    catalog = project.catalog
+    catalog.wait()
+    catalog.verify()
     if catalog.fault:
         raise StoreError(catalog.fault)
     for note in catalog.notes:

@@ -26,7 +26,8 @@ def command(text: tuple[str, ...], as_json: bool, limit: int) -> None:
     project = Project(find_root(Path.cwd()))
     try:
         merged = project.configure()
-        project.catalog.wait(IndexProgress())
+        project.indexes.progress = IndexProgress()
+        project.catalog.wait()
         scope = Scope(project, merged.settings, _NO_MODEL, parse(""), settling=True)
         hits, notes = ranked_with_notes(" ".join(text), scope, limit)
     finally:

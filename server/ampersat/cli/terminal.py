@@ -13,6 +13,7 @@ import click
 from ampersat.backends import formats
 from ampersat.backends.interface import Progress
 from ampersat.chat.file import Chat
+from ampersat.cli.index_progress import IndexProgress
 from ampersat.context.project import Project
 from ampersat.conversation.page import Page
 from ampersat.conversation.reply import Reply
@@ -62,6 +63,7 @@ def run(project: Project, work: Coroutine[Any, Any, T]) -> T:
         finally:
             await formats.close()
 
+    project.indexes.progress = IndexProgress()
     try:
         return asyncio.run(main())
     except (KeyboardInterrupt, asyncio.CancelledError):
@@ -96,7 +98,10 @@ class TerminalPage(Page):
     def tell(self, notice: Notice) -> None:
         place = f"{notice.file}:{notice.line}: " if notice.file and notice.file.name not in notice.message else ""
         name = notice.severity if notice.severity in _COLOURS else "note"
-        line = f"{click.style(name, _COLOURS.get(name), dim=name == 'note')}: {printable(place + notice.message)}"
+        remedy = "; to keep it, put it after /remember in a chat" if notice.code == "remember" else ""
+        line = (
+            f"{click.style(name, _COLOURS.get(name), dim=name == 'note')}: {printable(place + notice.message)}{remedy}"
+        )
         if line not in self._told:
             self._told.add(line)
             self._say(line)

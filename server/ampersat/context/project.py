@@ -1,7 +1,7 @@
 """A project as the upper layers see it: its files, its indexes, its state and its settings."""
 
 import threading
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -20,10 +20,14 @@ if TYPE_CHECKING:
 
 
 class Indexes:
-    """The indexes of one workspace, made on first use: most questions need neither."""
+    """The indexes of one workspace, made on first use: most questions need neither.
+
+    `progress`, if set before then, hears of every update of the catalog.
+    """
 
     def __init__(self, workspace: Workspace) -> None:
         self._workspace = workspace
+        self.progress: Callable[[str, float | None], None] | None = None
         self._making = threading.RLock()
         self._paths: Paths | None = None
         self._catalog: Catalog | None = None
@@ -43,7 +47,7 @@ class Indexes:
             if self._catalog is None:
                 from ampersat.index.catalog import Catalog
 
-                self._catalog = Catalog(self._workspace, self.paths)
+                self._catalog = Catalog(self._workspace, self.paths, self.progress)
             return self._catalog
 
     def close(self) -> None:

@@ -51,9 +51,11 @@ class Keeper:
             self.heard = True
         self.reply.text += delta
         self._page.progress(None)
-        if time.monotonic() > self._saved_at + _SAVE_EVERY_SECONDS:
-            await self.save("streaming")
-        self._page.grew(self.reply, delta)
+        try:
+            if time.monotonic() > self._saved_at + _SAVE_EVERY_SECONDS:
+                await self.save("streaming")
+        finally:
+            self._page.grew(self.reply, delta)
 
     async def save(self, ending: Ending) -> None:
         """A save that Stop interrupts still ends before the next begins."""
@@ -139,6 +141,7 @@ def _describe(record: Record, plan: Plan, project: Project) -> Record:
             for mention in plan.mentions
         ),
         automatic=tuple(SentPiece(piece.source, piece.why, sent, piece.role) for piece, sent in pieces),
+        changes=plan.fit.changes,
         codemap=maps[0].text if maps and not maps[0].recorded else last.codemap if maps and last else None,
         codemap_for=summary_key(plan.snapshot.history),
         history=tuple(map(turn_digest, plan.snapshot.history.turns)),

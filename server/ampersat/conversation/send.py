@@ -126,7 +126,7 @@ async def _turn(
         # What was learnt may not be enough, and some servers give no numbers at all.
         smaller = min(planned.tokens * 3 // 4, error.window or planned.tokens)
         budget = {} if error.tokens and error.window else {"budget": max(smaller, 1)}
-        occasion = replace(occasion, flags={**occasion.flags, **budget})
+        occasion = replace(occasion, flags={**occasion.flags, **budget}, read=planned.snapshot.readings)
         chat, refitted = await _prepare(project, page, chat, occasion, planned.snapshot, again)
         page.tell(Notice("over-budget", f"{error}; the turn was fitted again, to {refitted.tokens:,} tokens"))
         return await answer(project, page, refitted, _reply(chat, refitted, again), occasion)
@@ -157,6 +157,7 @@ async def _prepare(
             return chat, planned
         if change := await compact(project, page, planned, planned.fit.stage, needed=True):
             chat = changed(chat, change)
+        occasion = replace(occasion, read=before.readings)
     raise RefusedError("the history does not fit even when summarised; go on in a new chat with /new")
 
 

@@ -38,7 +38,7 @@ class Catalog:
     Nothing here raises for a failed update: the index is then as far as it got, and `notes` tells the user.
     """
 
-    def __init__(self, workspace: Workspace, paths: Paths) -> None:
+    def __init__(self, workspace: Workspace, paths: Paths, progress: Progress | None = None) -> None:
         self.generation = 0
         self.fault: str | None = None
         self._workspace = workspace
@@ -57,7 +57,7 @@ class Catalog:
         self._revision: tuple[str, int] | None = None
         self._left_out: str | None = None
         self._vectors: Vectors | None = None
-        self._listeners: list[Progress] = []
+        self._listeners = [progress] if progress else []
         self._subscribers: list[Callable[[], None]] = []
         self.started = self._closed = self._damaged = False
 
@@ -93,25 +93,19 @@ class Catalog:
         self._wake.set()
         threading.Thread(target=self._follow, daemon=True).start()
 
-    def wait(self, progress: Progress | None = None) -> None:
+    def wait(self) -> None:
         """Blocks until the index is up to date. Unless it was started, that means looking at every file."""
-        listeners = [progress] if progress else []
-        self._listeners += listeners
-        try:
-            if not self.started or self.fault:
-                self.touch(None)
-            self._catch_up()
-        finally:
-            for listener in listeners:
-                self._listeners.remove(listener)
+        if not self.started or self.fault:
+            self.touch(None)
+        self._catch_up()
 
-    def verify(self, progress: Progress | None = None) -> None:
+    def verify(self) -> None:
         """Reads the whole file, and rebuilds it if it is damaged where no query has looked yet."""
         with contextlib.suppress(StoreError), self.reading() as db:
             if (verdict := db.execute("PRAGMA quick_check(1)").fetchone()[0]) != "ok":
                 raise sqlite3.DatabaseError(verdict)
         if self._damaged:
-            self.wait(progress)
+            self.wait()
 
     def touch(self, labels: set[str] | None) -> None:
         """These files may have changed; None means any."""

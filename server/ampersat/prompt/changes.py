@@ -3,10 +3,10 @@
 import difflib
 import functools
 import os
-import re
 from dataclasses import replace
 
 from ampersat import tokens
+from ampersat.context.line_diff import MOST_LINES_COMPARED, unified
 from ampersat.context.mentions.file import read_text
 from ampersat.context.scope import Scope
 from ampersat.errors import DeniedError, UnreadableError
@@ -16,7 +16,6 @@ from ampersat.store.records import Sent
 from ampersat.workspace.files import split_lines
 
 LARGEST_DIFF_TOKENS = 1500
-_MOST_LINES_COMPARED = 3000
 _DRIFT = 300
 
 
@@ -62,11 +61,11 @@ def _change(sent: Sent, now: str | None, scope: Scope) -> Sent:
         return one_line(change, "deleted since it was sent above" if gone else "can no longer be read")
     old, new = split_lines(sent.original or ""), split_lines(now)
     old_start = new_start = 0
-    if sent.lines and not sent.is_whole_file and len(old) <= _MOST_LINES_COMPARED:
+    if sent.lines and not sent.is_whole_file and len(old) <= MOST_LINES_COMPARED:
         old_start = sent.lines[0] - 1
         new_start, end = _whereabouts(old, new, old_start)
         new = new[new_start:end]
-    diff = _diff(old, new, old_start, new_start)
+    diff = unified(old, new, old_start, new_start)
     if diff is None or tokens.count(diff) > LARGEST_DIFF_TOKENS:
         return one_line(change)
     attributes = [("path", sent.path), ("note", "the file has changed since it was sent above")]
@@ -84,23 +83,3 @@ def _whereabouts(old: list[str], new: list[str], start: int) -> tuple[int, int]:
         b for b in matcher.get_matching_blocks() if b.size and abs(b.b - b.a - anchor.b + anchor.a) <= len(old) + 20
     ]
     return max(0, low + near[0].b - near[0].a), low + near[-1].b - near[-1].a + len(old)
-
-
-def _in_common(old: list[str], new: list[str]) -> int:
-    return next((n for n, (a, b) in enumerate(zip(old, new, strict=False)) if a != b), min(len(old), len(new)))
-
-
-def _diff(old: list[str], new: list[str], old_start: int, new_start: int) -> str | None:
-    """None if it would take long: difflib is quadratic, so the unchanged ends are set aside first."""
-    same = max(0, _in_common(old, new) - 2)
-    old, new = old[same:], new[same:]
-    if ending := max(0, _in_common(old[::-1], new[::-1]) - 2):
-        old, new = old[:-ending], new[:-ending]
-    if max(len(old), len(new)) > _MOST_LINES_COMPARED:
-        return None
-
-    def shifted(number: re.Match[str]) -> str:
-        return f"{number[1]}{int(number[2]) + same + (old_start if number[1] == '-' else new_start)}"
-
-    lines = list(difflib.unified_diff(old, new, n=2, lineterm=""))[2:]
-    return "\n".join(re.sub(r"([-+])(\d+)", shifted, line) if line.startswith("@@") else line for line in lines)

@@ -41,7 +41,10 @@ _READERS = 4
 
 @dataclass(frozen=True)
 class Occasion:
-    """Why a chat is being read. `flags` are the last layer of settings; see Scope for `settling` and `sending`."""
+    """Why a chat is being read. `flags` are the last layer of settings; see Scope for `settling` and `sending`.
+
+    `read` holds mentions that this very send has read already, so that fitting it again fetches no page twice.
+    """
 
     settling: bool = False
     sending: bool = False
@@ -49,6 +52,7 @@ class Occasion:
     automatic: bool = True
     flags: Mapping[str, Any] = field(default_factory=dict)
     given: tuple[Attachment, ...] = ()
+    read: Mapping[str, Reading] = field(default_factory=dict)
 
 
 def scope_of(project: Project, snapshot: Snapshot, occasion: Occasion | None = None) -> Scope:
@@ -63,7 +67,8 @@ async def gather(project: Project, chat: Chat, occasion: Occasion, before: Snaps
         return snapshot
     scope = scope_of(project, snapshot, occasion)
     readings, history = await asyncio.gather(
-        _read_all(distinct(chat.draft.body), scope), in_thread(_history, scope, before.history if before else None)
+        _read_all(distinct(chat.draft.body), scope, occasion.read),
+        in_thread(_history, scope, before.history if before else None),
     )
     snapshot = replace(snapshot, readings=readings, history=history)
     if not occasion.automatic:
@@ -87,23 +92,21 @@ def retyped(project: Project, snapshot: Snapshot, chat: Chat) -> Snapshot:
 async def catch_up(project: Project, snapshot: Snapshot, chat: Chat) -> Snapshot:
     """Reads only what typing has made new. The settings and the automatic context stay as they were."""
     scope = replace(scope_of(project, snapshot), chat=chat)
-    mentions = distinct(chat.draft.body)
-    known = {
-        mention.typed: snapshot.readings[mention.typed] for mention in mentions if mention.typed in snapshot.readings
-    }
-    readings = known | await _read_all([mention for mention in mentions if mention.typed not in known], scope)
+    readings = await _read_all(distinct(chat.draft.body), scope, snapshot.readings)
     same = same_past(chat, snapshot.chat)
     history = snapshot.history if same else await in_thread(_history, scope, snapshot.history)
     return replace(retyped(project, snapshot, chat), readings=readings, history=history, memo=Memo())
 
 
-async def _read_all(mentions: Sequence[Mention], scope: Scope) -> dict[str, Reading]:
+async def _read_all(mentions: Sequence[Mention], scope: Scope, known: Mapping[str, Reading]) -> dict[str, Reading]:
     def read(share: Sequence[Mention]) -> dict[str, Reading]:
         return {mention.typed: read_mention(mention, scope) for mention in share}
 
-    shares = filter(None, (mentions[start::_READERS] for start in range(_READERS)))
+    unread = [mention for mention in mentions if mention.typed not in known]
+    shares = filter(None, (unread[start::_READERS] for start in range(_READERS)))
     results = await asyncio.gather(*(in_thread(read, share) for share in shares))
-    return {typed: reading for result in results for typed, reading in result.items()}
+    kept = {mention.typed: known[mention.typed] for mention in mentions if mention.typed in known}
+    return kept | {typed: reading for result in results for typed, reading in result.items()}
 
 
 def _history(scope: Scope, before: History | None) -> History:

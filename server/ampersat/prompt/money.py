@@ -20,7 +20,7 @@ def reply_total(record: Record) -> str:
     usage = Usage(**record.usage)
     charge = "" if record.price == 0 else " · price unknown" if record.price is None else f" · {dollars(record.price)}"
     counts = (usage.input, "in"), (usage.cached, "cached"), (usage.output, "out")
-    return " · ".join(f"{tokens.brief(amount)} {name}" for amount, name in counts) + charge
+    return " · ".join(f"{tokens.brief(amount)} {name}" for amount, name in counts if amount) + charge
 
 
 def chat_total(plan: Plan) -> str | None:

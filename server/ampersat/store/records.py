@@ -75,6 +75,7 @@ class Item:
 class Record:
     """What later turns need.
 
+    `changes` tell what had become of files that earlier turns sent.
     `codemap` is fixed while the chat's summary is `codemap_for`. `history` holds a digest of each earlier turn.
     `tokens`, `cached` and `pile`, by source, describe the first request. `usage` is as reported for the whole turn.
     """
@@ -84,6 +85,7 @@ class Record:
     model: str
     mentions: tuple[SentMention, ...] = ()
     automatic: tuple[SentPiece, ...] = ()
+    changes: tuple[Sent, ...] = ()
     codemap: str | None = None
     codemap_for: str = ""
     history: tuple[str, ...] = ()
@@ -100,7 +102,8 @@ class Record:
     @property
     def parts(self) -> list[Sent]:
         """Every attachment of the turn."""
-        return [*(part for m in self.mentions for part in m.parts), *(piece.sent for piece in self.automatic)]
+        mentioned = (part for mention in self.mentions for part in mention.parts)
+        return [*mentioned, *self.changes, *(piece.sent for piece in self.automatic)]
 
 
 @dataclass(frozen=True)
