@@ -42,7 +42,7 @@ class Previewed:
 async def prepare(project: Project, plan: Plan, reply: Message, fence: Fence) -> Previewed:
     earlier = [turn.reply.id for turn in plan.chat.all_turns if turn.reply and turn.end <= reply.start]
     records = plan.snapshot.history.records
-    known = [records[reply_id] for reply_id in (*earlier, reply.id) if reply_id in records]
+    known = [records[reply_id] for reply_id in (*earlier, reply.id) if reply_id and reply_id in records]
 
     def work() -> Previewed:
         proposal, seen = proposal_in(reply.body, fence), evidence_in(known)

@@ -1,7 +1,6 @@
 """The editor at the other end: what it can do, and asking it to."""
 
 import contextlib
-import functools
 import uuid
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -36,10 +35,10 @@ class Client:
 
     def can(self, capability: str) -> Any:
         """A capability by its dotted path in snake case, or None."""
-        names = capability.split(".")
-        return functools.reduce(
-            lambda found, name: getattr(found, name, None), names, self._protocol.client_capabilities
-        )
+        found: object = self._protocol.client_capabilities
+        for name in capability.split("."):
+            found = getattr(found, name, None)
+        return found
 
     @property
     def is_ours(self) -> bool:

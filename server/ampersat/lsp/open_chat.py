@@ -3,6 +3,7 @@
 import asyncio
 import time
 from collections.abc import Callable, Coroutine
+from dataclasses import replace
 from typing import Any
 
 from ampersat.chat.file import Chat, parse
@@ -150,9 +151,9 @@ class OpenChat:
         snapshot = self.snapshot or (await self.plan()).snapshot
         return Scope(self.project, snapshot.settings, snapshot.model, self.chat)
 
-    def occasion(self, **how: bool) -> Occasion:
+    def occasion(self) -> Occasion:
         """Another tool adds its own context and tools."""
-        return Occasion(**how, flags={"sources": [], "tools": False} if self.is_prompt else {})
+        return Occasion(flags={"sources": [], "tools": False} if self.is_prompt else {})
 
     def _unread(self, snapshot: Snapshot) -> bool:
         return not snapshot.too_long and any(m.typed not in snapshot.readings for m in distinct(self.chat.draft.body))
@@ -172,7 +173,7 @@ class OpenChat:
         if before and before.chat.front_matter == chat.front_matter and not before.too_long:
             snapshot = await catch_up(self.project, before, chat)
         else:
-            snapshot = await gather(self.project, chat, self.occasion(online=False, automatic=False), before)
+            snapshot = await gather(self.project, chat, replace(self.occasion(), online=False, automatic=False), before)
             self.refresh_soon(0)
         if self.snapshot is before:
             self.snapshot = snapshot

@@ -1,6 +1,7 @@
 """Explain and Copy."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from ampersat.background import in_thread
 from ampersat.lsp.open_chat import OpenChat
@@ -29,7 +30,9 @@ def register(server: Server) -> None:
     async def copy(chat: OpenChat) -> None:
         from ampersat.conversation.send import checked
 
-        snapshot = await gather(chat.project, chat.chat, chat.occasion(settling=True, sending=True), chat.snapshot)
+        snapshot = await gather(
+            chat.project, chat.chat, replace(chat.occasion(), settling=True, sending=True), chat.snapshot
+        )
         await copy_text(server.client, chat, report.as_one_text(report.spoken(lay_out(checked(snapshot)))))
 
     def actions(chat: OpenChat, _plan: Plan, _span: Span) -> Iterator[Fix]:
