@@ -136,6 +136,11 @@ class Editor:
 
     def make_client(self):
         client = self.client = make_test_lsp_client()
+        # lsprotocol takes any code action that has a command for a bare command.
+        converter = client.protocol._converter
+        converter.register_structure_hook(
+            types.Command | types.CodeAction, lambda found, _: converter.structure(found, types.CodeAction)
+        )
         for method in (types.WORKSPACE_APPLY_EDIT, "ampersat/place"):
             client.protocol.fm.features.pop(method, None)
 

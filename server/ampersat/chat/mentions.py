@@ -131,7 +131,8 @@ def write_mention(target: str, *, sigil: str = "", lines: tuple[int, int] | None
     """A mention of a file, or of a folder or note with its `sigil`, in a form that the parser reads back."""
     if target.startswith("~/"):
         target = f"./{target}"
-    target = target.replace("\n", "&#10;").replace("\r", "&#13;")
+    if "\n" in target or "\r" in target:
+        target = re.sub(r"[\r\n\\&*]", lambda found: f"&#{ord(found[0])};", target)
     plain = _BARE.fullmatch(target) and not (_LINES.search(target) or _NAME.search(target))
     written = f"@{sigil}{target}" if plain else '@{}"{}"'.format(sigil, target.replace('"', '""'))
     if lines:

@@ -34,11 +34,9 @@ def register(server: Server) -> None:
         if chat.chat is not plan.chat:
             return []
         start, end = document.line_span(params.range.start.line)[0], document.line_span(params.range.end.line)[1]
-        near = [
-            notice
-            for notice in dict.fromkeys(found)
-            if span_of(chat, notice)[0] <= end and start <= span_of(chat, notice)[1]
-        ]
+        # What is shown on the draft's first line concerns all of the draft.
+        reaches = {notice: notice.span or (plan.chat.draft.start, plan.chat.draft.end) for notice in found}
+        near = [notice for notice, reach in reaches.items() if reach[0] <= end and start <= reach[1]]
         near.sort(key=lambda notice: not span_of(chat, notice)[0] <= span[0] <= span_of(chat, notice)[1])
         fixes = [action(chat, fix, notice) for notice in near for fix in notice.fixes]
         if params.context.only:

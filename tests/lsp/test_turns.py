@@ -1,0 +1,97 @@
+"""What can be done with an earlier turn."""
+
+import pytest
+from lsprotocol import types
+
+from ampersat.chat.file import parse
+from ampersat.lsp.client import path_of
+from tests.support.editor import running_editor, soon
+from tests.support.model_server import Answer
+from tests.support.sandbox import conversation
+
+
+@pytest.fixture
+async def chat(sandbox, editor):
+    """One turn has sent a.py, which has changed since."""
+    sandbox.write({"a.py": "limit = 100\n"})
+    chat = editor.open(conversation("What is in @a.py?"))
+    await chat.send()
+    sandbox.write({"a.py": "limit = 250\n"})
+    return chat
+
+
+async def shown(editor):
+    return path_of((await soon(lambda: editor.client.shown_documents))[-1].uri).read_text()
+
+
+async def test_a_changed_file_is_stale_and_the_next_turn_carries_its_diff(sandbox, chat):
+    assert chat.under((await chat.diagnostic("stale")).range) == "@a.py"
+    chat.type("And now?")
+    await chat.send()
+    first, second = (request["messages"] for request in sandbox.model.requests)
+    assert second[: len(first)] == first and "-limit = 100\n+limit = 250" in sandbox.model.last
+
+
+async def test_retry_gives_another_model_the_same_context_and_keeps_both_replies(sandbox, chat):
+    sandbox.model.answers.append(Answer(("A second opinion.",)))
+    await chat.command("retry", 1, "test/other")
+    await chat.idle()
+    first, second = sandbox.model.requests
+    assert (second["model"], second["messages"]) == ("other", first["messages"])
+    assert [reply.body.text for reply in parse(chat.text).turns[0].replies] == ["Understood.", "A second opinion."]
+
+
+async def test_details_show_what_was_really_sent(editor, chat):
+    await chat.act("Details", "Understood")
+    report = await shown(editor)
+    assert "limit = 100" in report and "limit = 250" not in report
+
+
+async def test_a_fork_holds_the_turns_so_far_and_replays_their_records(sandbox, editor, chat):
+    chat.type("A later question")
+    await chat.send()
+    before = chat.text
+    await chat.act("Fork", "What is")
+    forked = await shown(editor)
+    assert len(parse(forked).turns) == 1 and chat.text == before
+    assert "limit = 100" in str(sandbox.explain(f"{forked}Go on")["request"])
+
+
+async def test_a_turn_is_pinned_and_unpinned(chat):
+    before = chat.text
+    await chat.act("Pin", "What is")
+    await soon(lambda: parse(chat.text).turns[0].pinned)
+    await chat.act("Unpin", "What is")
+    await soon(lambda: chat.text == before)
+
+
+async def test_an_edit_to_an_early_turn_says_what_cache_it_forfeits(sandbox, editor):
+    sandbox.write({"long.txt": "".join(f"value_{n} = {n}\n" for n in range(1500))})
+    chat = editor.open(conversation("First @long.txt"))
+    await chat.send()
+    chat.type("Second")
+    await chat.send()
+    chat.swap("First", "Frist")
+    hint = await chat.diagnostic("cache")
+    assert "the edit to turn 1 forfeits" in hint.message and hint.severity == types.DiagnosticSeverity.Hint
+
+
+async def test_a_failed_summary_changes_nothing_and_offers_the_fast_way(sandbox, editor):
+    sandbox.model.answers.append(Answer(status=400, error={"message": "no"}))
+    text = conversation(*["Question", "A long answer. " * 100] * 4, "/compact")
+    chat = editor.open(text)
+    await chat.send()
+    assert chat.text == text
+    await chat.act("Compact without a model", "/compact")
+    await soon(lambda: parse(chat.text).summary)
+    assert len(sandbox.model.requests) == 1
+
+
+async def test_our_clients_get_the_pile_turn_by_turn(sandbox):
+    sandbox.model.usual = Answer(usage={"prompt_tokens": 900, "prompt_tokens_details": {"cached_tokens": 600}})
+    async with running_editor(sandbox.root, ours=True) as editor:
+        chat = editor.open("Question")
+        await chat.send()
+        await chat.command("explain")
+        (pile,) = await soon(lambda: [params for method, params in editor.heard if method == "ampersat/pile"])
+    assert [(turn.label, turn.cached) for turn in pile.turns] == [("turn 1", 600), ("draft", 0)]

@@ -1,0 +1,29 @@
+from pathlib import Path
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from ampersat import tokens
+
+SOURCE = Path(tokens.__file__).read_text() * 5
+
+
+def test_counting_by_blocks_equals_counting_the_whole():
+    assert tokens.count(SOURCE) == len(tokens._encode(SOURCE))
+
+
+def test_known_texts_have_their_o200k_counts():
+    assert [tokens.count(text) for text in ("", "hello world", "tiktoken is great!")] == [0, 2, 6]
+
+
+@pytest.mark.parametrize("text", ["<|endoftext|>", " " * 300_000, "a\ud83d"], ids=["special", "run", "surrogate"])
+def test_text_that_trips_the_tokenizer_is_counted(text):
+    assert tokens.count(text) > 1
+
+
+@given(st.integers(0, 3000))
+def test_head_and_tail_keep_within_their_limit(limit):
+    head, tail = tokens.head(SOURCE, limit), tokens.tail(SOURCE, limit)
+    assert SOURCE.startswith(head) and SOURCE.endswith(tail)
+    assert limit // 3 <= tokens.count(head) <= limit and limit // 3 <= tokens.count(tail) <= limit
