@@ -1,5 +1,6 @@
 import os
 import re
+import signal
 
 import pytest
 from hypothesis import HealthCheck, settings
@@ -10,6 +11,9 @@ from tests.support.sandbox import Sandbox
 
 settings.register_profile("seeded", derandomize=True, database=None, deadline=None, suppress_health_check=HealthCheck)
 settings.load_profile("seeded")
+
+# A run that was started in the background ignores Ctrl-C, and so would every program that it tests.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 _AMBIENT = re.compile(r"_API_KEY$|^(ANTHROPIC|OPENAI|OLLAMA)_|^AMPERSAT_(HOME|DEBUG)$|^GIT_(DIR|WORK_TREE|INDEX_FILE)$")
 

@@ -37,6 +37,8 @@ def start_bash(nvim, *, marks, init=""):
 
 
 def run(nvim, command, last_output):
+    # The plugin reads a prompt a moment after it is drawn, which is sooner than anyone types.
+    nvim.lua("vim.wait(200)")
     nvim.keys(f"{command}<CR>")
     nvim.wait(lambda: re.search(rf"{last_output}\nready\$\s*\Z", nvim.text))
 
@@ -81,10 +83,12 @@ def test_the_selection_problems_and_open_files_reach_the_model_and_code_buffers_
     nvim.lua(f"vim.diagnostic.set(vim.api.nvim_create_namespace('lint'), 0, {{ {problem} }})")
     looks = "{ vim.fn.getbufvar('a.py', '&'), vim.api.nvim_buf_get_keymap(vim.fn.bufnr('a.py'), 'n') }"
     before = nvim.lua(looks)
-    nvim.keys(r":edit b\ c.py<CR>jcc    return 'unsaved'<Esc>ggwve<Esc>")
+    nvim.keys(r":edit b\ c.py<CR>jcc    return 'unsaved'<Esc>gg0wve<Esc>")
     read = ask(nvim, '@$selection @$problems @$open @"b c.py"')
     assert re.search(r">\nbeta\n</", read) and "returns too little" in read and "return 'unsaved'" in read
-    assert nvim.lua(looks) == before
+    # A hidden buffer reports the spelling options of the current window.
+    options, keys = nvim.lua(looks)
+    assert [options | {"spelloptions": ""}, keys] == before
     assert nvim.lua("#vim.lsp.get_clients({ bufnr = vim.fn.bufnr('a.py') })") == 0
 
 

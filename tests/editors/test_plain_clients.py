@@ -3,6 +3,7 @@
 import contextlib
 import re
 import subprocess
+import time
 from pathlib import Path
 
 import pytest
@@ -61,7 +62,14 @@ def test_helix_completes_a_mention_and_gets_the_reply(terminal, shop):
     prefix = conda_prefix("helix", "helix")
     runtime = next(prefix.glob("**/runtime"))
     chat_in(terminal, shop, "helix", prefix / "bin" / "hx", HELIX_RUNTIME=str(runtime))
-    terminal.shows("scripted")
+
+    def hinted():
+        # Helix asks for hints only when it goes idle after a key.
+        terminal.press("Escape")
+        time.sleep(0.5)
+        return "tokens" in terminal.screen
+
+    terminal.wait(hinted)
     terminal.write("iExplain @authses")
     terminal.shows("session.py")
     terminal.press("Tab", "Enter")
@@ -81,10 +89,12 @@ def test_helix_completes_a_mention_and_gets_the_reply(terminal, shop):
 @pytest.mark.timeout(300)
 def test_emacs_completes_a_mention_and_gets_the_reply(terminal, shop):
     chat_in(terminal, shop, "emacs", conda_prefix("emacs", "emacs") / "bin" / "emacs", "-nw")
-    terminal.shows("scripted")
+    terminal.shows("tokens")
     terminal.write("Explain @authses")
     terminal.press("C-M-i")
     terminal.shows("@src/auth/session.py")
+    terminal.press("M-Down", "M-Enter")
+    terminal.shows("Explain @src/auth/session.py")
     terminal.write(" please")
     terminal.press("C-c", "C-c")
     terminal.shows("but it works.")

@@ -203,8 +203,10 @@ async def running_editor(root, *, folders=None, encoding="utf-16", ours=False, o
     try:
         params = types.InitializeParams(capabilities, workspace_folders=listed, initialization_options=options)
         await client.initialize_session(params)
-        yield editor
-        await client.shutdown_session()
+        try:
+            yield editor
+        finally:
+            await client.shutdown_session()
     finally:
         await client.stop()
     assert not any("a fault in Ampersat" in message for message in editor.messages), editor.messages

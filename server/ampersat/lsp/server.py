@@ -6,6 +6,7 @@ import logging
 from collections.abc import Awaitable, Callable, Coroutine, Iterable
 from typing import Any, TypeVar
 
+import msgspec
 from lsprotocol import types
 from pygls.lsp.server import LanguageServer
 
@@ -24,6 +25,16 @@ T = TypeVar("T")
 Handler = TypeVar("Handler", bound=Callable[..., Any])
 log = logging.getLogger("ampersat")
 _CLOSING_SECONDS = 3
+
+
+def _check_arguments(command: str, handler: Callable[..., object], arguments: tuple[object, ...]) -> None:
+    """Against the handler's annotations, after the chat."""
+    signature = inspect.signature(handler)
+    try:
+        for name, value in list(signature.bind(None, *arguments).arguments.items())[1:]:
+            msgspec.convert(value, signature.parameters[name].annotation)
+    except (TypeError, ValueError) as error:
+        raise AmpersatError(f"{command} was given the wrong arguments: {error}") from None
 
 
 class Server(LanguageServer):
@@ -100,10 +111,7 @@ class Server(LanguageServer):
                 try:
                     if not chat:
                         raise AmpersatError(f"{name} needs an open chat: a file named *.chat.md")
-                    try:
-                        inspect.signature(handler).bind(chat, *arguments[1:])
-                    except TypeError as error:
-                        raise AmpersatError(f"{name} was given the wrong arguments: {error}") from None
+                    _check_arguments(name, handler, arguments[1:])
                     chat.menu_at = 0
                     if inspect.iscoroutine(work := handler(chat, *arguments[1:])):
                         self.spawn(work)

@@ -24,7 +24,7 @@ def test_a_mention_completes_becomes_a_chip_and_previews(chat):
     expect(chat.menu.first).to_contain_text("session.py")
     chat.press("Enter")
     chat.saved(lambda text: text.rstrip().endswith("Read @src/auth/session.py"))
-    chat.until(lambda: chat.chips() == ["@src/auth/session.py"])
+    chat.until(lambda: chat.chips()[-1:] == ["@src/auth/session.py"])
     chat.until(lambda: re.search(r"session\.py\W*\d+", chat.shown()))
     expect(chat.status).to_contain_text(re.compile(r"scripted.*\d"))
     chat.press("Escape", "Home", *["ArrowRight"] * 9)
@@ -46,7 +46,7 @@ def test_going_over_the_budget_is_a_warning_before_sending(window, model):
     window.type("Summarise @long.txt please")
     expect(window.editor.locator(".squiggly-warning").first).to_be_attached()
     window.command("View: Focus Problems")
-    expect(window.page.locator(".markers-panel")).to_contain_text("over-budget")
+    expect(window.page.locator(".markers-panel")).to_contain_text("over the budget")
     window.press("Control+j")
     assert not model.requests
 

@@ -21,6 +21,13 @@ function M.is_open(buf)
     or type(cmp) == "table" and cmp.visible() == true
 end
 
+--- A completion that ran out of matches has no menu to close, and would hold a reply up until the next word.
+function M.end_if_empty()
+  if vim.fn.complete_info({ "mode" }).mode == "eval" and vim.fn.pumvisible() == 0 then
+    vim.api.nvim_feedkeys(vim.keycode("<C-x><C-z>"), "in", false)
+  end
+end
+
 --- @return string
 local function before_cursor()
   return vim.api.nvim_get_current_line():sub(1, vim.api.nvim_win_get_cursor(0)[2])

@@ -94,6 +94,8 @@ function M.handle(_, edit, context)
     and not require("ampersat.completion").is_open(buf)
   if applied then
     apply(buf, edit, client.offset_encoding)
+  elseif buf == vim.api.nvim_get_current_buf() then
+    require("ampersat.completion").end_if_empty()
   end
   -- Any notification sends the debounced changes first. Turning the debounce off would do so for all servers.
   client:notify("$/setTrace", { value = "off" })

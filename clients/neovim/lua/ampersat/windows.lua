@@ -69,7 +69,11 @@ local function open_report(uri)
   vim.b[buf].ampersat_report = true
   vim.bo[buf].buflisted, vim.bo[buf].bufhidden = false, "wipe"
   vim.bo[buf].modifiable, vim.bo[buf].swapfile = false, false
-  vim.keymap.set("n", "q", "<C-w>q", { buffer = buf, nowait = true, desc = "Close the report" })
+  vim.keymap.set("n", "q", function()
+    local previous = vim.fn.win_getid(vim.fn.winnr("#"))
+    vim.cmd.quit()
+    vim.fn.win_gotoid(previous)
+  end, { buffer = buf, nowait = true, desc = "Close the report" })
 end
 
 --- `ampersat/pile`

@@ -51,7 +51,9 @@ def register(server: Server) -> None:
     async def create(params: _Near) -> object:
         project = near(params)
         mention = await in_thread(_mention, project, params.mention) if params.mention else ""
-        return {"uri": (await in_thread(new_chat, project.store, opening(mention))).as_uri()}
+        # Every editor but Neovim shows a line after the last line end, and so needs one fewer.
+        text = opening(mention) if server.client.is_neovim else opening(mention).removesuffix("\n")
+        return {"uri": (await in_thread(new_chat, project.store, text)).as_uri()}
 
     async def chats(params: _Near) -> object:
         found = await in_thread(saved_chats, near(params).store)

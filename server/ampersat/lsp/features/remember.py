@@ -1,7 +1,6 @@
 """Accepting a note that the model proposed."""
 
 from ampersat.background import in_thread
-from ampersat.errors import RefusedError
 from ampersat.lsp.open_chat import OpenChat
 from ampersat.lsp.server import Server
 
@@ -13,8 +12,6 @@ def register(server: Server) -> None:
     async def accept(chat: OpenChat, text: str) -> None:
         from ampersat.context.notes import remember
 
-        if not isinstance(text, str):
-            raise RefusedError(f"{COMMAND} takes the note's text after the chat's URI")
         note = await in_thread(remember, chat.project, text)
         chat.kept[:] = [
             (reply_id, notice)

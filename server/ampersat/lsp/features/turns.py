@@ -60,7 +60,7 @@ def register(server: Server) -> None:
 
 
 def _turn(chat: Chat, number: int) -> Turn:
-    if not isinstance(number, int) or not 1 <= number <= len(chat.all_turns):
+    if not 1 <= number <= len(chat.all_turns):
         raise RefusedError(f"there is no turn {number}; this chat has {len(chat.all_turns)}, counted from 1")
     return chat.all_turns[number - 1]
 

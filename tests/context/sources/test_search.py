@@ -1,0 +1,91 @@
+import json
+
+import pytest
+
+from tests.support.editor import soon
+from tests.support.model_server import Answer, words_in
+
+
+def function(name, body):
+    filler = "".join(f"    step_{n} = prepare({n})\n" for n in range(12))
+    return f"def {name}(value):\n{filler}    return {body}\n\n\n"
+
+
+RETRY = function("compute_retry_delay", "2 ** value")
+FILES = {
+    "shop/net.py": function("open_socket", "None") + RETRY + function("close_socket", "0"),
+    "shop/cart.py": function("addItemToBasket", "[value]") + function("empty", "[]"),
+    "shop/tax.py": function("apply_rate", "value / 0"),
+    "tests/test_net.py": function("test_compute_retry_delay", "compute_retry_delay(compute_retry_delay(1))"),
+    "vendor/net.py": RETRY,
+    "notes/shipping.txt": "Parcels to Iceland travel by ferry.\n",
+}
+
+
+@pytest.fixture
+def shop(sandbox):
+    sandbox.settings(sources=["search"])
+    sandbox.write(FILES)
+    return sandbox
+
+
+def hits(sandbox, words):
+    return json.loads(sandbox.run("search", "--json", "--", words).stdout)
+
+
+@pytest.mark.parametrize(
+    ("words", "path"),
+    [
+        ("how is the retry delay computed?", "shop/net.py"),
+        ("adding items to a basket", "shop/cart.py"),
+        ("which test covers the retry delay?", "tests/test_net.py"),
+        ("ferries", "notes/shipping.txt"),
+        ('Traceback:\n  File "/srv/app/shop/tax.py", line 14, in x\nZeroDivisionError', "shop/tax.py"),
+        ('"basket" OR NEAR( * -- \\', "shop/cart.py"),
+    ],
+)
+def test_the_right_file_comes_first(shop, words, path):
+    assert hits(shop, words)[0]["path"] == path
+
+
+def test_a_hit_is_a_whole_definition_and_vendored_copies_come_last(shop):
+    first, *_, last = hits(shop, "compute_retry_delay")
+    lines = FILES[first["path"]].split("\n")[first["start_line"] - 1 : first["end_line"]]
+    assert "\n".join(lines).strip() == RETRY.strip() and last["path"] == "vendor/net.py"
+
+
+def test_each_hit_says_why_and_all_stay_under_the_cap(shop):
+    shop.settings(sources=["search"], automatic_limit=300)
+    listed = [item for item in shop.explain("Is compute_retry_delay right?")["items"] if item["source"] == "search"]
+    assert "defines compute_retry_delay" in listed[0]["why"] and 0 < sum(item["tokens"] for item in listed) <= 300
+
+
+@pytest.mark.parametrize("words", ["Thanks!", "ok, go ahead", "Hello"])
+def test_a_message_with_nothing_to_look_up_adds_nothing(shop, words):
+    assert "<file" not in shop.ask(words)
+
+
+def test_lines_that_are_mentioned_are_not_sent_twice(shop):
+    assert shop.ask("Is the basket right? @shop/cart.py").count("def addItemToBasket") == 1
+
+
+def test_a_follow_up_keeps_the_subject_of_the_turn_before(shop):
+    shop.send("How is the retry delay computed?")
+    shop.send("and why?")
+    *history, draft = shop.model.requests[-1]["messages"]
+    assert "2 ** value" in words_in({"messages": [draft]}) and "2 ** value" not in words_in({"messages": history})
+
+
+def test_code_that_the_last_reply_drew_on_is_carried_into_the_next_turn(shop):
+    shop.model.answers.append(Answer(("It doubles, in `compute_retry_delay`.",)))
+    shop.send("How is the retry delay computed?")
+    listed = shop.explain(f"{shop.read()}Would parcels to Iceland be affected by a ferry strike?")["items"]
+    assert [item["label"].partition(":")[0] for item in listed if "drew on" in item["why"]][:1] == ["shop/net.py"]
+
+
+async def test_a_hit_is_read_from_the_unsaved_buffer(shop, editor):
+    editor.open("\n" * 30 + FILES["shop/net.py"].replace("2 ** value", "3 ** value"), "shop/net.py", "python")
+    chat = editor.open("How is the retry delay computed?")
+    await soon(chat.hints)
+    await chat.send()
+    assert "3 ** value" in shop.model.last

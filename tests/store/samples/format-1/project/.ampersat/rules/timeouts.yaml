@@ -1,0 +1,4 @@
+when:
+  task_contains: [timeout]
+then:
+  always_include: [retries.md]

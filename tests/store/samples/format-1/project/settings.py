@@ -1,0 +1,2 @@
+TIMEOUT = 45
+RETRIES = 2
