@@ -18,7 +18,7 @@ from ampersat.settings.provider import STARTER_MODEL, Api, MentionStyle, Provide
 from ampersat.settings.schema import SOURCES, Privacy, Records, Settings
 
 FRONT_MATTER_KEYS = ("model", "agent", "budget", "mention_style", "mention_limit", "sources", "exclude")
-_SHARED_KEYS = (*FRONT_MATTER_KEYS, "automatic_limit", "tools", "web", "privacy")
+SHARED_KEYS = (*FRONT_MATTER_KEYS, "automatic_limit", "tools", "web", "privacy")
 _CHOICES = {"mention_style": get_args(MentionStyle), "sources": SOURCES, "api": get_args(Api)}
 _MAX_BYTES = 1_000_000
 
@@ -144,7 +144,7 @@ def _permitted(
 
     permitted: dict[str, Any] = {}
     for key, value in given.items():
-        if key not in (FRONT_MATTER_KEYS if layer.origin == "front matter" else _SHARED_KEYS):
+        if key not in (FRONT_MATTER_KEYS if layer.origin == "front matter" else SHARED_KEYS):
             ignore(key)
         elif key == "model" and not names_model(own, value):
             provider = value.partition("/")[0]
