@@ -41,7 +41,7 @@ class ModelServer(ThreadingHTTPServer):
         super().__init__(("127.0.0.1", 0), _Exchange)
         self.url = f"http://127.0.0.1:{self.server_port}"
         self.answers, self.usual = [], Answer()
-        self.requests, self.fetched, self.pages = [], [], {}
+        self.requests, self.arrivals, self.fetched, self.pages = [], [], [], {}
         self.dropped = threading.Event()
         threading.Thread(target=self.serve_forever, kwargs={"poll_interval": 0.02}, daemon=True).start()
 
@@ -66,6 +66,7 @@ class _Exchange(BaseHTTPRequestHandler):
         self.wfile.write(body if isinstance(body, bytes) else body.encode())
 
     def do_POST(self):
+        self.server.arrivals.append(time.perf_counter())
         request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
         if not self.path.endswith("/chat/completions"):
             self._begin(404, "text/plain")

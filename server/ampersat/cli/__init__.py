@@ -7,6 +7,7 @@ import sys
 
 import click
 
+from ampersat import __version__
 from ampersat.errors import AmpersatError
 
 COMMANDS = (
@@ -27,7 +28,7 @@ class _Commands(click.Group):
 
 
 @click.group("ampersat", cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
-@click.version_option(package_name="ampersat")
+@click.version_option(__version__)
 def ampersat() -> None:
     """Chat with a model about your project, from any editor or the terminal."""
 

@@ -1,7 +1,6 @@
 """`ampersat doctor`. The Neovim plugin reads its lines: a verdict, a subject and a finding."""
 
 import contextlib
-import importlib.metadata
 import shlex
 import shutil
 import sqlite3
@@ -14,6 +13,7 @@ from typing import Literal
 
 import click
 
+from ampersat import __version__
 from ampersat.backends import discovery, keys
 from ampersat.backends.interface import Model
 from ampersat.backends.models import describe
@@ -68,7 +68,7 @@ def _caught(findings: Findings) -> Findings:
 
 
 def _program(_: Project) -> Findings:
-    yield "ok", f"Ampersat {importlib.metadata.version('ampersat')} at {installation.program()}"
+    yield "ok", f"Ampersat {__version__} at {installation.program()}"
     if not installation.is_on_path():
         folder = installation.clone()
         remedy = f"run `pipx install {shlex.quote(str(folder))}`" if folder else "add its folder to PATH"

@@ -1,5 +1,7 @@
 """`ampersat serve`."""
 
+import gc
+
 import click
 
 
@@ -7,6 +9,8 @@ import click
 @click.option("--stdio", is_flag=True, expose_value=False, help="Accepted for editors that pass it; it is the default.")
 def command() -> None:
     """Run the language server on standard input and output."""
+    # Importing makes many objects and no garbage. Collecting starts again once the server is built.
+    gc.disable()
     from ampersat.lsp.stdio import serve
 
     serve()

@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import gc
 import logging
 import os
 import signal
@@ -15,6 +16,8 @@ from pygls.io_ import StdoutWriter
 from ampersat.lsp.features import create_server
 
 _LARGEST_READ = 1 << 20
+# A request changes threads several times, and each time waits this long behind a thread that is busy.
+_SWITCH_SECONDS = 0.0005
 
 
 class _Writer(StdoutWriter):
@@ -31,6 +34,7 @@ def serve() -> None:
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     os.dup2(2, 1)
     logging.getLogger("pygls").setLevel(logging.DEBUG if os.environ.get("AMPERSAT_DEBUG") else logging.CRITICAL)
+    sys.setswitchinterval(_SWITCH_SECONDS)
     code = asyncio.run(_run(incoming, outgoing))
     sys.stderr.flush()
     # A thread is still blocked on the editor's pipe, which would trip the interpreter's own shutdown.
@@ -39,6 +43,8 @@ def serve() -> None:
 
 async def _run(incoming: BinaryIO, outgoing: BinaryIO) -> int:
     loop, server = asyncio.get_running_loop(), create_server()
+    gc.freeze()
+    gc.enable()
     server.protocol.set_writer(_Writer(outgoing))
     ended = loop.create_future()
 

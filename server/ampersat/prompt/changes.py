@@ -7,7 +7,6 @@ from dataclasses import replace
 
 from ampersat import tokens
 from ampersat.context.line_diff import MOST_LINES_COMPARED, unified
-from ampersat.context.mentions.file import read_text
 from ampersat.context.scope import Scope
 from ampersat.errors import DeniedError, UnreadableError
 from ampersat.prompt.envelope import envelope
@@ -25,6 +24,8 @@ def with_changes(turns: list[PastTurn], scope: Scope) -> list[PastTurn]:
 
     @functools.cache
     def text_now(label: str) -> str | None:
+        from ampersat.context.mentions.file import read_text
+
         try:
             return scope.workspace.gate.clean(read_text(scope.workspace.roots.path(label), scope).text)
         except (DeniedError, UnreadableError):

@@ -2,8 +2,8 @@
 
 import importlib
 import pkgutil
-from importlib.metadata import version
 
+from ampersat import __version__
 from ampersat.lsp.server import Server
 
 # Code actions and lenses are offered in the order of registration, and these come first.
@@ -11,7 +11,7 @@ _FIRST = ("sending", "explain", "turns")
 
 
 def create_server() -> Server:
-    server = Server(version("ampersat"))
+    server = Server(__version__)
     for name in dict.fromkeys([*_FIRST, *(module.name for module in pkgutil.iter_modules(__path__))]):
         importlib.import_module(f"{__name__}.{name}").register(server)
     return server
