@@ -103,6 +103,7 @@ async def test_an_automatic_piece_is_listed_on_the_total_and_can_be_excluded(san
 
     await soon(listed)
     await chat.act("Exclude open.py", "## You")
+    await soon(lambda: "exclude:" in chat.text)
     await chat.send()
     assert "in_view" not in sandbox.model.last
 

@@ -6,8 +6,8 @@ from tests.support.sandbox import conversation
 
 
 def test_a_real_model_summarises_a_chat_that_outgrew_its_window_and_then_answers(sandbox, llama):
-    sandbox.settings(provider=llama.provider(max_output=120), model="test/smol", tools=False)
-    reply = "The invoice total is rounded too early in step {0}, so the tax is off by a cent. " * 22
+    sandbox.settings(provider=llama.provider(max_output=80, context_window=2000), model="test/smol", tools=False)
+    reply = "The invoice total is rounded too early in step {0}, so the tax is off by a cent. " * 8
     turns = [text for n in range(10) for text in (f"What is wrong in step {n}?", reply.format(n))]
     sandbox.write({"a.chat.md": conversation("Never use floats for money.", "Agreed.", *turns, "")})
     sandbox.send("What should I fix first?")
