@@ -21,6 +21,8 @@ KEY_BODY = f"-----BEGIN RSA PRIVATE KEY-----\n{NOISE}\n{NOISE}\n-----END RSA PRI
         f'{{"client_secret": "{NOISE}"}}',
         f"export DB_PASSWORD={NOISE}",
         f"  token: {NOISE}",
+        f"apiKey: '{NOISE}'",
+        f"İİİ AWS_SECRET_ACCESS_KEY={NOISE}",
         KEY_BODY,
         KEY_BODY.replace("\n", "\\n"),
         KEY_BODY.replace("\n", "\n+"),

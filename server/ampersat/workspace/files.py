@@ -12,7 +12,7 @@ from ampersat.errors import DeniedError, OutsideError, UnreadableError
 from ampersat.settings.schema import Privacy
 from ampersat.workspace.buffers import EditorState
 from ampersat.workspace.gate import Gate, ignore_file_lines
-from ampersat.workspace.roots import Roots, real
+from ampersat.workspace.roots import Roots
 
 MAX_FILE_BYTES = 32_000_000
 
@@ -55,8 +55,7 @@ class Workspace:
     def admit(self, path: Path, *, typed: bool = False) -> Path:
         """The resolved path, if the gate allows it. Only a path that the user `typed` may lie outside the roots."""
         path = Path(os.path.abspath(path))
-        self.gate.check(path)
-        target = real(path)
+        target = self.gate.check(path)
         if self.roots.holding(target):
             return target
         if self.roots.holding(path):

@@ -84,12 +84,14 @@ class Gate:
             return f"files of this kind hold secrets; privacy.allow in {config_file()} lets it through"
         return None
 
-    def check(self, path: Path) -> None:
-        """Refuses a denied path, under its own name and under the name that it resolves to."""
-        for name in dict.fromkeys((path, real(path))):
+    def check(self, path: Path) -> Path:
+        """Refuses a denied path, under its own name and under the name that it resolves to, which it returns."""
+        resolved = real(path)
+        for name in dict.fromkeys((path, resolved)):
             if reason := self.refusal(name):
                 target = "" if name == path else f" (a link to {self._roots.label(name)})"
                 raise DeniedError(f"{self._roots.label(path)}{target} is not sent: {reason}")
+        return resolved
 
     def mask(self, text: str) -> str:
         """Masks secrets. It is pure, keeps the number of lines, and changes nothing in text that it has masked."""

@@ -2,6 +2,7 @@
 
 import itertools
 import re
+from collections.abc import Iterator
 
 MASK = re.compile(r"\[masked: ([\w ]+)\]")
 
@@ -31,7 +32,9 @@ _PRIVATE_KEY = re.compile(
 )
 _URL_PASSWORD = re.compile(r"(://[^\s/:@'\"]{0,100}:)([^\s/@'\"]{3,200})(?=@[\w\[])")
 _AUTHORIZATION = re.compile(r"(B(?:earer|asic) )([\w.~+/-]{16,}=*)")
-_NAME = re.compile(r"secret|token|passw(?:or)?d|passphrase|pwd|credential|(?:api|access|private|account)[_-]?key")
+# Searches that each begin with fixed letters are together several times faster than one that has alternatives.
+_NAMES = [re.compile(name) for name in ("secret", "token", "pass(?:word|wd|phrase)", "pwd", "credential", "key")]
+_KINDS_OF_KEY = tuple(kind + joint for kind in ("api", "access", "private", "account") for joint in ("", "_", "-"))
 _ASSIGNED = re.compile(
     r"""(?i:s|[_-]?(?:key|base|value|access[_-]key)){0,2}\\?["']?\]?(?:: ?(?:str|string|String))?[ \t]*(?::=|=>|[:=])"""
     r"""[ \t]*(?:b?\\?(["'`])(?P<quoted>[^\s"'`\\]{8,500})\\?\1|(?P<bare>[\w+/=!@#%^*~.-]{8,500}+)(?=[\s;&"']|\Z))"""
@@ -63,16 +66,25 @@ def mask_secrets(text: str) -> str:
     return _mask_assignments(text)
 
 
+def _secret_names(text: str) -> Iterator[tuple[int, int, bool]]:
+    """Where each starts and ends, and whether it names a password."""
+    # U+0130 is the one character whose lower case is longer, which would shift every offset after it.
+    lowered = text.replace("\u0130", "I").lower()
+    for pattern in _NAMES:
+        for name in pattern.finditer(lowered):
+            if name[0] != "key" or lowered.endswith(_KINDS_OF_KEY, 0, name.start()):
+                yield name.start(), name.end(), name[0][0] == "p"
+
+
 def _mask_assignments(text: str) -> str:
     pieces, done = [], 0
-    # U+0130 is the one character whose lower case is longer, which would shift every offset after it.
-    for name in _NAME.finditer(text.replace("\u0130", "I").lower()):
-        assigned = _ASSIGNED.match(text, name.end()) if name.start() >= done else None
+    for start, end, password in sorted(_secret_names(text)):
+        assigned = _ASSIGNED.match(text, end) if start >= done else None
         if not assigned:
             continue
         group = "quoted" if assigned["quoted"] else "bare"
-        value, password = assigned[group], name[0].startswith("p") and "key" not in name[0]
-        spaced = assigned[0].startswith(" ") or text[name.start()].islower()
+        value = assigned[group]
+        spaced = assigned[0].startswith(" ") or text[start].islower()
         if group == "bare" and (_CODE.fullmatch(value) or (spaced and value.isidentifier() and not _random(value))):
             continue
         if _random(value) or (password and _like_a_password(value)):
