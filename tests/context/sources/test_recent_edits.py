@@ -4,6 +4,7 @@ import time
 from ampersat import tokens
 from ampersat.context.source import Question
 from ampersat.context.sources.recent_edits import MAX_TOKENS, find
+from tests.support.editor import soon
 from tests.support.reading import open_buffer, read
 
 TOKEN = "ghp_" + "a1B2" * 9
@@ -56,3 +57,18 @@ def test_an_ignored_file_is_left_out_even_when_it_is_open(sandbox):
     scope = sandbox.scope()
     open_buffer(scope, "scratch/a.py", "new\n", "old\n", edited_at=time.time())
     assert edits(scope) == {}
+
+
+async def test_the_editor_follows_a_save_and_then_its_commit(sandbox, editor):
+    sandbox.settings(sources=["recent_edits"])
+    sandbox.commit({"a.py": "limit = 100\n"})
+    chat = editor.open("Hello")
+
+    async def is_listed(expected):
+        return ("edits to a.py" in await chat.hover("Hello")) == expected
+
+    await soon(lambda: is_listed(False))
+    sandbox.write({"a.py": "limit = 250\n"})
+    await soon(lambda: is_listed(True))
+    sandbox.commit({})
+    await soon(lambda: is_listed(False))

@@ -5,11 +5,13 @@ import time
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
+from weakref import WeakKeyDictionary
 
 from ampersat import tokens
 from ampersat.context.attachment import Attachment
-from ampersat.context.checkout import Checkout
+from ampersat.context.checkout import Checkout, Entry
 from ampersat.context.line_diff import unified
+from ampersat.context.project import Project
 from ampersat.context.scope import Scope
 from ampersat.context.source import Found, Piece, Question
 from ampersat.context.wording import counted
@@ -23,6 +25,8 @@ RECENT_SECONDS = 30 * 60
 MAX_FILES = 5
 MAX_TOKENS = 400
 _HUNK = re.compile(r"^@@ -\d+(?:,\d+)? \+(\d+).*\n(?:(?!@@ ).*\n)*", re.MULTILINE)
+
+_statuses: "WeakKeyDictionary[Project, tuple[int, Checkout, list[Entry]]]" = WeakKeyDictionary()
 
 
 @dataclass(frozen=True)
@@ -78,8 +82,8 @@ def _allowed(buffer: Buffer, path: Path, scope: Scope) -> bool:
 def _on_disk(scope: Scope, since: float) -> list[_Edit]:
     """Without git there is nothing to compare with."""
     try:
-        checkout = Checkout.at(scope.project.root, scope.workspace)
-        changed = [entry for entry in checkout.status("no")[1] if not checkout.refuses(entry.path)]
+        checkout, entries = _status(scope.project)
+        changed = [entry for entry in entries if not checkout.refuses(entry.path)]
         times = {entry.path: when for entry in changed if (when := _modified(entry.path)) > since}
         latest = sorted(times, key=lambda path: -times[path])[: 2 * MAX_FILES]
         # A renamed file is compared with its former self, or all of it would count as new.
@@ -88,6 +92,16 @@ def _on_disk(scope: Scope, since: float) -> list[_Edit]:
     except UnreadableError:
         return []
     return [_Edit(p.path, p.text, times[p.path], "just saved, and not committed") for p in patches if p.path in times]
+
+
+def _status(project: Project) -> tuple[Checkout, list[Entry]]:
+    """Git looks at every file, so while the disk is followed it is asked again only once something is written."""
+    paths, known = project.paths, _statuses.get(project)
+    generation = paths.generation
+    if not (known and known[0] == generation and paths.is_notified):
+        checkout = Checkout.at(project.root, project.workspace)
+        known = _statuses[project] = generation, checkout, checkout.status("no")[1]
+    return known[1:]
 
 
 def _modified(path: Path) -> float:

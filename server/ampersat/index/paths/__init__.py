@@ -56,6 +56,11 @@ class Paths:
         """Whether some folders give no notifications, so that changes in them may be seen late."""
         return self._tree.watch.is_polling()
 
+    @property
+    def is_notified(self) -> bool:
+        """Whether every write to a listed file soon raises `generation`."""
+        return self._started and self.ready and not self.is_polling
+
     def start(self) -> None:
         with self._news:
             if not self._started and not self._closed.is_set():
