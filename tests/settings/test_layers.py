@@ -71,6 +71,8 @@ def test_an_unknown_key_gets_advice(home, text, advice):
     ("text", "cause"),
     [
         ("model = “a/b”", "straight quotes"),
+        ('model =\xa0"a/b"', "invisible character U+00A0"),
+        ('```toml\nmodel = "a/b"\n```', "remove the lines of backticks"),
         ('model = "qwen3"', 'as in "ollama/qwen3"'),
         ('tools = "yes"', "tools is wrong: expected true or false"),
         ('sources = ["serach"]', "the choices are rules, memory, search"),

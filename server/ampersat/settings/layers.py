@@ -62,10 +62,20 @@ def _read_layer(origin: Origin, file: Path) -> Layer:
         text = with_line_feeds(decode(file.read_bytes(), str(file)).text)
         return Layer(origin, tomllib.loads(text), file)
     except (tomllib.TOMLDecodeError, RecursionError) as error:
-        advice = "text goes in straight quotes, and a Windows path in single ones"
-        raise SettingsError(f"{file} is not valid TOML: {error}; {advice}") from None
+        raise SettingsError(f"{file} is not valid TOML: {error}; {_remedy(text, str(error))}") from None
     except (OSError, BinaryError) as error:
         raise SettingsError(f"{file} cannot be read: {error}") from None
+
+
+def _remedy(text: str, complaint: str) -> str:
+    """For what comes of copying settings from a web page or a chat."""
+    number = re.search(r"at line (\d+)", complaint)
+    line = text.split("\n")[int(number[1]) - 1] if number else ""
+    if line.lstrip().startswith("```"):
+        return "remove the lines of backticks"
+    if unseen := next((c for c in line if not c.isprintable() and c != "\t"), None):
+        return f"that line holds the invisible character U+{ord(unseen):04X}, so type it again"
+    return "text goes in straight quotes, and a Windows path in single ones"
 
 
 def merge(user: Layer, *later: Layer) -> Merged:
