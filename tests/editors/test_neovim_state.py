@@ -92,6 +92,25 @@ def test_the_selection_problems_and_open_files_reach_the_model_and_code_buffers_
     assert nvim.lua("#vim.lsp.get_clients({ bufnr = vim.fn.bufnr('a.py') })") == 0
 
 
+def test_a_long_open_file_sends_the_lines_around_the_cursor(nvim, sandbox):
+    sandbox.settings(sources=["open_files"], automatic_limit=500)
+    sandbox.write({"long.txt": "".join(f"line {n} of many\n" for n in range(1, 2000))})
+    nvim.open("long.txt", "+1500")
+    read = ask(nvim, "Why?")
+    assert "line 1500 of" in read and "line 1 of" not in read
+
+
+def test_the_chip_follows_a_change_of_background(nvim):
+    nvim.open("a.py")
+    nvim.keys(r"\aa<Esc>")
+    nvim.shows("tokens")
+    tint = "vim.api.nvim_get_hl(0, { name = 'AmpersatMention' }).bg"
+    nvim.keys(":set background=dark<CR>")
+    nvim.wait(lambda: nvim.lua(tint) < 0x800000)
+    nvim.keys(":set background=light<CR>")
+    nvim.wait(lambda: nvim.lua(tint) > 0x800000)
+
+
 def test_add_puts_a_file_or_lines_in_the_chat_that_is_open(nvim):
     nvim.open("a.py")
     nvim.keys(r"\aaand<Esc><C-w>p:edit b\ c.py<CR>:2Ampersat add<CR>differ")

@@ -18,13 +18,13 @@ export class EditorState implements Disposable {
   constructor(private readonly server: Server) {
     [...window.visibleTextEditors, window.activeTextEditor].forEach((editor) => this.look(editor));
     this.subscriptions = Disposable.from(
-      server.onStarted(() => this.change("tabs", "active", "selection", "problems")),
+      server.onStarted(() => this.change("tabs", "active", "cursor", "selection", "problems")),
       window.tabGroups.onDidChangeTabs(({ opened, closed }) => {
-        if (opened.length + closed.length > 0) this.change("tabs", "active", "selection");
+        if (opened.length + closed.length > 0) this.change("tabs", "active", "cursor", "selection");
       }),
       window.onDidChangeActiveTextEditor((editor) => this.look(editor)),
       window.onDidChangeTextEditorSelection(({ textEditor }) => {
-        if (textEditor === this.code) this.change("selection");
+        if (textEditor === this.code) this.change("cursor", "selection");
       }),
       languages.onDidChangeDiagnostics(({ uris }) => {
         if (uris.some((uri) => isReported(uri.toString()))) this.change("problems");
@@ -42,6 +42,7 @@ export class EditorState implements Disposable {
     const readers = {
       tabs: () => shown.filter(isReported),
       active: () => editor?.document.uri.toString() ?? null,
+      cursor: () => (editor ? { uri: editor.document.uri.toString(), line: editor.selection.active.line + 1 } : null),
       selection: () => selectionIn(editor),
       problems,
     };
@@ -57,7 +58,7 @@ export class EditorState implements Disposable {
   private look(editor: TextEditor | undefined): void {
     if (!editor || !isCode(editor.document)) return;
     this.code = editor;
-    this.change("active", "selection");
+    this.change("active", "cursor", "selection");
   }
 
   private change(...keys: (keyof protocol.EditorState)[]): void {

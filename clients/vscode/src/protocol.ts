@@ -41,6 +41,7 @@ export interface Pile {
 export interface EditorState {
   tabs?: string[];
   active?: string | null;
+  cursor?: { uri: string; line: number } | null;
   selection?: { uri: string; first: number; last: number; text: string } | null;
   problems?: { uri: string; line: number; severity: string; message: string; source: string }[];
 }

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from pathlib import PurePosixPath
 
 from ampersat.context.attachment import Attachment, excerpt
 from ampersat.context.retrieval import read_hit
@@ -27,6 +28,9 @@ def query_of(question: Question) -> tuple[Query, bool]:
     words = _MENTION.sub(" ", question.words) if question.mentioned else question.words
     outputs = [attachment.text[-_OUTPUT_CHARACTERS:] for attachment in question.mentioned if attachment.ends]
     query = read_query("\n".join([words.strip(), *outputs]))
+    if not query.is_talk and (subjects := " ".join(dict.fromkeys(filter(None, map(_subject, question.mentioned))))):
+        # In "is @#parse tested?", the rest of the words mean little without the mention.
+        query = read_query("\n".join([f"{subjects} {words.strip()}", *outputs]))
     turns = question.scope.chat.turns[-_RECENT_TURNS:]
     if query.is_talk:
         leans = bool(_ASKS_ON.search(words))
@@ -41,6 +45,13 @@ def query_of(question: Question) -> tuple[Query, bool]:
     if turns[-1].reply:
         earlier = continuing(earlier, read_query(" ".join(["\n-\n", *_code_words(turns[-1].reply.body.text)])), 0.2)
     return continuing(query, earlier, 0.6), True
+
+
+def _subject(attachment: Attachment) -> str:
+    """The name of a mentioned definition, or of a file without its folder and extension."""
+    if not attachment.lines or attachment.tag == "usage":
+        return ""
+    return str(dict(attachment.attributes).get("name") or PurePosixPath(attachment.path or "").stem)
 
 
 def drawn_on(question: Question) -> Iterator[Attachment]:

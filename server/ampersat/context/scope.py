@@ -10,6 +10,13 @@ from ampersat.settings.schema import Settings
 from ampersat.workspace.files import Workspace
 from ampersat.workspace.roots import is_chat
 
+_EMBEDDED_AUTOMATIC_TOKENS = 500
+
+
+def automatic_limit(settings: Settings, model: Model) -> int:
+    """The cap on a turn's automatic context. The embedded model reads too slowly for the usual one."""
+    return min(settings.automatic_limit, _EMBEDDED_AUTOMATIC_TOKENS) if model.embedded else settings.automatic_limit
+
 
 @dataclass(frozen=True)
 class Scope:
@@ -29,6 +36,10 @@ class Scope:
     @property
     def workspace(self) -> Workspace:
         return self.project.workspace
+
+    @property
+    def automatic_limit(self) -> int:
+        return automatic_limit(self.settings, self.model)
 
     def off_limits(self, paths: list[Path]) -> set[Path]:
         """Those of `paths` that only a typed mention may reach: chats, `.git/` and what git ignores."""

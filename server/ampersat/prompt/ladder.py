@@ -11,6 +11,7 @@ from pathlib import PurePath
 
 from ampersat import tokens
 from ampersat.context.attachment import Attachment
+from ampersat.context.scope import automatic_limit
 from ampersat.context.source import Piece
 from ampersat.context.sources import SHARES
 from ampersat.prompt import stages
@@ -21,7 +22,6 @@ from ampersat.prompt.snapshot import Snapshot
 from ampersat.prompt.stages import MESSAGE_TOKENS, READ_CALL_TOKENS, Stage, attachment_cost
 from ampersat.store.records import Sent, State
 
-EMBEDDED_AUTOMATIC_TOKENS = 500
 _SHORT_OUTPUT = 400
 _WORTH_CUTTING = 150
 # Limits are rounded down to this, so that most keystrokes find the same cut remembered.
@@ -256,8 +256,7 @@ def _automatic(snapshot: Snapshot, standing: list[Sent], free: int, room: int) -
         fitted = _fitted(snapshot, piece.attachment)
         chosen.append((piece, fitted if fitted.full <= min(free, room // 4) else _dropped(fitted, "over the budget")))
         free -= chosen[-1][1].tokens
-    limit = snapshot.settings.automatic_limit
-    cap = int((min(limit, EMBEDDED_AUTOMATIC_TOKENS) if snapshot.model.embedded else limit) / snapshot.model.scale)
+    cap = int(automatic_limit(snapshot.settings, snapshot.model) / snapshot.model.scale)
     bound = "the budget" if free < cap else "automatic_limit"
     total = left = max(0, min(cap, free))
     pieces = [piece for piece in snapshot.automatic.pieces if piece.role == "turn"]

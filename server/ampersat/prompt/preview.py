@@ -15,7 +15,7 @@ from ampersat.prompt.report import fenced, plain
 from ampersat.prompt.snapshot import Automatic, History, Memo, Snapshot
 
 MAX_PREVIEWED_BYTES = 1_000_000
-_LINES = 30
+_LINES = 14
 _LINE_LENGTH = 160
 
 

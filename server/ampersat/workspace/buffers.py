@@ -58,13 +58,14 @@ class EditorState:
     """Written on the event loop and read from threads, so values are replaced and never changed in place.
 
     `buffers` (by URI) and `commands` are latest first. `tabs` and `problems` are None until an editor reports
-    them, which a plain client never does; `reports` says whether one has.
+    them, which a plain client never does; `reports` says whether one has. `cursor` is a URI and a line.
     """
 
     buffers: dict[str, Buffer] = field(default_factory=dict)
     reports: bool = False
     tabs: tuple[str, ...] | None = None
     selection: Selection | None = None
+    cursor: tuple[str, int] | None = None
     problems: tuple[Problem, ...] | None = None
     commands: tuple[Captured, ...] = ()
     listeners: list[Callable[[], None]] = field(default_factory=list)

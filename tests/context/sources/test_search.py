@@ -69,6 +69,12 @@ def test_lines_that_are_mentioned_are_not_sent_twice(shop):
     assert shop.ask("Is the basket right? @shop/cart.py").count("def addItemToBasket") == 1
 
 
+def test_what_is_mentioned_says_what_the_other_words_are_about(shop):
+    shop.write({"tests/test_cart.py": function("test_basket", "1"), "tests/test_tax.py": function("test_rate", "1")})
+    listed = shop.explain("Is @shop/tax.py tested?")["items"]
+    assert next(item["label"] for item in listed if item["source"] == "search").startswith("tests/test_tax.py")
+
+
 def test_a_follow_up_keeps_the_subject_of_the_turn_before(shop):
     shop.send("How is the retry delay computed?")
     shop.send("and why?")

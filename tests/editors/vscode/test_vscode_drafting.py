@@ -83,6 +83,16 @@ def test_unsaved_code_the_selection_and_problems_reach_the_model(window, model):
     (window.sandbox.root / "broken.json").unlink()
 
 
+def test_a_long_open_file_sends_the_lines_around_the_cursor(window, model):
+    window.sandbox.settings(sources=["open_files"], automatic_limit=500)
+    window.open("long.txt")
+    window.press("Control+End")
+    window.new_chat()
+    window.type("Why?")
+    window.ask(model)
+    assert "line 2999 of" in model.last and "line 1 of" not in model.last
+
+
 def test_the_last_terminal_command_is_a_mention_however_quick(window, model):
     window.page.evaluate("navigator.clipboard.writeText('mine')")
     window.command("Terminal: Create New Terminal")

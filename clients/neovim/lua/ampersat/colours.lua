@@ -29,17 +29,15 @@ local function chip()
     end
     tint = tint + bit.lshift(math.floor(channel(ink.fg) * TINT + channel(paper) * (1 - TINT)), shift)
   end
-  return { default = true, fg = ink.fg, ctermfg = ink.ctermfg, bg = ink.fg and paper and tint or nil }
+  return { fg = ink.fg, ctermfg = ink.ctermfg, bg = ink.fg and paper and tint or nil }
 end
 
 --- @type table? what the chip was last given, to tell it from a user's own colours
 local ours
 
 function M.define()
-  if vim.deep_equal(resolved("AmpersatMention"), ours) then
-    vim.cmd.highlight("clear AmpersatMention")
-  end
-  if vim.tbl_isempty(resolved("AmpersatMention")) then
+  local present = resolved("AmpersatMention")
+  if vim.tbl_isempty(present) or vim.deep_equal(present, ours) then
     vim.api.nvim_set_hl(0, "AmpersatMention", chip())
     ours = resolved("AmpersatMention")
   end

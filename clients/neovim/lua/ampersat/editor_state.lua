@@ -34,6 +34,16 @@ local function selection()
   end)
 end
 
+--- @param uri? string
+--- @return table?
+local function cursor_in(uri)
+  local buf = vim.iter(vim.api.nvim_list_bufs()):find(function(each)
+    return open_files.is_code(each) and open_files.uri(each) == uri
+  end)
+  local win = buf and vim.fn.win_findbuf(buf)[1]
+  return buf and { uri = uri, line = win and vim.api.nvim_win_get_cursor(win)[1] or vim.fn.getbufinfo(buf)[1].lnum }
+end
+
 --- @return table[]
 local function problems()
   local found = vim.tbl_filter(function(diagnostic)
@@ -66,6 +76,7 @@ function M.report(client)
   local known, changed = told[client], {}
   local tabs = open_files.sync(client, known.files)
   local state = { tabs = tabs, active = tabs[1] or vim.NIL, selection = selection() or vim.NIL, problems = problems() }
+  state.cursor = cursor_in(tabs[1]) or vim.NIL
   for key, value in pairs(state) do
     if not vim.deep_equal(value, known.state[key]) then
       changed[key] = value

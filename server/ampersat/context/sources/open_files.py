@@ -5,7 +5,7 @@ from ampersat.context.scope import Scope
 from ampersat.context.source import Found, Piece, Question
 from ampersat.decoding import with_line_feeds
 from ampersat.errors import DeniedError, UnreadableError
-from ampersat.workspace.buffers import Buffer
+from ampersat.workspace.buffers import Buffer, EditorState
 from ampersat.workspace.files import File
 
 MOST_FILES = 12
@@ -16,7 +16,6 @@ def find(question: Question) -> Found:
     scope = question.scope
     buffers = scope.workspace.editor.shown()[:MOST_FILES]
     off_limits = scope.off_limits([buffer.path for buffer in buffers if buffer.path])
-    selection = scope.workspace.editor.selection
     pieces, refused, notes = [], [], []
     for buffer in buffers:
         if buffer.path and not scope.workspace.roots.holding(buffer.path):
@@ -32,11 +31,18 @@ def find(question: Question) -> Found:
         if buffer.path in off_limits:
             notes.append(f"open_files: {file.label} is left out because git ignores it; mention it to send it")
         elif file.text.strip():
-            focus = selection.first if selection and selection.uri == buffer.uri else buffer.edited_line or 1
-            focus = min(focus, len(file.lines))
+            focus = min(_focus(buffer, scope.workspace.editor), len(file.lines))
             attachment = excerpt(file, max(1, focus - _LINES_AROUND), focus + _LINES_AROUND)
             pieces.append(Piece("open_files", attachment, "open in the editor", cut=True, focus=focus))
     return Found(tuple(pieces), notes=tuple(notes), denied=tuple(refused))
+
+
+def _focus(buffer: Buffer, editor: EditorState) -> int:
+    if editor.cursor and editor.cursor[0] == buffer.uri:
+        return editor.cursor[1]
+    if editor.selection and editor.selection.uri == buffer.uri:
+        return editor.selection.first
+    return buffer.edited_line or 1
 
 
 def _read(buffer: Buffer, scope: Scope) -> File:

@@ -59,13 +59,13 @@ def _find(question: Question) -> Found:
     scope, catalog = question.scope, question.scope.project.catalog
     keep_vectors_up(scope)
     query, follows = query_of(question)
-    if not (query.text or follows) or not scope.settings.automatic_limit:
+    if not (query.text or follows) or not scope.automatic_limit:
         return Found()
     if scope.settling:
         catalog.wait()
     elif not catalog.ready:
         return Found(pending=True)
-    cap, sources = scope.settings.automatic_limit, scope.settings.sources
+    cap, sources = scope.automatic_limit, scope.settings.sources
     leaning = leaning_of(effects(question))
     likeness, notes = likeness_to(query, scope) if "vectors" in sources else (None, ())
     pieces, room = [], cap * (_CARRIED_SHARE_OF_FOLLOW_UP if follows else _CARRIED_SHARE)

@@ -13,7 +13,7 @@ from ampersat.lsp.open_chat import OpenChat
 from ampersat.lsp.server import Server
 
 MAX_ITEMS = 30
-_LONGEST_LABEL = 64
+_LONGEST_LABEL = 52
 # Plain clients ask again only at a trigger, so every character of a path is one.
 _TRIGGERS = [*'@#:>$?!~/.-_" ', *string.ascii_letters, *string.digits]
 _KINDS = {

@@ -25,6 +25,11 @@ class _Selection(msgspec.Struct):
     text: str
 
 
+class _Cursor(msgspec.Struct):
+    uri: str
+    line: int
+
+
 class _Problem(msgspec.Struct):
     uri: str
     line: int
@@ -37,6 +42,7 @@ class _State(msgspec.Struct):
     tabs: tuple[str, ...] | None = None
     active: str | None = None
     selection: _Selection | None = None
+    cursor: _Cursor | None = None
     problems: tuple[_Problem, ...] | None = None
 
 
@@ -64,6 +70,8 @@ def register(server: Server) -> None:
             editor.tabs = state.tabs
         if "selection" in params:
             editor.selection = _selection(state.selection) if state.selection else None
+        if "cursor" in params:
+            editor.cursor = (state.cursor.uri, max(state.cursor.line, 1)) if state.cursor else None
         if state.problems is not None:
             located = ((path_of(p.uri), p) for p in state.problems[:MOST_PROBLEMS] if p.uri not in server.chats)
             editor.problems = tuple(
