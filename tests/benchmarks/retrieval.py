@@ -26,6 +26,7 @@ from ampersat.prompt.report import as_one_text, spoken
 from ampersat.settings.schema import SOURCES
 from tests.benchmarks.corpus import corpus
 from tests.benchmarks.measuring import WITHOUT_VECTORS, scratch
+from tests.support.programs import CACHE
 
 
 def judged(paths, relevant):
@@ -64,6 +65,9 @@ def run():
         cases[case["package"]].append(case)
     with scratch() as sandbox:
         sandbox.settings(window=200_000)
+        # Embedding takes most of the time, so the vectors are kept for the next run.
+        (CACHE / "ampersat").mkdir(parents=True, exist_ok=True)
+        (sandbox.home / "cache").symlink_to(CACHE / "ampersat")
         for package, group in cases.items():
             project = Project(corpus(package))
             with contextlib.closing(project.indexes):
@@ -74,6 +78,6 @@ def run():
                 project.catalog.vectors.build(Embedder.of(settings), lambda _message, _fraction: None)
                 results["with vectors"] += (ours(project, case, SOURCES) for case in group)
     return {
-        name: {key: round(statistics.mean(row[key] for row in rows if key in row), 3) for key in rows[0]}
+        name: {key: round(statistics.mean(row[key] for row in rows if key in row), 3) for key in max(rows, key=len)}
         for name, rows in results.items()
     }

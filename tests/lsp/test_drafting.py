@@ -39,6 +39,21 @@ async def test_a_mention_is_coloured_and_leads_to_its_lines_as_does_a_citation(s
         assert (found.uri, found.range.start.line) == ((sandbox.root / "src/a.py").as_uri(), line)
 
 
+async def test_of_two_namesakes_the_popup_prefers_the_typed_file_and_then_the_open_one(sandbox, editor):
+    code = "def slugify(value):\n    pass\n"
+    sandbox.write({"filters.py": code, "text.py": code})
+    chat = editor.open("")
+
+    async def first(typed):
+        chat.replace(0, len(chat.text), typed)
+        return (await soon(chat.complete))[0].text_edit.new_text
+
+    await first("@#slugify")
+    assert await first("@#text.slugif") == "@#text.slugify"
+    editor.open(code, "text.py", "python")
+    assert [await first(typed) for typed in ("@#slugif", "@#filters.slugif")] == ["@#text.slugify", "@#filters.slugify"]
+
+
 async def test_did_you_mean_mends_a_typo(sandbox, editor):
     sandbox.write({"src/session.py": "x = 1\n"})
     chat = editor.open("Is @src/sesion.py:1 right?")

@@ -87,6 +87,23 @@ async def test_a_failed_summary_changes_nothing_and_offers_the_fast_way(sandbox,
     assert len(sandbox.model.requests) == 1
 
 
+@pytest.mark.parametrize("ours", [False, True])
+async def test_a_reply_shows_its_usage_and_price_once(sandbox, ours):
+    prices = {"input_price": 10.0, "cached_price": 1.0, "output_price": 100.0}
+    sandbox.settings(provider={"base_url": f"{sandbox.model.url}/v1", "context_window": 64_000, **prices})
+    usage = {"prompt_tokens": 900, "completion_tokens": 64, "prompt_tokens_details": {"cached_tokens": 600}}
+    sandbox.model.usual = Answer(usage=usage)
+    async with running_editor(sandbox.root, ours=ours) as editor:
+        chat = editor.open("Question")
+        await chat.send()
+
+        async def shown():
+            labels = [*await chat.lenses(), *(label for _, label in await chat.hints())]
+            return [label for label in labels if "900 in · 600 cached · 64 out · $0.01" in label]
+
+        assert len(await soon(shown)) == 1
+
+
 async def test_our_clients_get_the_pile_turn_by_turn(sandbox):
     sandbox.model.usual = Answer(usage={"prompt_tokens": 900, "prompt_tokens_details": {"cached_tokens": 600}})
     async with running_editor(sandbox.root, ours=True) as editor:

@@ -47,6 +47,10 @@ class Client:
         return isinstance(experimental, dict) and bool(experimental.get("ampersat"))
 
     @property
+    def is_our_vscode(self) -> bool:
+        return self.is_ours and not self.is_neovim
+
+    @property
     def encoding(self) -> str:
         encoding = self._protocol.workspace.position_encoding or types.PositionEncodingKind.Utf16
         return encoding.value if isinstance(encoding, types.PositionEncodingKind) else encoding

@@ -49,22 +49,39 @@ def _offer(view: SymbolView, meaning: Meaning) -> Offer:
 
 def _matching(view: SymbolView, query: str, limit: int) -> Iterator[Meaning]:
     exact = meanings(view, query) if query and not query.endswith(".") else []
-    fuzzy = (
-        meaning for name in _names(view, query, limit, wait=view.scope.settling) for meaning in _exactly(view, name)
-    )
+    (owner, _, last), active = query.rpartition("."), _active(view)
+
+    def is_in_owner(meaning: Meaning) -> bool:
+        """What stands before the dot may be a file or a folder."""
+        return f".{owner.lower()}." in f".{meaning[0].label.lower().replace('/', '.')}"
+
+    def nearest_first(namesakes: list[Meaning]) -> list[Meaning]:
+        return sorted(namesakes, key=lambda meaning: (not is_in_owner(meaning), meaning[0].label not in active))
+
+    def like(typed: str) -> Iterator[Meaning]:
+        for name in _names(view, typed, limit, wait=view.scope.settling):
+            yield from nearest_first(_exactly(view, name))
+
+    placed = (m for m in like(last) if is_in_owner(m) and _plain(m[0].definition.name).startswith(_plain(last)))
     seen = set()
-    for meaning in itertools.chain(exact[: limit // 2 + 1], fuzzy, exact):
+    for meaning in itertools.chain(
+        nearest_first(exact)[: limit // 2 + 1], placed if owner and last else (), like(query), exact
+    ):
         if (key := (meaning[0].label, meaning[0].definition.qualified)) not in seen:
             seen.add(key)
             yield meaning
 
 
+def _active(view: SymbolView) -> list[str]:
+    """The label of the file that the user was last in, if there is one."""
+    workspace = view.scope.workspace
+    return [workspace.roots.label(buffer.path) for buffer in workspace.editor.shown()[:1] if buffer.path]
+
+
 def _names(view: SymbolView, query: str, limit: int, *, wait: bool) -> list[str]:
     """Names that start as typed come first. Among equals, open files beat source files, which beat tests and fields."""
-    labels = [view.scope.workspace.roots.label(b.path) for b in view.scope.workspace.editor.shown()[:1] if b.path]
-    nearby = {
-        d.qualified: None for label in (*labels, *view.unsaved) for d in view.parsed(label).definitions if not d.local
-    }
+    labels = (*_active(view), *view.unsaved)
+    nearby = {d.qualified: None for label in labels for d in view.parsed(label).definitions if not d.local}
     major, minor = symbol_names.search(view.scope.project.catalog, query, limit, wait=wait)
     if not query and view.scope.project.catalog.ready:
         major = [each.qualified for each in central(view.scope.project.catalog, view.db)[:limit]]

@@ -13,7 +13,7 @@ from ampersat.lsp.open_chat import OpenChat
 from ampersat.lsp.server import Server
 
 MAX_ITEMS = 30
-_LONGEST_LABEL = 52
+_LONGEST_LABEL = 42
 # Plain clients ask again only at a trigger, so every character of a path is one.
 _TRIGGERS = [*'@#:>$?!~/.-_" ', *string.ascii_letters, *string.digits]
 _KINDS = {
@@ -73,7 +73,7 @@ def _items(
     server: Server, chat: OpenChat, typing: Typing, covered: types.Range, offers: Sequence[Offer]
 ) -> list[types.CompletionItem]:
     beside_label = server.client.can("text_document.completion.completion_item.label_details_support")
-    asks_again = server.client.is_ours and not server.client.is_neovim
+    asks_again = server.client.is_our_vscode
     items = []
     # A file name that is not Unicode cannot be typed, and some editors refuse the whole list for it.
     for rank, offer in enumerate(offer for offer in offers if well_formed(offer.text) == offer.text):

@@ -18,18 +18,19 @@ def register(server: Server) -> None:
         start, end = document.line_span(params.range.start.line)[0], document.line_span(params.range.end.line)[1]
         return [
             types.InlayHint(document.position(offset), label, padding_left=True)
-            for offset, label in _hints(chat, plan, start, end)
+            for offset, label in _hints(chat, plan, start, end, with_usage=not server.client.is_our_vscode)
             if start <= offset <= end
         ]
 
 
-def _hints(chat: OpenChat, plan: Plan, start: int, end: int) -> Iterator[tuple[int, str]]:
+def _hints(chat: OpenChat, plan: Plan, start: int, end: int, *, with_usage: bool) -> Iterator[tuple[int, str]]:
+    """VS Code would wrap a reply's usage in mid-number, so there it is on the lens."""
     records = plan.snapshot.history.records
     for kept in plan.turns_in(start, end):
         for old in kept.past.mentions:
             size = plan.amount(sum(attachment_cost(part, plan.model) for part in old.parts))
             yield old.span[1], "compressed" if kept.form != "whole" else f"{size} stale" if old.changes else size
-        for reply in kept.past.turn.replies:
+        for reply in kept.past.turn.replies if with_usage else ():
             record = records.get(reply.id or "")
             if record and reply.marker and record.ending != "streaming":
                 yield reply.marker[1], reply_total(record)
