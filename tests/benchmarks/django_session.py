@@ -8,7 +8,17 @@ import time
 import httpx
 
 from ampersat.context.sources.search import ranked
-from tests.benchmarks.measuring import BARE_PYGLS, cpu_percent, median, megabytes, milliseconds, p95, scratch, settle
+from tests.benchmarks.measuring import (
+    BARE_PYGLS,
+    cpu_percent,
+    keep_vectors,
+    median,
+    megabytes,
+    milliseconds,
+    p95,
+    scratch,
+    settle,
+)
 from tests.benchmarks.questions import questions
 from tests.support.raw_client import RawClient
 from tests.support.sandbox import eventually
@@ -65,8 +75,9 @@ def memory(client):
 def run():
     with scratch(django=True) as sandbox:
         sandbox.settings(window=128_000, sources=None)
-        figures = {"index_with_vectors_s": round(milliseconds(sandbox.run, "index") / 1000)}
-        figures["search"] = searching(sandbox)
+        keep_vectors(sandbox)
+        sandbox.run("index")
+        figures = {"search": searching(sandbox)}
         with RawClient(sandbox.root) as client, RawClient(sandbox.root, BARE_PYGLS) as bare:
             client.open("Where is the query compiled?")
             settle(client.process)

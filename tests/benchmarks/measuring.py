@@ -15,10 +15,11 @@ from unittest import mock
 
 import psutil
 
+from ampersat.index import vector_store
 from ampersat.settings.schema import SOURCES
 from tests.benchmarks.corpus import DJANGO, corpus
 from tests.support.model_server import ModelServer
-from tests.support.programs import conda_prefix
+from tests.support.programs import CACHE, conda_prefix
 from tests.support.sandbox import Sandbox
 
 WITHOUT_VECTORS = [name for name in SOURCES if name != "vectors"]
@@ -42,6 +43,14 @@ def scratch(*, django=False):
                 shutil.copytree(corpus(DJANGO), root, dirs_exist_ok=True)
                 sandbox.commit({})
             yield sandbox
+
+
+def keep_vectors(sandbox):
+    """Embedding takes minutes, so the vectors are kept from one run to the next."""
+    name = f"vectors-v{vector_store.VERSION}"
+    for folder in (CACHE / "ampersat" / name, sandbox.home / "cache"):
+        folder.mkdir(parents=True, exist_ok=True)
+    (sandbox.home / "cache" / name).symlink_to(CACHE / "ampersat" / name)
 
 
 def milliseconds(work, *arguments):

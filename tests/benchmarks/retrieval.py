@@ -25,8 +25,7 @@ from ampersat.prompt.plan import plan
 from ampersat.prompt.report import as_one_text, spoken
 from ampersat.settings.schema import SOURCES
 from tests.benchmarks.corpus import corpus
-from tests.benchmarks.measuring import WITHOUT_VECTORS, scratch
-from tests.support.programs import CACHE
+from tests.benchmarks.measuring import WITHOUT_VECTORS, keep_vectors, scratch
 
 
 def judged(paths, relevant):
@@ -65,9 +64,7 @@ def run():
         cases[case["package"]].append(case)
     with scratch() as sandbox:
         sandbox.settings(window=200_000)
-        # Embedding takes most of the time, so the vectors are kept for the next run.
-        (CACHE / "ampersat").mkdir(parents=True, exist_ok=True)
-        (sandbox.home / "cache").symlink_to(CACHE / "ampersat")
+        keep_vectors(sandbox)
         for package, group in cases.items():
             project = Project(corpus(package))
             with contextlib.closing(project.indexes):

@@ -7,7 +7,7 @@ import { delimiter, isAbsolute, join } from "node:path";
 import { workspace } from "vscode";
 
 const PROGRAM = process.platform === "win32" ? "ampersat.exe" : "ampersat";
-const INSTALL = 'To install it, run "pipx install ." in a clone of the Ampersat repository (Python 3.11 or later).';
+const INSTALL = 'To install it, run "pipx install ." in a clone of the Ampersat repository (Python 3.11 to 3.14).';
 
 /** Relative paths never count: they would run whatever a cloned project keeps under that name. */
 export async function locateServer(): Promise<string> {
