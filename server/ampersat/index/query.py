@@ -9,7 +9,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from ampersat.index import terms
-from ampersat.index.roles import Role
+from ampersat.index.roles import Role, role_of
 
 MAX_CHARACTERS = 20_000
 MAX_TERMS = 120
@@ -107,7 +107,8 @@ def read_query(message: str) -> Query:
     headline = _headline(text)
     counts, words = _terms(text)
     leading = _terms(headline)[0]
-    spoken = _terms("\n".join(filter(_is_prose, text.split("\n"))))[0]
+    prose = "\n".join(filter(_is_prose, text.split("\n")))
+    spoken = _terms(prose)[0]
     weights = {term: 1 + math.log(count) / 2 + _HEADLINE * (term in leading) for term, count in counts.items()}
     weights = _heaviest(weights, MAX_TERMS)
     gist = {t: weight + _HEADLINE * (t in leading) for t, weight in weights.items() if t in leading or t in spoken}
@@ -117,10 +118,11 @@ def read_query(message: str) -> Query:
         weights,
         gist,
         _heaviest({pair: weight for pair, weight in pairs.items() if pair not in counts}, _MOST_PAIRS),
-        _names(text, headline),
+        # Pasted code names what it uses, and the sentences name what it is about.
+        _names(prose, headline) | _names(headline, headline) or _names(text, headline),
         words,
         tuple(dict.fromkeys(map(_place, _PLACE.finditer(text))))[-_MOST_PLACES:],
-        frozenset(role for role, pattern in _ASKS_FOR.items() if pattern.search(headline)),
+        _roles(headline),
     )
 
 
@@ -149,6 +151,12 @@ def _headline(text: str) -> str:
     if _PASTED.match(text):
         sentences.reverse()
     return next((s for s in sentences if _terms(s)[0].keys() - _TALK_TERMS), text[:_LONGEST_HEADLINE])
+
+
+def _roles(headline: str) -> frozenset[Role]:
+    """The kinds of file that it asks for, in words or by naming one. Any dotted name would pass for OTHER."""
+    named = {role_of(place["path"], "") for place in _PLACE.finditer(headline)} - {Role.SOURCE, Role.OTHER}
+    return frozenset(named.union(role for role, pattern in _ASKS_FOR.items() if pattern.search(headline)))
 
 
 def _is_prose(line: str) -> bool:

@@ -81,8 +81,8 @@ def weigh(
         for weight, values in ((_WHOLE_FILE, matches.whole), (_PATH, matches.path), (_DEFINES, best(matches.defines))):
             files += weight * values / _top(values, wanted)
         files += _SIZE * np.log1p(layout.file_lengths)
-        # The more files a trace runs through, the less it says about each. One that is named is no longer unlikely.
-        files += pointed * (_POINTED_AT - prior.clip(max=0) / 2) / np.sqrt(max(1.0, pointed.sum()))
+        # The more files a trace runs through, the less it says about each.
+        files += pointed * _POINTED_AT / np.sqrt(max(1.0, pointed.sum()))
         within += _TEXT_IN_FILE * text + pairs + _POINTED_IN_FILE * frames
         found |= (text + pairs + matches.defines + frames) > 0
         by_name_alone = ~np.logical_or.reduceat(found, layout.starts[:-1]) & (matches.path + pointed > 0)

@@ -39,6 +39,7 @@ def hits(sandbox, words):
         ("how is the retry delay computed?", "shop/net.py"),
         ("adding items to a basket", "shop/cart.py"),
         ("which test covers the retry delay?", "tests/test_net.py"),
+        ("what does test_net.py say of the retry delay?", "tests/test_net.py"),
         ("ferries", "notes/shipping.txt"),
         ('Traceback:\n  File "/srv/app/shop/tax.py", line 14, in x\nZeroDivisionError', "shop/tax.py"),
         ('"basket" OR NEAR( * -- \\', "shop/cart.py"),
