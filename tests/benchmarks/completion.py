@@ -35,6 +35,11 @@ def ways_to_type(name):
     ]
 
 
+def is_indexing(client):
+    reports = [message["params"]["value"] for message in client.heard if message["method"] == "$/progress"]
+    return bool(reports) and reports[-1]["kind"] != "end"
+
+
 def compare(sandbox, client, sigil, names, wanted):
     """Each target is typed in three ways, key by key."""
     listing = sandbox.home / "names"
@@ -42,11 +47,11 @@ def compare(sandbox, client, sigil, names, wanted):
     queries = [(typed, name) for name in wanted for typed in ways_to_type(name)]
     keystrokes = [typed[:length] for typed, _ in queries[::4] for length in range(1, min(len(typed), 10) + 1)]
     ours = p95([milliseconds(client.offers, f"@{sigil}{typed}") for typed in keystrokes])
-    indexing = client.process.children()
+    indexing = is_indexing(client)
     theirs = p95([fzf_milliseconds(listing, typed) for typed in keystrokes])
     top = sum(f"@{sigil}{name}" in client.offers(f"@{sigil}{typed}")[:5] for typed, name in queries)
     their_top = sum(name in fzf(listing, typed).split("\n", 5)[:5] for typed, name in queries)
-    figures = {"p95_ms": ours, "fzf_p95_ms": theirs, "ratio": round(ours / theirs, 3), "indexing": bool(indexing)}
+    figures = {"p95_ms": ours, "fzf_p95_ms": theirs, "ratio": round(ours / theirs, 3), "indexing": indexing}
     return figures | {"top5": round(top / len(queries), 2), "fzf_top5": round(their_top / len(queries), 2)}
 
 
@@ -61,10 +66,8 @@ def paths(count, content):
         with RawClient(sandbox.root) as client:
             client.open("")
             eventually(lambda: any("last_of_all" in offer for offer in client.offers("@last_of_all")), 600)
-            if content:
-                eventually(client.process.children)
-            else:
-                eventually(lambda: any("Indexing" in str(message) for message in client.heard[-50:]), 600)
+            eventually(lambda: any("Indexing" in str(message) for message in client.heard), 600)
+            if not content:
                 settle(client.process)
             return compare(sandbox, client, "", names, wanted)
 

@@ -7,7 +7,7 @@ from pathlib import Path
 import click
 from msgspec import inspect
 
-from ampersat.cli import ampersat
+from ampersat.cli.group import ampersat
 from ampersat.settings.layers import FRONT_MATTER_KEYS, SHARED_KEYS
 from ampersat.settings.provider import Provider
 from ampersat.settings.schema import SOURCES, Settings

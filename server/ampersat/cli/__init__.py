@@ -1,36 +1,29 @@
-"""The command line. Each command is the `command` of its own module, imported only when it is used."""
+"""The command line."""
 
-import importlib
+import gc
 import io
 import os
 import sys
 
-import click
-
-from ampersat import __version__
 from ampersat.errors import AmpersatError
 
-COMMANDS = (
-    *("ask", "send", "explain", "chat", "search", "index", "run", "expand", "export"),
-    *("serve", "setup", "doctor", "trust", "eval"),
-)
+
+def run_server() -> None:
+    # Importing makes many objects and no garbage. Collecting starts again once the server is built.
+    gc.disable()
+    from ampersat.lsp import stdio
+
+    stdio.serve()
 
 
-class _Commands(click.Group):
-    def list_commands(self, ctx: click.Context) -> list[str]:
-        return list(COMMANDS)
+def _run() -> None:
+    # An editor is waiting, so what editors run does not pay for the argument parser.
+    if sys.argv[1:] in (["serve"], ["serve", "--stdio"]):
+        run_server()
+    else:
+        from ampersat.cli.group import ampersat
 
-    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        if cmd_name not in COMMANDS:
-            return None
-        command: click.Command = importlib.import_module(f"{__name__}.{cmd_name}").command
-        return command
-
-
-@click.group("ampersat", cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
-@click.version_option(__version__)
-def ampersat() -> None:
-    """Chat with a model about your project, from any editor or the terminal."""
+        ampersat(prog_name="ampersat")
 
 
 def main() -> None:
@@ -38,7 +31,7 @@ def main() -> None:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="replace")
     try:
-        ampersat(prog_name="ampersat")
+        _run()
     except (AmpersatError, OSError) as error:
         sys.exit(f"error: {error}")
     except Exception as error:

@@ -7,7 +7,6 @@ from typing import Any
 
 from ampersat import tokens
 from ampersat.backends.interface import Model
-from ampersat.backends.models import describe
 from ampersat.background import in_thread
 from ampersat.chat.file import FORMAT, MAX_CHARACTERS, Chat
 from ampersat.chat.mentions import Mention
@@ -19,7 +18,6 @@ from ampersat.context.scope import Scope
 from ampersat.context.source import Question
 from ampersat.errors import AmpersatError, RefusedError, SettingsError
 from ampersat.notice import Notice
-from ampersat.prompt.automatic import read_automatic
 from ampersat.prompt.history import read_history
 from ampersat.prompt.reading import distinct, gated, read_mention, resolve
 from ampersat.prompt.snapshot import History, Memo, Snapshot
@@ -73,6 +71,8 @@ async def gather(project: Project, chat: Chat, occasion: Occasion, before: Snaps
     snapshot = replace(snapshot, readings=readings, history=history)
     if not occasion.automatic:
         return snapshot
+    from ampersat.prompt.automatic import read_automatic
+
     mentioned = (a for _, reading in resolve(chat.draft.body.mentions, readings) for a in reading.attachments)
     question = Question(scope, snapshot.words, (*mentioned, *occasion.given), _last_seen(history))
     return replace(snapshot, automatic=await read_automatic(question, history))
@@ -123,6 +123,8 @@ def _last_seen(history: History) -> tuple[Attachment, ...]:
 
 def _begin(project: Project, chat: Chat, occasion: Occasion) -> Snapshot:
     """The settings, the model and the stable front."""
+    from ampersat.backends.models import describe
+
     notices: list[Notice] = []
     settings = _settings(project, chat, occasion, notices)
     snapshot = Snapshot(chat, settings, _NO_MODEL, SYSTEM, "")

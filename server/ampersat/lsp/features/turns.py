@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 
-from ampersat.backends.models import choices
 from ampersat.background import in_thread
 from ampersat.chat import edits
 from ampersat.chat.edits import Edit
@@ -32,6 +31,8 @@ def register(server: Server) -> None:
 
     async def list_models(plan: Plan) -> None:
         """Asking the providers can take seconds, so the menu uses the last answer."""
+        from ampersat.backends.models import choices
+
         try:
             own, offered = await in_thread(lambda: (own_settings(), choices(plan.snapshot.settings)))
             others[:] = [model for model, _ in offered if names_model(own, model)]

@@ -1,0 +1,29 @@
+"""The commands. Each is the `command` of its own module, imported only when it is used."""
+
+import importlib
+
+import click
+
+from ampersat import __version__
+
+COMMANDS = (
+    *("ask", "send", "explain", "chat", "search", "index", "run", "expand", "export"),
+    *("serve", "setup", "doctor", "trust", "eval"),
+)
+
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in COMMANDS:
+            return None
+        command: click.Command = importlib.import_module(f"{__package__}.{cmd_name}").command
+        return command
+
+
+@click.group("ampersat", cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(__version__)
+def ampersat() -> None:
+    """Chat with a model about your project, from any editor or the terminal."""
