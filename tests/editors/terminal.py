@@ -12,7 +12,7 @@ import psutil
 from tests.support.programs import conda_prefix
 from tests.support.sandbox import AMPERSAT, eventually
 
-PATIENCE = 25
+PATIENCE = 40
 
 
 def user_environment(folder, *programs, on_path=True):

@@ -68,6 +68,13 @@ def test_a_mention_completes_and_shows_its_chip_cost_and_content(nvim):
     nvim.shows("import session")
 
 
+def test_a_cost_follows_its_file_while_the_chat_stands_still(nvim, sandbox):
+    nvim.keys(r"\aa<C-u>See @README.md <Esc>")
+    nvim.wait(lambda: re.search(r"README\.md +~\d\d tok", nvim.screen))
+    sandbox.write({"README.md": "Many more words.\n" * 50})
+    nvim.wait(lambda: re.search(r"README\.md +~\d\d\d tok", nvim.screen))
+
+
 def test_a_draft_over_the_budget_is_flagged_while_typing_and_not_sent(nvim, sandbox):
     sandbox.settings(budget=400, tools=False)
     nvim.keys(r"\aa<Esc>600aword <Esc>o")

@@ -74,6 +74,7 @@ local function start(root, buf)
       ["ampersat/status"] = require("ampersat.status").handle,
       ["ampersat/clipboard"] = require("ampersat.clipboard").handle,
       ["ampersat/pile"] = require("ampersat.windows").handle_pile,
+      ["textDocument/inlayHint"] = require("ampersat.hints").handle,
       ["window/showDocument"] = require("ampersat.windows").handle_show_document,
     },
     on_init = require("ampersat.editor_state").follow,
