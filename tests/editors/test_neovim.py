@@ -1,6 +1,7 @@
 """The plugin's main job, with real keystrokes, on the oldest Neovim that it supports and on the newest."""
 
 import contextlib
+import re
 import threading
 
 import pytest
