@@ -71,5 +71,6 @@ def test_an_install_from_a_git_url_works_on_the_oldest_python(clone, sandbox, tm
     places = {"UV_TOOL_DIR": str(tmp_path / "tools"), "UV_TOOL_BIN_DIR": str(tmp_path / "bin")}
     installing = (sys.executable, "-m", "uv", "tool", "install", "--python", python(OLDEST))
     run(*installing, "--constraints", clone / "constraints.txt", f"git+{clone.as_uri()}", env=os.environ | places)
+    assert f"put {tmp_path / 'bin'} first on PATH" in run(tmp_path / "bin" / "ampersat", "doctor", cwd=sandbox.root)
     shutil.rmtree(clone)
     does_the_main_job(tmp_path / "bin" / "ampersat", sandbox, tmp_path / "user")

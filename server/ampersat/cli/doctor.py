@@ -71,7 +71,9 @@ def _program(_: Project) -> Findings:
     yield "ok", f"Ampersat {__version__} at {installation.program()}"
     if not installation.is_on_path():
         folder = installation.clone()
-        remedy = f"run `pipx install {shlex.quote(str(folder))}`" if folder else "add its folder to PATH"
+        remedy = f"put {installation.program().parent} first on PATH"
+        if folder and installation.PACKAGE.is_relative_to(folder / "server"):
+            remedy = f"run `pipx install {shlex.quote(str(folder))}`"
         other = shutil.which("ampersat")
         yield "note", f"editors look on PATH, which has {other or 'no `ampersat`'}; for this one, {remedy}"
 
