@@ -18,7 +18,7 @@ from ampersat.context.project import Project
 from ampersat.conversation.apply.changes import Change, changes_for, preview, summary
 from ampersat.conversation.apply.evidence import Evidence, evidence_in
 from ampersat.conversation.apply.proposals import Proposal, proposal_in
-from ampersat.conversation.apply.splices import ApplyError
+from ampersat.conversation.apply.splices import ApplyError, Edit
 from ampersat.errors import AmpersatError
 from ampersat.lsp.document import Document
 from ampersat.lsp.server import Server
@@ -105,13 +105,14 @@ def _as_previewed(previewed: Previewed) -> tuple[Change, ...]:
     """Worked out again, since an editor that has only now opened a file may have evened out its line ends."""
     changes = _changes(previewed.proposal, previewed.project, previewed.seen)
     for now, then in zip(changes, previewed.changes, strict=True):
-        if (now.target.path, now.target.lines, now.after.lines) != (
-            then.target.path,
-            then.target.lines,
-            then.after.lines,
-        ):
+        if _gist(now) != _gist(then):
             raise _outdated(then)
     return changes
+
+
+def _gist(change: Change) -> tuple[Path, str, str]:
+    """The lines are joined, since Neovim reports an empty file as one empty line."""
+    return change.target.path, "\n".join(change.target.lines), "\n".join(change.after.lines)
 
 
 def _outdated(change: Change) -> ApplyError:
@@ -147,11 +148,19 @@ def _edit(server: Server, changes: Sequence[Change], *, can_create: bool) -> typ
         document = opened or Document(target.path.as_uri(), target.text, encoding=server.client.encoding)
         if can_create and not target.exists:
             steps.append(types.CreateFile(uri=document.uri))
-        edits = [types.TextEdit(document.range((edit.start, edit.end)), edit.text) for edit in change.edits]
+        edits = [_text_edit(document, edit, for_neovim=server.client.is_neovim) for edit in change.edits]
         part = server.client.workspace_edit(document.uri, opened.version if opened else None, edits)
         steps += part.document_changes or ()
         unversioned |= part.changes or {}
     return types.WorkspaceEdit(changes=unversioned) if unversioned else types.WorkspaceEdit(document_changes=steps)
+
+
+def _text_edit(document: Document, edit: Edit, *, for_neovim: bool) -> types.TextEdit:
+    """Neovim ends its last line by itself, so a line end after new last lines would add a blank one."""
+    start, end = document.position(edit.start), document.position(edit.end)
+    adds_last_lines = edit.start == len(document.text) and start.character == 0
+    text = edit.text.removesuffix("\n").removesuffix("\r") if for_neovim and adds_last_lines else edit.text
+    return types.TextEdit(types.Range(start, end), text)
 
 
 def _create_empty(path: Path) -> None:

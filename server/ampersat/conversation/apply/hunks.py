@@ -11,6 +11,9 @@ _LENIENCIES: tuple[Callable[[str], str], ...] = (str, str.rstrip, str.strip)
 
 def place_hunks(lines: Sequence[str], hunks: Sequence[Hunk], *, unchanged: bool) -> list[Splice]:
     """`unchanged` says that the file is known to be as the model saw it, so that its line numbers mean something."""
+    if list(lines) == [""] and not any(hunk.side("+") for hunk in hunks):
+        # That is how Neovim reports an empty file.
+        return [Splice(0, 1, tuple(line for hunk in hunks for line in hunk.side("-")))]
     splices: list[Splice] = []
     for hunk in hunks:
         start = _find(lines, hunk, unchanged)
