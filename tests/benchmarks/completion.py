@@ -36,7 +36,7 @@ def ways_to_type(name):
 
 
 def is_indexing(client):
-    reports = [message["params"]["value"] for message in client.heard if message["method"] == "$/progress"]
+    reports = client.progress()
     return bool(reports) and reports[-1]["kind"] != "end"
 
 

@@ -93,9 +93,5 @@ def test_a_file_that_crashes_or_stalls_the_parser_loses_only_its_symbols(shop, m
 def test_the_editor_is_shown_progress_that_ends(shop):
     with RawClient(shop.root) as client:
         client.open("")
-
-        def progress():
-            return [message["params"]["value"] for message in client.heard if message["method"] == "$/progress"]
-
-        eventually(lambda: any(value["kind"] == "end" for value in progress()))
-        assert any("Indexing" in value.get("message", "") for value in progress())
+        eventually(lambda: any(value["kind"] == "end" for value in client.progress()))
+        assert any("Indexing" in value.get("message", "") for value in client.progress())

@@ -84,6 +84,9 @@ class RawClient:
     def about(self, method, **params):
         return self.request(f"textDocument/{method}", textDocument={"uri": self.uri}, **params)
 
+    def progress(self):
+        return [message["params"]["value"] for message in self.heard if message["method"] == "$/progress"]
+
     def is_idle(self):
         return any(lens["command"]["title"] == "Send" for lens in self.about("codeLens"))
 
