@@ -35,6 +35,8 @@ def test_a_new_file_opens_with_the_blocks_text(chat, model):
     expect(chat.toasts.filter(has_text="applied to new lib/rounded.py")).to_be_visible()
     chat.wait_for_focus("lib/rounded.py")
     assert chat.shown() == ROUNDED.replace("\n", "")
+    expect(chat.group.locator(".tab.dirty")).to_have_count(1)
     chat.press("Control+s")
-    chat.until(lambda: chat.sandbox.read("lib/rounded.py") == ROUNDED)
+    expect(chat.group.locator(".tab.dirty")).to_have_count(0)
+    assert chat.sandbox.read("lib/rounded.py") == ROUNDED
     shutil.rmtree(chat.sandbox.root / "lib")

@@ -133,6 +133,8 @@ class Window:
         self.press("Enter")
 
     def hover(self):
+        # A hover that opens under the resting pointer may close at once.
+        self.page.mouse.move(0, 0)
         self.press("Control+k", "Control+i")
         return self.page.locator(".monaco-hover:visible")
 
