@@ -1,7 +1,9 @@
 import contextlib
 import json
 import os
+import signal
 import sqlite3
+from pathlib import Path
 
 import pytest
 
@@ -88,6 +90,29 @@ def test_a_file_that_crashes_or_stalls_the_parser_loses_only_its_symbols(shop, m
     project.catalog.wait()
     assert (project.catalog.fault, project.catalog.unparsed()) == (None, ["crash.py", "stall.py"])
     assert found(shop, "ocelot") == ["crash.py"] and "return sum(lines)" in shop.ask("@#compute_invoice_total")
+
+
+def killed_once(name, *arguments):
+    with contextlib.suppress(FileExistsError):
+        Path(os.environ["KILLED"], name).touch(exist_ok=False)
+        os.kill(os.getpid(), signal.SIGKILL)
+    return getattr(indexer, name)(*arguments)
+
+
+def test_a_worker_that_is_killed_in_any_step_is_started_again(shop, monkeypatch, pytestconfig, tmp_path):
+    shop.write({"old.py": "def ocelot():\n    pass\n"})
+    shop.run("index")
+    (shop.root / "old.py").rename(shop.root / "new.py")
+    (killed := tmp_path / "killed").mkdir()
+    monkeypatch.setenv("KILLED", str(killed))
+    monkeypatch.setenv("PYTHONPATH", str(pytestconfig.rootpath))
+    monkeypatch.setattr(updating, "run", killed_once)
+    project = shop.project()
+    project.configure()
+    project.catalog.wait()
+    assert (project.catalog.fault, project.catalog.unparsed()) == (None, [])
+    assert {step.name for step in killed.iterdir()} == {"forget", "take_in", "tidy"}
+    assert found(shop, "ocelot") == ["new.py"]
 
 
 def test_the_editor_is_shown_progress_that_ends(shop):

@@ -178,16 +178,13 @@ class Catalog:
         with contextlib.suppress(StoreError), self.reading() as db:
             if db.execute("SELECT 1 FROM files WHERE label = ? AND digest = ? AND unparsed", key).fetchone():
                 return Parsed()
-        for _ in range(2):
-            try:
-                parsed: Parsed = self._parser.call(run, "parse_in_time", file.label, file.text)
-                return parsed
-            except WorkerEnded as ended:
-                if not ended.from_outside:
-                    break
-            except Exception:
-                log.exception("%s could not be parsed", file.label)
-                break
+        try:
+            parsed: Parsed = self._parser.insist(run, "parse_in_time", file.label, file.text)
+            return parsed
+        except WorkerEnded:
+            pass
+        except Exception:
+            log.exception("%s could not be parsed", file.label)
         return Parsed()
 
     def _discard(self) -> None:

@@ -34,7 +34,7 @@ class Updater:
 
     def apply(self, index: Path, recipe: Recipe, changes: Changes, progress: Progress) -> None:
         if changes.gone:
-            self._workers[0].call(run, "forget", index, changes.gone)
+            self._workers[0].insist(run, "forget", index, changes.gone)
         batches = list(changes.batches())
         # Two processes that took the batches in one order would each do all of them.
         random.Random().shuffle(batches)
@@ -63,7 +63,7 @@ class Updater:
             thread.join()
         if failures:
             raise failures[0]
-        self._workers[0].call(run, "tidy", index, changes.regated)
+        self._workers[0].insist(run, "tidy", index, changes.regated)
 
     def close(self) -> None:
         for worker in self._workers:

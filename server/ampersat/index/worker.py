@@ -74,6 +74,15 @@ class Worker:
                     raise WorkerEnded(from_outside=self._closed or value in (-9, -15))
                 self._send((function, arguments))
 
+    def insist(self, function: Callable[..., T], *arguments: object) -> T:
+        """Calls again if the child is killed from outside, so the function must be safe to repeat."""
+        try:
+            return self.call(function, *arguments)
+        except WorkerEnded as ended:
+            if not ended.from_outside:
+                raise
+        return self.call(function, *arguments)
+
     def close(self) -> None:
         self._closed = True
         self._stop()
