@@ -1,7 +1,6 @@
 import pytest
 
-from ampersat.backends import keys
-from ampersat.conversation import retry
+from ampersat.backends import keys, retry
 from tests.support.wire import WireServer
 
 

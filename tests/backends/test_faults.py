@@ -6,9 +6,9 @@ import time
 import pytest
 
 from ampersat.backends import formats
-from ampersat.backends.faults import fault
+from ampersat.backends.http.error_responses import fault
 from ampersat.backends.interface import Progress
-from ampersat.conversation.retry import RETRIES, stream_with_retries
+from ampersat.backends.retry import RETRIES, stream_with_retries
 from ampersat.errors import ModelError, WindowError
 from tests.backends.streams import reply
 from tests.support.wire import Played, asking, hear, model_for, only, words

@@ -5,10 +5,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ampersat.backends import calibration, formats, offers
+from ampersat.backends import formats
 from ampersat.backends.interface import Usage
-from ampersat.backends.models import choices, describe
-from ampersat.backends.prices import dollars, price
+from ampersat.backends.models import calibration
+from ampersat.backends.models import discovery_cache as offers
+from ampersat.backends.models.describe import choices, describe
+from ampersat.backends.models.prices import dollars, price
 from ampersat.backends.providers import BUILT_IN, resolve
 from ampersat.errors import SettingsError
 from ampersat.settings.provider import STARTER_MODEL

@@ -6,10 +6,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from ampersat.backends import splitter
-from ampersat.backends.formats.reply import sorted_out
+from ampersat.backends.formats.think_tags import sorted_out
+from ampersat.backends.http import event_stream as splitter
+from ampersat.backends.http.event_stream import DONE, Splitter
 from ampersat.backends.interface import Finished, Reasoning, Text
-from ampersat.backends.splitter import DONE, Splitter
 from tests.support.wire import words
 
 awkward = st.sampled_from(["\u2028", "\u2029", "\x85", "\x0b\x0c\x1c", "\r\n", "data: ", "}", "[DONE]", "😀", "\ufeff"])

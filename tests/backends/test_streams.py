@@ -7,7 +7,7 @@ import pytest
 
 from ampersat.backends import formats
 from ampersat.backends.interface import Finished, Image, Opaque, Progress, Usage
-from ampersat.conversation.retry import stream_with_retries
+from ampersat.backends.retry import stream_with_retries
 from ampersat.errors import ModelError
 from tests.backends.streams import opening, overloaded, reply
 from tests.support.sandbox import eventually

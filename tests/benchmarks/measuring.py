@@ -15,7 +15,7 @@ from unittest import mock
 
 import psutil
 
-from ampersat.index import vector_store
+from ampersat.index.vectors import vector_store
 from ampersat.settings.schema import SOURCES
 from tests.benchmarks.corpus import DJANGO, corpus
 from tests.support.model_server import ModelServer

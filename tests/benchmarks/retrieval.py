@@ -16,13 +16,13 @@ from collections import defaultdict
 from pathlib import Path
 
 from ampersat.chat.file import parse
-from ampersat.context.project import Project
 from ampersat.context.sources.search import ranked
-from ampersat.index.vectors import Embedder
-from ampersat.prompt.gather import Occasion, gather, scope_of
+from ampersat.index.vectors.builder import Embedder
+from ampersat.project.project import Project
+from ampersat.prompt.explain.report import as_one_text, spoken
+from ampersat.prompt.gather.gather import Occasion, gather, scope_of
 from ampersat.prompt.layout import lay_out
 from ampersat.prompt.plan import plan
-from ampersat.prompt.report import as_one_text, spoken
 from ampersat.settings.schema import SOURCES
 from tests.benchmarks.corpus import corpus
 from tests.benchmarks.measuring import WITHOUT_VECTORS, keep_vectors, scratch

@@ -5,8 +5,8 @@ from hypothesis import strategies as st
 from ampersat.chat import edits
 from ampersat.chat.body import escape, unescape
 from ampersat.chat.file import parse
-from ampersat.conversation.page import changed
 from ampersat.conversation.reply import Reply
+from ampersat.conversation.view import changed
 from tests.support.sandbox import YOU, conversation
 
 PIECES = [

@@ -4,10 +4,10 @@ from pathlib import Path
 
 import pytest
 
-from ampersat.conversation.evaluation.journal import Run
-from ampersat.conversation.evaluation.scores import score, sign_test, verdict, wilson
-from ampersat.conversation.evaluation.tasks import Task, load_tasks
 from ampersat.errors import AmpersatError
+from ampersat.evaluation.journal import Run
+from ampersat.evaluation.scores import score, sign_test, verdict, wilson
+from ampersat.evaluation.tasks import Task, load_tasks
 from tests.support.model_server import Answer, words_in
 
 TASKS = """

@@ -2,7 +2,7 @@
 
 import pytest
 
-from ampersat.context.addresses import may_follow
+from ampersat.readers.web.addresses import may_follow
 
 PUBLIC = ["93.184.216.34"]
 PRIVATE = [

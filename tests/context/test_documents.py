@@ -2,8 +2,8 @@ import json
 
 import pytest
 
-from ampersat.context.documents import read_document
 from ampersat.errors import DeniedError, UnreadableError
+from ampersat.readers.documents.convert import read_document
 from tests.support.pdf import pdf
 from tests.support.reading import open_buffer
 

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ampersat.context.rule_format import Boost, Rule, parse_rules
+from ampersat.context.rules.rule_format import Boost, Rule, parse_rules
 from ampersat.yaml_text import YamlError
 
 RULE = """\

@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ampersat.context.recording import GAP, HEAD_BYTES, TAIL_BYTES, Tape
-from ampersat.context.terminal_text import clean
+from ampersat.readers.terminal.recording import GAP, HEAD_BYTES, TAIL_BYTES, Tape
+from ampersat.readers.terminal.screen import clean
 
 PLAIN = st.text(st.characters(exclude_categories=["Cc", "Cs"], include_characters="\t"), max_size=20)
 CODES = [

@@ -1,6 +1,6 @@
 import pytest
 
-from ampersat.conversation.checks import MOST_DOUBTS, check
+from ampersat.checks.findings import MOST_DOUBTS, check
 from ampersat.store import record_store
 from ampersat.store.records import Exchange, Record, Sent, SentMention
 from tests.support.editor import soon

@@ -5,9 +5,9 @@ import pytest
 
 from ampersat import tokens, tools
 from ampersat.backends.interface import Finished, Message, Opaque, Progress, Request, Text, ToolCall, Usage
-from ampersat.backends.models import describe
-from ampersat.conversation import loop
-from ampersat.conversation.loop_detection import Prose
+from ampersat.backends.models.describe import describe
+from ampersat.conversation.tool_loop import loop
+from ampersat.conversation.tool_loop.repetition import Prose
 from ampersat.errors import WindowError
 from ampersat.notice import Notice
 from ampersat.store.records import Exchange

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from ampersat.index import indexer, updating
+from ampersat.index.build import indexer, updating
 from tests.support.raw_client import RawClient
 from tests.support.sandbox import eventually
 

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ampersat.index.fuzzy import Matcher
+from ampersat.index.fuzzy.matcher import Matcher
 
 _WORDS = ["use", "router", "order", "store", "cache", "test", "session", "card", "summary", "util", "auth", "list"]
 _RANDOM = random.Random(1)

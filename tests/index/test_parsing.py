@@ -5,11 +5,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ampersat.index import symbol_table
-from ampersat.index.languages import LANGUAGES, language_for
-from ampersat.index.parsing import MAX_SIGNATURE, parse
-from ampersat.index.references import lines_using
-from ampersat.index.symbols import Parsed
+from ampersat.index.symbols import symbol_table
+from ampersat.index.symbols.languages import LANGUAGES, language_for
+from ampersat.index.symbols.parsed import Parsed
+from ampersat.index.symbols.parsing import MAX_SIGNATURE, parse
+from ampersat.index.symbols.references import lines_using
 
 SAMPLES = Path(__file__).with_name("samples")
 

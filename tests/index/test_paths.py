@@ -10,8 +10,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from ampersat.index import paths as paths_module
-from ampersat.index.paths import Paths, tree, watch
+from ampersat.index.paths import path_index as paths_module
+from ampersat.index.paths import tree, watch
+from ampersat.index.paths.path_index import Paths
 from ampersat.workspace.files import Workspace
 from ampersat.workspace.roots import Roots
 from tests.support.sandbox import eventually

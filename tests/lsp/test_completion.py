@@ -3,7 +3,7 @@ from typing import get_args
 import pytest
 from lsprotocol import types
 
-from ampersat.context.option_help import VALUES
+from ampersat.context.completion.option_help import VALUES
 from ampersat.settings.provider import MentionStyle
 from ampersat.settings.schema import SOURCES
 from tests.support.editor import running_editor, soon

@@ -13,7 +13,7 @@ import pytest
 
 from ampersat.backends import formats
 from ampersat.backends.interface import Progress, Text
-from ampersat.backends.models import describe
+from ampersat.backends.models.describe import describe
 from ampersat.errors import ModelError, WindowError
 from ampersat.settings.provider import STARTER_MODEL
 from ampersat.settings.schema import Settings
@@ -36,7 +36,7 @@ def workers(parent=None):
     found = []
     for child in psutil.Process(parent).children():
         with contextlib.suppress(psutil.Error):
-            found += [child] if "ampersat.backends.worker" in child.cmdline() else []
+            found += [child] if "ampersat.backends.embedded.runner" in child.cmdline() else []
     return found
 
 

@@ -5,7 +5,7 @@ import pytest
 from ampersat import tools
 from ampersat.backends import formats
 from ampersat.backends.interface import Message, ToolCall, ToolResult, Usage
-from ampersat.conversation.loop import converse
+from ampersat.conversation.tool_loop.loop import converse
 from ampersat.store.records import Exchange
 from tests.support.wire import HTTP_APIS, asking, assistant, model_for, only, user, words
 

@@ -10,10 +10,11 @@ import httpx
 import pytest
 
 from ampersat import tokens
-from ampersat.backends import calibration, formats
+from ampersat.backends import formats
 from ampersat.backends.interface import Finished, Message, Text, Tool, ToolCall, ToolResult, Usage
-from ampersat.backends.models import choices, describe
-from ampersat.backends.prices import price
+from ampersat.backends.models import calibration
+from ampersat.backends.models.describe import choices, describe
+from ampersat.backends.models.prices import price
 from ampersat.errors import ModelError, WindowError
 from ampersat.settings.schema import Settings
 from tests.support.real_models import llama_server

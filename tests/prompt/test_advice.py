@@ -3,8 +3,8 @@ import sys
 import pytest
 
 from ampersat.chat.file import parse
-from ampersat.prompt.advice import advice
-from ampersat.prompt.gather import Occasion, gather
+from ampersat.prompt.explain.advice import advice
+from ampersat.prompt.gather.gather import Occasion, gather
 from ampersat.prompt.plan import plan
 from ampersat.workspace.buffers import Captured
 

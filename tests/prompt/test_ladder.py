@@ -8,10 +8,10 @@ import pytest
 
 from ampersat import tokens
 from ampersat.chat.file import parse
-from ampersat.conversation.page import Page
 from ampersat.conversation.send import send
+from ampersat.conversation.view import Page
 from ampersat.errors import RefusedError
-from ampersat.prompt.items import items
+from ampersat.prompt.explain.items import items
 from ampersat.settings.schema import SOURCES
 from ampersat.workspace.buffers import Buffer
 from tests.support.model_server import Answer, words_in

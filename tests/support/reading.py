@@ -2,7 +2,7 @@
 
 from ampersat.chat.mentions import mention_at
 from ampersat.context.mentions import kind_of
-from ampersat.prompt.reading import read_mention
+from ampersat.prompt.gather.mentions import read_mention
 from ampersat.workspace.buffers import Buffer
 
 

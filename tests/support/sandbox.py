@@ -10,8 +10,8 @@ import tomlkit
 
 from ampersat.backends.interface import Model
 from ampersat.chat.file import parse
-from ampersat.context.project import Project
-from ampersat.context.scope import Scope
+from ampersat.project.project import Project
+from ampersat.project.scope import Scope
 
 AMPERSAT = str(Path(sys.executable).with_name("ampersat"))
 YOU = "## You <!-- chat:user -->"

@@ -12,8 +12,8 @@ import msgspec
 
 from ampersat.backends import formats
 from ampersat.backends.interface import Message, Request, Text
-from ampersat.backends.models import describe
-from ampersat.conversation.retry import stream_with_retries
+from ampersat.backends.models.describe import describe
+from ampersat.backends.retry import stream_with_retries
 from ampersat.settings.schema import Settings
 
 HTTP_APIS = ("chat-completions", "responses", "anthropic", "ollama")

@@ -2,7 +2,7 @@ import pytest
 
 from ampersat import tools
 from ampersat.backends.interface import ToolCall
-from ampersat.tools.reach import Reach
+from ampersat.tools.tool_context import Reach
 from ampersat.workspace.buffers import Buffer
 
 

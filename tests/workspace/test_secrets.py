@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from ampersat.workspace.secrets import mask_secrets
+from ampersat.privacy.secrets import mask_secrets
 
 # Made up, and put together here so that no scanner takes this file for a leak.
 NOISE = "x7Kq2Lm9Vb4Tz8Rw1Yc6Hn3Pd5Fg0JsAe2Ui7Ok"

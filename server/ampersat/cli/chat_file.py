@@ -7,11 +7,11 @@ from ampersat.atomic import write_atomically
 from ampersat.chat.edits import DisturbedError
 from ampersat.chat.file import Chat, parse
 from ampersat.cli.terminal import TerminalPage
-from ampersat.context.project import Project
-from ampersat.conversation.page import Change, changed
+from ampersat.conversation.view import Change, changed
 from ampersat.decoding import Decoded, decode
 from ampersat.errors import StoreError, UnreadableError
 from ampersat.notice import Notice
+from ampersat.project.project import Project
 from ampersat.store.folder import owner
 from ampersat.workspace.files import read_regular
 from ampersat.workspace.roots import find_root, real

@@ -5,8 +5,8 @@ from rich.table import Table
 from rich.text import Text
 
 from ampersat.cli.terminal import printable
-from ampersat.prompt.pile import GLYPHS, legend, text_bars
-from ampersat.prompt.report import Report, full_texts
+from ampersat.prompt.explain.chart import GLYPHS, legend, text_bars
+from ampersat.prompt.explain.report import Report, full_texts
 
 _SOURCE_COLOURS = dict(zip(GLYPHS, (245, 141, 97, 33, 35, 137, 173, 178, 169, 73, 208, 167, 45), strict=True))
 _STATE_STYLES = {"sent": "", "cut": "yellow", "compressed": "yellow", "denied": "red", "unresolved": "red"}

@@ -7,9 +7,9 @@ from typing import Literal
 
 from ampersat.chat.mentions import Mention
 from ampersat.context.attachment import Attachment
-from ampersat.context.scope import Scope
 from ampersat.errors import AmpersatError, DeniedError, HookError, OutsideError, SettingsError
 from ampersat.notice import Fix, Notice
+from ampersat.project.scope import Scope
 
 
 @dataclass(frozen=True)

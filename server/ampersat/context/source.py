@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from typing import Literal
 
 from ampersat.context.attachment import Attachment
-from ampersat.context.scope import Scope
 from ampersat.notice import Notice
+from ampersat.project.scope import Scope
 from ampersat.settings.schema import SourceName
 
 

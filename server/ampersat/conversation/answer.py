@@ -3,14 +3,14 @@
 from contextlib import aclosing
 
 from ampersat.backends.interface import Finished, Progress, Reasoning, Text, Usage
-from ampersat.context.project import Project
-from ampersat.conversation.keeper import Keeper
-from ampersat.conversation.loop import converse
-from ampersat.conversation.page import Page
+from ampersat.conversation.recorder import Keeper
 from ampersat.conversation.reply import Reply
+from ampersat.conversation.tool_loop.loop import converse
+from ampersat.conversation.view import Page
 from ampersat.errors import ModelError
 from ampersat.notice import Notice
-from ampersat.prompt.gather import Occasion, scope_of
+from ampersat.project.project import Project
+from ampersat.prompt.gather.gather import Occasion, scope_of
 from ampersat.prompt.layout import lay_out
 from ampersat.prompt.plan import Plan
 from ampersat.store.records import Exchange, Record

@@ -4,19 +4,19 @@ import time
 from dataclasses import asdict
 
 from ampersat import tokens
-from ampersat.background import in_thread
 from ampersat.chat import edits
 from ampersat.chat.edits import Edit
 from ampersat.chat.file import Chat
-from ampersat.context.project import Project
 from ampersat.conversation import summary
-from ampersat.conversation.page import Change, Page, changed
 from ampersat.conversation.reply import new_id
+from ampersat.conversation.view import Change, Page, changed
 from ampersat.errors import ModelError, StoreError
 from ampersat.notice import Notice
-from ampersat.prompt import stages
+from ampersat.processes.threads import in_thread
+from ampersat.project.project import Project
+from ampersat.prompt.budget import stages
+from ampersat.prompt.budget.stages import Stage
 from ampersat.prompt.plan import Plan
-from ampersat.prompt.stages import Stage
 from ampersat.store import record_store
 from ampersat.store.records import Record
 

@@ -4,12 +4,12 @@ import contextlib
 import html
 from collections.abc import Iterator
 
-from ampersat.context.project import Project
 from ampersat.errors import DeniedError
-from ampersat.prompt.gather import scope_of
-from ampersat.prompt.history import regated
+from ampersat.project.project import Project
+from ampersat.prompt.explain.report import fenced, plain
+from ampersat.prompt.gather.gather import scope_of
+from ampersat.prompt.gather.history import regated
 from ampersat.prompt.plan import Plan
-from ampersat.prompt.report import fenced, plain
 from ampersat.prompt.snapshot import PastTurn
 
 

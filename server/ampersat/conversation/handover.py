@@ -2,16 +2,16 @@
 
 from pathlib import Path
 
-from ampersat.background import in_thread
 from ampersat.chat.edits import DRAFT_MARKER
 from ampersat.chat.file import Chat, Turn
 from ampersat.chat.mentions import write_mention
-from ampersat.context.notes import new_note
-from ampersat.context.project import Project
+from ampersat.context.memory.notes import new_note
 from ampersat.conversation import summary
-from ampersat.conversation.page import Page
+from ampersat.conversation.view import Page
 from ampersat.errors import RefusedError
-from ampersat.prompt.gather import Occasion, gather
+from ampersat.processes.threads import in_thread
+from ampersat.project.project import Project
+from ampersat.prompt.gather.gather import Occasion, gather
 from ampersat.prompt.plan import plan
 from ampersat.store import record_store
 from ampersat.store.chats import new_chat, opening

@@ -3,22 +3,22 @@
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from ampersat.backends.calibration import learn, learn_window
-from ampersat.background import in_thread
+from ampersat.backends.models.calibration import learn, learn_window
 from ampersat.chat import edits
 from ampersat.chat.file import Chat, Turn
-from ampersat.context.notes import remember
-from ampersat.context.project import Project
+from ampersat.context.memory.notes import remember
 from ampersat.conversation.answer import answer
 from ampersat.conversation.compaction import compact, compact_on_request
 from ampersat.conversation.handover import hand_over
-from ampersat.conversation.page import Page, changed
 from ampersat.conversation.reply import Reply, new_id
+from ampersat.conversation.view import Page, changed
 from ampersat.errors import RefusedError, WindowError
 from ampersat.notice import Notice
-from ampersat.prompt import report
-from ampersat.prompt.again import to_continue, to_retry
-from ampersat.prompt.gather import Occasion, gather
+from ampersat.processes.threads import in_thread
+from ampersat.project.project import Project
+from ampersat.prompt.explain import report
+from ampersat.prompt.gather.gather import Occasion, gather
+from ampersat.prompt.gather.past_turn import to_continue, to_retry
 from ampersat.prompt.layout import lay_out
 from ampersat.prompt.plan import Plan, plan
 from ampersat.prompt.snapshot import Snapshot

@@ -7,11 +7,11 @@ from dataclasses import dataclass
 
 from ampersat import tokens
 from ampersat.backends.interface import Finished, Message, Progress, Request, Text, Usage
-from ampersat.backends.prices import price
-from ampersat.conversation.retry import stream_with_retries
+from ampersat.backends.models.prices import price
+from ampersat.backends.retry import stream_with_retries
 from ampersat.errors import ModelError
+from ampersat.prompt.cutting import head_and_tail
 from ampersat.prompt.envelope import envelope
-from ampersat.prompt.fitting import head_and_tail
 from ampersat.prompt.plan import Plan
 from ampersat.prompt.snapshot import PastTurn
 

@@ -11,17 +11,17 @@ from pathlib import Path
 
 from lsprotocol import types
 
-from ampersat.background import in_thread
+from ampersat.changes.evidence import Evidence, evidence_in
+from ampersat.changes.file_changes import Change, changes_for, preview, summary
+from ampersat.changes.proposals import Proposal, proposal_in
+from ampersat.changes.splices import ApplyError, Edit
 from ampersat.chat.body import Fence
 from ampersat.chat.file import Message
-from ampersat.context.project import Project
-from ampersat.conversation.apply.changes import Change, changes_for, preview, summary
-from ampersat.conversation.apply.evidence import Evidence, evidence_in
-from ampersat.conversation.apply.proposals import Proposal, proposal_in
-from ampersat.conversation.apply.splices import ApplyError, Edit
 from ampersat.errors import AmpersatError
 from ampersat.lsp.document import Document
 from ampersat.lsp.server import Server
+from ampersat.processes.threads import in_thread
+from ampersat.project.project import Project
 from ampersat.prompt.plan import Plan
 
 _SYNC_SECONDS = 2

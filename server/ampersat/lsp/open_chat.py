@@ -7,14 +7,14 @@ from dataclasses import replace
 from typing import Any
 
 from ampersat.chat.file import Chat, parse
-from ampersat.context.project import Project
-from ampersat.context.scope import Scope
 from ampersat.lsp.client import path_of
 from ampersat.lsp.document import Document
 from ampersat.notice import Notice, Span
-from ampersat.prompt.gather import Occasion, catch_up, gather, retyped, same_past
+from ampersat.project.project import Project
+from ampersat.project.scope import Scope
+from ampersat.prompt.gather.gather import Occasion, catch_up, gather, retyped, same_past
+from ampersat.prompt.gather.mentions import distinct
 from ampersat.prompt.plan import Plan, plan
-from ampersat.prompt.reading import distinct
 from ampersat.prompt.snapshot import Snapshot
 
 PAUSE_SECONDS = 0.4

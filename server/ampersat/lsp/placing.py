@@ -7,7 +7,7 @@ from collections.abc import Callable
 from lsprotocol import types
 
 from ampersat.chat.edits import DisturbedError, Edit
-from ampersat.conversation.page import Change
+from ampersat.conversation.view import Change
 from ampersat.lsp.client import Client
 from ampersat.lsp.open_chat import OpenChat
 

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from ampersat.context.project import Indexes, Project
+from ampersat.project.project import Indexes, Project
 from ampersat.store.folder import owner
 from ampersat.workspace.buffers import EditorState
 from ampersat.workspace.files import Workspace

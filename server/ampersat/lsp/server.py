@@ -10,7 +10,6 @@ import msgspec
 from lsprotocol import types
 from pygls.lsp.server import LanguageServer
 
-from ampersat.background import in_thread
 from ampersat.conversation.reply import Reply
 from ampersat.errors import AmpersatError
 from ampersat.lsp.client import Client
@@ -19,6 +18,7 @@ from ampersat.lsp.open_chat import OpenChat
 from ampersat.lsp.projects import Projects
 from ampersat.lsp.protocol import Protocol
 from ampersat.notice import Fix, Notice, Span
+from ampersat.processes.threads import in_thread
 from ampersat.prompt.plan import Plan
 
 T = TypeVar("T")

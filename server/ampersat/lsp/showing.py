@@ -2,11 +2,11 @@
 
 from pathlib import Path
 
-from ampersat.background import in_thread
 from ampersat.lsp.client import Client
 from ampersat.lsp.open_chat import OpenChat
-from ampersat.prompt.pile import GLYPHS
-from ampersat.prompt.report import Report, markdown
+from ampersat.processes.threads import in_thread
+from ampersat.prompt.explain.chart import GLYPHS
+from ampersat.prompt.explain.report import Report, markdown
 
 
 async def _written(chat: OpenChat, name: str, text: str) -> Path:

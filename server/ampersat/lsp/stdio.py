@@ -13,7 +13,7 @@ from typing import BinaryIO
 
 from pygls.io_ import StdoutWriter
 
-from ampersat.lsp.features import create_server
+from ampersat.lsp.factory import create_server
 
 _LARGEST_READ = 1 << 20
 # A request changes threads several times, and each time waits this long behind a thread that is busy.

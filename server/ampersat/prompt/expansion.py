@@ -11,13 +11,13 @@ from ampersat.chat.body import escape
 from ampersat.chat.mentions import Mention, write_mention
 from ampersat.context.attachment import Attachment
 from ampersat.context.kind import Reading
-from ampersat.context.project import Project
 from ampersat.errors import RefusedError
 from ampersat.notice import Fix, Notice, Span
-from ampersat.prompt.fitting import Form, cut, whole
-from ampersat.prompt.gather import Occasion
-from ampersat.prompt.items import masked
-from ampersat.prompt.reading import resolve
+from ampersat.project.project import Project
+from ampersat.prompt.cutting import Form, cut, whole
+from ampersat.prompt.explain.items import masked
+from ampersat.prompt.gather.gather import Occasion
+from ampersat.prompt.gather.mentions import resolve
 from ampersat.prompt.snapshot import Snapshot
 
 # Expanding is an explicit action, so it may fetch a URL. It asks no model's server anything.

@@ -7,9 +7,9 @@ from dataclasses import replace
 from typing import Literal
 
 from ampersat.backends.interface import Image, Message, Part, Request, Text, ToolCall, ToolResult
+from ampersat.prompt.budget.stages import Kept
 from ampersat.prompt.envelope import envelope
 from ampersat.prompt.plan import Plan
-from ampersat.prompt.stages import Kept
 from ampersat.store.records import Sent
 
 Spoken = tuple[Literal["user", "assistant", "tool"], Part]

@@ -11,10 +11,10 @@ from ampersat.backends.interface import Model
 from ampersat.chat.file import Chat
 from ampersat.context.kind import Reading
 from ampersat.notice import Span
-from ampersat.prompt.ladder import Fit, Fitted, fit
-from ampersat.prompt.reading import resolve
+from ampersat.prompt.budget.fit import Fit, Fitted, fit
+from ampersat.prompt.budget.stages import Kept
+from ampersat.prompt.gather.mentions import resolve
 from ampersat.prompt.snapshot import OldMention, Snapshot
-from ampersat.prompt.stages import Kept
 from ampersat.store.records import State
 
 _TOOL_RESULT_TOKENS = 2000

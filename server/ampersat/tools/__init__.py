@@ -9,8 +9,8 @@ from ampersat.errors import AmpersatError, DeniedError, HookError, SettingsError
 from ampersat.notice import Notice
 from ampersat.tools import explore, find_symbol, grep, list_dir, read_file, remember, search
 from ampersat.tools.pages import preview
-from ampersat.tools.reach import Reach
 from ampersat.tools.tool import CallError, Result, arguments_of
+from ampersat.tools.tool_context import Reach
 
 _READING = (read_file.TOOL, grep.TOOL, list_dir.TOOL, find_symbol.TOOL, search.TOOL)
 _TOOLS = {tool.spec.name: tool for tool in (*_READING, remember.TOOL)}

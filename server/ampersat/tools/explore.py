@@ -2,8 +2,8 @@
 
 from ampersat import tokens
 from ampersat.backends.interface import Message, Request, Text, Tool
-from ampersat.tools.reach import Reach
 from ampersat.tools.tool import CallError, Result, spec
+from ampersat.tools.tool_context import Reach
 
 MAX_TOKENS = 2000
 DOING = "Exploring"

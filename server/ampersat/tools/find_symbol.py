@@ -4,15 +4,15 @@ import re
 
 from ampersat.tools import grep
 from ampersat.tools.pages import PREVIEW_TOKENS, passage
-from ampersat.tools.reach import Reach
 from ampersat.tools.tool import CallError, Definition, Result, spec
+from ampersat.tools.tool_context import Reach
 
 MOST_DEFINITIONS = 4
 MOST_USES = 20
 
 
 def run(reach: Reach, name: str) -> Result:
-    from ampersat.context.definitions import look_up
+    from ampersat.code.definitions import look_up
 
     name = re.sub(r"^(?:def|class|function|func|fn) +|^@?#|\(\)$", "", name.strip())
     found = look_up(name, reach.scope) if name else []

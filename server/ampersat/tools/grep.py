@@ -7,11 +7,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ampersat.errors import DeniedError, UnreadableError
+from ampersat.privacy.gate import patterns
 from ampersat.tools.pattern import clues, compiled
-from ampersat.tools.reach import Reach
 from ampersat.tools.tool import CallError, Definition, Result, spec
+from ampersat.tools.tool_context import Reach
 from ampersat.workspace.files import read_regular
-from ampersat.workspace.gate import patterns
 
 if TYPE_CHECKING:
     import regex

@@ -4,8 +4,8 @@ import os
 from pathlib import Path
 
 from ampersat.errors import DeniedError
-from ampersat.tools.reach import Reach
 from ampersat.tools.tool import CallError, Definition, Result, spec
+from ampersat.tools.tool_context import Reach
 
 MAX_ENTRIES = 5000
 

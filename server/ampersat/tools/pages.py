@@ -5,8 +5,8 @@ from collections.abc import Sequence
 
 from ampersat import tokens
 from ampersat.errors import DeniedError, UnreadableError
-from ampersat.tools.reach import Reach
 from ampersat.tools.tool import CallError
+from ampersat.tools.tool_context import Reach
 from ampersat.workspace.files import split_lines
 
 STORED = "result:"

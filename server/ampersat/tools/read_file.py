@@ -4,8 +4,8 @@ import os
 
 from ampersat.notice import Notice
 from ampersat.tools.pages import STORED, page, stored_lines
-from ampersat.tools.reach import Reach
 from ampersat.tools.tool import CallError, Definition, Result, spec
+from ampersat.tools.tool_context import Reach
 from ampersat.workspace.files import File, split_lines
 
 
@@ -32,7 +32,7 @@ def run(reach: Reach, path: str, start_line: int = 1, end_line: int | None = Non
 
 
 def _file(reach: Reach, label: str) -> File:
-    from ampersat.context.documents import read_document
+    from ampersat.readers.documents.convert import read_document
 
     path, workspace = reach.locate(label), reach.scope.workspace
     if os.path.isdir(path):

@@ -1,8 +1,8 @@
 """The tool that proposes a note. Only the user can add it to the project's memory."""
 
 from ampersat.notice import Fix, Notice
-from ampersat.tools.reach import Reach
 from ampersat.tools.tool import CallError, Definition, Result, spec
+from ampersat.tools.tool_context import Reach
 
 COMMAND = "ampersat.remember"
 MAX_CHARACTERS = 500

@@ -1,8 +1,8 @@
 """The tool that ranks the project's code by a question in plain words."""
 
 from ampersat.tools.pages import PREVIEW_TOKENS, passage
-from ampersat.tools.reach import Reach
 from ampersat.tools.tool import Definition, Result, spec
+from ampersat.tools.tool_context import Reach
 
 HITS = 6
 

@@ -9,9 +9,9 @@ from pathlib import Path
 
 from ampersat.decoding import decode, with_line_feeds
 from ampersat.errors import DeniedError, OutsideError, UnreadableError
+from ampersat.privacy.gate import Gate, ignore_file_lines
 from ampersat.settings.schema import Privacy
 from ampersat.workspace.buffers import EditorState
-from ampersat.workspace.gate import Gate, ignore_file_lines
 from ampersat.workspace.roots import Roots
 
 MAX_FILE_BYTES = 32_000_000

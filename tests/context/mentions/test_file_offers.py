@@ -1,11 +1,11 @@
 import pytest
 
 from ampersat.chat.mentions import mention_at
+from ampersat.context.completion.file_offers import offers
 from ampersat.context.mentions import directory
-from ampersat.context.mentions.file_offers import offers
-from ampersat.context.project import Project
-from ampersat.context.scope import Scope
-from ampersat.prompt.reading import read_mention
+from ampersat.project.project import Project
+from ampersat.project.scope import Scope
+from ampersat.prompt.gather.mentions import read_mention
 from ampersat.store.chats import new_chat
 from ampersat.workspace.buffers import Buffer
 from ampersat.workspace.files import Workspace

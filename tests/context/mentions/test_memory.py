@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from ampersat.context.notes import new_note, remember
+from ampersat.context.memory.notes import new_note, remember
 from ampersat.context.source import Question
 from ampersat.context.sources.memory import find
 from ampersat.errors import RefusedError, StoreError

@@ -5,8 +5,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from ampersat.context.project import Project
-from ampersat.prompt.fitting import Form, cut
+from ampersat.project.project import Project
+from ampersat.prompt.cutting import Form, cut
 from ampersat.workspace.buffers import Buffer, Problem, Selection
 from tests.support.reading import complaint, offered, open_buffer, read, sent
 

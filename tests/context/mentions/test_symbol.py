@@ -3,10 +3,10 @@ from dataclasses import replace
 import pytest
 
 from ampersat.chat.mentions import mention_at
-from ampersat.context.definitions import landmarks, look_up, named
+from ampersat.code.definitions import landmarks, look_up, named
+from ampersat.code.usages import MOST_FILES_READ
 from ampersat.context.mentions import kind_of
 from ampersat.context.mentions.symbol import MOST_USAGES, offers
-from ampersat.context.usages import MOST_FILES_READ
 from ampersat.workspace.buffers import Buffer
 from tests.index.test_parsing import DEFINED, ROUNDING, text_of
 

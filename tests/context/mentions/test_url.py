@@ -6,10 +6,10 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
-from ampersat.context import web
 from ampersat.context.mentions.url import fetch_now
-from ampersat.context.web_page import as_markdown
 from ampersat.errors import DeniedError
+from ampersat.readers.web import fetch as web
+from ampersat.readers.web.html_content import as_markdown
 from tests.support.pdf import pdf
 from tests.support.reading import complaint, offered, read, sent
 from tests.support.sandbox import conversation

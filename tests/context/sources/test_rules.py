@@ -2,12 +2,12 @@ from dataclasses import replace
 
 import pytest
 
-from ampersat.context.agents import system_prompt
-from ampersat.context.project import Project
-from ampersat.context.rules import effects
+from ampersat.context.rules.agents import system_prompt
+from ampersat.context.rules.effects import effects
 from ampersat.context.source import Question
 from ampersat.context.sources.rules import find
 from ampersat.errors import SettingsError
+from ampersat.project.project import Project
 from tests.support.reading import open_buffer, read
 from tests.support.sandbox import conversation
 

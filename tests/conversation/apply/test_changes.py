@@ -1,9 +1,9 @@
 import pytest
 
+from ampersat.changes.evidence import evidence_in
+from ampersat.changes.file_changes import changes_for, preview, summary
+from ampersat.changes.proposals import proposal_in
 from ampersat.chat.body import Body
-from ampersat.conversation.apply.changes import changes_for, preview, summary
-from ampersat.conversation.apply.evidence import evidence_in
-from ampersat.conversation.apply.proposals import proposal_in
 from ampersat.errors import AmpersatError
 from ampersat.store.records import Exchange, Record, Sent, SentMention
 from ampersat.workspace.buffers import Buffer

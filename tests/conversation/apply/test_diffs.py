@@ -6,9 +6,9 @@ import pytest
 from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
-from ampersat.conversation.apply.diffs import patches
-from ampersat.conversation.apply.hunks import place_hunks
-from ampersat.conversation.apply.splices import ApplyError, Splice, edited, edits_for
+from ampersat.changes.diffs import patches
+from ampersat.changes.hunks import place_hunks
+from ampersat.changes.splices import ApplyError, Splice, edited, edits_for
 from ampersat.decoding import with_line_feeds
 from ampersat.workspace.files import split_lines
 

@@ -9,10 +9,10 @@ from collections.abc import AsyncGenerator
 from dataclasses import replace
 from types import ModuleType
 
-from ampersat.backends.formats.reply import sorted_out, valid
+from ampersat.backends.formats.think_tags import sorted_out, valid
 from ampersat.backends.interface import Event, Finished, Image, Json, Model, Request, Text
-from ampersat.background import in_thread
 from ampersat.errors import ModelError
+from ampersat.processes.threads import in_thread
 
 FORMATS = {
     "chat-completions": "chat_completions",
@@ -23,7 +23,7 @@ FORMATS = {
     "embedded": "embedded",
 }
 
-_CONNECTION = "ampersat.backends.connection"
+_CONNECTION = "ampersat.backends.http.connection"
 _UNSEEN = Text("[An image is left out here: this model cannot see images.]")
 _DRAIN_SECONDS = 0.2
 

@@ -4,8 +4,8 @@ import re
 from collections.abc import AsyncIterator
 from typing import Literal
 
-from ampersat.backends.faults import fault
 from ampersat.backends.formats.parts import marked, number, tool_call, unfinished
+from ampersat.backends.http.error_responses import fault
 from ampersat.backends.images import in_base64
 from ampersat.backends.interface import (
     Event,

@@ -4,8 +4,9 @@ from collections.abc import AsyncIterator, Iterator
 from dataclasses import dataclass
 from typing import Literal
 
-from ampersat.backends.faults import fault
 from ampersat.backends.formats.parts import function, joined, marked, number, opaque, spelled, tool_call, unfinished
+from ampersat.backends.http.error_responses import fault
+from ampersat.backends.http.event_stream import DONE
 from ampersat.backends.images import data_url
 from ampersat.backends.interface import (
     Event,
@@ -23,7 +24,6 @@ from ampersat.backends.interface import (
     Usage,
 )
 from ampersat.backends.providers import endpoint, vendor
-from ampersat.backends.splitter import DONE
 
 API = "chat-completions"
 

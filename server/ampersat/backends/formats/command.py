@@ -14,11 +14,11 @@ from collections.abc import AsyncGenerator, Iterator
 from pathlib import Path
 from typing import IO
 
-from ampersat.backends.faults import LONGEST_MESSAGE, excerpt
 from ampersat.backends.formats.parts import as_text
+from ampersat.backends.http.error_responses import LONGEST_MESSAGE, excerpt
 from ampersat.backends.interface import Event, Finished, Json, Model, Request, Text
-from ampersat.background import in_thread
 from ampersat.errors import ModelError
+from ampersat.processes.threads import in_thread
 from ampersat.settings.home import config_file
 
 # A program does not know the reply's limit. This many characters for each token of it stop one that never ends.

@@ -11,12 +11,12 @@ import threading
 from collections.abc import AsyncGenerator, Iterator
 
 from ampersat import tokens
-from ampersat.backends import starter
-from ampersat.backends.faults import excerpt
+from ampersat.backends.embedded import weights as starter
 from ampersat.backends.formats.parts import as_text
+from ampersat.backends.http.error_responses import excerpt
 from ampersat.backends.interface import Event, Finished, Json, Model, Progress, Reasoning, Request, Text, Usage
-from ampersat.background import in_thread
 from ampersat.errors import ModelError, WindowError
+from ampersat.processes.threads import in_thread
 
 # After this the model's memory is given back.
 IDLE_SECONDS = 900
@@ -43,7 +43,7 @@ class _Child:
         self.expiry: asyncio.TimerHandle | None = None
         self.process = subprocess.Popen(
             # -P keeps the working folder, which may be a cloned project, off the import path.
-            [sys.executable, "-P", "-m", "ampersat.backends.worker", name],
+            [sys.executable, "-P", "-m", "ampersat.backends.embedded.runner", name],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=None if os.environ.get("AMPERSAT_DEBUG") else subprocess.DEVNULL,

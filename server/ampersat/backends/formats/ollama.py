@@ -2,8 +2,8 @@
 
 from collections.abc import AsyncIterator, Iterator
 
-from ampersat.backends.faults import fault
 from ampersat.backends.formats.parts import function, joined, number, opaque, tool_call, unfinished
+from ampersat.backends.http.error_responses import fault
 from ampersat.backends.images import in_base64
 from ampersat.backends.interface import (
     Event,

@@ -5,8 +5,8 @@ import re
 from collections.abc import AsyncIterator, Iterator
 from typing import Literal
 
-from ampersat.backends.faults import fault
 from ampersat.backends.formats.parts import function, marked, number, opaque, spelled, tool_call, unfinished
+from ampersat.backends.http.error_responses import fault
 from ampersat.backends.images import data_url
 from ampersat.backends.interface import (
     Event,

@@ -6,15 +6,15 @@ from pathlib import Path
 
 from ampersat.chat.mentions import Candidate, Mention, write_mention
 from ampersat.context.attachment import Attachment
+from ampersat.context.completion.file_offers import FIRST_BATCH_SECONDS
+from ampersat.context.completion.typed_path import entries, mention_of, unquoted
 from ampersat.context.kind import Kind, Offer, Reading, unresolved
-from ampersat.context.locate import locate
-from ampersat.context.mentions.file_offers import FIRST_BATCH_SECONDS
-from ampersat.context.mentions.typed_path import entries, mention_of, unquoted
-from ampersat.context.scope import Scope
-from ampersat.context.wording import counted
 from ampersat.errors import AmpersatError, DeniedError, UnreadableError
 from ampersat.index.paths.tree import Tree
 from ampersat.notice import Fix, Notice
+from ampersat.project.locate import locate
+from ampersat.project.scope import Scope
+from ampersat.wording import counted
 from ampersat.workspace.roots import Roots
 
 MAX_ENTRIES = 500

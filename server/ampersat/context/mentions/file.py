@@ -8,15 +8,15 @@ from pathlib import Path
 
 from ampersat import tokens
 from ampersat.chat.mentions import Candidate, Mention, spellings, write_mention
+from ampersat.code.definitions import landmarks, named
 from ampersat.context.attachment import Attachment, excerpt
-from ampersat.context.definitions import landmarks, named
-from ampersat.context.documents import read_document
+from ampersat.context.completion.file_offers import offers
 from ampersat.context.kind import Kind, Place, Reading, unresolved
-from ampersat.context.locate import locate
-from ampersat.context.mentions.file_offers import offers
-from ampersat.context.scope import Scope
 from ampersat.errors import BinaryError, DeniedError, UnreadableError
 from ampersat.notice import Fix, Notice
+from ampersat.project.locate import locate
+from ampersat.project.scope import Scope
+from ampersat.readers.documents.convert import read_document
 from ampersat.workspace.files import File
 
 _EXTENSION = re.compile(r"\.[A-Za-z]\w*\Z")

@@ -6,12 +6,12 @@ import unicodedata
 
 from ampersat.chat.mentions import Mention, spellings, write_mention
 from ampersat.context.kind import Kind, Offer, Place, Reading, unresolved
-from ampersat.context.notes import Note, notes, read_notes
-from ampersat.context.recall import keywords, recall
-from ampersat.context.scope import Scope
-from ampersat.context.wording import counted, shortened, some
+from ampersat.context.memory.notes import Note, notes, read_notes
+from ampersat.context.memory.recall import keywords, recall
 from ampersat.errors import DeniedError, UnreadableError
 from ampersat.notice import Fix, Notice
+from ampersat.project.scope import Scope
+from ampersat.wording import counted, shortened, some
 
 MAX_MATCHES = 10
 

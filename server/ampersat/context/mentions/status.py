@@ -9,11 +9,11 @@ from ampersat.chat.mentions import Mention
 from ampersat.context.attachment import Attachment
 from ampersat.context.kind import Kind, Offer, Reading, unresolved
 from ampersat.context.mentions import status_editor, status_git
-from ampersat.context.scope import Scope
 from ampersat.context.sources.environment import describe
-from ampersat.context.wording import shortened
 from ampersat.errors import AmpersatError, UnreadableError
 from ampersat.notice import Fix
+from ampersat.project.scope import Scope
+from ampersat.wording import shortened
 
 _FORM = re.compile(r"(?P<name>[A-Za-z]+)(?::(?P<ref>.+))?")
 _MOST_TRIES = 4

@@ -6,13 +6,13 @@ from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
 from ampersat.context.attachment import Attachment, Part, excerpt
-from ampersat.context.documents import read_document
 from ampersat.context.kind import Place, Reading
-from ampersat.context.scope import Scope
-from ampersat.context.wording import counted, shortened, some
 from ampersat.decoding import with_line_feeds
 from ampersat.errors import DeniedError, UnreadableError
 from ampersat.notice import Notice
+from ampersat.project.scope import Scope
+from ampersat.readers.documents.convert import read_document
+from ampersat.wording import counted, shortened, some
 from ampersat.workspace.buffers import Problem
 from ampersat.workspace.files import File
 from ampersat.workspace.roots import is_chat, real

@@ -6,13 +6,13 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from ampersat.context.attachment import Attachment, Part
-from ampersat.context.checkout import Checkout, Diff, Patch
 from ampersat.context.kind import Reading
-from ampersat.context.scope import Scope
-from ampersat.context.wording import counted, some
 from ampersat.errors import UnreadableError
 from ampersat.index.roles import Role, role_of
 from ampersat.notice import Notice
+from ampersat.project.scope import Scope
+from ampersat.readers.git.checkout import Checkout, Diff, Patch
+from ampersat.wording import counted, some
 from ampersat.workspace.git import git
 from ampersat.workspace.roots import is_chat
 

@@ -4,15 +4,15 @@ import re
 from dataclasses import replace
 
 from ampersat.chat.mentions import Candidate, Mention
+from ampersat.code.definitions import Meaning, dotted, landmark, meanings, spelling
+from ampersat.code.symbol_view import SymbolView, is_ready, symbol_view
+from ampersat.code.usages import Usage, Usages, usages
 from ampersat.context.attachment import Attachment, excerpt
-from ampersat.context.definitions import Meaning, dotted, landmark, meanings, spelling
+from ampersat.context.completion.symbol_offers import offers, similar
 from ampersat.context.kind import Kind, Place, Reading, unresolved
-from ampersat.context.mentions.symbol_offers import offers, similar
-from ampersat.context.scope import Scope
-from ampersat.context.symbol_view import SymbolView, is_ready, symbol_view
-from ampersat.context.usages import Usage, Usages, usages
-from ampersat.index.symbols import SECONDARY, Definition
+from ampersat.index.symbols.parsed import SECONDARY, Definition
 from ampersat.notice import Fix
+from ampersat.project.scope import Scope
 
 MOST_USAGES = 8
 CONTEXT_LINES = 2

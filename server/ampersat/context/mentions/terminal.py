@@ -7,18 +7,18 @@ from collections.abc import Iterator
 from ampersat.chat.file import Chat
 from ampersat.chat.mentions import Mention
 from ampersat.context.attachment import Attachment
-from ampersat.context.documents import document_text
 from ampersat.context.kind import Kind, Offer, Reading, unresolved
-from ampersat.context.printed_diffs import WITHHELD, without_denied
-from ampersat.context.project import Project
-from ampersat.context.recording import GAP, Tape
-from ampersat.context.scope import Scope
-from ampersat.context.terminal_text import clean
-from ampersat.context.wording import age, counted, shortened
 from ampersat.decoding import decode, with_line_feeds
 from ampersat.errors import BinaryError
 from ampersat.notice import Fix, Notice
+from ampersat.project.project import Project
+from ampersat.project.scope import Scope
+from ampersat.readers.documents.convert import document_text
+from ampersat.readers.terminal.printed_diffs import WITHHELD, without_denied
+from ampersat.readers.terminal.recording import GAP, Tape
+from ampersat.readers.terminal.screen import clean
 from ampersat.store import terminal_logs
+from ampersat.wording import age, counted, shortened
 from ampersat.workspace.buffers import Captured
 
 _NAME = re.compile(r"last|fail|[0-9]{1,6}")

@@ -6,12 +6,12 @@ from ampersat.chat.file import Turn
 from ampersat.chat.mentions import Mention
 from ampersat.context.attachment import Attachment, Part
 from ampersat.context.kind import Kind, Offer, Reading, unresolved
-from ampersat.context.scope import Scope
-from ampersat.context.wording import counted, shortened
 from ampersat.errors import DeniedError, StoreError
 from ampersat.notice import Fix, Notice
+from ampersat.project.scope import Scope
 from ampersat.store import record_store
 from ampersat.store.records import Sent
+from ampersat.wording import counted, shortened
 
 
 def _read(mention: Mention, scope: Scope) -> Reading:

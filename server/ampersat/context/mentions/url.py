@@ -7,14 +7,14 @@ from typing import TYPE_CHECKING
 from ampersat.chat.mentions import Mention
 from ampersat.context.attachment import Attachment
 from ampersat.context.kind import Kind, Offer, Reading, unresolved
-from ampersat.context.scope import Scope
-from ampersat.context.wording import age, shortened
 from ampersat.errors import DeniedError, UnreadableError
 from ampersat.notice import Fix, Notice
+from ampersat.project.scope import Scope
 from ampersat.settings.schema import Settings
+from ampersat.wording import age, shortened
 
 if TYPE_CHECKING:
-    from ampersat.context.web import Page
+    from ampersat.readers.web.fetch import Page
 
 FETCH_COMMAND = "ampersat.fetch"
 HELD_SECONDS = 15 * 60
@@ -39,7 +39,7 @@ def fetch_now(url: str, settings: Settings) -> "Page":
 
 def _fetch(url: str, settings: Settings) -> "Page":
     _check_allowed(settings)
-    from ampersat.context.web import fetch
+    from ampersat.readers.web.fetch import fetch
 
     return fetch(url)
 

@@ -7,13 +7,13 @@ from collections import Counter
 from collections.abc import Callable
 
 from ampersat import tokens
+from ampersat.code.symbol_view import SymbolView, is_ready, symbol_view
 from ampersat.context.attachment import Attachment
-from ampersat.context.rules import effects
+from ampersat.context.rules.effects import effects
 from ampersat.context.source import Found, Piece, Question
-from ampersat.context.symbol_view import SymbolView, is_ready, symbol_view
-from ampersat.index.centrality import Central, central
-from ampersat.index.symbols import SECONDARY, Definition
-from ampersat.workspace.gate import patterns
+from ampersat.index.symbols.centrality import Central, central
+from ampersat.index.symbols.parsed import SECONDARY, Definition
+from ampersat.privacy.gate import patterns
 
 MOST_TOKENS = 1000
 _SHARE_OF_WINDOW = 16

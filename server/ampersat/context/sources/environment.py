@@ -3,8 +3,8 @@
 from datetime import datetime
 
 from ampersat.context.attachment import Attachment
-from ampersat.context.project import Project
 from ampersat.context.source import Found, Piece, Question
+from ampersat.project.project import Project
 from ampersat.workspace.git import branch
 
 

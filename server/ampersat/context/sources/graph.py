@@ -5,16 +5,16 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 
 from ampersat import tokens
+from ampersat.code.definitions import meanings
+from ampersat.code.neighbours import Edge, around, used_in
+from ampersat.code.resolving import DISTINCTIVE
+from ampersat.code.symbol_view import SymbolView, is_ready, symbol_view
 from ampersat.context.attachment import Attachment
-from ampersat.context.definitions import meanings
-from ampersat.context.neighbours import Edge, around, used_in
-from ampersat.context.resolving import DISTINCTIVE
-from ampersat.context.rules import Effects, effects
+from ampersat.context.rules.effects import Effects, effects
 from ampersat.context.source import Found, Piece, Question
-from ampersat.context.symbol_view import SymbolView, is_ready, symbol_view
 from ampersat.index.roles import Role
-from ampersat.index.symbol_table import Symbol
-from ampersat.index.symbols import TYPES, Definition
+from ampersat.index.symbols.parsed import TYPES, Definition
+from ampersat.index.symbols.symbol_table import Symbol
 
 MOST_TOKENS = 600
 MOST_SEEDS = 6

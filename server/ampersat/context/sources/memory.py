@@ -2,10 +2,10 @@
 
 import re
 
-from ampersat.context.notes import read_notes
-from ampersat.context.recall import keywords, recall
+from ampersat.context.memory.notes import read_notes
+from ampersat.context.memory.recall import keywords, recall
 from ampersat.context.source import Found, Piece, Question
-from ampersat.context.wording import some
+from ampersat.wording import some
 
 MAX_NOTES = 6
 _WEAKEST = 0.25

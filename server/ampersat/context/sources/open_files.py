@@ -1,10 +1,10 @@
 """The files that are open in the editor, latest first."""
 
 from ampersat.context.attachment import excerpt
-from ampersat.context.scope import Scope
 from ampersat.context.source import Found, Piece, Question
 from ampersat.decoding import with_line_feeds
 from ampersat.errors import DeniedError, UnreadableError
+from ampersat.project.scope import Scope
 from ampersat.workspace.buffers import Buffer, EditorState
 from ampersat.workspace.files import File
 

@@ -9,15 +9,15 @@ from weakref import WeakKeyDictionary
 
 from ampersat import tokens
 from ampersat.context.attachment import Attachment
-from ampersat.context.checkout import Checkout, Entry
-from ampersat.context.line_diff import unified
-from ampersat.context.project import Project
-from ampersat.context.scope import Scope
 from ampersat.context.source import Found, Piece, Question
-from ampersat.context.wording import counted
 from ampersat.decoding import with_line_feeds
 from ampersat.errors import DeniedError, UnreadableError
 from ampersat.index.roles import Role, role_of
+from ampersat.project.project import Project
+from ampersat.project.scope import Scope
+from ampersat.readers.git.checkout import Checkout, Entry
+from ampersat.readers.git.line_diff import unified
+from ampersat.wording import counted
 from ampersat.workspace.buffers import Buffer
 from ampersat.workspace.files import split_lines
 

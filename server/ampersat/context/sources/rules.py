@@ -5,15 +5,15 @@ import re
 from pathlib import Path
 
 from ampersat.context.attachment import excerpt
-from ampersat.context.documents import read_document
-from ampersat.context.instructions import instructions
-from ampersat.context.locate import locate
-from ampersat.context.project_files import read_project_file
-from ampersat.context.rules import Fired, effects, files_in_play, label_matches
-from ampersat.context.scope import Scope
+from ampersat.context.rules.effects import Fired, effects, files_in_play, label_matches
+from ampersat.context.rules.instructions import instructions
 from ampersat.context.source import Found, Piece, Question
 from ampersat.errors import AmpersatError, DeniedError, UnreadableError
 from ampersat.notice import Notice
+from ampersat.project.config_files import read_project_file
+from ampersat.project.locate import locate
+from ampersat.project.scope import Scope
+from ampersat.readers.documents.convert import read_document
 from ampersat.workspace.files import File
 
 MAX_INCLUDED_FILES = 20

@@ -6,15 +6,15 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from ampersat import tokens
-from ampersat.context.follow_up import drawn_on, query_of
-from ampersat.context.retrieval import Hit, hits, keep_vectors_up, leaning_of, likeness_to
-from ampersat.context.rules import effects
-from ampersat.context.scope import Scope
+from ampersat.context.retrieval.follow_up import drawn_on, query_of
+from ampersat.context.retrieval.hits import Hit, hits, keep_vectors_up, leaning_of, likeness_to
+from ampersat.context.rules.effects import effects
 from ampersat.context.source import Found, Piece, Question
 from ampersat.errors import StoreError
-from ampersat.index.query import read_query
-from ampersat.index.ranking import Lookup
-from ampersat.index.signals import by_relevance, by_value
+from ampersat.index.search.query import read_query
+from ampersat.index.search.ranking import Lookup
+from ampersat.index.search.signals import by_relevance, by_value
+from ampersat.project.scope import Scope
 
 # Other sources may already have sent some of the lines, so more is offered than fits.
 _SURPLUS = 1.3

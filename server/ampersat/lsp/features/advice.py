@@ -1,9 +1,9 @@
 """Advice as hints with fixes."""
 
-from ampersat.background import in_thread
 from ampersat.lsp.open_chat import OpenChat
 from ampersat.lsp.server import Server
 from ampersat.notice import Notice
+from ampersat.processes.threads import in_thread
 from ampersat.prompt.plan import Plan
 
 
@@ -12,7 +12,7 @@ def register(server: Server) -> None:
 
 
 async def _advice(chat: OpenChat, plan: Plan) -> list[Notice]:
-    from ampersat.prompt.advice import advice, may_hold_a_paste
+    from ampersat.prompt.explain.advice import advice, may_hold_a_paste
 
     def with_commands() -> list[Notice]:
         from ampersat.context.mentions.terminal import commands

@@ -4,17 +4,17 @@ from collections.abc import Hashable, Iterator
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
-from ampersat.background import in_thread
 from ampersat.chat.file import Turn
-from ampersat.context.scope import Scope
 from ampersat.errors import AmpersatError
 from ampersat.lsp.open_chat import OpenChat
 from ampersat.lsp.server import Server
 from ampersat.notice import Fix, Notice
+from ampersat.processes.threads import in_thread
+from ampersat.project.scope import Scope
 from ampersat.prompt.plan import Plan
 
 if TYPE_CHECKING:
-    from ampersat.conversation.checks import Doubt
+    from ampersat.checks.findings import Doubt
 
 
 @dataclass
@@ -56,7 +56,7 @@ def register(server: Server) -> None:
 
 
 def _check(scope: Scope) -> "tuple[Doubt, ...]":
-    from ampersat.conversation.checks import check
+    from ampersat.checks.findings import check
 
     try:
         return tuple(check(scope))

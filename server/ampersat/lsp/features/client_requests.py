@@ -7,13 +7,13 @@ from typing import Annotated, Any, TypeVar
 import msgspec
 from pygls.exceptions import JsonRpcException, JsonRpcInvalidParams
 
-from ampersat.background import in_thread
 from ampersat.chat.mentions import write_mention
-from ampersat.context.project import Project
 from ampersat.decoding import well_formed
 from ampersat.errors import AmpersatError, UnreadableError
 from ampersat.lsp.client import path_of
 from ampersat.lsp.server import Server
+from ampersat.processes.threads import in_thread
+from ampersat.project.project import Project
 from ampersat.settings.layers import names_model, own_settings
 from ampersat.store.chats import new_chat, opening, saved_chats
 from ampersat.workspace.roots import real
@@ -92,7 +92,7 @@ def _mention(project: Project, place: _Place) -> str:
 
 
 def _models() -> list[tuple[str, str]]:
-    from ampersat.backends.models import choices
+    from ampersat.backends.models.describe import choices
 
     own = own_settings()
     return [(model, detail) for model, detail in choices(own) if names_model(own, model)]

@@ -5,12 +5,12 @@ from collections.abc import Sequence
 
 from lsprotocol import types
 
-from ampersat.background import in_thread
 from ampersat.chat.cursor import Typing, typing_at
 from ampersat.context.kind import Offer
 from ampersat.decoding import well_formed
 from ampersat.lsp.open_chat import OpenChat
 from ampersat.lsp.server import Server
+from ampersat.processes.threads import in_thread
 
 MAX_ITEMS = 30
 _LONGEST_LABEL = 42
@@ -46,7 +46,7 @@ def register(server: Server) -> None:
 
     @server.feature(types.COMPLETION_ITEM_RESOLVE)
     async def resolve(item: types.CompletionItem) -> types.CompletionItem:
-        from ampersat.prompt.preview import preview
+        from ampersat.prompt.explain.preview import preview
 
         match item.data:
             case [str(uri), str(mention)] if chat := server.chats.get(uri):
@@ -59,7 +59,7 @@ def register(server: Server) -> None:
 
 
 async def _offers(chat: OpenChat, typing: Typing) -> Sequence[Offer]:
-    from ampersat.context.offers import command_offers, mention_offers, option_offers
+    from ampersat.context.completion.offers import command_offers, mention_offers, option_offers
 
     if typing.what == "command":
         return command_offers(typing.text)

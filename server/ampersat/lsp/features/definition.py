@@ -6,14 +6,14 @@ from collections.abc import Iterator
 
 from lsprotocol import types
 
-from ampersat.background import in_thread
 from ampersat.chat.file import Message
 from ampersat.context.kind import Place
-from ampersat.context.locate import locate
-from ampersat.context.project import Project
 from ampersat.lsp.open_chat import OpenChat
 from ampersat.lsp.server import Server
 from ampersat.notice import Span
+from ampersat.processes.threads import in_thread
+from ampersat.project.locate import locate
+from ampersat.project.project import Project
 from ampersat.prompt.plan import Plan
 
 _CITATION = re.compile(

@@ -10,7 +10,7 @@ from ampersat.decoding import well_formed
 from ampersat.lsp.open_chat import OpenChat
 from ampersat.lsp.server import Server
 from ampersat.notice import Notice, Span
-from ampersat.prompt.notices import notices
+from ampersat.prompt.explain.notices import notices
 from ampersat.prompt.plan import Plan
 
 _SEVERITIES = {

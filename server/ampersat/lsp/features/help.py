@@ -8,8 +8,8 @@ from ampersat.chat.cursor import typing_at
 from ampersat.lsp.open_chat import OpenChat
 from ampersat.lsp.server import Server
 from ampersat.notice import Span
+from ampersat.prompt.explain.report import fenced, plain
 from ampersat.prompt.plan import Plan
-from ampersat.prompt.report import fenced, plain
 
 _WORD = re.compile(r"""[^\s,"'\[\]]+""")
 _AGENT_CHARACTERS = 4000
@@ -29,7 +29,7 @@ def _command(chat: OpenChat, plan: Plan, offset: int) -> tuple[str, Span] | None
 
 
 def _option(chat: OpenChat, plan: Plan, offset: int) -> tuple[str, Span] | None:
-    from ampersat.context.option_help import KEYS
+    from ampersat.context.completion.option_help import KEYS
 
     if offset >= plan.chat.front_end or chat.is_prompt:
         return None
@@ -43,7 +43,7 @@ def _option(chat: OpenChat, plan: Plan, offset: int) -> tuple[str, Span] | None:
 
 
 def _about(key: str, value: str, plan: Plan) -> str | None:
-    from ampersat.context.option_help import KEYS, VALUES
+    from ampersat.context.completion.option_help import KEYS, VALUES
 
     model, settings = plan.model, plan.snapshot.settings
     if key == "model" and value in (model.id, settings.model):

@@ -6,9 +6,9 @@ from lsprotocol import types
 
 from ampersat.lsp.open_chat import OpenChat
 from ampersat.lsp.server import Server
-from ampersat.prompt.money import chat_total, draft_total, reply_total
+from ampersat.prompt.budget.stages import attachment_cost
+from ampersat.prompt.explain.costs import chat_total, draft_total, reply_total
 from ampersat.prompt.plan import DraftMention, Plan
-from ampersat.prompt.stages import attachment_cost
 
 
 def register(server: Server) -> None:

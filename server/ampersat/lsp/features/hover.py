@@ -9,11 +9,11 @@ from ampersat.decoding import well_formed
 from ampersat.lsp.open_chat import OpenChat
 from ampersat.lsp.server import Server
 from ampersat.notice import Span
-from ampersat.prompt.items import by_source, items
-from ampersat.prompt.money import chat_total, draft_total
+from ampersat.prompt.budget.stages import attachment_cost
+from ampersat.prompt.explain.costs import chat_total, draft_total
+from ampersat.prompt.explain.items import by_source, items
+from ampersat.prompt.explain.report import fenced, plain
 from ampersat.prompt.plan import DraftMention, Plan
-from ampersat.prompt.report import fenced, plain
-from ampersat.prompt.stages import attachment_cost
 from ampersat.settings.schema import SOURCES
 from ampersat.store.records import Sent
 

@@ -4,12 +4,12 @@ from collections.abc import Iterator
 
 from lsprotocol import types
 
-from ampersat.lsp.features.explain import EXPLAIN
-from ampersat.lsp.features.sending import SEND, STOP
+from ampersat.lsp.commands.explain import EXPLAIN
+from ampersat.lsp.commands.sending import SEND, STOP
 from ampersat.lsp.open_chat import OpenChat
 from ampersat.lsp.server import Server
 from ampersat.notice import Fix
-from ampersat.prompt.money import reply_total
+from ampersat.prompt.explain.costs import reply_total
 from ampersat.prompt.plan import Plan
 
 

@@ -6,12 +6,12 @@ from collections.abc import Iterator
 from lsprotocol import types
 
 from ampersat.chat.file import Chat, Message
-from ampersat.context.wording import shortened
 from ampersat.decoding import well_formed
 from ampersat.lsp.document import Document
 from ampersat.lsp.open_chat import OpenChat
 from ampersat.lsp.server import Server
 from ampersat.notice import Span
+from ampersat.wording import shortened
 
 _OPENING_CHARACTERS = 300
 

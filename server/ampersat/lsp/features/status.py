@@ -2,7 +2,7 @@
 
 from ampersat.lsp.open_chat import OpenChat
 from ampersat.lsp.server import Server
-from ampersat.prompt.money import draft_total
+from ampersat.prompt.explain.costs import draft_total
 from ampersat.prompt.plan import Plan
 
 

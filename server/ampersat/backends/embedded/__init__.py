@@ -1,0 +1,1 @@
+"""Downloads and runs the embedded model, which needs no server."""

@@ -1,0 +1,1 @@
+"""Sends HTTP requests to providers, and reads their event streams and error responses."""

@@ -1,0 +1,140 @@
+"""HTTP to a provider: proxies, certificates, time limits, and its failures as our errors."""
+
+import asyncio
+import contextlib
+import functools
+import json
+import os
+import ssl
+from collections.abc import AsyncGenerator
+from typing import Any
+
+import httpx
+
+from ampersat.backends import keys
+from ampersat.backends.http.error_responses import excerpt, fault
+from ampersat.backends.http.event_stream import Splitter
+from ampersat.backends.interface import Json, Model
+from ampersat.backends.providers import is_loopback, shown
+from ampersat.errors import ModelError
+from ampersat.processes.threads import in_thread
+from ampersat.settings.provider import Provider
+
+CONNECT_SECONDS = 10
+# A server on a CPU sends nothing, not even headers, until it has read the whole prompt.
+SILENT_SECONDS = 1800
+MOST_ERROR_BYTES = 100_000
+
+_AUTHORITIES = ("SSL_CERT_FILE", "SSL_CERT_DIR", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE")
+_ANTHROPIC_VERSION = "2023-06-01"
+
+_clients: dict[tuple[asyncio.AbstractEventLoop, str | None], httpx.AsyncClient] = {}
+
+
+def headers(name: str, provider: Provider) -> dict[str, str]:
+    """It blocks while a key command runs."""
+    key = keys.key_for(name, provider)
+    fields = {"User-Agent": "ampersat", "Content-Type": "application/json"}
+    if provider.api == "anthropic":
+        # The older version, which servers that imitate Anthropic know too, takes its key in this header.
+        return fields | {"anthropic-version": _ANTHROPIC_VERSION} | ({"x-api-key": key} if key else {})
+    return fields | ({"Authorization": f"Bearer {key}"} if key else {})
+
+
+def options(provider: Provider) -> dict[str, Any]:
+    """For an httpx client. What goes to this machine never goes by way of a proxy."""
+    secure = (provider.base_url or "").startswith("https:")
+    named = tuple((name, os.environ[name]) for name in _AUTHORITIES if os.environ.get(name))
+    trust = _trust(named) if secure else ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+    return {"verify": trust, "trust_env": not is_loopback(provider)}
+
+
+@functools.cache
+def _trust(named: tuple[tuple[str, str], ...]) -> ssl.SSLContext:
+    """The system's authorities, and those that the environment names."""
+    import truststore
+
+    context = ssl.create_default_context() if named else truststore.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+    for name, path in named:
+        try:
+            folder = name == "SSL_CERT_DIR" or os.path.isdir(path)
+            context.load_verify_locations(None if folder else path, path if folder else None)
+        except OSError as error:
+            raise ModelError(f"{name} names {path}, which holds no certificates ({error}); correct it") from None
+    return context
+
+
+def _connect(provider: Provider) -> httpx.AsyncClient:
+    try:
+        return httpx.AsyncClient(timeout=httpx.Timeout(SILENT_SECONDS, connect=CONNECT_SECONDS), **options(provider))
+    except ImportError:
+        raise ModelError("a SOCKS proxy is set, which needs one more package; run `pip install socksio`") from None
+    except (ValueError, httpx.InvalidURL):
+        raise ModelError("the proxy's address is not valid; check HTTPS_PROXY, ALL_PROXY and NO_PROXY") from None
+
+
+async def post(model: Model, url: str, body: Json) -> AsyncGenerator[Json, None]:
+    """The events of the response. Closing this closes the connection."""
+    fields = await in_thread(headers, model.provider, model.settings)
+    content = await in_thread(lambda: json.dumps(body, ensure_ascii=False).encode())
+    slot = asyncio.get_running_loop(), model.settings.base_url
+    client = _clients.get(slot) or _clients.setdefault(slot, await in_thread(_connect, model.settings))
+    splitter = Splitter()
+    heard = False
+    try:
+        async with client.stream("POST", url, content=content, headers=fields) as response:
+            if not response.is_success:
+                raise fault(model, await _complaint(response), response.status_code, response.headers)
+            async for data in response.aiter_bytes():
+                for event in splitter.feed(data):
+                    heard = True
+                    yield event
+            for event in splitter.finish():
+                heard = True
+                yield event
+    except (httpx.HTTPError, httpx.InvalidURL, ssl.SSLError) as error:
+        raise _unreached(model, error) from None
+    except ValueError as error:
+        raise ModelError(f"{model.id} sent {excerpt(str(error))}; check its base_url and api") from None
+    if not heard and splitter.left_over and not splitter.left_over.startswith("{"):
+        words = excerpt(splitter.left_over)
+        raise ModelError(f"{shown(model.settings)} did not answer as a model does ({words}); check base_url")
+
+
+async def _complaint(response: httpx.Response) -> Json:
+    data = b""
+    with contextlib.suppress(httpx.HTTPError, TimeoutError):
+        async with asyncio.timeout(CONNECT_SECONDS):
+            async for piece in response.aiter_bytes():
+                data += piece
+                if len(data) > MOST_ERROR_BYTES:
+                    break
+    try:
+        return json.loads(data.removeprefix(b"data:"))
+    except (ValueError, RecursionError):
+        return data.decode(errors="replace") or response.reason_phrase
+
+
+def _unreached(model: Model, error: Exception) -> ModelError:
+    address, cause = shown(model.settings), excerpt(str(error)).rstrip(".")
+    if "certificate" in cause.lower():
+        return ModelError(f"{address} is not trusted ({cause}); name your authority's certificate in SSL_CERT_FILE")
+    if "[SSL" in cause and "EOF" not in cause:
+        return ModelError(f"{address} does not speak TLS as expected ({cause}); check whether base_url starts https")
+    if isinstance(error, httpx.ProxyError):
+        return ModelError(f"the proxy refused to reach {address} ({cause}); check HTTPS_PROXY and NO_PROXY")
+    if isinstance(error, httpx.InvalidURL):
+        return ModelError(f"{address} is not a valid address; check base_url")
+    if isinstance(error, httpx.ReadTimeout):
+        return ModelError(f"{model.id} was silent for {SILENT_SECONDS // 60} minutes; check its server")
+    if isinstance(error, httpx.ConnectError | httpx.ConnectTimeout):
+        remedy = "start its server, or check base_url" if is_loopback(model.settings) else "check the network and proxy"
+        if model.settings.api == "ollama":
+            remedy = "start Ollama (`ollama serve`), or check OLLAMA_HOST"
+        return ModelError(f"{model.id} cannot be reached at {address} ({cause or 'no answer'}); {remedy}", passing=True)
+    return ModelError(f"the connection to {model.id} broke ({cause or 'it was reset'}); send again", passing=True)
+
+
+async def close() -> None:
+    for slot in [slot for slot in _clients if slot[0] is asyncio.get_running_loop()]:
+        await _clients.pop(slot).aclose()

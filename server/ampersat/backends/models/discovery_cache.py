@@ -1,0 +1,99 @@
+"""What servers have said, remembered so that typing never waits on the network twice."""
+
+import threading
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from ampersat.backends import cache as memo
+from ampersat.backends import keys
+from ampersat.backends.models import discovery
+from ampersat.backends.models.discovery import Offer
+from ampersat.backends.providers import is_loopback, vendor
+from ampersat.settings.home import cache_folder
+from ampersat.settings.provider import Provider
+
+# How long an answer holds, or the lack of one. A server on this machine is quick to ask, and often restarted.
+NEAR_SECONDS = 5
+FAR_SECONDS = 60
+VENDOR_SECONDS = 24 * 3600
+
+
+@dataclass(frozen=True)
+class _Answer:
+    offers: tuple[Offer, ...]
+    heard_at: float
+
+
+@dataclass(frozen=True)
+class _Attempt:
+    answer: _Answer | None
+    made_at: float
+    failed: bool
+    had_key: bool
+
+
+_attempts: dict[tuple[object, ...], _Attempt] = {}
+_locks: dict[tuple[object, ...], threading.Lock] = {}
+
+
+def offer(name: str, provider: Provider, model: str, *, online: bool) -> Offer | None:
+    """While a server is down, what it last said still holds."""
+
+    def ask() -> tuple[Offer, ...] | None:
+        found = discovery.offer(name, provider, model)
+        return (found,) if found else None
+
+    answer = _latest(name, provider, model, ask, online=online).answer
+    return answer.offers[0] if answer and answer.offers else None
+
+
+def offers(name: str, provider: Provider, *, online: bool) -> tuple[Offer, ...]:
+    """Empty while a server is down."""
+    attempt = _latest(name, provider, None, lambda: discovery.offers(name, provider), online=online)
+    return attempt.answer.offers if attempt.answer and not attempt.failed else ()
+
+
+def _latest(
+    name: str, provider: Provider, model: str | None, ask: Callable[[], tuple[Offer, ...] | None], *, online: bool
+) -> _Attempt:
+    subject = (provider.api, provider.base_url, model)
+    slot = (cache_folder(), name, *subject)
+    near = is_loopback(provider)
+
+    def has_key() -> bool:
+        return keys.at_hand(name, provider) is not None
+
+    def is_fresh(attempt: _Attempt) -> bool:
+        if attempt.failed and has_key() != attempt.had_key:
+            return False
+        if attempt.failed and provider.api_key_command and not has_key():
+            # The command may ask for a password. Once that is turned down, only a send asks again.
+            return True
+        lasting = NEAR_SECONDS if near else VENDOR_SECONDS if vendor(provider) and not attempt.failed else FAR_SECONDS
+        return 0 <= time.time() - attempt.made_at < lasting
+
+    def current() -> _Attempt:
+        if slot in _attempts:
+            return _attempts[slot]
+        answer = memo.recall(_Answer, *subject)
+        return _Attempt(answer, answer.heard_at if answer and not near else 0, failed=False, had_key=False)
+
+    def renew() -> _Attempt:
+        with _locks.setdefault(slot, threading.Lock()):
+            if not is_fresh(before := current()):
+                heard, now = ask(), time.time()
+                answer = before.answer if heard is None else _Answer(heard, now)
+                _attempts[slot] = _Attempt(answer, now, heard is None, has_key())
+                if heard is not None and not (near and before.answer and before.answer.offers == heard):
+                    memo.remember(answer, *subject)
+            return current()
+
+    attempt = current()
+    if not online or is_fresh(attempt):
+        return attempt
+    if slot in _attempts and not near and attempt.had_key == has_key():
+        if not _locks[slot].locked():
+            threading.Thread(target=renew, daemon=True).start()
+        return attempt
+    return renew()

@@ -1,0 +1,59 @@
+"""The models that a user can choose from."""
+
+import re
+from concurrent.futures import ThreadPoolExecutor
+
+from ampersat import tokens
+from ampersat.backends.models.discovery_cache import offers
+from ampersat.backends.models.price_table import listed_models
+from ampersat.backends.providers import HOSTED, resolve, vendor
+from ampersat.errors import SettingsError
+from ampersat.settings.provider import STARTER_MODEL
+from ampersat.settings.schema import Settings
+
+Choice = tuple[str, str]
+
+STARTER = (STARTER_MODEL, "the small starter model, on this machine")
+
+_NOT_FOR_CHAT = re.compile(
+    r"embed|whisper|tts|transcribe|audio|realtime|\blive\b|image|dall-e|moderation|^ft:|ocr|sora|^veo|rerank"
+)
+# The table lists old models too, and other makers' models that a vendor serves elsewhere.
+_CURRENT = {"anthropic": r"claude-[a-z]+-\d", "openai": r"gpt-[5-9]", "gemini": r"gemini-[2-9]"}
+
+
+def nameable(settings: Settings) -> list[Choice]:
+    """Front matter can pick only among the providers that the user's settings name."""
+    chosen = [(settings.model, "the model in your settings")] if settings.model else []
+    names = dict.fromkeys([*(model.partition("/")[0] for model, _ in chosen), *settings.providers])
+    found = dict(chosen)
+    for model, detail in [*offered_by(list(names), settings), STARTER]:
+        found.setdefault(model, detail)
+    return list(found.items())
+
+
+def offered_by(names: list[str], settings: Settings) -> list[Choice]:
+    with ThreadPoolExecutor() as pool:
+        return [choice for found in pool.map(lambda name: _offered(name, settings), names) for choice in found]
+
+
+def _offered(name: str, settings: Settings) -> list[Choice]:
+    try:
+        provider = resolve(name, settings)
+    except SettingsError:
+        return []
+    if provider.api is None:
+        return []
+    if provider.api == "command":
+        return [(f"{name}/default", f"the command {provider.command[0]}")]
+    host = vendor(provider)
+    listed = listed_models(provider.base_url or "") if host in HOSTED else {}
+    windows = {found.name: found.window or listed.get(found.name) for found in offers(name, provider, online=True)}
+    if not windows:
+        current = re.compile(_CURRENT.get(host or "", ""))
+        windows = {model: window for model, window in reversed(listed.items()) if current.match(model)}
+    return [
+        (f"{name}/{model}", f"{tokens.brief(window)} window" if window else name)
+        for model, window in windows.items()
+        if not _NOT_FOR_CHAT.search(model)
+    ]

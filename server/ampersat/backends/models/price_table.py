@@ -1,0 +1,80 @@
+"""Windows and prices of hosted models, from the table that genai-prices ships. It never uses the network."""
+
+import functools
+import re
+import time
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from typing import TYPE_CHECKING, Any
+
+from ampersat.backends import cache as memo
+
+if TYPE_CHECKING:
+    from genai_prices.types import Provider
+
+Rate = tuple[tuple[int, float], ...]
+"""Dollars for a million tokens, by the size of prompt above which each holds, smallest first. Empty if unknown."""
+
+
+@dataclass(frozen=True)
+class Listing:
+    window: int | None = None
+    input: Rate = ()
+    cached: Rate = ()
+    written: Rate = ()
+    output: Rate = ()
+
+
+@dataclass(frozen=True)
+class _Listed:
+    hour: int
+    listing: Listing
+
+
+def listing(address: str | None, name: str) -> Listing:
+    """Every vendor in the table has an https address, so other servers never pay for loading it."""
+    if not address or not address.startswith("https://"):
+        return Listing()
+    return _during(int(time.time() // 3600), address, name)
+
+
+@functools.lru_cache(maxsize=64)
+def _during(hour: int, address: str, name: str) -> Listing:
+    """Some prices follow the clock. The table takes a third of a second to load, so its answer is kept on disk."""
+    known = memo.recall(_Listed, address, name)
+    if known is None or known.hour != hour:
+        known = _Listed(hour, _look_up(address, name))
+        memo.remember(known, address, name)
+    return known.listing
+
+
+def _vendor(address: str) -> "Provider | None":
+    from genai_prices.data_snapshot import get_snapshot
+
+    return next((vendor for vendor in get_snapshot().providers if re.match(vendor.api_pattern, address)), None)
+
+
+def _look_up(address: str, name: str) -> Listing:
+    from genai_prices.data_snapshot import get_snapshot
+
+    vendor = _vendor(address)
+    model = vendor.find_model(name.lower(), all_providers=get_snapshot().providers) if vendor else None
+    if model is None:
+        return Listing()
+    prices = model.get_prices(datetime.now(UTC))
+    rates = (prices.input_mtok, prices.cache_read_mtok, prices.cache_write_mtok, prices.output_mtok)
+    return Listing(model.context_window, *map(_rate, rates))
+
+
+def _rate(price: Any) -> Rate:
+    if price is None:
+        return ()
+    tiers = ((tier.start, float(tier.price)) for tier in getattr(price, "tiers", ()))
+    return ((0, float(getattr(price, "base", price))), *tiers)
+
+
+@functools.cache
+def listed_models(address: str) -> dict[str, int | None]:
+    """The vendor's current models, with their windows."""
+    vendor = _vendor(address) if address.startswith("https://") else None
+    return {model.id.lower(): model.context_window for model in vendor.models if not model.deprecated} if vendor else {}

@@ -1,0 +1,50 @@
+"""What a request costs, in dollars."""
+
+from ampersat.backends.interface import Model, Usage
+from ampersat.backends.models.price_table import Listing, Rate, listing
+from ampersat.backends.providers import is_loopback
+
+
+def price(model: Model, usage: Usage) -> float | None:
+    """None if it is unknown. Long prompts may have a higher rate, so price each request by itself."""
+    rates = _rates(model)
+    if not rates.input or (usage.output and not rates.output):
+        return 0.0 if model.free else None
+    amounts = (
+        (max(usage.input - usage.cached - usage.written, 0), rates.input),
+        (usage.cached, rates.cached or rates.input),
+        (usage.written, rates.written or rates.input),
+        (usage.output, rates.output),
+    )
+    return sum(tokens * _for_prompt(rate, usage.input) for tokens, rate in amounts if tokens) / 1e6
+
+
+def _rates(model: Model) -> Listing:
+    own = model.settings
+    listed = Listing() if model.free or is_loopback(own) else listing(own.base_url, model.name)
+    if own.input_price is not None:
+        listed = Listing(output=listed.output)
+
+    def rate(setting: float | None, otherwise: Rate) -> Rate:
+        return otherwise if setting is None else ((0, setting),)
+
+    return Listing(
+        input=rate(own.input_price, listed.input),
+        cached=rate(own.cached_price, listed.cached),
+        written=listed.written,
+        output=rate(own.output_price, listed.output),
+    )
+
+
+def _for_prompt(rate: Rate, prompt: int) -> float:
+    return next((amount for start, amount in reversed(rate) if prompt > start), rate[0][1])
+
+
+def dollars(amount: float | None) -> str:
+    if amount is None:
+        return "price unknown"
+    if amount == 0:
+        return "free"
+    if amount < 0.0001:
+        return "<$0.0001"
+    return f"${amount:,.{4 if amount < 0.00995 else 3 if amount < 0.0995 else 2}f}"

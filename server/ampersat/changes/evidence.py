@@ -1,0 +1,103 @@
+"""What the model had seen of a file when it replied, from the records of the turns."""
+
+import itertools
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+from ampersat.changes.diffs import patches
+from ampersat.changes.hunks import occurrences, place_hunks
+from ampersat.changes.splices import ApplyError
+from ampersat.store.records import Record, Sent
+from ampersat.tools.seen import lines_seen
+from ampersat.workspace.files import split_lines
+
+_EDGE = "\n"
+
+
+@dataclass(frozen=True)
+class View:
+    """A run of a file's lines with `start` lines before it, as it stood in that `turn`."""
+
+    turn: int
+    start: int
+    lines: tuple[str, ...]
+    is_whole: bool = False
+
+    def is_true_of(self, lines: Sequence[str]) -> bool:
+        return self.lines == tuple(lines if self.is_whole else lines[self.start : self.start + len(self.lines)])
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """`mentioned` is the slice of the file that the user last asked about, if it was not the whole."""
+
+    views: tuple[View, ...] = ()
+    mentioned: tuple[int, int] | None = None
+
+    def is_unchanged(self, lines: Sequence[str]) -> bool:
+        """Whether the file is as it was last seen."""
+        latest = [view for view in self.views if view.turn == self.views[-1].turn]
+        return bool(latest) and all(view.is_true_of(lines) for view in latest)
+
+    def unseen(self, lines: Sequence[str]) -> set[int]:
+        """The indexes of the lines that the model has not seen where they are now."""
+        true = (view for view in self.views if view.is_true_of(lines))
+        return set(range(len(lines))).difference(*(range(v.start, v.start + len(v.lines)) for v in true))
+
+    def holds(self, lines: Sequence[str], start: int, end: int) -> bool:
+        """Whether the model saw those lines as they are now, with the same neighbours if it saw the whole file."""
+        framed = (_EDGE, *lines, _EDGE)[start : end + 2]
+        return any(
+            occurrences((_EDGE, *view.lines, _EDGE), framed)
+            if view.is_whole
+            else occurrences(view.lines, lines[start:end])
+            for view in self.views
+        )
+
+
+def evidence_in(records: Sequence[Record]) -> dict[str, Evidence]:
+    """By label. The records are those of the reply's turn and the ones before it, in order."""
+    views: dict[str, list[View]] = {}
+    mentioned: dict[str, tuple[int, int] | None] = {}
+    for turn, record in enumerate(records):
+        for sent in record.parts:
+            # Each turn carries the whole diff since the mention anew, so only the last turn's counts.
+            if sent.path and sent.tag == "changed" and record is records[-1]:
+                views[sent.path] = [_updated(view, sent, turn) for view in views.get(sent.path, [])]
+            elif sent.path and sent.tag != "changed":
+                found = list(_views_of(sent, turn))
+                views[sent.path] = found if found and found[0].is_whole else [*views.get(sent.path, []), *found]
+        for label, numbered in lines_seen(record.exchanges).items():
+            views.setdefault(label, []).extend(_runs(numbered, turn))
+        for sent in (part for mention in record.mentions for part in mention.parts):
+            if sent.path and sent.lines:
+                mentioned[sent.path] = None if sent.is_whole_file else (sent.lines[0] - 1, sent.lines[1])
+    return {
+        label: Evidence(tuple(sorted(found, key=lambda view: view.turn)), mentioned.get(label))
+        for label, found in views.items()
+    }
+
+
+def _views_of(sent: Sent, turn: int) -> Iterator[View]:
+    lines, start = tuple(split_lines(sent.original or "")), sent.lines[0] - 1 if sent.lines else 0
+    for first, last in sent.shown if sent.original else ():
+        yield View(turn, first - 1, lines[first - 1 - start : last - start], sent.is_whole_file and not sent.cut)
+
+
+def _updated(view: View, change: Sent, turn: int) -> View:
+    """The view as the model knows it once it has read that diff. If it was sent none, it knows no better."""
+    lines = list(view.lines)
+    try:
+        patch = patches(split_lines(change.text)[1:-1])[0]
+        hunks = [replace(hunk, at=(hunk.at or 0) - view.start) for hunk in patch.hunks]
+        for splice in reversed(place_hunks(view.lines, hunks, unchanged=True)):
+            lines[splice.start : splice.end] = splice.lines
+    except ApplyError:
+        return view
+    return replace(view, turn=turn, lines=tuple(lines))
+
+
+def _runs(numbered: dict[int, str], turn: int) -> Iterator[View]:
+    for _, run in itertools.groupby(enumerate(sorted(numbered)), key=lambda pair: pair[1] - pair[0]):
+        numbers = [number for _, number in run]
+        yield View(turn, numbers[0] - 1, tuple(numbered[number] for number in numbers))

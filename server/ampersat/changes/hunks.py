@@ -1,0 +1,122 @@
+"""Finding where a diff's hunks belong. Text decides; a line number only chooses among equals."""
+
+import itertools
+from collections.abc import Callable, Sequence
+
+from ampersat.changes.diffs import Hunk
+from ampersat.changes.splices import ApplyError, Splice, indent_of, narrowed, ordered
+
+_LENIENCIES: tuple[Callable[[str], str], ...] = (str, str.rstrip, str.strip)
+
+
+def place_hunks(lines: Sequence[str], hunks: Sequence[Hunk], *, unchanged: bool) -> list[Splice]:
+    """`unchanged` says that the file is known to be as the model saw it, so that its line numbers mean something."""
+    if list(lines) == [""] and not any(hunk.side("+") for hunk in hunks):
+        # That is how Neovim reports an empty file.
+        return [Splice(0, 1, tuple(line for hunk in hunks for line in hunk.side("-")))]
+    splices: list[Splice] = []
+    for hunk in hunks:
+        start = _find(lines, hunk, unchanged)
+        if not unchanged and _holds_already(lines, hunk, start):
+            raise ApplyError("it holds this change already")
+        splices += _splices(lines, hunk, start)
+    return ordered(splices)
+
+
+def occurrences(lines: Sequence[str], wanted: Sequence[str]) -> list[int]:
+    """Where a run of lines starts."""
+    wanted = list(wanted)
+    starts = (at for at, line in enumerate(lines) if wanted and line == wanted[0])
+    return [at for at in starts if list(lines[at : at + len(wanted)]) == wanted]
+
+
+def _matches(lines: Sequence[str], wanted: Sequence[str]) -> list[int]:
+    tries = (occurrences(list(map(plain, lines)), list(map(plain, wanted))) for plain in _LENIENCIES)
+    return next(filter(None, tries), [])
+
+
+def _find(lines: Sequence[str], hunk: Hunk, unchanged: bool) -> int:
+    old = hunk.side("+")
+    if not old:
+        if not lines:
+            return 0
+        if unchanged and hunk.at is not None and hunk.at <= len(lines):
+            return hunk.at
+        raise ApplyError("the place is ambiguous: the diff adds lines beside no known line; ask for one with context")
+    found = _matches(lines, old)
+    if not found:
+        if any(sign == "+" for sign, _ in hunk.lines) and _matches(lines, hunk.side("-")):
+            raise ApplyError("it holds this change already")
+        present = set(map(str.strip, lines))
+        stray = next((line.strip() for line in old if line.strip() and line.strip() not in present), None)
+        lack = f"has no line `{stray[:80]}`" if stray else "does not have the diff's lines in that order"
+        cause = "the model misquoted it" if unchanged else "it has changed, or the model misquoted it"
+        raise ApplyError(f"it {lack}: {cause}; mention it and ask again")
+    if len(found) > 1 and unchanged and hunk.at in found:
+        return found[found.index(hunk.at)]
+    if len(found) == 1:
+        return found[0]
+    if len(under := _under(lines, hunk.under, found)) == 1:
+        return under[0]
+    places = ", ".join(str(at + 1) for at in found[:5]) + ", …" * (len(found) > 5)
+    raise ApplyError(f"the place is ambiguous: the diff fits at lines {places}; ask for one with more context")
+
+
+def _under(lines: Sequence[str], heading: str, found: list[int]) -> list[int]:
+    """Those places that lie in the indented block under the one line that starts as `heading` does."""
+    heads = [at for at, line in enumerate(lines) if heading and line.strip().startswith(heading)]
+    if len(heads) != 1:
+        return []
+    depth = len(indent_of(lines[heads[0]]))
+    later = range(heads[0] + 1, len(lines))
+    end = next((at for at in later if lines[at].strip() and len(indent_of(lines[at])) <= depth), len(lines))
+    return [at for at in found if heads[0] <= at < end]
+
+
+def _holds_already(lines: Sequence[str], hunk: Hunk, start: int) -> bool:
+    """A hunk that only adds lines at its edge still fits after it has been applied."""
+    old, new = hunk.side("+"), hunk.side("-")
+    return len(new) > len(old) and any(at <= start <= at + len(new) - len(old) for at in _matches(lines, new))
+
+
+def _splices(lines: Sequence[str], hunk: Hunk, start: int) -> list[Splice]:
+    """Unchanged lines stay as the file has them, however the diff spaced them."""
+    indented = _indenter(lines, hunk, start)
+    splices, at = [], start
+    for is_context, group in itertools.groupby(hunk.lines, key=lambda line: line[0] == " "):
+        run = Hunk(list(group))
+        end = at + len(run.side("+"))
+        if not is_context:
+            splices += narrowed(lines, Splice(at, end, tuple(map(indented, run.side("-")))))
+        at = end
+    return splices
+
+
+def _indenter(lines: Sequence[str], hunk: Hunk, start: int) -> Callable[[str], str]:
+    """Gives added lines the shift by which the hunk's removed lines, or else its context, differ from the file."""
+    old = [line for line in hunk.lines if line[0] != "+"]
+    pairs = [(sign, text, actual) for (sign, text), actual in zip(old, lines[start:], strict=False) if text.strip()]
+    pairs = [pair for pair in pairs if pair[0] == "-"] or pairs
+    indents = {(indent_of(text), indent_of(actual)) for _, text, actual in pairs}
+    if all(theirs == ours for theirs, ours in indents):
+        return str
+    rule = next((rule for rule in _rules(*max(indents)) if all(rule(a) == b for a, b in indents)), None)
+
+    def indented(line: str) -> str:
+        if not line.strip():
+            return ""
+        if rule is None or (indent := rule(indent_of(line))) is None:
+            raise ApplyError("the diff is indented unlike the file, and not by one shift; mention it and ask again")
+        return indent + line.lstrip()
+
+    return indented
+
+
+def _rules(theirs: str, ours: str) -> list[Callable[[str], str | None]]:
+    """The ways in which one indent may have become the other: spaces for tabs, a part added, or a part dropped."""
+    if ours and theirs and not ours.strip("\t") and not theirs.strip(" ") and len(theirs) >= len(ours):
+        return [lambda indent: indent.replace(" " * (len(theirs) // len(ours)), "\t")]
+    if ours.endswith(theirs):
+        return [lambda indent: ours.removesuffix(theirs) + indent]
+    extra = theirs.removesuffix(ours)
+    return [lambda indent: indent[len(extra) :] if indent.startswith(extra) else None]

@@ -1,0 +1,61 @@
+"""The file that a block is for, as the user has it: unmasked, and with its own line ends."""
+
+import functools
+import os
+from dataclasses import dataclass
+from pathlib import Path
+
+from ampersat.changes.splices import ApplyError
+from ampersat.decoding import decode, with_line_feeds
+from ampersat.project.project import Project
+from ampersat.workspace.files import split_lines
+from ampersat.workspace.roots import is_chat, real
+
+MAX_CHARACTERS = 2_000_000
+
+
+@dataclass(frozen=True)
+class Target:
+    """`text` is the buffer's if the editor reports one."""
+
+    path: Path
+    label: str
+    text: str = ""
+    exists: bool = True
+
+    @functools.cached_property
+    def lines(self) -> list[str]:
+        return split_lines(with_line_feeds(self.text))
+
+
+def target_named(name: str, project: Project) -> Target:
+    """A name that is no path in the project may be the ending of just one. Else it is a file to create."""
+    workspace, roots = project.workspace, project.workspace.roots
+    spelled = name.replace("\\", "/").removeprefix("@")
+    path = Path(os.path.abspath(roots.path(spelled)))
+    if "\0" in name or spelled.startswith("~/") or not roots.holding(path) or not roots.holding(real(path)):
+        raise ApplyError(f"{name} is outside the project; if you want the change there, copy it by hand")
+    if not _exists(path, project):
+        bare = spelled[2:] if spelled.startswith(("a/", "b/")) else spelled
+        project.paths.wait()
+        found = project.paths.ending_with(bare)
+        if len(found) > 1:
+            raise ApplyError(
+                f"{name} is ambiguous: it may be {found[0]} or {found[1]}; put the whole path in the block"
+            )
+        path = roots.path(found[0]) if found else path
+    path = workspace.admit(path)
+    label = roots.label(path)
+    if is_chat(path.name) or ".git" in label.lower().split("/"):
+        raise ApplyError(f"{label} is a chat or part of .git; if you want the change there, copy it by hand")
+    if not _exists(path, project):
+        return Target(path, label, exists=False)
+    buffer = workspace.editor.at(path)
+    text = buffer.text if buffer else decode(workspace.read_bytes(path), label).text
+    if len(text) > MAX_CHARACTERS:
+        raise ApplyError(f"{label} is over {MAX_CHARACTERS:,} characters; copy the change by hand")
+    return Target(path, label, text)
+
+
+def _exists(path: Path, project: Project) -> bool:
+    return os.path.lexists(path) or project.workspace.editor.at(real(path)) is not None

@@ -1,0 +1,79 @@
+"""Whether a type surely lacks a member. Most types can gain members in ways that no index sees."""
+
+import re
+
+from ampersat.code.resolving import Resolver
+from ampersat.code.symbol_view import SymbolView
+from ampersat.index.symbols.modules import family_of, target
+from ampersat.index.symbols.symbol_table import Symbol
+
+_MOST_USERS = 40
+_CLOSED_KINDS = ("class", "struct", "interface", "trait")
+_HARMLESS_BASES = frozenset({"object", "ABC", "Generic", "Protocol", "Serializable", "Sendable"})
+_HARMLESS_DECORATORS = re.compile(r"(?:@|#\[)(?:dataclasses\.)?(?:dataclass|derive|final|Deprecated|SuppressWarnings)")
+_DYNAMIC = re.compile(
+    r"__getattr|setattr\(|metaclass=|method_missing|define_method|\b(?:def_)?delegat|__call\b|__callStatic|__get\b"
+    r"|new Proxy|Object\.(?:assign|definePropert)|dynamicMemberLookup|\bpartial (?:class|struct)|macro_rules!"
+)
+# What every object has in some language, or gets from the usual derived traits.
+_UNIVERSAL = re.compile(
+    r"(?i)__\w+|new|init|default|clone|copy|dup|class|name|self|this|prototype|constructor|call|apply|bind|length|mro"
+    r"|equals?|eq|ne|cmp|partial_cmp|hash|hashCode|GetHashCode|GetType|getClass|valueOf|inspect|fmt|drop|send|freeze|tap"
+    r"|let|also|run|wait|notify\w*|(?:try_)?(?:from|into)\w*|to_?\w+|as_\w+|(?:de)?serialize|Companion|component\d|\w+\?"
+)
+
+
+def has_word(text: str, word: str) -> bool:
+    return re.search(rf"(?<![\w$]){re.escape(word)}(?!\w)", text) is not None
+
+
+def lacks_member(view: SymbolView, owner: Symbol, name: str, sentence: str) -> bool:
+    """`sentence` is where a reply names it, which may show that it means a library's type of the same name."""
+    resolver = Resolver(view)
+    if owner.definition.kind not in _CLOSED_KINDS or _UNIVERSAL.fullmatch(name) or resolver.member(owner, name):
+        return False
+    line = [owner, *resolver.ancestors(owner)]
+    if not all(_is_closed(resolver, each, name) for each in line):
+        return False
+    for member in view.defined(name, None, _MOST_USERS):
+        holder = resolver.owner(member.label, member.definition)
+        if member.definition.signature.count("(this ") or (holder and owner in resolver.ancestors(holder)):
+            return False
+    # Code that has both names may attach the member, or use a library's type that has it.
+    return not view.users(owner.definition.name, name)[:1] and not _is_borrowed(resolver, owner, sentence)
+
+
+def _is_closed(resolver: Resolver, holder: Symbol, name: str) -> bool:
+    definition, file = holder.definition, resolver.view.read(holder.label)
+    same = [s.definition for s in resolver.view.within(holder.label) if s.definition.qualified == definition.qualified]
+    names = dict.fromkeys(base for each in same for base in each.bases)
+    unknown = [base for base, found in zip(names, resolver.bases(holder), strict=False) if found is None]
+    if not file or any(base.rpartition(".")[2] not in _HARMLESS_BASES for base in unknown):
+        return False
+    if definition.signature.count(" extends ") > len(names):
+        return False
+    text = "".join(file.between(each.first, each.last) for each in same)
+    decorators = re.findall(r"(?m)^\s*((?:@|#\[|\[)\w.*)", file.between(definition.first, definition.line))
+    # A Kotlin property or a Ruby attribute is called by other names than it is declared with.
+    stem = re.sub(r"\A(?:[gs]et|is)(?=[A-Z])", "", name) if holder.label.endswith(".kt") else name
+    if has_word(text.lower(), stem.lower()) or _DYNAMIC.search(text):
+        return False
+    return all(map(_HARMLESS_DECORATORS.match, decorators))
+
+
+def _is_borrowed(resolver: Resolver, owner: Symbol, sentence: str) -> bool:
+    """Whether the project also takes that name from a library, or the sentence names one that its users import."""
+    view, name = resolver.view, owner.definition.name
+    ours = set(owner.label.replace(".", "/").split("/"))
+    for label in (owner.label, *(label for _, label in view.users(name)[:_MOST_USERS])):
+        if family_of(label) != family_of(owner.label):
+            continue
+        if resolver.import_of(label, name) and not resolver.resolve(label, None, name):
+            return True
+        paths = (target(label, each.module) for each in view.parsed(label).imports)
+        libraries = {path[0] for path, is_relative in paths if path and not is_relative} - ours
+        if any(
+            re.search(rf"(?i)\b(?:in|from|by|with) `?{re.escape(each)}\b(?![./]\w)", sentence) for each in libraries
+        ):
+            return True
+    return False

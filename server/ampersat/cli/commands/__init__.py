@@ -1,0 +1,1 @@
+"""Holds one module for each command. Each defines a click `command`."""

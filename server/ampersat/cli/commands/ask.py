@@ -1,0 +1,60 @@
+"""`ampersat ask`."""
+
+import os
+import select
+import stat
+import sys
+from dataclasses import replace
+from pathlib import Path
+
+import click
+
+from ampersat.chat.body import escape
+from ampersat.chat.edits import DRAFT_MARKER
+from ampersat.chat.file import parse
+from ampersat.cli.terminal import TerminalPage, model_option, run
+from ampersat.context.attachment import Attachment
+from ampersat.conversation.send import SENDING, send
+from ampersat.errors import RefusedError
+from ampersat.project.locate import locate
+from ampersat.project.project import Project
+from ampersat.workspace.files import MAX_FILE_BYTES
+from ampersat.workspace.roots import find_root, real
+
+
+@click.command("ask")
+@click.argument("text", nargs=-1, required=True)
+@model_option
+def command(text: tuple[str, ...], model: str | None) -> None:
+    """Ask one question and stream the reply. Piped input is attached."""
+    chat = parse(f"{DRAFT_MARKER}\n{escape(' '.join(text))}")
+    if not chat.draft.body.raw.strip():
+        raise RefusedError('the question is empty; give it as an argument, as in ampersat ask "what is @README.md?"')
+    project = Project(find_root(Path.cwd()))
+    project.working_folder = Path.cwd()
+    typed = (place.target for mention in chat.draft.body.mentions for place in (*mention.places(), mention.likeliest))
+    project.also_approved = frozenset(real(path) for target in typed for path in locate(target, project))
+    page = TerminalPage(chat)
+    try:
+        page.sum_up(run(project, send(project, page, replace(SENDING, flags={"model": model}, given=_piped()))))
+    finally:
+        page.clear()
+
+
+def _piped() -> tuple[Attachment, ...]:
+    if sys.stdin is None:
+        return ()
+    mode = os.fstat(sys.stdin.fileno()).st_mode
+    if stat.S_ISCHR(mode):
+        return ()
+    # Some programs leave their children a pipe that never closes, so a long wait must say what it is for.
+    if os.name != "nt" and not select.select([sys.stdin], [], [], 2)[0]:
+        click.echo("note: waiting for piped input to end; add </dev/null if there is none", err=True)
+    data = sys.stdin.buffer.read(MAX_FILE_BYTES + 1)
+    if len(data) > MAX_FILE_BYTES:
+        raise RefusedError(f"the piped input is over {MAX_FILE_BYTES // 1_000_000} MB; pipe it through tail or grep")
+    if not data.strip():
+        return ()
+    from ampersat.context.mentions.terminal import piped
+
+    return (piped(data),)

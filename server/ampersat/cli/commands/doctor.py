@@ -1,0 +1,181 @@
+"""`ampersat doctor`. The Neovim plugin reads its lines: a verdict, a subject and a finding."""
+
+import contextlib
+import shlex
+import shutil
+import sqlite3
+import subprocess
+import sys
+import tempfile
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Literal
+
+import click
+
+from ampersat import __version__
+from ampersat.backends import keys
+from ampersat.backends.interface import Model
+from ampersat.backends.models import discovery
+from ampersat.backends.models.describe import describe
+from ampersat.backends.providers import shown
+from ampersat.cli.editors import emacs, helix, installation, neovim, vscode
+from ampersat.cli.editors.lines import mentions_ampersat
+from ampersat.errors import AmpersatError, SettingsError
+from ampersat.index.build import database
+from ampersat.project.project import Project
+from ampersat.settings.home import config_file
+from ampersat.wording import counted, some
+from ampersat.workspace.roots import find_root
+
+Verdict = Literal["ok", "note", "warning", "error"]
+Findings = Iterator[tuple[Verdict, str]]
+
+_COLOURS = {"ok": "green", "note": "blue", "warning": "yellow", "error": "red"}
+
+
+@click.command("doctor")
+def command() -> None:
+    """Check the settings, the model, the index and the editors. No prompt is sent."""
+    project = Project(find_root(Path.cwd()))
+    checks: dict[str, Callable[[Project], Findings]] = {
+        "program": _program,
+        "settings": _settings,
+        "model": _model,
+        "project": _project,
+        "index": _index,
+        "neovim": _neovim,
+        "vscode": _vscode,
+        "helix": lambda _: _by_hand("helix", helix.PROGRAMS, helix.lines("")[0].file),
+        "emacs": lambda _: _by_hand("emacs", emacs.PROGRAMS, emacs.lines("")[0].file),
+    }
+    failed = False
+    with contextlib.closing(project.indexes):
+        for subject, check in checks.items():
+            for verdict, finding in _caught(check(project)):
+                failed |= verdict == "error"
+                click.echo(
+                    f"{click.style(f'{verdict:8}', fg=_COLOURS[verdict])}{subject:10}{' '.join(finding.split())}"
+                )
+    if failed:
+        sys.exit(1)
+
+
+def _caught(findings: Findings) -> Findings:
+    try:
+        yield from findings
+    except (AmpersatError, OSError) as error:
+        yield "error", str(error)
+
+
+def _program(_: Project) -> Findings:
+    yield "ok", f"Ampersat {__version__} at {installation.program()}"
+    if not installation.is_on_path():
+        folder = installation.clone()
+        remedy = f"put {installation.program().parent} first on PATH"
+        if folder and installation.PACKAGE.is_relative_to(folder / "server"):
+            remedy = f"run `pipx install {shlex.quote(str(folder))}`"
+        other = shutil.which("ampersat")
+        yield "note", f"editors look on PATH, which has {other or 'no `ampersat`'}; for this one, {remedy}"
+
+
+def _settings(project: Project) -> Findings:
+    notices = project.configure().notices
+    for notice in notices:
+        yield "error" if notice.severity == "error" else "warning", notice.message
+    if not notices:
+        yield "ok", str(config_file()) if config_file().exists() else f"the defaults, since there is no {config_file()}"
+
+
+def _model(project: Project) -> Findings:
+    try:
+        settings = project.configure().settings
+    except SettingsError:
+        yield "note", "not checked, since the settings are wrong"
+        return
+    model = describe(settings, online=True)
+    window = f"{model.id} has a window of {model.window:,} tokens, from {model.window_from}"
+    if model.assumed:
+        yield "warning", f"{window}; set context_window under [providers.{model.provider}]"
+    else:
+        yield "ok", window
+    if model.embedded:
+        yield "note", model.caveat or "it runs inside Ampersat; `ampersat setup model` chooses another"
+    elif model.settings.api == "command":
+        if not shutil.which(Path(model.settings.command[0]).expanduser()):
+            yield "error", f"its command, {model.settings.command[0]}, is not on PATH; correct it in {config_file()}"
+    else:
+        yield from _server(model)
+
+
+def _server(model: Model) -> Findings:
+    keys.key_for(model.provider, model.settings)
+    offers, address = discovery.offers(model.provider, model.settings), shown(model.settings)
+    names = [offer.name for offer in offers or ()]
+    if offers is None:
+        yield "warning", f"{address} gave no list of models; check that it runs and takes the key: `ampersat ask hi`"
+    elif len(names) > 1 and not {model.name, f"{model.name}:latest"} & set(names):
+        yield "warning", f"{address} does not list {model.name}, but has {some(names)}; see `ampersat setup model`"
+    else:
+        yield "ok", f"{address} answers"
+
+
+def _project(project: Project) -> Findings:
+    try:
+        with tempfile.TemporaryFile(dir=project.store.make()):
+            yield "ok", f"{project.root}, with its chats and records in {project.store.folder}"
+    except OSError as error:
+        raise project.store.failure(error.strerror or str(error)) from None
+    if not shutil.which("git"):
+        yield "warning", "git is not on PATH; install it for @$diff and for ignored files to be left out"
+
+
+def _index(project: Project) -> Findings:
+    file = next((place for place in database.places(project.workspace.roots) if place.exists()), None)
+    if file is None:
+        yield "note", "not built yet; an editor builds it by itself, and so does `ampersat index`"
+        return
+    try:
+        with contextlib.closing(database.connect(file)) as db:
+            database.check(db)
+            if (verdict := db.execute("PRAGMA quick_check(1)").fetchone()[0]) != "ok":
+                raise sqlite3.DatabaseError(verdict)
+            (files,) = db.execute("SELECT count(*) FROM files").fetchone()
+            unparsed = [label for (label,) in db.execute("SELECT label FROM files WHERE unparsed ORDER BY label")]
+    except sqlite3.Error as error:
+        yield "warning", f"{file} cannot be used ({error}); `ampersat index` builds it again"
+        return
+    yield "ok", f"{counted(files, 'file')}, {file.stat().st_size / 1e6:.1f} MB in {file.parent}"
+    if unparsed:
+        yield "note", f"{some(unparsed)} could not be parsed, so only their text is searched"
+
+
+def _neovim(_: Project) -> Findings:
+    if found := shutil.which("nvim"):
+        too_old = subprocess.run([found, "--clean", "-es", "+if !has('nvim-0.11') | cquit | endif"], input=b"")
+        if too_old.returncode:
+            yield "warning", f"{found} is older than 0.11, which the plugin needs; upgrade it"
+    if not neovim.is_installed():
+        if found:
+            yield "note", "`ampersat setup neovim` installs the plugin, unless your plugin manager has it"
+    elif neovim.is_current():
+        yield "ok", f"the plugin is in {neovim.target()}"
+    else:
+        yield "warning", "the plugin is of another version; run `ampersat setup neovim`"
+
+
+def _vscode(_: Project) -> Findings:
+    if editor := vscode.editor():
+        try:
+            installed = vscode.is_installed(editor)
+        except AmpersatError as error:
+            yield "warning", str(error)
+        else:
+            yield ("ok", f"{editor} has the extension") if installed else ("note", "`ampersat setup vscode` sets it up")
+
+
+def _by_hand(name: str, programs: tuple[str, ...], file: Path) -> Findings:
+    if mentions_ampersat(file):
+        yield "ok", f"{file} mentions Ampersat"
+    elif any(map(shutil.which, programs)):
+        yield "note", f"`ampersat setup {name}` prints the lines for it"

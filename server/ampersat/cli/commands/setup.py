@@ -1,0 +1,72 @@
+"""`ampersat setup`."""
+
+import json
+import shlex
+from pathlib import Path
+
+import click
+
+from ampersat.cli.commands import setup_model
+from ampersat.cli.editors import emacs, helix, installation, neovim, vscode
+from ampersat.cli.editors.lines import Lines, mentions_ampersat
+
+
+@click.group("setup")
+def command() -> None:
+    """Set up an editor or a model."""
+
+
+command.add_command(setup_model.command, "model")
+
+
+@command.command("neovim")
+def _neovim() -> None:
+    """Install the Neovim plugin, or bring it up to date."""
+    folder = neovim.install()
+    click.echo(f"Installed the plugin in {folder}")
+    click.echo("In Neovim, <Leader>aa or :Ampersat opens a chat, and :help ampersat has the rest.\n")
+    click.echo("lazy.nvim ignores Neovim's own packages. If you use it, add this to its list:")
+    click.echo(f"  {{ dir = {json.dumps(str(folder), ensure_ascii=False)}, lazy = false }},")
+
+
+@command.command("vscode")
+@click.option("--vsix", type=click.Path(exists=True, dir_okay=False, path_type=Path), help="The package to install.")
+@click.option("--editor", metavar="PROGRAM", help="The editor's command; by default `code`, or one like it.")
+def _vscode(vsix: Path | None, editor: str | None) -> None:
+    """Install the VS Code extension, or print how to."""
+    package, editor = vsix or vscode.built(), editor or vscode.editor()
+    if package and editor:
+        vscode.install(editor, package)
+        click.echo(f'Installed {package.name}. Reload VS Code, and run "Ampersat: New Chat".')
+    elif package:
+        click.echo('No `code` is on PATH. In VS Code, run "Extensions: Install from VSIX" and choose:')
+        click.echo(f"  {package.absolute()}")
+    else:
+        folder = installation.clone()
+        click.echo(f"The extension is not built yet. With Node.js installed, run{'' if folder else ' in a clone'}:")
+        click.echo(f"  {shlex.quote(str(folder / 'dev')) if folder else './dev'} vsix")
+        click.echo(
+            f"  {shlex.quote(installation.program_for_editors())} setup vscode{'' if folder else ' --vsix dist/*.vsix'}"
+        )
+    if not installation.is_on_path():
+        click.echo("\nThis `ampersat` is not on PATH, so add to your user settings:")
+        click.echo(f'  "ampersat.serverPath": {json.dumps(str(installation.program()), ensure_ascii=False)}')
+
+
+@command.command("helix")
+def _helix() -> None:
+    """Print the lines for Helix's settings."""
+    _print(helix.lines(installation.program_for_editors()), helix.USAGE)
+
+
+@command.command("emacs")
+def _emacs() -> None:
+    """Print the lines for Emacs 30 or later, with eglot."""
+    _print(emacs.lines(installation.program_for_editors()), emacs.USAGE)
+
+
+def _print(additions: list[Lines], usage: str) -> None:
+    click.echo("\n".join(map(str, additions)))
+    if mentions_ampersat(additions[0].file):
+        click.echo(f"{additions[0].file} already mentions Ampersat; replace those lines.", err=True)
+    click.echo(usage, err=True)

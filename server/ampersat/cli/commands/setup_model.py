@@ -1,0 +1,117 @@
+"""`ampersat setup model`."""
+
+import itertools
+import re
+from collections.abc import Iterator
+
+import click
+from msgspec import structs
+
+from ampersat.atomic import write_atomically
+from ampersat.backends import keys
+from ampersat.backends.interface import Model, Usage
+from ampersat.backends.models.describe import describe, expects_ollama
+from ampersat.backends.models.menu import STARTER, Choice, offered_by
+from ampersat.backends.models.prices import dollars, price
+from ampersat.backends.providers import BUILT_IN, HOSTED, is_loopback, resolve, shown
+from ampersat.decoding import decode
+from ampersat.errors import SettingsError
+from ampersat.settings.home import config_file
+from ampersat.settings.layers import merge, user_layer
+from ampersat.settings.provider import Provider
+from ampersat.settings.schema import Settings
+
+MOST_SHOWN = 8
+
+
+@click.command("model")
+@click.argument("model", required=False)
+@click.option("--url", metavar="URL", help="Add a server such as llama.cpp or vLLM: http://127.0.0.1:8080/v1.")
+@click.option("--name", default="server", show_default=True, help="What to call the server of --url.")
+def command(model: str | None, url: str | None, name: str) -> None:
+    """Choose the model: MODEL, as provider/name, or one of those that are found."""
+    settings = merge(user_layer()).settings
+    if url:
+        if name in BUILT_IN or not re.fullmatch(r"[\w.-]+", name):
+            raise SettingsError(f"a server cannot be called {name}; give --name one word that is no built-in provider")
+        added = structs.replace(settings.providers.get(name, Provider()), base_url=url)
+        settings = structs.replace(settings, providers={**settings.providers, name: added})
+        resolve(name, settings)
+    model = model or _picked(_on_server(name, settings) if url else _found(settings), settings.model)
+    if not model:
+        click.echo("Nothing was changed. To choose, run `ampersat setup model PROVIDER/NAME`.")
+        return
+    if url and not model.startswith(f"{name}/"):
+        model = f"{name}/{model}"
+    if not re.fullmatch(r"[^/\s]+/\S.*", model) or not model.isprintable():
+        raise SettingsError(f'model "{model}" needs a provider and a name, as in "ollama/qwen3"')
+    chosen = describe(structs.replace(settings, model=model), online=True)
+    _write(model, name, url)
+    click.echo(f'Wrote model = "{model}" to {config_file()}')
+    for line in _about(chosen):
+        click.echo(line)
+
+
+def _on_server(name: str, settings: Settings) -> list[Choice]:
+    if found := offered_by([name], settings):
+        return found
+    address = shown(resolve(name, settings))
+    raise SettingsError(f"{address}/models lists no model; start the server, end the address in /v1, or give MODEL")
+
+
+def _found(settings: Settings) -> list[Choice]:
+    keyed = [name for name, provider in HOSTED.items() if keys.at_hand(name, provider)]
+    names = dict.fromkeys([*(["ollama"] if expects_ollama() else []), *settings.providers, *keyed])
+    found = offered_by(list(names), settings)
+    if not any(model.startswith("ollama/") for model, _ in found):
+        click.echo("Ollama has no model running here. With it installed and started, `ollama pull qwen3` gets one.")
+    if lacking := [provider.api_key_env or "" for name, provider in HOSTED.items() if name not in names]:
+        click.echo(f"For a hosted model, set one of {', '.join(lacking)}.")
+    click.echo("For llama.cpp, vLLM or SGLang, add --url.\n")
+    groups = itertools.groupby(found, lambda choice: choice[0].partition("/")[0])
+    return [*(choice for _, group in groups for choice in itertools.islice(group, MOST_SHOWN)), STARTER]
+
+
+def _picked(found: list[Choice], current: str | None) -> str | None:
+    width = max(len(model) for model, _ in found)
+    for place, (model, detail) in enumerate(found, 1):
+        click.echo(f"{place:3}  {model:{width}}  {detail}{' (in use)' if model == current else ''}")
+    while True:
+        try:
+            answer: str = click.prompt("\nA number, or any provider/name", default="", show_default=False).strip()
+        except click.Abort:
+            click.echo()
+            return None
+        if not answer or "/" in answer:
+            return answer
+        if answer in map(str, range(1, len(found) + 1)):
+            return found[int(answer) - 1][0]
+        click.echo(f"{answer} is not on the list; type a number from 1 to {len(found)}, or nothing to leave.")
+
+
+def _write(model: str, name: str, url: str | None) -> None:
+    """The rest of the file stays as it is, comments included."""
+    import tomlkit
+
+    file = config_file()
+    document = tomlkit.parse(decode(file.read_bytes(), str(file)).text if file.exists() else "")
+    document["model"] = model
+    if url:
+        document.setdefault("providers", tomlkit.table(is_super_table=True)).setdefault(name, {})["base_url"] = url
+    file.parent.mkdir(parents=True, exist_ok=True)
+    write_atomically(file, tomlkit.dumps(document).encode())
+
+
+def _about(model: Model) -> Iterator[str]:
+    provider = model.settings
+    yield f"Its window is {model.window:,} tokens, from {model.window_from}."
+    if model.assumed:
+        yield f"If the name is right, set the real one as context_window under [providers.{model.provider}]."
+    if not model.free:
+        yield f"A question of 10,000 tokens with a reply of 1,000: {dollars(price(model, Usage(10_000, 1000)))}."
+    if provider.base_url and not is_loopback(provider):
+        yield f"What you send will go to {shown(provider)}."
+    if provider.api_key_env and not provider.api_key_command and not keys.at_hand(model.provider, provider):
+        yield f"It needs a key: set {provider.api_key_env}, or api_key_command under [providers.{model.provider}]."
+    if model.caveat:
+        yield model.caveat

@@ -1,0 +1,1 @@
+"""Answers questions about code from the symbol index: definitions, usages and related code."""

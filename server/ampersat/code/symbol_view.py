@@ -1,0 +1,180 @@
+"""The symbol table as a question sees it: with unsaved buffers, and without what the gate denies."""
+
+import contextlib
+import functools
+import weakref
+from collections.abc import Callable, Hashable, Iterator
+from dataclasses import dataclass, field
+from sqlite3 import Connection
+from typing import TypeVar, cast
+
+from ampersat.errors import DeniedError, UnreadableError
+from ampersat.index.build.catalog import Catalog
+from ampersat.index.build.staleness import digest_of
+from ampersat.index.roles import Role, role_of
+from ampersat.index.symbols import symbol_table
+from ampersat.index.symbols.languages import language_for
+from ampersat.index.symbols.parsed import Parsed
+from ampersat.index.symbols.symbol_table import Symbol
+from ampersat.privacy.gate import Gate
+from ampersat.project.scope import Scope
+from ampersat.workspace.buffers import Buffer
+from ampersat.workspace.files import File
+from ampersat.workspace.roots import Roots
+
+_MOST_FILES = 400
+_MOST_ANSWERS = 5000
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class _Stored:
+    """Answers that hold while the gate and the index stay in this `state`. A draft asks the same at every pause."""
+
+    state: tuple[Gate, tuple[str, int]]
+    files: dict[str, tuple[int, Parsed]] = field(default_factory=dict)
+    defined: dict[tuple[str, str | None, int], list[Symbol]] = field(default_factory=dict)
+    derived: dict[Hashable, object] = field(default_factory=dict)
+
+
+_remembered: "weakref.WeakKeyDictionary[Catalog, _Stored]" = weakref.WeakKeyDictionary()
+_opened: "weakref.WeakKeyDictionary[Buffer, tuple[Gate, File | None, str]]" = weakref.WeakKeyDictionary()
+
+
+def is_ready(scope: Scope) -> bool:
+    """Whether the index can answer. A reader that is settling waits for that."""
+    if scope.settling:
+        scope.project.catalog.wait()
+    return scope.settling or scope.project.catalog.ready
+
+
+@contextlib.contextmanager
+def symbol_view(scope: Scope) -> Iterator["SymbolView"]:
+    """It shows the index as far as that has got."""
+    with scope.project.catalog.reading() as db:
+        yield SymbolView(scope, db)
+
+
+class SymbolView:
+    """`unsaved` has the role and the definitions of each open file that differs from what was indexed."""
+
+    def __init__(self, scope: Scope, db: Connection) -> None:
+        self.scope = scope
+        self.db = db
+        unsaved = list(_unsaved(scope, db))
+        self.unsaved = {label: file for label, _, file in unsaved}
+        self._stored = _stored(scope, db)
+        self._buffers = frozenset((label, digest) for label, digest, _ in unsaved)
+
+    def once(self, function: Callable[..., T], *arguments: Hashable) -> T:
+        """`function(self, *arguments)`, remembered for as long as views show the same. It must read no file."""
+        key, known = (function, arguments, self._buffers), self._stored.derived
+        if key not in known:
+            known[key] = function(self, *arguments)
+        return cast("T", known[key])
+
+    def allows(self, label: str) -> bool:
+        return _allows(self.scope.workspace.gate, self.scope.workspace.roots, label)
+
+    def defined(self, name: str, owner: str | None = None, limit: int = -1) -> list[Symbol]:
+        """As `symbol_table.defined`. Unsaved definitions come on top of the `limit`."""
+        key, known = (name, owner, limit), self._stored.defined
+        if key not in known:
+            known[key] = [symbol for symbol in symbol_table.defined(self.db, *key) if self.allows(symbol.label)]
+        if not self.unsaved:
+            return known[key]
+        return [symbol for symbol in known[key] if symbol.label not in self.unsaved] + [
+            Symbol(label, role, d)
+            for label, (role, parsed) in self.unsaved.items()
+            for d in parsed.definitions
+            if d.name == name and (owner is None or d.parent == owner or d.parent.endswith(f".{owner}"))
+        ]
+
+    def parsed(self, label: str) -> Parsed:
+        return self._file(label)[1]
+
+    def role(self, label: str) -> int:
+        return self._file(label)[0]
+
+    def within(self, label: str) -> list[Symbol]:
+        role, parsed = self._file(label)
+        return [Symbol(label, role, definition) for definition in parsed.definitions]
+
+    def users(self, *names: str) -> list[tuple[int, str]]:
+        """The role and label of the files that may use all of `names`. Some may be denied, or use another case."""
+        stored = [user for user in symbol_table.users(self.db, *names) if user[1] not in self.unsaved]
+        return stored + [
+            (role, label) for label, (role, parsed) in self.unsaved.items() if all(uses(parsed, n) for n in names)
+        ]
+
+    def read(self, label: str) -> File | None:
+        try:
+            return self.scope.workspace.read(self.scope.workspace.roots.path(label))
+        except (DeniedError, UnreadableError):
+            return None
+
+    def _file(self, label: str) -> tuple[int, Parsed]:
+        if label in self.unsaved:
+            return self.unsaved[label]
+        known = self._stored.files
+        if label not in known:
+            stored = symbol_table.parsed(self.db, label) if self.allows(label) else None
+            known[label] = stored or (Role.OTHER, Parsed())
+        return known[label]
+
+
+def _stored(scope: Scope, db: Connection) -> _Stored:
+    catalog, state = scope.project.catalog, (scope.workspace.gate, symbol_table.revision(db))
+    known = _remembered.get(catalog)
+    if (
+        not known
+        or known.state != state
+        or len(known.files) > _MOST_FILES
+        or len(known.defined) + len(known.derived) > _MOST_ANSWERS
+    ):
+        known = _remembered[catalog] = _Stored(state)
+    return known
+
+
+def uses(parsed: Parsed, name: str) -> bool:
+    texts = (parsed.uses, *(definition.uses for definition in parsed.definitions))
+    return any(chains_with(text, name) for text in texts)
+
+
+def chains_with(used: str, name: str) -> list[str]:
+    """Those of the dotted names in `used` that have `name` as a part."""
+    name = name.rstrip("?!=")
+    return [chain for chain in used.split() if name in chain.split(".")] if name in used else []
+
+
+@functools.lru_cache(maxsize=65_536)
+def _allows(gate: Gate, roots: Roots, label: str) -> bool:
+    return gate.refusal(roots.path(label)) is None
+
+
+def _unsaved(scope: Scope, db: Connection) -> Iterator[tuple[str, str, tuple[int, Parsed]]]:
+    for buffer in scope.workspace.editor.buffers.values():
+        language = language_for(buffer.path.name) if buffer.path else None
+        if not language or not language.grammar:
+            continue
+        known = _opened.get(buffer)
+        if not known or known[0] is not scope.workspace.gate:
+            known = _opened[buffer] = _open(scope, db, buffer)
+        _, file, digest = known
+        if file and _digest(db, file.label) != digest:
+            yield file.label, digest, (role_of(file.label, file.text), scope.project.catalog.parsed(file))
+
+
+def _open(scope: Scope, db: Connection, buffer: Buffer) -> tuple[Gate, File | None, str]:
+    gate = scope.workspace.gate
+    with contextlib.suppress(DeniedError, UnreadableError):
+        file = scope.workspace.read(buffer.path) if buffer.path else None
+        if file and (_digest(db, file.label) or not scope.off_limits([file.path])):
+            return gate, file, digest_of(file.text)
+    return gate, None, ""
+
+
+def _digest(db: Connection, label: str) -> str | None:
+    row = db.execute("SELECT digest FROM files WHERE label = ?", (label,)).fetchone()
+    return row[0] if row else None

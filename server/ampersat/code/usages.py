@@ -1,0 +1,157 @@
+"""The places where a definition is used, matched by name."""
+
+import itertools
+import posixpath
+from dataclasses import dataclass
+
+from ampersat.code.resolving import Resolver
+from ampersat.code.symbol_view import SymbolView, chains_with
+from ampersat.index.roles import Role
+from ampersat.index.symbols.languages import language_for
+from ampersat.index.symbols.modules import family_of
+from ampersat.index.symbols.parsed import Definition
+from ampersat.index.symbols.references import lines_using
+from ampersat.index.symbols.symbol_table import Symbol
+from ampersat.workspace.files import File
+
+MOST_FILES_READ = 20
+_MOST_FILES_JUDGED = 80
+_MOST_RIVALS = 60
+_LONGEST_LINE = 400
+
+
+@dataclass(frozen=True)
+class Usage:
+    """`within` is the innermost definition around the line. Unless it is `sure`, only the name is the same."""
+
+    file: File
+    line: int
+    within: Definition | None
+    sure: bool
+
+
+@dataclass(frozen=True)
+class Usages:
+    """`found` is the likeliest first, taking turns between files. `unread` counts further files that have the name."""
+
+    found: tuple[Usage, ...]
+    unread: int
+
+
+def usages(view: SymbolView, symbols: list[Symbol]) -> Usages:
+    """The uses of one definition and its overloads, outside themselves."""
+    symbol = symbols[0]
+    labels = view.once(likely_users, symbol)
+    sure: list[list[Usage]] = []
+    unsure: list[list[Usage]] = []
+    judged = 0
+    for label in labels[:_MOST_FILES_JUDGED]:
+        if len(sure) + len(unsure) >= MOST_FILES_READ:
+            break
+        judged += 1
+        verdicts = view.once(_verdicts, label, symbol)
+        file = view.read(label) if any(verdict is not False for verdict in verdicts.values()) else None
+        if file and (found := _in_file(view, file, symbols, verdicts)):
+            (sure if found[0].sure else unsure).append(found)
+    turns = (usage for files in (sure, unsure) for turn in itertools.zip_longest(*files) for usage in turn if usage)
+    return Usages(tuple(turns), len(labels) - judged)
+
+
+def likely_users(view: SymbolView, symbol: Symbol) -> list[str]:
+    """The files that have its name: source before tests, then those that name its owner too, then the nearest."""
+    definition, family = symbol.definition, family_of(symbol.label)
+    owner = definition.parent.rpartition(".")[2]
+    with_owner = {label for _, label in view.users(definition.name, owner)} if owner else set()
+    folders = posixpath.dirname(symbol.label).split("/")
+
+    def rank(user: tuple[int, str]) -> tuple[object, ...]:
+        role, label = user
+        shared = sum(1 for _ in itertools.takewhile(bool, map(str.__eq__, folders, label.split("/"))))
+        return role, label != symbol.label, label not in with_owner, -shared, label
+
+    users = [
+        (role, label)
+        for role, label in view.users(definition.name)
+        if label == symbol.label
+        or (not definition.is_private and role != Role.GENERATED and family_of(label) == family)
+    ]
+    return [label for _, label in sorted(users, key=rank) if view.allows(label)]
+
+
+def refers_to(resolver: Resolver, label: str, within: Definition | None, used: str, symbol: Symbol) -> bool | None:
+    """Whether the names in `used` take in `symbol`. None is for a name that may be it, as in `anything.name`."""
+    definition = symbol.definition
+    name = definition.name.rstrip("?!=")
+    verdict: bool | None = False
+    for chain in chains_with(used, name):
+        parts = chain.split(".")
+        before = parts[: parts.index(name)]
+        found = resolver.resolve(label, within, ".".join([*before, definition.name]))
+        meant = found[-1] if found and found[-1].definition.name == definition.name else None
+        if meant and (meant.label, meant.definition.qualified) == (symbol.label, definition.qualified):
+            return True
+        if not meant and _could_be(resolver, label, before, definition):
+            verdict = None
+    return verdict
+
+
+def _could_be(resolver: Resolver, label: str, before: list[str], definition: Definition) -> bool:
+    language = language_for(label)
+    names_receiver = language is not None and (language.explicit or language.name in ("go", "rust", "php", "lua"))
+    if definition.kind in ("method", "field"):
+        return bool(before) or not names_receiver
+    if before:
+        return bool(definition.parent) or (bool(resolver.import_of(label, before[0])) and family_of(label) != "python")
+    # A bare name that Python did not import is a local variable, but scripts in a page share their names.
+    return family_of(label) not in ("python", "go") and not resolver.import_of(label, definition.name)
+
+
+def _verdicts(view: SymbolView, label: str, symbol: Symbol) -> dict[Definition | None, bool | None]:
+    """Where several types have a member of one name, code that names one of the types means that one."""
+    resolver, parsed, name = Resolver(view), view.parsed(label), symbol.definition.name
+    owner = symbol.definition.parent.rpartition(".")[2]
+    owners = {s.definition.parent.rpartition(".")[2] for s in view.defined(name, None, _MOST_RIVALS)} - {""}
+
+    def verdict(within: Definition | None, used: str) -> bool | None:
+        found = refers_to(resolver, label, within, used, symbol)
+        if found is not None or not owner:
+            return found
+        named = owners.intersection(used.replace(".", " ").split())
+        return owner in named if named else None
+
+    places: list[tuple[Definition | None, str]] = [(None, parsed.uses), *((d, d.uses) for d in parsed.definitions)]
+    return {within: verdict(within, used) for within, used in places if chains_with(used, name)}
+
+
+def _lines(file: File, name: str, places: list[Definition | None]) -> list[int]:
+    """Only the definitions that have the name are scanned, unless code outside them has it too."""
+    language = language_for(file.label)
+    spans = [(1, len(file.lines))] if None in places else [(d.first, d.last) for d in places if d]
+    return sorted(
+        {
+            first - 1 + n
+            for first, last in spans
+            if language
+            for n in lines_using(language, file.between(first, last), name)
+        }
+    )
+
+
+def _in_file(
+    view: SymbolView, file: File, symbols: list[Symbol], verdicts: dict[Definition | None, bool | None]
+) -> list[Usage]:
+    parsed, name = view.parsed(file.label), symbols[0].definition.name
+    skipped = [(each.first, each.last) for each in parsed.imports]
+    skipped += [(s.definition.first, s.definition.last) for s in symbols if s.label == file.label]
+    skipped += [(d.line, d.line) for d in parsed.definitions if d.name == name and not chains_with(d.uses, name)]
+    found = []
+    for line in _lines(file, name, [within for within, verdict in verdicts.items() if verdict is not False]):
+        if any(first <= line <= last for first, last in skipped) or len(file.lines[line - 1]) > _LONGEST_LINE:
+            continue
+        around = [d for d in parsed.definitions if d.first <= line <= d.last]
+        # A decorator counts as code of the definition around the one that it stands on.
+        judged = next((d for d in (*reversed(around), None) if d in verdicts), None)
+        is_its_name = bool(around) and around[-1].name == name and around[-1].line == line < around[-1].last
+        if verdicts.get(judged, False) is not False and not is_its_name:
+            found.append(Usage(file, line, judged, bool(verdicts[judged])))
+    return sorted(found, key=lambda usage: not usage.sure)

@@ -1,0 +1,1 @@
+"""Finds the items for the completion popup: paths, symbols, commands and front matter."""

@@ -1,0 +1,93 @@
+"""Completing a path from the disk, as a shell does. It needs no index, and so it reaches ignored folders too."""
+
+import itertools
+import os
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from rapidfuzz.distance import LCSseq
+
+from ampersat.chat.mentions import write_mention
+from ampersat.index.fuzzy.matcher import Matcher
+from ampersat.index.fuzzy.words import fold, letters
+from ampersat.project.locate import locate
+from ampersat.project.scope import Scope
+
+MAX_ENTRIES = 20_000
+_MOST_MATCHED = 300
+_QUOTED = re.compile(r'"((?:[^"]|"")*)"?(.*)|“([^”]*)”?(.*)')
+
+
+@dataclass(frozen=True)
+class Entries:
+    """Labels, with a slash after a folder's. `typed_folder` says that the text began with a folder that exists."""
+
+    exact: tuple[str, ...] = ()
+    starting: tuple[str, ...] = ()
+    similar: tuple[str, ...] = ()
+    typed_folder: bool = False
+    outside: bool = False
+
+
+def unquoted(typed: str) -> str:
+    """A path without its quotes, which may be unclosed or have more typed after them."""
+    found = _QUOTED.fullmatch(typed)
+    return "".join(found.groups(default="")).replace('""', '"') if found else typed
+
+
+def mention_of(label: str, sigil: str = "") -> str:
+    """Here a label that starts with `~/` is in the home folder, since it was typed so."""
+    mention = write_mention(label, sigil=sigil)
+    return mention.replace("./~/", "~/", 1) if label.startswith("~/") else mention
+
+
+def entries(typed: str, scope: Scope, limit: int, *, only_folders: bool = False) -> Entries:
+    """The entries of the folder that `typed` names up to its last slash, matched by what follows."""
+    at = max(typed.rfind("/"), typed.rfind("\\")) + 1
+    folder, name = typed[:at], fold(typed[at:])
+    roots = scope.workspace.roots
+    if not folder and name and scope.project.paths.ready:
+        return Entries(tuple(roots.label(path) for path in locate(typed, scope.project) if not os.path.isdir(path)))
+    paths = [p for p in locate(folder, scope.project) if os.path.isdir(p)] if folder else [r.path for r in roots.all]
+    listed: list[tuple[str, str, bool]] = []
+    for path in paths:
+        prefix = roots.label(path / "_")[:-1] if roots.holding(path) else folder.replace("\\", "/")
+        # Where only a few letters are typed, nobody is after what git ignores.
+        known = None if folder else scope.project.paths.children(prefix)
+        found = _listed(known, prefix) if known else _on_disk(path)
+        listed += [(other, prefix + other + "/" * is_folder, is_folder) for other, is_folder in found]
+    listed = [entry for entry in listed if entry[2]] if only_folders else listed
+    if not name.startswith("."):
+        listed = [entry for entry in listed if entry[0] != ".git" and (name or entry[0][0] != "." or folder)]
+    starting = [entry for entry in listed if fold(entry[0]).startswith(name)]
+    starting.sort(key=lambda entry: (entry[0][0] == ".", entry[2], len(entry[0]) if name else 0, entry[0].lower()))
+    return Entries(
+        tuple(label for other, label, is_folder in starting if not is_folder and len(other) == len(name)),
+        tuple(label for _, label, _ in starting[:limit]),
+        _similar(name, listed, limit) if folder and name and len(starting) < limit else (),
+        typed_folder=bool(folder and paths),
+        outside=bool(paths) and not any(map(roots.holding, paths)),
+    )
+
+
+def _listed(children: tuple[Sequence[str], Sequence[str]], prefix: str) -> list[tuple[str, bool]]:
+    labels = itertools.islice(itertools.chain(*children), MAX_ENTRIES)
+    return [(label[len(prefix) :].rstrip("/"), label.endswith("/")) for label in labels]
+
+
+def _on_disk(folder: Path) -> list[tuple[str, bool]]:
+    try:
+        with os.scandir(folder) as found:
+            some = itertools.islice(found, MAX_ENTRIES)
+            return [(entry.name, os.path.isdir(entry) if entry.is_symlink() else entry.is_dir()) for entry in some]
+    except OSError:
+        return []
+
+
+def _similar(name: str, listed: list[tuple[str, str, bool]], limit: int) -> tuple[str, ...]:
+    wanted = letters(name)
+    close = (entry for entry in listed if LCSseq.similarity(wanted, fold(entry[0])) >= len(wanted) - (len(wanted) > 3))
+    labels = {other: label for other, label, _ in itertools.islice(close, _MOST_MATCHED)}
+    return tuple(labels[other] for other in Matcher(labels).search(name, limit))

@@ -1,0 +1,93 @@
+"""What a draft takes from the conversation: the subject of a follow-up, and the code that the last reply drew on."""
+
+import re
+from collections.abc import Iterator
+from pathlib import PurePosixPath
+
+from ampersat.context.attachment import Attachment, excerpt
+from ampersat.context.retrieval.hits import read_hit
+from ampersat.context.source import Question
+from ampersat.index.search.query import Query, continuing, read_query
+
+_RECENT_TURNS = 3
+_FEW_SUBJECTS = 3
+_OUTPUT_CHARACTERS = 4000
+
+_MENTION = re.compile(r'(?<![A-Za-z0-9\\])@(?:"[^"\n]*"|\S+)')
+_ASKS_ON = re.compile(
+    r"(?i)\?|\b(why|how|what|where|which|explain|elaborate|continue|fix|show|more|go (on|ahead)|do (it|that)|wrong)\b"
+)
+_REFERS_BACK = re.compile(
+    r"(?i)^\W*(and|but|so|also|then|now|what about|how about)\b|\b(it|its|that|this|those|they|them)\b"
+)
+_CODE_WORD = re.compile(r"`([^\W\d]\w{2,})|\b(\w+_\w+|\w*[a-z][A-Z]\w*|[^\W\d]\w{2,}(?=\())")
+
+
+def query_of(question: Question) -> tuple[Query, bool]:
+    """What to look up, which may be nothing, and whether it leans on earlier turns."""
+    words = _MENTION.sub(" ", question.words) if question.mentioned else question.words
+    outputs = [attachment.text[-_OUTPUT_CHARACTERS:] for attachment in question.mentioned if attachment.ends]
+    query = read_query("\n".join([words.strip(), *outputs]))
+    if not query.is_talk and (subjects := " ".join(dict.fromkeys(filter(None, map(_subject, question.mentioned))))):
+        # In "is @#parse tested?", the rest of the words mean little without the mention.
+        query = read_query("\n".join([f"{subjects} {words.strip()}", *outputs]))
+    turns = question.scope.chat.turns[-_RECENT_TURNS:]
+    if query.is_talk:
+        leans = bool(_ASKS_ON.search(words))
+    else:
+        leans = len(query.subjects) <= _FEW_SUBJECTS and bool(_REFERS_BACK.search(words))
+    if not (turns and leans) or question.mentioned:
+        return Query() if query.is_talk else query, False
+    earlier = Query()
+    for turn in turns:
+        asked = read_query(turn.message.body.words)
+        earlier = earlier if asked.is_talk else continuing(asked, earlier, 0.3)
+    if turns[-1].reply:
+        earlier = continuing(earlier, read_query(" ".join(["\n-\n", *_code_words(turns[-1].reply.body.text)])), 0.2)
+    return continuing(query, earlier, 0.6), True
+
+
+def _subject(attachment: Attachment) -> str:
+    """The name of a mentioned definition, or of a file without its folder and extension."""
+    if not attachment.lines or attachment.tag == "usage":
+        return ""
+    return str(dict(attachment.attributes).get("name") or PurePosixPath(attachment.path or "").stem)
+
+
+def drawn_on(question: Question) -> Iterator[Attachment]:
+    """The last turn's code, as it is now, of which the reply cites the file or a name that is peculiar to it."""
+    turns = question.scope.chat.turns
+    if not (turns and turns[-1].reply):
+        return
+    reply = turns[-1].reply.body.text
+    seen = [attachment for attachment in question.last_seen if attachment.path and attachment.lines]
+    cited = set(_code_words(reply))
+    shared = [cited.intersection(re.findall(r"\w+", attachment.text)) for attachment in seen]
+    rarity = {word: 1 / max(1, sum(word in words for words in shared)) for word in cited}
+    weights = [sum(map(rarity.__getitem__, words)) + _citation(a, reply) for a, words in zip(seen, shared, strict=True)]
+    for weight, attachment in sorted(zip(weights, seen, strict=True), key=lambda pair: -pair[0]):
+        if weight >= 0.5 and (current := _as_it_is_now(attachment, question)):
+            yield current
+
+
+def _code_words(text: str) -> list[str]:
+    return list(dict.fromkeys(quoted or bare for quoted, bare in _CODE_WORD.findall(text)))
+
+
+def _citation(attachment: Attachment, reply: str) -> float:
+    """A cited line counts for the piece that holds it, and a bare file name for all of that file's pieces."""
+    name, (first, last) = (attachment.path or "").rpartition("/")[2], attachment.lines or (0, 0)
+    lines = re.findall(rf"(?<![\w.-]){re.escape(name)}(?::(\d{{1,7}}))?(?!\w)", reply)
+    return max((0.5 if not line else 2.0 * (first <= int(line) <= last) for line in lines), default=0.0)
+
+
+def _as_it_is_now(attachment: Attachment, question: Question) -> Attachment | None:
+    scope = question.scope
+    file = read_hit(attachment.path or "", scope)
+    if not (file and attachment.lines) or scope.off_limits([file.path]):
+        return None
+    first, last = attachment.lines
+    opening = attachment.text.partition("\n")[0]
+    moves = (number - first for number, line in enumerate(file.lines, 1) if line == opening)
+    move = min(moves, key=abs, default=0)
+    return excerpt(file, first + move, last + move) if first + move <= len(file.lines) else None

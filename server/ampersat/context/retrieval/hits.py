@@ -1,0 +1,109 @@
+"""From a query to lines of code: ranking by words and vectors, then reading each hit afresh through the gate."""
+
+import functools
+from collections.abc import Generator
+from dataclasses import dataclass
+
+from ampersat.context.attachment import Attachment, excerpt
+from ampersat.context.rules.effects import Effects
+from ampersat.errors import DeniedError, ModelError, SettingsError, StoreError, UnreadableError
+from ampersat.index.build.staleness import digest_of
+from ampersat.index.search.passages import LONGEST, cut
+from ampersat.index.search.query import Query
+from ampersat.index.search.ranking import Leaning, Lookup, Order, Ranked, rank
+from ampersat.index.vectors.builder import Embedder
+from ampersat.index.vectors.vector_store import Likeness
+from ampersat.privacy.gate import patterns
+from ampersat.project.scope import Scope
+from ampersat.settings.schema import SourceName
+from ampersat.workspace.files import File
+
+_LONGEST_HIT = 4 * LONGEST
+
+
+@dataclass(frozen=True)
+class Hit:
+    """`attachment` is `lines` of `file`."""
+
+    file: File
+    lines: tuple[int, int]
+    score: float
+    source: SourceName
+    why: str
+
+    @property
+    def attachment(self) -> Attachment:
+        return excerpt(self.file, *self.lines)
+
+
+def likeness_to(query: Query, scope: Scope) -> tuple[Likeness | None, tuple[str, ...]]:
+    """What the vectors say, and a note if they are not all there. Typing sends nothing to a provider's endpoint."""
+    catalog = scope.project.catalog
+    vectors = catalog.vectors
+    try:
+        embedder = Embedder.of(scope.settings)
+        if embedder.endpoint and not scope.settling:
+            return None, (f"vectors: {scope.settings.embeddings} is asked when you send, which may change the hits",)
+        likeness = vectors.compare(embedder, query.text) if vectors.exist(embedder) else None
+    except (ModelError, SettingsError, StoreError) as error:
+        return None, (f"vectors are not used: {error}",)
+    if likeness and len(likeness.cosines) == likeness.wanted:
+        return likeness, ()
+    remedy = vectors.fault or ("they are being built" if catalog.started else "run `ampersat index` to build them")
+    if likeness and len(likeness.cosines):
+        return likeness, (f"vectors cover only {len(likeness.cosines):,} of {likeness.wanted:,} passages: {remedy}",)
+    return None, (f"vectors are not ready: {remedy}",)
+
+
+def keep_vectors_up(scope: Scope) -> None:
+    try:
+        embedder = Embedder.of(scope.settings) if "vectors" in scope.settings.sources else None
+    except SettingsError:
+        embedder = None
+    scope.project.catalog.vectors.keep_up(embedder)
+
+
+def leaning_of(effects: Effects) -> Leaning:
+    excluded = patterns(effects.scope.settings.exclude)
+    if not (effects.fired or effects.scope.settings.exclude):
+        return Leaning()
+    return Leaning(
+        lambda label: 0.0 if excluded.match_file(label) or effects.excludes(label) else effects.weight(label),
+        effects.entities,
+    )
+
+
+def hits(lookup: Lookup, scope: Scope, order: Order) -> Generator[Hit, None, None]:
+    """Best first. A file is read only when one of its hits is taken."""
+
+    @functools.cache
+    def read(label: str) -> tuple[File, str] | None:
+        file = read_hit(label, scope)
+        return (file, digest_of(file.text)) if file else None
+
+    given: set[tuple[str, tuple[int, int]]] = set()
+    with scope.project.catalog.reading() as db:
+        for ranked in rank(db, lookup, order):
+            if not (found := read(ranked.label)):
+                continue
+            file, digest = found
+            lines = (ranked.first, ranked.last) if digest == ranked.digest else _moved(ranked, file, scope)
+            if lines and (file.label, lines) not in given and len(file.between(*lines)) <= _LONGEST_HIT:
+                given.add((file.label, lines))
+                yield Hit(file, lines, ranked.score, ranked.source, ranked.why)
+
+
+def read_hit(label: str, scope: Scope) -> File | None:
+    """None if the file has gone, is now denied, or has become a link to another."""
+    try:
+        file = scope.workspace.read(scope.workspace.roots.path(label))
+    except (DeniedError, UnreadableError):
+        return None
+    return file if file.label == label else None
+
+
+def _moved(ranked: Ranked, file: File, scope: Scope) -> tuple[int, int] | None:
+    """Where a passage is in a text that has been edited since: the nearest one of the same definition."""
+    namesakes = [p for p in cut(file.lines, scope.project.catalog.parsed(file)) if p.name == ranked.name]
+    nearest = min(namesakes, key=lambda passage: abs(passage.first - ranked.first), default=None)
+    return (nearest.first, nearest.last) if nearest else None

@@ -1,0 +1,1 @@
+"""Reads a project's rules, instruction files and system prompts."""

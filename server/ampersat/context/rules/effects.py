@@ -1,0 +1,130 @@
+"""Which of a project's rules fire for a question, and what that does to the ranking."""
+
+import math
+import re
+import unicodedata
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from ampersat.context.rules import globs
+from ampersat.context.source import Question
+from ampersat.errors import AmpersatError
+from ampersat.notice import Notice
+from ampersat.project.config_files import MAX_FILES, files_in, read_project_file
+from ampersat.project.scope import Scope
+from ampersat.yaml_text import YamlError
+
+if TYPE_CHECKING:
+    from ampersat.context.rules.rule_format import Boost, Rule
+
+FOLDERS = (".ampersat/rules", ".codebolt/context-rules")
+# Scripts that are written without spaces have no word edges to respect.
+_LETTER = r"[^\W_\u0e00-\u0eff\u3040-\u9fff\uac00-\ud7af]"
+
+
+@dataclass(frozen=True)
+class Fired:
+    rule: "Rule"
+    file: Path
+    label: str
+    because: str
+
+    @property
+    def title(self) -> str:
+        return f"{self.rule.name} ({self.label})" if self.rule.name else f"{self.label}:{self.rule.line}"
+
+
+@dataclass(frozen=True)
+class Effects:
+    """`notices` are the faults in rule files."""
+
+    scope: Scope
+    fired: tuple[Fired, ...] = ()
+    notices: tuple[Notice, ...] = ()
+
+    @property
+    def boosts(self) -> tuple["Boost", ...]:
+        return tuple(boost for fired in self.fired for boost in fired.rule.boosts)
+
+    @property
+    def entities(self) -> dict[str, float]:
+        """The weight of each boosted definition, by its name."""
+        return {boost.entity: boost.weight for boost in self.boosts if boost.entity}
+
+    def weight(self, label: str) -> float:
+        """What the boosts of paths multiply a file's score by."""
+        return math.prod(b.weight for b in self.boosts if b.path and label_matches([b.path], label, self.scope))
+
+    def excludes(self, label: str) -> bool:
+        return any(label_matches(f.rule.excludes, label, self.scope) for f in self.fired if f.rule.excludes)
+
+
+def effects(question: Question) -> Effects:
+    scope = question.scope
+    if "rules" not in scope.settings.sources:
+        return Effects(scope)
+    files = [file for folder in FOLDERS for file in files_in(scope.project.store.root / folder, ".yaml", ".yml")]
+    if not files:
+        return Effects(scope)
+    from ampersat.context.rules.rule_format import parse_rules
+
+    fired, notices = [], []
+    labels = files_in_play(question)
+    if len(files) > MAX_FILES:
+        notices.append(Notice("rule", f"only the first {MAX_FILES} rule files are read; put several rules in one"))
+    for path in files[:MAX_FILES]:
+        try:
+            file = read_project_file(path, scope)
+        except AmpersatError as error:
+            notices.append(Notice("rule", str(error), file=path))
+            continue
+        for rule in parse_rules(file.text):
+            if isinstance(rule, YamlError):
+                notices.append(Notice("rule", f"this rule is skipped: {rule}", file=path, line=rule.line))
+            elif because := _reason(rule, question, labels):
+                fired.append(Fired(rule, path, file.label, because))
+    return Effects(scope, tuple(fired), tuple(notices))
+
+
+def files_in_play(question: Question) -> list[str]:
+    """The labels of what the draft mentions, of the files in its diffs, and of the file being worked on."""
+    labels = [attachment.path for attachment in question.mentioned if attachment.path]
+    labels += (part.name for diff in question.mentioned if diff.tag == "diff" for part in diff.parts)
+    workspace = question.scope.workspace
+    if "open_files" in question.scope.settings.sources:
+        labels += (workspace.roots.label(buffer.path) for buffer in workspace.editor.shown()[:1] if buffer.path)
+    return list(dict.fromkeys(labels))
+
+
+def label_matches(patterns: Iterable[str], label: str, scope: Scope) -> bool:
+    """Patterns start from the top of the project, and say nothing of other roots."""
+    path, top = scope.workspace.roots.path(label), scope.project.store.root
+    if not path.is_relative_to(top):
+        return False
+    return globs.matches(patterns, path.relative_to(top).as_posix() + ("/" if label.endswith("/") else ""))
+
+
+def _reason(rule: "Rule", question: Question, labels: list[str]) -> str | None:
+    reasons = []
+    if rule.words:
+        task = _folded(question.words)
+        if (word := next((word for word in rule.words if _holds(task, _folded(word))), None)) is None:
+            return None
+        reasons.append(f'the draft says "{word}"')
+    if rule.paths:
+        if (label := next((x for x in labels if label_matches(rule.paths, x, question.scope)), None)) is None:
+            return None
+        reasons.append(f"{label} matches")
+    return " and ".join(reasons) or "it has no condition"
+
+
+def _folded(text: str) -> str:
+    return " ".join(unicodedata.normalize("NFC", text).casefold().replace("’", "'").split())
+
+
+def _holds(task: str, word: str) -> bool:
+    before = f"(?<!{_LETTER})" if re.match(_LETTER, word) else ""
+    after = f"(?!{_LETTER})" if re.match(_LETTER, word[-1]) else ""
+    return word in task and re.search(before + re.escape(word) + after, task) is not None

@@ -1,0 +1,56 @@
+"""Path patterns in rules and instruction headers: those of .gitignore, with braces, as people type them."""
+
+import functools
+import re
+import unicodedata
+from collections.abc import Iterable
+
+from pathspec import GitIgnoreSpec
+
+from ampersat.errors import SettingsError
+from ampersat.privacy.gate import patterns
+
+MAX_ALTERNATIVES = 256
+MAX_STARS = 8
+QUOTES = "\"'“”‘’`"
+_BRACES = re.compile(r"\{([^{}]*,[^{}]*)\}")
+
+
+def listed(text: str) -> list[str]:
+    """The items of a list written with commas, brackets, or a dash on each line. Commas in braces part nothing."""
+    text = text.strip()
+    inner = text[1:-1] if text.startswith("[") and text.endswith("]") else text
+    items = re.split(r"\n|[,;，、](?![^{}]*\})", inner)
+    return [bare for item in items if (bare := re.sub(r"^\s*-\s+", "", item).strip().strip(QUOTES).strip())]
+
+
+def tidy(path: str) -> str:
+    return re.sub(r"^(!?)\./", r"\1/", unicodedata.normalize("NFC", path).replace("\\", "/"))
+
+
+def matches(globs: Iterable[str], path: str) -> bool:
+    """`path` is relative, with forward slashes. Case does not count."""
+    return compiled(tuple(globs)).match_file(unicodedata.normalize("NFC", path).lower())
+
+
+@functools.lru_cache(maxsize=1024)
+def compiled(globs: tuple[str, ...]) -> GitIgnoreSpec:
+    """Raises SettingsError."""
+    for glob in globs:
+        # Each wildcard multiplies the time that a failing match takes.
+        if len(re.findall(r"\*+", glob)) > MAX_STARS:
+            raise SettingsError(f"{glob} has over {MAX_STARS} wildcards; simplify it")
+    return patterns(plain for glob in globs for plain in _without_braces(tidy(glob).lower()))
+
+
+def _without_braces(glob: str) -> list[str]:
+    done, waiting = [], [glob]
+    while waiting:
+        pattern = waiting.pop()
+        if braces := _BRACES.search(pattern):
+            waiting += (pattern[: braces.start()] + c.strip() + pattern[braces.end() :] for c in braces[1].split(","))
+        else:
+            done.append(pattern)
+        if len(done) + len(waiting) > MAX_ALTERNATIVES:
+            raise SettingsError(f"{glob} stands for over {MAX_ALTERNATIVES} patterns; use a wildcard")
+    return done

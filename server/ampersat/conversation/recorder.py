@@ -1,0 +1,151 @@
+"""The record of a turn while it is being made."""
+
+import asyncio
+import time
+from dataclasses import asdict, replace
+
+from ampersat.backends.interface import Image, Request, Usage
+from ampersat.backends.models.calibration import learn
+from ampersat.backends.models.prices import price
+from ampersat.conversation.reply import Reply
+from ampersat.conversation.view import Page
+from ampersat.errors import HookError, StoreError
+from ampersat.notice import Notice
+from ampersat.processes.threads import in_thread
+from ampersat.project.project import Project
+from ampersat.prompt.explain import report
+from ampersat.prompt.explain.items import by_source, items
+from ampersat.prompt.explain.notices import turn_digest
+from ampersat.prompt.gather.automatic import summary_key
+from ampersat.prompt.plan import Plan
+from ampersat.store import record_store
+from ampersat.store.records import Ending, Exchange, Record, SentMention, SentPiece
+
+_SAVE_EVERY_SECONDS = 2
+
+
+class Keeper:
+    """A store that fails costs a warning, never the reply."""
+
+    def __init__(self, project: Project, page: Page, plan: Plan, request: Request, reply: Reply) -> None:
+        self._project, self._page = project, page
+        self.plan, self.request, self.reply = plan, request, reply
+        self.usages: list[Usage] = []
+        self.exchanges: list[Exchange] = []
+        self.stopped: str | None = None
+        self.heard = False
+        self._earlier = plan.snapshot.history.records.get(reply.id)
+        self.record = self._earlier or Record(reply.id, time.time(), plan.model.id)
+        self._lead = ""
+        self._saved_at = 0.0
+        self._described = self._earlier is not None or reply.opened
+        self._broken = not page.keeps_records
+        self._saving: asyncio.Task[None] | None = None
+
+    async def hear(self, delta: str) -> None:
+        if not self.heard:
+            self._lead += delta
+            if not self._lead.strip():
+                return
+            delta = _joined(self.reply.text, self._lead, self._earlier)
+            self.heard = True
+        self.reply.text += delta
+        self._page.progress(None)
+        try:
+            if time.monotonic() > self._saved_at + _SAVE_EVERY_SECONDS:
+                await self.save("streaming")
+        finally:
+            self._page.grew(self.reply, delta)
+
+    async def save(self, ending: Ending) -> None:
+        """A save that Stop interrupts still ends before the next begins."""
+        if self._saving:
+            await asyncio.shield(self._saving)
+        self._saving = asyncio.create_task(self._save(ending))
+        await asyncio.shield(self._saving)
+        self._saved_at = time.monotonic()
+
+    async def _save(self, ending: Ending) -> None:
+        try:
+            await in_thread(self._write, ending, self.reply.text)
+        except (StoreError, HookError) as error:
+            self._broken = True
+            self._page.tell(Notice("records", f"this turn has no record: {error}"))
+
+    def _write(self, ending: Ending, text: str) -> None:
+        plan, gate, earlier = self.plan, self._project.workspace.gate, self._earlier
+        details = None
+        if not self._described:
+            self._described = True
+            self.record = _describe(self.record, plan, self._project)
+            details = None if self._broken else report.details(plan, self.request)
+        known = [usage for usage in self.usages if usage.input]
+        prices = [price(plan.model, usage) for usage in known] + ([earlier.price] if earlier and earlier.usage else [])
+        known += [Usage(**earlier.usage)] if earlier and earlier.usage else []
+        self.record = replace(
+            self.record,
+            exchanges=(
+                *(earlier.exchanges if earlier else ()),
+                *(_masked(each, self._project) for each in self.exchanges),
+            ),
+            reply=gate.mask(text),
+            ending=ending,
+            cached=earlier.cached if earlier else known[0].cached if known else 0,
+            usage=asdict(sum(known, Usage())) if known else None,
+            price=sum(filter(None, prices)) if prices and None not in prices else None,
+        )
+        if not self._broken:
+            record_store.save(self._project.store, self.record, details)
+
+    async def tidy(self) -> None:
+        try:
+            await in_thread(self._tidy)
+        except StoreError as error:
+            self._page.tell(Notice("records", str(error)))
+
+    def _tidy(self) -> None:
+        has_images = any(isinstance(part, Image) for message in self.request.messages for part in message.parts)
+        if self.usages and not has_images:
+            learn(self.plan.model, self.plan.fit.tokens, self.usages[0].input)
+        if not self._broken:
+            if self._page.path:
+                ids = [self.reply.id, *(message.id for message in self.reply.asked.messages if message.id)]
+                record_store.note_chat(self._project.store, self._page.path, ids)
+            record_store.prune_daily(self._project.store, self.plan.snapshot.settings.records)
+
+
+def _joined(before: str, lead: str, earlier: Record | None) -> str:
+    """A continued reply has lost the white space that it broke off with, and models seldom begin with any."""
+    if not before or lead[0].isspace():
+        return lead
+    lost = earlier.reply[len(earlier.reply.rstrip()) :] if earlier else ""
+    return (lost or " " * (lead[0].isalnum() and before[-1] not in "([{_-/")) + lead
+
+
+def _masked(exchange: Exchange, project: Project) -> Exchange:
+    mask = project.workspace.gate.mask
+    return replace(
+        exchange, arguments={mask(k): mask(v) if isinstance(v, str) else v for k, v in exchange.arguments.items()}
+    )
+
+
+def _describe(record: Record, plan: Plan, project: Project) -> Record:
+    mask = project.workspace.gate.mask
+    pieces = [(piece, fitted.sent) for piece, fitted in plan.fit.pieces if fitted.sent]
+    maps = [piece.attachment for piece, _ in plan.fit.pieces if piece.role == "map"]
+    last = plan.snapshot.history.last_record
+    return replace(
+        record,
+        mentions=tuple(
+            SentMention(mask(mention.typed), tuple(part.sent for part in mention.parts if part.sent))
+            for mention in plan.mentions
+        ),
+        automatic=tuple(SentPiece(piece.source, piece.why, sent, piece.role) for piece, sent in pieces),
+        changes=plan.fit.changes,
+        codemap=maps[0].text if maps and not maps[0].recorded else last.codemap if maps and last else None,
+        codemap_for=summary_key(plan.snapshot.history),
+        history=tuple(map(turn_digest, plan.snapshot.history.turns)),
+        tokens=plan.tokens,
+        budget=plan.budget,
+        pile=by_source(items(plan)),
+    )

@@ -1,0 +1,245 @@
+"""The tool loop. It only appends to the request, so the provider's cache and reasoning blocks stay valid."""
+
+from collections.abc import AsyncGenerator
+from contextlib import aclosing
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Literal
+
+from ampersat import tools
+from ampersat.backends.interface import (
+    Finished,
+    Message,
+    Opaque,
+    Part,
+    Progress,
+    Reasoning,
+    Request,
+    Text,
+    ToolCall,
+    ToolResult,
+    Usage,
+)
+from ampersat.backends.retry import stream_with_retries
+from ampersat.conversation.tool_loop.limits import Allowance, request_size, size
+from ampersat.conversation.tool_loop.repetition import Calls, Prose
+from ampersat.errors import ModelError, WindowError
+from ampersat.notice import Notice
+from ampersat.privacy.secrets import masks_in
+from ampersat.processes.threads import in_thread
+from ampersat.project.scope import Scope
+from ampersat.store.records import Exchange
+from ampersat.tools import explore
+from ampersat.tools.tool import CallError, Result, arguments_of
+from ampersat.tools.tool_context import Reach
+
+Step = Text | Reasoning | Progress | Usage | Exchange | Notice
+
+MAX_CALLS = 8
+"""Per step. Anthropic looks only 20 blocks back from a cache mark, and each call makes two."""
+PAGE_TOKENS = 8000
+_LEAST_PAGE = 150
+_SPARE_PER_CALL = 60
+
+_SAME_CALL = "You have made this call before and got this result. Do something else or answer, or you will be stopped."
+_SAME_TEXT = "You are repeating yourself. Finish your answer without repeating, or you will be stopped."
+_ANSWER_NOW = "No more tools can be called in this turn. Answer now, and say what you could not check."
+_FULL = "the context is full; mention less, or send /compact"
+
+
+async def converse(
+    scope: Scope, request: Request, budget: int, typed: frozenset[Path], withheld: frozenset[Path] = frozenset()
+) -> AsyncGenerator[Step | Finished, None]:
+    """Sends `request`, and goes on for as long as the model calls tools. No later request is over `budget`.
+
+    A `Usage` follows each request, and is all zeros if the server gave none. A turn that is stopped early has a
+    Notice with the code `stopped`, and finishes for `length`.
+    """
+    allowance = Allowance(scope.settings, scope.model)
+    loop = _Loop(Reach(scope, typed, withheld=withheld), request, budget, allowance)
+    async with aclosing(loop.run()) as steps:
+        async for step in steps:
+            yield step
+    if loop.stopped:
+        yield Notice("stopped", f"the reply was stopped: {loop.stopped}")
+    yield Finished("length" if loop.stopped else loop.response.reason, allowance.total)
+
+
+@dataclass
+class _Response:
+    parts: list[Part] = field(default_factory=list)
+    reason: Literal["stop", "length", "refusal"] = "stop"
+    repeats: bool = False
+
+    @property
+    def calls(self) -> list[ToolCall]:
+        return [part for part in self.parts if isinstance(part, ToolCall)]
+
+    @property
+    def text(self) -> str:
+        return "".join(part.text for part in self.parts if isinstance(part, Text))
+
+    def add(self, part: Part) -> None:
+        if isinstance(part, Text) and self.parts and isinstance(last := self.parts[-1], Text):
+            self.parts[-1] = Text(last.text + part.text)
+        else:
+            self.parts.append(part)
+
+
+class _Loop:
+    """One context: the turn's own, or a helper's, which leaves `reserved` requests to the turn."""
+
+    def __init__(self, reach: Reach, request: Request, budget: int, allowance: Allowance, reserved: int = 0) -> None:
+        self._reach, self._request, self._budget = reach, request, budget
+        self._allowance, self._reserved = allowance, reserved
+        self._model = reach.scope.model
+        self._added: list[Message] = []
+        self._size = 0
+        self._calls = Calls()
+        self._warned = self._spoke = False
+        self._closing: str | None = None
+        self.response = _Response()
+        self.stopped: str | None = None
+
+    async def run(self) -> AsyncGenerator[Step, None]:
+        while not self.stopped:
+            try:
+                async with aclosing(self._ask()) as steps:
+                    async for step in steps:
+                        yield step
+            except WindowError:
+                if not self._added:
+                    raise
+                self.stopped = _FULL
+                return
+            if not self.response.repeats and (not self.response.calls or self.response.reason == "refusal"):
+                if self._closing and not self._reserved:
+                    yield Notice("limit", f"the model had to answer without more tools: {self._closing}", "info")
+                return
+            self.stopped = self._closing or await in_thread(self._allowance.refusal, self._reserved + 1)
+            if self.stopped:
+                return
+            if self.response.repeats:
+                self._warn_of_text()
+            elif not self._request.tools:
+                self.stopped = "the model called a tool, though it was given none"
+            else:
+                async with aclosing(self._call_tools()) as steps:
+                    async for step in steps:
+                        yield step
+            if self._size > self._budget:
+                self.stopped = self.stopped or _FULL
+
+    async def _ask(self) -> AsyncGenerator[Step, None]:
+        self.response = response = _Response()
+        prose, thoughts, usage = Prose(), Prose(), None
+        async with aclosing(stream_with_retries(self._model, self._next_request())) as events:
+            async for event in events:
+                if isinstance(event, Finished):
+                    response.reason, usage = event.reason, event.usage
+                elif isinstance(event, ToolCall | Opaque):
+                    response.add(event)
+                elif isinstance(event, Text) and event.text:
+                    yield Text(f"\n\n{event.text}") if self._spoke and not prose.text else event
+                    response.add(event)
+                    self._spoke, response.repeats = True, prose.repeats(event.text)
+                elif not isinstance(event, Text):
+                    yield event
+                    response.repeats = isinstance(event, Reasoning) and thoughts.repeats(event.text)
+                if response.repeats:
+                    break
+        self._size = self._size or await in_thread(request_size, self._model, self._request)
+        said = await in_thread(size, self._model, response.parts)
+        self._allowance.spend(usage or Usage(self._size, said), reported=usage is not None)
+        self._size = max(self._size, usage.input if usage else 0) + said
+        yield usage or Usage()
+
+    def _next_request(self) -> Request:
+        """The cache mark goes on the newest part alone: a request may hold only four."""
+        if not self._added:
+            return self._request
+        *earlier, newest = self._added
+        *parts, last = newest.parts
+        marked = replace(last, cache=True) if isinstance(last, Text | ToolResult) else last
+        messages = (*self._request.messages, *earlier, Message(newest.role, (*parts, marked)))
+        return replace(self._request, messages=messages)
+
+    def _warn_of_text(self) -> None:
+        if self._warned:
+            self.stopped = "the model kept repeating its text after a warning; rephrase, or try another model"
+        self._warned = True
+        said = Message("assistant", (Text(self.response.text.strip() or "…"),))
+        self._added += [said, Message("user", (Text(_SAME_TEXT),))]
+        self._size += size(self._model, self._added[-1].parts)
+
+    async def _call_tools(self) -> AsyncGenerator[Step, None]:
+        calls, results, looping = self.response.calls, list[ToolResult](), False
+        for index, call in enumerate(calls):
+            room = self._room(len(calls) - index)
+            reach = replace(self._reach, room=room)
+            yield Progress(tools.doing(call), lasting=True)
+            if index >= MAX_CALLS:
+                result = Result(f"not run: at most {MAX_CALLS} calls at a time", is_error=True)
+            elif room < _LEAST_PAGE:
+                result = Result("not run: the context is full", is_error=True)
+            elif call.name == explore.SPEC.name and explore.SPEC in self._request.tools:
+                async with aclosing(self._explore(call, reach)) as found:
+                    async for finding in found:
+                        if isinstance(finding, Result):
+                            result = finding
+                        else:
+                            yield finding
+            else:
+                result = await in_thread(tools.run, call, reach, self._request.tools)
+            looping |= self._calls.repeats(call, result.text)
+            text = f"Error: {result.text}" if result.is_error else result.text
+            results.append(ToolResult(call.id, call.name, text, result.is_error))
+            self._size += size(self._model, results[-1:])
+            yield Exchange(call.name, dict(call.arguments), text, result.is_error)
+            for notice in (*result.notices, *_masks(call, text)):
+                yield notice
+        await self._append(results, looping=looping)
+
+    async def _append(self, results: list[ToolResult], *, looping: bool) -> None:
+        if looping and self._warned:
+            self.stopped = "the model kept repeating a tool call after a warning; rephrase, or mention what it needs"
+        self._warned |= looping
+        self._closing = await in_thread(self._allowance.refusal, self._reserved + 2)
+        if self._room(1) < _LEAST_PAGE:
+            self._closing = _FULL
+        if advice := _ANSWER_NOW if self._closing else _SAME_CALL if looping else None:
+            results[-1] = replace(results[-1], text=f"{results[-1].text}\n\n[{advice}]")
+            self._size += size(self._model, [Text(advice)])
+        self._added += [Message("assistant", tuple(self.response.parts)), Message("tool", tuple(results))]
+
+    def _room(self, calls: int) -> int:
+        """In o200k tokens, for the next of so many calls. A share is left over, for the steps after this one."""
+        left = int((self._budget - self._size) / self._model.scale) - _SPARE_PER_CALL * calls
+        return min(PAGE_TOKENS, left, max(left // (min(calls, MAX_CALLS) + 1), _LEAST_PAGE))
+
+    async def _explore(self, call: ToolCall, reach: Reach) -> AsyncGenerator[Step | Result, None]:
+        """Ends with the Result. The helper's words and calls stay out of the turn."""
+        try:
+            task = arguments_of(call, explore.SPEC)["task"]
+            request = await in_thread(explore.briefing, reach, task, tools.reading_specs(), self._request)
+            if refusal := await in_thread(self._allowance.refusal, 3):
+                raise CallError(f"no helper was started: {refusal}")
+            helper = _Loop(reach, request, self._budget, self._allowance, reserved=1)
+            async with aclosing(helper.run()) as steps:
+                async for step in steps:
+                    if isinstance(step, Progress):
+                        yield replace(step, message=f"Helper: {step.message}")
+                    elif isinstance(step, Usage | Notice):
+                        yield step
+        except CallError as error:
+            yield Result(str(error), is_error=True)
+        except ModelError as error:
+            yield Result("the helper failed", True, (Notice("tool-failed", f"the helper failed: {error}"),))
+        else:
+            yield await in_thread(explore.report, reach, helper.response.text, helper.stopped)
+
+
+def _masks(call: ToolCall, text: str) -> list[Notice]:
+    if not (kinds := masks_in(text)):
+        return []
+    return [Notice("masked", f"{tools.doing(call)}: masked {len(kinds)} ({', '.join(dict.fromkeys(kinds))})", "info")]

@@ -1,0 +1,82 @@
+"""What the runs show, and how sure that is. The unit is the question: repeats of one are not independent."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from statistics import fmean
+
+from ampersat.evaluation.journal import Run
+from ampersat.evaluation.tasks import Task
+from ampersat.evaluation.trials import total_price
+from ampersat.wording import counted
+
+_Z = 1.96
+_CHANCE = 0.05
+
+
+@dataclass(frozen=True)
+class Score:
+    """`interval` bounds the share of right answers, at 95%. Tokens, round trips and price are means of a run."""
+
+    variant: str
+    right: int
+    runs: int
+    interval: tuple[float, float]
+    stopped: int
+    input_tokens: float
+    output_tokens: float
+    cached_share: float
+    round_trips: float
+    price: float | None
+    estimated: bool
+    by_question: tuple[float, ...]
+
+
+def score(variant: str, answers: Mapping[Task, Sequence[Run]]) -> Score:
+    runs = [run for repeats in answers.values() for run in repeats]
+    marks = [[task.is_answered_by(run.reply) for run in repeats] for task, repeats in answers.items()]
+    shares = tuple(map(fmean, marks))
+    sent, spent = sum(run.usage.input for run in runs), total_price([run.price for run in runs])
+    return Score(
+        variant,
+        right=sum(map(sum, marks)),
+        runs=len(runs),
+        interval=wilson(fmean(shares), len(shares)),
+        stopped=sum(run.stopped is not None for run in runs),
+        input_tokens=sent / len(runs),
+        output_tokens=fmean(run.usage.output for run in runs),
+        cached_share=sum(run.usage.cached for run in runs) / sent if sent else 0,
+        round_trips=fmean(run.requests for run in runs),
+        price=None if spent is None else spent / len(runs),
+        estimated=any(run.estimated for run in runs),
+        by_question=shares,
+    )
+
+
+def wilson(share: float, count: int) -> tuple[float, float]:
+    weight = _Z**2 / count
+    spread = _Z * math.sqrt(share * (1 - share) / count + weight / (4 * count))
+    return max(0, (share + weight / 2 - spread) / (1 + weight)), min(1, (share + weight / 2 + spread) / (1 + weight))
+
+
+def sign_test(one: Sequence[float], other: Sequence[float]) -> float:
+    """The chance of so lopsided a split, on the questions where the two differ, if neither were better."""
+    wins = [a > b for a, b in zip(one, other, strict=True) if a != b]
+    fewer = min(sum(wins), len(wins) - sum(wins))
+    return min(1, 2 * sum(math.comb(len(wins), k) for k in range(fewer + 1)) / (1 << len(wins)))
+
+
+def verdict(scores: Sequence[Score]) -> str:
+    """The best was picked after the fact, so the bar is raised for every pair that could have been picked."""
+    if len(scores) < 2:
+        return "There is nothing to compare it with."
+    pairs = math.comb(len(scores), 2)
+    best = max(scores, key=lambda each: each.right)
+    beaten = [each.variant for each in scores if sign_test(best.by_question, each.by_question) * pairs < _CHANCE]
+    if beaten:
+        return f"{best.variant} is right more often than {', '.join(beaten)}, beyond chance. Other gaps may be chance."
+    needed = math.floor(math.log2(2 * pairs / _CHANCE)) + 1
+    return (
+        f"With {counted(len(best.by_question), 'question')}, any gap in right answers here may be chance: "
+        f"one variant would have to beat another on at least {needed} of them."
+    )

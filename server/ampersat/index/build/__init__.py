@@ -1,0 +1,1 @@
+"""Writes the index to disk and keeps it up to date as files change."""

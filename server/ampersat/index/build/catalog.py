@@ -1,0 +1,262 @@
+"""The persistent index of a workspace, kept up to date with the disk."""
+
+import contextlib
+import logging
+import sqlite3
+import threading
+from collections import OrderedDict
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from ampersat.errors import AmpersatError, StoreError
+from ampersat.index.build import database
+from ampersat.index.build.staleness import Recipe, choose, compare, digest_of
+from ampersat.index.build.updating import Progress, Updater, run
+from ampersat.index.paths.path_index import Paths
+from ampersat.index.symbols.parsed import Parsed
+from ampersat.index.symbols.parsing import language_of
+from ampersat.processes.worker import Worker, WorkerEnded
+from ampersat.workspace.files import File, Workspace
+
+if TYPE_CHECKING:
+    from ampersat.index.vectors.builder import Vectors
+
+_MOST_PARSED = 256
+_SETTLE_SECONDS = 0.2
+
+log = logging.getLogger(__name__)
+
+
+def _silent(message: str, fraction: float | None) -> None:
+    pass
+
+
+class Catalog:
+    """`generation` rises whenever an update ends with other content. `fault` says why the last update failed.
+
+    Nothing here raises for a failed update: the index is then as far as it got, and `notes` tells the user.
+    """
+
+    def __init__(self, workspace: Workspace, paths: Paths, progress: Progress | None = None) -> None:
+        self.generation = 0
+        self.fault: str | None = None
+        self._workspace = workspace
+        self._paths = paths
+        self._places = database.places(workspace.roots)
+        self.file = next(self._places)
+        self._updater = Updater()
+        self._parser = Worker()
+        self._parsed: OrderedDict[tuple[str, str], Parsed] = OrderedDict()
+        self._parsing = threading.Lock()
+        self._updating = threading.Lock()
+        self._touching = threading.Lock()
+        self._wake = threading.Event()
+        self._touched: set[str] | None = None
+        self._recipe: Recipe | None = None
+        self._revision: tuple[str, int] | None = None
+        self._left_out: str | None = None
+        self._vectors: Vectors | None = None
+        self._listeners = [progress] if progress else []
+        self._subscribers: list[Callable[[], None]] = []
+        self.started = self._closed = self._damaged = False
+
+    @property
+    def ready(self) -> bool:
+        """Whether every file has been read under the present privacy settings. Later edits do not unset it."""
+        current = self._recipe == Recipe.of(self._workspace) and not self._damaged
+        if not current:
+            self._wake.set()
+        return current
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        return tuple(filter(None, (self.fault, self._left_out)))
+
+    @property
+    def vectors(self) -> "Vectors":
+        from ampersat.index.vectors.builder import Vectors
+
+        with self._touching:
+            self._vectors = self._vectors or Vectors(self, self._workspace)
+            return self._vectors
+
+    def start(self, progress: Progress = _silent) -> None:
+        """Keeps the index up to date in the background. It reports `("", 1.0)` when it has caught up."""
+        with self._touching:
+            if self.started:
+                return
+            self.started = True
+        self._listeners.append(progress)
+        self._paths.subscribe(self.touch)
+        self._paths.start()
+        self._wake.set()
+        threading.Thread(target=self._follow, daemon=True).start()
+
+    def wait(self) -> None:
+        """Blocks until the index is up to date. Unless it was started, that means looking at every file."""
+        if not self.started or self.fault:
+            self.touch(None)
+        self._catch_up()
+
+    def verify(self) -> None:
+        """Reads the whole file, and rebuilds it if it is damaged where no query has looked yet."""
+        with contextlib.suppress(StoreError), self.reading() as db:
+            if (verdict := db.execute("PRAGMA quick_check(1)").fetchone()[0]) != "ok":
+                raise sqlite3.DatabaseError(verdict)
+        if self._damaged:
+            self.wait()
+
+    def touch(self, labels: set[str] | None) -> None:
+        """These files may have changed; None means any."""
+        with self._touching:
+            self._touched = None if labels is None or self._touched is None else self._touched | labels
+        self._wake.set()
+
+    def subscribe(self, callback: Callable[[], None]) -> None:
+        """It is called from a thread whenever `generation` has risen, or more vectors are ready."""
+        self._subscribers.append(callback)
+
+    def announce(self) -> None:
+        for subscriber in self._subscribers:
+            subscriber()
+
+    def report(self, message: str, fraction: float | None) -> None:
+        for listener in list(self._listeners):
+            listener(message, fraction)
+
+    @contextlib.contextmanager
+    def reading(self) -> Iterator[sqlite3.Connection]:
+        """One steady view of the index, empty if there is none. Damage raises StoreError and starts a rebuild."""
+        try:
+            db = database.connect(self.file)
+        except sqlite3.Error:
+            db = database.empty()
+        try:
+            db.execute("BEGIN")
+            database.check(db)
+        except sqlite3.Error:
+            db.close()
+            db = database.empty()
+        with contextlib.closing(db):
+            try:
+                yield db
+            except sqlite3.Error as error:
+                if not database.is_damage(error) or isinstance(error, sqlite3.OperationalError):
+                    raise
+                self._discard()
+                raise StoreError(f"the index was damaged ({error}) and is being rebuilt; try again") from None
+
+    def parsed(self, file: File) -> Parsed:
+        """It is empty for a text that crashes or stalls the parser, which is not tried again."""
+        if not language_of(file.label):
+            return Parsed()
+        key = file.label, digest_of(file.text)
+        if (known := self._parsed.get(key)) is not None:
+            return known
+        with self._parsing:
+            if key not in self._parsed:
+                self._parsed[key] = self._parse(file, key)
+                if len(self._parsed) > _MOST_PARSED:
+                    self._parsed.popitem(last=False)
+            return self._parsed[key]
+
+    def unparsed(self) -> list[str]:
+        """The files that crashed or stalled the parser. Their text is indexed, but not their symbols."""
+        with self.reading() as db:
+            return [label for (label,) in db.execute("SELECT label FROM files WHERE unparsed ORDER BY label")]
+
+    def close(self) -> None:
+        self._closed = True
+        self._wake.set()
+        self._updater.close()
+        self._parser.close()
+        if self._vectors:
+            self._vectors.close()
+
+    def _parse(self, file: File, key: tuple[str, str]) -> Parsed:
+        with contextlib.suppress(StoreError), self.reading() as db:
+            if db.execute("SELECT 1 FROM files WHERE label = ? AND digest = ? AND unparsed", key).fetchone():
+                return Parsed()
+        try:
+            parsed: Parsed = self._parser.insist(run, "parse_in_time", file.label, file.text)
+            return parsed
+        except WorkerEnded:
+            pass
+        except Exception:
+            log.exception("%s could not be parsed", file.label)
+        return Parsed()
+
+    def _discard(self) -> None:
+        self._damaged = True
+        with contextlib.suppress(OSError):
+            database.remove(self.file)
+        self.touch(None)
+
+    def _follow(self) -> None:
+        pause = threading.Event()
+        while self._wake.wait() and not self._closed:
+            self._wake.clear()
+            try:
+                self._catch_up()
+            except Exception:
+                log.exception("the index could not be updated")
+            pause.wait(_SETTLE_SECONDS)
+
+    def _catch_up(self) -> None:
+        self._paths.wait()
+        with self._updating:
+            recipe = Recipe.of(self._workspace)
+            with self._touching:
+                touched, self._touched = self._touched, set()
+            if recipe != self._recipe or self.fault:
+                touched = None
+            if self._closed or (touched == set() and recipe == self._recipe):
+                return
+            before = self.ready, self._revision, self.fault
+            try:
+                self.fault = self._update_somewhere(recipe, touched)
+            finally:
+                self.report("", 1.0)
+            self._recipe, self._damaged = recipe, False
+            if before != (True, self._revision, self.fault):
+                self.generation += 1
+            else:
+                return
+        self.announce()
+
+    def _update_somewhere(self, recipe: Recipe, touched: set[str] | None) -> str | None:
+        """Replaces a damaged file, and moves on from a folder that cannot be written. It returns what stopped it."""
+        replaced = False
+        while not self._closed:
+            try:
+                self._update(self.file, recipe, touched)
+                return None
+            except (AmpersatError, WorkerEnded) as error:
+                return f"the index is not up to date: {error}; run `ampersat index` to try again"
+            except (sqlite3.Error, OSError) as error:
+                touched = None
+                if database.is_busy(error):
+                    return f"the index is not up to date: another Ampersat holds {self.file}; close that one"
+                if not replaced and (database.is_damage(error) or not self.file.exists()):
+                    replaced = True
+                    with contextlib.suppress(OSError):
+                        database.remove(self.file)
+                elif spare := next(self._places, None):
+                    self.file, replaced = spare, False
+                else:
+                    first = next(database.places(self._workspace.roots)).parent
+                    remedy = "free some space, or set AMPERSAT_HOME to a folder that can be written"
+                    return f"the index cannot be written in {first} ({error}); {remedy}"
+        return None
+
+    def _update(self, file: Path, recipe: Recipe, touched: set[str] | None) -> None:
+        roots = self._workspace.roots
+        chosen, self._left_out = choose(roots, self._paths.files())
+        database.create(file)
+        with contextlib.closing(database.connect(file)) as db:
+            changes = compare(db, roots, recipe, chosen, touched)
+        if changes.stale or changes.gone:
+            self._updater.apply(file, recipe, changes, self.report)
+        with contextlib.closing(database.connect(file)) as db:
+            self._revision = database.revision(db)

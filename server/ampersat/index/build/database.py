@@ -1,0 +1,157 @@
+"""The index's SQLite file: where it lives, what it holds, and how a damaged one is replaced."""
+
+import contextlib
+import os
+import secrets
+import sqlite3
+import sys
+import tempfile
+import time
+import zlib
+from collections.abc import Iterator
+from pathlib import Path
+
+from ampersat.index.symbols import symbol_table
+from ampersat.settings.home import cache_folder, project_id
+from ampersat.workspace.roots import Roots
+
+# Raise it whenever the same file would be indexed differently.
+VERSION = 1
+_BUSY_SECONDS = 60
+
+# `seen` has a row for every file that was looked at, and `files` for those that are indexed.
+# A file gets a new id whenever it changes, which retires its postings without touching them.
+SCHEMA = """
+CREATE TABLE IF NOT EXISTS state(identity TEXT NOT NULL, revision INTEGER NOT NULL, litter INTEGER NOT NULL);
+CREATE TABLE IF NOT EXISTS seen(label TEXT PRIMARY KEY, stamp TEXT NOT NULL) WITHOUT ROWID;
+CREATE TABLE IF NOT EXISTS files(
+    id INTEGER PRIMARY KEY AUTOINCREMENT, label TEXT NOT NULL UNIQUE, digest TEXT NOT NULL,
+    role INTEGER NOT NULL, unparsed INTEGER NOT NULL, spans BLOB NOT NULL
+);
+CREATE TABLE IF NOT EXISTS passages(file INTEGER PRIMARY KEY, names TEXT NOT NULL, gists TEXT NOT NULL);
+CREATE TABLE IF NOT EXISTS postings(bucket INTEGER NOT NULL, records BLOB NOT NULL);
+CREATE INDEX IF NOT EXISTS postings_by_bucket ON postings(bucket);
+"""
+
+
+def places(roots: Roots) -> Iterator[Path]:
+    """Where the index may live: in the cache folder, or failing that in a private temporary one."""
+    name = project_id(Path(os.pathsep.join(str(root.path) for root in roots.all)))
+    within = Path(f"index-v{VERSION}", name, "index.sqlite")
+    yield cache_folder() / within
+    with contextlib.suppress(OSError):
+        yield _spare_folder() / within
+
+
+def _spare_folder() -> Path:
+    folder = Path(tempfile.gettempdir(), f"ampersat-{project_id(cache_folder())}")
+    folder.mkdir(mode=0o700, exist_ok=True)
+    status = folder.lstat()
+    if sys.platform != "win32" and (status.st_uid != os.getuid() or status.st_mode & 0o077):
+        raise PermissionError(f"{folder} is not private")
+    return folder
+
+
+def _schema() -> str:
+    return SCHEMA + symbol_table.SCHEMA
+
+
+def create(file: Path, schema: str | None = None) -> None:
+    """Makes the file unless it is there. Any number of processes may do so at once."""
+    file.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
+    with contextlib.closing(sqlite3.connect(file, timeout=_BUSY_SECONDS, isolation_level=None)) as db:
+        if not _mark(db):
+            _use_log(db)
+            with transaction(db):
+                if not _mark(db):
+                    _fill(db, schema)
+        check(db, schema)
+
+
+def check(db: sqlite3.Connection, schema: str | None = None) -> None:
+    if _mark(db) != _mark_of(schema):
+        raise sqlite3.DatabaseError("it has other tables than this version needs")
+
+
+def _mark(db: sqlite3.Connection) -> int:
+    return int(db.execute("PRAGMA user_version").fetchone()[0])
+
+
+def _mark_of(schema: str | None) -> int:
+    return zlib.crc32((schema or _schema()).encode()) >> 1 | 1
+
+
+def _use_log(db: sqlite3.Connection) -> None:
+    """SQLite does not wait for its lock when it changes the journal mode."""
+    give_up = time.monotonic() + _BUSY_SECONDS
+    while True:
+        try:
+            db.execute("PRAGMA journal_mode = WAL")
+            return
+        except sqlite3.OperationalError as error:
+            if not is_busy(error) or time.monotonic() > give_up:
+                raise
+            time.sleep(0.02)
+
+
+def _fill(db: sqlite3.Connection, schema: str | None) -> None:
+    # `executescript` would commit first.
+    statement = ""
+    for part in (schema or _schema()).split(";"):
+        statement += f"{part};"
+        if sqlite3.complete_statement(statement):
+            db.execute(statement)
+            statement = ""
+    if schema is None:
+        db.execute("INSERT INTO state VALUES (?, 0, 0)", (secrets.token_hex(8),))
+    db.execute(f"PRAGMA user_version = {_mark_of(schema)}")
+
+
+def connect(file: Path) -> sqlite3.Connection:
+    """Connections are short-lived, so none outlasts a file that another process has replaced."""
+    db = sqlite3.connect(f"{file.absolute().as_uri()}?mode=rw", uri=True, timeout=_BUSY_SECONDS, isolation_level=None)
+    try:
+        db.execute("PRAGMA synchronous = NORMAL")
+        db.execute("PRAGMA secure_delete = ON")
+    except sqlite3.Error:
+        db.close()
+        raise
+    return db
+
+
+def empty() -> sqlite3.Connection:
+    """Stands in while there is no index to read."""
+    db = sqlite3.connect(":memory:", isolation_level=None)
+    _fill(db, None)
+    return db
+
+
+@contextlib.contextmanager
+def transaction(db: sqlite3.Connection) -> Iterator[None]:
+    db.execute("BEGIN IMMEDIATE")
+    with db:
+        yield
+
+
+def revision(db: sqlite3.Connection) -> tuple[str, int]:
+    """It differs whenever the indexed content does, whichever process changed it."""
+    row: tuple[str, int] | None = db.execute("SELECT identity, revision FROM state").fetchone()
+    if row is None:
+        raise sqlite3.DatabaseError("the index has lost its state")
+    return row
+
+
+def is_busy(error: BaseException) -> bool:
+    return "is locked" in str(error)
+
+
+def is_damage(error: BaseException) -> bool:
+    """Judged by class and message, since an error loses its code on the way from a child process."""
+    if isinstance(error, sqlite3.OperationalError):
+        return any(sign in str(error) for sign in ("no such", "no column", "decode", "unsupported file", "malformed"))
+    return type(error) in (sqlite3.DatabaseError, sqlite3.IntegrityError)
+
+
+def remove(file: Path) -> None:
+    for ending in ("-wal", "-shm", ""):
+        Path(f"{file}{ending}").unlink(missing_ok=True)

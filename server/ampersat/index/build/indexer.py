@@ -1,0 +1,155 @@
+"""Reading files into the index. All of this runs in a child process."""
+
+import contextlib
+import json
+import sqlite3
+import time
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from ampersat.errors import DeniedError, UnreadableError
+from ampersat.index.build import database
+from ampersat.index.build.staleness import MAX_INDEXED_BYTES, Recipe, digest_of
+from ampersat.index.roles import Role, role_of
+from ampersat.index.search import postings, terms
+from ampersat.index.search.passages import Passage, cut
+from ampersat.index.symbols import symbol_table
+from ampersat.index.symbols.parsed import Parsed
+from ampersat.index.symbols.parsing import language_of, parse
+from ampersat.processes.worker import deadline, tell
+from ampersat.workspace.files import File, Workspace
+
+PARSE_SECONDS = 5
+_LONGEST_PASSAGE = 20_000
+_SECOND = 1_000_000_000
+
+
+@dataclass(frozen=True)
+class _Entry:
+    label: str
+    digest: str
+    role: Role
+    unparsed: bool
+    parsed: Parsed
+    passages: list[Passage]
+    spans: bytes
+    records: postings.Records
+
+
+def parse_in_time(label: str, text: str) -> Parsed:
+    with deadline(PARSE_SECONDS):
+        return parse(label, text)
+
+
+def take_in(index: Path, recipe: Recipe, stamps: Mapping[str, str], unparsable: Collection[str]) -> None:
+    """Indexes these files in one transaction. It tells each label before parsing, and None after, for blame."""
+    workspace = recipe.workspace()
+    entries: list[_Entry] = []
+    seen: dict[str, str] = {}
+    dropped: list[str] = []
+    with contextlib.closing(database.connect(index)) as db:
+        for label, stamp in stamps.items():
+            if db.execute("SELECT 1 FROM seen WHERE label = ? AND stamp = ?", (label, stamp)).fetchone():
+                continue
+            file, settled = _read(workspace, label)
+            seen[label] = stamp if settled else f"{stamp}?"
+            if file is None:
+                dropped.append(label)
+            elif (digest_of(file.text),) != db.execute("SELECT digest FROM files WHERE label = ?", (label,)).fetchone():
+                entries.append(_entry(file, unparsed=label in unparsable))
+        tell(None)
+        with database.transaction(db):
+            _retire(db, [*dropped, *(entry.label for entry in entries)])
+            db.executemany("INSERT OR REPLACE INTO seen VALUES (?, ?)", seen.items())
+            if entries:
+                _insert(db, entries)
+
+
+def forget(index: Path, labels: Sequence[str]) -> None:
+    with contextlib.closing(database.connect(index)) as db, database.transaction(db):
+        _retire(db, labels)
+        db.executemany("DELETE FROM seen WHERE label = ?", [(label,) for label in labels])
+
+
+def tidy(index: Path, thoroughly: bool) -> None:
+    """Done `thoroughly`, it leaves no trace of retired text, which may since have been declared private."""
+    with contextlib.closing(database.connect(index)) as db:
+        with database.transaction(db):
+            postings.tidy(db, now=thoroughly)
+            if thoroughly:
+                db.execute("INSERT INTO name_uses(name_uses) VALUES ('optimize')")
+        if thoroughly:
+            db.execute("VACUUM")
+            db.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+
+
+def _read(workspace: Workspace, label: str) -> tuple[File | None, bool]:
+    """The file, if it belongs in the index, and whether its time stamp would show another change."""
+    path = workspace.roots.path(label)
+    try:
+        status = path.stat()
+        tick = 2 * _SECOND if status.st_mtime_ns % _SECOND == 0 else _SECOND // 50
+        settled = not 0 <= time.time_ns() - status.st_mtime_ns < tick
+        if status.st_size > MAX_INDEXED_BYTES:
+            return None, True
+        file = workspace.read(path)
+    except (OSError, DeniedError, UnreadableError):
+        return None, True
+    # A link's target is indexed under its own name, or not at all if git ignores it.
+    return file if file.label == label else None, settled
+
+
+def _entry(file: File, *, unparsed: bool) -> _Entry:
+    parsed = Parsed()
+    if not unparsed and language_of(file.label):
+        tell(file.label)
+        try:
+            parsed = parse_in_time(file.label, file.text)
+        except Exception:
+            unparsed = True
+    passages = cut(file.lines, parsed)
+    body = [terms.packed(passage.text[:_LONGEST_PASSAGE]) for passage in passages]
+    spans = np.array([(p.first, p.last, len(packed) // 4) for p, packed in zip(passages, body, strict=True)], "<i4")
+    fields = [packed + _names(passage) for passage, packed in zip(passages, body, strict=True)]
+    if fields:
+        fields[0] += _path(file.label)
+    role = role_of(file.label, file.text)
+    records = postings.counted(fields)
+    return _Entry(file.label, digest_of(file.text), role, unparsed, parsed, passages, spans.tobytes(), records)
+
+
+def _names(passage: Passage) -> bytes:
+    if not passage.name and not passage.defines:
+        return b""
+    defined = [definition.name for definition in passage.defines]
+    exact = b"".join([terms.exact(d.name).to_bytes(4, "little") for d in passage.defines if d.kind != "section"])
+    return postings.flipped(terms.packed(" ".join({*passage.name.split("."), *defined})), terms.NAME) + exact
+
+
+def _path(label: str) -> bytes:
+    return postings.flipped(terms.packed(label), terms.PATH)
+
+
+def _retire(db: sqlite3.Connection, labels: Sequence[str]) -> None:
+    for label in labels:
+        if row := db.execute("SELECT id FROM files WHERE label = ?", (label,)).fetchone():
+            symbol_table.delete(db, row[0])
+            db.execute("DELETE FROM files WHERE id = ?", row)
+            db.execute("DELETE FROM passages WHERE file = ?", row)
+            db.execute("UPDATE state SET revision = revision + 1, litter = litter + ?", (postings.LITTER_OF_A_FILE,))
+
+
+def _insert(db: sqlite3.Connection, entries: list[_Entry]) -> None:
+    for entry in entries:
+        values = entry.label, entry.digest, int(entry.role), entry.unparsed, entry.spans
+        file_id = db.execute("INSERT INTO files VALUES (NULL, ?, ?, ?, ?, ?)", values).lastrowid or 0
+        entry.records["file"] = file_id
+        symbol_table.insert(db, file_id, entry.parsed)
+        names = [passage.name for passage in entry.passages]
+        gists = [] if entry.role == Role.GENERATED else [passage.gist for passage in entry.passages]
+        db.execute("INSERT INTO passages VALUES (?, ?, ?)", (file_id, json.dumps(names), json.dumps(gists)))
+    postings.add(db, [entry.records for entry in entries])
+    db.execute("UPDATE state SET revision = revision + 1")

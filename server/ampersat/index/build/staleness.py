@@ -1,0 +1,126 @@
+"""Which files belong in the index, and which of them have changed since it was written."""
+
+import functools
+import hashlib
+import os
+import sqlite3
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from ampersat.decoding import well_formed
+from ampersat.privacy.gate import Gate
+from ampersat.settings.home import cache_folder, config_file, memory_folder, state_folder
+from ampersat.settings.schema import Privacy
+from ampersat.workspace.files import Workspace
+from ampersat.workspace.roots import Roots, real
+
+MAX_INDEXED_BYTES = 2_000_000
+MAX_FILES = 100_000
+MAX_FILES_AT_HOME = 2_000
+_BATCH_FILES = 1000
+_BATCH_BYTES = 4_000_000
+
+# It only saves opening them: any other file is judged by its content.
+_BINARY = (
+    *(".png", ".jpg", ".jpeg", ".gif", ".webp", ".ico", ".pdf", ".woff", ".woff2", ".ttf", ".otf", ".mp3", ".mp4"),
+    *(".zip", ".gz", ".xz", ".bz2", ".jar", ".whl", ".pyc", ".class", ".o", ".a", ".so", ".dll", ".exe", ".wasm"),
+    *(".mo", ".dylib", ".bin", ".sqlite", ".parquet", ".npy", ".onnx", ".safetensors", ".mov", ".wav", ".tar", ".7z"),
+)
+
+
+def digest_of(text: str) -> str:
+    return hashlib.blake2b(text.encode(errors="replace"), digest_size=10).hexdigest()
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """What a child process needs to read files as the workspace does, apart from unsaved buffers."""
+
+    folders: tuple[Path, ...]
+    privacy: Privacy
+    ignored: tuple[tuple[Path, tuple[str, ...]], ...]
+
+    @staticmethod
+    def of(workspace: Workspace) -> "Recipe":
+        gate = workspace.gate
+        folders = tuple(root.path for root in workspace.roots.all)
+        return Recipe(folders, gate.privacy, tuple(gate.ignore_lines.items()))
+
+    @functools.cached_property
+    def mark(self) -> str:
+        """It differs when the gate would deny or mask anything differently."""
+        rules = self.privacy.deny, self.privacy.allow, self.privacy.mask, self.privacy.mask_patterns
+        return digest_of(repr((rules, sorted((str(top), lines) for top, lines in self.ignored if lines))))[:8]
+
+    def workspace(self) -> Workspace:
+        workspace = Workspace(Roots(self.folders))
+        workspace.gate = Gate(workspace.roots, self.privacy, (), dict(self.ignored))
+        return workspace
+
+
+@dataclass(frozen=True)
+class Changes:
+    """`stale` gives each file's stamp and size. `regated` says that some were read under other privacy settings."""
+
+    stale: Mapping[str, tuple[str, int]]
+    gone: Sequence[str]
+    regated: bool
+
+    def batches(self) -> Iterator[dict[str, str]]:
+        batch: dict[str, str] = {}
+        weight = 0
+        for label, (stamp, size) in self.stale.items():
+            batch[label] = stamp
+            weight += size if size <= MAX_INDEXED_BYTES else 0
+            if len(batch) >= _BATCH_FILES or weight >= _BATCH_BYTES:
+                yield batch
+                batch, weight = {}, 0
+        if batch:
+            yield batch
+
+
+def choose(roots: Roots, labels: Sequence[str]) -> tuple[set[str], str | None]:
+    """The files to index, and a note if some were left out."""
+    own = [real(path) for path in (cache_folder(), state_folder(), memory_folder(), config_file())]
+    inside = tuple(f"{roots.label(path)}/" for path in own if roots.holding(path))
+    chosen = [
+        label
+        for label in labels
+        if not label.endswith(_BINARY) and not f"{label}/".startswith(inside) and well_formed(label) == label
+    ]
+    home = real(Path(os.path.expanduser("~")))
+    limit, note = MAX_FILES, None
+    if any(home.is_relative_to(root.path) for root in roots.all):
+        # Programs keep their private state in a home's hidden files, and in these two on macOS and Windows.
+        private = ("/.", "/Library/", "/AppData/")
+        chosen = [label for label in chosen if not any(part in f"/{label}" for part in private)]
+        limit = MAX_FILES_AT_HOME
+    if len(chosen) > limit:
+        remedy = "open a project's folder instead" if limit < MAX_FILES else "list the unwanted folders in .gitignore"
+        note = f"only the {limit:,} files nearest the root are indexed, of {len(chosen):,}; {remedy}"
+        chosen = sorted(chosen, key=lambda label: (label.count("/"), label))[:limit]
+    return set(chosen), note
+
+
+def compare(
+    db: sqlite3.Connection, roots: Roots, recipe: Recipe, chosen: set[str], touched: Collection[str] | None
+) -> Changes:
+    """Looks at the disk for the `touched` files, or for all of them."""
+    seen: dict[str, str] = dict(db.execute("SELECT label, stamp FROM seen"))
+    suspects = chosen if touched is None else chosen.intersection(touched) | (chosen - seen.keys())
+    stale: dict[str, tuple[str, int]] = {}
+    gone = list(seen.keys() - chosen)
+    for root in roots.all:
+        folder = f"{root.path}{os.sep}"
+        for label in sorted(label for label in suspects if label.startswith(root.prefix)):
+            try:
+                status = os.lstat(folder + label[len(root.prefix) :])
+            except (OSError, ValueError):
+                gone += [label] if label in seen else []
+                continue
+            stamp = f"{recipe.mark} {status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
+            if seen.get(label) != stamp:
+                stale[label] = stamp, status.st_size
+    regated = any(not seen[label].startswith(recipe.mark) for label in stale if label in seen)
+    return Changes(stale, gone, regated)

@@ -1,0 +1,89 @@
+"""Bringing the index up to date through child processes, and surviving the files that end them."""
+
+import importlib
+import os
+import random
+import threading
+from collections import Counter
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import Any
+
+from ampersat.index.build.staleness import Changes, Recipe
+from ampersat.processes.worker import Worker, WorkerEnded
+
+Progress = Callable[[str, float | None], None]
+
+_MOST_WORKERS = 4
+_NICENESS = 5
+_IDLE_SECONDS = 15
+_ATTEMPTS = 3
+
+
+def run(name: str, *arguments: object) -> Any:
+    """Calls the indexer by name, so that only the child pays for importing it."""
+    return getattr(importlib.import_module("ampersat.index.build.indexer"), name)(*arguments)
+
+
+class Updater:
+    """It takes no lock: each batch is one transaction, and skips what another process has done in the meantime."""
+
+    def __init__(self) -> None:
+        count = max(1, min(_MOST_WORKERS, (os.cpu_count() or 1) // 2))
+        self._workers = [Worker(niceness=_NICENESS, idle_seconds=_IDLE_SECONDS) for _ in range(count)]
+
+    def apply(self, index: Path, recipe: Recipe, changes: Changes, progress: Progress) -> None:
+        if changes.gone:
+            self._workers[0].insist(run, "forget", index, changes.gone)
+        batches = list(changes.batches())
+        # Two processes that took the batches in one order would each do all of them.
+        random.Random().shuffle(batches)
+        total, done = len(changes.stale), Counter[Worker]()
+        failures: list[BaseException] = []
+
+        def work(worker: Worker) -> None:
+            while batches and not failures:
+                try:
+                    batch = batches.pop()
+                except IndexError:
+                    return
+                try:
+                    progress(f"Indexing: {done.total():,} of {total:,} files", done.total() / total)
+                    _take_in(worker, index, recipe, batch)
+                    done[worker] += len(batch)
+                except BaseException as error:
+                    failures.append(error)
+
+        done.update(dict.fromkeys(self._workers, 0))
+        others = [threading.Thread(target=work, args=(w,), daemon=True) for w in self._workers[1 : len(batches)]]
+        for thread in others:
+            thread.start()
+        work(self._workers[0])
+        for thread in others:
+            thread.join()
+        if failures:
+            raise failures[0]
+        self._workers[0].insist(run, "tidy", index, changes.regated)
+
+    def close(self) -> None:
+        for worker in self._workers:
+            worker.close()
+
+
+def _take_in(worker: Worker, index: Path, recipe: Recipe, batch: Mapping[str, str]) -> None:
+    """A file is blamed at once for a crash, but for a kill only if that happens twice, as when memory runs out."""
+    unparsable: set[str] = set()
+    kills: Counter[str | None] = Counter()
+    while True:
+        heard: list[str | None] = [None]
+        try:
+            worker.call(run, "take_in", index, recipe, batch, unparsable, hear=heard.append)
+            return
+        except WorkerEnded as ended:
+            suspect = heard[-1]
+            if suspect and (not ended.from_outside or kills[suspect]):
+                unparsable.add(suspect)
+            else:
+                kills[suspect] += 1
+                if kills.total() - len(unparsable) >= _ATTEMPTS:
+                    raise

@@ -1,0 +1,207 @@
+"""The project's files by name: listed in the background, kept in step with the disk, and searched."""
+
+import itertools
+import logging
+import os
+import threading
+import unicodedata
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from pathlib import Path
+
+from ampersat.index.fuzzy.matcher import Matcher
+from ampersat.index.paths.tree import Changes, Tree
+from ampersat.index.paths.watch import watching
+from ampersat.workspace.files import Workspace
+from ampersat.workspace.roots import real
+
+Subscriber = Callable[[set[str] | None], None]
+
+_GATHER_SECONDS = 0.05
+# While a large tree is listed, its first files can be searched early and the rest come in ever larger batches.
+_BATCHES = (2048, 16_384, 65_536)
+
+_log = logging.getLogger(__name__)
+
+
+class Paths:
+    """Holds no git-ignored file and no chat. It does hold denied files, so readers must pass the gate."""
+
+    def __init__(self, workspace: Workspace) -> None:
+        self.generation = 0
+        self._roots = workspace.roots
+        self._tree = Tree(workspace.roots)
+        self._files = self._folders = Matcher()
+        self._listed: tuple[int, Sequence[str]] = (0, ())
+        self._subscribers: list[Subscriber] = []
+        self._started = False
+        self._ready = threading.Event()
+        self._searchable = threading.Event()
+        self._closed = threading.Event()
+        self._listing = threading.Lock()
+        self._news = threading.Condition()
+        self._happened: set[str] | None = set()
+        self._hinted: set[Path] = set()
+
+    @property
+    def ready(self) -> bool:
+        return self._ready.is_set()
+
+    @property
+    def overflowed(self) -> bool:
+        """Whether the roots hold more than `tree.MAX_FILES`, so that the deepest folders are left out."""
+        return self._tree.overflowed
+
+    @property
+    def is_polling(self) -> bool:
+        """Whether some folders give no notifications, so that changes in them may be seen late."""
+        return self._tree.watch.is_polling()
+
+    @property
+    def is_notified(self) -> bool:
+        """Whether every write to a listed file soon raises `generation`."""
+        return self._started and self.ready and not self.is_polling
+
+    def start(self) -> None:
+        with self._news:
+            if not self._started and not self._closed.is_set():
+                self._started = True
+                threading.Thread(target=self._follow, name="paths", daemon=True).start()
+
+    def wait(self) -> None:
+        """Blocks until a whole listing exists. If not started, it lists once and follows nothing."""
+        if not self._started:
+            with self._listing:
+                if not self.ready:
+                    for _ in self._until_closed(self._tree.list_all()):
+                        pass
+                    self.generation += 1
+                    self._ready.set()
+        self._ready.wait()
+
+    def wait_briefly(self, seconds: float) -> None:
+        """Starts, and gives the first batch that long to arrive: in most projects it is the only one."""
+        self.start()
+        self._searchable.wait(seconds)
+
+    def files(self) -> Sequence[str]:
+        generation, files = self._listed
+        if generation != self.generation:
+            generation, folders = self.generation, self._tree.folders.copy()
+            files = tuple(itertools.chain.from_iterable(folders[prefix].files for prefix in sorted(folders)))
+            self._listed = generation, files
+        return files
+
+    def search(self, query: str, limit: int) -> list[str]:
+        self._make_searchable()
+        return self._files.search(query, limit)
+
+    def search_folders(self, query: str, limit: int) -> list[str]:
+        """Labels of folders, with no slash at the end."""
+        self._make_searchable()
+        return self._folders.search(query, limit)
+
+    def children(self, prefix: str) -> tuple[Sequence[str], Sequence[str]] | None:
+        """The prefixes of a listed folder's folders, and the labels of its files. A prefix ends with a slash."""
+        folder = self._tree.folders.get(prefix)
+        return (folder.folders, folder.files) if folder else None
+
+    def ending_with(self, ending: str) -> list[str]:
+        """The labels whose last components are `ending`. Composed and decomposed accents match."""
+        ending = unicodedata.normalize("NFC", f"/{ending}")
+        labels = self._files.named(ending.rpartition("/")[2]) if self._searchable.is_set() else self.files()
+        return sorted(label for label in labels if unicodedata.normalize("NFC", f"/{label}").endswith(ending))
+
+    def touch(self, paths: Iterable[Path]) -> None:
+        """An editor saw something happen at these paths."""
+        with self._news:
+            self._hinted.update(paths if self._started else ())
+            self._news.notify()
+
+    def subscribe(self, callback: Subscriber) -> None:
+        """It is called from a thread with the labels that were created, changed or deleted, or None for any."""
+        self._subscribers = [*self._subscribers, callback]
+
+    def close(self) -> None:
+        with self._news:
+            self._closed.set()
+            self._news.notify()
+        self._tree.watch.close()
+
+    def _report(self, paths: Iterable[str] | None) -> None:
+        with self._news:
+            if paths is None:
+                self._happened = None
+            elif self._happened is not None:
+                self._happened.update(paths)
+            self._news.notify()
+
+    def _make_searchable(self) -> None:
+        if self.ready and not self._searchable.is_set():
+            with self._listing:
+                self._match_listed()
+
+    def _match_listed(self) -> None:
+        if self.ready and not self._searchable.is_set():
+            self._files = Matcher(self.files())
+            self._folders = Matcher(prefix[:-1] for prefix in self._tree.folders if prefix)
+            self._searchable.set()
+
+    def _follow(self) -> None:
+        self._tree.watch = watching([root.path for root in self._roots.all], self._report)
+        self._report(None)
+        while True:
+            with self._news:
+                self._news.wait_for(lambda: self._happened != set() or self._hinted or self._closed.is_set())
+            if self._closed.wait(_GATHER_SECONDS if self.ready else 0):
+                break
+            with self._news:
+                happened, hinted, self._happened, self._hinted = self._happened, self._hinted, set(), set()
+            try:
+                self._catch_up(happened, hinted)
+            except Exception:
+                _log.exception("following the disk failed")
+                self._ready.set()
+        self._tree.watch.close()
+        self._ready.set()
+
+    def _catch_up(self, happened: set[str] | None, hinted: set[Path]) -> None:
+        with self._listing:
+            self._match_listed()
+            if happened is None:
+                self._take(self._tree.list_all(), None)
+                self._searchable.set()
+                self._ready.set()
+                labels = None
+            else:
+                labels = set[str]()
+                resolved = (os.fspath(real(path.parent) / path.name) for path in hinted)
+                self._take(self._tree.mend(happened, resolved), labels)
+        if labels != set() and not self._closed.is_set():
+            for callback in self._subscribers:
+                callback(labels)
+        self._files, self._folders = self._files.tidied(), self._folders.tidied()
+
+    def _take(self, steps: Iterator[Changes], labels: set[str] | None) -> None:
+        """Brings the matchers up to date, and collects the `labels` concerned."""
+        sizes = itertools.chain(_BATCHES if not self.ready else (), itertools.repeat(_BATCHES[-1]))
+        batch, size = Changes(), next(sizes)
+        for step in self._until_closed(steps):
+            batch.extend(step)
+            if labels is not None:
+                labels.update(step.files, step.written)
+            if len(batch.files) >= size:
+                self._publish(batch)
+                batch, size = Changes(), next(sizes)
+        self._publish(batch, changed=labels != set())
+
+    def _publish(self, batch: Changes, changed: bool = True) -> None:
+        self._files, self._folders = _changed(self._files, batch.files), _changed(self._folders, batch.folders)
+        self.generation += bool(changed or batch.folders)
+        self._searchable.set()
+
+    def _until_closed(self, steps: Iterator[Changes]) -> Iterator[Changes]:
+        return itertools.takewhile(lambda _: not self._closed.is_set(), steps)
+
+
+def _changed(matcher: Matcher, come: dict[str, bool]) -> Matcher:
+    return matcher.changed([label for label in come if come[label]], [label for label in come if not come[label]])

@@ -1,0 +1,106 @@
+"""The indexed files and their passages as arrays, so that ranking needs no loop over either."""
+
+import functools
+import os
+import sqlite3
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ampersat.index.build import database
+from ampersat.index.roles import Role, compiled
+
+Numbers = NDArray[np.intp]
+# Such a file stands for its folder.
+_ENTRY_POINTS = frozenset({"__init__", "index", "mod", "init"})
+
+
+@dataclass(frozen=True)
+class Layout:
+    """Files are numbered in the order of their labels, and passages file by file.
+
+    A file's passages begin at its entry in `starts`. `numbers` gives the number for a file's id, or -1.
+    """
+
+    revision: tuple[str, int]
+    labels: Sequence[str]
+    digests: Sequence[str]
+    ids: Numbers
+    numbers: Numbers
+    roles: Numbers
+    starts: Numbers
+    owners: Numbers
+    firsts: NDArray[np.int32]
+    lasts: NDArray[np.int32]
+    lengths: NDArray[np.int32]
+
+    def span(self, file: int) -> slice:
+        return slice(int(self.starts[file]), int(self.starts[file + 1]))
+
+    def locate(self, ids: NDArray[np.integer], places: NDArray[np.integer]) -> tuple[Numbers, NDArray[np.bool_]]:
+        """The passages at these places in these files, and which of the files are still indexed."""
+        files = self.numbers.take(ids, mode="clip")
+        passages = self.starts.take(files) + places
+        alive = (files >= 0) & (passages < self.starts.take(files + 1))
+        return passages[alive], alive
+
+    def best_of_each_file(self, scores: NDArray[np.float64]) -> NDArray[np.float64]:
+        return np.maximum.reduceat(scores, self.starts[:-1])
+
+    @functools.cached_property
+    def file_lengths(self) -> Numbers:
+        return np.add.reduceat(self.lengths, self.starts[:-1], dtype=np.intp)
+
+    @functools.cached_property
+    def by_name(self) -> dict[str, list[int]]:
+        """Files by the last part of the name under which they are imported, in lower case."""
+        found: dict[str, list[int]] = {}
+        for number, label in enumerate(self.labels):
+            found.setdefault(module_parts(label)[-1], []).append(number)
+        return found
+
+
+def module_parts(label: str) -> list[str]:
+    parts = os.path.splitext(label.lower())[0].split("/")
+    return parts[:-1] if len(parts) > 1 and parts[-1] in _ENTRY_POINTS else parts
+
+
+_latest: Layout | None = None
+
+
+def layout_of(db: sqlite3.Connection) -> Layout:
+    global _latest
+    revision, known = database.revision(db), _latest
+    if known is None or known.revision != revision:
+        _latest = known = _load(db, revision)
+    return known
+
+
+def _load(db: sqlite3.Connection, revision: tuple[str, int]) -> Layout:
+    rows = db.execute("SELECT label, digest, id, role, spans FROM files WHERE length(spans) ORDER BY label").fetchall()
+    labels, digests, ids, roles, blobs = zip(*rows, strict=True) if rows else ((),) * 5
+    try:
+        spans = np.frombuffer(b"".join(blobs), "<i4").reshape(-1, 3)
+    except (TypeError, ValueError):
+        raise sqlite3.DatabaseError("the passages are damaged") from None
+    counts = np.array([len(blob) // 12 for blob in blobs], np.intp)
+    numbers = np.full(max(ids, default=0) + 2, -1, np.intp)
+    numbers[list(ids)] = np.arange(len(ids))
+    starts = np.concatenate([[0], np.cumsum(counts)]).astype(np.intp)
+    owners = np.repeat(np.arange(len(rows)), counts)
+    firsts, lasts, lengths = spans.T.copy()
+    return Layout(
+        revision,
+        labels,
+        digests,
+        np.array(ids, np.intp),
+        numbers,
+        np.where(compiled(labels), Role.GENERATED, np.array(roles, np.intp)),
+        starts,
+        owners,
+        firsts,
+        lasts,
+        lengths,
+    )

@@ -1,0 +1,106 @@
+"""How well each passage and each file matches a query's terms: BM25 over text, defined names and paths."""
+
+import math
+import sqlite3
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ampersat.index.roles import Role
+from ampersat.index.search import postings, terms
+from ampersat.index.search.arrays import Layout, Numbers
+from ampersat.index.search.query import Query
+
+Scores = NDArray[np.float64]
+
+_SATURATION = 1.2
+_PASSAGE_LENGTH_EFFECT = 0.5
+_FILE_LENGTH_EFFECT = 0.75
+_NAME_WEIGHT = 0.5
+
+
+@dataclass(frozen=True)
+class Matches:
+    """`text`, `pairs` and `defines` score passages. `whole`, `path` and `rare` score files.
+
+    `rare` is high for a file that is among the very few with one of the terms, such as an error code.
+    `holders` gives the passages that hold each term, the most telling first; `definers`, those that define each name.
+    """
+
+    text: Scores
+    pairs: Scores
+    defines: Scores
+    whole: Scores
+    path: Scores
+    rare: Scores
+    holders: Mapping[str, Numbers]
+    definers: Mapping[str, Numbers]
+
+
+def match(db: sqlite3.Connection, layout: Layout, query: Query) -> Matches:
+    hashes = {spelling: terms.term(spelling) for spelling in (*query.terms, *query.pairs)}
+    keys = [term ^ field for term in hashes.values() for field in (0, terms.NAME, terms.PATH)]
+    found = _Found(db, layout, [*keys, *map(terms.exact, query.names)])
+    passages, files = len(layout.owners), len(layout.labels)
+    text, pairs, defines = np.zeros((3, passages))
+    whole, path, rare = np.zeros((3, files))
+    passage_norm = _norm(layout.lengths, _PASSAGE_LENGTH_EFFECT)
+    file_norm = _norm(layout.file_lengths, _FILE_LENGTH_EFFECT)
+    is_source = layout.roles == Role.SOURCE
+
+    def add(scores: Scores, term: int, weight: float) -> tuple[Numbers, NDArray[np.uint16]]:
+        holding, counts = found.of(term)
+        worth = weight * _rarity(len(holding), passages)
+        scores[holding] += worth * counts / (counts + passage_norm.take(holding))
+        scores[found.of(term ^ terms.NAME)[0]] += worth * _NAME_WEIGHT
+        return holding, counts
+
+    holders = {}
+    for spelling, weight in query.terms.items():
+        holders[spelling], counts = add(text, hashes[spelling], weight)
+        totals = np.bincount(layout.owners.take(holders[spelling]), counts, files)
+        holding = np.flatnonzero(totals)
+        totals = totals.take(holding)
+        worth = query.gist.get(spelling, 0) * _rarity(len(holding), files)
+        whole[holding] += worth * totals / (totals + file_norm.take(holding))
+        rare[holding] += weight / _rivals(is_source.take(holding))
+        named = layout.owners.take(found.of(hashes[spelling] ^ terms.PATH)[0])
+        path[named] += weight * _rarity(len(named), files)
+    for spelling, weight in query.pairs.items():
+        add(pairs, hashes[spelling], weight)
+    definers = {name: found.of(terms.exact(name))[0] for name in query.names}
+    for name, defining in definers.items():
+        rivals = _rivals(is_source.take(layout.owners.take(defining)))
+        defines[defining] += query.names[name] / np.sqrt(rivals)
+    telling = sorted(holders, key=lambda term: -query.terms[term] * _rarity(len(holders[term]), passages))
+    return Matches(text, pairs, defines, whole, path, rare, {term: holders[term] for term in telling}, definers)
+
+
+class _Found:
+    """The postings of some terms, as passages of the layout with their counts."""
+
+    def __init__(self, db: sqlite3.Connection, layout: Layout, keys: list[int]) -> None:
+        self._layout = layout
+        self._records = postings.look_up(db, keys)
+
+    def of(self, term: int) -> tuple[Numbers, NDArray[np.uint16]]:
+        records = self._records[term]
+        if not len(records):
+            return np.zeros(0, np.intp), np.zeros(0, np.uint16)
+        passages, alive = self._layout.locate(records["file"], records["passage"])
+        return passages, records["count"][alive]
+
+
+def _rivals(are_source: NDArray[np.bool_]) -> Numbers:
+    """How many share something with each holder. Tests and docs that repeat a name do not make it common in source."""
+    return np.where(are_source, int(np.count_nonzero(are_source)), len(are_source))
+
+
+def _norm(lengths: NDArray[np.integer], effect: float) -> Scores:
+    return np.asarray(_SATURATION * (1 - effect + effect * lengths / max(float(lengths.mean()), 1)), np.float64)
+
+
+def _rarity(holders: int, total: int) -> float:
+    return math.log1p((max(total - holders, 0) + 0.5) / (holders + 0.5))

@@ -1,0 +1,56 @@
+"""The files and lines that a message points at: stack frames, paths and module names."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from ampersat.index.search.arrays import Layout, module_parts
+from ampersat.index.search.matching import Scores
+from ampersat.index.search.query import Place
+
+_MOST_NAMESAKES = 4
+
+
+def pointed_at(layout: Layout, places: Sequence[Place]) -> tuple[Scores, Scores]:
+    """How surely each file is meant, and each passage."""
+    files, passages = np.zeros(len(layout.labels)), np.zeros(len(layout.owners))
+    for place in places:
+        meant = _meant(layout, place)
+        for file in meant:
+            files[file] = max(files[file], 1 / len(meant))
+            span = layout.span(file)
+            if place.line and place.line <= layout.lasts[span][-1]:
+                passages[span.start + int(np.searchsorted(layout.lasts[span], place.line))] = 1 / len(meant)
+    return files, passages
+
+
+def _meant(layout: Layout, place: Place) -> list[int]:
+    """The files whose paths end most like the place. A trace from another machine has other folders in front."""
+    for parts, ending, fewest in _readings(place):
+        shared = {
+            file: _shared(parts, module_parts(layout.labels[file]))
+            for file in layout.by_name.get(parts[-1], ())
+            if layout.labels[file].lower().endswith(ending)
+        }
+        most = max(shared.values(), default=0)
+        best = [file for file, count in shared.items() if count == most]
+        if most >= fewest and len(best) <= _MOST_NAMESAKES:
+            # `other/utils.py` is not our `lib/utils.py`, unless ours lies at the top or theirs names no folder.
+            return [file for file in best if most > 1 or len(parts) == 1 or "/" not in layout.labels[file]]
+    return []
+
+
+def _readings(place: Place) -> Iterator[tuple[list[str], str, int]]:
+    """As a path, then as ever shorter module names. Each has its parts, its extension, and how many must agree."""
+    if not place.parts:
+        return
+    last = place.parts[-1].lower()
+    yield module_parts("/".join(place.parts)), last[last.rfind(".") :] if "." in last else "", 1 if "." in last else 2
+    dotted = last.split(".")
+    for end in range(len(dotted), max(1, len(dotted) - 3), -1):
+        yield dotted[:end], "", 2
+
+
+def _shared(ours: Sequence[str], theirs: Sequence[str]) -> int:
+    pairs = zip(reversed(ours), reversed(theirs), strict=False)
+    return next((count for count, (a, b) in enumerate(pairs) if a != b), min(len(ours), len(theirs)))

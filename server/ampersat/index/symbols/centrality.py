@@ -1,0 +1,166 @@
+"""Which definitions matter most in a project: those that are large, and that many other files use."""
+
+import math
+import posixpath
+import threading
+import weakref
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from sqlite3 import Connection
+
+from ampersat.index.build.catalog import Catalog
+from ampersat.index.roles import Role
+from ampersat.index.symbols import symbol_table
+from ampersat.index.symbols.modules import bindings, closeness, family_of
+from ampersat.index.symbols.parsed import SECONDARY, TYPES, Import
+
+MOST_FILES = 3000
+"""Of a larger project only the source files nearest to the top are ranked."""
+
+_MOST_VOTERS = 1200
+_MOST_RIVALS = 20
+_MOST_RANKED = 400
+_MOST_METHODS = 4
+# Ranking reads the whole index, and a few edits hardly change it.
+_CHANGED_SHARE = 0.02
+# Tests and examples show what a project offers, but they outnumber its code.
+_VOTES = {Role.SOURCE: 1.0, Role.EXAMPLE: 0.25, Role.TEST: 0.2}
+_USUAL = ("constructor", "init", "initialize", "equals", "hashCode", "toString", "ToString", "to_s", "fmt", "String")
+_OWN_IMPORTS = ("python", "javascript", "rust", "go", "lua")
+
+_Key = tuple[str, str, str]
+
+
+@dataclass(frozen=True)
+class Central:
+    """`methods` are the names of a type's most used ones."""
+
+    label: str
+    parent: str
+    name: str
+    score: float
+    methods: tuple[str, ...]
+
+    @property
+    def qualified(self) -> str:
+        return f"{self.parent}.{self.name}" if self.parent else self.name
+
+
+@dataclass(frozen=True)
+class _Ranking:
+    identity: str
+    good_until: int
+    central: list[Central]
+
+
+@dataclass
+class _Votes:
+    """How many files use each definition, how many call a method of each name, and how many each file uses."""
+
+    definitions: dict[_Key, float] = field(default_factory=lambda: defaultdict(float))
+    methods: Counter[str] = field(default_factory=Counter)
+    reach: Counter[str] = field(default_factory=Counter)
+
+
+_ranking = threading.Lock()
+_rankings: "weakref.WeakKeyDictionary[Catalog, _Ranking]" = weakref.WeakKeyDictionary()
+
+
+def central(catalog: Catalog, db: Connection) -> list[Central]:
+    """The most central first. It may be a few edits old, so some may no longer be defined."""
+    identity, last_file = symbol_table.revision(db)[0], symbol_table.last_file(db)
+    with _ranking:
+        known = _rankings.get(catalog)
+        if not known or known.identity != identity or last_file > known.good_until:
+            files = symbol_table.modules(db)
+            good_until = last_file + int(len(files) * _CHANGED_SHARE)
+            known = _rankings[catalog] = _Ranking(identity, good_until, _ranked(db, files))
+        return known.central
+
+
+def _ranked(db: Connection, files: list[tuple[int, int, str]]) -> list[Central]:
+    sources = [file for file in files if file[1] == Role.SOURCE] or [f for f in files if f[1] != Role.GENERATED]
+    lengths: dict[_Key, int] = {}
+    # A type's methods may lie in any file of its folder.
+    methods: dict[tuple[str, str], dict[str, int]] = defaultdict(dict)
+    kinds: dict[_Key, str] = {}
+    by_name: dict[str, list[_Key]] = defaultdict(list)
+    for file_id, _, label in sorted(sources, key=lambda file: file[2].count("/"))[:MOST_FILES]:
+        for name, parent, kind, length in symbol_table.exported(db, file_id):
+            key, owner = (label, parent, name), (posixpath.dirname(label), parent.rpartition(".")[2])
+            if kind == "method" or (kind == "declaration" and parent):
+                methods[owner][name] = length
+            elif _is_listed(name, parent, kind):
+                by_name[name] += [] if key in lengths else [key]
+                lengths[key], kinds[key] = length, kind
+    votes = _votes(db, files, by_name)
+    rivals = Counter(name for names in methods.values() for name in names)
+
+    def own(key: _Key) -> dict[str, int]:
+        return methods.get((posixpath.dirname(key[0]), key[2]), {}) if kinds[key] in TYPES else {}
+
+    def score(key: _Key) -> float:
+        # An entry point is used by nothing, but it uses much.
+        use = 0.2 + votes.definitions[key] + votes.reach[key[0]] / (16 if key[1] else 8)
+        return _size(max(lengths[key], sum(own(key).values()))) * math.pow(use, 0.4)
+
+    def most_used(key: _Key) -> tuple[str, ...]:
+        public = {
+            name: length for name, length in own(key).items() if name[0].isalpha() and name not in (key[2], *_USUAL)
+        }
+        worth = {
+            name: _size(length) * (0.2 + votes.methods[name]) / rivals[name] ** 0.5 for name, length in public.items()
+        }
+        return tuple(sorted(worth, key=lambda name: -worth[name])[:_MOST_METHODS])
+
+    wanted = [key for key in lengths if kinds[key] not in ("variable", "macro") or votes.definitions[key]] or lengths
+    return [Central(*key, score(key), most_used(key)) for key in sorted(wanted, key=score, reverse=True)[:_MOST_RANKED]]
+
+
+def _is_listed(name: str, parent: str, kind: str) -> bool:
+    is_detail = name[0] == "_" or (kind == "type" and bool(parent)) or "tests" in parent.split(".")
+    return not is_detail and kind not in SECONDARY and kind != "namespace"
+
+
+def _size(lines: int) -> float:
+    return math.log2(2 + min(lines, 1000))
+
+
+def _votes(db: Connection, files: list[tuple[int, int, str]], by_name: dict[str, list[_Key]]) -> _Votes:
+    """A large project is sampled."""
+    votes = _Votes()
+    for role, worth in _VOTES.items():
+        voters = [file for file in files if file[1] == role]
+        step = math.ceil(len(voters) / (_MOST_VOTERS * worth)) or 1
+        for file_id, _, label in voters[::step]:
+            imports, chains = symbol_table.used_by(db, file_id)
+            used = {key for key in _used(label, imports, chains, by_name) if key[0] != label}
+            for key in used:
+                votes.definitions[key] += worth * step
+            votes.methods.update({chain.rpartition(".")[2] for chain in chains if "." in chain})
+            votes.reach[label] = len({key[0] for key in used})
+    return votes
+
+
+def _used(label: str, imports: tuple[Import, ...], chains: set[str], by_name: dict[str, list[_Key]]) -> Iterator[_Key]:
+    family, folder = family_of(label), posixpath.dirname(label)
+    imported = dict(pair for each in imports for pair in bindings(label, each))
+    wanted: set[tuple[str, str | None, tuple[str, ...]]] = set()
+    for chain in chains:
+        head, _, rest = chain.partition(".")
+        if head in imported:
+            module, name = imported[head]
+            wanted.add((name, module, ()))
+            wanted.add((rest.partition(".")[0], module, (name,) if family == "python" and name else ()))
+        elif head in by_name and (family == "go" or family not in _OWN_IMPORTS):
+            wanted.add((head, None, ()))
+    for name, source, inner in wanted:
+        rivals = [key for key in by_name.get(name, ())[:_MOST_RIVALS] if family_of(key[0]) == family]
+        if source is not None:
+            fits = [(closeness(label, source, key[0], inner), key) for key in rivals]
+        else:
+            anywhere = family != "go" and len(rivals) == 1 and not (name.islower() and name.isalpha())
+            fits = [(anywhere or posixpath.dirname(key[0]) == folder, key) for key in rivals]
+        if fits and max(fits)[0]:
+            yield max(fits)[1]

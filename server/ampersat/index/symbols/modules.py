@@ -1,0 +1,78 @@
+"""Whether an import can mean a file, judged by their names alone: no build file is read."""
+
+import functools
+import posixpath
+import re
+from collections.abc import Iterator
+
+from ampersat.index.symbols.languages import language_for
+from ampersat.index.symbols.parsed import Import
+
+# Such a file stands for its folder.
+_FOLDER_FILES = frozenset({"__init__", "index", "mod", "lib", "init"})
+_ROOTS = frozenset({"", ".", "..", "@", "~", "$lib", "crate", "self", "super"})
+
+
+@functools.lru_cache(maxsize=16_384)
+def module_parts(label: str) -> tuple[str, ...]:
+    *folders, stem = posixpath.splitext(label)[0].removesuffix(".d").split("/")
+    return tuple(folders) if stem in _FOLDER_FILES else (*folders, stem)
+
+
+@functools.lru_cache(maxsize=16_384)
+def family_of(label: str) -> str:
+    language = language_for(label)
+    return language.family if language else ""
+
+
+@functools.lru_cache(maxsize=16_384)
+def target(importer: str, module: str) -> tuple[tuple[str, ...], bool]:
+    """The path that an import spells, and whether that is all of it from the root."""
+    family, folder = family_of(importer), posixpath.dirname(importer)
+    if family == "python" and module.startswith("."):
+        rest = module.lstrip(".")
+        path = posixpath.join(folder, *[".."] * (len(module) - len(rest) - 1), *rest.split("."))
+        return _clean(posixpath.normpath(path).split("/")), True
+    if family == "javascript" and module.startswith("."):
+        path = posixpath.normpath(posixpath.join(folder, module))
+        return _clean(module_parts(path if language_for(path) else f"{path}.js")), True
+    if family in ("c", "bash") or (family in ("php", "javascript") and language_for(module)):
+        return _clean(posixpath.splitext(module)[0].split("/")), False
+    return _clean(re.split("/" if family in ("go", "javascript") else r"::|[./\\]", module)), False
+
+
+def closeness(importer: str, module: str, label: str, inner: tuple[str, ...] = ()) -> int:
+    """How well `module`, followed by the `inner` names, fits a file that is it or lies in it. Zero is not at all."""
+    wanted, exact = target(importer, module)
+    wanted += inner
+    parts = module_parts(label)
+    if exact:
+        return 2 * len(wanted) + 1 + (parts == wanted) if parts[: len(wanted)] == wanted else 0
+    # Elsewhere a module's name starts with a host, a scope or a package that no folder is named after.
+    shortest = len(wanted) if family_of(importer) == "python" else 1
+    path = f"/{'/'.join(parts)}/".lower().replace("-", "_")
+    for size in range(len(wanted), max(shortest, 1) - 1, -1):
+        ending = f"/{'/'.join(wanted[-size:])}/".lower().replace("-", "_")
+        if ending in path:
+            return 2 * size + path.endswith(ending)
+    return 0
+
+
+def bindings(label: str, statement: Import) -> Iterator[tuple[str, tuple[str, str]]]:
+    """Each name that an import brings in, with its module and its name there, which is empty for the module itself."""
+    module, names = statement.module, statement.names
+    family, path = family_of(label), target(label, module)[0]
+    for name, original in names:
+        yield name, (module, "" if family in ("go", "lua") else original)
+    if names or not path:
+        return
+    if family == "python":
+        yield path[0], (path[0], "")
+    elif family in ("java", "php"):
+        yield path[-1], (".".join(path[:-1]), path[-1])
+    elif family in ("go", "rust"):
+        yield path[-1], (module, "")
+
+
+def _clean(parts: list[str] | tuple[str, ...]) -> tuple[str, ...]:
+    return tuple(part for part in parts if part not in _ROOTS)

@@ -1,0 +1,269 @@
+"""Finding a file's definitions and imports with tree-sitter.
+
+A grammar can crash or stall on odd input, so the server calls `parse` only in a child process.
+
+A pattern in queries/ captures a definition under the name of its kind, with its `@name`. It may add its `@body`, if
+that is not the field of that name, and an `@owner` that qualifies it, such as a Go receiver. Where several patterns
+capture one name, the first in the file wins. Other patterns capture a `@comment`, a `@lead` that belongs to the next
+definition, such as a decorator, a `@base` of the definition around it, or an `@import` with its `@module`.
+"""
+
+import functools
+import importlib
+import re
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from ampersat.index.symbols.languages import Language, language_for
+from ampersat.index.symbols.parsed import TYPES, Definition, Import, Parsed
+from ampersat.index.symbols.references import names_in
+from ampersat.index.symbols.sections import sections
+
+if TYPE_CHECKING:
+    from tree_sitter import Language as Grammar
+    from tree_sitter import Node, Query
+
+MAX_PARSED_BYTES = 4_000_000
+MAX_SIGNATURE = 300
+_MAX_NAME = 200
+_MAX_NESTING = 16
+# A file whose lines are this long on average is minified or data.
+_MAX_MEAN_LINE = 1000
+
+_PARTS = frozenset({"name", "body", "owner"})
+_CODE = frozenset({"function", "method", "variable", "field", "macro"})
+_VALUES = frozenset({"variable", "field"})
+_BRACKETED = re.compile(r"<[^<>]*>|\[[^\[\]]*\]|\([^()]*\)")
+_JOINT = re.compile(r"::|[:\\]")
+_PLUMBING = re.compile(r"^(?:module\.exports|exports|this)\.|\.prototype\b")
+_IMPORTED = re.compile(r"([\w$]+|\*)(?:\s+as\s+([\w$]+))?")
+_OTHER_CODE = re.compile(rb"[{;(,/]")
+_WRAPPING = re.compile(r"(?<=[(\[<])\s*\n\s*|,?\s*\n\s*(?=[)\]>])")
+_REMARK = re.compile(r"(?:#|//).*")
+_IMPORT_WORDS = frozenset(
+    {"import", "from", "as", "type", "use", "using", "pub", "static", "const", "let", "var", "local", "require"}
+    | {"_", "export", "include", "function", "crate", "self", "require_relative", "require_once", "source"}
+)
+
+
+@dataclass(slots=True)
+class _Match:
+    node: "Node"
+    start: int
+    end: int
+    kind: str
+    pattern: int
+    captures: "dict[str, list[Node]]"
+    name: str = ""
+    parent: str = ""
+    local: bool = False
+    shares_line: bool = False
+    bases: list[str] = field(default_factory=list)
+    holes: list[tuple[int, int]] = field(default_factory=list)
+
+
+def language_of(label: str) -> str | None:
+    language = language_for(label)
+    return language.name if language else None
+
+
+def parse(label: str, text: str) -> Parsed:
+    """It is empty for other languages, and for text that is very large or minified."""
+    language = language_for(label)
+    if language is None or not text or len(text) > MAX_PARSED_BYTES:
+        return Parsed()
+    if not language.grammar:
+        return Parsed(sections(text))
+    if len(text) > _MAX_MEAN_LINE * (text.count("\n") + 10):
+        return Parsed()
+    return _parse(language, text.encode(errors="replace"))
+
+
+@functools.cache
+def _load(language: Language) -> "tuple[Grammar, Query]":
+    import tree_sitter
+
+    wheel, function = language.grammar.split(".")
+    grammar = tree_sitter.Language(getattr(importlib.import_module(f"tree_sitter_{wheel}"), function)())
+    folder = Path(__file__).with_name("queries")
+    patterns = "".join((folder / f"{name}.scm").read_text("utf-8") for name in language.queries)
+    return grammar, tree_sitter.Query(grammar, patterns)
+
+
+def _parse(language: Language, source: bytes) -> Parsed:
+    from tree_sitter import Parser, QueryCursor
+
+    grammar, query = _load(language)
+    tree = Parser(grammar).parse(source)
+    matches: dict[int, _Match] = {}
+    imports: dict[int, Import] = {}
+    bases: list[Node] = []
+    leads: dict[int, int] = {}
+    kinds: dict[int, str] = {}
+    for pattern, captures in QueryCursor(query).matches(tree.root_node):
+        if "name" in captures:
+            if (kind := kinds.get(pattern)) is None:
+                kind = kinds[pattern] = next(key for key in captures if key not in _PARTS and key[0] != "_")
+            if language.family == "c":
+                captures["name"] = [_declared(captures["name"][0])]
+            node, at = captures[kind][0], captures["name"][0].start_byte
+            if at not in matches or pattern < matches[at].pattern:
+                matches[at] = _Match(node, node.start_byte, node.end_byte, kind, pattern, captures)
+        elif "base" in captures:
+            bases += captures["base"]
+        elif "module" in captures:
+            module = captures["module"][0]
+            found = _import(source, captures["import"][0], module)
+            if found.names or module.start_byte not in imports:
+                imports[module.start_byte] = found
+        else:
+            (node,) = captures.get("comment") or captures["lead"]
+            if "lead" in captures or not source[node.start_byte - node.start_point[1] : node.start_byte].strip():
+                leads.setdefault(_last_line(node), node.start_point[0] + 1)
+    wanted = [match for match in matches.values() if not _is_import(match, imports)]
+    kept, outside = _nest(source, sorted(wanted, key=lambda match: (match.start, -match.end)), bases)
+    definitions = tuple([_definition(language, source, match, leads) for match in kept])
+    uses = names_in(language, source, _around(0, len(source), outside))
+    return Parsed(definitions, tuple(imports.values()), uses)
+
+
+def _is_import(match: _Match, imports: dict[int, Import]) -> bool:
+    """Whether it is only a name for a module, as in `local json = require("json")`."""
+    return match.kind == "variable" and any(match.start < start < match.end for start in imports)
+
+
+def _declared(node: "Node") -> "Node":
+    """The name inside a C declarator."""
+    while node.type.endswith("_declarator") and node.named_children:
+        node = node.child_by_field_name("declarator") or node.named_children[-1]
+    return node
+
+
+def _nest(source: bytes, matches: list[_Match], bases: "list[Node]") -> tuple[list[_Match], list[tuple[int, int]]]:
+    """Qualifies each match by those around it, and drops local variables. It also gives the outermost spans."""
+    kept: list[_Match] = []
+    outermost: list[tuple[int, int]] = []
+    around: list[_Match] = []
+    for match in matches:
+        while around and (around[-1].end < match.end or (around[-1].start, around[-1].end) == (match.start, match.end)):
+            around.pop()
+        if around and match.kind in TYPES and around[-1].node.type == "type_definition":
+            around.pop()  # In C, `typedef struct a {} b` gives one thing two names.
+        if (
+            around
+            and around[-1].kind == "function"
+            and around[-1].captures.get("body") == match.captures.get("body", 0)
+        ):
+            around.pop()  # And so does `a.b = a.c = function () {}` in JavaScript.
+        outer = around[-1] if around else None
+        if outer and (len(around) > _MAX_NESTING or (match.kind in _VALUES and outer.kind in _CODE)):
+            continue
+        name = _text(source, match.captures["name"][0])
+        owners = [_dotted(_text(source, owner)) for owner in match.captures.get("owner", ())]
+        if not name.isidentifier():
+            *inner, name = _dotted(name).split(".")
+            owners += inner
+        if not name or name == "_" or len(name) > _MAX_NAME:
+            continue
+        if outer:
+            owners = [outer.parent, outer.name, *owners]
+            match.local = outer.local or outer.kind in ("function", "method")
+            match.shares_line = source.find(b"\n", outer.captures["name"][0].start_byte, match.start) < 0
+        match.name, match.parent = name, ".".join(filter(None, owners))
+        is_member = outer.kind in TYPES or outer.kind == "extension" if outer else False
+        if is_member or ("owner" in match.captures and match.kind == "function"):
+            match.kind = {"function": "method", "variable": "field"}.get(match.kind, match.kind)
+        (outer.holes if outer else outermost).append((match.start, match.end))
+        around.append(match)
+        kept.append(match)
+    _inherit(source, kept, bases)
+    return kept, outermost
+
+
+def _inherit(source: bytes, matches: list[_Match], bases: "list[Node]") -> None:
+    heirs = [match for match in matches if match.kind not in _CODE] if bases else []
+    position = 0
+    around: list[_Match] = []
+    for base in sorted(bases, key=lambda node: node.start_byte):
+        while position < len(heirs) and heirs[position].start <= base.start_byte:
+            around.append(heirs[position])
+            position += 1
+        while around and around[-1].end < base.end_byte:
+            around.pop()
+        if around and (name := _dotted(_text(source, base))):
+            around[-1].bases.append(name)
+
+
+def _definition(language: Language, source: bytes, match: _Match, leads: dict[int, int]) -> Definition:
+    name = match.captures["name"][0]
+    first, line = match.node.start_point[0] + 1, name.start_point[0] + 1
+    while first - 1 in leads and not match.shares_line:
+        first = leads[first - 1]
+    start, end = _head(source, match, leads, line)
+    signature = _signature(language, source[start : min(end, start + 4 * MAX_SIGNATURE)].decode(errors="ignore"))
+    uses = names_in(language, source, _around(match.start, match.end, sorted([name.byte_range, *match.holes])))
+    last = max(line, _last_line(match.node))
+    bases = tuple(match.bases)
+    return Definition(match.name, match.parent, match.kind, first, line, last, signature, bases, uses, match.local)
+
+
+def _head(source: bytes, match: _Match, leads: dict[int, int], line: int) -> tuple[int, int]:
+    """The span of a signature. Words such as `export` stand before the node, and annotations stand in it."""
+    row, column = match.node.start_point
+    start = match.start
+    if 0 < column < 40 and not _OTHER_CODE.search(source, start - column, start):
+        start -= column
+    if line > row + 1:
+        for _ in range(max((end for end in range(row + 1, min(line, row + 100)) if end in leads), default=row) - row):
+            start = source.index(b"\n", start) + 1
+    name_end = match.captures["name"][0].end_byte
+    body = match.captures["body"][0] if "body" in match.captures else match.node.child_by_field_name("body")
+    if body and body.start_byte >= name_end:
+        return start, body.start_byte
+    line_end = source.find(b"\n", name_end, match.end)
+    return start, match.end if line_end < 0 else line_end
+
+
+def _signature(language: Language, head: str) -> str:
+    if "#" in head or "/" in head or "--" in head:
+        head = re.sub(language.prose, lambda found: found[0] if found[0][0] in "\"'`[" else "", head)
+    if "\n" in head.rstrip():
+        head = _WRAPPING.sub("", head)
+    signature = " ".join(head.split()).rstrip(":;{,= ")
+    signature += "…" if signature.endswith(("(", "[", "\\")) else ""
+    return signature if len(signature) <= MAX_SIGNATURE else f"{signature[: MAX_SIGNATURE - 1]}…"
+
+
+def _import(source: bytes, statement: "Node", module: "Node") -> Import:
+    rest = source[statement.start_byte : module.start_byte] + b" _ " + source[module.end_byte : statement.end_byte]
+    pairs = _IMPORTED.findall(_REMARK.sub("", rest.decode(errors="ignore")))
+    names = [(alias or name, name) for name, alias in pairs if alias or name not in _IMPORT_WORDS]
+    spelled = "".join(_text(source, module).split()).strip("\"'`<>")
+    return Import(spelled, statement.start_point[0] + 1, _last_line(statement), tuple(dict.fromkeys(names)))
+
+
+def _around(start: int, end: int, holes: list[tuple[int, int]]) -> list[tuple[int, int]]:
+    spans = []
+    for hole_start, hole_end in holes:
+        spans.append((start, hole_start))
+        start = max(start, hole_end)
+    return [*spans, (start, end)]
+
+
+def _dotted(name: str) -> str:
+    """`a::B<T>` as `a.B`, without pointers or quotes."""
+    name = name[: 2 * _MAX_NAME]
+    if "operator" not in name:
+        while (shorter := _BRACKETED.sub("", name)) != name:
+            name = shorter
+    return _PLUMBING.sub("", _JOINT.sub(".", "".join(name.split())).lstrip("*&#$.").strip("\"'"))
+
+
+def _text(source: bytes, node: "Node") -> str:
+    return source[node.start_byte : node.end_byte].decode(errors="ignore")
+
+
+def _last_line(node: "Node") -> int:
+    row, column = node.end_point
+    return row + 1 if column else row

@@ -1,0 +1,1 @@
+"""Computes and stores embeddings, so that passages can be found by meaning."""

@@ -1,0 +1,186 @@
+"""Building a catalog's vectors in the background, and comparing a question with them."""
+
+import contextlib
+import logging
+import sqlite3
+import threading
+import time
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from ampersat.backends import providers
+from ampersat.errors import AmpersatError, ModelError, SettingsError, StoreError
+from ampersat.index.build import database
+from ampersat.index.build.updating import Progress
+from ampersat.index.vectors import vector_store
+from ampersat.index.vectors.vector_store import Likeness
+from ampersat.processes.worker import Worker, WorkerEnded
+from ampersat.settings.home import project_id
+from ampersat.settings.provider import Provider
+from ampersat.settings.schema import Settings
+from ampersat.workspace.files import Workspace
+
+if TYPE_CHECKING:
+    from ampersat.index.build.catalog import Catalog
+
+_LOCAL_BATCH = 256
+_SENT_BATCH = 64
+_LONGEST_QUESTION = 2000
+_RETRY_SECONDS = 300
+_PAUSES = (2, 10, 30)
+_DOWNLOAD_SECONDS = 1800
+_BATCH_SECONDS = 900
+_QUESTION_SECONDS = 15
+
+
+@dataclass(frozen=True)
+class Embedder:
+    """The model that `embeddings` names. One that runs here has no `endpoint`."""
+
+    provider: str
+    model: str
+    endpoint: Provider | None
+
+    @staticmethod
+    def of(settings: Settings) -> "Embedder":
+        name, _, model = settings.embeddings.partition("/")
+        if not model:
+            raise SettingsError(f'embeddings is "{name}"; write it as provider/name, such as {Settings().embeddings}')
+        provider = providers.resolve(name, settings)
+        return Embedder(name, model, provider if provider.api else None)
+
+
+class Vectors:
+    """`fault` says why the last build in the background failed."""
+
+    def __init__(self, catalog: "Catalog", workspace: Workspace) -> None:
+        self.fault: str | None = None
+        self._catalog = catalog
+        self._workspace = workspace
+        self._builder = Worker(niceness=19, idle_seconds=10)
+        self._asker = Worker(idle_seconds=90)
+        self._building = threading.Lock()
+        self._wanted: Embedder | None = None
+        self._attempted: tuple[Embedder, int] | None = None
+        self._retry_at = 0.0
+        self._closed = threading.Event()
+
+    def build(self, embedder: Embedder, progress: Progress) -> None:
+        """Blocks until every passage has a vector, or until the background no longer wants this model."""
+        store, wanted = self._store(embedder), self._wanted
+        with _explained():
+            try:
+                texts, total = self._builder.call(vector_store.missing, self._catalog.file, store)
+            except sqlite3.DatabaseError:
+                texts, total = self._builder.call(vector_store.missing, self._catalog.file, store)
+            if total and not embedder.endpoint:
+                if texts:
+                    progress(f"Getting the embedding model {embedder.model}", None)
+                self._builder.call(vector_store.fetch_model, store, embedder.model, silence=_DOWNLOAD_SECONDS)
+            gate, size = self._workspace.gate, _SENT_BATCH if embedder.endpoint else _LOCAL_BATCH
+            for at in range(0, len(texts), size):
+                # Texts that were read under other privacy settings must not leave.
+                if self._wanted != wanted or self._workspace.gate is not gate or not self._catalog.ready:
+                    self._attempted = None
+                    return
+                done = total - len(texts) + at
+                progress(f"Embedding: {done:,} of {total:,} passages", done / total)
+                self._embed(embedder, store, texts[at : at + size])
+
+    def keep_up(self, embedder: Embedder | None) -> None:
+        """Builds what is missing in the background, if the catalog follows the disk. None stops that."""
+        self._wanted = embedder
+        if embedder and self._is_due(embedder) and self._building.acquire(blocking=False):
+            threading.Thread(target=self._build_behind, args=(embedder,), daemon=True).start()
+
+    def compare(self, embedder: Embedder, question: str) -> Likeness:
+        store, text = self._store(embedder), question[:_LONGEST_QUESTION]
+        with _explained():
+            asked = self._sent(embedder, [text], _QUESTION_SECONDS)[0] if embedder.endpoint else text
+            return self._asker.call(vector_store.compare, self._catalog.file, store, asked)
+
+    def exist(self, embedder: Embedder) -> bool:
+        """Whether there are any at all, which is known without starting a child process."""
+        with contextlib.suppress(sqlite3.Error), contextlib.closing(database.connect(self._store(embedder))) as db:
+            return bool(db.execute("SELECT 1 FROM vectors LIMIT 1").fetchone())
+        return False
+
+    def close(self) -> None:
+        self._closed.set()
+        self._wanted = None
+        self._builder.close()
+        self._asker.close()
+
+    def _store(self, embedder: Embedder) -> Path:
+        address = providers.shown(embedder.endpoint) if embedder.endpoint else providers.EMBEDDED
+        name = project_id(Path(address, embedder.model.lstrip("/")))
+        return self._catalog.file.parents[2] / f"vectors-v{vector_store.VERSION}" / f"{name}.sqlite"
+
+    def _is_due(self, embedder: Embedder) -> bool:
+        if not (self._catalog.started and self._catalog.ready):
+            return False
+        if self.fault and self._attempted and self._attempted[0] == embedder:
+            return time.monotonic() > self._retry_at
+        return self._attempted != (embedder, self._catalog.generation)
+
+    def _build_behind(self, embedder: Embedder) -> None:
+        reported = threading.Event()
+
+        def progress(message: str, fraction: float | None) -> None:
+            reported.set()
+            self._catalog.report(message, fraction)
+
+        self._attempted = embedder, self._catalog.generation
+        try:
+            self.build(embedder, progress)
+            self.fault = None
+        except Exception as error:
+            if not isinstance(error, AmpersatError):
+                logging.getLogger(__name__).exception("the vectors could not be built")
+            self.fault, self._retry_at = str(error), time.monotonic() + _RETRY_SECONDS
+        finally:
+            self._building.release()
+        if reported.is_set() and not self._closed.is_set():
+            self._catalog.report("", 1.0)
+            self._catalog.announce()
+        self.keep_up(self._wanted)
+
+    def _embed(self, embedder: Embedder, store: Path, texts: Sequence[str]) -> None:
+        if not (texts := self._builder.call(vector_store.still_missing, store, texts)):
+            return
+        if not embedder.endpoint:
+            self._builder.call(vector_store.embed, store, texts, silence=_BATCH_SECONDS)
+            return
+        for pause in (*_PAUSES, None):
+            try:
+                self._builder.call(vector_store.put, store, texts, self._sent(embedder, texts, _BATCH_SECONDS))
+                return
+            except ModelError as error:
+                if not error.passing or pause is None or self._closed.wait(pause):
+                    raise
+
+    def _sent(self, embedder: Embedder, texts: Sequence[str], seconds: float) -> list[list[float]]:
+        """A hook runs once for all of the texts, unless it changes their number of lines."""
+        from ampersat.index.vectors.endpoint import embed
+
+        gate = self._workspace.gate
+        lines = [" ".join(gate.mask(text).split()) for text in texts]
+        cleaned = gate.clean("\n".join(lines)).split("\n")
+        if len(cleaned) != len(lines):
+            cleaned = [gate.clean(line) for line in lines]
+        endpoint = embedder.endpoint or Provider()
+        return embed(embedder.provider, endpoint, embedder.model, [line or "-" for line in cleaned], seconds)
+
+
+@contextlib.contextmanager
+def _explained() -> Iterator[None]:
+    try:
+        yield
+    except WorkerEnded as error:
+        raise ModelError(f"the embedding model did not run: {error}; run `ampersat index` to try again") from None
+    except ImportError as error:
+        raise ModelError(f"the embedding model cannot run here ({error}); take `vectors` out of `sources`") from None
+    except (sqlite3.Error, OSError) as error:
+        raise StoreError(f"the vectors cannot be kept ({error}); check the cache folder's free space") from None

@@ -1,0 +1,50 @@
+"""Embeddings from a provider."""
+
+from collections.abc import Sequence
+
+import httpx
+import msgspec
+
+from ampersat.backends import keys, providers
+from ampersat.backends.http import connection
+from ampersat.backends.http.error_responses import excerpt
+from ampersat.errors import ModelError
+from ampersat.settings.provider import Provider
+
+
+class _Item(msgspec.Struct):
+    embedding: list[float]
+    index: int | None = None
+
+
+class _Answer(msgspec.Struct):
+    """OpenAI's form has `data`, and Ollama's has `embeddings`."""
+
+    data: list[_Item] = []
+    embeddings: list[list[float]] = []
+
+
+def embed(name: str, provider: Provider, model: str, texts: Sequence[str], seconds: float) -> list[list[float]]:
+    """The texts must have passed the gate."""
+    if provider.api in ("anthropic", "command"):
+        raise ModelError(f"{name} has no embeddings endpoint; name another provider in `embeddings`")
+    url = providers.endpoint(provider, *(["/api/embed"] if provider.api == "ollama" else ["/embeddings"]))
+    try:
+        with httpx.Client(timeout=seconds, **connection.options(provider)) as client:
+            body = msgspec.json.encode({"model": model, "input": texts})
+            response = client.post(url, content=body, headers=connection.headers(name, provider))
+    except (httpx.HTTPError, httpx.InvalidURL, ImportError, ValueError) as error:
+        cause = excerpt(str(error)) or "no answer"
+        raise ModelError(f"{providers.shown(provider)} gave no embeddings ({cause}); check its server") from None
+    if not response.is_success:
+        said = f"{name}/{model} answered {response.status_code}: {excerpt(keys.without_keys(response.text))}"
+        passing = response.status_code == 429 or response.is_server_error
+        raise ModelError(f"{said}; {'try again later' if passing else 'check `embeddings`'}", passing=passing)
+    try:
+        answer = msgspec.json.decode(response.content, type=_Answer)
+    except msgspec.MsgspecError:
+        answer = _Answer()
+    vectors = answer.embeddings or [item.embedding for item in sorted(answer.data, key=lambda item: item.index or 0)]
+    if len(vectors) != len(texts) or len(set(map(len, vectors))) != 1 or not vectors[0]:
+        raise ModelError(f"{name}/{model} did not answer with a vector for each text; check `embeddings`")
+    return vectors

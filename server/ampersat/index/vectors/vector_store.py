@@ -1,0 +1,183 @@
+"""Vectors on disk, by the hash of their text and shared by all projects. All of this runs in a child process."""
+
+import contextlib
+import functools
+import hashlib
+import itertools
+import json
+import os
+import re
+import sqlite3
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from ampersat.errors import ModelError
+from ampersat.index.build import database
+from ampersat.index.vectors import encoder
+
+# Raise it whenever the same text would get another vector.
+VERSION = 1
+MAX_PASSAGES = 80_000
+MAX_STORED = 500_000
+_PASSAGE_TOKENS = 56
+_QUESTION_TOKENS = 80
+_AT_ONCE = 900
+
+SCHEMA = """
+CREATE TABLE vectors(id INTEGER PRIMARY KEY, key INTEGER NOT NULL UNIQUE, vector BLOB NOT NULL);
+CREATE TABLE model(weights TEXT NOT NULL, tokenizer TEXT NOT NULL);
+"""
+
+_HUMP = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
+_WORD = re.compile(r"[^\W_]+")
+
+
+@dataclass(frozen=True)
+class Likeness:
+    """The cosine between a question and each passage that has a vector. There should be `wanted` of them."""
+
+    files: NDArray[np.int32]
+    passages: NDArray[np.int32]
+    cosines: NDArray[np.float32]
+    wanted: int
+
+
+def prose(text: str) -> str:
+    """Code as the words that a text model knows. Punctuation would use up most of its tokens."""
+    return " ".join(_WORD.findall(_HUMP.sub(" ", text)))
+
+
+def _passages(db: sqlite3.Connection) -> Iterator[tuple[int, int, str]]:
+    """Each passage's file, number and text, likeliest first."""
+    files = db.execute("SELECT id, label FROM files ORDER BY role, length(label) - length(replace(label, '/', '')), id")
+    for file, label in files.fetchall():
+        names, gists = db.execute("SELECT names, gists FROM passages WHERE file = ?", (file,)).fetchone()
+        place = " ".join(os.path.splitext(label)[0].split("/")[-2:])
+        for number, (name, gist) in enumerate(zip(json.loads(names), json.loads(gists), strict=False)):
+            yield file, number, f"{place}\n{name}\n{gist}"
+
+
+def _key(text: str) -> int:
+    return int.from_bytes(hashlib.blake2b(text.encode(errors="replace"), digest_size=8).digest(), "big", signed=True)
+
+
+def _stored(db: sqlite3.Connection, column: str, keys: Sequence[int]) -> Iterator[tuple[int, bytes]]:
+    for at in range(0, len(keys), _AT_ONCE):
+        some = keys[at : at + _AT_ONCE]
+        yield from db.execute(f"SELECT key, {column} FROM vectors WHERE key IN ({','.join('?' * len(some))})", some)
+
+
+@contextlib.contextmanager
+def _open(store: Path) -> Iterator[sqlite3.Connection]:
+    """A damaged store is removed, so the next build starts afresh."""
+    try:
+        database.create(store, SCHEMA)
+        with contextlib.closing(database.connect(store)) as db:
+            yield db
+    except sqlite3.Error as error:
+        if database.is_damage(error):
+            database.remove(store)
+        raise
+
+
+def _texts(index: Path) -> list[tuple[int, int, str]]:
+    with contextlib.closing(database.connect(index)) as db:
+        db.execute("BEGIN")
+        return list(itertools.islice(_passages(db), MAX_PASSAGES))
+
+
+def missing(index: Path, store: Path) -> tuple[list[str], int]:
+    """The texts that have no vector yet, likeliest first, and how many texts there are in all."""
+    texts = {_key(text): text for *_, text in _texts(index)}
+    with _open(store) as db:
+        present = dict(_stored(db, "NULL", list(texts)))
+    return [text for key, text in texts.items() if key not in present], len(texts)
+
+
+def still_missing(store: Path, texts: Sequence[str]) -> list[str]:
+    """Another process may have embedded some of them by now."""
+    with _open(store) as db:
+        present = dict(_stored(db, "NULL", list(map(_key, texts))))
+    return [text for text in texts if _key(text) not in present]
+
+
+def fetch_model(store: Path, name: str) -> None:
+    """Its place is noted, so that a search neither imports the hub's client nor uses the network."""
+    with _open(store) as db:
+        if not _model_files(db):
+            files = encoder.fetch(name)
+            with database.transaction(db):
+                db.execute("DELETE FROM model")
+                db.execute("INSERT INTO model VALUES (?, ?)", files)
+
+
+def _model_files(db: sqlite3.Connection) -> tuple[str, str] | None:
+    files: tuple[str, str] | None = db.execute("SELECT weights, tokenizer FROM model").fetchone()
+    return files if files and all(map(os.path.isfile, files)) else None
+
+
+def _encode(store: Path, texts: Iterable[str], most_tokens: int) -> NDArray[np.float32]:
+    with _open(store) as db:
+        files = _model_files(db)
+    if not files:
+        raise ModelError("the embedding model is not on this machine; run `ampersat index` to fetch it")
+    return encoder.load(*files).encode([prose(text) for text in texts], most_tokens)
+
+
+def embed(store: Path, texts: Sequence[str]) -> None:
+    put(store, texts, _encode(store, texts, _PASSAGE_TOKENS))
+
+
+def put(store: Path, texts: Sequence[str], vectors: ArrayLike) -> None:
+    """A byte for each dimension loses almost nothing, since only the direction counts."""
+    matrix = np.asarray(vectors, np.float32)
+    small = np.rint(matrix * 127 / np.maximum(np.abs(matrix).max(axis=1, keepdims=True), 1e-9)).astype(np.int8)
+    rows = [(_key(text), vector.tobytes()) for text, vector in zip(texts, small, strict=True)]
+    with _open(store) as db, database.transaction(db):
+        # The model behind a name has changed if its vectors have another length.
+        if db.execute("SELECT length(vector) FROM vectors LIMIT 1").fetchone() not in (None, (small.shape[1],)):
+            db.execute("DELETE FROM vectors")
+        db.executemany("INSERT OR IGNORE INTO vectors VALUES (NULL, ?, ?)", rows)
+        db.execute("DELETE FROM vectors WHERE id <= (SELECT max(id) FROM vectors) - ?", (MAX_STORED,))
+
+
+@functools.lru_cache(maxsize=1)
+def _keys(index: Path, revision: tuple[str, int]) -> NDArray[np.int64]:
+    return np.array([(file, number, _key(text)) for file, number, text in _texts(index)], np.int64).reshape(-1, 3)
+
+
+@functools.lru_cache(maxsize=1)
+def _matrix(
+    index: Path, revision: tuple[str, int], store: Path, newest: int
+) -> tuple[NDArray[np.int32], NDArray[np.float32], int]:
+    """The passages that have vectors, those vectors at unit length, and how many passages there are."""
+    passages = _keys(index, revision)
+    keys = passages[:, 2].tolist()
+    with _open(store) as db:
+        vectors = dict(_stored(db, "vector", sorted(keys)))
+    found = passages[np.array([key in vectors for key in keys], bool), :2].astype(np.int32)
+    data = np.frombuffer(b"".join([vectors[key] for key in keys if key in vectors]), np.int8)
+    matrix = data.reshape(len(found), -1 if len(found) else 0).astype(np.float32)
+    matrix /= np.maximum(np.sqrt(np.einsum("ij,ij->i", matrix, matrix)), 1e-9)[:, None]
+    return found, matrix, len(keys)
+
+
+def compare(index: Path, store: Path, question: str | Sequence[float]) -> Likeness:
+    """The question is a text for the local model, or the vector that an endpoint gave."""
+    with contextlib.closing(database.connect(index)) as db:
+        revision = database.revision(db)
+    with _open(store) as db:
+        newest = db.execute("SELECT max(id) FROM vectors").fetchone()[0]
+    found, matrix, wanted = _matrix(index, revision, store, newest)
+    cosines = np.zeros(0, np.float32)
+    if len(found):
+        vector = _encode(store, [question], _QUESTION_TOKENS)[0] if isinstance(question, str) else np.array(question)
+        if len(vector) != matrix.shape[1]:
+            database.remove(store)
+            raise ModelError("the embedding model has changed; run `ampersat index` to build the vectors again")
+        cosines = matrix @ (vector / max(float(np.linalg.norm(vector)), 1e-9)).astype(np.float32)
+    return Likeness(found[:, 0], found[:, 1], cosines, wanted)

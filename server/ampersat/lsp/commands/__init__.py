@@ -1,0 +1,1 @@
+"""Implements the `ampersat.*` commands, and the code actions that offer them."""

@@ -1,0 +1,46 @@
+"""Another tool's prompt: the warning for mentions that it will not understand, and Expand."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+
+from ampersat.chat.edits import Edit
+from ampersat.errors import RefusedError
+from ampersat.lsp.open_chat import OpenChat
+from ampersat.lsp.placing import place
+from ampersat.lsp.server import Server
+from ampersat.notice import Fix, Notice, Span
+from ampersat.processes.threads import in_thread
+from ampersat.prompt import expansion
+from ampersat.prompt.gather.gather import gather
+from ampersat.prompt.plan import Plan
+
+
+def register(server: Server) -> None:
+    def notices(chat: OpenChat, plan: Plan) -> Iterable[Notice]:
+        return expansion.warnings(chat.project, plan.snapshot) if chat.is_prompt else ()
+
+    def actions(chat: OpenChat, plan: Plan, _span: Span) -> Iterator[Fix]:
+        if any(notice.fixes for notice in notices(chat, plan)):
+            yield expansion.EXPAND
+
+    @server.chat_command("ampersat.expand")
+    async def expand(chat: OpenChat) -> None:
+        if not chat.is_prompt:
+            raise RefusedError("a chat needs no expanding; /copy gives its whole prompt for use elsewhere")
+        snapshot = await gather(chat.project, chat.chat, expansion.OCCASION)
+        expanded = await in_thread(expansion.expand, chat.project, snapshot, chat.project.root)
+        before = snapshot.chat.text
+        if chat.chat.text != before:
+            raise RefusedError("the prompt changed while its mentions were being read; expand it again")
+        if expanded.edits:
+            start, end = expanded.edits[0][0][0], expanded.edits[-1][0][1]
+            after = expanded.applied_to(before)
+            edit = Edit(start, end, after[start : len(after) - len(before) + end])
+            await place(server.client, chat, lambda now: edit if now.text == before else None, "expand")
+        for notice in dict.fromkeys(replace(notice, span=None) for notice in expanded.notices):
+            server.client.say(notice.message, notice.severity)
+        if not expanded.edits and not expanded.notices:
+            server.client.say("there is nothing to expand")
+
+    server.notices.append(notices)
+    server.actions.append(actions)

@@ -1,0 +1,54 @@
+"""The Run action of a draft line `!CMD`. Nothing else in a chat ever runs a command."""
+
+import threading
+from collections.abc import Iterator
+
+from ampersat.errors import RefusedError
+from ampersat.lsp.open_chat import OpenChat
+from ampersat.lsp.server import Server
+from ampersat.notice import Fix, Span
+from ampersat.processes.threads import in_thread
+from ampersat.prompt.plan import Plan
+from ampersat.wording import shortened
+
+
+def register(server: Server) -> None:
+    running: dict[tuple[str, str], threading.Event] = {}
+
+    @server.chat_command("ampersat.run")
+    async def run(chat: OpenChat, command: str) -> None:
+        from ampersat.readers.terminal.running import run_line
+
+        if command not in (line.argument for line in chat.chat.draft.body.runs):
+            raise RefusedError("that command is no longer a `!` line of the draft; choose Run again")
+        if (key := (chat.uri, command)) in running:
+            raise RefusedError(f"`{shortened(command)}` is still running; wait for it, or stop it")
+        running[key] = stop = threading.Event()
+        try:
+            with server.client.progress(f"Running {shortened(command)}", cancel=stop.set):
+                ending = await in_thread(run_line, chat.project, command, stop)
+        finally:
+            stop.set()
+            del running[key]
+            for other in server.chats.values():
+                other.refresh_soon(0)
+        server.client.say(f"`{shortened(command)}`: {ending}. Mention @>last to send its output.")
+
+    @server.chat_command("ampersat.stopRun")
+    def stop_run(chat: OpenChat, command: str | None = None) -> None:
+        for (uri, each), stop in running.items():
+            if uri == chat.uri and command in (None, each):
+                stop.set()
+
+    def actions(chat: OpenChat, _plan: Plan, span: Span) -> Iterator[Fix]:
+        """Run is offered only on its own line, so that it is never picked in place of Send."""
+        draft = chat.chat.draft
+        for line in draft.body.runs:
+            start, end = draft.span(*line.span)
+            if start <= span[1] and span[0] <= end and (chat.uri, line.argument) not in running:
+                yield Fix(f"Run {shortened(line.argument)}", command="ampersat.run", arguments=(line.argument,))
+        for command in (command for uri, command in running if uri == chat.uri):
+            yield Fix(f"End {shortened(command)}", command="ampersat.stopRun", arguments=(command,))
+
+    server.actions.append(actions)
+    server.on_close.append(stop_run)

@@ -1,0 +1,109 @@
+"""Send and Stop, and all else that calls the model."""
+
+import asyncio
+from collections.abc import Callable, Coroutine, Iterator
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
+
+from ampersat.chat.edits import DisturbedError
+from ampersat.errors import AmpersatError, RefusedError
+from ampersat.lsp.open_chat import OpenChat
+from ampersat.lsp.server import Server
+from ampersat.notice import Fix, Notice, Span
+from ampersat.prompt.gather.gather import Occasion, gather
+from ampersat.prompt.plan import Plan
+
+if TYPE_CHECKING:
+    from ampersat.lsp.buffer_view import BufferPage
+
+SEND = Fix("Send", command="ampersat.send")
+STOP = Fix("Stop", command="ampersat.stop")
+_FAST = Fix("Compact without a model", command="ampersat.compact", arguments=("fast",))
+
+
+def register(server: Server) -> None:
+    @server.chat_command("ampersat.send")
+    def send_draft(chat: OpenChat) -> None:
+        from ampersat.conversation.send import send
+
+        begin(server, chat, lambda page: send(chat.project, page, before=chat.snapshot))
+
+    @server.chat_command("ampersat.stop")
+    def stop(chat: OpenChat) -> None:
+        _stop(chat)
+
+    @server.chat_command("ampersat.retry")
+    def retry(chat: OpenChat, turn: int, model: str | None = None, mentions: str = "") -> None:
+        from ampersat.conversation.send import SENDING, Again, go_back
+
+        occasion = replace(SENDING, flags={"model": model or None})
+        begin(server, chat, lambda page: go_back(chat.project, page, Again("retry", turn, mentions), occasion))
+
+    @server.chat_command("ampersat.continue")
+    def go_on(chat: OpenChat, turn: int) -> None:
+        from ampersat.conversation.send import Again, go_back
+
+        begin(server, chat, lambda page: go_back(chat.project, page, Again("continue", turn)))
+
+    @server.chat_command("ampersat.compact")
+    def compact(chat: OpenChat, argument: str = "") -> None:
+        from ampersat.conversation.compaction import compact_on_request
+        from ampersat.conversation.send import checked
+
+        async def work(page: "BufferPage") -> None:
+            snapshot = await gather(chat.project, page.chat, Occasion(automatic=False), chat.snapshot)
+            await compact_on_request(chat.project, page, checked(snapshot), argument)
+
+        begin(server, chat, work)
+
+    def actions(chat: OpenChat, _plan: Plan, _span: Span) -> Iterator[Fix]:
+        if not chat.is_prompt:
+            yield STOP if chat.sending else SEND
+
+    server.actions.append(actions)
+
+
+def _stop(chat: OpenChat) -> None:
+    """A second Stop must not interrupt the placing of what has arrived."""
+    if chat.sending and not chat.sending.cancelling():
+        chat.sending.cancel()
+
+
+def begin(server: Server, chat: OpenChat, work: Callable[["BufferPage"], Coroutine[Any, Any, object]]) -> None:
+    """Runs `work` on the buffer as it is now. A chat does one such thing at a time."""
+    from ampersat.conversation.compaction import CompactionError
+    from ampersat.lsp.buffer_view import BufferPage
+
+    if chat.is_prompt:
+        raise RefusedError("this buffer is another tool's prompt; expand it and send it there")
+    if chat.sending:
+        server.client.say("a reply is still on its way; wait for it, or stop it")
+        return
+    page = BufferPage(server, chat)
+    chat.kept = [(reply_id, notice) for reply_id, notice in chat.kept if reply_id and notice.code != "send-failed"]
+
+    def failed(message: str, *fixes: Fix) -> None:
+        chat.kept.append((page.reply.id if page.reply else None, Notice("send-failed", message, "error", fixes=fixes)))
+
+    async def run() -> None:
+        try:
+            with server.client.progress("Ampersat", cancel=lambda: _stop(chat)) as page.report:
+                await work(page)
+        except asyncio.CancelledError:
+            if (chat.activity or "").startswith("Summarising"):
+                chat.kept.append((None, Notice("compacted", "summarising was stopped", "info", fixes=(_FAST,))))
+        except AmpersatError as error:
+            fixes = [_FAST] if isinstance(error, CompactionError) else []
+            if isinstance(error, DisturbedError) and page.reply:
+                server.interrupted[chat.uri] = page.reply
+            failed(str(error), *fixes)
+            server.client.say(str(error), "warning" if chat.closed else "error")
+
+    def ended(_task: object) -> None:
+        chat.sending = chat.activity = None
+        chat.publish_soon()
+        chat.refresh_soon(0)
+
+    chat.sending = server.spawn(run())
+    chat.sending.add_done_callback(ended)
+    server.spawn(server.publish(chat))

@@ -1,0 +1,60 @@
+"""Starting up, and following the editor's folders, settings and keys."""
+
+from pathlib import Path
+from typing import Any
+
+from lsprotocol import types
+
+from ampersat.backends.keys import set_keys
+from ampersat.lsp.client import path_of
+from ampersat.lsp.server import Server
+from ampersat.processes.threads import in_thread
+
+
+def register(server: Server) -> None:
+    def folders() -> list[Path]:
+        listed = [folder.uri for folder in server.workspace.folders.values()]
+        return list(filter(None, map(path_of, listed or [server.workspace.root_uri])))
+
+    def take_keys(given: dict[str, Any]) -> None:
+        if isinstance(keys := given.get("keys"), dict):
+            set_keys({name: key for name, key in keys.items() if isinstance(key, str)})
+
+    def refresh_all() -> None:
+        for chat in server.chats.values():
+            chat.refresh_soon(0)
+
+    @server.feature(types.INITIALIZE)
+    def initialize(params: types.InitializeParams) -> None:
+        options = params.initialization_options if isinstance(params.initialization_options, dict) else {}
+        server.client.is_neovim = params.client_info is not None and params.client_info.name == "Neovim"
+        server.projects.set_folders(folders())
+        server.projects.set_settings(options.get("settings"))
+        server.projects.editor.reports = server.client.is_ours
+        take_keys(options)
+
+    @server.feature(types.WORKSPACE_DID_CHANGE_WORKSPACE_FOLDERS)
+    def change_folders(_params: types.DidChangeWorkspaceFoldersParams) -> None:
+        for project in server.projects.set_folders(folders()):
+            server.spawn(in_thread(project.indexes.close))
+        for chat in server.chats.values():
+            chat.project = server.projects.near(None if chat.is_prompt else chat.path)
+            chat.snapshot = None
+        refresh_all()
+
+    @server.feature(types.WORKSPACE_DID_CHANGE_CONFIGURATION)
+    def change_settings(params: types.DidChangeConfigurationParams) -> None:
+        ours = params.settings.get("ampersat") if isinstance(params.settings, dict) else None
+        if isinstance(ours, dict):
+            server.projects.set_settings(ours.get("settings"))
+            refresh_all()
+
+    @server.feature("ampersat/keys")
+    def change_keys(params: dict[str, Any]) -> None:
+        take_keys(params)
+        refresh_all()
+
+    @server.feature(types.WINDOW_WORK_DONE_PROGRESS_CANCEL)
+    def cancel(params: types.WorkDoneProgressCancelParams) -> None:
+        if stop := server.client.on_cancel.get(params.token):
+            stop()

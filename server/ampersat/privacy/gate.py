@@ -1,0 +1,158 @@
+"""The privacy gate: it stands between every reader and every request."""
+
+import functools
+import subprocess
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+from pathspec import GitIgnoreSpec
+
+from ampersat.decoding import decode, well_formed, with_line_feeds
+from ampersat.errors import BinaryError, DeniedError, HookError, SettingsError
+from ampersat.privacy.secrets import MASK, mask_for, mask_secrets
+from ampersat.settings.home import config_file
+from ampersat.settings.schema import Privacy
+from ampersat.workspace.roots import Roots, real
+
+DENY_LIST = (
+    *(".env*", "*.env", "!.env*.example", "!.env*.sample", "!.env*.template", "!example.env", "!sample.env"),
+    *("id_rsa*", "id_dsa*", "id_ecdsa*", "id_ed25519*", "!id_*.pub", "*.pem", "*.key", "*.ppk", "*.p8", "*.p12"),
+    *("*.pfx", "*.jks", "*.keystore", "*.kdbx", ".ssh/", ".gnupg/", ".password-store/", "*.tfstate", "*.tfstate.*"),
+    *(".netrc", "_netrc", ".npmrc", ".pypirc", ".pgpass", ".htpasswd", ".git-credentials", ".vault-token"),
+    *("**/.aws/credentials", "**/.docker/config.json", "**/.kube/config", "**/.config/gh/hosts.yml"),
+    *("**/.cargo/credentials*", "**/.gem/credentials", "credentials.json", "application_default_credentials.json"),
+)
+_HOOK_SECONDS = 20
+_PATTERN_SECONDS = 2
+_MOST_REMEMBERED = 20_000
+
+
+@dataclass(frozen=True)
+class Hook:
+    command: tuple[str, ...]
+    folder: Path
+
+
+def ignore_file_lines(root: Path) -> tuple[str, ...]:
+    file = root / ".ampersatignore"
+    try:
+        return tuple(with_line_feeds(decode(file.read_bytes(), str(file)).text).split("\n")) if file.is_file() else ()
+    except (OSError, BinaryError) as error:
+        raise SettingsError(f"{file} cannot be read, so nothing is sent: {error}") from None
+
+
+def patterns(lines: Iterable[str]) -> GitIgnoreSpec:
+    """`.gitignore` patterns."""
+    try:
+        return GitIgnoreSpec.from_lines(lines, backend="simple")
+    except ValueError as error:
+        raise SettingsError(f"a path pattern is not valid: {error}; write it as in .gitignore") from None
+
+
+class Gate:
+    """Paths are compared without case, since `.ENV` opens `.env` on most desktops."""
+
+    def __init__(
+        self, roots: Roots, privacy: Privacy, hooks: tuple[Hook, ...], ignored: Mapping[Path, tuple[str, ...]]
+    ) -> None:
+        """`ignored` holds the lines of .ampersatignore for each root, and for each repository that holds a root."""
+        self._roots = roots
+        self.privacy = privacy
+        self.hooks = hooks
+        self.ignore_lines = ignored
+        self._built_in = patterns(DENY_LIST)
+        self._allowed = patterns(line.lower() for line in privacy.allow)
+        # A project adds to the user's list, so it must not be able to take from it with `!`.
+        self._denied = patterns(line.lower() for line in privacy.deny if not line.startswith("!"))
+        self._ignored = {top: patterns(map(str.lower, lines)) for top, lines in ignored.items()}
+        self._harmless: set[tuple[int, int]] = set()
+        self._filtered = functools.lru_cache(maxsize=1024)(self._filter)
+
+    def is_for(self, privacy: Privacy, hooks: tuple[Hook, ...], ignored: Mapping[Path, tuple[str, ...]]) -> bool:
+        return (privacy, hooks, ignored) == (self.privacy, self.hooks, self.ignore_lines)
+
+    def refusal(self, path: Path) -> str | None:
+        """Why an absolute path is refused, judged by its name alone."""
+        within = {top: path.relative_to(top).as_posix().lower() for top in self._ignored if path.is_relative_to(top)}
+        names = list(within.values()) or [path.as_posix().lower().lstrip("/")]
+        if any(self._ignored[top].match_file(name) for top, name in within.items()):
+            return "it is listed in .ampersatignore"
+        if any(map(self._denied.match_file, names)):
+            return "it matches privacy.deny"
+        if any(map(self._built_in.match_file, names)) and not any(map(self._allowed.match_file, names)):
+            return f"files of this kind hold secrets; privacy.allow in {config_file()} lets it through"
+        return None
+
+    def check(self, path: Path) -> Path:
+        """Refuses a denied path, under its own name and under the name that it resolves to, which it returns."""
+        resolved = real(path)
+        for name in dict.fromkeys((path, resolved)):
+            if reason := self.refusal(name):
+                target = "" if name == path else f" (a link to {self._roots.label(name)})"
+                raise DeniedError(f"{self._roots.label(path)}{target} is not sent: {reason}")
+        return resolved
+
+    def mask(self, text: str) -> str:
+        """Masks secrets. It is pure, keeps the number of lines, and changes nothing in text that it has masked."""
+        key = hash(text), len(text)
+        if key in self._harmless:
+            return text
+        masked = self._mask(text)
+        if len(self._harmless) >= _MOST_REMEMBERED:
+            self._harmless.clear()
+        if masked == text:
+            self._harmless.add(key)
+        return masked
+
+    def clean(self, text: str) -> str:
+        """All that outgoing text must pass: the masks, then the hooks. It blocks while a hook runs."""
+        masked = self.mask(text)
+        return self._filtered(masked) if self.hooks and masked else masked
+
+    def _mask(self, text: str) -> str:
+        text = well_formed(text)
+        if self.privacy.mask:
+            text = mask_secrets(text)
+        for pattern in self.privacy.mask_patterns:
+            text = _mask_pattern(pattern, text)
+        return text
+
+    def _filter(self, text: str) -> str:
+        for hook in self.hooks:
+            text = _run(hook, text)
+        return text
+
+
+def _mask_pattern(pattern: str, text: str) -> str:
+    import regex
+
+    try:
+        masks = [found.span() for found in MASK.finditer(text)]
+
+        def replace(found: "regex.Match[str]") -> str:
+            inside = any(start <= found.start() and found.end() <= end for start, end in masks)
+            return found[0] if inside or not found[0] else mask_for("pattern", found[0])
+
+        return regex.sub(pattern, replace, text, flags=regex.MULTILINE, timeout=_PATTERN_SECONDS)
+    except regex.error as error:
+        raise SettingsError(f"privacy.mask_patterns: {pattern} is no regular expression ({error})") from None
+    except TimeoutError:
+        raise SettingsError(f"privacy.mask_patterns: {pattern} ran for {_PATTERN_SECONDS} s; simplify it") from None
+
+
+def _run(hook: Hook, text: str) -> str:
+    """The hook's complaints may quote the secret that it choked on, so they are never passed on."""
+    failed = f"nothing was sent: the redaction hook `{' '.join(hook.command)}`"
+    try:
+        done = subprocess.run(
+            hook.command, cwd=hook.folder, input=text.encode(), capture_output=True, timeout=_HOOK_SECONDS
+        )
+    except subprocess.TimeoutExpired:
+        raise HookError(f"{failed} ran for over {_HOOK_SECONDS} s; mend it or remove privacy.hook") from None
+    except (OSError, ValueError) as error:
+        raise HookError(f"{failed} cannot start ({error}); mend it or remove privacy.hook") from None
+    if done.returncode:
+        raise HookError(f"{failed} exited with {done.returncode}; run it by hand to see why")
+    filtered = with_line_feeds(done.stdout.decode(errors="replace"))
+    return filtered if text.endswith("\n") else filtered.removesuffix("\n")

@@ -1,0 +1,101 @@
+"""A project as the upper layers see it: its files, its indexes, its state and its settings."""
+
+import threading
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from ampersat.notice import Notice
+from ampersat.privacy.gate import Gate, Hook, ignore_file_lines
+from ampersat.settings.layers import Layer, Merged, merge, project_layer, user_layer
+from ampersat.store.approvals import approved_paths, is_trusted
+from ampersat.store.folder import Store
+from ampersat.workspace.files import Workspace
+from ampersat.workspace.roots import Roots, find_root
+
+if TYPE_CHECKING:
+    from ampersat.index.build.catalog import Catalog
+    from ampersat.index.paths.path_index import Paths
+
+
+class Indexes:
+    """The indexes of one workspace, made on first use: most questions need neither.
+
+    `progress`, if set before then, hears of every update of the catalog.
+    """
+
+    def __init__(self, workspace: Workspace) -> None:
+        self._workspace = workspace
+        self.progress: Callable[[str, float | None], None] | None = None
+        self._making = threading.RLock()
+        self._paths: Paths | None = None
+        self._catalog: Catalog | None = None
+
+    @property
+    def paths(self) -> "Paths":
+        with self._making:
+            if self._paths is None:
+                from ampersat.index.paths.path_index import Paths
+
+                self._paths = Paths(self._workspace)
+            return self._paths
+
+    @property
+    def catalog(self) -> "Catalog":
+        with self._making:
+            if self._catalog is None:
+                from ampersat.index.build.catalog import Catalog
+
+                self._catalog = Catalog(self._workspace, self.paths, self.progress)
+            return self._catalog
+
+    def close(self) -> None:
+        for index in (self._catalog, self._paths):
+            if index is not None:
+                index.close()
+
+
+class Project:
+    """One root's view of a workspace. The roots of one editor window share `workspace` and `indexes`."""
+
+    def __init__(self, root: Path, workspace: Workspace | None = None, indexes: Indexes | None = None) -> None:
+        self.root = root
+        self.workspace = workspace or Workspace(Roots([root]))
+        self.indexes = indexes or Indexes(self.workspace)
+        # An editor may open a folder inside a repository; its state is still the one that the terminal sees.
+        self.store = Store(find_root(root))
+        self.editor_settings: Mapping[str, Any] = {}
+        self.also_approved: frozenset[Path] = frozenset()
+        self.working_folder: Path | None = None
+
+    @property
+    def paths(self) -> "Paths":
+        return self.indexes.paths
+
+    @property
+    def catalog(self) -> "Catalog":
+        return self.indexes.catalog
+
+    def configure(self, *last: Layer) -> Merged:
+        """Reads the settings afresh, with the `last` layers on top, and brings the gate up to date."""
+        user, editor = user_layer(), Layer("editor", self.editor_settings)
+        own = project_layer(self.store.root)
+        merged = merge(user, own, editor, *last)
+        # Any root's files can be mentioned from any chat, so every root's privacy settings hold for all of them.
+        tops = dict.fromkeys(find_root(root.path) for root in self.workspace.roots.all)
+        shared = merge(user, *(own if top == self.store.root else project_layer(top) for top in tops), editor)
+        privacy = shared.settings.privacy
+        hooks = [Hook(privacy.hook, Path.home())] if privacy.hook else []
+        notices = list(merged.notices)
+        for file, command in shared.project_hooks:
+            if is_trusted(Store(file.parent.parent), command):
+                hooks.append(Hook(command, file.parent.parent))
+            else:
+                advice = "read it, then run `ampersat trust`"
+                notices.append(Notice("untrusted", f"the redaction hook in {file} does not run; {advice}"))
+        ignored = {top: ignore_file_lines(top) for top in (*tops, *(root.path for root in self.workspace.roots.all))}
+        if not self.workspace.gate.is_for(privacy, tuple(hooks), ignored):
+            self.workspace.gate = Gate(self.workspace.roots, privacy, tuple(hooks), ignored)
+        self.workspace.approved = approved_paths(self.store) | self.also_approved
+        return replace(merged, notices=tuple(notices))

@@ -1,0 +1,52 @@
+"""What a mention kind, a source or a tool is given to do its reading."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from ampersat.backends.interface import Model
+from ampersat.chat.file import Chat
+from ampersat.project.project import Project
+from ampersat.settings.schema import Settings
+from ampersat.workspace.files import Workspace
+from ampersat.workspace.roots import is_chat
+
+_EMBEDDED_AUTOMATIC_TOKENS = 500
+
+
+def automatic_limit(settings: Settings, model: Model) -> int:
+    """The cap on a turn's automatic context. The embedded model reads too slowly for the usual one."""
+    return min(settings.automatic_limit, _EMBEDDED_AUTOMATIC_TOKENS) if model.embedded else settings.automatic_limit
+
+
+@dataclass(frozen=True)
+class Scope:
+    """Readers run in threads and may block.
+
+    While the user types, `settling` is false: a reader that needs an unfinished index says that it is pending.
+    For explain and send it is true, and the reader waits. Only when `sending` may a reader use the network.
+    """
+
+    project: Project
+    settings: Settings
+    model: Model
+    chat: Chat
+    settling: bool = False
+    sending: bool = False
+
+    @property
+    def workspace(self) -> Workspace:
+        return self.project.workspace
+
+    @property
+    def automatic_limit(self) -> int:
+        return automatic_limit(self.settings, self.model)
+
+    def off_limits(self, paths: list[Path]) -> set[Path]:
+        """Those of `paths` that only a typed mention may reach: chats, `.git/` and what git ignores."""
+        from ampersat.workspace.git import ignored
+
+        found = {path for path in paths if is_chat(path.name) or ".git" in path.parts}
+        for root in self.workspace.roots.all:
+            if held := [path for path in paths if path not in found and self.workspace.roots.holding(path) == root]:
+                found |= ignored(root.path, held)
+        return found

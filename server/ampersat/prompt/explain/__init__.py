@@ -1,0 +1,1 @@
+"""Describes a Plan to the user: its items, costs, warnings and advice."""

@@ -1,0 +1,138 @@
+"""Hints on a draft that would say the same in fewer tokens. None of them stands in the way of a send."""
+
+import functools
+import itertools
+import re
+from collections.abc import Iterator, Sequence
+
+from ampersat import tokens
+from ampersat.chat.body import Body
+from ampersat.chat.mentions import write_mention
+from ampersat.code.definitions import TYPABLE, landmark
+from ampersat.context.attachment import Attachment, Landmark
+from ampersat.index.symbols.sections import sections
+from ampersat.notice import Fix, Notice, Span
+from ampersat.prompt.plan import DraftMention, Plan
+from ampersat.workspace.buffers import Captured
+
+LARGE_FILE_TOKENS = 7500
+LARGE_DOCUMENT_TOKENS = 1500
+LONG_PASTE_LINES = 10
+_MOST_FIXES = 4
+_DOCUMENT = re.compile(r"\.(?:md|markdown|mdx)\Z|(?:\A|/)readme\Z", re.IGNORECASE)
+_LINE = re.compile(r"\S[^\r\n]*")
+
+
+def advice(plan: Plan, commands: Sequence[Captured] = ()) -> list[Notice]:
+    """`commands` are the project's, latest first."""
+    repeats = list(_repeats(plan))
+    advised = {notice.span for notice in repeats}
+    large = (_large(plan, mention) for mention in plan.mentions if mention.span not in advised)
+    return [*repeats, *filter(None, large), *_pastes(plan, commands)]
+
+
+def may_hold_a_paste(plan: Plan) -> bool:
+    return plan.chat.draft.body.raw.count(plan.chat.newline) >= LONG_PASTE_LINES - 1
+
+
+def _hint(message: str, span: Span, *fixes: Fix) -> Notice:
+    return Notice("advice", message, "hint", span, fixes)
+
+
+def _as_words(mention: DraftMention) -> Fix:
+    """The sentence still needs the name, so it stays, as code."""
+    name = mention.typed[1:].lstrip("#:").strip('"')
+    return Fix(f"Just name {name}", f"`` {name} ``" if "`" in name else f"`{name}`")
+
+
+def _repeats(plan: Plan) -> Iterator[Notice]:
+    whole = [(m, part.attachment) for m in plan.mentions for part in m.parts if part.state == "sent"]
+    for mention in plan.mentions:
+        if mention.reading.attachments and not mention.parts:
+            yield _hint("an earlier mention sends the same, so it goes once", mention.span, _as_words(mention))
+        elif len(mention.parts) == 1 and not mention.sigil and mention.parts[0].placed == mention.parts[0].sent:
+            own = mention.parts[0].attachment
+            if wider := next((other for other, sent in whole if other is not mention and _covers(sent, own)), None):
+                message = f"{wider.typed} already sends these lines; this adds {plan.amount(mention.raw_tokens)} tokens"
+                yield _hint(message, mention.span, _as_words(mention))
+
+
+def _covers(wide: Attachment, narrow: Attachment) -> bool:
+    if not wide.lines or not narrow.lines or wide.path != narrow.path:
+        return False
+    return wide.lines[0] <= narrow.lines[0] and narrow.lines[1] <= wide.lines[1]
+
+
+def _large(plan: Plan, mention: DraftMention) -> Notice | None:
+    """A file that is cut has a warning of its own."""
+    if mention.sigil or mention.state != "sent" or len(mention.parts) != 1:
+        return None
+    file = mention.parts[0].attachment
+    if not file.path or file.lines != (1, file.total_lines):
+        return None
+    is_document = bool(_DOCUMENT.search(file.path))
+    if mention.raw_tokens < (LARGE_DOCUMENT_TOKENS if is_document else LARGE_FILE_TOKENS):
+        return None
+    marks = _sections(file.text) if is_document else file.outline
+    words = set(re.findall(r"\w{3,}", plan.snapshot.words.replace(mention.typed, "").lower()))
+    named = [mark for mark in marks if _is_named(mark, words, loosely=is_document)]
+    fixes = [_narrowing(file.path, mark) for mark in (named or (marks if is_document else ()))[:_MOST_FIXES]]
+    if plan.snapshot.tools:
+        fixes.append(Fix("Send the path only", _as_words(mention).text))
+    part = "section" if is_document else "definition"
+    how = f"type # after it to pick a {part}" if marks else "add :FIRST-LAST to send only some lines"
+    return _hint(f"all of {file.path} is {plan.amount(mention.raw_tokens)} tokens; {how}", mention.span, *fixes)
+
+
+@functools.lru_cache(maxsize=16)
+def _sections(text: str) -> tuple[Landmark, ...]:
+    """A title's section is the whole document, which would narrow nothing."""
+    lines = text.count("\n")
+    return tuple(landmark(each) for each in sections(text) if each.last - each.first < 0.8 * lines)
+
+
+def _is_named(mark: Landmark, words: set[str], *, loosely: bool) -> bool:
+    name = mark.name.rpartition(".")[2].lower()
+    if not loosely:
+        return name in words
+    stems = {word[:6] for word in words if len(word) > 4}
+    return name in words or any(part[:6] in stems for part in name.split("-"))
+
+
+def _narrowing(path: str, mark: Landmark) -> Fix:
+    by_name = TYPABLE.fullmatch(mark.name) and not mark.name[0].isdigit()
+    mention = write_mention(path, name=mark.name, lines=None if by_name else (mark.first, mark.last))
+    return Fix(f"Narrow to {mention}", mention)
+
+
+def _pastes(plan: Plan, commands: Sequence[Captured]) -> Iterator[Notice]:
+    draft, taken = plan.chat.draft, list[Span]()
+    for back, run in enumerate(commands, 1):
+        mention = "@>last" if back == 1 else f"@>{back}"
+        for start, end in _copied(draft.body, run):
+            if not any(start < other_end and other_start < end for other_start, other_end in taken):
+                taken.append((start, end))
+                size = plan.amount(tokens.count(draft.body.raw[start:end]))
+                message = f"this paste of {size} tokens is output that {mention} sends, with its command and exit code"
+                yield _hint(message, draft.span(start, end), Fix(f"Replace the paste with {mention}", mention))
+
+
+def _copied(body: Body, run: Captured) -> Iterator[Span]:
+    """Long stretches in which every line is the command's, so that replacing one loses nothing that was typed."""
+    printed = {line.strip() for line in (run.output or "").split("\n")}
+
+    def is_copied(line: re.Match[str]) -> bool:
+        text = line[0].rstrip()
+        return text in printed or (bool(run.command) and text.endswith((f"$ {run.command}", f"> {run.command}")))
+
+    for copied, group in itertools.groupby(_LINE.finditer(body.raw), is_copied):
+        lines = list(group)
+        if not copied or len({line[0] for line in lines}) < LONG_PASTE_LINES:
+            continue
+        start, end = lines[0].start(), lines[-1].end()
+        fences = [fence for fence in body.fences if fence.span[0] < end and start < fence.span[1]]
+        if not fences:
+            yield start, end
+        # A mention inside a fence is no mention, so the fence must go with the paste.
+        elif body.raw[slice(*fences[0].content)].strip() == body.raw[start:end].strip():
+            yield fences[0].span[0], len(body.raw[: fences[0].span[1]].rstrip())

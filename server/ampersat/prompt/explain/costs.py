@@ -1,0 +1,37 @@
+"""What a draft, a reply and a chat cost, in words."""
+
+from ampersat import tokens
+from ampersat.backends.interface import Usage
+from ampersat.backends.models.prices import dollars, price
+from ampersat.prompt.plan import Plan
+from ampersat.store.records import Record
+
+
+def draft_total(plan: Plan) -> str:
+    """Tokens against the budget, and the most that reading them costs."""
+    amount = price(plan.model, Usage(plan.tokens))
+    charge = "" if amount == 0 else " · price unknown" if amount is None else f" · ~{dollars(amount)}"
+    return f"{plan.amount(plan.fit.tokens)} / {tokens.brief(plan.budget)} tokens{charge}"
+
+
+def reply_total(record: Record) -> str:
+    if not record.usage:
+        return f"~{tokens.brief(record.tokens)} in · usage not reported"
+    usage = Usage(**record.usage)
+    charge = "" if record.price == 0 else " · price unknown" if record.price is None else f" · {dollars(record.price)}"
+    counts = (usage.input, "in"), (usage.cached, "cached"), (usage.output, "out")
+    return " · ".join(f"{tokens.brief(amount)} {name}" for amount, name in counts if amount) + charge
+
+
+def chat_total(plan: Plan) -> str | None:
+    """What the replies so far have cost, retried ones included. None if they were free."""
+    history = plan.snapshot.history
+
+    def total() -> str | None:
+        prices = [record.price for record in history.records.values()]
+        known, unknown = sum(filter(None, prices)), prices.count(None)
+        if not known:
+            return None
+        return f"chat {dollars(known)}" + (f" and {unknown} of unknown price" if unknown else "")
+
+    return history.memo.get("price", total)

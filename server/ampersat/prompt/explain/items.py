@@ -1,0 +1,81 @@
+"""A Plan as a list: each piece with its source, cost and fate."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+
+from ampersat import tokens
+from ampersat.privacy.secrets import masks_in
+from ampersat.prompt.budget.fit import Fitted
+from ampersat.prompt.budget.stages import MESSAGE_TOKENS, Kept
+from ampersat.prompt.cutting import cost
+from ampersat.prompt.plan import Plan
+from ampersat.store.records import Item, State
+
+
+def items(plan: Plan) -> tuple[Item, ...]:
+    """In the order of the prompt."""
+    fit, snapshot = plan.fit, plan.snapshot
+    system = tokens.count(snapshot.system) + MESSAGE_TOKENS
+    listed = [Item("system", "system prompt", plan.scaled(system), "sent")]
+    if snapshot.tools:
+        names = ", ".join(tool.name for tool in snapshot.tools)
+        listed.append(Item("system", "tools", plan.scaled(fit.front - system), "sent", names))
+    pieces = [(p.role in ("instructions", "map"), _item(plan, p.source, fitted, p.why)) for p, fitted in fit.pieces]
+    listed += [item for in_front, item in pieces if in_front]
+    listed += _history(plan)
+    for mention in plan.mentions:
+        listed += [_item(plan, "mention", part) for part in mention.parts]
+        if not mention.parts:
+            why = "; ".join(notice.message for notice in mention.reading.notices) or mention.reading.about
+            repeated = mention.reading.attachments and "already mentioned"
+            listed.append(Item("mention", mention.typed, 0, mention.state, repeated or why))
+    listed += [_item(plan, "mention", part) for part in plan.given]
+    for change in fit.changes:
+        listed.append(Item("history", change.label, plan.scaled(cost(change, plan.model)), "sent", "stale"))
+    listed += [item for in_front, item in pieces if not in_front]
+    listed += snapshot.automatic.withheld
+    return (*listed, Item("draft", "your words", plan.scaled(fit.words), "sent", masked(snapshot.words)))
+
+
+def by_source(listed: Iterable[Item]) -> dict[str, int]:
+    totals: Counter[str] = Counter()
+    for item in listed:
+        totals[item.source] += item.tokens
+    return dict(+totals)
+
+
+def masked(text: str) -> str:
+    """What is masked in gated text, in a few words."""
+    kinds = Counter(masks_in(text))
+    counted = ", ".join(f"{kind} ×{n}" if n > 1 else kind for kind, n in kinds.items())
+    return counted and f"masked: {counted}"
+
+
+def _item(plan: Plan, source: str, fitted: Fitted, why: str = "") -> Item:
+    fate = (
+        f"{fitted.why} ({plan.scaled(fitted.full):,} tokens in full)" if fitted.why.startswith("over") else fitted.why
+    )
+    reasons = filter(None, (why, fate, masked(fitted.placed.text) if fitted.placed else ""))
+    return Item(source, fitted.attachment.label, plan.scaled(fitted.tokens), fitted.state, "; ".join(reasons))
+
+
+def _history(plan: Plan) -> Iterator[Item]:
+    stage = plan.fit.stage
+    for kept in stage.turns:
+        state, why = _fate(kept)
+        yield Item("history", f"turn {kept.past.turn.number}", plan.scaled(kept.tokens), state, why)
+        if kept.past.turn.number == stage.covered and stage.summary:
+            label, size = f"summary of turns 1-{stage.covered}", plan.scaled(stage.summary_tokens)
+            yield Item("history", label, size, "pending" if stage.compacts else "sent")
+
+
+def _fate(kept: Kept) -> tuple[State, str]:
+    if kept.form == "whole":
+        return "sent", "pinned" if kept.past.turn.pinned else ""
+    if kept.form == "slim":
+        return "compressed", "its attachments are placeholders"
+    if kept.form == "forgotten":
+        return "dropped", "summarised; your earlier words outgrew half the budget"
+    return "compressed", "summarised; your words stay" + (
+        ", with pastes shortened" if kept.words != kept.past.words else ""
+    )

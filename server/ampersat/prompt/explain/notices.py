@@ -1,0 +1,172 @@
+"""Nothing silent: all that a Plan has to tell the user before it is sent."""
+
+import hashlib
+import time
+from collections.abc import Iterator
+from dataclasses import replace
+
+from ampersat.backends.interface import Usage
+from ampersat.backends.models.prices import dollars, price
+from ampersat.chat.mentions import write_mention
+from ampersat.notice import Fix, Notice
+from ampersat.privacy.secrets import MASK
+from ampersat.prompt.budget.fit import Fitted
+from ampersat.prompt.explain.items import masked
+from ampersat.prompt.gather.mentions import MOST_MENTIONS
+from ampersat.prompt.plan import DraftMention, Plan
+from ampersat.prompt.snapshot import PastTurn
+
+_MOST_UNRESOLVED = 4
+_CACHE_SECONDS = 3600
+_LARGE_PREFIX = 4000
+
+
+def notices(plan: Plan) -> list[Notice]:
+    snapshot = plan.snapshot
+    return [
+        *plan.chat.faults(),
+        *snapshot.notices,
+        *snapshot.history.notices,
+        *snapshot.automatic.notices,
+        *_budget(plan),
+        *_old_mentions(plan),
+        *_mentions(plan),
+        *_masks(plan),
+        *_model(plan),
+        *_cache(plan),
+    ]
+
+
+def turn_digest(past: PastTurn) -> str:
+    return hashlib.sha256(f"{past.words}\0{past.reply}".encode()).hexdigest()[:8]
+
+
+def _turns(numbers: list[int]) -> str:
+    if len(numbers) == 1:
+        return f"turn {numbers[0]}"
+    whole_run = numbers[-1] - numbers[0] + 1 == len(numbers)
+    return f"turns {numbers[0]}-{numbers[-1]}" if whole_run else f"{len(numbers)} turns up to turn {numbers[-1]}"
+
+
+def _budget(plan: Plan) -> Iterator[Notice]:
+    if plan.over_budget:
+        yield Notice("over-budget", plan.over_budget, "error")
+        return
+    stage, steps = plan.fit.stage, []
+    if dropped := [piece for piece, fitted in plan.fit.pieces if fitted.why == "over the budget" and not fitted.sent]:
+        steps.append(f"drops {len(dropped)} {'pieces' if dropped[1:] else 'piece'} of automatic context")
+    if slim := [kept.past.turn.number for kept in stage.turns if kept.form == "slim"]:
+        steps.append(f"leaves out the attachments of {_turns(slim)}")
+    if stage.compacts:
+        steps.append(f"first summarises {_turns(list(range(1, stage.covered + 1)))}")
+    if steps:
+        message = f"to stay within {plan.budget:,} tokens, this turn {' and '.join(steps)}"
+        fast = (Fix("Compact now, without a model", command="ampersat.compact", arguments=("fast",)),)
+        yield Notice(
+            "over-budget", message, "warning" if slim or stage.compacts else "info", fixes=fast * stage.compacts
+        )
+    if forgotten := [kept.past.turn.number for kept in stage.turns if kept.form == "forgotten"]:
+        advice = "pin a turn that still matters, or go on with /new"
+        message = f"your earlier words outgrow half the budget, so those of {_turns(forgotten)} are not sent; {advice}"
+        yield Notice("over-budget", message)
+    for piece, fitted in plan.fit.pieces:
+        if piece.role in ("instructions", "included") and fitted.why.startswith("over"):
+            yield _cut(plan, fitted)
+
+
+def _old_mentions(plan: Plan) -> Iterator[Notice]:
+    for kept, old in plan.old_mentions_in(0, len(plan.chat.text)):
+        if kept.form == "whole":
+            yield from old.notices
+            for change in old.changes:
+                sent = next((each for each in plan.fit.changes if each.label == change.label), None)
+                carried = "sends it again" if not sent else "says so" if sent.cut else "carries the diff"
+                message = f"{change.path} has changed since this was sent; the next turn {carried}"
+                yield Notice("stale", message, "info", old.span)
+
+
+def _mentions(plan: Plan) -> Iterator[Notice]:
+    unresolved = [mention for mention in plan.mentions if mention.state == "unresolved"]
+    # A paste full of @scope/package should not bury the draft, but a file that exists always gets its own notice.
+    guesses = [m for m in unresolved if not m.sigil and any("is no file" in n.message for n in m.reading.notices)]
+    guesses.sort(key=lambda mention: not any(notice.fixes for notice in mention.reading.notices))
+    rest = guesses[_MOST_UNRESOLVED:]
+    quiet = {mention.span for mention in rest}
+    for mention in plan.mentions:
+        if mention.span not in quiet:
+            yield from (replace(notice, span=mention.span) for notice in mention.reading.notices)
+        for part in mention.parts:
+            if part.state != "sent":
+                yield replace(_cut(plan, part), span=mention.span, fixes=tuple(_narrowings(plan, mention, part)))
+    yield from (_cut(plan, part) for part in plan.given if part.state != "sent")
+    if rest:
+        message = f"{len(rest)} more that look like mentions are sent as plain text; put a paste in a code fence"
+        yield Notice("unresolved", message, span=min(quiet))
+    if len({mention.typed for mention in plan.chat.draft.body.mentions}) > MOST_MENTIONS:
+        yield Notice("unresolved", f"only the first {MOST_MENTIONS} mentions of a message are read; send fewer at once")
+
+
+def _cut(plan: Plan, part: Fitted) -> Notice:
+    size = f"{part.attachment.label} has {plan.scaled(part.full):,} tokens, {part.why}"
+    if not part.sent:
+        return Notice("cut", f"{size}, and is not sent; mention less")
+    lines = ", ".join(f"{first}-{last}" for first, last in part.sent.shown)
+    return Notice("cut", f"{size}; {plan.scaled(part.tokens):,} are sent" + (f" (lines {lines})" if lines else ""))
+
+
+def _narrowings(plan: Plan, mention: DraftMention, part: Fitted) -> Iterator[Fix]:
+    path = part.attachment.path
+    if not path or mention.sigil or not part.sent:
+        return
+    for first, last in part.sent.shown[:4]:
+        yield Fix(f"Narrow to lines {first}-{last}", write_mention(path, lines=(first, last)))
+    if plan.snapshot.tools:
+        yield Fix("Send the path only", f"`` {path} ``" if "`" in path else f"`{path}`")
+
+
+def _masks(plan: Plan) -> Iterator[Notice]:
+    def notice(where: str, text: str) -> Iterator[Notice]:
+        if found := masked(text):
+            yield Notice("masked", f"{where}: {found}; the model gets a mark in place of each value", "info")
+
+    for mention in plan.mentions:
+        for part in (part for part in mention.parts if part.placed):
+            text = part.placed.text if part.placed else ""
+            yield from (replace(n, span=mention.span) for n in notice(part.attachment.label, text))
+    for part in (*plan.given, *(fitted for _, fitted in plan.fit.pieces)):
+        yield from notice(part.attachment.label, part.placed.text if part.placed else "")
+    for change in plan.fit.changes:
+        yield from notice(change.label, change.text)
+    if len(MASK.findall(plan.snapshot.words)) > len(MASK.findall(plan.chat.draft.body.words)):
+        yield from (replace(n, severity="warning") for n in notice("your words", plan.snapshot.words))
+
+
+def _model(plan: Plan) -> Iterator[Notice]:
+    model, style = plan.model, plan.snapshot.settings.mention_style
+    if model.caveat:
+        yield Notice("model", model.caveat, "info")
+    if model.assumed and model.provider != "none":
+        advice = f"set context_window under [providers.{model.provider}]"
+        yield Notice("model", f"{model.id} is assumed to have a window of {model.window:,} tokens; {advice}", "info")
+    if style in ("path", "read") and not plan.snapshot.tools and plan.mentions:
+        yield Notice("model", f"mention_style {style} needs tools, which this chat lacks; files go inline", "info")
+
+
+def _cache(plan: Plan) -> Iterator[Notice]:
+    """What an edit to an early turn, or a change of model, forfeits of the prefix that was last sent."""
+    record, turns = plan.snapshot.history.last_record, plan.fit.stage.turns
+    if not record or record.created < time.time() - _CACHE_SECONDS:
+        return
+    pairs = zip(turns, record.history, strict=False)
+    edited = next((index for index, (kept, was) in enumerate(pairs) if turn_digest(kept.past) != was), None)
+    if record.model != plan.model.id:
+        cause, span, lost = f"changing from {record.model}", None, plan.fit.front + plan.fit.stage.tokens
+    elif edited is not None and turns[edited].form != "covered":
+        cause, span = f"the edit to turn {edited + 1}", turns[edited].past.turn.message.marker
+        lost = sum(kept.tokens for kept in turns[edited:])
+    else:
+        return
+    if (amount := plan.scaled(lost)) >= _LARGE_PREFIX:
+        cold, warm = price(plan.model, Usage(amount)), price(plan.model, Usage(amount, cached=amount))
+        extra = f", about {dollars(cold - warm)} more" if cold and warm is not None else ""
+        yield Notice("cache", f"{cause} forfeits the cache: {amount:,} tokens are read again{extra}", "hint", span)

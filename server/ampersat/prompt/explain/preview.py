@@ -1,0 +1,51 @@
+"""What a mention would send and cost, for an item of the popup."""
+
+import os
+from dataclasses import replace
+from pathlib import PurePosixPath
+
+from ampersat.chat.file import parse
+from ampersat.chat.mentions import Mention, mention_at
+from ampersat.context.mentions import kind_of
+from ampersat.project.locate import locate
+from ampersat.project.scope import Scope
+from ampersat.prompt.explain.report import fenced, plain
+from ampersat.prompt.gather.mentions import read_mention
+from ampersat.prompt.plan import plan
+from ampersat.prompt.snapshot import Automatic, History, Memo, Snapshot
+
+MAX_PREVIEWED_BYTES = 1_000_000
+_LINES = 14
+_LINE_LENGTH = 160
+
+
+def preview(text: str, scope: Scope, snapshot: Snapshot) -> str:
+    """Markdown. It is read as the mention itself would be, so the gate and the cost are the same."""
+    mention = mention_at(text, 0)
+    if mention is None:
+        return plain(kind_of(text[1:]).help) if len(text) == 2 and text[1] in "#:>$?!~" else ""
+    if not mention.sigil and text.rstrip('"').endswith("/"):
+        return preview(f"@:{text[1:]}", scope, snapshot).partition("\n\n")[2]
+    if _is_huge(mention, scope):
+        return f"Over {MAX_PREVIEWED_BYTES // 1_000_000} MB, so there is no preview."
+    reading = read_mention(mention, scope)
+    if not reading.attachments:
+        return "\n\n".join(map(plain, [notice.message for notice in reading.notices] or [reading.about]))
+    alone = replace(snapshot, chat=parse(text), words="", history=History(), automatic=Automatic(), memo=Memo())
+    planned = plan(replace(alone, readings={mention.typed: reading}))
+    [fitted] = planned.mentions
+    cost = f"**{planned.amount(fitted.raw_tokens)} tokens**"
+    if fitted.state != "sent":
+        cost += f", cut from {planned.amount(sum(part.full for part in fitted.parts))}"
+    first = reading.attachments[0]
+    lines = first.text.rstrip("\n").split("\n", _LINES)
+    head = "\n".join([line[:_LINE_LENGTH] for line in lines[:_LINES]] + ["…"] * (len(lines) > _LINES))
+    suffix = PurePosixPath(first.path or "").suffix[1:]
+    title = " · ".join(filter(None, (cost, plain(reading.about))))
+    return f"{title}\n\n{fenced(head, suffix if suffix.isalnum() else 'text')}" if head else title
+
+
+def _is_huge(mention: Mention, scope: Scope) -> bool:
+    """Merely passing over an item should not read and count a data file."""
+    paths = [] if mention.sigil else locate(mention.likeliest.target, scope.project)
+    return any(os.path.isfile(path) and os.path.getsize(path) > MAX_PREVIEWED_BYTES for path in paths)

@@ -1,0 +1,141 @@
+"""Explain: what a draft would send, or what a past turn did."""
+
+import json
+import re
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, replace
+from typing import Any
+
+from ampersat.backends.formats import body
+from ampersat.backends.interface import Image, Json, Part, Request, Text, ToolCall, ToolResult
+from ampersat.errors import RefusedError
+from ampersat.prompt.explain.chart import Bar, bars, text_bars
+from ampersat.prompt.explain.costs import chat_total, draft_total, reply_total
+from ampersat.prompt.explain.items import by_source, items
+from ampersat.prompt.explain.notices import notices
+from ampersat.prompt.layout import lay_out
+from ampersat.prompt.plan import Plan
+from ampersat.store import record_store
+from ampersat.store.folder import Store
+from ampersat.store.records import Details, Exchange, Item
+
+
+@dataclass(frozen=True)
+class Report:
+    """`request` has `body`, as posted, and `messages` and `tools` for reading."""
+
+    title: str
+    headline: str
+    tokens: int
+    budget: int
+    items: tuple[Item, ...]
+    notes: tuple[str, ...]
+    request: dict[str, Any]
+    bars: tuple[Bar, ...]
+    exchanges: tuple[Exchange, ...] = ()
+
+    def as_json(self) -> Json:
+        return {
+            "tokens": self.tokens,
+            "budget": self.budget,
+            "items": [asdict(item) for item in self.items],
+            "notes": self.notes,
+            "exchanges": [asdict(exchange) for exchange in self.exchanges],
+            "request": self.request["body"],
+        }
+
+
+def details(plan: Plan, request: Request) -> Details:
+    told = (f"{notice.severity}: {notice.message}" for notice in notices(plan))
+    model = plan.model
+    counted = "exact" if model.exact else f"estimates: o200k times {model.scale:.2f}"
+    window = f"The window is {model.window:,} tokens, from {model.window_from}. Counts are {counted}."
+    return Details(
+        items(plan),
+        (window, *plan.snapshot.automatic.notes, *told),
+        {
+            "body": body(model, request) if model.provider != "none" else {},
+            "messages": spoken(request),
+            "tools": [asdict(tool) for tool in request.tools],
+        },
+    )
+
+
+def of_draft(plan: Plan) -> Report:
+    found = details(plan, lay_out(plan))
+    headline = " · ".join(filter(None, (plan.model.id, draft_total(plan), chat_total(plan))))
+    pile = (*bars(plan), Bar("draft", plan.budget, 0, by_source(found.items)))
+    return Report("The draft", headline, plan.tokens, plan.budget, found.items, found.notes, found.request, pile)
+
+
+def of_turn(plan: Plan, store: Store, number: int) -> Report:
+    """Blocks on the store. A draft that already has a reply counts as the last turn."""
+    turns = plan.chat.all_turns
+    if not 1 <= number <= len(turns):
+        raise RefusedError(f"there is no turn {number}; this chat has {len(turns)}, counted from 1")
+    reply = turns[number - 1].reply
+    record = plan.snapshot.history.records.get(reply.id or "") if reply else None
+    found = record and record_store.load_details(store, record)
+    if not record or not found:
+        raise RefusedError(f"there is no record of turn {number}: it was not sent from this project on this machine")
+    headline = f"{record.model} · {reply_total(record)}"
+    report = Report(
+        f"Turn {number}", headline, record.tokens, record.budget, found.items, found.notes, found.request, ()
+    )
+    return replace(report, bars=tuple(bars(plan, upto=number)), exchanges=record.exchanges)
+
+
+def spoken(request: Request) -> list[tuple[str, list[str]]]:
+    """Each message's role and texts."""
+    return [("system", [request.system]), *((m.role, [_text(part) for part in m.parts]) for m in request.messages)]
+
+
+def as_one_text(messages: Sequence[tuple[str, list[str]]]) -> str:
+    """For pasting into another tool."""
+    return "\n\n".join("\n\n".join([f"[{role}]", *texts]) for role, texts in messages) + "\n"
+
+
+def _text(part: Part) -> str:
+    if isinstance(part, Text | ToolResult):
+        return part.text
+    if isinstance(part, ToolCall):
+        return f"{part.name}({json.dumps(part.arguments, ensure_ascii=False)})"
+    return f"({part.media_type}, {part.width}x{part.height})" if isinstance(part, Image) else ""
+
+
+def fenced(text: str, language: str = "text") -> str:
+    """A code block that nothing in `text` can close."""
+    fence = "`" * max(3, max(map(len, re.findall(r"`{3,}", text)), default=0) + 1)
+    return f"{fence}{language}\n{text.removesuffix(chr(10))}\n{fence}"
+
+
+def plain(text: str) -> str:
+    """Text that Markdown shows as it is, on one line."""
+    return re.sub(r"([\\`*\[\]<>|&]|(?<!\w)_|_(?!\w)|~(?=~))", r"\\\1", " ".join(text.split()))
+
+
+def markdown(report: Report) -> str:
+    width = min(60, max(len(item.label) for item in report.items))
+    rows = [
+        f"{i.source:<12}  {i.label:<{width}}  {i.tokens:>7,}  {i.state:<10}  {i.why}".rstrip() for i in report.items
+    ]
+    sections = [
+        f"# {report.title}",
+        plain(report.headline),
+        fenced(text_bars(report.bars)),
+        "## Pieces",
+        fenced("\n".join([f"{'source':<12}  {'what':<{width}}  {'tokens':>7}  {'state':<10}  why", *rows])),
+        "\n".join(f"- {plain(note)}" for note in report.notes),
+    ]
+    return "\n\n".join([*sections, *(f"## {title}\n\n{fenced(text)}" for title, text in full_texts(report))]) + "\n"
+
+
+def full_texts(report: Report) -> list[tuple[str, str]]:
+    """The tool schemas, the messages and the tool steps, each under a title."""
+    tools = "\n".join(json.dumps(tool, ensure_ascii=False) for tool in report.request["tools"])
+    steps = ((f"{e.name}({json.dumps(e.arguments, ensure_ascii=False)})", e.result) for e in report.exchanges)
+    return [
+        *([("Tools", tools)] if tools else []),
+        *((role.capitalize(), "\n\n".join(texts)) for role, texts in report.request["messages"]),
+        *((f"Step {number}", f"{call}\n\n{result}") for number, (call, result) in enumerate(steps, 1)),
+    ]

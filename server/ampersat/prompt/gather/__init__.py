@@ -1,0 +1,1 @@
+"""Does all the reading that a prompt needs, and stores the results in a Snapshot."""

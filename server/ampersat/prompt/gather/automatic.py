@@ -1,0 +1,86 @@
+"""Asking the automatic sources, side by side."""
+
+import asyncio
+import logging
+from dataclasses import replace
+
+from ampersat.context import sources
+from ampersat.context.attachment import Attachment
+from ampersat.context.rules.effects import effects
+from ampersat.context.source import Found, Piece, Question
+from ampersat.errors import AmpersatError, HookError, SettingsError
+from ampersat.notice import Notice
+from ampersat.privacy.gate import patterns
+from ampersat.processes.threads import in_thread
+from ampersat.prompt.gather.mentions import gated
+from ampersat.prompt.snapshot import Automatic, History
+from ampersat.settings.schema import SourceName
+from ampersat.store.records import Item
+
+
+async def read_automatic(question: Question, history: History) -> Automatic:
+    scope = question.scope
+    names = [name for name in sources.SHARES if name in scope.settings.sources]
+    if scope.model.embedded and "codemap" in names:
+        names.remove("codemap")
+    if not names:
+        return Automatic()
+    answers = await asyncio.gather(*(in_thread(_ask, name, question, history) for name in names))
+    return await in_thread(_combined, dict(zip(names, answers, strict=True)), question)
+
+
+def summary_key(history: History) -> str:
+    """It changes when the chat is compacted, which is when the codemap may."""
+    return str(history.covered)
+
+
+def _ask(name: SourceName, question: Question, history: History) -> Found:
+    try:
+        found = (name == "codemap" and _fixed_map(question, history)) or sources.find(name, question)
+        gate = question.scope.workspace.gate
+        pieces = (replace(p, attachment=gated(p.attachment, gate), why=gate.mask(p.why)) for p in found.pieces)
+        return replace(found, pieces=tuple(pieces))
+    except HookError as error:
+        return Found(notices=(Notice("settings", str(error), "error"),))
+    except AmpersatError as error:
+        return Found(notices=(Notice("source", f"{name} is left out: {error}"),))
+    except Exception as error:
+        logging.getLogger(__name__).exception("a source failed")
+        return Found(notices=(Notice("source", f"{name} met a fault in Ampersat ({error!r}); please report it"),))
+
+
+def _fixed_map(question: Question, history: History) -> Found | None:
+    """The map that the chat began with, unless the user has since denied or excluded a file on it."""
+    record, scope = history.last_record, question.scope
+    if not record or record.codemap is None or record.codemap_for != summary_key(history):
+        return None
+    excluded = patterns(scope.settings.exclude)
+    for label in (line.rstrip(":") for line in record.codemap.split("\n") if line[:1].strip()):
+        if excluded.match_file(label) or scope.workspace.gate.refusal(scope.workspace.roots.path(label)):
+            return None
+    attachment = Attachment("codemap", "codemap", record.codemap)
+    return Found((Piece("codemap", attachment, "fixed for this chat", "map"),))
+
+
+def _combined(answers: dict[SourceName, Found], question: Question) -> Automatic:
+    notices = [notice for found in answers.values() for notice in found.notices]
+    try:
+        by_user = patterns(question.scope.settings.exclude)
+    except SettingsError as error:
+        return Automatic(notices=(Notice("settings", f"exclude: {error}", "error"),))
+    by_rule = effects(question)
+    pieces, withheld = [], []
+    for name, found in answers.items():
+        withheld += [Item(name, label, 0, "denied", reason) for label, reason in found.denied]
+        if found.pending:
+            withheld.append(Item(name, name, 0, "pending", "the index is still being built"))
+        for piece in found.pieces:
+            path = piece.attachment.path
+            if path and by_user.match_file(path):
+                withheld.append(Item(piece.source, piece.attachment.label, 0, "dropped", "excluded by a setting"))
+            elif path and piece.role == "turn" and by_rule.excludes(path):
+                withheld.append(Item(piece.source, piece.attachment.label, 0, "dropped", "excluded by a rule"))
+            else:
+                pieces.append(piece)
+    notes = dict.fromkeys(note for found in answers.values() for note in found.notes)
+    return Automatic(tuple(pieces), tuple(withheld), tuple(dict.fromkeys(notices)), tuple(notes))

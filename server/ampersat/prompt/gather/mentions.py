@@ -1,0 +1,64 @@
+"""Reading mentions through their kinds, and passing what they give through the gate."""
+
+import logging
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
+
+from ampersat import tokens
+from ampersat.chat.body import Body
+from ampersat.chat.mentions import Mention
+from ampersat.context.attachment import Attachment, Part
+from ampersat.context.kind import Reading, unresolved
+from ampersat.context.mentions import kind_of
+from ampersat.errors import AmpersatError
+from ampersat.privacy.gate import Gate
+from ampersat.project.scope import Scope
+
+MOST_MENTIONS = 300
+
+
+def gated(attachment: Attachment, gate: Gate) -> Attachment:
+    """Also counts its tokens, so that the event loop finds them remembered."""
+    passed = replace(
+        attachment,
+        label=gate.mask(attachment.label),
+        text=gate.clean(attachment.text),
+        attributes=tuple((name, gate.clean(value)) for name, value in attachment.attributes),
+        parts=tuple(Part(gate.mask(part.name), gate.clean(part.text)) for part in attachment.parts),
+    )
+    if attachment.outline:
+        signatures = gate.clean("\n".join(" ".join(mark.signature.split()) for mark in attachment.outline)).split("\n")
+        pairs = zip(attachment.outline, signatures, strict=False) if len(signatures) == len(attachment.outline) else ()
+        passed = replace(passed, outline=tuple(replace(mark, signature=signature) for mark, signature in pairs))
+    tokens.count(passed.text)
+    return passed
+
+
+def read_mention(mention: Mention, scope: Scope) -> Reading:
+    length = mention.likeliest.length
+    try:
+        # The `@` of a sentence such as "is it @?" opens nothing.
+        if not mention.likeliest.target and mention.sigil:
+            return Reading(length, "text")
+        reading = kind_of(mention.sigil).read(mention, scope)
+        return replace(reading, attachments=tuple(gated(a, scope.workspace.gate) for a in reading.attachments))
+    except AmpersatError as error:
+        return Reading.failed(length, error)
+    except Exception as error:
+        logging.getLogger(__name__).exception("reading a mention failed")
+        return unresolved(length, f"{mention.typed[:length]} met a fault in Ampersat ({error!r}); please report it")
+
+
+def distinct(body: Body) -> list[Mention]:
+    """The mentions to read: each typed text once, up to the limit."""
+    return list({mention.typed: mention for mention in body.mentions}.values())[:MOST_MENTIONS]
+
+
+def resolve(mentions: Iterable[Mention], readings: Mapping[str, Reading]) -> Iterator[tuple[Mention, Reading]]:
+    """The mentions that stand, each with its reading. An `@` inside a longer mention starts none."""
+    end = 0
+    for mention in mentions:
+        reading = readings.get(mention.typed) or Reading(mention.likeliest.length, "pending")
+        if mention.start >= end and reading.state != "text":
+            end = mention.start + reading.length
+            yield mention, reading

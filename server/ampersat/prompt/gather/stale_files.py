@@ -1,0 +1,86 @@
+"""Telling whether a file is still as it was last sent, and what has changed if not."""
+
+import difflib
+import functools
+import os
+from dataclasses import replace
+
+from ampersat import tokens
+from ampersat.errors import DeniedError, UnreadableError
+from ampersat.project.scope import Scope
+from ampersat.prompt.envelope import envelope
+from ampersat.prompt.snapshot import OldMention, PastTurn
+from ampersat.readers.git.line_diff import MOST_LINES_COMPARED, unified
+from ampersat.store.records import Sent
+from ampersat.workspace.files import split_lines
+
+LARGEST_DIFF_TOKENS = 1500
+_DRIFT = 300
+
+
+def with_changes(turns: list[PastTurn], scope: Scope) -> list[PastTurn]:
+    """Only what was last sent is compared: a later mention of the same lines, or of the whole file, replaces it."""
+    superseded: set[object] = set()
+
+    @functools.cache
+    def text_now(label: str) -> str | None:
+        from ampersat.context.mentions.file import read_text
+
+        try:
+            return scope.workspace.gate.clean(read_text(scope.workspace.roots.path(label), scope).text)
+        except (DeniedError, UnreadableError):
+            return None
+
+    def checked(mention: OldMention) -> OldMention:
+        changes, current = [], []
+        for sent in mention.parts:
+            if not sent.path or sent.original is None or {sent.path, (mention.typed, sent.path)} & superseded:
+                continue
+            now = text_now(sent.path)
+            if now is not None and (now == sent.original if sent.is_whole_file else sent.original in f"{now}\n"):
+                current.append(sent)
+            else:
+                changes.append(_change(sent, now, scope))
+        superseded.update(sent.path if sent.is_whole_file else (mention.typed, sent.path) for sent in mention.parts)
+        return replace(mention, changes=tuple(changes), current=tuple(current))
+
+    latest_first = [
+        replace(past, mentions=tuple(map(checked, past.mentions))) if past.mentions else past for past in turns[::-1]
+    ]
+    return latest_first[::-1]
+
+
+def one_line(change: Sent, note: str = "changed too much to show since it was sent above") -> Sent:
+    text = envelope("changed", [("path", change.path), ("note", note)])
+    return Sent(change.label, text, "changed", cut=True, path=change.path)
+
+
+def _change(sent: Sent, now: str | None, scope: Scope) -> Sent:
+    change = Sent(f"changes to {sent.label}", "", "changed", path=sent.path)
+    if now is None:
+        gone = not os.path.lexists(scope.workspace.roots.path(sent.path or ""))
+        return one_line(change, "deleted since it was sent above" if gone else "can no longer be read")
+    old, new = split_lines(sent.original or ""), split_lines(now)
+    old_start = new_start = 0
+    if sent.lines and not sent.is_whole_file and len(old) <= MOST_LINES_COMPARED:
+        old_start = sent.lines[0] - 1
+        new_start, end = _whereabouts(old, new, old_start)
+        new = new[new_start:end]
+    diff = unified(old, new, old_start, new_start)
+    if diff is None or tokens.count(diff) > LARGEST_DIFF_TOKENS:
+        return one_line(change)
+    attributes = [("path", sent.path), ("note", "the file has changed since it was sent above")]
+    return replace(change, text=envelope("changed", attributes, diff or "Only its last line end has changed."))
+
+
+def _whereabouts(old: list[str], new: list[str], start: int) -> tuple[int, int]:
+    """Where lines that stood at `start` are now, judged by their longest unchanged stretch."""
+    low = max(0, start - _DRIFT)
+    matcher = difflib.SequenceMatcher(None, old, new[low : start + len(old) + _DRIFT])
+    anchor = matcher.find_longest_match()
+    if not "".join(old[anchor.a : anchor.a + anchor.size]).strip():
+        return start, start + len(old)
+    near = [
+        b for b in matcher.get_matching_blocks() if b.size and abs(b.b - b.a - anchor.b + anchor.a) <= len(old) + 20
+    ]
+    return max(0, low + near[0].b - near[0].a), low + near[-1].b - near[-1].a + len(old)

@@ -1,0 +1,1 @@
+"""Turns things that are not plain files into text: web pages, terminal output, git and documents."""

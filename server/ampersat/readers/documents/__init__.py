@@ -1,0 +1,1 @@
+"""Converts PDFs and Jupyter notebooks to text."""

@@ -1,0 +1,57 @@
+"""Files whose bytes are not what a reader wants, known by their content: notebooks and PDFs."""
+
+import functools
+import os
+from pathlib import Path
+
+from ampersat.decoding import decode
+from ampersat.errors import BinaryError
+from ampersat.privacy.gate import Gate
+from ampersat.project.scope import Scope
+from ampersat.readers.documents.notebook import may_be_notebook, notebook_text
+from ampersat.readers.documents.pdf import SNIFFED_BYTES, is_pdf, pdf_text
+from ampersat.workspace.files import File, read_regular
+
+
+def read_document(path: Path, scope: Scope, *, typed: bool) -> File | None:
+    """A notebook or PDF as masked text, whose lines are not those of the file. None for any other file."""
+    workspace = scope.workspace
+    target = workspace.admit(path, typed=typed)
+    label = workspace.roots.label(target)
+    buffer = workspace.editor.at(target)
+    if buffer and may_be_notebook(buffer.text[:SNIFFED_BYTES]):
+        text = _unsaved(buffer.text, workspace.gate)
+    elif buffer and not (is_pdf(buffer.text[:SNIFFED_BYTES].encode(errors="replace")) and target.exists()):
+        return None
+    elif _may_be_document(read_regular(target, label, SNIFFED_BYTES)):
+        status = os.stat(target)
+        text = _saved(target, label, (status.st_mtime_ns, status.st_ctime_ns, status.st_size), workspace.gate)
+    else:
+        return None
+    return None if text is None else File(target, label, text)
+
+
+def document_text(data: bytes, name: str) -> str | None:
+    """The same for bytes from elsewhere. The text is not masked."""
+    if not _may_be_document(data[:SNIFFED_BYTES]):
+        return None
+    return pdf_text(data, name) if is_pdf(data[:SNIFFED_BYTES]) else notebook_text(decode(data, name).text)
+
+
+def _may_be_document(start: bytes) -> bool:
+    try:
+        return is_pdf(start) or (b"{" in start[:64] and may_be_notebook(decode(start, "").text))
+    except BinaryError:
+        return False
+
+
+@functools.lru_cache(maxsize=32)
+def _saved(path: Path, label: str, version: tuple[int, ...], gate: Gate) -> str | None:
+    text = document_text(read_regular(path, label), label)
+    return text and gate.mask(text)
+
+
+@functools.lru_cache(maxsize=4)
+def _unsaved(source: str, gate: Gate) -> str | None:
+    text = notebook_text(source)
+    return text and gate.mask(text)

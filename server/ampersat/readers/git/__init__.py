@@ -1,0 +1,1 @@
+"""Reads a repository's status, commits and diffs."""

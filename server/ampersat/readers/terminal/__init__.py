@@ -1,0 +1,1 @@
+"""Runs commands, records their output and strips terminal control codes from it."""

@@ -1,0 +1,80 @@
+"""Running a draft's `!CMD` line, which only the user's Run action does."""
+
+import contextlib
+import os
+import subprocess
+import sys
+import threading
+import time
+from collections.abc import Iterator
+
+from ampersat.errors import RefusedError
+from ampersat.project.project import Project
+from ampersat.readers.terminal.recording import Recording, Tape
+
+MAX_SECONDS = 600
+_TICK = 0.05
+_LINGER_SECONDS = 2
+# It waits for its input to close, which the system sees to even if the server is killed.
+_WATCHDOG = 'read _; kill -s TERM -- "-$0" && sleep 1 && kill -s KILL -- "-$0"'
+
+
+def run_line(project: Project, command: str, stop: threading.Event) -> str:
+    """Runs it in the user's shell at the project's root, with no input, and records it. Returns how it ended."""
+    recording, note = Recording(project, command, project.root), None
+    give_up = time.monotonic() + MAX_SECONDS
+    with _started(command, project) as child:
+        copying = threading.Thread(target=_copy, args=(child, recording.tape), daemon=True)
+        copying.start()
+        recording.follow()
+        while child.poll() is None and note is None:
+            if stop.wait(_TICK):
+                note = "stopped by the user"
+            elif time.monotonic() > give_up:
+                note = f"stopped at the limit of {MAX_SECONDS} s; `ampersat run` has none"
+    status = child.wait()
+    copying.join(_LINGER_SECONDS)
+    exit_code = 128 - status if status < 0 else status
+    recording.end(exit_code, note)
+    return note or f"exit code {exit_code}"
+
+
+@contextlib.contextmanager
+def _started(command: str, project: Project) -> Iterator["subprocess.Popen[bytes]"]:
+    """Whatever the command started ends with this block."""
+    try:
+        child = subprocess.Popen(
+            command,
+            shell=True,
+            executable=None if sys.platform == "win32" else os.environ.get("SHELL") or None,
+            cwd=project.root,
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            start_new_session=True,
+        )
+    except (OSError, ValueError) as error:
+        raise RefusedError(f"the command cannot start ({error}); check the line, and SHELL") from None
+    if sys.platform == "win32":
+        try:
+            yield child
+        finally:
+            if child.poll() is None:
+                subprocess.run(["taskkill", "/T", "/F", "/PID", str(child.pid)], capture_output=True)
+    else:
+        watchdog = subprocess.Popen(
+            ["/bin/sh", "-c", _WATCHDOG, str(child.pid)],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.DEVNULL,
+            start_new_session=True,
+        )
+        with watchdog:
+            yield child
+
+
+def _copy(child: "subprocess.Popen[bytes]", tape: Tape) -> None:
+    if output := child.stdout:
+        with output:
+            while data := os.read(output.fileno(), 65_536):
+                tape.add(data)

@@ -1,0 +1,168 @@
+"""Fetching a page, within limits of size, time and redirects. No cookie or key is ever sent."""
+
+import asyncio
+import contextlib
+import re
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import httpx
+
+from ampersat.decoding import decode, with_line_feeds
+from ampersat.errors import BinaryError, DeniedError, UnreadableError
+from ampersat.processes.threads import in_thread
+from ampersat.processes.worker import Worker, WorkerEnded
+from ampersat.readers.documents.convert import document_text
+from ampersat.readers.documents.pdf import SNIFFED_BYTES, is_pdf
+from ampersat.readers.web.addresses import Resolver, may_follow, resolve
+
+MAX_BYTES = 3_000_000
+MAX_PDF_BYTES = 20_000_000
+MAX_SECONDS = 20
+MAX_REDIRECTS = 5
+_HEADERS = {
+    "User-Agent": "Mozilla/5.0 (compatible; Ampersat)",
+    "Accept": "text/markdown, text/html;q=0.9, text/plain;q=0.8, */*;q=0.5",
+}
+_HTML = re.compile(r"(?is)\s*(?:<\?xml[^>]*>\s*|<!--.*?-->\s*)?<(?:!doctype html|html|head|body)\b")
+_SAVE = "save the page from a browser and mention the file"
+
+
+@dataclass(frozen=True)
+class Page:
+    """`url` is where the redirects ended. `cut` says that it went on past the limit of size."""
+
+    url: str
+    title: str
+    text: str
+    cut: bool
+    fetched_at: float
+
+
+def fetch(url: str, resolver: Resolver = resolve) -> Page:
+    """Blocks. Raises UnreadableError, or DeniedError for a redirect that the guard refuses."""
+    try:
+        response, data, cut = asyncio.run(asyncio.wait_for(_follow(url, resolver), MAX_SECONDS))
+    except TimeoutError:
+        raise UnreadableError(f"{url} did not arrive within {MAX_SECONDS} s; try again, or {_SAVE}") from None
+    except (httpx.HTTPError, httpx.InvalidURL, ValueError, OverflowError, ImportError) as error:
+        cause = _cause(error)
+        raise UnreadableError(f"{url} cannot be fetched ({cause}); check the address and the network") from None
+    final = str(response.url.copy_with(userinfo=b"", fragment=None))
+    title, text = _readable(response, data, final, cut)
+    if not text.strip():
+        raise UnreadableError(f"{url} has no text, as when scripts draw a page; {_SAVE}")
+    ending = f"\n\n[... the page goes on past {MAX_BYTES // 1_000_000} MB ...]\n" if cut else "\n"
+    return Page(final, title, text.rstrip() + ending, cut, time.time())
+
+
+def _cause(error: BaseException) -> str:
+    """httpx wraps the system's plain reason, such as a refused connection, in vaguer ones."""
+    while deeper := error.__cause__ or error.__context__:
+        error = deeper.exceptions[0] if isinstance(deeper, BaseExceptionGroup) else deeper
+    return "the connection was refused" if isinstance(error, ConnectionRefusedError) else str(error) or "no answer"
+
+
+async def _follow(url: str, resolver: Resolver) -> tuple[httpx.Response, bytes, bool]:
+    target = httpx.URL(url)
+    before: list[Sequence[str]] = []
+    async with httpx.AsyncClient(headers=_HEADERS, timeout=None) as client:
+        for _ in range(MAX_REDIRECTS + 1):
+            if target.scheme not in ("http", "https"):
+                raise UnreadableError(f"{url} leads to {target.scheme}:, and only http and https are fetched")
+            if not 0 < (target.port or 80) < 65_536:
+                raise UnreadableError(f"{url} names port {target.port}, which cannot exist; check the address")
+            addresses = await in_thread(resolver, target.raw_host.decode())
+            guard = _Guard(url, target, tuple(before))
+            guard.check(addresses)
+            before.append(addresses)
+            async with client.stream("GET", target, extensions={"trace": guard.trace}) as response:
+                before += guard.reached
+                if response.next_request is None:
+                    _check_status(url, response)
+                    return response, *await _body(response)
+                target = response.next_request.url
+            client.cookies.clear()
+    raise UnreadableError(f"{url} redirects more than {MAX_REDIRECTS} times; mention the address where it ends")
+
+
+class _Guard:
+    """A name may resolve differently a moment later, so the address that is reached is judged too, before asking."""
+
+    def __init__(self, typed: str, target: httpx.URL, before: Sequence[Sequence[str]]) -> None:
+        self._typed, self._target, self._before = typed, target, before
+        self._direct = False
+        self.reached: list[Sequence[str]] = []
+
+    def check(self, addresses: Sequence[str]) -> None:
+        if not may_follow(self._before, addresses):
+            advice = "mention that address itself if you mean it"
+            raise DeniedError(
+                f"{self._typed} is public and redirects to {self._target.host}, which is private; {advice}"
+            )
+
+    async def trace(self, event: str, details: dict[str, Any]) -> None:
+        if event == "connection.connect_tcp.started":
+            self._direct = details["host"] == self._target.raw_host.decode()
+        elif event == "connection.connect_tcp.complete" and self._direct:
+            self.reached = [[details["return_value"].get_extra_info("server_addr")[0]]]
+            try:
+                self.check(self.reached[0])
+            except DeniedError:
+                await details["return_value"].aclose()
+                raise
+
+
+def _check_status(url: str, response: httpx.Response) -> None:
+    if not response.is_success:
+        status = response.status_code
+        advice = (
+            _SAVE if status in (401, 403) else "try later" if status == 429 or status >= 500 else "check the address"
+        )
+        raise UnreadableError(
+            f"{url} answered {status} {httpx.codes.get_reason_phrase(status)}".rstrip() + f"; {advice}"
+        )
+
+
+async def _body(response: httpx.Response) -> tuple[bytes, bool]:
+    """The limit counts bytes after decompression."""
+    data = bytearray()
+    async for chunk in response.aiter_bytes():
+        data += chunk
+        if len(data) > (MAX_PDF_BYTES if is_pdf(bytes(data[:SNIFFED_BYTES])) else MAX_BYTES):
+            return bytes(data[: data.rfind(b"\n", MAX_BYTES - 10_000, MAX_BYTES) + 1 or MAX_BYTES]), True
+    return bytes(data), False
+
+
+def _readable(response: httpx.Response, data: bytes, url: str, cut: bool) -> tuple[str, str]:
+    if cut and is_pdf(data[:SNIFFED_BYTES]):
+        raise UnreadableError(f"{url} is a PDF of over {MAX_PDF_BYTES // 1_000_000} MB; save it and mention the file")
+    if (document := document_text(data, url)) is not None:
+        return "", document
+    kind = response.headers.get("content-type", "").partition(";")[0].strip().lower()
+    text = with_line_feeds(_decoded(data, response.charset_encoding, url, kind))
+    if "html" not in kind and not (kind in ("", "application/octet-stream") and _HTML.match(text[:2000])):
+        return "", text
+    from ampersat.readers.web.html_content import as_markdown
+
+    try:
+        with contextlib.closing(Worker()) as worker:
+            return worker.call(as_markdown, text, url)
+    except WorkerEnded:
+        raise UnreadableError(f"{url} is too tangled to read; copy the part that matters to a file") from None
+
+
+def _decoded(data: bytes, charset: str | None, url: str, kind: str) -> str:
+    """Servers call anything Latin-1, so the declared charset counts only for bytes that are not sound UTF-8."""
+    try:
+        decoded = decode(data, url)
+    except BinaryError:
+        raise BinaryError(f"{url} is {kind or 'binary'}, not text; save it and mention the file") from None
+    declared = re.search(rb"""(?i)<meta[^>]{0,200}charset=["']?([-\w]+)""", data[:4096])
+    name = (charset or (declared[1].decode() if declared else "")).lower()
+    if decoded.guessed and name:
+        with contextlib.suppress(LookupError, ValueError):
+            return data.decode("cp1252" if name in ("iso-8859-1", "latin1") else name)
+    return decoded.text
