@@ -12,8 +12,8 @@ from ampersat.backends import formats, keys
 from ampersat.backends.providers import resolve
 from ampersat.errors import ModelError
 from ampersat.settings.schema import Settings
+from scripts.programs import unavailable
 from tests.backends.streams import reply
-from tests.support.programs import unavailable
 from tests.support.wire import HTTP_APIS, Played, WireServer, asking, hear, model_for, words
 
 KEY = "made-up-key-0123456789"

@@ -3,7 +3,7 @@ import re
 import pytest
 
 from ampersat.settings.layers import merge, user_layer
-from tests.docs.reference import DOCS, pages
+from scripts.reference import DOCS, pages
 
 PAGES = [DOCS.parent / "README.md", *sorted(DOCS.glob("*.md"))]
 

@@ -8,7 +8,7 @@ from ampersat.code.usages import MOST_FILES_READ
 from ampersat.context.mentions import kind_of
 from ampersat.context.mentions.symbol import MOST_USAGES, offers
 from ampersat.workspace.buffers import Buffer
-from tests.index.test_parsing import DEFINED, ROUNDING, text_of
+from tests.index.symbols.test_parsing import DEFINED, ROUNDING, text_of
 
 AUTH = """\
 class Session:

@@ -1,7 +1,7 @@
 """The evidence for each passage, and what each kind of it weighs.
 
 Scores are logarithms of odds: of a file, and of a passage within its file. Most evidence is first scaled so that the
-best file of a wanted kind has 1. tests/benchmarks/retrieval.py judges a change here.
+best file of a wanted kind has 1. benchmarks/retrieval.py judges a change here.
 """
 
 import sqlite3

@@ -1,0 +1,80 @@
+"""How often the right file is ranked high, with and without vectors, beside SQLite's BM25 over whole files.
+
+AMPERSAT_CASES names a JSON Lines file. Each case has `package` (`pypi:NAME==VERSION` or `npm:NAME@VERSION`), `query`,
+`relevant` (paths) and perhaps `fix_line`, a line of the first path that should reach the model.
+"""
+
+import asyncio
+import contextlib
+import json
+import math
+import os
+import re
+import sqlite3
+import statistics
+from collections import defaultdict
+from pathlib import Path
+
+from ampersat.chat.file import parse
+from ampersat.context.sources.search import ranked
+from ampersat.index.vectors.builder import Embedder
+from ampersat.project.project import Project
+from ampersat.prompt.explain.report import as_one_text, spoken
+from ampersat.prompt.gather.gather import Occasion, gather, scope_of
+from ampersat.prompt.layout import lay_out
+from ampersat.prompt.plan import plan
+from ampersat.settings.schema import SOURCES
+from benchmarks.corpus import corpus
+from benchmarks.measuring import WITHOUT_VECTORS, keep_vectors, scratch
+
+
+def judged(paths, relevant):
+    ranks = [rank for rank, path in enumerate(list(dict.fromkeys(paths))[:10]) if path in relevant]
+    gain, ideal = (sum(1 / math.log2(rank + 2) for rank in each) for each in (ranks, range(min(10, len(relevant)))))
+    return {"first": 0 in ranks, "top5": min(ranks, default=5) < 5, "ndcg10": gain / ideal}
+
+
+def ours(project, case, sources):
+    snapshot = asyncio.run(gather(project, parse(case["query"]), Occasion(settling=True, flags={"sources": sources})))
+    scores = judged(
+        (hit.file.label for hit in ranked(case["query"], scope_of(project, snapshot), 100)), case["relevant"]
+    )
+    if case.get("fix_line"):
+        line = (project.root / case["relevant"][0]).read_text("utf-8", "replace").split("\n")[case["fix_line"] - 1]
+        scores["fix_line_sent"] = line.strip() in as_one_text(spoken(lay_out(plan(snapshot))))
+    return scores
+
+
+def plain_bm25(project, cases):
+    with contextlib.closing(sqlite3.connect(":memory:")) as db:
+        db.execute("CREATE VIRTUAL TABLE files USING fts5(path, text)")
+        texts = ((label, (project.root / label).read_text("utf-8", "replace")) for label in project.paths.files())
+        db.executemany("INSERT INTO files VALUES (?, ?)", (row for row in texts if "\0" not in row[1]))
+        for case in cases:
+            query = " OR ".join(f'"{word}"' for word in set(re.findall(r"[^\W_]+", case["query"].lower())))
+            rows = db.execute("SELECT path FROM files WHERE files MATCH ? ORDER BY rank LIMIT 10", [query])
+            yield judged((path for (path,) in rows), case["relevant"])
+
+
+def run():
+    if "AMPERSAT_CASES" not in os.environ:
+        return {"not run": "set AMPERSAT_CASES to a file of cases"}
+    cases, results = defaultdict(list), defaultdict(list)
+    for case in map(json.loads, Path(os.environ["AMPERSAT_CASES"]).read_bytes().splitlines()):
+        cases[case["package"]].append(case)
+    with scratch() as sandbox:
+        sandbox.settings(window=200_000)
+        keep_vectors(sandbox)
+        for package, group in cases.items():
+            project = Project(corpus(package))
+            with contextlib.closing(project.indexes):
+                settings = project.configure().settings
+                project.catalog.wait()
+                results["plain BM25"] += plain_bm25(project, group)
+                results["without vectors"] += (ours(project, case, WITHOUT_VECTORS) for case in group)
+                project.catalog.vectors.build(Embedder.of(settings), lambda _message, _fraction: None)
+                results["with vectors"] += (ours(project, case, SOURCES) for case in group)
+    return {
+        name: {key: round(statistics.mean(row[key] for row in rows if key in row), 3) for key in max(rows, key=len)}
+        for name, rows in results.items()
+    }

@@ -1,3 +1,0 @@
-from tests.support.real_models import llama, ollama
-
-__all__ = ["llama", "ollama"]

@@ -1,0 +1,163 @@
+import json
+import re
+
+from playwright.sync_api import expect
+
+from tests.real.editors.vscode.window import SEND
+
+
+def test_one_key_opens_a_chat_beside_the_code_with_the_selection_mentioned(window, model):
+    window.open("src/auth/session.py")
+    window.press("Control+Home", *["ArrowDown"] * 3, "Shift+ArrowDown", "Shift+ArrowDown")
+    window.new_chat()
+    window.type("is this right?")
+    window.saved(lambda text: text.endswith("@src/auth/session.py:4-5 is this right?"))
+    expect(window.page.locator(".editor-group-container")).to_have_count(2)
+    window.press(SEND)
+    window.see("Understood.")
+    assert "return age > LIFETIME" in model.last and "3600" not in model.last
+    assert window.sandbox.git("status", "--porcelain") == ""
+
+
+def test_a_mention_completes_becomes_a_chip_and_previews(chat):
+    chat.type("Read @authsess")
+    expect(chat.menu.first).to_contain_text("session.py")
+    chat.press("Enter")
+    chat.saved(lambda text: text.rstrip().endswith("Read @src/auth/session.py"))
+    chat.until(lambda: chat.chips()[-1:] == ["@src/auth/session.py"])
+    chat.until(lambda: re.search(r"session\.py\W*\d+", chat.shown()))
+    expect(chat.status).to_contain_text(re.compile(r"scripted.*\d"))
+    chat.press("Escape", "Home", *["ArrowRight"] * 9)
+    expect(chat.hover()).to_contain_text("LIFETIME = 3600")
+
+
+def test_markdown_and_its_fences_keep_their_colours(chat):
+    chat.type("plain\n```python\nimport os\n```\n")
+
+    def colour(word):
+        return chat.editor.locator(".view-line span span", has_text=word).evaluate("e => getComputedStyle(e).color")
+
+    chat.until(lambda: colour("import") != colour("plain"))
+
+
+def test_going_over_the_budget_is_a_warning_before_sending(window, model):
+    window.sandbox.settings(window=4000)
+    window.new_chat()
+    window.type("Summarise @long.txt please")
+    expect(window.editor.locator(".squiggly-warning").first).to_be_attached()
+    window.command("View: Focus Problems")
+    expect(window.page.locator(".markers-panel")).to_contain_text("over the budget")
+    window.press("Control+j")
+    assert not model.requests
+
+
+def test_files_are_added_from_the_editor_and_the_explorer(chat):
+    chat.open("src/cart.py")
+    chat.press("Control+k", "a")
+    chat.wait_for_focus(chat.chat.name)
+    chat.saved(lambda text: text.endswith("@src/cart.py "))
+    chat.page.locator(".explorer-folders-view .monaco-list-row", has_text="notes.txt").click(button="right")
+    chat.take_from_menu("Add to Ampersat Chat")
+    chat.saved(lambda text: text.endswith("@src/cart.py @notes.txt "))
+
+
+def test_unsaved_code_the_selection_and_problems_reach_the_model(window, model):
+    window.sandbox.write({"broken.json": '{"a": 1 "b": 2}\n'})
+    window.open("broken.json")
+    expect(window.editor.locator(".squiggly-error").first).to_be_attached()
+    window.open("notes.txt")
+    window.press("Control+End")
+    window.type("Or on Monday.")
+    window.press("Control+Home", "Shift+End")
+    window.new_chat()
+    window.press("Shift+Home")
+    window.type("See @$selection and @$problems now")
+    window.ask(model)
+    assert "Ship on Friday." in model.last and "Expected comma" in model.last and "Monday" not in model.last
+    window.type("And @notes.txt too")
+    window.ask(model)
+    assert "Or on Monday." in model.last
+    assert window.sandbox.read("notes.txt") == "Ship on Friday.\n"
+    window.open("notes.txt")
+    window.command("File: Revert File")
+    (window.sandbox.root / "broken.json").unlink()
+
+
+def test_a_long_open_file_sends_the_lines_around_the_cursor(window, model):
+    window.sandbox.settings(sources=["open_files"], automatic_limit=500)
+    window.open("long.txt")
+    window.press("Control+End")
+    window.new_chat()
+    window.type("Why?")
+    window.ask(model)
+    assert "line 2999 of" in model.last and "line 1 of" not in model.last
+
+
+def test_the_last_terminal_command_is_a_mention_however_quick(window, model):
+    window.page.evaluate("navigator.clipboard.writeText('mine')")
+    window.command("Terminal: Create New Terminal")
+    screen = window.page.locator(".terminal-wrapper.active .xterm-rows")
+    expect(screen).to_contain_text("ready$")
+    window.type("sh -c 'sleep 1; echo slow-$((6*7)); sleep 1; exit 3'\n")
+    expect(window.page.locator(".terminal-command-decoration.error")).to_have_count(1)
+    window.type("echo quick-$((6*7))\n")
+    expect(window.page.locator(".terminal-command-decoration.success")).to_have_count(1)
+    window.new_chat()
+    window.type("Compare @>last with @>fail please")
+    window.ask(model)
+    assert "quick-42" in model.last and "slow-42" in model.last
+    assert window.clipboard() == "mine"
+    window.command("Terminal: Kill All Terminals")
+
+
+def test_an_earlier_chat_is_found_by_its_title(chat):
+    chat.type("Why do the walruses time out?")
+    chat.saved(lambda text: text.endswith("time out?"))
+    chat.command("View: Close All Editors")
+    chat.command("Ampersat: Open Earlier Chat")
+    expect(chat.choices.filter(has_text="walruses")).to_contain_text("main")
+    chat.choose("walruses")
+    chat.wait_for_focus(chat.chat.name)
+    chat.type(" Again")
+    chat.saved(lambda text: text.endswith("time out? Again"))
+
+
+def test_picking_a_model_writes_the_front_matter(chat, model):
+    model.pages["/v1/models"] = ("application/json", json.dumps({"data": [{"id": "scripted"}, {"id": "other"}]}))
+    chat.status.click()
+    chat.choose("test/other")
+    chat.saved(lambda text: text.startswith("---\nmodel: test/other\n---\n"))
+    expect(chat.status).to_contain_text("other")
+
+
+def test_copy_puts_the_assembled_prompt_on_the_clipboard(chat, model):
+    chat.type("Review @src/cart.py please\n/copy ")
+    chat.press(SEND)
+    chat.until(lambda: "return sum(prices)" in chat.clipboard())
+    assert "Review @src/cart.py please" in chat.clipboard() and not model.requests
+
+
+def test_explain_draws_the_pile_and_leaves_text_as_text(chat, model):
+    chat.type("<b>bold</b> @src/cart.py please")
+    chat.ask(model)
+    chat.type("And then?")
+    chat.command("Ampersat: Explain What Is Sent")
+    panel = chat.page.frame_locator("iframe.webview").frame_locator("#active-frame")
+    expect(panel.locator("svg.pile")).to_have_count(3)
+    expect(panel.locator("table").first).to_contain_text("history")
+    expect(panel.locator("b")).to_have_count(0)
+    panel.get_by_text("Open the full report").click()
+    expect(chat.editor).to_have_attribute("data-uri", re.compile(r"(?<!\.chat)\.md$"))
+
+
+def test_another_tools_prompt_is_claimed_by_pattern_and_expands(window):
+    window.configure({"ampersat.promptPatterns": ["agent-*.md"]})
+    window.chat = window.sandbox.root.parent / "agent-1.md"
+    window.chat.write_text("Fix @#is_expired please\n")
+    window.open("../agent-1.md")
+    expect(window.editor.locator(".squiggly-warning").first).to_be_attached()
+    window.command("Ampersat: Expand Mentions")
+    window.see("src/auth/session.py")
+    window.press("Control+s")
+    window.saved(lambda text: "@#" not in text and "src/auth/session.py" in text)
+    window.configure({})
