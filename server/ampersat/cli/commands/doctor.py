@@ -20,7 +20,7 @@ from ampersat.backends.models import discovery
 from ampersat.backends.models.describe import describe
 from ampersat.backends.providers import shown
 from ampersat.cli.editors import emacs, helix, installation, neovim, vscode
-from ampersat.cli.editors.lines import mentions_ampersat
+from ampersat.cli.editors.snippet import mentions_ampersat
 from ampersat.errors import AmpersatError, SettingsError
 from ampersat.index.build import database
 from ampersat.project.project import Project

@@ -8,7 +8,7 @@ import click
 
 from ampersat.cli.commands import setup_model
 from ampersat.cli.editors import emacs, helix, installation, neovim, vscode
-from ampersat.cli.editors.lines import Lines, mentions_ampersat
+from ampersat.cli.editors.snippet import Lines, mentions_ampersat
 
 
 @click.group("setup")

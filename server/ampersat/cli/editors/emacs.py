@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from ampersat.cli.editors.lines import Lines, config_home
+from ampersat.cli.editors.snippet import Lines, config_home
 
 PROGRAMS = ("emacs",)
 USAGE = "Then run `ampersat chat`. C-M-i completes a mention, C-c C-c sends, and C-c C-k stops."

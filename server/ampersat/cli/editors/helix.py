@@ -5,7 +5,7 @@ import os
 import sys
 from pathlib import Path
 
-from ampersat.cli.editors.lines import Lines, config_home
+from ampersat.cli.editors.snippet import Lines, config_home
 
 PROGRAMS = ("hx", "helix")
 USAGE = "Then run `ampersat chat`. Type @ for the popup; Space k shows a mention, and Space a has Send."

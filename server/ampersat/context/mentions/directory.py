@@ -6,7 +6,7 @@ from pathlib import Path
 
 from ampersat.chat.mentions import Candidate, Mention, write_mention
 from ampersat.context.attachment import Attachment
-from ampersat.context.completion.file_offers import FIRST_BATCH_SECONDS
+from ampersat.context.completion.files import FIRST_BATCH_SECONDS
 from ampersat.context.completion.typed_path import entries, mention_of, unquoted
 from ampersat.context.kind import Kind, Offer, Reading, unresolved
 from ampersat.errors import AmpersatError, DeniedError, UnreadableError

@@ -10,7 +10,7 @@ from ampersat import tokens
 from ampersat.chat.mentions import Candidate, Mention, spellings, write_mention
 from ampersat.code.definitions import landmarks, named
 from ampersat.context.attachment import Attachment, excerpt
-from ampersat.context.completion.file_offers import offers
+from ampersat.context.completion.files import offers
 from ampersat.context.kind import Kind, Place, Reading, unresolved
 from ampersat.errors import BinaryError, DeniedError, UnreadableError
 from ampersat.notice import Fix, Notice

@@ -8,7 +8,7 @@ from ampersat.code.definitions import Meaning, dotted, landmark, meanings, spell
 from ampersat.code.symbol_view import SymbolView, is_ready, symbol_view
 from ampersat.code.usages import Usage, Usages, usages
 from ampersat.context.attachment import Attachment, excerpt
-from ampersat.context.completion.symbol_offers import offers, similar
+from ampersat.context.completion.symbols import offers, similar
 from ampersat.context.kind import Kind, Place, Reading, unresolved
 from ampersat.index.symbols.parsed import SECONDARY, Definition
 from ampersat.notice import Fix

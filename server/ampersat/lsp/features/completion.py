@@ -59,7 +59,7 @@ def register(server: Server) -> None:
 
 
 async def _offers(chat: OpenChat, typing: Typing) -> Sequence[Offer]:
-    from ampersat.context.completion.offers import command_offers, mention_offers, option_offers
+    from ampersat.context.completion.chat_syntax import command_offers, mention_offers, option_offers
 
     if typing.what == "command":
         return command_offers(typing.text)

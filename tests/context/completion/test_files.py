@@ -1,7 +1,7 @@
 import pytest
 
 from ampersat.chat.mentions import mention_at
-from ampersat.context.completion.file_offers import offers
+from ampersat.context.completion.files import offers
 from ampersat.context.mentions import directory
 from ampersat.project.project import Project
 from ampersat.project.scope import Scope
