@@ -37,7 +37,7 @@ def judged(paths, relevant):
 def ours(project, case, sources):
     snapshot = asyncio.run(gather(project, parse(case["query"]), Occasion(settling=True, flags={"sources": sources})))
     scores = judged(
-        (hit.file.label for hit in ranked(case["query"], scope_of(project, snapshot), 100)), case["relevant"]
+        (hit.file.relpath for hit in ranked(case["query"], scope_of(project, snapshot), 100)), case["relevant"]
     )
     if case.get("fix_line"):
         line = (project.root / case["relevant"][0]).read_text("utf-8", "replace").split("\n")[case["fix_line"] - 1]
@@ -48,7 +48,7 @@ def ours(project, case, sources):
 def plain_bm25(project, cases):
     with contextlib.closing(sqlite3.connect(":memory:")) as db:
         db.execute("CREATE VIRTUAL TABLE files USING fts5(path, text)")
-        texts = ((label, (project.root / label).read_text("utf-8", "replace")) for label in project.paths.files())
+        texts = ((relpath, (project.root / relpath).read_text("utf-8", "replace")) for relpath in project.paths.files())
         db.executemany("INSERT INTO files VALUES (?, ?)", (row for row in texts if "\0" not in row[1]))
         for case in cases:
             query = " OR ".join(f'"{word}"' for word in set(re.findall(r"[^\W_]+", case["query"].lower())))

@@ -44,12 +44,22 @@ class RefusedError(AmpersatError):
 
 
 class ModelError(AmpersatError):
-    """A model or its server failed. `passing` faults are worth a retry, after `retry_after` seconds if given."""
+    """A model or its server failed.
+
+    `passing` is true for a RetryableError. `retry_after` is the number of seconds that the server asked us to wait.
+    """
 
     def __init__(self, message: str, *, passing: bool = False, retry_after: float | None = None) -> None:
         super().__init__(message)
         self.passing = passing
         self.retry_after = retry_after
+
+
+class RetryableError(ModelError):
+    """A model's server failed in a way that may pass, such as a rate limit or a dropped connection."""
+
+    def __init__(self, message: str, *, retry_after: float | None = None) -> None:
+        super().__init__(message, passing=True, retry_after=retry_after)
 
 
 class WindowError(ModelError):

@@ -29,7 +29,7 @@ _SEAM = re.compile(r"\n(?=[ \t]+\S|[^\s/])")
 _BLOCK = 2048
 # tiktoken panics on a very long run of one kind of character. A forced cut is off by a token at most.
 _LONGEST_BLOCK = 32_768
-_MOST_REMEMBERED = 50_000
+_MAX_REMEMBERED = 50_000
 
 _loading = threading.Lock()
 _counts: dict[tuple[int, int], int] = {}
@@ -66,7 +66,7 @@ def count(text: str) -> int:
     if known is None:
         blocks = list(_blocks(text))
         known = len(_encode(text)) if len(blocks) == 1 else sum(map(count, blocks))
-        if len(_counts) >= _MOST_REMEMBERED:
+        if len(_counts) >= _MAX_REMEMBERED:
             _counts.clear()
         _counts[key] = known
     return known

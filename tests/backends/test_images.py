@@ -5,7 +5,7 @@ import PIL.Image
 import pytest
 
 from ampersat.backends import images
-from ampersat.backends.images import LONGEST_SIDE, MOST_BYTES, image_tokens, load_image
+from ampersat.backends.images import LONGEST_SIDE, MAX_BYTES, image_tokens, load_image
 from ampersat.errors import UnreadableError
 from tests.support.wire import model_for
 
@@ -42,7 +42,7 @@ def test_a_large_image_is_scaled_in_proportion(size, scaled):
 
 def test_a_heavy_image_is_made_light_enough():
     noise = PIL.Image.frombytes("RGB", (2000, 2000), random.Random(1).randbytes(12_000_000))
-    assert len(load_image(saved(noise, "BMP")).data) <= MOST_BYTES
+    assert len(load_image(saved(noise, "BMP")).data) <= MAX_BYTES
 
 
 def test_a_photo_is_turned_upright_and_loses_its_exif_data():
@@ -59,6 +59,6 @@ def test_what_is_no_whole_image_is_none():
 
 
 def test_an_image_too_large_to_decode_says_so(monkeypatch):
-    monkeypatch.setattr(images, "MOST_PIXELS", 100)
+    monkeypatch.setattr(images, "MAX_PIXELS", 100)
     with pytest.raises(UnreadableError, match="scale it down"):
         load_image(saved(PIL.Image.new("L", (11, 10))))

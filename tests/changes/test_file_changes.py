@@ -5,7 +5,7 @@ from ampersat.changes.file_changes import changes_for, preview, summary
 from ampersat.changes.proposals import proposal_in
 from ampersat.chat.body import Body
 from ampersat.errors import AmpersatError
-from ampersat.store.records import Exchange, Record, Sent, SentMention
+from ampersat.store.records import Record, SentAttachment, SentMention, ToolExchange
 from ampersat.workspace.buffers import Buffer
 
 CART = '''import math
@@ -39,7 +39,7 @@ TOKEN = "ghp_" + "aB3" * 12
 def mentioned(label, text, first=1, total=None):
     count = text.count("\n")
     lines = first, first + count - 1
-    sent = Sent(label, "", path=label, lines=lines, total_lines=total or count, shown=(lines,), original=text)
+    sent = SentAttachment(label, "", path=label, lines=lines, total_lines=total or count, shown=(lines,), original=text)
     return Record("id", 0, "model", mentions=(SentMention(f"@{label}", (sent,)),))
 
 
@@ -139,7 +139,7 @@ def test_one_diff_changes_one_file_and_creates_another(changes):
 
 
 def test_a_new_file_needs_a_label_or_the_word(changes):
-    assert changes("Create `lib/new.py`:\n```python\na = 1\n```")[0].target.label == "lib/new.py"
+    assert changes("Create `lib/new.py`:\n```python\na = 1\n```")[0].target.relpath == "lib/new.py"
     with pytest.raises(AmpersatError, match="ambiguous"):
         changes("It works like `os.path`:\n```python\na = 1\n```")
 
@@ -193,7 +193,7 @@ READ = Record(
     "id",
     0,
     "m",
-    exchanges=(Exchange("read_file", {}, "src/cart.py:22-23 of 23 lines\n22\tdef shipping():\n23\t    return 5"),),
+    exchanges=(ToolExchange("read_file", {}, "src/cart.py:22-23 of 23 lines\n22\tdef shipping():\n23\t    return 5"),),
 )
 
 
@@ -216,7 +216,9 @@ def test_a_whole_file_is_refused_after_any_change(sandbox, changes):
 
 def test_a_change_that_a_later_turn_told_the_model_about_is_no_obstacle(sandbox, changes):
     sandbox.write({"src/cart.py": CART.replace("return 5", "return 6")})
-    told = Sent("", "<changed>\n@@ -23 +23 @@\n-    return 5\n+    return 6\n</changed>", "changed", path="src/cart.py")
+    told = SentAttachment(
+        "", "<changed>\n@@ -23 +23 @@\n-    return 5\n+    return 6\n</changed>", "changed", path="src/cart.py"
+    )
     later = Record("id", 0, "model", mentions=(SentMention("", (told,)),))
     (change,) = changes(f"```python\n{SHIPPING}```", mentioned("src/cart.py", CART), later)
     assert change.after.text.endswith("return 7\n") and change.caution is None
@@ -227,7 +229,9 @@ def test_without_a_record_the_preview_says_so(changes):
 
 
 def test_lines_that_were_cut_from_the_mention_are_not_replaced_unseen(changes):
-    cut = Sent("", "", cut=True, path="src/cart.py", lines=(1, 23), total_lines=23, shown=((1, 22),), original=CART)
+    cut = SentAttachment(
+        "", "", cut=True, path="src/cart.py", lines=(1, 23), total_lines=23, shown=((1, 22),), original=CART
+    )
     record = Record("id", 0, "model", mentions=(SentMention("", (cut,)),))
     with pytest.raises(AmpersatError, match="line 23, which the model never saw"):
         changes(f"```python\n{SHIPPING}```", record)

@@ -1,8 +1,8 @@
 import pytest
 
-from ampersat.checks.findings import MOST_DOUBTS, check
+from ampersat.checks.findings import MAX_FINDINGS, check
 from ampersat.store import record_store
-from ampersat.store.records import Exchange, Record, Sent, SentMention
+from ampersat.store.records import Record, SentAttachment, SentMention, ToolExchange
 from tests.support.editor import soon
 from tests.support.model_server import Answer
 from tests.support.sandbox import YOU
@@ -62,7 +62,9 @@ def doubts(sandbox):
     def doubts(reply, question=QUESTION, exchanges=(), recorded=True):
         scope = sandbox.scope(f"{YOU}\n\n{question}\n\n<!-- chat:assistant id=r1 -->\n\n{reply}\n\n{YOU}\n")
         text = "\n".join(AUTH.split("\n")[:15])
-        sent = Sent("src/auth.py:1-15", text, path="src/auth.py", lines=(1, 15), total_lines=61, shown=((1, 15),))
+        sent = SentAttachment(
+            "src/auth.py:1-15", text, path="src/auth.py", lines=(1, 15), total_lines=61, shown=((1, 15),)
+        )
         if recorded:
             record = Record("r1", 0, "test", (SentMention("@src/auth.py:1-15", (sent,)),), exchanges=exchanges)
             record_store.save(scope.project.store, record)
@@ -119,7 +121,7 @@ def test_true_claims_proposals_and_libraries_pass_in_silence(doubts):
 def test_what_the_user_or_a_tool_told_the_model_is_not_doubted(doubts):
     reply = "It fails at src/auth.py:60, src/cache.py:2 and `src/old.py:5`, in `Session.renew`."
     trace = 'File "src/auth.py", line 60\nsrc/old.py:5: Session.renew'
-    grep = Exchange("grep", {}, "src/cache.py:2: def evict(self): ...")
+    grep = ToolExchange("grep", {}, "src/cache.py:2: def evict(self): ...")
     assert len(doubts(reply)) == 4
     assert doubts(reply, trace, (grep,)) == []
 
@@ -130,7 +132,7 @@ def test_without_a_record_nobody_knows_what_the_model_saw(doubts):
 
 def test_doubts_are_few_and_each_is_said_once(doubts):
     assert len(doubts("src/gone.py:1. " * 5)) == 1
-    assert len(doubts(" ".join(f"src/gone{n}.py:1." for n in range(500)) + "a/" * 100_000)) == MOST_DOUBTS
+    assert len(doubts(" ".join(f"src/gone{n}.py:1." for n in range(500)) + "a/" * 100_000)) == MAX_FINDINGS
 
 
 @pytest.mark.parametrize(

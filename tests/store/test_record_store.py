@@ -9,10 +9,10 @@ from pathlib import Path
 import pytest
 
 from ampersat.errors import StoreError
-from ampersat.settings.schema import Records
+from ampersat.settings.schema import RecordLimits
 from ampersat.store import record_store
 from ampersat.store.folder import Store
-from ampersat.store.records import Record, Sent, SentMention
+from ampersat.store.records import Record, SentAttachment, SentMention
 from tests.support.model_server import words_in
 
 # A project and its state as format 1 wrote them. Every later release must open them, so they never change.
@@ -26,7 +26,9 @@ def store(sandbox):
 
 
 def record(name, age=0, text="x"):
-    return Record(name, time.time() - age * DAY, "a/b", (SentMention("@a", (Sent("a", text),)),), ending="complete")
+    return Record(
+        name, time.time() - age * DAY, "a/b", (SentMention("@a", (SentAttachment("a", text),)),), ending="complete"
+    )
 
 
 def opened(store):
@@ -88,7 +90,7 @@ def test_a_store_that_cannot_be_used_is_left_untouched_and_the_chat_goes_on(sand
 
 def test_a_record_reads_back_and_only_the_user_can_read_it(store):
     saved = record("a", text="é😀\0" * 500)
-    image = Sent("b.png", "#not a hash", image=("image/png", b"\x89PNG" * 99, 2, 3), shown=((1, 2),))
+    image = SentAttachment("b.png", "#not a hash", image=("image/png", b"\x89PNG" * 99, 2, 3), shown=((1, 2),))
     saved = dataclasses.replace(saved, changes=(image,), pile={"draft": 3}, price=0.5)
     record_store.save(store, saved)
     assert record_store.load(store, ["a", "unknown"]) == {"a": saved}
@@ -104,6 +106,6 @@ def test_pruning_takes_the_old_and_then_the_oldest_but_spares_chats_that_exist(s
     sandbox.write({"a.chat.md": ""})
     record_store.note_chat(store, sandbox.root / "a.chat.md", ["kept"])
     record_store.note_chat(store, sandbox.root / "deleted.chat.md", ["orphan"])
-    record_store.prune(store, Records(max_days=90, max_megabytes=1))
+    record_store.prune(store, RecordLimits(max_days=90, max_megabytes=1))
     assert record_store.load(store, [each.id for each in records]).keys() == {"kept", "newer", "newest"}
     assert (store.folder / record_store.FILE_NAME).stat().st_size < 1_100_000

@@ -27,7 +27,7 @@ def complaint(scope, text):
 
 
 def offered(scope, typed):
-    return [offer.text for offer in kind_of(typed[1]).offers(typed[2:], scope, 50)]
+    return [offer.text for offer in kind_of(typed[1]).complete(typed[2:], scope, 50)]
 
 
 def open_buffer(scope, name, text, opened_text=None, **more):

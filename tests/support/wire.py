@@ -11,7 +11,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import msgspec
 
 from ampersat.backends import formats
-from ampersat.backends.interface import Message, Request, Text
+from ampersat.backends.interface import Request, RequestMessage, Text
 from ampersat.backends.models.describe import describe
 from ampersat.backends.retry import stream_with_retries
 from ampersat.settings.schema import Settings
@@ -28,11 +28,11 @@ def model_for(model="test/smol", *, online=False, **provider):
 
 
 def user(*parts):
-    return Message("user", tuple(Text(part) if isinstance(part, str) else part for part in parts))
+    return RequestMessage("user", tuple(Text(part) if isinstance(part, str) else part for part in parts))
 
 
 def assistant(*parts):
-    return Message("assistant", user(*parts).parts)
+    return RequestMessage("assistant", user(*parts).parts)
 
 
 def asking(*messages, system="Be brief.", **more):

@@ -2,7 +2,7 @@ import pytest
 
 from ampersat import tools
 from ampersat.backends.interface import ToolCall
-from ampersat.tools.tool_context import Reach
+from ampersat.tools.tool_context import ToolContext
 from ampersat.workspace.buffers import Buffer
 
 
@@ -15,8 +15,8 @@ class Caller:
         for name, text in self.buffers.items():
             path = self.sandbox.root / name
             scope.workspace.editor.put(Buffer(path.as_uri(), path, name, text, ""))
-        reach = Reach(scope, frozenset(self.sandbox.root / name for name in self.typed), self.room, self.stored)
-        return tools.run(ToolCall("id", tool, arguments), reach, tools.specs())
+        context = ToolContext(scope, frozenset(self.sandbox.root / name for name in self.typed), self.room, self.stored)
+        return tools.run(ToolCall("id", tool, arguments), context, tools.specs())
 
 
 @pytest.fixture

@@ -7,7 +7,7 @@ import pytest
 
 from ampersat import tokens, tools
 from ampersat.errors import HookError
-from ampersat.store.records import Exchange
+from ampersat.store.records import ToolExchange
 from ampersat.tools.seen import lines_seen
 
 TOKEN = "ghp_" + "aB3" * 12
@@ -36,7 +36,7 @@ def test_the_seven_tools_cost_little_on_every_turn():
 def test_every_reader_sees_the_unsaved_buffer_masked_and_says_which_lines(sandbox, call, tool, arguments):
     sandbox.write({"a.py": "def feed_parrot():\n    return 'saved'\n"})
     call.buffers["a.py"] = f"def feed_parrot():\n    return 'unsaved {TOKEN}'\n"
-    seen = lines_seen([Exchange(tool, arguments, call(tool, **arguments).text)])
+    seen = lines_seen([ToolExchange(tool, arguments, call(tool, **arguments).text)])
     assert seen["a.py"][2] == "    return 'unsaved [masked: GitHub token]'"
 
 
@@ -97,7 +97,7 @@ def test_the_pages_of_a_file_fit_their_room_and_add_up_to_it(sandbox, call):
     call.room = 500
     pages = list(pages_from(call, call("read_file", path="a.py")))
     assert len(pages) > 5 and all(tokens.count(page) <= 500 and "of 400 lines" in page for page in pages)
-    assert lines_seen(Exchange("read_file", {}, page) for page in pages) == {"a.py": dict(enumerate(lines, 1))}
+    assert lines_seen(ToolExchange("read_file", {}, page) for page in pages) == {"a.py": dict(enumerate(lines, 1))}
 
 
 def test_a_large_result_is_stored_for_one_turn_and_paged(sandbox, call):

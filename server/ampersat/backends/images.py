@@ -14,9 +14,9 @@ if TYPE_CHECKING:
 
 # Anthropic's limits, the strictest: a side in a request with many images, and 5 MB once in base64.
 LONGEST_SIDE = 2000
-MOST_BYTES = 3_700_000
+MAX_BYTES = 3_700_000
 # Decoding takes four bytes of memory for each.
-MOST_PIXELS = 120_000_000
+MAX_PIXELS = 120_000_000
 
 _SENT_AS_THEY_ARE = {"PNG": "image/png", "JPEG": "image/jpeg"}
 _SIGNATURES = (b"\x89PNG\r\n\x1a\n", b"\xff\xd8\xff", b"GIF87a", b"GIF89a", b"RIFF", b"BM", b"II*\0", b"MM\0*")
@@ -29,13 +29,13 @@ def load_image(data: bytes) -> Image | None:
         return None
     import PIL.Image
 
-    too_large = UnreadableError(f"the image has over {MOST_PIXELS // 10**6} million pixels; crop it or scale it down")
+    too_large = UnreadableError(f"the image has over {MAX_PIXELS // 10**6} million pixels; crop it or scale it down")
     try:
         with warnings.catch_warnings(action="ignore"), PIL.Image.open(io.BytesIO(data), formats=_FORMATS) as picture:
-            if picture.width * picture.height > MOST_PIXELS:
+            if picture.width * picture.height > MAX_PIXELS:
                 raise too_large
             picture.load()
-            fits = max(picture.size) <= LONGEST_SIDE and len(data) <= MOST_BYTES
+            fits = max(picture.size) <= LONGEST_SIDE and len(data) <= MAX_BYTES
             plain = picture.mode in ("RGB", "RGBA", "L", "P") and not picture.getexif()
             if fits and plain and picture.format in _SENT_AS_THEY_ARE:
                 return Image(_SENT_AS_THEY_ARE[picture.format], data, *picture.size)
@@ -58,7 +58,7 @@ def _rewritten(original: "Picture") -> Image:
     picture.info = {}
     if original.format not in ("JPEG", "MPO"):
         picture.save(lossless := io.BytesIO(), "PNG")
-        if lossless.tell() <= MOST_BYTES:
+        if lossless.tell() <= MAX_BYTES:
             return Image("image/png", lossless.getvalue(), *picture.size)
     flat = PIL.Image.alpha_composite(PIL.Image.new("RGBA", picture.size, "white"), picture.convert("RGBA"))
     flat.convert("RGB").save(lossy := io.BytesIO(), "JPEG", quality=85)

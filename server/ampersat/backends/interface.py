@@ -27,12 +27,12 @@ class Image:
 
 @dataclass(frozen=True)
 class ToolCall:
-    """`arguments` is empty and `fault` says why when the model's JSON was broken."""
+    """`arguments` is empty and `error` says why when the model's JSON was broken."""
 
     id: str
     name: str
     arguments: Mapping[str, Json]
-    fault: str | None = None
+    error: str | None = None
 
 
 @dataclass(frozen=True)
@@ -56,7 +56,7 @@ Part = Text | Image | ToolCall | ToolResult | Opaque
 
 
 @dataclass(frozen=True)
-class Message:
+class RequestMessage:
     """Tool results stand in messages of role `tool`. A format that wants one string joins texts by a blank line."""
 
     role: Literal["user", "assistant", "tool"]
@@ -64,7 +64,7 @@ class Message:
 
 
 @dataclass(frozen=True)
-class Tool:
+class ToolSpec:
     name: str
     description: str
     schema: Mapping[str, Json]
@@ -75,8 +75,8 @@ class Request:
     """`system` and `tools` are the stable front. `cache_key` is the same for every turn of a chat."""
 
     system: str
-    messages: tuple[Message, ...]
-    tools: tuple[Tool, ...] = ()
+    messages: tuple[RequestMessage, ...]
+    tools: tuple[ToolSpec, ...] = ()
     max_output: int = 4096
     cache_key: str = ""
 

@@ -33,7 +33,7 @@ def set_keys(keys: Mapping[str, str]) -> None:
     _given.update({name: key.strip() for name, key in keys.items() if isinstance(key, str) and key.strip()})
 
 
-def at_hand(name: str, provider: Provider) -> str | None:
+def known_key(name: str, provider: Provider) -> str | None:
     """The key, if it is known without running anything."""
     if name in _given:
         return _given[name]
@@ -45,7 +45,7 @@ def at_hand(name: str, provider: Provider) -> str | None:
 
 def key_for(name: str, provider: Provider) -> str | None:
     """None if the provider needs no key. It blocks while a key command runs."""
-    key = at_hand(name, provider)
+    key = known_key(name, provider)
     if key is None and provider.api_key_command:
         with _asking:
             key = _printed.get(provider.api_key_command) or _run(provider.api_key_command)
@@ -96,7 +96,7 @@ def origin(name: str, provider: Provider) -> str:
         return f"the key for {name} that the editor holds"
     if provider.api_key_command:
         return "the key that api_key_command prints"
-    if at_hand(name, provider):
+    if known_key(name, provider):
         return f"the key in {provider.api_key_env}"
     return f"api_key_env under [providers.{name}] in {config_file()}"
 

@@ -6,13 +6,13 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from ampersat.changes.definitions import merged
-from ampersat.changes.splices import ApplyError, Splice, aligned, indent_of, likeness
+from ampersat.changes.splices import ApplyError, Splice, aligned, indent_of, similarity
 from ampersat.index.symbols.parsed import Definition
 
 Outline = Callable[[Sequence[str]], Sequence[Definition]]
 
 _KEPT = 0.6
-_MOST_ANCHORS = 20
+_MAX_ANCHORS = 20
 
 
 @dataclass(frozen=True)
@@ -71,14 +71,14 @@ def _between_known_lines(lines: Sequence[str], block: Sequence[str]) -> list[Spl
     """The block starts and ends with lines that the file has, and keeps most of what lies between them."""
     new = [line.strip() for line in _solid(block)]
     starts = [at for at, line in enumerate(lines) if line.strip() == new[0]]
-    if len(new) < 2 or len(starts) > _MOST_ANCHORS:
+    if len(new) < 2 or len(starts) > _MAX_ANCHORS:
         return []
     fitting = []
     for start in starts:
         last = aligned(_solid(block), lines[start])[-1]
         later = range(start + 1, min(len(lines), start + 2 * len(block) + 2))
-        spans = [(start, at + 1) for at in later if lines[at].rstrip() == last][:_MOST_ANCHORS]
-        scored = sorted((likeness(lines[slice(*span)], new), span) for span in spans)
+        spans = [(start, at + 1) for at in later if lines[at].rstrip() == last][:_MAX_ANCHORS]
+        scored = sorted((similarity(lines[slice(*span)], new), span) for span in spans)
         is_tied = len(scored) > 1 and scored[-1][0] == scored[-2][0]
         fitting += [span for score, span in scored[-1 - is_tied :] if score >= _KEPT]
     return [_over(lines, block, *fitting[0])] if len(fitting) == 1 else []

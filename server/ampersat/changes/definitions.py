@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from ampersat.changes.splices import ApplyError, Splice, indent_of, likeness, shifted
+from ampersat.changes.splices import ApplyError, Splice, indent_of, shifted, similarity
 from ampersat.index.symbols.parsed import SECONDARY, TYPES, Definition
 
 _IMPORT = re.compile(r"(?:import|from \S+ import|use|using|#include)\s[^({]*(?:[({].*[)}].*)?")
@@ -77,7 +77,7 @@ class _Merge:
             found = [d for d in found if d.signature == new.signature] or found
         if len(found) > 1:
             text = self._block[new.line - 1 : new.last]
-            scores = [likeness(self._lines[d.line - 1 : d.last], text) for d in found]
+            scores = [similarity(self._lines[d.line - 1 : d.last], text) for d in found]
             found = [d for d, score in zip(found, scores, strict=True) if score > max(scores) - _CLEAR_LEAD]
         if len(found) > 1:
             places = ", ".join(str(definition.line) for definition in found[:5])

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from ampersat.changes.diffs import patches
 from ampersat.changes.hunks import occurrences, place_hunks
 from ampersat.changes.splices import ApplyError
-from ampersat.store.records import Record, Sent
+from ampersat.store.records import Record, SentAttachment
 from ampersat.tools.seen import lines_seen
 from ampersat.workspace.files import split_lines
 
@@ -15,7 +15,7 @@ _EDGE = "\n"
 
 
 @dataclass(frozen=True)
-class View:
+class SeenLines:
     """A run of a file's lines with `start` lines before it, as it stood in that `turn`."""
 
     turn: int
@@ -31,7 +31,7 @@ class View:
 class Evidence:
     """`mentioned` is the slice of the file that the user last asked about, if it was not the whole."""
 
-    views: tuple[View, ...] = ()
+    views: tuple[SeenLines, ...] = ()
     mentioned: tuple[int, int] | None = None
 
     def is_unchanged(self, lines: Sequence[str]) -> bool:
@@ -56,8 +56,8 @@ class Evidence:
 
 
 def evidence_in(records: Sequence[Record]) -> dict[str, Evidence]:
-    """By label. The records are those of the reply's turn and the ones before it, in order."""
-    views: dict[str, list[View]] = {}
+    """By relpath. The records are those of the reply's turn and the ones before it, in order."""
+    views: dict[str, list[SeenLines]] = {}
     mentioned: dict[str, tuple[int, int] | None] = {}
     for turn, record in enumerate(records):
         for sent in record.parts:
@@ -67,24 +67,24 @@ def evidence_in(records: Sequence[Record]) -> dict[str, Evidence]:
             elif sent.path and sent.tag != "changed":
                 found = list(_views_of(sent, turn))
                 views[sent.path] = found if found and found[0].is_whole else [*views.get(sent.path, []), *found]
-        for label, numbered in lines_seen(record.exchanges).items():
-            views.setdefault(label, []).extend(_runs(numbered, turn))
+        for relpath, numbered in lines_seen(record.exchanges).items():
+            views.setdefault(relpath, []).extend(_runs(numbered, turn))
         for sent in (part for mention in record.mentions for part in mention.parts):
             if sent.path and sent.lines:
                 mentioned[sent.path] = None if sent.is_whole_file else (sent.lines[0] - 1, sent.lines[1])
     return {
-        label: Evidence(tuple(sorted(found, key=lambda view: view.turn)), mentioned.get(label))
-        for label, found in views.items()
+        relpath: Evidence(tuple(sorted(found, key=lambda view: view.turn)), mentioned.get(relpath))
+        for relpath, found in views.items()
     }
 
 
-def _views_of(sent: Sent, turn: int) -> Iterator[View]:
+def _views_of(sent: SentAttachment, turn: int) -> Iterator[SeenLines]:
     lines, start = tuple(split_lines(sent.original or "")), sent.lines[0] - 1 if sent.lines else 0
     for first, last in sent.shown if sent.original else ():
-        yield View(turn, first - 1, lines[first - 1 - start : last - start], sent.is_whole_file and not sent.cut)
+        yield SeenLines(turn, first - 1, lines[first - 1 - start : last - start], sent.is_whole_file and not sent.cut)
 
 
-def _updated(view: View, change: Sent, turn: int) -> View:
+def _updated(view: SeenLines, change: SentAttachment, turn: int) -> SeenLines:
     """The view as the model knows it once it has read that diff. If it was sent none, it knows no better."""
     lines = list(view.lines)
     try:
@@ -97,7 +97,7 @@ def _updated(view: View, change: Sent, turn: int) -> View:
     return replace(view, turn=turn, lines=tuple(lines))
 
 
-def _runs(numbered: dict[int, str], turn: int) -> Iterator[View]:
+def _runs(numbered: dict[int, str], turn: int) -> Iterator[SeenLines]:
     for _, run in itertools.groupby(enumerate(sorted(numbered)), key=lambda pair: pair[1] - pair[0]):
         numbers = [number for _, number in run]
-        yield View(turn, numbers[0] - 1, tuple(numbered[number] for number in numbers))
+        yield SeenLines(turn, numbers[0] - 1, tuple(numbered[number] for number in numbers))

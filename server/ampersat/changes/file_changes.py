@@ -11,17 +11,18 @@ from ampersat.changes.diffs import Patch, patches
 from ampersat.changes.evidence import Evidence
 from ampersat.changes.hunks import place_hunks
 from ampersat.changes.proposals import Proposal
-from ampersat.changes.splices import ApplyError, Edit, Splice, edited, edits_for, narrowed
+from ampersat.changes.splices import ApplyError, Splice, edited, edits_for, narrowed
 from ampersat.changes.targets import Target, target_named
+from ampersat.chat.edits import Edit
 from ampersat.errors import DeniedError, UnreadableError
 from ampersat.index.symbols.parsed import Definition
 from ampersat.privacy.secrets import MASK
 from ampersat.project.project import Project
-from ampersat.wording import some
+from ampersat.wording import list_some
 from ampersat.workspace.files import File
 
 MAX_BLOCK_LINES = 5000
-_MOST_CANDIDATES = 20
+_MAX_CANDIDATES = 20
 
 _DOTS = r"(?:\.\.\.|…)"
 _LEFT_OUT = (
@@ -35,7 +36,7 @@ _LAZY = re.compile(
 
 
 @dataclass(frozen=True)
-class Change:
+class FileChange:
     """`edits` are to the target's text. A `caution` is shown with the preview."""
 
     target: Target
@@ -47,13 +48,13 @@ class Change:
         return replace(self.target, text=edited(self.target.text, self.edits), exists=True)
 
     def diff(self) -> list[str]:
-        old = f"a/{self.target.label}" if self.target.exists else "/dev/null"
+        old = f"a/{self.target.relpath}" if self.target.exists else "/dev/null"
         return list(
-            difflib.unified_diff(self.target.lines, self.after.lines, old, f"b/{self.target.label}", lineterm="")
+            difflib.unified_diff(self.target.lines, self.after.lines, old, f"b/{self.target.relpath}", lineterm="")
         )
 
 
-def changes_for(proposal: Proposal, project: Project, seen: Mapping[str, Evidence]) -> tuple[Change, ...]:
+def changes_for(proposal: Proposal, project: Project, seen: Mapping[str, Evidence]) -> tuple[FileChange, ...]:
     """One for each file, or an error: a diff of several files is applied whole or not at all."""
     if not proposal.whole:
         raise ApplyError("the block is cut off, or a fence inside it ends it early; ask for it again")
@@ -76,13 +77,13 @@ def changes_for(proposal: Proposal, project: Project, seen: Mapping[str, Evidenc
     return changes
 
 
-def _chosen(proposal: Proposal, patch: Patch | None, project: Project, seen: Mapping[str, Evidence]) -> Change:
+def _chosen(proposal: Proposal, patch: Patch | None, project: Project, seen: Mapping[str, Evidence]) -> FileChange:
     """The change to the file that the block is labelled with, or else to the only likely file that it fits."""
     if name := (patch and patch.path) or proposal.path:
         return _change(proposal, patch, target_named(name, project), project, seen, named=True)
     spoken_of = _existing(proposal.nearby, project)
     fitting, refusals = [], []
-    for target in spoken_of or _existing(list(seen)[-_MOST_CANDIDATES:], project):
+    for target in spoken_of or _existing(list(seen)[-_MAX_CANDIDATES:], project):
         try:
             fitting.append(_change(proposal, patch, target, project, seen, named=len(spoken_of) == 1))
         except ApplyError as error:
@@ -91,13 +92,15 @@ def _chosen(proposal: Proposal, patch: Patch | None, project: Project, seen: Map
         return fitting[0]
     if not fitting and len(refusals) == 1:
         raise refusals[0]
-    cause = f"it fits {some([change.target.label for change in fitting])}" if fitting else "it names no file it fits"
+    cause = (
+        f"it fits {list_some([change.target.relpath for change in fitting])}" if fitting else "it names no file it fits"
+    )
     raise ApplyError(f"the block's place is ambiguous: {cause}; write the path after the block's opening ```")
 
 
 def _existing(names: Sequence[str], project: Project) -> list[Target]:
     found = {}
-    for name in names[:_MOST_CANDIDATES]:
+    for name in names[:_MAX_CANDIDATES]:
         try:
             target = target_named(name, project)
         except (ApplyError, DeniedError, UnreadableError):
@@ -115,8 +118,8 @@ def _change(
     seen: Mapping[str, Evidence],
     *,
     named: bool,
-) -> Change:
-    evidence = seen.get(target.label, Evidence())
+) -> FileChange:
+    evidence = seen.get(target.relpath, Evidence())
     shown = replace(target, text=project.workspace.gate.clean(target.text)).lines
     unchanged = evidence.is_unchanged(shown)
     try:
@@ -142,13 +145,13 @@ def _change(
             else:
                 _check_unchanged(evidence, comparable, splices)
     except ApplyError as error:
-        raise ApplyError(f"{target.label}: {error}") from None
-    return Change(target, tuple(edits), _caution(target, evidence, unchanged=unchanged, quoted=patch is not None))
+        raise ApplyError(f"{target.relpath}: {error}") from None
+    return FileChange(target, tuple(edits), _caution(target, evidence, unchanged=unchanged, quoted=patch is not None))
 
 
 def _block_splices(proposal: Proposal, target: Target, project: Project, hints: Hints) -> list[Splice]:
     def outline(lines: Sequence[str]) -> Sequence[Definition]:
-        return project.catalog.parsed(File(target.path, target.label, "\n".join([*lines, ""]))).definitions
+        return project.catalog.parsed(File(target.path, target.relpath, "\n".join([*lines, ""]))).definitions
 
     keeps_label = target.lines[:1] == [proposal.label_line]
     return place_block(target.lines, (*target.lines[:keeps_label], *proposal.block), outline, hints)
@@ -185,18 +188,18 @@ def _caution(target: Target, evidence: Evidence, *, unchanged: bool, quoted: boo
     if unchanged or not target.exists:
         return None
     if evidence.views:
-        return f"{target.label} has changed in other places since the model saw it."
-    return None if quoted else f"No record shows that the model saw {target.label}, so check what is removed."
+        return f"{target.relpath} has changed in other places since the model saw it."
+    return None if quoted else f"No record shows that the model saw {target.relpath}, so check what is removed."
 
 
-def preview(changes: Sequence[Change]) -> str:
+def preview(changes: Sequence[FileChange]) -> str:
     """A unified diff, under the cautions."""
     cautions = [f"# {change.caution}" for change in changes if change.caution]
     return "\n".join([*cautions, *(line for change in changes for line in change.diff()), ""])
 
 
-def summary(changes: Sequence[Change]) -> str:
+def summary(changes: Sequence[FileChange]) -> str:
     """As in `src/a.py (+3 -1)`."""
     signs = [line[0] for change in changes for line in change.diff()[2:]]
-    names = [change.target.label if change.target.exists else f"new {change.target.label}" for change in changes]
-    return f"{some(names)} (+{signs.count('+')} -{signs.count('-')})"
+    names = [change.target.relpath if change.target.exists else f"new {change.target.relpath}" for change in changes]
+    return f"{list_some(names)} (+{signs.count('+')} -{signs.count('-')})"

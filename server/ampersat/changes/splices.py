@@ -7,6 +7,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
+from ampersat.chat.edits import Edit
 from ampersat.errors import AmpersatError
 
 _LINE = re.compile(r"([^\r\n]*)(\r\n|\r|\n|\Z)")
@@ -25,15 +26,6 @@ class Splice:
     lines: tuple[str, ...]
 
 
-@dataclass(frozen=True)
-class Edit:
-    """`text` takes the place of `[start:end]` of a file's text."""
-
-    start: int
-    end: int
-    text: str
-
-
 def indent_of(line: str) -> str:
     return line[: len(line) - len(line.lstrip())]
 
@@ -50,7 +42,7 @@ def aligned(block: Sequence[str], line: str) -> tuple[str, ...]:
     return shifted(block, margin, indent_of(line).removesuffix(indents[0][len(margin) :]))
 
 
-def likeness(old: Sequence[str], new: Sequence[str]) -> float:
+def similarity(old: Sequence[str], new: Sequence[str]) -> float:
     """The share of lines that both have, spacing aside."""
     before, after = (list(filter(None, map(str.strip, side))) for side in (old, new))
     return difflib.SequenceMatcher(None, before, after).ratio()

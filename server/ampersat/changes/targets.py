@@ -19,7 +19,7 @@ class Target:
     """`text` is the buffer's if the editor reports one."""
 
     path: Path
-    label: str
+    relpath: str
     text: str = ""
     exists: bool = True
 
@@ -45,16 +45,16 @@ def target_named(name: str, project: Project) -> Target:
             )
         path = roots.path(found[0]) if found else path
     path = workspace.admit(path)
-    label = roots.label(path)
-    if is_chat(path.name) or ".git" in label.lower().split("/"):
-        raise ApplyError(f"{label} is a chat or part of .git; if you want the change there, copy it by hand")
+    relpath = roots.relpath(path)
+    if is_chat(path.name) or ".git" in relpath.lower().split("/"):
+        raise ApplyError(f"{relpath} is a chat or part of .git; if you want the change there, copy it by hand")
     if not _exists(path, project):
-        return Target(path, label, exists=False)
+        return Target(path, relpath, exists=False)
     buffer = workspace.editor.at(path)
-    text = buffer.text if buffer else decode(workspace.read_bytes(path), label).text
+    text = buffer.text if buffer else decode(workspace.read_bytes(path), relpath).text
     if len(text) > MAX_CHARACTERS:
-        raise ApplyError(f"{label} is over {MAX_CHARACTERS:,} characters; copy the change by hand")
-    return Target(path, label, text)
+        raise ApplyError(f"{relpath} is over {MAX_CHARACTERS:,} characters; copy the change by hand")
+    return Target(path, relpath, text)
 
 
 def _exists(path: Path, project: Project) -> bool:

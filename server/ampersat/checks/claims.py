@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from ampersat.chat.body import Body
 from ampersat.notice import Span
 
-MOST_CHARACTERS = 100_000
+MAX_CHARACTERS = 100_000
 _SENTENCE_REACH = 400
 
 _PATH = r"(?<![\w/\\.@:~$*{<-])(?:\./)?(?P<path>(?:[\w.@+-]{1,80}/){0,20}[\w.+-]{0,80}\w\.[A-Za-z]\w{0,9})"
@@ -98,7 +98,7 @@ def _prose(body: Body) -> str:
     for start, end in (fence.span for fence in body.fences):
         pieces += [body.raw[at:start], "\n" * (end - start)]
         at = end
-    text = "".join([*pieces, body.raw[at:]])[:MOST_CHARACTERS].replace("\r", " ")
+    text = "".join([*pieces, body.raw[at:]])[:MAX_CHARACTERS].replace("\r", " ")
     return re.sub(r"://[^\s)`]*", lambda address: "_" * len(address[0]), text)
 
 

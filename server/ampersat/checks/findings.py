@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from ampersat.chat.mentions import write_mention
 from ampersat.checks.claims import Claim, claims, proposed
 from ampersat.checks.members import has_word, lacks_member
-from ampersat.code.definitions import meanings, spelling
+from ampersat.code.definitions import find_definitions, spelling
 from ampersat.code.symbol_view import SymbolView, is_ready, symbol_view
 from ampersat.index.symbols.languages import language_for
 from ampersat.notice import Span
@@ -21,8 +21,8 @@ from ampersat.store.records import Record
 from ampersat.tools.seen import lines_seen
 from ampersat.workspace.files import File
 
-MOST_CLAIMS = 100
-MOST_DOUBTS = 10
+MAX_CLAIMS = 100
+MAX_FINDINGS = 10
 # Models miscount lines that come without numbers.
 _SLACK = 3
 _AROUND = 20
@@ -30,7 +30,7 @@ _LONGEST_ATTACHED = 200
 
 
 @dataclass(frozen=True)
-class Doubt:
+class Finding:
     """`span` is in the reply's body. `attach` is a mention that would let the model answer better."""
 
     code: str
@@ -51,21 +51,21 @@ class _Known:
     records: Sequence[Record] | None
 
 
-def check(scope: Scope) -> list[Doubt]:
+def check(scope: Scope) -> list[Finding]:
     """Only the latest reply is checked, since the project has moved on from the others. It needs a whole index."""
     reply = scope.chat.all_turns[-1].reply if scope.chat.all_turns else None
-    found = list(itertools.islice(claims(reply.body), MOST_CLAIMS)) if reply else []
+    found = list(itertools.islice(claims(reply.body), MAX_CLAIMS)) if reply else []
     if not found or not is_ready(scope):
         return []
     known = _known(scope)
-    doubts: dict[str, Doubt] = {}
+    findings: dict[str, Finding] = {}
     with symbol_view(scope) as view:
         for claim in found:
             judge = _member if claim.owner else _name if claim.name else _place
             if verdict := judge(view, claim, known):
                 code, message, attach = verdict
-                doubts.setdefault(message, Doubt(code, message, claim.span, attach))
-    return sorted(doubts.values(), key=lambda doubt: doubt.span)[:MOST_DOUBTS]
+                findings.setdefault(message, Finding(code, message, claim.span, attach))
+    return sorted(findings.values(), key=lambda finding: finding.span)[:MAX_FINDINGS]
 
 
 def _known(scope: Scope) -> _Known:
@@ -85,26 +85,26 @@ _Verdict = tuple[str, str, str | None] | None
 
 def _place(view: SymbolView, claim: Claim, known: _Known) -> _Verdict:
     path = claim.path or ""
-    labels = _labels(view, path)
-    if not labels:
+    relpaths = _relpaths(view, path)
+    if not relpaths:
         return _no_file(view, claim, known)
-    file = view.read(labels[0]) if len(labels) == 1 and claim.lines else None
-    if not file or not claim.lines or _was_told(file.label, claim.lines, known):
+    file = view.read(relpaths[0]) if len(relpaths) == 1 and claim.lines else None
+    if not file or not claim.lines or _was_told(file.relpath, claim.lines, known):
         return None
     (first, last), total = claim.lines, len(file.lines)
     if first > total + _SLACK:
-        sizes = (part.total_lines or 0 for r in known.records or () for part in r.parts if part.path == file.label)
+        sizes = (part.total_lines or 0 for r in known.records or () for part in r.parts if part.path == file.relpath)
         if path in known.code or first <= max(sizes, default=0) or not claim.is_plain:
             return None
-        return "no-such-line", f"no such line: {file.label} has {total} lines", write_mention(file.label)
-    if known.records is None or _was_shown(file.label, claim.lines, known.records):
+        return "no-such-line", f"no such line: {file.relpath} has {total} lines", write_mention(file.relpath)
+    if known.records is None or _was_shown(file.relpath, claim.lines, known.records):
         return None
     cited = f"{first}-{last}" if first != last else first
-    message = f"the model never saw these lines: {file.label}:{cited} was not sent to it"
+    message = f"the model never saw these lines: {file.relpath}:{cited} was not sent to it"
     return "never-seen", message, _around(view, file, min(max(first, 1), total), min(last, total))
 
 
-def _labels(view: SymbolView, path: str) -> list[str]:
+def _relpaths(view: SymbolView, path: str) -> list[str]:
     """A reply may name a file by its ending, or from a folder above the project. A denied file is found too."""
     workspace, paths = view.scope.workspace, view.scope.project.paths
     parts = posixpath.normpath(path).split("/")
@@ -112,7 +112,7 @@ def _labels(view: SymbolView, path: str) -> list[str]:
         ending = "/".join(parts[start:])
         for place in (workspace.roots.path(ending), *(root.path / ending for root in workspace.roots.all)):
             if ".." in parts or os.path.lexists(place) or workspace.editor.at(place):
-                return [workspace.roots.label(place)]
+                return [workspace.roots.relpath(place)]
         if found := paths.ending_with(ending):
             return found
     return []
@@ -127,42 +127,42 @@ def _no_file(view: SymbolView, claim: Claim, known: _Known) -> _Verdict:
     in_our_folder = bool(folder) and any(
         os.path.isdir(p) for p in (roots.path(top), *(r.path / top for r in roots.all))
     )
-    labels = view.scope.project.paths.files()
+    relpaths = view.scope.project.paths.files()
     extension = posixpath.splitext(name)[1]
-    kin = [label for label in labels if label.endswith(extension)]
+    kin = [relpath for relpath in relpaths if relpath.endswith(extension)]
     # A bare name with a line is ours only if it is code like ours: `example.com:80` and `Node.js:18` are not.
     is_ours = in_our_folder or (claim.lines and language_for(name) and top in (name, "src") and not name.istitle())
     if not is_ours or not kin or view.scope.off_limits([roots.path(path)]):
         return None
-    near = [label for label in view.scope.project.paths.search(name, 20) if label in kin and view.allows(label)]
+    near = [relpath for relpath in view.scope.project.paths.search(name, 20) if relpath in kin and view.allows(relpath)]
     best = next(iter(difflib.get_close_matches(path, near, 1, 0.7)), None)
-    best = best or next((label for label in near if posixpath.basename(label) == name), None)
+    best = best or next((relpath for relpath in near if posixpath.basename(relpath) == name), None)
     while folder and not os.path.isdir(roots.path(folder)):
         folder = posixpath.dirname(folder)
     attach = write_mention(best) if best else write_mention(f"{folder or '.'}/", sigil=":")
     return "no-such-file", f"no such file: {path}" + (f"; the nearest is {best}" if best else ""), attach
 
 
-def _was_told(label: str, lines: tuple[int, int], known: _Known) -> bool:
+def _was_told(relpath: str, lines: tuple[int, int], known: _Known) -> bool:
     """Whether the place stood in a stack trace, a message or the user's words."""
-    name = re.escape(posixpath.basename(label))
+    name = re.escape(posixpath.basename(relpath))
     numbers = re.findall(rf"{name}(?:[:(]|#L?|\W{{1,3}}lines? )(\d{{1,9}})", known.text)
     return any(lines[0] <= int(number) <= lines[1] for number in numbers)
 
 
-def _was_shown(label: str, lines: tuple[int, int], records: Sequence[Record]) -> bool:
+def _was_shown(relpath: str, lines: tuple[int, int], records: Sequence[Record]) -> bool:
     first, last = lines[0] - _SLACK, lines[1] + _SLACK
     for record in records:
-        spans = [(line, line) for line in lines_seen(record.exchanges).get(label, ())]
+        spans = [(line, line) for line in lines_seen(record.exchanges).get(relpath, ())]
         for part in record.parts:
-            if part.path == label:
+            if part.path == relpath:
                 spans += part.shown
                 # Outlines and signatures come with their lines.
                 spans += [(int(a), int(b or a)) for a, b in re.findall(r"(?m)^\s*(\d+)(?:-(\d+))?:? ", part.text)]
-            if label in part.text and (part.tag == "changed" or (part.path is None and "\n@@ " in part.text)):
+            if relpath in part.text and (part.tag == "changed" or (part.path is None and "\n@@ " in part.text)):
                 return True
         # What `explore` read is not recorded, only its report.
-        if any(exchange.name == "explore" and label in exchange.result for exchange in record.exchanges):
+        if any(exchange.name == "explore" and relpath in exchange.result for exchange in record.exchanges):
             return True
         if any(start <= last and first <= end for start, end in spans):
             return True
@@ -170,12 +170,12 @@ def _was_shown(label: str, lines: tuple[int, int], records: Sequence[Record]) ->
 
 
 def _around(view: SymbolView, file: File, first: int, last: int) -> str:
-    holders = [d for d in view.parsed(file.label).definitions if d.first <= first and last <= d.last]
+    holders = [d for d in view.parsed(file.relpath).definitions if d.first <= first and last <= d.last]
     fitting = next((d for d in holders if _AROUND // 4 <= d.last - d.first <= _LONGEST_ATTACHED), None)
     lines = (
         (fitting.first, fitting.last) if fitting else (max(1, first - _AROUND), min(len(file.lines), last + _AROUND))
     )
-    return write_mention(file.label, lines=None if lines in ((1, len(file.lines)), (1, 0)) else lines)
+    return write_mention(file.relpath, lines=None if lines in ((1, len(file.lines)), (1, 0)) else lines)
 
 
 def _member(view: SymbolView, claim: Claim, known: _Known) -> _Verdict:
@@ -183,10 +183,10 @@ def _member(view: SymbolView, claim: Claim, known: _Known) -> _Verdict:
     # A type that the model was never told of is a library's, whatever the project calls its own.
     if not claim.is_plain or not has_word(known.text, owner) or _is_quoted(name, known):
         return None
-    types = [meaning[0] for meaning in meanings(view, owner)]
+    types = [meaning[0] for meaning in find_definitions(view, owner)]
     if not types or not all(lacks_member(view, each, name, f"{claim.before} {claim.after}") for each in types):
         return None
-    message = f"no such method: {owner} in {types[0].label} has no {name}"
+    message = f"no such method: {owner} in {types[0].relpath} has no {name}"
     return "no-such-name", message, spelling(view, types[0])
 
 
@@ -203,12 +203,12 @@ def _name(view: SymbolView, claim: Claim, known: _Known) -> _Verdict:
         if view.defined(name, None, 1) or view.users(name):
             return None
         return "no-such-name", f"no such function: {name} is not in this project", None
-    labels = _labels(view, claim.path)
-    file = view.read(labels[0]) if len(labels) == 1 and language_for(labels[0]) else None
+    relpaths = _relpaths(view, claim.path)
+    file = view.read(relpaths[0]) if len(relpaths) == 1 and language_for(relpaths[0]) else None
     if not file or has_word(file.text, name) or re.search(r"(?:import|export) \*|::\*", file.text):
         return None
-    elsewhere = meanings(view, name)
+    elsewhere = find_definitions(view, name)
     if len(elsewhere) == 1:
-        message = f"no such function: {name} is not in {file.label}, but in {elsewhere[0][0].label}"
+        message = f"no such function: {name} is not in {file.relpath}, but in {elsewhere[0][0].relpath}"
         return "no-such-name", message, spelling(view, elsewhere[0][0])
-    return "no-such-name", f"no such function: {name} is not in {file.label}", write_mention(file.label)
+    return "no-such-name", f"no such function: {name} is not in {file.relpath}", write_mention(file.relpath)

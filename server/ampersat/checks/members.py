@@ -7,7 +7,7 @@ from ampersat.code.symbol_view import SymbolView
 from ampersat.index.symbols.modules import family_of, target
 from ampersat.index.symbols.symbol_table import Symbol
 
-_MOST_USERS = 40
+_MAX_USERS = 40
 _CLOSED_KINDS = ("class", "struct", "interface", "trait")
 _HARMLESS_BASES = frozenset({"object", "ABC", "Generic", "Protocol", "Serializable", "Sendable"})
 _HARMLESS_DECORATORS = re.compile(r"(?:@|#\[)(?:dataclasses\.)?(?:dataclass|derive|final|Deprecated|SuppressWarnings)")
@@ -35,8 +35,8 @@ def lacks_member(view: SymbolView, owner: Symbol, name: str, sentence: str) -> b
     line = [owner, *resolver.ancestors(owner)]
     if not all(_is_closed(resolver, each, name) for each in line):
         return False
-    for member in view.defined(name, None, _MOST_USERS):
-        holder = resolver.owner(member.label, member.definition)
+    for member in view.defined(name, None, _MAX_USERS):
+        holder = resolver.owner(member.relpath, member.definition)
         if member.definition.signature.count("(this ") or (holder and owner in resolver.ancestors(holder)):
             return False
     # Code that has both names may attach the member, or use a library's type that has it.
@@ -44,8 +44,10 @@ def lacks_member(view: SymbolView, owner: Symbol, name: str, sentence: str) -> b
 
 
 def _is_closed(resolver: Resolver, holder: Symbol, name: str) -> bool:
-    definition, file = holder.definition, resolver.view.read(holder.label)
-    same = [s.definition for s in resolver.view.within(holder.label) if s.definition.qualified == definition.qualified]
+    definition, file = holder.definition, resolver.view.read(holder.relpath)
+    same = [
+        s.definition for s in resolver.view.within(holder.relpath) if s.definition.qualified == definition.qualified
+    ]
     names = dict.fromkeys(base for each in same for base in each.bases)
     unknown = [base for base, found in zip(names, resolver.bases(holder), strict=False) if found is None]
     if not file or any(base.rpartition(".")[2] not in _HARMLESS_BASES for base in unknown):
@@ -55,7 +57,7 @@ def _is_closed(resolver: Resolver, holder: Symbol, name: str) -> bool:
     text = "".join(file.between(each.first, each.last) for each in same)
     decorators = re.findall(r"(?m)^\s*((?:@|#\[|\[)\w.*)", file.between(definition.first, definition.line))
     # A Kotlin property or a Ruby attribute is called by other names than it is declared with.
-    stem = re.sub(r"\A(?:[gs]et|is)(?=[A-Z])", "", name) if holder.label.endswith(".kt") else name
+    stem = re.sub(r"\A(?:[gs]et|is)(?=[A-Z])", "", name) if holder.relpath.endswith(".kt") else name
     if has_word(text.lower(), stem.lower()) or _DYNAMIC.search(text):
         return False
     return all(map(_HARMLESS_DECORATORS.match, decorators))
@@ -64,13 +66,13 @@ def _is_closed(resolver: Resolver, holder: Symbol, name: str) -> bool:
 def _is_borrowed(resolver: Resolver, owner: Symbol, sentence: str) -> bool:
     """Whether the project also takes that name from a library, or the sentence names one that its users import."""
     view, name = resolver.view, owner.definition.name
-    ours = set(owner.label.replace(".", "/").split("/"))
-    for label in (owner.label, *(label for _, label in view.users(name)[:_MOST_USERS])):
-        if family_of(label) != family_of(owner.label):
+    ours = set(owner.relpath.replace(".", "/").split("/"))
+    for relpath in (owner.relpath, *(relpath for _, relpath in view.users(name)[:_MAX_USERS])):
+        if family_of(relpath) != family_of(owner.relpath):
             continue
-        if resolver.import_of(label, name) and not resolver.resolve(label, None, name):
+        if resolver.import_of(relpath, name) and not resolver.resolve(relpath, None, name):
             return True
-        paths = (target(label, each.module) for each in view.parsed(label).imports)
+        paths = (target(relpath, each.module) for each in view.parsed(relpath).imports)
         libraries = {path[0] for path, is_relative in paths if path and not is_relative} - ours
         if any(
             re.search(rf"(?i)\b(?:in|from|by|with) `?{re.escape(each)}\b(?![./]\w)", sentence) for each in libraries

@@ -6,8 +6,8 @@ from pathlib import Path
 from ampersat.atomic import write_atomically
 from ampersat.chat.edits import DisturbedError
 from ampersat.chat.file import Chat, parse
-from ampersat.cli.terminal import TerminalPage
-from ampersat.conversation.view import Change, changed
+from ampersat.cli.terminal import TerminalView
+from ampersat.conversation.view import ChatChange, changed
 from ampersat.decoding import Decoded, decode
 from ampersat.errors import StoreError, UnreadableError
 from ampersat.notice import Notice
@@ -27,7 +27,7 @@ def read_chat(path: Path) -> Chat:
     return parse(decode(read_regular(path, str(path)), str(path)).text)
 
 
-class FilePage(TerminalPage):
+class FileView(TerminalView):
     keeps_records = True
     path: Path
 
@@ -39,9 +39,9 @@ class FilePage(TerminalPage):
         super().__init__(parse(decoded.text))
         if decoded.guessed:
             guess = f"{path} is not UTF-8 and was read as {decoded.encoding}, which is a guess"
-            self.tell(Notice("encoding", guess, "info"))
+            self.notify(Notice("encoding", guess, "info"))
 
-    async def change(self, change: Change) -> None:
+    async def change(self, change: ChatChange) -> None:
         for _ in range(_ATTEMPTS):
             try:
                 if self._try(change):
@@ -61,7 +61,7 @@ class FilePage(TerminalPage):
             raise UnreadableError(f"{self.path} is not wholly valid {decoded.encoding}; save it as UTF-8")
         return data, decoded
 
-    def _try(self, change: Change) -> bool:
+    def _try(self, change: ChatChange) -> bool:
         data, decoded = self._read()
         chat = changed(parse(decoded.text), change)
         new = decoded.bom + chat.text.encode(decoded.encoding, "xmlcharrefreplace")
@@ -69,6 +69,6 @@ class FilePage(TerminalPage):
             return False
         if new != decoded.bom + chat.text.encode(decoded.encoding, "replace"):
             advice = "so they are written as &#...; references; save the chat as UTF-8 to avoid that"
-            self.tell(Notice("encoding", f"{decoded.encoding} lacks some of the reply's characters, {advice}"))
+            self.notify(Notice("encoding", f"{decoded.encoding} lacks some of the reply's characters, {advice}"))
         self.chat = chat
         return True

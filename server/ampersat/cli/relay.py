@@ -9,7 +9,7 @@ import sys
 import threading
 from collections.abc import Sequence
 
-from ampersat.readers.terminal.recording import Recording, Tape
+from ampersat.readers.terminal.recording import OutputBuffer, Recording
 
 _TICK = 0.02
 _LINGER_TICKS = 25
@@ -19,9 +19,9 @@ _LONGEST_LINE = 200_000
 class _Channel(threading.Thread):
     """Copies what the command writes to one of our own outputs, and to the tape."""
 
-    def __init__(self, source: int, sink: int, tape: Tape) -> None:
+    def __init__(self, source: int, sink: int, output: OutputBuffer) -> None:
         super().__init__(daemon=True)
-        self._source, self._sink, self._tape = source, sink, tape
+        self._source, self._sink, self._output = source, sink, output
         self._writing = False
         self._unended = b""
 
@@ -44,14 +44,14 @@ class _Channel(threading.Thread):
         while self.is_alive() and ticks < _LINGER_TICKS:
             self.join(_TICK)
             ticks += not self._writing
-        self._tape.add(self._unended)
+        self._output.add(self._unended)
 
     def _record(self, data: bytes) -> None:
         """By whole lines, so that the other output cannot land in the middle of one."""
         data = self._unended + data
         end = max(data.rfind(b"\n"), data.rfind(b"\r")) + 1 if len(data) < _LONGEST_LINE else len(data)
         self._unended = data[end:]
-        self._tape.add(data[:end])
+        self._output.add(data[:end])
 
 
 def _write_all(sink: int, data: bytes) -> None:
@@ -74,7 +74,7 @@ def relay(words: Sequence[str], recording: Recording) -> int:
         for _, far in ends:
             os.close(far)
         _pass_signals(child, interrupt=not told)
-        channels = [_Channel(near, sink, recording.tape) for (near, _), sink in zip(ends, sinks, strict=True)]
+        channels = [_Channel(near, sink, recording.output) for (near, _), sink in zip(ends, sinks, strict=True)]
         for channel in channels:
             channel.start()
         recording.follow()
@@ -100,11 +100,11 @@ def _start(
     out, errors = ends[0][1], ends[-1][1]
     if sys.platform == "win32":
         return subprocess.Popen(words, stdout=out, stderr=errors), True
-    from ampersat.cli import pseudo_terminal as run_terminal
+    from ampersat.cli import pseudo_terminal
 
-    if os.isatty(0) and os.isatty(1) and run_terminal.in_foreground():
-        return run_terminal.start_with_keyboard(words, *ends[0], errors, cleanup), False
-    return subprocess.Popen(words, stdout=out, stderr=errors, close_fds=False), run_terminal.in_foreground()
+    if os.isatty(0) and os.isatty(1) and pseudo_terminal.in_foreground():
+        return pseudo_terminal.start_with_keyboard(words, *ends[0], errors, cleanup), False
+    return subprocess.Popen(words, stdout=out, stderr=errors, close_fds=False), pseudo_terminal.in_foreground()
 
 
 def _pass_signals(child: "subprocess.Popen[bytes]", *, interrupt: bool) -> None:

@@ -15,7 +15,7 @@ from ampersat.backends.interface import Progress
 from ampersat.chat.file import Chat
 from ampersat.cli.index_progress import IndexProgress
 from ampersat.conversation.reply import Reply
-from ampersat.conversation.view import Page
+from ampersat.conversation.view import ChatView
 from ampersat.notice import Notice
 from ampersat.project.project import Project
 from ampersat.prompt.explain.costs import reply_total
@@ -27,7 +27,7 @@ from ampersat.store.records import Record
 from ampersat.workspace.roots import real
 
 T = TypeVar("T")
-Command = TypeVar("Command", bound=Callable[..., None])
+Callback = TypeVar("Callback", bound=Callable[..., None])
 _COLOURS = {"error": "red", "warning": "yellow"}
 # A reply or a file name must not be able to drive the terminal.
 _CONTROLS = dict.fromkeys({*range(32), *range(127, 160)} - {9, 10}, "\ufffd") | {13: ""}
@@ -37,11 +37,11 @@ def printable(text: str) -> str:
     return text.translate(_CONTROLS)
 
 
-def model_option(command: Command) -> Command:
+def model_option(command: Callback) -> Callback:
     return click.option("-m", "--model", metavar="PROVIDER/NAME", help="Use this model.")(command)
 
 
-def allow_option(command: Command) -> Command:
+def allow_option(command: Callback) -> Callback:
     meaning = "Approve this file or folder outside the project, for good."
     return click.option("--allow", multiple=True, type=click.Path(path_type=Path), help=meaning)(command)
 
@@ -73,7 +73,7 @@ def run(project: Project, work: Coroutine[Any, Any, T]) -> T:
         project.indexes.close()
 
 
-class TerminalPage(Page):
+class TerminalView(ChatView):
     def __init__(self, chat: Chat) -> None:
         super().__init__(chat)
         self._told: set[str] = set()
@@ -81,7 +81,7 @@ class TerminalPage(Page):
         self._mid_line = False
         self._tenth: int | None = None
 
-    def grew(self, reply: Reply, delta: str) -> None:
+    def on_text(self, reply: Reply, delta: str) -> None:
         sys.stdout.write(printable(delta) if sys.stdout.isatty() else delta)
         sys.stdout.flush()
         self._mid_line = not delta.endswith("\n")
@@ -90,12 +90,12 @@ class TerminalPage(Page):
         self._end_line()
         await super().finish(reply, complete=complete)
 
-    def planned(self, plan: Plan) -> None:
+    def on_plan(self, plan: Plan) -> None:
         for notice in notices(plan):
             if notice.severity != "hint":
-                self.tell(notice)
+                self.notify(notice)
 
-    def tell(self, notice: Notice) -> None:
+    def notify(self, notice: Notice) -> None:
         place = f"{notice.file}:{notice.line}: " if notice.file and notice.file.name not in notice.message else ""
         name = notice.severity if notice.severity in _COLOURS else "note"
         remedy = "; to keep it, put it after /remember in a chat" if notice.code == "remember" else ""
@@ -137,7 +137,7 @@ class TerminalPage(Page):
         show(report, full=False)
 
     async def copy(self, text: str) -> None:
-        self.tell(Notice("command", "the prompt follows on standard output; pipe it to your clipboard", "info"))
+        self.notify(Notice("command", "the prompt follows on standard output; pipe it to your clipboard", "info"))
         click.echo(printable(text) if sys.stdout.isatty() else text, nl=False)
 
     async def show(self, path: Path) -> None:

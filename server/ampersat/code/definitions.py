@@ -7,7 +7,7 @@ from urllib.parse import unquote
 
 from ampersat.chat.mentions import write_mention
 from ampersat.code.symbol_view import SymbolView, is_ready, symbol_view
-from ampersat.context.attachment import Landmark
+from ampersat.context.attachment import OutlineEntry
 from ampersat.index.roles import Role
 from ampersat.index.symbols.modules import module_parts
 from ampersat.index.symbols.parsed import SECONDARY, Definition
@@ -16,10 +16,10 @@ from ampersat.index.symbols.symbol_table import Symbol
 from ampersat.project.scope import Scope
 from ampersat.workspace.files import File
 
-MOST_OF_ONE_NAME = 300
+MAX_OF_ONE_NAME = 300
 TYPABLE = re.compile(r"[\w$~][\w$.~-]*(?<![.~-])[?!=]?")
 
-Meaning = list[Symbol]
+Overloads = list[Symbol]
 """One name in one file: a definition, or its overloads."""
 
 
@@ -28,16 +28,16 @@ def dotted(name: str) -> str:
     return re.sub(r"\.?(?:::|->|[#:\\])", ".", name).lstrip(".")
 
 
-def landmark(definition: Definition) -> Landmark:
-    return Landmark(definition.qualified, definition.first, definition.last, definition.signature)
+def outline_entry(definition: Definition) -> OutlineEntry:
+    return OutlineEntry(definition.qualified, definition.first, definition.last, definition.signature)
 
 
-def landmarks(file: File, scope: Scope) -> tuple[Landmark, ...]:
+def outline_of(file: File, scope: Scope) -> tuple[OutlineEntry, ...]:
     """A file's outline. It leaves out fields, which would outnumber the rest."""
-    return tuple(landmark(d) for d in scope.project.catalog.parsed(file).definitions if d.kind != "field")
+    return tuple(outline_entry(d) for d in scope.project.catalog.parsed(file).definitions if d.kind != "field")
 
 
-def named(file: File, name: str, scope: Scope) -> list[Landmark]:
+def named(file: File, name: str, scope: Scope) -> list[OutlineEntry]:
     """The definitions or sections that `@file#name` means. Case counts only if that finds something."""
     definitions = scope.project.catalog.parsed(file).definitions
     wanted, slug = dotted(name), anchor(unquote(name)).strip("-")
@@ -54,22 +54,22 @@ def named(file: File, name: str, scope: Scope) -> list[Landmark]:
     for definition in found:
         if not outermost or definition.last > outermost[-1].last:
             outermost.append(definition)
-    return list(map(landmark, outermost))
+    return list(map(outline_entry, outermost))
 
 
 def look_up(name: str, scope: Scope) -> list[Symbol]:
     """What `@#name` could mean in the project, unsaved buffers included, the likeliest first."""
     is_ready(scope)
     with symbol_view(scope) as view:
-        return [symbol for meaning in meanings(view, name) for symbol in meaning]
+        return [symbol for meaning in find_definitions(view, name) for symbol in meaning]
 
 
-def meanings(view: SymbolView, name: str) -> list[Meaning]:
+def find_definitions(view: SymbolView, name: str) -> list[Overloads]:
     """`name` is the end of a definition's qualified name, which may go on to the left into its file's path."""
     name = dotted(name)
     owner, _, last = name.rpartition(".")
     owners = (owner.rpartition(".")[2], "") if owner else (None,)
-    return _choose(name, [symbol for each in owners for symbol in view.defined(last, each, MOST_OF_ONE_NAME)])
+    return _choose(name, [symbol for each in owners for symbol in view.defined(last, each, MAX_OF_ONE_NAME)])
 
 
 def spelling(view: SymbolView, symbol: Symbol) -> str:
@@ -81,24 +81,24 @@ def spelling(view: SymbolView, symbol: Symbol) -> str:
         name = ".".join(parts[-size:])
         if not TYPABLE.fullmatch(name):
             break
-        found = meanings(view, name)
+        found = find_definitions(view, name)
         if len(found) == 1 and symbol in found[0]:
             return f"@#{name}"
-    twins = [d for d in view.parsed(symbol.label).definitions if d.qualified == definition.qualified]
+    twins = [d for d in view.parsed(symbol.relpath).definitions if d.qualified == definition.qualified]
     if len(twins) == 1 and TYPABLE.fullmatch(definition.qualified):
-        return write_mention(symbol.label, name=definition.qualified)
-    return write_mention(symbol.label, lines=(definition.first, definition.last))
+        return write_mention(symbol.relpath, name=definition.qualified)
+    return write_mention(symbol.relpath, lines=(definition.first, definition.last))
 
 
-def grouped(symbols: Iterable[Symbol]) -> list[Meaning]:
+def grouped(symbols: Iterable[Symbol]) -> list[Overloads]:
     """Source files come before tests, and the top of a file before what is nested."""
-    groups: dict[tuple[str, str], Meaning] = {}
-    for symbol in sorted(symbols, key=lambda s: (s.role, bool(s.definition.parent), s.label, s.definition.line)):
-        groups.setdefault((symbol.label, symbol.definition.qualified), []).append(symbol)
+    groups: dict[tuple[str, str], Overloads] = {}
+    for symbol in sorted(symbols, key=lambda s: (s.role, bool(s.definition.parent), s.relpath, s.definition.line)):
+        groups.setdefault((symbol.relpath, symbol.definition.qualified), []).append(symbol)
     return list(groups.values())
 
 
-def _choose(name: str, symbols: Sequence[Symbol]) -> list[Meaning]:
+def _choose(name: str, symbols: Sequence[Symbol]) -> list[Overloads]:
     found = [s for s in symbols if s.definition.answers_to(name) or f".{_full_name(s)}".endswith(f".{name}")]
     best = min(map(_lowliness, found), default=None)
     return grouped(symbol for symbol in found if _lowliness(symbol) == best)
@@ -112,14 +112,14 @@ def _lowliness(symbol: Symbol) -> tuple[bool, ...]:
         symbol.role == Role.GENERATED,
         definition.local or (definition.is_private and definition.kind == "variable"),
         definition.kind == "field",
-        definition.kind in SECONDARY or symbol.label.endswith((".pyi", ".d.ts")),
+        definition.kind in SECONDARY or symbol.relpath.endswith((".pyi", ".d.ts")),
         is_constructor or definition.kind == "namespace",
     )
 
 
 def _full_name(symbol: Symbol) -> str:
-    qualified, module = symbol.definition.qualified, module_parts(symbol.label)
-    is_its_file = posixpath.splitext(posixpath.basename(symbol.label))[0] == qualified.partition(".")[0]
+    qualified, module = symbol.definition.qualified, module_parts(symbol.relpath)
+    is_its_file = posixpath.splitext(posixpath.basename(symbol.relpath))[0] == qualified.partition(".")[0]
     return ".".join([*(module[:-1] if is_its_file else module), qualified])
 
 

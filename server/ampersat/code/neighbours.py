@@ -11,10 +11,10 @@ from ampersat.index.roles import Role
 from ampersat.index.symbols.parsed import TYPES, Definition
 from ampersat.index.symbols.symbol_table import Symbol
 
-_MOST_NAMES = 150
-_MOST_USERS = 5
-_MOST_CALLERS = 4
-_MOST_MEMBERS = 6
+_MAX_NAMES = 150
+_MAX_USERS = 5
+_MAX_CALLERS = 4
+_MAX_MEMBERS = 6
 # A function's parameters say more than a type's name does, and a value says least.
 _WORTH = {"function": 1.0, "method": 1.0, "macro": 0.9, "declaration": 0.9, "variable": 0.5, "field": 0.4}
 
@@ -31,26 +31,26 @@ class Edge:
 def around(view: SymbolView, seed: Symbol, callers: bool) -> list[Edge]:
     """A type has its heirs and users even without `callers`."""
     definition, resolver = seed.definition, Resolver(view)
-    inner = [s for s in resolver.view.within(seed.label) if _is_inside(s.definition, definition)]
+    inner = [s for s in resolver.view.within(seed.relpath) if _is_inside(s.definition, definition)]
     is_type = definition.kind in TYPES
     edges = _bases(resolver, seed) + _overridden(resolver, seed)
-    edges += _used(resolver, seed.label, [seed, *inner], (), definition.name, 0.6 if is_type else 1.5)
+    edges += _used(resolver, seed.relpath, [seed, *inner], (), definition.name, 0.6 if is_type else 1.5)
     edges += _users(resolver, seed) if callers or is_type else []
     if is_type:
         methods = [s for s in inner if s.definition.kind == "method" and s.definition.parent == definition.qualified]
         public = [s for s in methods if not s.definition.name.startswith("_") or s.definition.name == "__init__"]
-        edges += [Edge(member, "its method", 1.1) for member in public[:_MOST_MEMBERS]]
+        edges += [Edge(member, "its method", 1.1) for member in public[:_MAX_MEMBERS]]
     return [edge for edge in edges if edge.symbol != seed]
 
 
-def used_in(view: SymbolView, label: str, first: int, last: int, whole: bool) -> list[Edge]:
+def used_in(view: SymbolView, relpath: str, first: int, last: int, whole: bool) -> list[Edge]:
     """What those lines of a file use and inherit from, and what uses their largest definitions."""
     resolver = Resolver(view)
-    symbols = [s for s in view.within(label) if s.definition.first <= last and first <= s.definition.last]
-    name = label.rpartition("/")[2]
-    outer = resolver.view.parsed(label).uses.split() if whole else []
-    edges = _used(resolver, label, symbols, tuple(outer), name, 1.2)
-    edges += [edge for symbol in symbols[:_MOST_NAMES] if symbol.definition.bases for edge in _bases(resolver, symbol)]
+    symbols = [s for s in view.within(relpath) if s.definition.first <= last and first <= s.definition.last]
+    name = relpath.rpartition("/")[2]
+    outer = resolver.view.parsed(relpath).uses.split() if whole else []
+    edges = _used(resolver, relpath, symbols, tuple(outer), name, 1.2)
+    edges += [edge for symbol in symbols[:_MAX_NAMES] if symbol.definition.bases for edge in _bases(resolver, symbol)]
     tops = [s for s in symbols if not s.definition.parent and s.definition.kind != "variable"]
     for largest in sorted(tops, key=lambda s: s.definition.first - s.definition.last)[:2]:
         edges += [Edge(edge.symbol, edge.relation, edge.weight / 2) for edge in _users(resolver, largest, 2)]
@@ -67,7 +67,7 @@ def _bases(resolver: Resolver, heir: Symbol) -> list[Edge]:
 
 def _overridden(resolver: Resolver, method: Symbol) -> list[Edge]:
     definition = method.definition
-    owner = resolver.owner(method.label, definition) if definition.kind == "method" else None
+    owner = resolver.owner(method.relpath, definition) if definition.kind == "method" else None
     if not owner:
         return []
     earlier = resolver.member(owner, definition.name, inherited=True)
@@ -76,7 +76,7 @@ def _overridden(resolver: Resolver, method: Symbol) -> list[Edge]:
 
 
 def _used(
-    resolver: Resolver, label: str, symbols: list[Symbol], outer: tuple[str, ...], user: str, weight: float
+    resolver: Resolver, relpath: str, symbols: list[Symbol], outer: tuple[str, ...], user: str, weight: float
 ) -> list[Edge]:
     """Of a long file, only the most repeated names are followed."""
     places: dict[str, Definition | None] = dict.fromkeys(outer)
@@ -86,10 +86,10 @@ def _used(
         counts.update(chains)
         places.update(dict.fromkeys(chains, symbol.definition))
     heads = {chain: chain.partition(".")[0] for chain in counts}
-    likeliest = sorted(counts, key=lambda chain: (not resolver.import_of(label, heads[chain]), -counts[chain]))
+    likeliest = sorted(counts, key=lambda chain: (not resolver.import_of(relpath, heads[chain]), -counts[chain]))
     scores: Counter[Symbol] = Counter()
-    for chain in likeliest[:_MOST_NAMES]:
-        for found in resolver.resolve(label, places[chain], chain):
+    for chain in likeliest[:_MAX_NAMES]:
+        for found in resolver.resolve(relpath, places[chain], chain):
             scores[found] += counts[chain]
     return [
         Edge(found, f"used by {user}", weight * _WORTH.get(found.definition.kind, 0.8) * (1 + math.log(count) / 4))
@@ -98,17 +98,17 @@ def _used(
     ]
 
 
-def _users(resolver: Resolver, seed: Symbol, most_files: int = _MOST_USERS) -> list[Edge]:
+def _users(resolver: Resolver, seed: Symbol, most_files: int = _MAX_USERS) -> list[Edge]:
     """Only those that surely refer to it."""
     name = seed.definition.name
     edges: list[Edge] = []
-    for label in likely_users(resolver.view, seed)[:most_files]:
-        for symbol in resolver.view.within(label):
+    for relpath in likely_users(resolver.view, seed)[:most_files]:
+        for symbol in resolver.view.within(relpath):
             user = symbol.definition
-            if name not in user.uses or (label == seed.label and _is_inside(user, seed.definition)):
+            if name not in user.uses or (relpath == seed.relpath and _is_inside(user, seed.definition)):
                 continue
-            if len(edges) < 2 * _MOST_CALLERS and refers_to(resolver, label, user, user.uses, seed):
+            if len(edges) < 2 * _MAX_CALLERS and refers_to(resolver, relpath, user, user.uses, seed):
                 inherits = any(base.rpartition(".")[2] == name for base in user.bases)
                 weight = (1.3 if inherits else 1.2) * (1 if symbol.role == seed.role else 0.5)
                 edges.append(Edge(symbol, f"{'inherits from' if inherits else 'uses'} {name}", weight))
-    return sorted(edges, key=lambda edge: -edge.weight)[:_MOST_CALLERS]
+    return sorted(edges, key=lambda edge: -edge.weight)[:_MAX_CALLERS]

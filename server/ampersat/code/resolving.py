@@ -22,8 +22,8 @@ _OF_BUILT_INS = re.compile(
     "add|append|clear|clone|close|copy|count|extend|filter|find|format|get|index|insert|items|join|keys|len|lower|map"
     "|match|new|next|open|pop|push|read|remove|replace|search|set|size|sort|split|start|strip|update|values|write"
 )
-_MOST_CANDIDATES = 60
-_MOST_ANCESTORS = 12
+_MAX_CANDIDATES = 60
+_MAX_ANCESTORS = 12
 
 
 @dataclass(frozen=True)
@@ -43,53 +43,55 @@ class Resolver:
         self.view = view
         self._bases: dict[tuple[str, str], list[Symbol | None]] = {}
 
-    def resolve(self, label: str, within: Definition | None, chain: str) -> list[Symbol]:
+    def resolve(self, relpath: str, within: Definition | None, chain: str) -> list[Symbol]:
         """The definitions along a dotted name that stands in a file, perhaps `within` one of its definitions."""
         head, *rest = chain.split(".")
         found: list[Symbol] = []
-        if rest and head in ("crate", "super") and family_of(label) == "rust":
+        if rest and head in ("crate", "super") and family_of(relpath) == "rust":
             head, *rest = rest
-        is_super = head == _SUPER.get(family_of(label), "super")
+        is_super = head == _SUPER.get(family_of(relpath), "super")
         if rest and (head in _SELF or is_super or head == _receiver(within)):
-            owner = self.owner(label, within) if within else None
+            owner = self.owner(relpath, within) if within else None
             if owner and (member := self.member(owner, rest[0], inherited=is_super)):
                 found, rest = [member], rest[1:]
         elif head:
-            start, rest = self._start(label, within, head, rest)
+            start, rest = self._start(relpath, within, head, rest)
             found = [start] if start else []
         while found and rest and (member := self.member(found[-1], rest[0])):
             found.append(member)
             rest = rest[1:]
-        is_library = not found and head in self._names_of(label).imported
-        return found + ([guess] if rest and not is_library and (guess := self._method(label, rest[-1])) else [])
+        is_library = not found and head in self._names_of(relpath).imported
+        return found + ([guess] if rest and not is_library and (guess := self._method(relpath, rest[-1])) else [])
 
-    def owner(self, label: str, member: Definition) -> Symbol | None:
+    def owner(self, relpath: str, member: Definition) -> Symbol | None:
         """The type that a definition is, or belongs to."""
-        own = self._names_of(label).own
+        own = self._names_of(relpath).own
         parts = member.qualified.split(".")
         for size in range(len(parts), 0, -1):
             for symbol in own.get(parts[size - 1], ()):
                 if symbol.definition.kind in TYPES and symbol.definition.qualified == ".".join(parts[:size]):
                     return symbol
-        outer = self._start(label, None, parts[-2], [])[0] if member.parent else None
+        outer = self._start(relpath, None, parts[-2], [])[0] if member.parent else None
         return outer if outer and outer.definition.kind not in ("function", "method") else None
 
     def member(self, owner: Symbol, name: str, *, inherited: bool = False) -> Symbol | None:
         for holder in [owner, *self.ancestors(owner)][inherited:]:
-            found = self.view.defined(name, holder.definition.name, _MOST_CANDIDATES)
+            found = self.view.defined(name, holder.definition.name, _MAX_CANDIDATES)
             # In most languages a type's members may be spread over several files.
-            spread = not _is_explicit(holder.label)
-            near = [s for s in found if s.label == holder.label or (spread and _may_use(holder.label, holder.role, s))]
+            spread = not _is_explicit(holder.relpath)
+            near = [
+                s for s in found if s.relpath == holder.relpath or (spread and _may_use(holder.relpath, holder.role, s))
+            ]
             if near:
-                return min(near, key=lambda s: (s.definition.kind in SECONDARY, -_nearness(holder.label, s.label)))
+                return min(near, key=lambda s: (s.definition.kind in SECONDARY, -_nearness(holder.relpath, s.relpath)))
         return None
 
     def bases(self, heir: Symbol) -> list[Symbol | None]:
         """None stands for a base from outside the project."""
-        key = heir.label, heir.definition.qualified
+        key = heir.relpath, heir.definition.qualified
         if key not in self._bases:
             self._bases[key] = []
-            own = self._names_of(heir.label).own.get(heir.definition.name, [heir])
+            own = self._names_of(heir.relpath).own.get(heir.definition.name, [heir])
             names = [base for s in own if s.definition.parent == heir.definition.parent for base in s.definition.bases]
             self._bases[key] = [self._base(heir, name) for name in dict.fromkeys(names)]
         return self._bases[key]
@@ -97,83 +99,84 @@ class Resolver:
     def ancestors(self, heir: Symbol) -> list[Symbol]:
         line = [heir]
         for symbol in line:
-            line += [base for base in self.bases(symbol) if base and base not in line and len(line) <= _MOST_ANCESTORS]
+            line += [base for base in self.bases(symbol) if base and base not in line and len(line) <= _MAX_ANCESTORS]
         return line[1:]
 
-    def import_of(self, label: str, name: str) -> str | None:
+    def import_of(self, relpath: str, name: str) -> str | None:
         """The module from which a file takes a name."""
-        return self._names_of(label).imported.get(name, (None,))[0]
+        return self._names_of(relpath).imported.get(name, (None,))[0]
 
     def _base(self, heir: Symbol, name: str) -> Symbol | None:
         head, *rest = name.split(".")
-        found, rest = self._start(heir.label, heir.definition, head, rest, but=heir)
+        found, rest = self._start(heir.relpath, heir.definition, head, rest, but=heir)
         for part in rest:
             found = self.member(found, part) if found else None
         return found
 
     def _start(
-        self, label: str, within: Definition | None, head: str, rest: list[str], but: Symbol | None = None
+        self, relpath: str, within: Definition | None, head: str, rest: list[str], but: Symbol | None = None
     ) -> tuple[Symbol | None, list[str]]:
         """The first definition in a dotted name, and the parts after it."""
-        names, explicit = self._names_of(label), _is_explicit(label)
+        names, explicit = self._names_of(relpath), _is_explicit(relpath)
         if own := [s for s in names.own.get(head, ()) if s != but and _in_scope(s.definition, within, explicit)]:
             return max(own, key=lambda s: len(s.definition.parent)), rest
         if head in names.imported:
-            return self._imported(label, *names.imported[head], rest)
+            return self._imported(relpath, *names.imported[head], rest)
         if names.starred or not explicit:
-            owner = self.owner(label, within) if within and not explicit and not but else None
-            if owner and family_of(label) not in ("go", "rust", "php") and (member := self.member(owner, head)):
+            owner = self.owner(relpath, within) if within and not explicit and not but else None
+            if owner and family_of(relpath) not in ("go", "rust", "php") and (member := self.member(owner, head)):
                 return member, rest
-            if found := self._global(label, head, within, but):
+            if found := self._global(relpath, head, within, but):
                 return found, rest
-        if rest and family_of(label) in ("rust", "c"):
-            return self._imported(label, head, "", rest)
+        if rest and family_of(relpath) in ("rust", "c"):
+            return self._imported(relpath, head, "", rest)
         return None, rest
 
-    def _imported(self, label: str, module: str, name: str, rest: list[str]) -> tuple[Symbol | None, list[str]]:
+    def _imported(self, relpath: str, module: str, name: str, rest: list[str]) -> tuple[Symbol | None, list[str]]:
         """An imported name is a definition, or a module with the definition further along."""
         path = [name, *rest] if name not in ("", "*", "_") else rest
-        wanted = target(label, module)[0]
+        wanted = target(relpath, module)[0]
         for size, part in enumerate(path[:4]):
-            found = self._tops(label, part, everywhere=family_of(label) in ("lua", "c"))
+            found = self._tops(relpath, part, everywhere=family_of(relpath) in ("lua", "c"))
             # The module's own last name is repeated in `import a.b`, and in most languages but Python.
-            for inner in (tuple(path[:size]), tuple(path[1:size]))[: 1 + (family_of(label) != "python")]:
-                if best := _best(found, lambda s: closeness(label, module, s.label, inner)):  # noqa: B023
+            for inner in (tuple(path[:size]), tuple(path[1:size]))[: 1 + (family_of(relpath) != "python")]:
+                if best := _best(found, lambda s: closeness(relpath, module, s.relpath, inner)):  # noqa: B023
                     return best, path[size + 1 :]
-            passed_on = [s for s in found if wanted and wanted[0] in s.label.split("/") and not size]
+            passed_on = [s for s in found if wanted and wanted[0] in s.relpath.split("/") and not size]
             if best := _best(passed_on, lambda s: 1):
                 return best, rest
         return None, rest
 
-    def _global(self, label: str, name: str, within: Definition | None, but: Symbol | None) -> Symbol | None:
-        names, family = self._names_of(label), family_of(label)
-        needs_import = family == "rust" or _is_explicit(label)
+    def _global(self, relpath: str, name: str, within: Definition | None, but: Symbol | None) -> Symbol | None:
+        names, family = self._names_of(relpath), family_of(relpath)
+        needs_import = family == "rust" or _is_explicit(relpath)
 
         def fit(symbol: Symbol) -> int:
             definition = symbol.definition
             if definition.parent and definition.kind not in TYPES and not _in_scope(definition, within, False):
                 return 0
-            beside = posixpath.dirname(label) == posixpath.dirname(symbol.label)
+            beside = posixpath.dirname(relpath) == posixpath.dirname(symbol.relpath)
             if family == "go":
                 return beside
             if any(
-                closeness(label, module, symbol.label) for module in (names.starred if needs_import else names.modules)
+                closeness(relpath, module, symbol.relpath)
+                for module in (names.starred if needs_import else names.modules)
             ):
                 return 3
             plain = not name[0].isupper() and not DISTINCTIVE.search(name)
             return 0 if needs_import or plain else 1 + beside
 
-        return _best([s for s in self._tops(label, name, everywhere=not needs_import) if s != but], fit)
+        return _best([s for s in self._tops(relpath, name, everywhere=not needs_import) if s != but], fit)
 
-    def _tops(self, label: str, name: str, *, everywhere: bool) -> list[Symbol]:
-        found = self.view.defined(name, None if everywhere else "", _MOST_CANDIDATES)
-        role = self.view.role(label)
-        return [s for s in found if s.definition.kind not in ("method", "field") and _may_use(label, role, s)]
+    def _tops(self, relpath: str, name: str, *, everywhere: bool) -> list[Symbol]:
+        found = self.view.defined(name, None if everywhere else "", _MAX_CANDIDATES)
+        role = self.view.role(relpath)
+        return [s for s in found if s.definition.kind not in ("method", "field") and _may_use(relpath, role, s)]
 
-    def _method(self, label: str, name: str) -> Symbol | None:
+    def _method(self, relpath: str, name: str) -> Symbol | None:
         """A method of a value whose type is unknown: the only one of its name, or of a type that the file names."""
-        names, role = self._names_of(label), self.view.role(label)
-        found = self.view.defined(name, None, _MOST_CANDIDATES)
+        names, role = self._names_of(relpath), self.view.role(relpath)
+        found = self.view.defined(name, None, _MAX_CANDIDATES)
         methods = [s for s in found if s.definition.kind in ("method", "function") and s.definition.parent]
 
         def fit(symbol: Symbol) -> int:
@@ -181,18 +184,18 @@ class Resolver:
             return 2 * (owner in names.imported or owner in names.own) + distinctive if distinctive or rare else 0
 
         distinctive, rare = bool(DISTINCTIVE.search(name)), len(methods) <= 3 and not _OF_BUILT_INS.fullmatch(name)
-        return _best([s for s in methods if _may_use(label, role, s)], fit) if len(found) < _MOST_CANDIDATES else None
+        return _best([s for s in methods if _may_use(relpath, role, s)], fit) if len(found) < _MAX_CANDIDATES else None
 
-    def _names_of(self, label: str) -> _Names:
-        return self.view.once(_names, label)
+    def _names_of(self, relpath: str) -> _Names:
+        return self.view.once(_names, relpath)
 
 
-def _names(view: SymbolView, label: str) -> _Names:
+def _names(view: SymbolView, relpath: str) -> _Names:
     own: dict[str, list[Symbol]] = {}
-    for symbol in view.within(label):
+    for symbol in view.within(relpath):
         own.setdefault(symbol.definition.name, []).append(symbol)
-    imports = view.parsed(label).imports
-    imported = dict(pair for each in imports for pair in bindings(label, each))
+    imports = view.parsed(relpath).imports
+    imported = dict(pair for each in imports for pair in bindings(relpath, each))
     starred = tuple(each.module for each in imports if ("*", "*") in each.names)
     return _Names(own, imported, tuple(each.module for each in imports), starred)
 
@@ -200,13 +203,13 @@ def _names(view: SymbolView, label: str) -> _Names:
 def _best(symbols: Iterable[Symbol], fit: Callable[[Symbol], int]) -> Symbol | None:
     """The one that fits best, if no other name or file fits as well."""
     scored = [
-        ((score, s.definition.kind not in SECONDARY, not s.label.endswith((".pyi", ".d.ts")), -s.role), s)
+        ((score, s.definition.kind not in SECONDARY, not s.relpath.endswith((".pyi", ".d.ts")), -s.role), s)
         for s in symbols
         if (score := fit(s))
     ]
     top = max((score for score, _ in scored), default=None)
     best = [symbol for score, symbol in scored if score == top]
-    return best[-1] if len({(s.label, s.definition.parent) for s in best}) == 1 else None
+    return best[-1] if len({(s.relpath, s.definition.parent) for s in best}) == 1 else None
 
 
 def _in_scope(definition: Definition, within: Definition | None, explicit: bool) -> bool:
@@ -219,19 +222,19 @@ def _in_scope(definition: Definition, within: Definition | None, explicit: bool)
     return within is not None and f"{within.qualified}.".startswith(f"{definition.parent}.")
 
 
-def _may_use(label: str, role: int, symbol: Symbol) -> bool:
+def _may_use(relpath: str, role: int, symbol: Symbol) -> bool:
     """Source code never uses a test or an example."""
     is_aside = symbol.role in (Role.TEST, Role.EXAMPLE, Role.DOCS) and symbol.role != role
-    return not is_aside and not symbol.definition.is_private and family_of(label) == family_of(symbol.label)
+    return not is_aside and not symbol.definition.is_private and family_of(relpath) == family_of(symbol.relpath)
 
 
-def _is_explicit(label: str) -> bool:
-    language = language_for(label)
+def _is_explicit(relpath: str) -> bool:
+    language = language_for(relpath)
     return language is not None and language.explicit
 
 
-def _nearness(label: str, other: str) -> int:
-    return len(posixpath.commonprefix([label, other]))
+def _nearness(relpath: str, other: str) -> int:
+    return len(posixpath.commonprefix([relpath, other]))
 
 
 def _receiver(method: Definition | None) -> str | None:

@@ -22,8 +22,8 @@ from ampersat.workspace.buffers import Buffer
 from ampersat.workspace.files import File
 from ampersat.workspace.roots import Roots
 
-_MOST_FILES = 400
-_MOST_ANSWERS = 5000
+_MAX_FILES = 400
+_MAX_ANSWERS = 5000
 
 T = TypeVar("T")
 
@@ -63,9 +63,9 @@ class SymbolView:
         self.scope = scope
         self.db = db
         unsaved = list(_unsaved(scope, db))
-        self.unsaved = {label: file for label, _, file in unsaved}
+        self.unsaved = {relpath: file for relpath, _, file in unsaved}
         self._stored = _stored(scope, db)
-        self._buffers = frozenset((label, digest) for label, digest, _ in unsaved)
+        self._buffers = frozenset((relpath, digest) for relpath, digest, _ in unsaved)
 
     def once(self, function: Callable[..., T], *arguments: Hashable) -> T:
         """`function(self, *arguments)`, remembered for as long as views show the same. It must read no file."""
@@ -74,54 +74,54 @@ class SymbolView:
             known[key] = function(self, *arguments)
         return cast("T", known[key])
 
-    def allows(self, label: str) -> bool:
-        return _allows(self.scope.workspace.gate, self.scope.workspace.roots, label)
+    def allows(self, relpath: str) -> bool:
+        return _allows(self.scope.workspace.gate, self.scope.workspace.roots, relpath)
 
     def defined(self, name: str, owner: str | None = None, limit: int = -1) -> list[Symbol]:
         """As `symbol_table.defined`. Unsaved definitions come on top of the `limit`."""
         key, known = (name, owner, limit), self._stored.defined
         if key not in known:
-            known[key] = [symbol for symbol in symbol_table.defined(self.db, *key) if self.allows(symbol.label)]
+            known[key] = [symbol for symbol in symbol_table.defined(self.db, *key) if self.allows(symbol.relpath)]
         if not self.unsaved:
             return known[key]
-        return [symbol for symbol in known[key] if symbol.label not in self.unsaved] + [
-            Symbol(label, role, d)
-            for label, (role, parsed) in self.unsaved.items()
+        return [symbol for symbol in known[key] if symbol.relpath not in self.unsaved] + [
+            Symbol(relpath, role, d)
+            for relpath, (role, parsed) in self.unsaved.items()
             for d in parsed.definitions
             if d.name == name and (owner is None or d.parent == owner or d.parent.endswith(f".{owner}"))
         ]
 
-    def parsed(self, label: str) -> Parsed:
-        return self._file(label)[1]
+    def parsed(self, relpath: str) -> Parsed:
+        return self._file(relpath)[1]
 
-    def role(self, label: str) -> int:
-        return self._file(label)[0]
+    def role(self, relpath: str) -> int:
+        return self._file(relpath)[0]
 
-    def within(self, label: str) -> list[Symbol]:
-        role, parsed = self._file(label)
-        return [Symbol(label, role, definition) for definition in parsed.definitions]
+    def within(self, relpath: str) -> list[Symbol]:
+        role, parsed = self._file(relpath)
+        return [Symbol(relpath, role, definition) for definition in parsed.definitions]
 
     def users(self, *names: str) -> list[tuple[int, str]]:
-        """The role and label of the files that may use all of `names`. Some may be denied, or use another case."""
+        """The role and relpath of the files that may use all of `names`. Some may be denied, or use another case."""
         stored = [user for user in symbol_table.users(self.db, *names) if user[1] not in self.unsaved]
         return stored + [
-            (role, label) for label, (role, parsed) in self.unsaved.items() if all(uses(parsed, n) for n in names)
+            (role, relpath) for relpath, (role, parsed) in self.unsaved.items() if all(uses(parsed, n) for n in names)
         ]
 
-    def read(self, label: str) -> File | None:
+    def read(self, relpath: str) -> File | None:
         try:
-            return self.scope.workspace.read(self.scope.workspace.roots.path(label))
+            return self.scope.workspace.read(self.scope.workspace.roots.path(relpath))
         except (DeniedError, UnreadableError):
             return None
 
-    def _file(self, label: str) -> tuple[int, Parsed]:
-        if label in self.unsaved:
-            return self.unsaved[label]
+    def _file(self, relpath: str) -> tuple[int, Parsed]:
+        if relpath in self.unsaved:
+            return self.unsaved[relpath]
         known = self._stored.files
-        if label not in known:
-            stored = symbol_table.parsed(self.db, label) if self.allows(label) else None
-            known[label] = stored or (Role.OTHER, Parsed())
-        return known[label]
+        if relpath not in known:
+            stored = symbol_table.parsed(self.db, relpath) if self.allows(relpath) else None
+            known[relpath] = stored or (Role.OTHER, Parsed())
+        return known[relpath]
 
 
 def _stored(scope: Scope, db: Connection) -> _Stored:
@@ -130,8 +130,8 @@ def _stored(scope: Scope, db: Connection) -> _Stored:
     if (
         not known
         or known.state != state
-        or len(known.files) > _MOST_FILES
-        or len(known.defined) + len(known.derived) > _MOST_ANSWERS
+        or len(known.files) > _MAX_FILES
+        or len(known.defined) + len(known.derived) > _MAX_ANSWERS
     ):
         known = _remembered[catalog] = _Stored(state)
     return known
@@ -149,8 +149,8 @@ def chains_with(used: str, name: str) -> list[str]:
 
 
 @functools.lru_cache(maxsize=65_536)
-def _allows(gate: Gate, roots: Roots, label: str) -> bool:
-    return gate.refusal(roots.path(label)) is None
+def _allows(gate: Gate, roots: Roots, relpath: str) -> bool:
+    return gate.refusal(roots.path(relpath)) is None
 
 
 def _unsaved(scope: Scope, db: Connection) -> Iterator[tuple[str, str, tuple[int, Parsed]]]:
@@ -162,19 +162,19 @@ def _unsaved(scope: Scope, db: Connection) -> Iterator[tuple[str, str, tuple[int
         if not known or known[0] is not scope.workspace.gate:
             known = _opened[buffer] = _open(scope, db, buffer)
         _, file, digest = known
-        if file and _digest(db, file.label) != digest:
-            yield file.label, digest, (role_of(file.label, file.text), scope.project.catalog.parsed(file))
+        if file and _digest(db, file.relpath) != digest:
+            yield file.relpath, digest, (role_of(file.relpath, file.text), scope.project.catalog.parsed(file))
 
 
 def _open(scope: Scope, db: Connection, buffer: Buffer) -> tuple[Gate, File | None, str]:
     gate = scope.workspace.gate
     with contextlib.suppress(DeniedError, UnreadableError):
         file = scope.workspace.read(buffer.path) if buffer.path else None
-        if file and (_digest(db, file.label) or not scope.off_limits([file.path])):
+        if file and (_digest(db, file.relpath) or not scope.off_limits([file.path])):
             return gate, file, digest_of(file.text)
     return gate, None, ""
 
 
-def _digest(db: Connection, label: str) -> str | None:
-    row = db.execute("SELECT digest FROM files WHERE label = ?", (label,)).fetchone()
+def _digest(db: Connection, relpath: str) -> str | None:
+    row = db.execute("SELECT digest FROM files WHERE relpath = ?", (relpath,)).fetchone()
     return row[0] if row else None

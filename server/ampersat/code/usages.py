@@ -14,14 +14,14 @@ from ampersat.index.symbols.references import lines_using
 from ampersat.index.symbols.symbol_table import Symbol
 from ampersat.workspace.files import File
 
-MOST_FILES_READ = 20
-_MOST_FILES_JUDGED = 80
-_MOST_RIVALS = 60
+MAX_FILES_READ = 20
+_MAX_FILES_JUDGED = 80
+_MAX_RIVALS = 60
 _LONGEST_LINE = 400
 
 
 @dataclass(frozen=True)
-class Usage:
+class SymbolUse:
     """`within` is the innermost definition around the line. Unless it is `sure`, only the name is the same."""
 
     file: File
@@ -31,54 +31,54 @@ class Usage:
 
 
 @dataclass(frozen=True)
-class Usages:
+class SymbolUses:
     """`found` is the likeliest first, taking turns between files. `unread` counts further files that have the name."""
 
-    found: tuple[Usage, ...]
+    found: tuple[SymbolUse, ...]
     unread: int
 
 
-def usages(view: SymbolView, symbols: list[Symbol]) -> Usages:
+def usages(view: SymbolView, symbols: list[Symbol]) -> SymbolUses:
     """The uses of one definition and its overloads, outside themselves."""
     symbol = symbols[0]
-    labels = view.once(likely_users, symbol)
-    sure: list[list[Usage]] = []
-    unsure: list[list[Usage]] = []
+    relpaths = view.once(likely_users, symbol)
+    sure: list[list[SymbolUse]] = []
+    unsure: list[list[SymbolUse]] = []
     judged = 0
-    for label in labels[:_MOST_FILES_JUDGED]:
-        if len(sure) + len(unsure) >= MOST_FILES_READ:
+    for relpath in relpaths[:_MAX_FILES_JUDGED]:
+        if len(sure) + len(unsure) >= MAX_FILES_READ:
             break
         judged += 1
-        verdicts = view.once(_verdicts, label, symbol)
-        file = view.read(label) if any(verdict is not False for verdict in verdicts.values()) else None
+        verdicts = view.once(_verdicts, relpath, symbol)
+        file = view.read(relpath) if any(verdict is not False for verdict in verdicts.values()) else None
         if file and (found := _in_file(view, file, symbols, verdicts)):
             (sure if found[0].sure else unsure).append(found)
     turns = (usage for files in (sure, unsure) for turn in itertools.zip_longest(*files) for usage in turn if usage)
-    return Usages(tuple(turns), len(labels) - judged)
+    return SymbolUses(tuple(turns), len(relpaths) - judged)
 
 
 def likely_users(view: SymbolView, symbol: Symbol) -> list[str]:
     """The files that have its name: source before tests, then those that name its owner too, then the nearest."""
-    definition, family = symbol.definition, family_of(symbol.label)
+    definition, family = symbol.definition, family_of(symbol.relpath)
     owner = definition.parent.rpartition(".")[2]
-    with_owner = {label for _, label in view.users(definition.name, owner)} if owner else set()
-    folders = posixpath.dirname(symbol.label).split("/")
+    with_owner = {relpath for _, relpath in view.users(definition.name, owner)} if owner else set()
+    folders = posixpath.dirname(symbol.relpath).split("/")
 
     def rank(user: tuple[int, str]) -> tuple[object, ...]:
-        role, label = user
-        shared = sum(1 for _ in itertools.takewhile(bool, map(str.__eq__, folders, label.split("/"))))
-        return role, label != symbol.label, label not in with_owner, -shared, label
+        role, relpath = user
+        shared = sum(1 for _ in itertools.takewhile(bool, map(str.__eq__, folders, relpath.split("/"))))
+        return role, relpath != symbol.relpath, relpath not in with_owner, -shared, relpath
 
     users = [
-        (role, label)
-        for role, label in view.users(definition.name)
-        if label == symbol.label
-        or (not definition.is_private and role != Role.GENERATED and family_of(label) == family)
+        (role, relpath)
+        for role, relpath in view.users(definition.name)
+        if relpath == symbol.relpath
+        or (not definition.is_private and role != Role.GENERATED and family_of(relpath) == family)
     ]
-    return [label for _, label in sorted(users, key=rank) if view.allows(label)]
+    return [relpath for _, relpath in sorted(users, key=rank) if view.allows(relpath)]
 
 
-def refers_to(resolver: Resolver, label: str, within: Definition | None, used: str, symbol: Symbol) -> bool | None:
+def refers_to(resolver: Resolver, relpath: str, within: Definition | None, used: str, symbol: Symbol) -> bool | None:
     """Whether the names in `used` take in `symbol`. None is for a name that may be it, as in `anything.name`."""
     definition = symbol.definition
     name = definition.name.rstrip("?!=")
@@ -86,34 +86,36 @@ def refers_to(resolver: Resolver, label: str, within: Definition | None, used: s
     for chain in chains_with(used, name):
         parts = chain.split(".")
         before = parts[: parts.index(name)]
-        found = resolver.resolve(label, within, ".".join([*before, definition.name]))
+        found = resolver.resolve(relpath, within, ".".join([*before, definition.name]))
         meant = found[-1] if found and found[-1].definition.name == definition.name else None
-        if meant and (meant.label, meant.definition.qualified) == (symbol.label, definition.qualified):
+        if meant and (meant.relpath, meant.definition.qualified) == (symbol.relpath, definition.qualified):
             return True
-        if not meant and _could_be(resolver, label, before, definition):
+        if not meant and _could_be(resolver, relpath, before, definition):
             verdict = None
     return verdict
 
 
-def _could_be(resolver: Resolver, label: str, before: list[str], definition: Definition) -> bool:
-    language = language_for(label)
+def _could_be(resolver: Resolver, relpath: str, before: list[str], definition: Definition) -> bool:
+    language = language_for(relpath)
     names_receiver = language is not None and (language.explicit or language.name in ("go", "rust", "php", "lua"))
     if definition.kind in ("method", "field"):
         return bool(before) or not names_receiver
     if before:
-        return bool(definition.parent) or (bool(resolver.import_of(label, before[0])) and family_of(label) != "python")
+        return bool(definition.parent) or (
+            bool(resolver.import_of(relpath, before[0])) and family_of(relpath) != "python"
+        )
     # A bare name that Python did not import is a local variable, but scripts in a page share their names.
-    return family_of(label) not in ("python", "go") and not resolver.import_of(label, definition.name)
+    return family_of(relpath) not in ("python", "go") and not resolver.import_of(relpath, definition.name)
 
 
-def _verdicts(view: SymbolView, label: str, symbol: Symbol) -> dict[Definition | None, bool | None]:
+def _verdicts(view: SymbolView, relpath: str, symbol: Symbol) -> dict[Definition | None, bool | None]:
     """Where several types have a member of one name, code that names one of the types means that one."""
-    resolver, parsed, name = Resolver(view), view.parsed(label), symbol.definition.name
+    resolver, parsed, name = Resolver(view), view.parsed(relpath), symbol.definition.name
     owner = symbol.definition.parent.rpartition(".")[2]
-    owners = {s.definition.parent.rpartition(".")[2] for s in view.defined(name, None, _MOST_RIVALS)} - {""}
+    owners = {s.definition.parent.rpartition(".")[2] for s in view.defined(name, None, _MAX_RIVALS)} - {""}
 
     def verdict(within: Definition | None, used: str) -> bool | None:
-        found = refers_to(resolver, label, within, used, symbol)
+        found = refers_to(resolver, relpath, within, used, symbol)
         if found is not None or not owner:
             return found
         named = owners.intersection(used.replace(".", " ").split())
@@ -125,7 +127,7 @@ def _verdicts(view: SymbolView, label: str, symbol: Symbol) -> dict[Definition |
 
 def _lines(file: File, name: str, places: list[Definition | None]) -> list[int]:
     """Only the definitions that have the name are scanned, unless code outside them has it too."""
-    language = language_for(file.label)
+    language = language_for(file.relpath)
     spans = [(1, len(file.lines))] if None in places else [(d.first, d.last) for d in places if d]
     return sorted(
         {
@@ -139,10 +141,10 @@ def _lines(file: File, name: str, places: list[Definition | None]) -> list[int]:
 
 def _in_file(
     view: SymbolView, file: File, symbols: list[Symbol], verdicts: dict[Definition | None, bool | None]
-) -> list[Usage]:
-    parsed, name = view.parsed(file.label), symbols[0].definition.name
+) -> list[SymbolUse]:
+    parsed, name = view.parsed(file.relpath), symbols[0].definition.name
     skipped = [(each.first, each.last) for each in parsed.imports]
-    skipped += [(s.definition.first, s.definition.last) for s in symbols if s.label == file.label]
+    skipped += [(s.definition.first, s.definition.last) for s in symbols if s.relpath == file.relpath]
     skipped += [(d.line, d.line) for d in parsed.definitions if d.name == name and not chains_with(d.uses, name)]
     found = []
     for line in _lines(file, name, [within for within, verdict in verdicts.items() if verdict is not False]):
@@ -153,5 +155,5 @@ def _in_file(
         judged = next((d for d in (*reversed(around), None) if d in verdicts), None)
         is_its_name = bool(around) and around[-1].name == name and around[-1].line == line < around[-1].last
         if verdicts.get(judged, False) is not False and not is_its_name:
-            found.append(Usage(file, line, judged, bool(verdicts[judged])))
+            found.append(SymbolUse(file, line, judged, bool(verdicts[judged])))
     return sorted(found, key=lambda usage: not usage.sure)

@@ -3,12 +3,12 @@
 from dataclasses import dataclass
 
 from ampersat.backends.interface import Image
-from ampersat.store.records import Sent
+from ampersat.store.records import SentAttachment
 from ampersat.workspace.files import File
 
 
 @dataclass(frozen=True)
-class Landmark:
+class OutlineEntry:
     """A definition or section of a file. `name` is qualified with dots; lines are one-based and inclusive."""
 
     name: str
@@ -18,7 +18,7 @@ class Landmark:
 
 
 @dataclass(frozen=True)
-class Part:
+class AttachmentPart:
     name: str
     text: str
 
@@ -42,13 +42,13 @@ class Attachment:
     lines: tuple[int, int] | None = None
     total_lines: int | None = None
     ends: bool = False
-    parts: tuple[Part, ...] = ()
-    outline: tuple[Landmark, ...] = ()
+    parts: tuple[AttachmentPart, ...] = ()
+    outline: tuple[OutlineEntry, ...] = ()
     image: Image | None = None
-    recorded: Sent | None = None
+    recorded: SentAttachment | None = None
 
 
-def from_record(sent: Sent) -> Attachment:
+def from_record(sent: SentAttachment) -> Attachment:
     if sent.original is None:
         return Attachment("attachment", sent.label, sent.text, path=sent.path, recorded=sent)
     return Attachment(sent.tag, sent.label, sent.original, (), sent.path, sent.lines, sent.total_lines, recorded=sent)
@@ -59,6 +59,6 @@ def excerpt(file: File, first: int = 1, last: int | None = None, tag: str = "fil
     total = len(file.lines)
     last = total if last is None else min(last, total)
     whole = first == 1 and last == total
-    label = file.label if whole else f"{file.label}:{first}-{last}"
+    label = file.relpath if whole else f"{file.relpath}:{first}-{last}"
     text = file.text if whole else file.between(first, last)
-    return Attachment(tag, label, text, path=file.label, lines=(first, last) if total else None, total_lines=total)
+    return Attachment(tag, label, text, path=file.relpath, lines=(first, last) if total else None, total_lines=total)

@@ -13,7 +13,7 @@ from ampersat.project.scope import Scope
 
 
 @dataclass(frozen=True)
-class Place:
+class Location:
     """A one-based line of a file."""
 
     path: Path
@@ -32,7 +32,7 @@ class Reading:
     state: Literal["read", "unresolved", "denied", "pending", "text"] = "read"
     attachments: tuple[Attachment, ...] = ()
     notices: tuple[Notice, ...] = ()
-    place: Place | None = None
+    location: Location | None = None
     about: str = ""
 
     @staticmethod
@@ -54,7 +54,7 @@ def unresolved(length: int, message: str, *fixes: Fix) -> Reading:
 
 
 @dataclass(frozen=True)
-class Offer:
+class Completion:
     """An item of the popup. `text` is the whole mention, from its `@`."""
 
     text: str
@@ -75,5 +75,5 @@ class Kind:
     name: str
     help: str
     read: Callable[[Mention, Scope], Reading]
-    offers: Callable[[str, Scope, int], Sequence[Offer]]
+    complete: Callable[[str, Scope, int], Sequence[Completion]]
     of_the_project: bool = False

@@ -37,7 +37,7 @@ class Question:
 
 
 @dataclass(frozen=True)
-class Found:
+class SourceResult:
     """Each source's module has `find(question: Question) -> Found`, which runs in a thread.
 
     `pieces` are most relevant first; they pass the gate's masks and hooks, and `exclude`, afterwards. `notes` are

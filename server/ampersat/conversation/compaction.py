@@ -9,13 +9,13 @@ from ampersat.chat.edits import Edit
 from ampersat.chat.file import Chat
 from ampersat.conversation import summary
 from ampersat.conversation.reply import new_id
-from ampersat.conversation.view import Change, Page, changed
+from ampersat.conversation.view import ChatChange, ChatView, changed
 from ampersat.errors import ModelError, StoreError
 from ampersat.notice import Notice
 from ampersat.processes.threads import in_thread
 from ampersat.project.project import Project
 from ampersat.prompt.budget import stages
-from ampersat.prompt.budget.stages import Stage
+from ampersat.prompt.budget.stages import FittedHistory
 from ampersat.prompt.plan import Plan
 from ampersat.store import record_store
 from ampersat.store.records import Record
@@ -30,21 +30,28 @@ class CompactionError(ModelError):
     """The model could not summarise, and the chat is unchanged."""
 
 
-async def compact_on_request(project: Project, page: Page, plan: Plan, argument: str) -> Chat:
+async def compact_on_request(project: Project, view: ChatView, plan: Plan, argument: str) -> Chat:
     """The chat with the new summary. `argument` is `fast`, or what to focus on."""
     stage = stages.on_request(plan.snapshot.history, plan.model, plan.room)
     if not stage:
-        page.tell(Notice("command", "there is nothing to compact: only the latest turns stand whole", "info"))
+        view.notify(Notice("command", "there is nothing to compact: only the latest turns stand whole", "info"))
         return plan.chat
     fast = argument.strip().lower() == "fast"
     focus = "" if fast else await in_thread(project.workspace.gate.clean, argument)
-    change = await compact(project, page, plan, stage, fast=fast, focus=focus)
+    change = await compact(project, view, plan, stage, fast=fast, focus=focus)
     return changed(plan.chat, change) if change else plan.chat
 
 
 async def compact(
-    project: Project, page: Page, plan: Plan, stage: Stage, *, fast: bool = False, focus: str = "", needed: bool = False
-) -> Change | None:
+    project: Project,
+    view: ChatView,
+    plan: Plan,
+    stage: FittedHistory,
+    *,
+    fast: bool = False,
+    focus: str = "",
+    needed: bool = False,
+) -> ChatChange | None:
     """Writes the summary for `stage`. One that saves nothing is discarded; if `needed`, a plain one stands in."""
     history = plan.snapshot.history
     # A summary that is out of date is no basis for the next.
@@ -55,7 +62,7 @@ async def compact(
     if not fast:
         task = f"{_TASK} Give most room to: {tokens.head(focus, 100)}." if focus else _TASK
         try:
-            written = await summary.with_model(plan, earlier, turns, allowance, task, page.progress)
+            written = await summary.with_model(plan, earlier, turns, allowance, task, view.progress)
         except ModelError as error:
             raise CompactionError(f"summarising failed: {error}. `/compact fast` needs no model") from None
     parts = (part for past in turns for mention in past.mentions for part in mention.parts)
@@ -63,7 +70,7 @@ async def compact(
     text = written.text
     if tokens.count(text) >= replaced:
         if not needed:
-            page.tell(Notice("command", "the summary was no shorter than the turns, so it was discarded", "info"))
+            view.notify(Notice("command", "the summary was no shorter than the turns, so it was discarded", "info"))
             return None
         text = summary.without_model(earlier, turns, min(allowance, replaced)).text
     attributes = {
@@ -75,7 +82,7 @@ async def compact(
     def change(chat: Chat) -> Edit | None:
         return edits.add_summary(chat, stage.covered, attributes, text)
 
-    if written.usage and page.keeps_records:
+    if written.usage and view.keeps_records:
         usage = asdict(written.usage)
         record = Record(
             attributes["id"], time.time(), plan.model.id, ending="complete", usage=usage, price=written.price
@@ -83,9 +90,9 @@ async def compact(
         try:
             await in_thread(record_store.save, project.store, record)
         except StoreError as error:
-            page.tell(Notice("records", str(error)))
-    await page.change(change)
-    page.tell(
+            view.notify(Notice("records", str(error)))
+    await view.change(change)
+    view.notify(
         Notice("compacted", f"a summary now stands for turns 1-{stage.covered}; edit or delete it freely", "info")
     )
     return change

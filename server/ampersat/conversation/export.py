@@ -8,7 +8,7 @@ from ampersat.errors import DeniedError
 from ampersat.project.project import Project
 from ampersat.prompt.explain.report import fenced, plain
 from ampersat.prompt.gather.gather import scope_of
-from ampersat.prompt.gather.history import regated
+from ampersat.prompt.gather.history import recheck_gate
 from ampersat.prompt.plan import Plan
 from ampersat.prompt.snapshot import PastTurn
 
@@ -41,7 +41,7 @@ def _attachments(past: PastTurn, plan: Plan, project: Project) -> Iterator[str]:
     for piece in past.record.automatic if past.record else ():
         if piece.role in ("turn", "included"):
             with contextlib.suppress(DeniedError):
-                sent = regated(piece.sent, scope_of(project, plan.snapshot))
+                sent = recheck_gate(piece.sent, scope_of(project, plan.snapshot))
                 yield _folded(f"{sent.label} ({piece.source})", sent.text)
     if past.lookups:
         yield _folded("Tool calls", past.lookups)

@@ -7,7 +7,7 @@ from ampersat.chat.file import Chat, Turn
 from ampersat.chat.mentions import write_mention
 from ampersat.context.memory.notes import new_note
 from ampersat.conversation import summary
-from ampersat.conversation.view import Page
+from ampersat.conversation.view import ChatView
 from ampersat.errors import RefusedError
 from ampersat.processes.threads import in_thread
 from ampersat.project.project import Project
@@ -23,7 +23,7 @@ _TASK = (
 _NOTE_TOKENS = 500
 
 
-async def hand_over(project: Project, page: Page, chat: Chat, occasion: Occasion) -> None:
+async def hand_over(project: Project, view: ChatView, chat: Chat, occasion: Occasion) -> None:
     """Drafts a memory note of the chat's decisions, shows it, and opens a fresh chat that mentions it."""
     planned = plan(await gather(project, chat, Occasion(automatic=False, flags=occasion.flags)))
     history, mention = planned.snapshot.history, ""
@@ -31,13 +31,13 @@ async def hand_over(project: Project, page: Page, chat: Chat, occasion: Occasion
         raise RefusedError(fault.message)
     if history.turns:
         allowance = min(_NOTE_TOKENS, planned.room // 5)
-        written = await summary.with_model(planned, "", history.turns, allowance, _TASK, page.progress)
+        written = await summary.with_model(planned, "", history.turns, allowance, _TASK, view.progress)
         title = " ".join(history.turns[0].words.split()[:8])
         note = await in_thread(new_note, project, title, written.text)
         mention = write_mention(note.stem, sigil="~")
-        await page.show(note)
+        await view.show(note)
     front = f"{chat.text[: chat.front_end]}\n" if chat.front_end else ""
-    await page.show(await in_thread(new_chat, project.store, front + opening(mention)))
+    await view.show(await in_thread(new_chat, project.store, front + opening(mention)))
 
 
 def fork(project: Project, chat: Chat, turn: Turn) -> Path:

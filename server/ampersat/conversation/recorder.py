@@ -8,7 +8,7 @@ from ampersat.backends.interface import Image, Request, Usage
 from ampersat.backends.models.calibration import learn
 from ampersat.backends.models.prices import price
 from ampersat.conversation.reply import Reply
-from ampersat.conversation.view import Page
+from ampersat.conversation.view import ChatView
 from ampersat.errors import HookError, StoreError
 from ampersat.notice import Notice
 from ampersat.processes.threads import in_thread
@@ -19,43 +19,43 @@ from ampersat.prompt.explain.notices import turn_digest
 from ampersat.prompt.gather.automatic import summary_key
 from ampersat.prompt.plan import Plan
 from ampersat.store import record_store
-from ampersat.store.records import Ending, Exchange, Record, SentMention, SentPiece
+from ampersat.store.records import Ending, Record, SentMention, SentPiece, ToolExchange
 
 _SAVE_EVERY_SECONDS = 2
 
 
-class Keeper:
+class TurnRecorder:
     """A store that fails costs a warning, never the reply."""
 
-    def __init__(self, project: Project, page: Page, plan: Plan, request: Request, reply: Reply) -> None:
-        self._project, self._page = project, page
+    def __init__(self, project: Project, view: ChatView, plan: Plan, request: Request, reply: Reply) -> None:
+        self._project, self._view = project, view
         self.plan, self.request, self.reply = plan, request, reply
         self.usages: list[Usage] = []
-        self.exchanges: list[Exchange] = []
+        self.exchanges: list[ToolExchange] = []
         self.stopped: str | None = None
-        self.heard = False
+        self.has_text = False
         self._earlier = plan.snapshot.history.records.get(reply.id)
         self.record = self._earlier or Record(reply.id, time.time(), plan.model.id)
         self._lead = ""
         self._saved_at = 0.0
         self._described = self._earlier is not None or reply.opened
-        self._broken = not page.keeps_records
+        self._broken = not view.keeps_records
         self._saving: asyncio.Task[None] | None = None
 
-    async def hear(self, delta: str) -> None:
-        if not self.heard:
+    async def on_text(self, delta: str) -> None:
+        if not self.has_text:
             self._lead += delta
             if not self._lead.strip():
                 return
             delta = _joined(self.reply.text, self._lead, self._earlier)
-            self.heard = True
+            self.has_text = True
         self.reply.text += delta
-        self._page.progress(None)
+        self._view.progress(None)
         try:
             if time.monotonic() > self._saved_at + _SAVE_EVERY_SECONDS:
                 await self.save("streaming")
         finally:
-            self._page.grew(self.reply, delta)
+            self._view.on_text(self.reply, delta)
 
     async def save(self, ending: Ending) -> None:
         """A save that Stop interrupts still ends before the next begins."""
@@ -70,7 +70,7 @@ class Keeper:
             await in_thread(self._write, ending, self.reply.text)
         except (StoreError, HookError) as error:
             self._broken = True
-            self._page.tell(Notice("records", f"this turn has no record: {error}"))
+            self._view.notify(Notice("records", f"this turn has no record: {error}"))
 
     def _write(self, ending: Ending, text: str) -> None:
         plan, gate, earlier = self.plan, self._project.workspace.gate, self._earlier
@@ -101,16 +101,16 @@ class Keeper:
         try:
             await in_thread(self._tidy)
         except StoreError as error:
-            self._page.tell(Notice("records", str(error)))
+            self._view.notify(Notice("records", str(error)))
 
     def _tidy(self) -> None:
         has_images = any(isinstance(part, Image) for message in self.request.messages for part in message.parts)
         if self.usages and not has_images:
             learn(self.plan.model, self.plan.fit.tokens, self.usages[0].input)
         if not self._broken:
-            if self._page.path:
+            if self._view.path:
                 ids = [self.reply.id, *(message.id for message in self.reply.asked.messages if message.id)]
-                record_store.note_chat(self._project.store, self._page.path, ids)
+                record_store.note_chat(self._project.store, self._view.path, ids)
             record_store.prune_daily(self._project.store, self.plan.snapshot.settings.records)
 
 
@@ -122,7 +122,7 @@ def _joined(before: str, lead: str, earlier: Record | None) -> str:
     return (lost or " " * (lead[0].isalnum() and before[-1] not in "([{_-/")) + lead
 
 
-def _masked(exchange: Exchange, project: Project) -> Exchange:
+def _masked(exchange: ToolExchange, project: Project) -> ToolExchange:
     mask = project.workspace.gate.mask
     return replace(
         exchange, arguments={mask(k): mask(v) if isinstance(v, str) else v for k, v in exchange.arguments.items()}

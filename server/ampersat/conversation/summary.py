@@ -6,7 +6,7 @@ from contextlib import aclosing
 from dataclasses import dataclass
 
 from ampersat import tokens
-from ampersat.backends.interface import Finished, Message, Progress, Request, Text, Usage
+from ampersat.backends.interface import Finished, Progress, Request, RequestMessage, Text, Usage
 from ampersat.backends.models.prices import price
 from ampersat.backends.retry import stream_with_retries
 from ampersat.errors import ModelError
@@ -15,7 +15,7 @@ from ampersat.prompt.envelope import envelope
 from ampersat.prompt.plan import Plan
 from ampersat.prompt.snapshot import PastTurn
 
-MOST_PIECES = 12
+MAX_PIECES = 12
 _SYSTEM = "You keep notes on a conversation between a programmer and an assistant. Reply with the notes alone."
 _INSTRUCTION_TOKENS = 200
 _GIST_TOKENS = 30
@@ -63,7 +63,7 @@ async def with_model(
         progress(Progress(f"Summarising, part {number + 1} of {len(pieces)}", number / len(pieces)))
         blocks = [envelope(tag, (), text) for tag, text in (("notes_so_far", notes), ("conversation", piece)) if text]
         asking = f"{task} Keep what matters from the notes so far, if any. Use at most {allowance // 2} words."
-        message = Message("user", tuple(map(Text, [*blocks, asking])))
+        message = RequestMessage("user", tuple(map(Text, [*blocks, asking])))
         # Reasoning counts as output, so the limit is wider than the notes may be.
         limit = min(plan.model.max_output, plan.scaled(allowance) * (1 if plan.model.window < 16_000 else 4))
         text = ""
@@ -98,6 +98,6 @@ def _pieces(turns: Sequence[PastTurn], room: int) -> list[str]:
                 pieces, size = [*pieces, ""], 0
             pieces[-1] += text
             size += tokens.count(text)
-        if len(pieces) <= MOST_PIECES or most < 40:
-            return pieces[-MOST_PIECES:]
+        if len(pieces) <= MAX_PIECES or most < 40:
+            return pieces[-MAX_PIECES:]
         most = min(most, max(map(tokens.count, texts))) * 2 // 3

@@ -11,16 +11,16 @@ from ampersat.notice import Notice
 from ampersat.prompt.explain.report import Report
 from ampersat.prompt.plan import Plan
 
-Change = Callable[[Chat], Edit | None]
+ChatChange = Callable[[Chat], Edit | None]
 
 
-def changed(chat: Chat, change: Change) -> Chat:
+def changed(chat: Chat, change: ChatChange) -> Chat:
     while edit := change(chat):
         chat = parse(edit.applied_to(chat.text), chat, edit.start)
     return chat
 
 
-class Page:
+class ChatView:
     """A chat in memory, with nobody watching. The terminal and the editor override what they can do better."""
 
     path: Path | None = None
@@ -29,20 +29,20 @@ class Page:
     def __init__(self, chat: Chat) -> None:
         self.chat = chat
 
-    async def change(self, change: Change) -> None:
+    async def change(self, change: ChatChange) -> None:
         """Makes edits until `change` asks for none. Raises DisturbedError."""
         self.chat = changed(self.chat, change)
 
-    def grew(self, reply: Reply, delta: str) -> None:
+    def on_text(self, reply: Reply, delta: str) -> None:
         """More of the reply has arrived. Raises DisturbedError if it can no longer be placed."""
 
     async def finish(self, reply: Reply, *, complete: bool) -> None:
         await self.change(lambda chat: reply.next_edit(chat) or reply.marking(chat, complete=complete))
 
-    def planned(self, plan: Plan) -> None:
+    def on_plan(self, plan: Plan) -> None:
         """This is about to be sent."""
 
-    def tell(self, notice: Notice) -> None:
+    def notify(self, notice: Notice) -> None:
         """Something came up while sending."""
 
     def progress(self, progress: Progress | None) -> None:

@@ -15,7 +15,7 @@ from ampersat.chat.body import escape
 from ampersat.chat.edits import DRAFT_MARKER
 from ampersat.chat.file import parse
 from ampersat.conversation.send import SENDING, checked
-from ampersat.conversation.tool_loop.loop import converse
+from ampersat.conversation.tool_loop.loop import run_tool_loop
 from ampersat.decoding import well_formed
 from ampersat.errors import WindowError
 from ampersat.evaluation.journal import Run
@@ -69,7 +69,7 @@ def total_price(prices: list[float | None]) -> float | None:
 
 async def plan_trial(project: Project, tasks_file: Path, task: Task, variant: Variant, model: str | None) -> Trial:
     tasks_file = real(tasks_file)
-    exclude = [*project.configure().settings.exclude, f"/{glob.escape(project.workspace.roots.label(tasks_file))}"]
+    exclude = [*project.configure().settings.exclude, f"/{glob.escape(project.workspace.roots.relpath(tasks_file))}"]
     flags = {"model": model, "mention_style": variant.style, "sources": variant.sources, "exclude": exclude}
     chat = parse(f"{DRAFT_MARKER}\n{escape(task.question)}")
     return Trial(task, variant, checked(await gather(project, chat, replace(SENDING, flags=flags))), tasks_file)
@@ -82,9 +82,9 @@ async def run_trial(project: Project, trial: Trial, repeat: int, money: float, k
     if plan.over_budget:
         keep(replace(run, finished=True))
         return True
-    typed = frozenset(real(m.reading.place.path) for m in plan.mentions if m.reading.place and not m.sigil)
+    typed = frozenset(real(m.reading.location.path) for m in plan.mentions if m.reading.location and not m.sigil)
     scope = scope_of(project, plan.snapshot, SENDING)
-    steps = converse(scope, lay_out(plan), plan.ceiling, typed, frozenset({trial.tasks_file}))
+    steps = run_tool_loop(scope, lay_out(plan), plan.ceiling, typed, frozenset({trial.tasks_file}))
     last_price, said = 0.0, ""
     try:
         async with aclosing(steps):

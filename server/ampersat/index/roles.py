@@ -48,28 +48,28 @@ _HEAD = 600
 _MINIFIED_LINE = 500
 
 
-def role_of(label: str, text: str) -> Role:
+def role_of(relpath: str, text: str) -> Role:
     minified = len(text) > 4 * _MINIFIED_LINE and len(text) > _MINIFIED_LINE * (text.count("\n") + 1)
-    if _GENERATED.search(label) or _MADE_BY_A_TOOL.search(text, 0, _HEAD) or (minified and not _DOCS.search(label)):
+    if _GENERATED.search(relpath) or _MADE_BY_A_TOOL.search(text, 0, _HEAD) or (minified and not _DOCS.search(relpath)):
         return Role.GENERATED
     for role, pattern in ((Role.TEST, _TEST), (Role.EXAMPLE, _EXAMPLE), (Role.DOCS, _DOCS), (Role.SOURCE, _CODE)):
-        if pattern.search(label):
+        if pattern.search(relpath):
             return role
     return Role.OTHER
 
 
-def compiled(labels: Sequence[str]) -> list[bool]:
+def compiled(relpaths: Sequence[str]) -> list[bool]:
     """Whether each file was compiled from another, which lies beside it or under another top folder such as `src`."""
     sources: set[tuple[str, str | None]] = set()
-    for label in labels:
-        if label.endswith(_SOURCE_ENDINGS) and ".d." not in label:
-            stem, ending = label.rsplit(".", 1)
+    for relpath in relpaths:
+        if relpath.endswith(_SOURCE_ENDINGS) and ".d." not in relpath:
+            stem, ending = relpath.rsplit(".", 1)
             sources.update((name, _COMPILES_TO[ending]) for name in (stem, re.sub(r"(^|/)src/", r"\1", stem)))
 
-    def has_source(label: str) -> bool:
-        if not (output := _OUTPUT.search(label)):
+    def has_source(relpath: str) -> bool:
+        if not (output := _OUTPUT.search(relpath)):
             return False
-        stem = label[: output.start()]
+        stem = relpath[: output.start()]
         return any((name, output.lastgroup) in sources for name in (stem, _OUTPUT_FOLDER.sub(r"\1", stem)))
 
-    return [bool(sources) and has_source(label) for label in labels]
+    return [bool(sources) and has_source(relpath) for relpath in relpaths]

@@ -12,10 +12,11 @@ from pathlib import Path
 from lsprotocol import types
 
 from ampersat.changes.evidence import Evidence, evidence_in
-from ampersat.changes.file_changes import Change, changes_for, preview, summary
+from ampersat.changes.file_changes import FileChange, changes_for, preview, summary
 from ampersat.changes.proposals import Proposal, proposal_in
-from ampersat.changes.splices import ApplyError, Edit
+from ampersat.changes.splices import ApplyError
 from ampersat.chat.body import Fence
+from ampersat.chat.edits import Edit
 from ampersat.chat.file import Message
 from ampersat.errors import AmpersatError
 from ampersat.lsp.document import Document
@@ -34,7 +35,7 @@ class Previewed:
     project: Project
     proposal: Proposal
     seen: Mapping[str, Evidence]
-    changes: tuple[Change, ...]
+    changes: tuple[FileChange, ...]
     summary: str
     file: Path
 
@@ -94,14 +95,14 @@ async def apply(server: Server, previewed: Previewed) -> None:
     client.say(f"applied to {previewed.summary}; undo takes it back")
 
 
-def _changes(proposal: Proposal, project: Project, seen: Mapping[str, Evidence]) -> tuple[Change, ...]:
+def _changes(proposal: Proposal, project: Project, seen: Mapping[str, Evidence]) -> tuple[FileChange, ...]:
     try:
         return changes_for(proposal, project, seen)
     except AmpersatError as error:
         raise ApplyError(f"not applied: {error}") from None
 
 
-def _as_previewed(previewed: Previewed) -> tuple[Change, ...]:
+def _as_previewed(previewed: Previewed) -> tuple[FileChange, ...]:
     """Worked out again, since an editor that has only now opened a file may have evened out its line ends."""
     changes = _changes(previewed.proposal, previewed.project, previewed.seen)
     for now, then in zip(changes, previewed.changes, strict=True):
@@ -110,16 +111,16 @@ def _as_previewed(previewed: Previewed) -> tuple[Change, ...]:
     return changes
 
 
-def _gist(change: Change) -> tuple[Path, str, str]:
+def _gist(change: FileChange) -> tuple[Path, str, str]:
     """The lines are joined, since Neovim reports an empty file as one empty line."""
     return change.target.path, "\n".join(change.target.lines), "\n".join(change.after.lines)
 
 
-def _outdated(change: Change) -> ApplyError:
-    return ApplyError(f"not applied: {change.target.label} has changed since the preview; preview the block again")
+def _outdated(change: FileChange) -> ApplyError:
+    return ApplyError(f"not applied: {change.target.relpath} has changed since the preview; preview the block again")
 
 
-def _written(project: Project, changes: Sequence[Change]) -> Path:
+def _written(project: Project, changes: Sequence[FileChange]) -> Path:
     """Each preview has a name of its own, since an editor does not read an open file again."""
     data = project.workspace.gate.mask(preview(changes)).encode()
     folder = project.store.make("previews")
@@ -137,7 +138,7 @@ def _document(server: Server, path: Path) -> Document | None:
     return server.documents.get(buffer.uri) if buffer else None
 
 
-def _edit(server: Server, changes: Sequence[Change], *, can_create: bool) -> types.WorkspaceEdit:
+def _edit(server: Server, changes: Sequence[FileChange], *, can_create: bool) -> types.WorkspaceEdit:
     """One edit for all the files, so that an editor takes all of it or none."""
     steps: list[types.TextDocumentEdit | types.CreateFile | types.RenameFile | types.DeleteFile] = []
     unversioned: dict[str, Sequence[types.TextEdit]] = {}

@@ -11,7 +11,7 @@ from ampersat.chat import edits
 from ampersat.chat.edits import DisturbedError, Edit
 from ampersat.chat.file import Chat
 from ampersat.conversation.reply import Reply, new_id
-from ampersat.conversation.view import Change, Page
+from ampersat.conversation.view import ChatChange, ChatView
 from ampersat.errors import StoreError
 from ampersat.lsp import client
 from ampersat.lsp.open_chat import OpenChat
@@ -30,7 +30,7 @@ _PROGRESS_SECONDS = 0.25
 _FIRST_KNOWN_AT_SEND = ("unresolved", "denied", "masked", "cut", "over-budget")
 
 
-class BufferPage(Page):
+class BufferView(ChatView):
     """`chat` is the buffer as it was when the send began, or after this page's last change."""
 
     keeps_records = True
@@ -38,22 +38,22 @@ class BufferPage(Page):
     def __init__(self, server: Server, open_chat: OpenChat) -> None:
         super().__init__(open_chat.chat)
         self.path = open_chat.path
-        self.report: client.Report = lambda _message, _fraction: None
+        self.report: client.ProgressCallback = lambda _message, _fraction: None
         self.reply: Reply | None = None
         self._server, self._open = server, open_chat
         self._told: list[Notice] = []
         self._placing: asyncio.Task[None] | None = None
-        self._fault: DisturbedError | None = None
+        self._error: DisturbedError | None = None
         self._placed = self._offered = ""
         self._reported_at = 0.0
 
-    async def change(self, change: Change) -> None:
+    async def change(self, change: ChatChange) -> None:
         await place(self._server.client, self._open, change, new_id())
         self.chat = self._open.chat
 
-    def grew(self, reply: Reply, delta: str) -> None:
-        if self._fault:
-            raise self._fault
+    def on_text(self, reply: Reply, delta: str) -> None:
+        if self._error:
+            raise self._error
         if self.reply is not reply:
             self.reply = reply
             self._placed = edits.as_written(reply.text.removesuffix(delta))
@@ -67,8 +67,8 @@ class BufferPage(Page):
         if self._placing:
             await asyncio.wait([self._placing])
         try:
-            if self._fault:
-                raise self._fault
+            if self._error:
+                raise self._error
             while self._next_edit(reply, self._open.chat):
                 await self._place(reply)
             await place(self._server.client, self._open, lambda now: reply.marking(now, complete=complete), reply.id)
@@ -84,7 +84,7 @@ class BufferPage(Page):
                 if not self._next_edit(reply, self._open.chat):
                     return
         except DisturbedError as error:
-            self._fault = error
+            self._error = error
 
     async def _place(self, reply: Reply) -> None:
         """Places the text that had arrived when the editor was first ready for it."""
@@ -122,15 +122,15 @@ class BufferPage(Page):
                 await place(self._server.client, self._open, lambda now: reply.marking(now, complete=False), reply.id)
         raise DisturbedError(f"{error}{where}") from None
 
-    def planned(self, plan: Plan) -> None:
+    def on_plan(self, plan: Plan) -> None:
         """What the user could not see before sending, such as a page that failed to load, stays on that turn."""
         shown = {notice.message for notice in self._open.shown}
         for notice in notices(plan):
             about_draft = notice.span is None or notice.span[0] >= plan.chat.draft.start
             if notice.code in _FIRST_KNOWN_AT_SEND and about_draft and notice.message not in shown:
-                self.tell(replace(notice, span=None, fixes=()))
+                self.notify(replace(notice, span=None, fixes=()))
 
-    def tell(self, notice: Notice) -> None:
+    def notify(self, notice: Notice) -> None:
         if notice.code in ("command", "empty"):
             self._server.client.say(notice.message, notice.severity)
             return

@@ -12,7 +12,7 @@ from pygls.protocol import LanguageServerProtocol
 
 from ampersat.notice import Severity
 
-Report = Callable[[str, float | None], None]
+ProgressCallback = Callable[[str, float | None], None]
 _TYPES = {"error": types.MessageType.Error, "warning": types.MessageType.Warning}
 _REFRESHES = {
     "workspace.inlay_hint.refresh_support": types.WORKSPACE_INLAY_HINT_REFRESH,
@@ -95,7 +95,7 @@ class Client:
                 self._protocol.send_request(method)
 
     @contextlib.contextmanager
-    def progress(self, title: str, cancel: Callable[[], object] | None = None) -> Iterator[Report]:
+    def progress(self, title: str, cancel: Callable[[], object] | None = None) -> Iterator[ProgressCallback]:
         """Gives a function that takes a message and a fraction. It never waits for the client."""
         if not self.can("window.work_done_progress"):
             yield lambda _message, _fraction: None

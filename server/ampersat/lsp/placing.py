@@ -7,7 +7,7 @@ from collections.abc import Callable
 from lsprotocol import types
 
 from ampersat.chat.edits import DisturbedError, Edit
-from ampersat.conversation.view import Change
+from ampersat.conversation.view import ChatChange
 from ampersat.lsp.client import Client
 from ampersat.lsp.open_chat import OpenChat
 
@@ -15,14 +15,14 @@ _HOLD_SECONDS = 1
 # A plain client never says that its menu has closed, so without any other sign it is given this long.
 _MENU_SECONDS = 30
 _ECHO_SECONDS = 3
-_MOST_REFUSALS = 5
+_MAX_REFUSALS = 5
 _POLL_SECONDS = 0.01
 
 
 async def place(
     client: Client,
     chat: OpenChat,
-    change: Change,
+    change: ChatChange,
     group: str,
     *,
     follow: bool = False,
@@ -52,7 +52,7 @@ async def place(
         chat.expected = None
         # Our own clients refuse for as long as their menu is open.
         refusals = refusals + 1 if document.text is before and (claimed or not client.is_ours) else 0
-        if refusals >= _MOST_REFUSALS:
+        if refusals >= _MAX_REFUSALS:
             raise DisturbedError("the editor does not apply edits to this chat; check that it is not read-only")
 
 

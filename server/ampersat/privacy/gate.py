@@ -25,7 +25,7 @@ DENY_LIST = (
 )
 _HOOK_SECONDS = 20
 _PATTERN_SECONDS = 2
-_MOST_REMEMBERED = 20_000
+_MAX_REMEMBERED = 20_000
 
 
 @dataclass(frozen=True)
@@ -89,8 +89,8 @@ class Gate:
         resolved = real(path)
         for name in dict.fromkeys((path, resolved)):
             if reason := self.refusal(name):
-                target = "" if name == path else f" (a link to {self._roots.label(name)})"
-                raise DeniedError(f"{self._roots.label(path)}{target} is not sent: {reason}")
+                target = "" if name == path else f" (a link to {self._roots.relpath(name)})"
+                raise DeniedError(f"{self._roots.relpath(path)}{target} is not sent: {reason}")
         return resolved
 
     def mask(self, text: str) -> str:
@@ -99,7 +99,7 @@ class Gate:
         if key in self._harmless:
             return text
         masked = self._mask(text)
-        if len(self._harmless) >= _MOST_REMEMBERED:
+        if len(self._harmless) >= _MAX_REMEMBERED:
             self._harmless.clear()
         if masked == text:
             self._harmless.add(key)

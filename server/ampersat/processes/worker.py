@@ -47,17 +47,17 @@ class Worker:
         self,
         function: Callable[..., T],
         *arguments: object,
-        hear: Callable[[Any], None] = lambda news: None,
+        on_message: Callable[[Any], None] = lambda news: None,
         silence: float = SILENCE_SECONDS,
     ) -> T:
-        """The result or exception of a module's function. `hear` gets what it `tell`s on the way."""
+        """The result or exception of a module's function. `on_message` gets what it `send_message`s on the way."""
         with self._calling:
             self._send((function, arguments))
             while True:
                 try:
                     kind, value = self._messages.get(timeout=silence)
                     if kind == "news":
-                        hear(value)
+                        on_message(value)
                         continue
                 except queue.Empty:
                     self._stop()
@@ -74,7 +74,7 @@ class Worker:
                     raise WorkerEnded(from_outside=self._closed or value in (-9, -15))
                 self._send((function, arguments))
 
-    def insist(self, function: Callable[..., T], *arguments: object) -> T:
+    def call_with_restart(self, function: Callable[..., T], *arguments: object) -> T:
         """Calls again if the child is killed from outside, so the function must be safe to repeat."""
         try:
             return self.call(function, *arguments)
@@ -128,8 +128,8 @@ def _write(pipe: IO[bytes], message: object) -> None:
     pipe.flush()
 
 
-def tell(news: object) -> None:
-    """Passes news to the caller's `hear`."""
+def send_message(news: object) -> None:
+    """Passes news to the caller's `on_message`."""
     if _to_parent:
         _write(_to_parent, ("news", news))
 

@@ -32,16 +32,16 @@ def read_project_file(path: Path, scope: Scope) -> File:
     """
     target, roots = real(path), scope.workspace.roots
     if not (roots.holding(target) or target.is_relative_to(scope.project.store.root)):
-        raise DeniedError(f"{roots.label(path)} leads out of the project; copy the file into it")
+        raise DeniedError(f"{roots.relpath(path)} leads out of the project; copy the file into it")
     if target != path and scope.off_limits([target]):
-        raise DeniedError(f"{roots.label(path)} is a link to a chat or to a file that git ignores; copy the file")
+        raise DeniedError(f"{roots.relpath(path)} is a link to a chat or to a file that git ignores; copy the file")
     return scope.workspace.read(path) if roots.holding(path) and roots.holding(target) else read_user_file(path, scope)
 
 
 def read_user_file(path: Path, scope: Scope) -> File:
     """A file beside the user's own settings, where links are the user's own doing."""
-    gate, label = scope.workspace.gate, scope.workspace.roots.label(path)
+    gate, relpath = scope.workspace.gate, scope.workspace.roots.relpath(path)
     gate.check(path)
     buffer = scope.workspace.editor.at(real(path))
-    text = buffer.text if buffer else decode(read_regular(path, label), label).text
-    return File(real(path), label, gate.mask(with_line_feeds(text)))
+    text = buffer.text if buffer else decode(read_regular(path, relpath), relpath).text
+    return File(real(path), relpath, gate.mask(with_line_feeds(text)))

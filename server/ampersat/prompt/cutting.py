@@ -6,9 +6,9 @@ from dataclasses import dataclass, replace
 
 from ampersat import tokens
 from ampersat.backends.interface import Image, Model
-from ampersat.context.attachment import Attachment, Landmark
+from ampersat.context.attachment import Attachment, OutlineEntry
 from ampersat.prompt.envelope import envelope
-from ampersat.store.records import Lines, Sent
+from ampersat.store.records import LineRange, SentAttachment
 from ampersat.workspace.files import split_lines
 
 PART_TOKENS = 1
@@ -16,7 +16,7 @@ _LONGEST_ORIGINAL = 2_000_000
 
 
 @dataclass(frozen=True)
-class Form:
+class Rendering:
     """How attachments are written: the style, whether a cut may promise tools, and the names that the draft holds."""
 
     style: str = "inline"
@@ -24,7 +24,7 @@ class Form:
     names: frozenset[str] = frozenset()
 
 
-def cost(sent: Sent, model: Model) -> int:
+def cost(sent: SentAttachment, model: Model) -> int:
     amount = tokens.count(sent.text) + PART_TOKENS
     if sent.image:
         from ampersat.backends.images import image_tokens
@@ -40,21 +40,21 @@ def named_in(words: str, attachment: Attachment) -> frozenset[str]:
     return frozenset(re.findall(r"\w{3,}", words)).intersection(map(_short, attachment.outline))
 
 
-def whole(attachment: Attachment, form: Form) -> Sent:
+def whole(attachment: Attachment, form: Rendering) -> SentAttachment:
     if attachment.recorded:
         return attachment.recorded
     if form.style == "path" and _readable(attachment):
         text = envelope("file", [*_attributes(attachment, _all(attachment)), ("content", "use read_file")])
-        return Sent(attachment.label, text, style="path", path=attachment.path)
+        return SentAttachment(attachment.label, text, style="path", path=attachment.path)
     if attachment.image:
         picture = attachment.image
         text = envelope(attachment.tag, _attributes(attachment, ()))
         image = picture.media_type, picture.data, picture.width, picture.height
-        return Sent(attachment.label, text, attachment.tag, path=attachment.path, image=image)
+        return SentAttachment(attachment.label, text, attachment.tag, path=attachment.path, image=image)
     return _sent(attachment, form, _numbered(attachment.text, attachment.lines, form), _all(attachment))
 
 
-def cut(attachment: Attachment, limit: int, form: Form, focus: int | None = None) -> Sent | None:
+def cut(attachment: Attachment, limit: int, form: Rendering, focus: int | None = None) -> SentAttachment | None:
     """Within `limit` tokens, with what is missing marked. None if not even the marks fit."""
     if attachment.image or (form.style == "path" and _readable(attachment)):
         return None
@@ -81,15 +81,15 @@ def _readable(attachment: Attachment) -> bool:
     return attachment.tag == "file" and attachment.total_lines is not None
 
 
-def _all(attachment: Attachment) -> tuple[Lines, ...]:
+def _all(attachment: Attachment) -> tuple[LineRange, ...]:
     return (attachment.lines,) if attachment.lines else ()
 
 
-def _short(landmark: Landmark) -> str:
-    return landmark.name.rpartition(".")[2]
+def _short(entry: OutlineEntry) -> str:
+    return entry.name.rpartition(".")[2]
 
 
-def _attributes(attachment: Attachment, shown: Iterable[Lines]) -> list[tuple[str, object]]:
+def _attributes(attachment: Attachment, shown: Iterable[LineRange]) -> list[tuple[str, object]]:
     ranges = ",".join(f"{first}-{last}" for first, last in shown)
     own = {"path": attachment.path, "lines": ranges or None, "total_lines": attachment.total_lines}
     return list(
@@ -97,9 +97,9 @@ def _attributes(attachment: Attachment, shown: Iterable[Lines]) -> list[tuple[st
     )
 
 
-def _sent(attachment: Attachment, form: Form, content: str, shown: tuple[Lines, ...]) -> Sent:
+def _sent(attachment: Attachment, form: Rendering, content: str, shown: tuple[LineRange, ...]) -> SentAttachment:
     comparable = attachment.path and attachment.total_lines is not None and len(attachment.text) <= _LONGEST_ORIGINAL
-    return Sent(
+    return SentAttachment(
         attachment.label,
         envelope(attachment.tag, _attributes(attachment, shown), content),
         attachment.tag,
@@ -113,13 +113,15 @@ def _sent(attachment: Attachment, form: Form, content: str, shown: tuple[Lines, 
     )
 
 
-def _numbered(text: str, lines: Lines | None, form: Form) -> str:
+def _numbered(text: str, lines: LineRange | None, form: Rendering) -> str:
     if form.style != "numbered" or not lines:
         return text
     return "".join(f"{number}| {line}\n" for number, line in enumerate(split_lines(text), lines[0]))
 
 
-def _shorten(attachment: Attachment, room: int, form: Form, focus: int | None) -> tuple[str, tuple[Lines, ...]]:
+def _shorten(
+    attachment: Attachment, room: int, form: Rendering, focus: int | None
+) -> tuple[str, tuple[LineRange, ...]]:
     if attachment.parts:
         return _whole_parts(attachment, room), ()
     if attachment.lines:
@@ -164,8 +166,8 @@ def _whole_parts(attachment: Attachment, room: int) -> str:
 
 
 def _some_lines(
-    attachment: Attachment, span: Lines, room: int, form: Form, focus: int | None
-) -> tuple[str, tuple[Lines, ...]]:
+    attachment: Attachment, span: LineRange, room: int, form: Rendering, focus: int | None
+) -> tuple[str, tuple[LineRange, ...]]:
     """The named definitions, then an outline, then the head or the lines around `focus`."""
     first = span[0]
     text = _numbered(attachment.text, span, form)
@@ -213,7 +215,7 @@ def _runs(indexes: list[int]) -> list[tuple[int, int]]:
     return runs
 
 
-def _outline(marks: list[Landmark], room: int) -> str:
+def _outline(marks: list[OutlineEntry], room: int) -> str:
     """All definitions if they fit, else the outermost ones, else as many of those as fit."""
     for chosen in (marks, [mark for mark in marks if "." not in mark.name]):
         listing = "".join(f"{mark.first}-{mark.last}: {mark.signature}\n" for mark in chosen)

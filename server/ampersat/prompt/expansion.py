@@ -14,7 +14,7 @@ from ampersat.context.kind import Reading
 from ampersat.errors import RefusedError
 from ampersat.notice import Fix, Notice, Span
 from ampersat.project.project import Project
-from ampersat.prompt.cutting import Form, cut, whole
+from ampersat.prompt.cutting import Rendering, cut, whole
 from ampersat.prompt.explain.items import masked
 from ampersat.prompt.gather.gather import Occasion
 from ampersat.prompt.gather.mentions import resolve
@@ -100,20 +100,20 @@ def _paths(project: Project, mention: Mention, reading: Reading, folder: Path) -
         if attachment.path and attachment.tag != "usage":
             path = project.workspace.roots.path(attachment.path)
             inside = project.workspace.roots.holding(path) and path.drive == folder.drive
-            label = Path(os.path.relpath(path, folder) if inside else path).as_posix()
+            relpath = Path(os.path.relpath(path, folder) if inside else path).as_posix()
             ranged = mention.sigil or _LINES.search(mention.typed[: reading.length])
             partial = ranged or attachment.lines != (1, attachment.total_lines)
-            found.append(write_mention(label, lines=attachment.lines if partial else None))
+            found.append(write_mention(relpath, lines=attachment.lines if partial else None))
     return " ".join(dict.fromkeys(found)) or None
 
 
 def _text(attachments: Sequence[Attachment], limit: int) -> tuple[str, list[Notice]]:
     texts, notices = [], []
     for attachment in attachments:
-        sent = whole(attachment, Form())
+        sent = whole(attachment, Rendering())
         if (size := tokens.count(sent.text)) > (share := limit // len(attachments)):
             notices.append(Notice("cut", f"{attachment.label} has {size:,} tokens and was cut to {share:,}"))
-            shorter = cut(attachment, share, Form())
+            shorter = cut(attachment, share, Rendering())
             texts.append(shorter.text if shorter else tokens.omitted(size))
         else:
             texts.append(sent.text)

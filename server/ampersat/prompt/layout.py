@@ -6,11 +6,11 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import Literal
 
-from ampersat.backends.interface import Image, Message, Part, Request, Text, ToolCall, ToolResult
-from ampersat.prompt.budget.stages import Kept
+from ampersat.backends.interface import Image, Part, Request, RequestMessage, Text, ToolCall, ToolResult
+from ampersat.prompt.budget.stages import FittedTurn
 from ampersat.prompt.envelope import envelope
 from ampersat.prompt.plan import Plan
-from ampersat.store.records import Sent
+from ampersat.store.records import SentAttachment
 
 Spoken = tuple[Literal["user", "assistant", "tool"], Part]
 
@@ -22,10 +22,10 @@ def lay_out(plan: Plan) -> Request:
     history = _cached(list(_history(plan)))
     attached = [fitted.placed for group in fit.mentions for fitted in group if fitted.placed]
     mentions = list(_attachments(attached, len(fit.stage.turns) + 1, tools=bool(snapshot.tools)))
-    passing = [*fit.changes, *(sent for role, sent in pieces if role in ("included", "turn"))]
+    this_turn_only = [*fit.changes, *(sent for role, sent in pieces if role in ("included", "turn"))]
     words: list[Spoken] = [("user", Text(snapshot.words))]
-    if passing:
-        draft = [*_cached(mentions), *_attachments(passing, 0, tools=False), *words]
+    if this_turn_only:
+        draft = [*_cached(mentions), *_attachments(this_turn_only, 0, tools=False), *words]
     else:
         draft = _cached(mentions + words)
     opening = fit.stage.turns[0].past.words if fit.stage.turns else snapshot.words
@@ -41,12 +41,12 @@ def _cached(spoken: list[Spoken]) -> list[Spoken]:
     return spoken
 
 
-def _messages(spoken: Iterable[Spoken]) -> tuple[Message, ...]:
+def _messages(spoken: Iterable[Spoken]) -> tuple[RequestMessage, ...]:
     said = [(role, part) for role, part in spoken if not isinstance(part, Text) or part.text]
     if not said or said[0][0] != "user":
         said.insert(0, ("user", Text("(no message)")))
     groups = itertools.groupby(said, key=lambda pair: pair[0])
-    return tuple(Message(role, tuple(part for _, part in pairs)) for role, pairs in groups)
+    return tuple(RequestMessage(role, tuple(part for _, part in pairs)) for role, pairs in groups)
 
 
 def _history(plan: Plan) -> Iterator[Spoken]:
@@ -66,14 +66,14 @@ def _history(plan: Plan) -> Iterator[Spoken]:
         yield from _turn(kept, tools=tools)
 
 
-def _turn(kept: Kept, *, tools: bool) -> Iterator[Spoken]:
+def _turn(kept: FittedTurn, *, tools: bool) -> Iterator[Spoken]:
     yield from _attachments(kept.parts, kept.past.turn.number, tools=tools)
     yield "user", Text(kept.words)
     yield "user", Text(kept.past.lookups)
     yield "assistant", Text(kept.past.reply)
 
 
-def _attachments(parts: Sequence[Sent], turn: int, *, tools: bool) -> Iterator[Spoken]:
+def _attachments(parts: Sequence[SentAttachment], turn: int, *, tools: bool) -> Iterator[Spoken]:
     """In the `read` style they come as the results of calls, unless this model has no tools to have called."""
     read = [sent for sent in parts if tools and sent.style == "read"]
     for sent in (sent for sent in parts if sent not in read):

@@ -12,7 +12,7 @@ from ampersat.chat.file import Chat
 from ampersat.context.kind import Reading
 from ampersat.notice import Span
 from ampersat.prompt.budget.fit import Fit, Fitted, fit
-from ampersat.prompt.budget.stages import Kept
+from ampersat.prompt.budget.stages import FittedTurn
 from ampersat.prompt.gather.mentions import resolve
 from ampersat.prompt.snapshot import OldMention, Snapshot
 from ampersat.store.records import State
@@ -99,13 +99,13 @@ class Plan:
     def mention_at(self, offset: int) -> DraftMention | None:
         return next((mention for mention in self.mentions if mention.span[0] <= offset <= mention.span[1]), None)
 
-    def turns_in(self, start: int, end: int) -> tuple[Kept, ...]:
+    def turns_in(self, start: int, end: int) -> tuple[FittedTurn, ...]:
         """The earlier turns that touch that part of the chat."""
         turns = self.fit.stage.turns
         first = bisect.bisect_right(turns, start, key=lambda kept: kept.past.turn.end)
         return turns[first : bisect.bisect_right(turns, end, key=lambda kept: kept.past.turn.message.start)]
 
-    def old_mentions_in(self, start: int, end: int) -> Iterator[tuple[Kept, OldMention]]:
+    def old_mentions_in(self, start: int, end: int) -> Iterator[tuple[FittedTurn, OldMention]]:
         for kept in self.turns_in(start, end):
             yield from ((kept, old) for old in kept.past.mentions if old.span[0] <= end and start <= old.span[1])
 

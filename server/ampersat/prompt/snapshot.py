@@ -4,16 +4,16 @@ from collections.abc import Callable, Hashable, Mapping
 from dataclasses import dataclass, field
 from typing import TypeVar, cast
 
-from ampersat.backends.interface import Model, Tool
+from ampersat.backends.interface import Model, ToolSpec
 from ampersat.chat.file import MAX_CHARACTERS, Chat, Turn
 from ampersat.context.kind import Reading
 from ampersat.context.source import Piece
 from ampersat.notice import Notice, Span
 from ampersat.settings.schema import Settings
-from ampersat.store.records import Item, Record, Sent
+from ampersat.store.records import Item, Record, SentAttachment
 
 T = TypeVar("T")
-_MOST_REMEMBERED = 2000
+_MAX_REMEMBERED = 2000
 
 
 class Memo:
@@ -24,7 +24,7 @@ class Memo:
 
     def get(self, key: Hashable, make: Callable[[], T]) -> T:
         if key not in self._known:
-            if len(self._known) >= _MOST_REMEMBERED:
+            if len(self._known) >= _MAX_REMEMBERED:
                 self._known = {}
             self._known[key] = value = make()
             return value
@@ -37,10 +37,10 @@ class OldMention:
 
     span: Span
     typed: str
-    parts: tuple[Sent, ...]
+    parts: tuple[SentAttachment, ...]
     notices: tuple[Notice, ...] = ()
-    changes: tuple[Sent, ...] = ()
-    current: tuple[Sent, ...] = ()
+    changes: tuple[SentAttachment, ...] = ()
+    current: tuple[SentAttachment, ...] = ()
     """Those of `parts` that are known to be as the files are now."""
 
 
@@ -96,7 +96,7 @@ class Snapshot:
     model: Model
     system: str
     words: str
-    tools: tuple[Tool, ...] = ()
+    tools: tuple[ToolSpec, ...] = ()
     readings: Mapping[str, Reading] = field(default_factory=dict)
     given: tuple[Reading, ...] = ()
     history: History = field(default_factory=History)

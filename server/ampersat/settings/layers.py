@@ -15,7 +15,7 @@ from ampersat.errors import BinaryError, SettingsError
 from ampersat.notice import Notice
 from ampersat.settings.home import config_file
 from ampersat.settings.provider import STARTER_MODEL, Api, MentionStyle, Provider
-from ampersat.settings.schema import SOURCES, Privacy, Records, Settings
+from ampersat.settings.schema import SOURCES, Privacy, RecordLimits, Settings
 
 FRONT_MATTER_KEYS = ("model", "agent", "budget", "mention_style", "mention_limit", "sources", "exclude")
 SHARED_KEYS = (*FRONT_MATTER_KEYS, "automatic_limit", "tools", "web", "privacy")
@@ -113,7 +113,7 @@ def _checked(layer: Layer, notices: list[Notice]) -> dict[str, Any]:
         return {key: value for key, value in table.items() if key in names and value is not None}
 
     values: dict[str, Any] = known(layer.values, Settings.__struct_fields__)
-    for key, table in (("privacy", Privacy), ("records", Records)):
+    for key, table in (("privacy", Privacy), ("records", RecordLimits)):
         if key in values:
             values[key] = known(values[key], table.__struct_fields__, f"{key}.")
     if isinstance(providers := values.get("providers"), Mapping):

@@ -21,7 +21,7 @@ class Privacy(Struct, frozen=True):
     hook: Annotated[Texts, Meta(description="A command that filters outgoing text, from stdin to stdout.")] = ()
 
 
-class Records(Struct, frozen=True):
+class RecordLimits(Struct, frozen=True):
     max_days: Annotated[int, Meta(gt=0, description="Records of deleted chats are pruned after this.")] = 90
     max_megabytes: Annotated[int, Meta(gt=0, description="Past this, records of deleted chats go sooner.")] = 500
 
@@ -45,5 +45,5 @@ class Settings(Struct, frozen=True):
     max_turn_price: Annotated[float, Meta(gt=0, description="Dollars after which a turn calls no more tools.")] = 2.0
     web: Annotated[bool, Meta(description="Whether `@!URL` is fetched.")] = True
     privacy: Privacy = Privacy()
-    records: Records = Records()
+    records: RecordLimits = RecordLimits()
     providers: dict[str, Provider] = {}

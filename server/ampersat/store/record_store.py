@@ -15,7 +15,7 @@ import msgspec
 
 from ampersat.decoding import well_formed
 from ampersat.errors import StoreError
-from ampersat.settings.schema import Records
+from ampersat.settings.schema import RecordLimits
 from ampersat.store.folder import Store
 from ampersat.store.records import Details, Record
 
@@ -66,14 +66,14 @@ def load_details(store: Store, record: Record) -> Details | None:
         return msgspec.convert(_unpack(db, json.loads(row[0])), Details) if row and row[0] else None
 
 
-def prune_daily(store: Store, limits: Records) -> None:
+def prune_daily(store: Store, limits: RecordLimits) -> None:
     stamp = store.folder / "pruned"
     if not stamp.exists() or stamp.stat().st_mtime < time.time() - _DAY:
         prune(store, limits)
         store.write("pruned", b"")
 
 
-def prune(store: Store, limits: Records) -> None:
+def prune(store: Store, limits: RecordLimits) -> None:
     """Removes records that no existing chat holds: the old ones, and then the oldest until the store is in size."""
     with _opened(store, write=True) as db:
         places = db.execute("SELECT turn, location FROM chats").fetchall()

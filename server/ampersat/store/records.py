@@ -5,11 +5,11 @@ from typing import Any, Literal
 
 State = Literal["sent", "cut", "compressed", "dropped", "denied", "unresolved", "pending"]
 Ending = Literal["streaming", "complete", "incomplete"]
-Lines = tuple[int, int]
+LineRange = tuple[int, int]
 
 
 @dataclass(frozen=True)
-class Sent:
+class SentAttachment:
     """One attachment as the model got it: `text` is its whole envelope.
 
     `shown` are the lines of `path` that it holds. `original` is the text of `lines` before any cut, kept to tell
@@ -22,9 +22,9 @@ class Sent:
     style: str = "inline"
     cut: bool = False
     path: str | None = None
-    lines: Lines | None = None
+    lines: LineRange | None = None
     total_lines: int | None = None
-    shown: tuple[Lines, ...] = ()
+    shown: tuple[LineRange, ...] = ()
     original: str | None = None
     names: tuple[str, ...] = ()
     image: tuple[str, bytes, int, int] | None = None
@@ -39,19 +39,19 @@ class SentMention:
     """`typed` is the mention as it stood in the message. One that did not resolve has no `parts`."""
 
     typed: str
-    parts: tuple[Sent, ...] = ()
+    parts: tuple[SentAttachment, ...] = ()
 
 
 @dataclass(frozen=True)
 class SentPiece:
     source: str
     why: str
-    sent: Sent
+    sent: SentAttachment
     role: Literal["turn", "included", "instructions", "map"] = "turn"
 
 
 @dataclass(frozen=True)
-class Exchange:
+class ToolExchange:
     """A tool call and its result."""
 
     name: str
@@ -85,11 +85,11 @@ class Record:
     model: str
     mentions: tuple[SentMention, ...] = ()
     automatic: tuple[SentPiece, ...] = ()
-    changes: tuple[Sent, ...] = ()
+    changes: tuple[SentAttachment, ...] = ()
     codemap: str | None = None
     codemap_for: str = ""
     history: tuple[str, ...] = ()
-    exchanges: tuple[Exchange, ...] = ()
+    exchanges: tuple[ToolExchange, ...] = ()
     reply: str = ""
     ending: Ending = "streaming"
     tokens: int = 0
@@ -100,7 +100,7 @@ class Record:
     price: float | None = None
 
     @property
-    def parts(self) -> list[Sent]:
+    def parts(self) -> list[SentAttachment]:
         """Every attachment of the turn."""
         mentioned = (part for mention in self.mentions for part in mention.parts)
         return [*mentioned, *self.changes, *(piece.sent for piece in self.automatic)]

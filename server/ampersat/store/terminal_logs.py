@@ -10,7 +10,7 @@ import msgspec
 
 from ampersat.atomic import write_atomically
 from ampersat.store.folder import Store
-from ampersat.workspace.buffers import Captured
+from ampersat.workspace.buffers import CommandRun
 
 MAX_LOGS = 20
 MAX_DAYS = 7
@@ -26,7 +26,7 @@ class _Log(msgspec.Struct, frozen=True):
     note: str | None
 
 
-def save(store: Store, run: Captured, replacing: Path | None = None) -> Path:
+def save(store: Store, run: CommandRun, replacing: Path | None = None) -> Path:
     """The command and its output must have passed the gate."""
     file = store.make(_FOLDER) / f"{time.time_ns():020}-{os.getpid()}.json"
     where = os.fsencode(run.folder).decode(errors="replace") if run.folder else None
@@ -41,9 +41,9 @@ def save(store: Store, run: Captured, replacing: Path | None = None) -> Path:
     return file
 
 
-def load(store: Store) -> list[Captured]:
+def load(store: Store) -> list[CommandRun]:
     """Latest first. Damaged logs are passed over, and those past the limits are deleted; the last failure stays."""
-    runs: list[Captured] = []
+    runs: list[CommandRun] = []
     for file in sorted((store.folder / _FOLDER).glob("[0-9]*.json"), reverse=True):
         with contextlib.suppress(OSError):
             run = _read(file, file.stat().st_mtime_ns)
@@ -54,17 +54,17 @@ def load(store: Store) -> list[Captured]:
     return runs
 
 
-def _is_kept(run: Captured, later: list[Captured]) -> bool:
+def _is_kept(run: CommandRun, later: list[CommandRun]) -> bool:
     last_failure = bool(run.exit_code) and not any(other.exit_code for other in later)
     return time.time() - run.ended_at < MAX_DAYS * 86_400 and (len(later) < MAX_LOGS or last_failure)
 
 
 @functools.lru_cache(maxsize=2 * MAX_LOGS)
-def _read(file: Path, version: int) -> Captured | None:
+def _read(file: Path, version: int) -> CommandRun | None:
     try:
         log = msgspec.json.decode(file.read_bytes(), type=_Log)
     except (msgspec.DecodeError, UnicodeDecodeError):
         return None
-    return Captured(
+    return CommandRun(
         log.command, log.output, log.exit_code, log.ended_at, Path(log.folder) if log.folder else None, log.note
     )

@@ -4,24 +4,24 @@ import logging
 from collections.abc import Sequence
 from dataclasses import replace
 
-from ampersat.backends.interface import Tool, ToolCall
+from ampersat.backends.interface import ToolCall, ToolSpec
 from ampersat.errors import AmpersatError, DeniedError, HookError, SettingsError
 from ampersat.notice import Notice
 from ampersat.tools import explore, find_symbol, grep, list_dir, read_file, remember, search
 from ampersat.tools.pages import preview
-from ampersat.tools.tool import CallError, Result, arguments_of
-from ampersat.tools.tool_context import Reach
+from ampersat.tools.tool import CallError, ToolOutput, arguments_of
+from ampersat.tools.tool_context import ToolContext
 
 _READING = (read_file.TOOL, grep.TOOL, list_dir.TOOL, find_symbol.TOOL, search.TOOL)
 _TOOLS = {tool.spec.name: tool for tool in (*_READING, remember.TOOL)}
 _LINE = 100
 
 
-def specs() -> tuple[Tool, ...]:
+def specs() -> tuple[ToolSpec, ...]:
     return (*(tool.spec for tool in _TOOLS.values()), explore.SPEC)
 
 
-def reading_specs() -> tuple[Tool, ...]:
+def reading_specs() -> tuple[ToolSpec, ...]:
     return tuple(tool.spec for tool in _READING)
 
 
@@ -33,28 +33,28 @@ def doing(call: ToolCall) -> str:
     return "".join(filter(str.isprintable, line[:_LINE])) + "…" * (len(line) > _LINE)
 
 
-def run(call: ToolCall, reach: Reach, offered: Sequence[Tool]) -> Result:
+def run(call: ToolCall, context: ToolContext, offered: Sequence[ToolSpec]) -> ToolOutput:
     """Blocks. The result has passed the gate and fits its room. It raises only if the gate itself is broken."""
     names = [tool.name for tool in offered]
     try:
         if call.name not in names or call.name not in _TOOLS:
             raise CallError(f"there is no tool {call.name}; the tools are {', '.join(names)}")
         tool = _TOOLS[call.name]
-        result = tool.run(reach, **arguments_of(call, tool.spec))
+        result = tool.run(context, **arguments_of(call, tool.spec))
     except (HookError, SettingsError):
         raise
     except DeniedError as error:
         # The gate's own words name the user's folders and settings, which are not the model's business.
         refusal = "that path is private or outside the project; paths are relative to the project's root"
-        result = Result(refusal, is_error=True, notices=(Notice("denied", f"{call.name} was refused: {error}"),))
+        result = ToolOutput(refusal, is_error=True, notices=(Notice("denied", f"{call.name} was refused: {error}"),))
     except AmpersatError as error:
-        result = Result(str(error), is_error=True)
+        result = ToolOutput(str(error), is_error=True)
     except OSError as error:
-        result = Result(f"that cannot be read: {error.strerror}", is_error=True)
+        result = ToolOutput(f"that cannot be read: {error.strerror}", is_error=True)
     except Exception as error:
         logging.getLogger(__name__).debug("%s failed", call.name, exc_info=True)
         fault = Notice("tool-failed", f"a fault in Ampersat: {call.name} failed with {error!r}; please report it")
-        result = Result(f"{call.name} failed; try another tool", is_error=True, notices=(fault,))
+        result = ToolOutput(f"{call.name} failed; try another tool", is_error=True, notices=(fault,))
     if result.paged:
         return result
-    return replace(result, text=preview(reach, reach.scope.workspace.gate.clean(result.text)), paged=True)
+    return replace(result, text=preview(context, context.scope.workspace.gate.clean(result.text)), paged=True)

@@ -1,9 +1,9 @@
 """The tool that hands a question to a helper with a fresh context. The loop runs the helper."""
 
 from ampersat import tokens
-from ampersat.backends.interface import Message, Request, Text, Tool
-from ampersat.tools.tool import CallError, Result, spec
-from ampersat.tools.tool_context import Reach
+from ampersat.backends.interface import Request, RequestMessage, Text, ToolSpec
+from ampersat.tools.tool import CallError, ToolOutput, spec
+from ampersat.tools.tool_context import ToolContext
 
 MAX_TOKENS = 2000
 DOING = "Exploring"
@@ -19,20 +19,20 @@ _SYSTEM = (
 )
 
 
-def briefing(reach: Reach, task: str, tools: tuple[Tool, ...], parent: Request) -> Request:
+def briefing(context: ToolContext, task: str, tools: tuple[ToolSpec, ...], parent: Request) -> Request:
     if not task.strip():
         raise CallError("the task is empty; say what to find out")
-    words = Text(reach.scope.workspace.gate.clean(task))
+    words = Text(context.scope.workspace.gate.clean(task))
     key = parent.cache_key and f"{parent.cache_key}-explore"
-    return Request(_SYSTEM, (Message("user", (words,)),), tools, parent.max_output, key)
+    return Request(_SYSTEM, (RequestMessage("user", (words,)),), tools, parent.max_output, key)
 
 
-def report(reach: Reach, finding: str, stopped: str | None) -> Result:
+def report(context: ToolContext, finding: str, stopped: str | None) -> ToolOutput:
     """The helper's last message, within the limit in the model's own tokens too."""
-    text = reach.scope.workspace.gate.clean(finding.strip())
+    text = context.scope.workspace.gate.clean(finding.strip())
     ending = f"\n[The helper was stopped: {stopped}]" if stopped else ""
-    room = min(reach.room, int(MAX_TOKENS / max(reach.scope.model.scale, 1))) - tokens.count(ending)
+    room = min(context.room, int(MAX_TOKENS / max(context.scope.model.scale, 1))) - tokens.count(ending)
     if tokens.count(text) > room:
         start = tokens.head(text, room - 15)
         text = f"{start}\n{tokens.omitted(tokens.count(text[len(start) :]))}"
-    return Result((text + ending).strip() or "The helper reported nothing.", is_error=not text, paged=True)
+    return ToolOutput((text + ending).strip() or "The helper reported nothing.", is_error=not text, paged=True)

@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING
 from ampersat.errors import DeniedError, UnreadableError
 from ampersat.privacy.gate import patterns
 from ampersat.tools.pattern import clues, compiled
-from ampersat.tools.tool import CallError, Definition, Result, spec
-from ampersat.tools.tool_context import Reach
+from ampersat.tools.tool import CallError, Tool, ToolOutput, spec
+from ampersat.tools.tool_context import ToolContext
 from ampersat.workspace.files import read_regular
 
 if TYPE_CHECKING:
@@ -22,72 +22,76 @@ TOTAL_SECONDS = 20.0
 _SHOWN_CHARACTERS = 240
 
 
-def run(reach: Reach, pattern: str, path: str = ".") -> Result:
+def run(context: ToolContext, pattern: str, path: str = ".") -> ToolOutput:
     expression, needed = compiled(pattern), clues(pattern)
-    labels = _labels(reach, path)
+    relpaths = _relpaths(context, path)
     give_up = time.monotonic() + TOTAL_SECONDS
     found: list[str] = []
-    for done, label in enumerate(labels):
+    for done, relpath in enumerate(relpaths):
         if time.monotonic() > give_up:
-            found.append(f"[Out of time after {done} of {len(labels)} files; narrow the path or simplify the pattern]")
-            return Result("\n".join(found), is_error=len(found) == 1)
-        if not (text := _text(reach, label, needed)):
+            found.append(
+                f"[Out of time after {done} of {len(relpaths)} files; narrow the path or simplify the pattern]"
+            )
+            return ToolOutput("\n".join(found), is_error=len(found) == 1)
+        if not (text := _text(context, relpath, needed)):
             continue
         try:
             for number, line in _matches(expression, text):
                 if len(found) == MAX_MATCHES:
-                    return Result("\n".join([f"[The first {MAX_MATCHES} matches; narrow the pattern or path]", *found]))
-                found.append(f"{label}:{number}: {line}")
+                    return ToolOutput(
+                        "\n".join([f"[The first {MAX_MATCHES} matches; narrow the pattern or path]", *found])
+                    )
+                found.append(f"{relpath}:{number}: {line}")
         except (TimeoutError, MemoryError):
-            raise CallError(f"the pattern ran for over {FILE_SECONDS:g} s on {label}; simplify it") from None
-    return Result("\n".join(found) or "No matches.")
+            raise CallError(f"the pattern ran for over {FILE_SECONDS:g} s on {relpath}; simplify it") from None
+    return ToolOutput("\n".join(found) or "No matches.")
 
 
-def _labels(reach: Reach, path: str) -> list[str]:
-    scope, roots = reach.scope, reach.scope.workspace.roots
+def _relpaths(context: ToolContext, path: str) -> list[str]:
+    scope, roots = context.scope, context.scope.workspace.roots
     everywhere = path.strip() in (".", "./", "/")
-    is_glob = "*" in path and not os.path.lexists(reach.spelled(path))
-    folders = [root.path for root in roots.all] if everywhere or is_glob else [reach.locate(path)]
+    is_glob = "*" in path and not os.path.lexists(context.spelled(path))
+    folders = [root.path for root in roots.all] if everywhere or is_glob else [context.locate(path)]
     if os.path.isfile(folders[0]) or scope.workspace.editor.at(folders[0]):
         scope.workspace.read(folders[0])  # Among many files an unreadable one is skipped; alone it is an error.
-        return [roots.label(folders[0])]
-    unsaved = [file for folder in folders for file in reach.unsaved_under(folder)]
+        return [roots.relpath(folders[0])]
+    unsaved = [file for folder in folders for file in context.unsaved_under(folder)]
     if not os.path.isdir(folders[0]) and not unsaved:
-        raise reach.missing(path)
-    typed = {file for file in reach.typed if roots.holding(file)}
+        raise context.missing(path)
+    typed = {file for file in context.typed if roots.holding(file)}
     more = typed | (set(unsaved) - scope.off_limits(unsaved))
     scope.project.paths.wait()
-    labels = sorted({*scope.project.paths.files(), *map(roots.label, more)})
+    relpaths = sorted({*scope.project.paths.files(), *map(roots.relpath, more)})
     if is_glob:
-        return list(filter(patterns([path.removeprefix("./")]).match_file, labels))
-    starts = tuple(f"{roots.label(folder)}/".removesuffix("./") for folder in folders)
-    return [label for label in labels if label.startswith(starts)]
+        return list(filter(patterns([path.removeprefix("./")]).match_file, relpaths))
+    starts = tuple(f"{roots.relpath(folder)}/".removesuffix("./") for folder in folders)
+    return [relpath for relpath in relpaths if relpath.startswith(starts)]
 
 
-def _text(reach: Reach, label: str, needed: tuple[str, ...]) -> str:
+def _text(context: ToolContext, relpath: str, needed: tuple[str, ...]) -> str:
     """The file after the gate, or nothing if it cannot match or may not be read.
 
     The gate costs far more than the search, so a file without any clue is skipped first. That look sees secrets,
     so a clue counts only if the gate leaves it standing: else `GUESS|masked` would confirm a guess.
     """
-    workspace = reach.scope.workspace
-    path = workspace.roots.path(label)
+    workspace = context.scope.workspace
+    path = workspace.roots.path(relpath)
     try:
-        if needed and not (needed := _clues_in(reach, path, needed)):
+        if needed and not (needed := _clues_in(context, path, needed)):
             return ""
         file = workspace.read(path)
     except (DeniedError, UnreadableError):
         return ""
-    if file.path in reach.withheld:
+    if file.path in context.withheld:
         return ""
-    if file.path != path and file.path not in reach.typed and reach.scope.off_limits([file.path]):
+    if file.path != path and file.path not in context.typed and context.scope.off_limits([file.path]):
         return ""
     text = workspace.gate.clean(file.text)
     return text if not needed or any(map(text.lower().__contains__, needed)) else ""
 
 
-def _clues_in(reach: Reach, path: Path, needed: tuple[str, ...]) -> tuple[str, ...]:
-    if buffer := reach.scope.workspace.editor.at(path):
+def _clues_in(context: ToolContext, path: Path, needed: tuple[str, ...]) -> tuple[str, ...]:
+    if buffer := context.scope.workspace.editor.at(path):
         return tuple(filter(buffer.text.lower().__contains__, needed))
     # Without its NULs, ASCII in UTF-16 or UTF-32 is ASCII.
     data = read_regular(path, "").replace(b"\0", b"").lower()
@@ -112,7 +116,7 @@ def _matches(expression: "regex.Pattern[str]", text: str) -> Iterator[tuple[int,
         yield number, "…" * (left > start) + text[left:right] + "…" * (right < end)
 
 
-TOOL = Definition(
+TOOL = Tool(
     spec(
         "grep",
         "Find a regular expression in the project, or in a file, folder or glob.",

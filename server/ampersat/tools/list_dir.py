@@ -4,46 +4,48 @@ import os
 from pathlib import Path
 
 from ampersat.errors import DeniedError
-from ampersat.tools.tool import CallError, Definition, Result, spec
-from ampersat.tools.tool_context import Reach
+from ampersat.tools.tool import CallError, Tool, ToolOutput, spec
+from ampersat.tools.tool_context import ToolContext
 
 MAX_ENTRIES = 5000
 
 
-def run(reach: Reach, path: str = ".") -> Result:
-    roots = reach.scope.workspace.roots.all
+def run(context: ToolContext, path: str = ".") -> ToolOutput:
+    roots = context.scope.workspace.roots.all
     if path.strip() in ("", ".", "./", "/"):
         if len(roots) > 1:
-            return Result("\n".join(root.prefix for root in roots))
+            return ToolOutput("\n".join(root.prefix for root in roots))
         path = "."
-    folder = reach.locate(path)
-    unsaved = [file.relative_to(folder).parts for file in reach.unsaved_under(folder) if file != folder]
+    folder = context.locate(path)
+    unsaved = [file.relative_to(folder).parts for file in context.unsaved_under(folder) if file != folder]
     if os.path.isfile(folder):
         raise CallError(f"{path} is a file; call read_file")
     if not os.path.isdir(folder) and not unsaved:
-        raise reach.missing(path)
+        raise context.missing(path)
     is_folder = {folder / parts[0]: len(parts) > 1 for parts in unsaved}
     if os.path.isdir(folder):
         is_folder |= {entry: os.path.isdir(entry) for entry in folder.iterdir()}
     entries = sorted(is_folder, key=lambda entry: (not is_folder[entry], entry.name))
     # The folder is off limits itself if the user typed it, and then so is all that it holds.
-    hidden = set() if folder in reach.typed else reach.scope.off_limits(entries) - reach.typed
+    hidden = set() if folder in context.typed else context.scope.off_limits(entries) - context.typed
     entries = [entry for entry in entries if entry not in hidden]
     names = [
-        entry.name + "/" * is_folder[entry] for entry in entries[:MAX_ENTRIES] if _open(reach, entry, is_folder[entry])
+        entry.name + "/" * is_folder[entry]
+        for entry in entries[:MAX_ENTRIES]
+        if _open(context, entry, is_folder[entry])
     ]
     if len(entries) > MAX_ENTRIES:
         names.append(f"[{len(entries) - MAX_ENTRIES} more are not listed]")
-    return Result("\n".join(names) or f"{path} holds nothing that can be read")
+    return ToolOutput("\n".join(names) or f"{path} holds nothing that can be read")
 
 
-def _open(reach: Reach, entry: Path, is_folder: bool) -> bool:
+def _open(context: ToolContext, entry: Path, is_folder: bool) -> bool:
     """A pattern such as `private/` matches what a folder holds, and not the folder's bare name."""
     try:
-        reach.scope.workspace.admit(entry / "_" if is_folder else entry)
+        context.scope.workspace.admit(entry / "_" if is_folder else entry)
     except DeniedError:
         return False
     return True
 
 
-TOOL = Definition(spec("list_dir", 'List a folder; "." is the project.', {"path": str}), "Listing", run)
+TOOL = Tool(spec("list_dir", 'List a folder; "." is the project.', {"path": str}), "Listing", run)

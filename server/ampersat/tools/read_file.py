@@ -4,23 +4,23 @@ import os
 
 from ampersat.notice import Notice
 from ampersat.tools.pages import STORED, page, stored_lines
-from ampersat.tools.tool import CallError, Definition, Result, spec
-from ampersat.tools.tool_context import Reach
+from ampersat.tools.tool import CallError, Tool, ToolOutput, spec
+from ampersat.tools.tool_context import ToolContext
 from ampersat.workspace.files import File, split_lines
 
 
-def run(reach: Reach, path: str, start_line: int = 1, end_line: int | None = None) -> Result:
+def run(context: ToolContext, path: str, start_line: int = 1, end_line: int | None = None) -> ToolOutput:
     notices: tuple[Notice, ...] = ()
     if path.startswith(STORED):
-        name, lines = path, stored_lines(reach, path)
+        name, lines = path, stored_lines(context, path)
     else:
-        file, gate = _file(reach, path), reach.scope.workspace.gate
+        file, gate = _file(context, path), context.scope.workspace.gate
         # A hook gets the whole file, since what it looks for may straddle two pages.
-        name, lines = gate.clean(file.label), split_lines(gate.clean(file.text))
+        name, lines = gate.clean(file.relpath), split_lines(gate.clean(file.text))
         if file.guessed:
-            notices = (Notice("encoding", f"{file.label} was read as {file.guessed}, which is a guess", "info"),)
+            notices = (Notice("encoding", f"{file.relpath} was read as {file.guessed}, which is a guess", "info"),)
     if not lines:
-        return Result(f"{name} is empty")
+        return ToolOutput(f"{name} is empty")
     first = max(start_line, 1)
     # Models write 0 or -1 for "to the end".
     last = min(end_line, len(lines)) if end_line and end_line > 0 else len(lines)
@@ -28,21 +28,21 @@ def run(reach: Reach, path: str, start_line: int = 1, end_line: int | None = Non
         raise CallError(f"{name} has {len(lines)} lines; {first} is past its end")
     if first > last:
         raise CallError(f"end_line {last} comes before start_line {first}")
-    return Result(page(reach, name, lines, first, last, reach.room), notices=notices, paged=True)
+    return ToolOutput(page(context, name, lines, first, last, context.room), notices=notices, paged=True)
 
 
-def _file(reach: Reach, label: str) -> File:
+def _file(context: ToolContext, relpath: str) -> File:
     from ampersat.readers.documents.convert import read_document
 
-    path, workspace = reach.locate(label), reach.scope.workspace
+    path, workspace = context.locate(relpath), context.scope.workspace
     if os.path.isdir(path):
-        raise CallError(f"{label} is a folder; call list_dir")
+        raise CallError(f"{relpath} is a folder; call list_dir")
     if not os.path.lexists(path) and not workspace.editor.at(path):
-        raise reach.missing(label)
-    return read_document(path, reach.scope, typed=False) or workspace.read(path)
+        raise context.missing(relpath)
+    return read_document(path, context.scope, typed=False) or workspace.read(path)
 
 
-TOOL = Definition(
+TOOL = Tool(
     spec(
         "read_file",
         "Read a project file, with line numbers. A long one comes in pages.",

@@ -1,24 +1,24 @@
 """The tool that proposes a note. Only the user can add it to the project's memory."""
 
 from ampersat.notice import Fix, Notice
-from ampersat.tools.tool import CallError, Definition, Result, spec
-from ampersat.tools.tool_context import Reach
+from ampersat.tools.tool import CallError, Tool, ToolOutput, spec
+from ampersat.tools.tool_context import ToolContext
 
 COMMAND = "ampersat.remember"
 MAX_CHARACTERS = 500
 
 
-def run(reach: Reach, text: str) -> Result:
+def run(context: ToolContext, text: str) -> ToolOutput:
     # What the user accepts must be all there to read: one line, with nothing invisible in it.
     note = "".join(filter(str.isprintable, " ".join(text.split())))
     if not note or len(note) > MAX_CHARACTERS:
         raise CallError(f"a note has 1 to {MAX_CHARACTERS} characters")
     accept = Fix("Remember this note", command=COMMAND, arguments=(note,))
     proposal = Notice("remember", f"the model proposes to remember: {note}", "info", fixes=(accept,))
-    return Result("Proposed. It is saved only if the user accepts it.", notices=(proposal,))
+    return ToolOutput("Proposed. It is saved only if the user accepts it.", notices=(proposal,))
 
 
-TOOL = Definition(
+TOOL = Tool(
     spec("remember", "Propose a lasting fact about the project for the user to save.", {"text": str}),
     "Proposing to remember",
     run,

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
-from ampersat.backends.interface import Json, Tool, ToolCall
+from ampersat.backends.interface import Json, ToolCall, ToolSpec
 from ampersat.decoding import well_formed
 from ampersat.errors import AmpersatError
 from ampersat.notice import Notice
@@ -17,7 +17,7 @@ class CallError(AmpersatError):
 
 
 @dataclass(frozen=True)
-class Result:
+class ToolOutput:
     """`text` is for the model and `notices` are for the user. A `paged` text has passed the gate and fits."""
 
     text: str
@@ -27,25 +27,27 @@ class Result:
 
 
 @dataclass(frozen=True)
-class Definition:
+class Tool:
     """`run` takes a Reach and the arguments by name, in a thread. `doing` starts the step's line of progress."""
 
-    spec: Tool
+    spec: ToolSpec
     doing: str
-    run: Callable[..., Result]
+    run: Callable[..., ToolOutput]
 
 
-def spec(name: str, description: str, required: Mapping[str, type], optional: Mapping[str, type] | None = None) -> Tool:
+def spec(
+    name: str, description: str, required: Mapping[str, type], optional: Mapping[str, type] | None = None
+) -> ToolSpec:
     properties = {key: {"type": _TYPES[kind]} for key, kind in {**required, **(optional or {})}.items()}
-    return Tool(name, description, {"type": "object", "properties": properties, "required": list(required)})
+    return ToolSpec(name, description, {"type": "object", "properties": properties, "required": list(required)})
 
 
-def arguments_of(call: ToolCall, tool: Tool) -> dict[str, Json]:
+def arguments_of(call: ToolCall, tool: ToolSpec) -> dict[str, Json]:
     """The call's arguments, checked. Models quote numbers, and send null or "" for what they leave out."""
     properties, required = tool.schema["properties"], tool.schema["required"]
     usage = f"call {tool.name}({', '.join(key if key in required else f'{key}?' for key in properties)})"
-    if call.fault:
-        raise CallError(f"the arguments are broken ({call.fault}); {usage}")
+    if call.error:
+        raise CallError(f"the arguments are broken ({call.error}); {usage}")
     given = {key: value for key, value in call.arguments.items() if value is not None}
     given = {key: value for key, value in given.items() if value != "" or key in required}
     if unknown := [key for key in given if key not in properties]:

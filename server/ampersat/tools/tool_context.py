@@ -10,7 +10,7 @@ from ampersat.tools.tool import CallError
 
 
 @dataclass(frozen=True)
-class Reach:
+class ToolContext:
     """`typed` are the paths that the user mentioned. A result may take `room` tokens, counted in o200k.
 
     `stored` holds the turn's large results by name, after the gate. `withheld` files are kept from tools alone.
@@ -22,24 +22,24 @@ class Reach:
     stored: dict[str, str] = field(default_factory=dict)
     withheld: frozenset[Path] = frozenset()
 
-    def spelled(self, label: str) -> Path:
+    def spelled(self, relpath: str) -> Path:
         """The path by its name alone: merely looking at a network path makes Windows log in to that host."""
-        if "\0" in label:
+        if "\0" in relpath:
             raise CallError("a path cannot hold a NUL character")
         roots = self.scope.workspace.roots
-        path = Path(os.path.abspath(roots.path(label.strip())))
+        path = Path(os.path.abspath(roots.path(relpath.strip())))
         if not roots.holding(path):
             raise DeniedError(f"{path} is outside the project, where tools do not go; mention it if it is needed")
         return path
 
-    def locate(self, label: str) -> Path:
+    def locate(self, relpath: str) -> Path:
         """The resolved path that the model means, if tools may go there. It need not exist."""
-        path = self.spelled(label)
+        path = self.spelled(relpath)
         target = self.scope.workspace.admit(path)
         if target in self.withheld:
-            raise CallError(f"{label} is withheld")
+            raise CallError(f"{relpath} is withheld")
         if target not in self.typed and self.scope.off_limits(list({path, target})):
-            raise CallError(f"{label} is ignored by git, part of .git or a chat; ask the user to mention it")
+            raise CallError(f"{relpath} is ignored by git, part of .git or a chat; ask the user to mention it")
         return target
 
     def unsaved_under(self, folder: Path) -> list[Path]:
@@ -47,12 +47,12 @@ class Reach:
         paths = (buffer.path for buffer in self.scope.workspace.editor.buffers.values())
         return [path for path in paths if path and path.is_relative_to(folder) and not os.path.lexists(path)]
 
-    def missing(self, label: str) -> CallError:
+    def missing(self, relpath: str) -> CallError:
         """The error for a path that does not exist, with the files that may have been meant."""
         workspace, paths = self.scope.workspace, self.scope.project.paths
         paths.wait()
-        name = label.rstrip("/").rpartition("/")[2]
+        name = relpath.rstrip("/").rpartition("/")[2]
         near = (paths.ending_with(name) or paths.search(name, 5)) if name else []
         near = [other for other in near if not workspace.gate.refusal(workspace.roots.path(other))][:5]
         advice = f"did you mean {', '.join(near)}?" if near else "list_dir shows what does"
-        return CallError(f"{label} does not exist; {advice}")
+        return CallError(f"{relpath} does not exist; {advice}")

@@ -39,7 +39,7 @@ class Problem:
 
 
 @dataclass(frozen=True)
-class Captured:
+class CommandRun:
     """A command that ran in the editor's terminal. `output` is raw, and None if it could not be captured.
 
     `note` qualifies it for the user and the model, as in "the last lines of the terminal".
@@ -67,7 +67,7 @@ class EditorState:
     selection: Selection | None = None
     cursor: tuple[str, int] | None = None
     problems: tuple[Problem, ...] | None = None
-    commands: tuple[Captured, ...] = ()
+    commands: tuple[CommandRun, ...] = ()
     listeners: list[Callable[[], None]] = field(default_factory=list)
 
     def put(self, buffer: Buffer) -> None:

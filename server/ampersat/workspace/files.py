@@ -22,7 +22,7 @@ class File:
     """`text` is masked and has line feeds. `guessed` names the encoding if it was a guess."""
 
     path: Path
-    label: str
+    relpath: str
     text: str
     guessed: str | None = None
 
@@ -59,7 +59,7 @@ class Workspace:
         if self.roots.holding(target):
             return target
         if self.roots.holding(path):
-            raise DeniedError(f"{self.roots.label(path)} is a link that leads out of the project; mention {target}")
+            raise DeniedError(f"{self.roots.relpath(path)} is a link that leads out of the project; mention {target}")
         if not typed:
             raise DeniedError(f"{path} is outside the project; only a path that the user types may be")
         if not any(target.is_relative_to(approved) for approved in self.approved):
@@ -68,39 +68,39 @@ class Workspace:
 
     def read_bytes(self, path: Path, *, typed: bool = False, first: int | None = None) -> bytes:
         """The bytes on disk, or their `first` few. They are not masked."""
-        return read_regular(self.admit(path, typed=typed), self.roots.label(path), first)
+        return read_regular(self.admit(path, typed=typed), self.roots.relpath(path), first)
 
     def read(self, path: Path, *, typed: bool = False) -> File:
         target = self.admit(path, typed=typed)
-        label = self.roots.label(target)
+        relpath = self.roots.relpath(target)
         if buffer := self.editor.at(target):
             if len(buffer.text) > MAX_FILE_BYTES:
-                raise _too_large(label)
-            return File(target, label, self.gate.mask(with_line_feeds(buffer.text)))
-        decoded = decode(read_regular(target, label), label)
+                raise _too_large(relpath)
+            return File(target, relpath, self.gate.mask(with_line_feeds(buffer.text)))
+        decoded = decode(read_regular(target, relpath), relpath)
         guessed = decoded.encoding if decoded.guessed or decoded.damaged else None
-        return File(target, label, self.gate.mask(with_line_feeds(decoded.text)), guessed)
+        return File(target, relpath, self.gate.mask(with_line_feeds(decoded.text)), guessed)
 
 
-def read_regular(path: Path, label: str, first: int | None = None) -> bytes:
+def read_regular(path: Path, relpath: str, first: int | None = None) -> bytes:
     """A regular file's bytes. A pipe or a device is never opened, since that may block or have effects."""
     try:
         status = path.stat()
         if stat.S_ISDIR(status.st_mode):
-            raise UnreadableError(f"{label} is a folder; name a file in it")
+            raise UnreadableError(f"{relpath} is a folder; name a file in it")
         if not stat.S_ISREG(status.st_mode):
-            raise UnreadableError(f"{label} is a pipe, socket or device; save its output to a file")
+            raise UnreadableError(f"{relpath} is a pipe, socket or device; save its output to a file")
         if first is None and status.st_size > MAX_FILE_BYTES:
-            raise _too_large(label)
+            raise _too_large(relpath)
         with path.open("rb") as file:
             return file.read(MAX_FILE_BYTES if first is None else first)
     except FileNotFoundError:
-        raise UnreadableError(f"{label} does not exist; check its spelling") from None
+        raise UnreadableError(f"{relpath} does not exist; check its spelling") from None
     except OSError as error:
         if error.errno == errno.ELOOP:
-            raise UnreadableError(f"{label} is a link that loops; point it at a file") from None
-        raise UnreadableError(f"{label} cannot be read: {error.strerror}") from None
+            raise UnreadableError(f"{relpath} is a link that loops; point it at a file") from None
+        raise UnreadableError(f"{relpath} cannot be read: {error.strerror}") from None
 
 
-def _too_large(label: str) -> UnreadableError:
-    return UnreadableError(f"{label} is over {MAX_FILE_BYTES // 1_000_000} MB; copy the part that matters to a file")
+def _too_large(relpath: str) -> UnreadableError:
+    return UnreadableError(f"{relpath} is over {MAX_FILE_BYTES // 1_000_000} MB; copy the part that matters to a file")

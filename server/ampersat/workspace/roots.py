@@ -1,4 +1,4 @@
-"""A project's folders, and the labels by which its files are known."""
+"""A project's folders, and the relpaths by which its files are known."""
 
 import os
 from collections import Counter
@@ -33,14 +33,14 @@ def is_chat(name: str) -> bool:
 
 @dataclass(frozen=True)
 class Root:
-    """`prefix` starts the label of each of its files: empty for a lone root, else `name/`."""
+    """`prefix` starts the relpath of each of its files: empty for a lone root, else `name/`."""
 
     path: Path
     prefix: str
 
 
 class Roots:
-    """A label is a path relative to its root, with forward slashes, after the root's prefix."""
+    """A relpath is a path relative to its root, with forward slashes, after the root's prefix."""
 
     def __init__(self, folders: Iterable[Path]) -> None:
         paths = list(dict.fromkeys(map(real, folders)))
@@ -57,13 +57,13 @@ class Roots:
         holders = (root for root in self.all if path.is_relative_to(root.path))
         return max(holders, key=lambda root: len(root.path.parts), default=None)
 
-    def label(self, path: Path) -> str:
+    def relpath(self, path: Path) -> str:
         root = self.holding(path)
         return root.prefix + path.relative_to(root.path).as_posix() if root else path.as_posix()
 
-    def path(self, label: str) -> Path:
-        """The reverse of `label`. Without a root's prefix, the first root is meant."""
+    def path(self, relpath: str) -> Path:
+        """The reverse of `relpath`. Without a root's prefix, the first root is meant."""
         for root in self.all:
-            if f"{label}/".startswith(root.prefix):
-                return root.path / label[len(root.prefix) :]
-        return self.all[0].path / label
+            if f"{relpath}/".startswith(root.prefix):
+                return root.path / relpath[len(root.prefix) :]
+        return self.all[0].path / relpath

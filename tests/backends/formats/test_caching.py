@@ -1,10 +1,10 @@
 import pytest
 
 from ampersat.backends import formats
-from ampersat.backends.interface import Message, Text, Tool, ToolCall, ToolResult
+from ampersat.backends.interface import RequestMessage, Text, ToolCall, ToolResult, ToolSpec
 from tests.support.wire import asking, assistant, model_for, user
 
-TOOLS = (Tool("read", "Read a file.", {"type": "object"}),)
+TOOLS = (ToolSpec("read", "Read a file.", {"type": "object"}),)
 SECOND_TURN = asking(
     "first words",
     assistant("first reply"),
@@ -37,7 +37,10 @@ def test_a_provider_that_caches_by_itself_gets_no_marks(name):
 
 def test_a_long_tool_loop_keeps_to_four_marks():
     steps = (
-        (assistant(ToolCall(f"c{n}", "read", {})), Message("tool", (ToolResult(f"c{n}", "read", f"r{n}", cache=True),)))
+        (
+            assistant(ToolCall(f"c{n}", "read", {})),
+            RequestMessage("tool", (ToolResult(f"c{n}", "read", f"r{n}", cache=True),)),
+        )
         for n in range(6)
     )
     request = asking(*SECOND_TURN.messages, *(message for step in steps for message in step), system="", tools=TOOLS)

@@ -3,11 +3,21 @@
 import pytest
 
 from ampersat.backends import formats
-from ampersat.backends.interface import Finished, Message, Opaque, Reasoning, Text, Tool, ToolCall, ToolResult, Usage
+from ampersat.backends.interface import (
+    Finished,
+    Opaque,
+    Reasoning,
+    RequestMessage,
+    Text,
+    ToolCall,
+    ToolResult,
+    ToolSpec,
+    Usage,
+)
 from tests.backends.streams import block, completed, delta, ending, item, reply
 from tests.support.wire import Played, asking, assistant, hear, model_for, ndjson, only, sse, words
 
-TOOLS = (Tool("read", "Read a file.", {"type": "object"}),)
+TOOLS = (ToolSpec("read", "Read a file.", {"type": "object"}),)
 CALLS = [ToolCall("one", "read", {"path": "a"}), ToolCall("two", "read", {"path": "b"})]
 A, B = '{"path": "a"}', '{"path": "b"}'
 
@@ -16,7 +26,7 @@ def round_trip(wire, api, stream):
     """The events of a reply, and the request that answers its calls."""
     wire.script = [Played(stream, bytewise=True)]
     events = hear(wire.model(api))
-    results = Message("tool", tuple(ToolResult(call.id, call.name, "found") for call in only(ToolCall, events)))
+    results = RequestMessage("tool", tuple(ToolResult(call.id, call.name, "found") for call in only(ToolCall, events)))
     said = assistant(*only(Text | ToolCall | Opaque, events))
     return events, formats.body(wire.model(api), asking("Look", said, results, tools=TOOLS))
 
@@ -79,7 +89,7 @@ def test_openrouters_reasoning_details_are_merged_and_returned(wire):
 )
 def test_broken_arguments_are_flagged_and_never_sent_back(wire, arguments, finish, fault):
     events, sent = round_trip(wire, "chat-completions", sse(piece(arguments, "read", id="one"), delta(finish)))
-    assert fault in only(ToolCall, events)[0].fault
+    assert fault in only(ToolCall, events)[0].error
     assert sent["messages"][2]["tool_calls"][0]["function"]["arguments"] == "{}"
 
 
@@ -133,7 +143,7 @@ def test_anthropics_blocks_go_back_unchanged_and_in_order(wire):
 
 def test_anthropics_call_cut_by_the_limit_is_flagged(wire):
     events, _ = round_trip(wire, "anthropic", sse(*use(0, "one", A), *use(1, "two"), *ending("max_tokens")))
-    assert [bool(call.fault) for call in only(ToolCall, events)] == [False, True] and events[-1].reason == "length"
+    assert [bool(call.error) for call in only(ToolCall, events)] == [False, True] and events[-1].reason == "length"
 
 
 def test_reasoning_that_anthropic_refuses_is_dropped_once(wire):

@@ -6,7 +6,7 @@ import time
 import pytest
 
 from ampersat.backends import formats
-from ampersat.backends.http.error_responses import fault
+from ampersat.backends.http.error_responses import provider_error
 from ampersat.backends.interface import Progress
 from ampersat.backends.retry import RETRIES, stream_with_retries
 from ampersat.errors import ModelError, WindowError
@@ -21,7 +21,7 @@ def error(message, **more):
 
 
 def judged(answer, status, headers=None):
-    return fault(model_for(base_url="http://127.0.0.1/v1"), answer, status, headers)
+    return provider_error(model_for(base_url="http://127.0.0.1/v1"), answer, status, headers)
 
 
 @pytest.mark.parametrize("status", [408, 409, 429, 500, 502, 503, 529])

@@ -6,9 +6,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from ampersat.backends.formats.think_tags import sorted_out
+from ampersat.backends.formats.think_tags import split_reasoning
 from ampersat.backends.http import event_stream as splitter
-from ampersat.backends.http.event_stream import DONE, Splitter
+from ampersat.backends.http.event_stream import DONE, EventParser
 from ampersat.backends.interface import Finished, Reasoning, Text
 from tests.support.wire import words
 
@@ -25,7 +25,7 @@ def pieces(data, places):
 
 
 def split(chunks):
-    reader = Splitter()
+    reader = EventParser()
     return [*(event for chunk in chunks for event in reader.feed(chunk)), *reader.finish()]
 
 
@@ -60,7 +60,7 @@ def test_any_bytes_give_the_same_objects_however_they_are_cut(parts, places):
 
 
 def test_an_event_is_given_out_without_waiting_for_the_blank_line():
-    assert list(Splitter().feed(b'data: {"a": 1}\ndata: [DONE]\n')) == [{"a": 1}, DONE]
+    assert list(EventParser().feed(b'data: {"a": 1}\ndata: [DONE]\n')) == [{"a": 1}, DONE]
 
 
 def test_a_broken_event_is_not_passed_over():
@@ -69,7 +69,7 @@ def test_a_broken_event_is_not_passed_over():
 
 
 def test_a_line_that_never_ends_is_refused(monkeypatch):
-    monkeypatch.setattr(splitter, "MOST_BYTES", 1000)
+    monkeypatch.setattr(splitter, "MAX_BYTES", 1000)
     with pytest.raises(ValueError, match="an event of over"):
         split([b"x" * 600, b"x" * 600])
 
@@ -80,7 +80,7 @@ async def sort(chunks):
             yield Text(chunk)
         yield Finished("stop")
 
-    sorted_events = [event async for event in sorted_out(events())]
+    sorted_events = [event async for event in split_reasoning(events())]
     return words(sorted_events, Reasoning), words(sorted_events)
 
 

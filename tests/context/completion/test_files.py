@@ -1,7 +1,7 @@
 import pytest
 
 from ampersat.chat.mentions import mention_at
-from ampersat.context.completion.files import offers
+from ampersat.context.completion.files import complete_file
 from ampersat.context.mentions import directory
 from ampersat.project.project import Project
 from ampersat.project.scope import Scope
@@ -15,13 +15,13 @@ from tests.support.sandbox import conversation
 CODE = "class Session:\n    def refresh(self):\n        pass\n\n\ndef parse():\n    pass\n"
 
 
-def offered(typed, scope, kind=offers):
+def offered(typed, scope, kind=complete_file):
     scope.project.paths.wait()
     return [offer.text for offer in kind(typed, scope, 30)]
 
 
-def opened(scope, label):
-    path = scope.project.root / label
+def opened(scope, relpath):
+    path = scope.project.root / relpath
     scope.workspace.editor.put(Buffer(path.as_uri(), path, path.name, "", ""))
 
 
@@ -51,7 +51,7 @@ def test_an_ignored_folder_is_reached_only_by_typing_its_path(sandbox):
 def test_a_typed_path_needs_no_index(sandbox):
     sandbox.write({"src/a.py": ""})
     scope = sandbox.scope()
-    assert [offer.text for offer in offers("src/", scope, 5)] == ["@src/a.py"] and not scope.project.paths.ready
+    assert [offer.text for offer in complete_file("src/", scope, 5)] == ["@src/a.py"] and not scope.project.paths.ready
 
 
 def test_paths_outside_keep_the_form_in_which_they_were_typed(sandbox, monkeypatch):
@@ -85,7 +85,7 @@ def test_several_roots_insert_different_mentions(sandbox):
     scope = Scope(project, lone.settings, lone.model, lone.chat)
     assert offered("read", scope) == ["@api/README.md", "@web/README.md"]
     assert offered("src/", scope) == ["@api/src/a.py", "@web/src/b.js"]
-    assert offered("src", scope, directory.offers) == ["@:api/src/", "@:web/src/"]
+    assert offered("src", scope, directory.complete) == ["@:api/src/", "@:web/src/"]
     [notice] = directory.read(mention_at("@:src/", 0), scope).notices
     assert [fix.text for fix in notice.fixes] == ["@:api/src/", "@:web/src/"]
 
@@ -108,5 +108,8 @@ def test_a_denied_file_shows_neither_its_size_nor_its_names(sandbox):
     sandbox.write({"secret.py": CODE, "second.py": "x" * 4000, ".ampersatignore": "secret.py\n"})
     scope = sandbox.scope()
     scope.project.paths.wait()
-    assert {o.text: o.detail for o in offers("sec", scope, 5)} == {"@secret.py": "denied", "@second.py": "~1.0k tokens"}
+    assert {o.text: o.detail for o in complete_file("sec", scope, 5)} == {
+        "@secret.py": "denied",
+        "@second.py": "~1.0k tokens",
+    }
     assert not any("Session" in text for text in offered("secret.py#", scope))

@@ -61,4 +61,4 @@ def test_folders_complete(sandbox, typed, texts):
     sandbox.write({"src/auth/login.py": "", "auth.py": ""})
     scope = sandbox.scope()
     scope.project.paths.wait()
-    assert [offer.text for offer in directory.offers(typed, scope, 9)] == texts
+    assert [offer.text for offer in directory.complete(typed, scope, 9)] == texts

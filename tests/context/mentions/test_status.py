@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from ampersat.project.project import Project
-from ampersat.prompt.cutting import Form, cut
+from ampersat.prompt.cutting import Rendering, cut
 from ampersat.workspace.buffers import Buffer, Problem, Selection
 from tests.support.reading import complaint, offered, open_buffer, read, sent
 
@@ -190,7 +190,7 @@ def test_a_long_diff_loses_whole_files_and_generated_ones_first(repository):
     names = ("api.gen", "package-lock.json", "src/x.py", "src/y.py")
     repository.commit({".gitattributes": "*.gen linguist-generated\n", **dict.fromkeys(names, "")})
     repository.write({name: "".join(f"line {n} of {name}\n" for n in range(50)) for name in names})
-    text = cut(read(repository.scope(), "@$diff").attachments[0], 1200, Form()).text
+    text = cut(read(repository.scope(), "@$diff").attachments[0], 1200, Rendering()).text
     assert "line 49 of src/x.py" in text and "line 49 of src/y.py" in text and "of package" not in text
     assert "Left out: api.gen, package-lock.json" in text
 

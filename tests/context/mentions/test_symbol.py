@@ -3,10 +3,10 @@ from dataclasses import replace
 import pytest
 
 from ampersat.chat.mentions import mention_at
-from ampersat.code.definitions import landmarks, look_up, named
-from ampersat.code.usages import MOST_FILES_READ
+from ampersat.code.definitions import look_up, named, outline_of
+from ampersat.code.usages import MAX_FILES_READ
 from ampersat.context.mentions import kind_of
-from ampersat.context.mentions.symbol import MOST_USAGES, offers
+from ampersat.context.mentions.symbol import MAX_USAGES, offers
 from ampersat.workspace.buffers import Buffer
 from tests.index.symbols.test_parsing import DEFINED, ROUNDING, text_of
 
@@ -73,7 +73,7 @@ def test_usages_follow_the_definition_and_leave_out_prose_imports_and_namesakes(
     assert labels(reading) == ["auth.py:10-11", "view.py:5-7"]
     assert dict(reading.attachments[0].attributes) == {"name": "get_user", "usages": "1 shown of 1 in 1 file"}
     assert dict(reading.attachments[1].attributes) == {"in": "show"}
-    assert (reading.place.path.name, reading.place.line) == ("auth.py", 10)
+    assert (reading.location.path.name, reading.place.line) == ("auth.py", 10)
 
 
 def test_a_call_on_a_value_of_unknown_type_comes_last_and_says_so(sandbox):
@@ -88,9 +88,9 @@ def test_a_call_on_a_value_of_unknown_type_comes_last_and_says_so(sandbox):
 
 def test_usages_are_capped_and_counted_and_tests_come_last(sandbox):
     call = "from auth import get_user\n\nget_user(1)\n"
-    sandbox.write({"auth.py": AUTH, "a_test.py": call, **{f"m{n}.py": call for n in range(MOST_FILES_READ + 4)}})
+    sandbox.write({"auth.py": AUTH, "a_test.py": call, **{f"m{n}.py": call for n in range(MAX_FILES_READ + 4)}})
     definition, *used = read("@#get_user", sandbox.scope()).attachments
-    assert len(used) == MOST_USAGES
+    assert len(used) == MAX_USAGES
     assert "a_test.py" not in [each.path for each in used]
     assert dict(definition.attributes)["usages"] == "8 shown of 20 in 20 files; up to 5 more files have it"
 
@@ -144,7 +144,7 @@ def test_a_prototype_a_constructor_a_field_or_a_vendored_copy_makes_no_name_ambi
     scope = sandbox.scope()
     assert labels(read("@#levy", scope)) == ["tax.c"]
     assert labels(read("@#Cart", scope)) == ["Cart.java"]
-    assert [symbol.label for symbol in look_up("old.levy", scope)] == ["vendor/old.c"]
+    assert [symbol.relpath for symbol in look_up("old.levy", scope)] == ["vendor/old.c"]
 
 
 @pytest.mark.parametrize(
@@ -247,4 +247,4 @@ def test_a_name_in_a_file_means_its_definitions_or_section(sandbox, file, name, 
 def test_an_outline_has_no_fields(sandbox):
     sandbox.write({"a.py": "class A:\n    size = 1\n    def f(self): ...\n"})
     scope = sandbox.scope()
-    assert [mark.name for mark in landmarks(scope.workspace.read(sandbox.root / "a.py"), scope)] == ["A", "A.f"]
+    assert [mark.name for mark in outline_of(scope.workspace.read(sandbox.root / "a.py"), scope)] == ["A", "A.f"]

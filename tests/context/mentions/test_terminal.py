@@ -7,17 +7,17 @@ from ampersat.chat.file import parse
 from ampersat.context.mentions.terminal import lacks_output, piped
 from ampersat.errors import BinaryError
 from ampersat.store import terminal_logs
-from ampersat.workspace.buffers import Captured
+from ampersat.workspace.buffers import CommandRun
 from tests.support.reading import complaint, offered, read, sent
 
 
 def log(scope, command, exit_code=0, ago=0):
-    terminal_logs.save(scope.project.store, Captured(command, f"out of {command}", exit_code, time.time() - ago))
+    terminal_logs.save(scope.project.store, CommandRun(command, f"out of {command}", exit_code, time.time() - ago))
 
 
 def capture(scope, command, output="", exit_code=0, ago=0):
     editor = scope.workspace.editor
-    editor.commands = (Captured(command, output, exit_code, time.time() - ago), *editor.commands)
+    editor.commands = (CommandRun(command, output, exit_code, time.time() - ago), *editor.commands)
 
 
 def test_logs_and_the_editor_make_one_history(sandbox):

@@ -1,6 +1,6 @@
 from ampersat import tokens
 from ampersat.context.source import Question
-from ampersat.context.sources.codemap import MOST_TOKENS, find
+from ampersat.context.sources.codemap import MAX_TOKENS, find
 
 CORE = "class Ledger(Base):\n    def post(self, entry): ...\n    def _check(self): ...\n\ndef open_ledger(path): ...\n"
 
@@ -26,7 +26,7 @@ def test_a_large_project_keeps_what_is_used_most(sandbox):
     assert "z/core.py\n" in text
     assert "def open_ledger(path)" in text.partition("z/core.py")[2]
     assert "def open_ledger(path)" not in text.partition("z/core.py")[0]
-    assert 0.9 * MOST_TOKENS < tokens.count(text) <= MOST_TOKENS
+    assert 0.9 * MAX_TOKENS < tokens.count(text) <= MAX_TOKENS
 
 
 def test_denied_and_excluded_files_are_left_out(sandbox):

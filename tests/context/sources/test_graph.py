@@ -2,7 +2,7 @@ import pytest
 
 from ampersat import tokens
 from ampersat.context.source import Question
-from ampersat.context.sources.graph import MOST_TOKENS, find
+from ampersat.context.sources.graph import MAX_TOKENS, find
 from tests.context.mentions.test_symbol import edit, read
 
 SHOP = {
@@ -174,7 +174,7 @@ def test_it_stays_small_and_survives_circular_inheritance(sandbox):
             "a.py": "from steps import *\nclass A(B):\n def f(self):\n  self.g(" + ", ".join(names) + ")\n",
         }
     )
-    assert MOST_TOKENS / 2 < tokens.count(sent(sandbox.scope(), "@a.py")) <= MOST_TOKENS
+    assert MAX_TOKENS / 2 < tokens.count(sent(sandbox.scope(), "@a.py")) <= MAX_TOKENS
 
 
 def test_it_is_pending_only_if_there_is_something_to_look_up(sandbox):

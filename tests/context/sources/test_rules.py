@@ -60,8 +60,8 @@ def test_boosts_and_exclusions_hold_only_while_the_source_is_on(sandbox):
     boosts = "[{path: core/, weight: 3}, {path: '*.py', weight: 0.5}, {kg_entity: Ledger}]"
     sandbox.write({RULES: f"then:\n  boost: {boosts}\n  exclude: [gen/**, '!gen/keep.py']\n"})
     ruled = effects(question(sandbox))
-    assert [ruled.weight(label) for label in ("core/a.go", "core/a.py", "b.go")] == [3, 1.5, 1]
-    assert [ruled.excludes(label) for label in ("gen/x/a.py", "gen/keep.py", "a.py")] == [True, False, False]
+    assert [ruled.weight(relpath) for relpath in ("core/a.go", "core/a.py", "b.go")] == [3, 1.5, 1]
+    assert [ruled.excludes(relpath) for relpath in ("gen/x/a.py", "gen/keep.py", "a.py")] == [True, False, False]
     assert ruled.entities == {"Ledger": 2}
     sandbox.settings(sources=["search"])
     assert not effects(question(sandbox)).excludes("gen/a.py")

@@ -4,13 +4,13 @@ import json
 import pytest
 
 from ampersat import tokens, tools
-from ampersat.backends.interface import Finished, Message, Opaque, Progress, Request, Text, ToolCall, Usage
+from ampersat.backends.interface import Finished, Opaque, Progress, Request, RequestMessage, Text, ToolCall, Usage
 from ampersat.backends.models.describe import describe
 from ampersat.conversation.tool_loop import loop
-from ampersat.conversation.tool_loop.repetition import Prose
+from ampersat.conversation.tool_loop.repetition import TextRepeats
 from ampersat.errors import WindowError
 from ampersat.notice import Notice
-from ampersat.store.records import Exchange
+from ampersat.store.records import ToolExchange
 from tests.support.model_server import Answer, words_in
 
 USAGE = {"prompt_tokens": 1000, "completion_tokens": 10}
@@ -37,9 +37,9 @@ def converse(sandbox):
     async def converse(budget=50_000, offered=None):
         scope = sandbox.scope(model=describe(sandbox.project().configure().settings, online=False))
         request = Request(
-            "Be brief.", (Message("user", (Text("QUESTION"),)),), tools.specs() if offered is None else ()
+            "Be brief.", (RequestMessage("user", (Text("QUESTION"),)),), tools.specs() if offered is None else ()
         )
-        return [event async for event in loop.converse(scope, request, budget, frozenset())]
+        return [event async for event in loop.run_tool_loop(scope, request, budget, frozenset())]
 
     return converse
 
@@ -50,7 +50,7 @@ async def test_each_step_is_shown_counted_and_appended(model, converse):
     events = await converse()
     assert "".join(event.text for event in of(Text, events)) == "Looking.\n\nDone."
     assert [event.message for event in of(Progress, events)] == ["Listing .", "Looking for b =", "Reading"]
-    assert [(e.name, e.is_error) for e in of(Exchange, events)] == [("list_dir", 0), ("grep", 0), ("read_file", 1)]
+    assert [(e.name, e.is_error) for e in of(ToolExchange, events)] == [("list_dir", 0), ("grep", 0), ("read_file", 1)]
     assert of(Usage, events) == [Usage(1000, 10)] * 3 and events[-1] == Finished("stop", Usage(3000, 30))
     for before, after in itertools.pairwise(model.requests):
         assert after["messages"][: len(before["messages"])] == before["messages"] and after["tools"] == before["tools"]
@@ -119,7 +119,7 @@ async def test_repeating_text_is_cut_short_warned_and_stopped_even_without_tools
     ids=["sentence", "list", "word", "data", "table", "rule"],
 )
 def test_what_counts_as_repeating_text(text, is_loop):
-    prose = Prose()
+    prose = TextRepeats()
     assert any(prose.repeats(text[at : at + 7]) for at in range(0, len(text), 7)) == is_loop
 
 
@@ -142,7 +142,7 @@ async def test_spending_is_capped(sandbox, model, converse):
 async def test_a_call_is_not_run_when_no_tools_were_offered(model, converse):
     model.answers = [calling("read_file", path="b.py")]
     events = await converse(offered=False)
-    assert not of(Exchange, events) and "given none" in said(events, "stopped")
+    assert not of(ToolExchange, events) and "given none" in said(events, "stopped")
 
 
 async def test_an_overflow_is_the_callers_at_first_and_a_stop_later(model, converse):
@@ -166,7 +166,7 @@ async def test_a_helper_starts_fresh_only_reads_reports_briefly_and_is_counted(m
     last_of_helper = words_in(model.requests[-2])
     assert "TASK" in last_of_helper and "b = 1" in last_of_helper and "QUESTION" not in last_of_helper
     assert "no tool explore" in last_of_helper and "no tool remember" in last_of_helper
-    (exchange,) = of(Exchange, events)
+    (exchange,) = of(ToolExchange, events)
     assert 1000 < tokens.count(exchange.result) <= 2000 and tokens.OMISSION.search(exchange.result)
     assert "b = 1" not in model.last and of(Text, events) == [Text("Done.")]
     assert Progress("Helper: Reading b.py", lasting=True) in events and events[-1].usage == Usage(6000, 60)

@@ -70,12 +70,12 @@ def test_a_file_that_is_denied_later_leaves_no_trace_in_the_index(shop):
 def misbehave(name, *arguments):
     """Runs in the worker, whose parser now crashes on one file and never ends on another."""
 
-    def parse(label, text, sound=indexer.parse):
-        if label == "crash.py":
+    def parse(relpath, text, sound=indexer.parse):
+        if relpath == "crash.py":
             os.abort()
-        while label == "stall.py":
+        while relpath == "stall.py":
             pass
-        return sound(label, text)
+        return sound(relpath, text)
 
     indexer.parse, indexer.PARSE_SECONDS = parse, 0.3
     return getattr(indexer, name)(*arguments)
@@ -88,7 +88,7 @@ def test_a_file_that_crashes_or_stalls_the_parser_loses_only_its_symbols(shop, m
     project = shop.project()
     project.configure()
     project.catalog.wait()
-    assert (project.catalog.fault, project.catalog.unparsed()) == (None, ["crash.py", "stall.py"])
+    assert (project.catalog.error, project.catalog.unparsed()) == (None, ["crash.py", "stall.py"])
     assert found(shop, "ocelot") == ["crash.py"] and "return sum(lines)" in shop.ask("@#compute_invoice_total")
 
 
@@ -110,7 +110,7 @@ def test_a_worker_that_is_killed_in_any_step_is_started_again(shop, monkeypatch,
     project = shop.project()
     project.configure()
     project.catalog.wait()
-    assert (project.catalog.fault, project.catalog.unparsed()) == (None, [])
+    assert (project.catalog.error, project.catalog.unparsed()) == (None, [])
     assert {step.name for step in killed.iterdir()} == {"forget", "take_in", "tidy"}
     assert found(shop, "ocelot") == ["new.py"]
 

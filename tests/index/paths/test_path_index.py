@@ -10,8 +10,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from ampersat.index.paths import path_index as paths_module
-from ampersat.index.paths import tree, watch
+from ampersat.index.paths import path_index, tree, watch
 from ampersat.index.paths.path_index import Paths
 from ampersat.workspace.files import Workspace
 from ampersat.workspace.roots import Roots
@@ -39,13 +38,13 @@ def following(sandbox):
     return paths, heard
 
 
-def settles(paths, *labels):
-    assert eventually(lambda: sorted(paths.files()) == sorted(paths.search("", 99_999)) == sorted(labels))
+def settles(paths, *relpaths):
+    assert eventually(lambda: sorted(paths.files()) == sorted(paths.search("", 99_999)) == sorted(relpaths))
 
 
 @pytest.fixture(params=WATCHES)
 def any_watch(request, monkeypatch):
-    monkeypatch.setattr(paths_module, "watching", WATCHES[request.param])
+    monkeypatch.setattr(path_index, "watching", WATCHES[request.param])
     monkeypatch.setattr(watch, "_POLL_SECONDS", 0.05)
     monkeypatch.setattr(watch, "_POLL_CPU_SHARE", 0.5)
 
@@ -95,7 +94,7 @@ def test_a_root_inside_a_repository_keeps_the_rules_above_it(sandbox):
     assert listed(sandbox.root / "scratch") == ["idea.md"]
 
 
-def test_each_file_of_several_roots_has_one_label(sandbox):
+def test_each_file_of_several_roots_has_one_relpath(sandbox):
     sandbox.write({"api/README.md": "", "web/README.md": "", "web/kit/b.js": ""})
     roots = [sandbox.root / name for name in ("api", "web", "web/kit")]
     assert listed(*roots) == ["api/README.md", "kit/b.js", "web/README.md"]
@@ -216,7 +215,7 @@ def test_a_root_that_is_removed_and_made_again_is_followed(sandbox):
 
 
 def test_an_editors_events_are_enough(sandbox, monkeypatch):
-    monkeypatch.setattr(paths_module, "watching", lambda roots, report: watch.Watch())
+    monkeypatch.setattr(path_index, "watching", lambda roots, report: watch.Watch())
     paths, heard = following(sandbox)
     sandbox.write({"x/y/z.py": ""})
     paths.touch([sandbox.root / "x/y/z.py", Path("/elsewhere/a.py")])
@@ -237,7 +236,7 @@ def test_a_branch_switch_of_thousands_of_files_is_followed(sandbox):
 def test_it_answers_while_listing(sandbox, monkeypatch):
     sandbox.write({"first.py": "", "slow/last.py": ""})
     go_on, entries = threading.Event(), tree._entries
-    monkeypatch.setattr(paths_module, "_BATCHES", (1,))
+    monkeypatch.setattr(path_index, "_BATCHES", (1,))
     monkeypatch.setattr(tree, "_entries", lambda path: entries(path) if "slow" not in path or go_on.wait() else None)
     paths = sandbox.project().paths
     paths.start()

@@ -199,7 +199,7 @@ def test_damaged_code_gives_lines_inside_the_file(name, start, length, noise):
 
 def test_the_table_gives_back_what_was_stored_and_forgets_what_was_deleted():
     db = sqlite3.connect(":memory:")
-    db.executescript(f"CREATE TABLE files(id INTEGER PRIMARY KEY, label, role); {symbol_table.SCHEMA}")
+    db.executescript(f"CREATE TABLE files(id INTEGER PRIMARY KEY, relpath, role); {symbol_table.SCHEMA}")
     for number, name in enumerate(["cart.py", "cart.rb"], 1):
         db.execute("INSERT INTO files VALUES (?, ?, 0)", (number, name))
         symbol_table.insert(db, number, sample(name))
@@ -207,5 +207,5 @@ def test_the_table_gives_back_what_was_stored_and_forgets_what_was_deleted():
     assert symbol_table.users(db, "round_cents") == [(0, "cart.py"), (0, "cart.rb")]
     symbol_table.delete(db, 1)
     assert symbol_table.users(db, "round_cents") == [(0, "cart.rb")]
-    assert [symbol.label for symbol in symbol_table.defined(db, "total", "Cart")] == ["cart.rb"]
+    assert [symbol.relpath for symbol in symbol_table.defined(db, "total", "Cart")] == ["cart.rb"]
     assert symbol_table.users(db, 'x" OR "y', "*") == []

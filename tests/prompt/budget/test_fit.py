@@ -9,7 +9,7 @@ import pytest
 from ampersat import tokens
 from ampersat.chat.file import parse
 from ampersat.conversation.send import send
-from ampersat.conversation.view import Page
+from ampersat.conversation.view import ChatView
 from ampersat.errors import RefusedError
 from ampersat.prompt.explain.items import items
 from ampersat.settings.schema import SOURCES
@@ -24,7 +24,7 @@ def code(name, lines):
     return "".join(f"{name}_{n} = {n}\n" for n in range(lines))
 
 
-class Watched(Page):
+class Watched(ChatView):
     def planned(self, plan):
         self.plan = plan
 

@@ -6,10 +6,10 @@ from ampersat.chat.file import parse
 from ampersat.prompt.explain.advice import advice
 from ampersat.prompt.gather.gather import Occasion, gather
 from ampersat.prompt.plan import plan
-from ampersat.workspace.buffers import Captured
+from ampersat.workspace.buffers import CommandRun
 
 OUTPUT = "".join(f"FAILED test_{n}\n  assert {n} == 0\n" for n in range(8))
-RUNS = [Captured("ls", "a.py\n", 0, 2.0), Captured("pytest -x", OUTPUT, 1, 1.0)]
+RUNS = [CommandRun("ls", "a.py\n", 0, 2.0), CommandRun("pytest -x", OUTPUT, 1, 1.0)]
 
 
 async def fixed(sandbox, draft):

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ampersat.readers.terminal.recording import GAP, HEAD_BYTES, TAIL_BYTES, Tape
+from ampersat.readers.terminal.recording import GAP, HEAD_BYTES, TAIL_BYTES, OutputBuffer
 from ampersat.readers.terminal.screen import clean
 
 PLAIN = st.text(st.characters(exclude_categories=["Cc", "Cs"], include_characters="\t"), max_size=20)
@@ -71,7 +71,7 @@ def test_plain_text_is_untouched(lines):
 
 
 def taped(*chunks):
-    tape = Tape()
+    tape = OutputBuffer()
     for chunk in chunks:
         tape.add(chunk)
     return tape.text()

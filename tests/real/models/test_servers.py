@@ -11,7 +11,7 @@ import pytest
 
 from ampersat import tokens
 from ampersat.backends import formats
-from ampersat.backends.interface import Finished, Message, Text, Tool, ToolCall, ToolResult, Usage
+from ampersat.backends.interface import Finished, RequestMessage, Text, ToolCall, ToolResult, ToolSpec, Usage
 from ampersat.backends.models import calibration
 from ampersat.backends.models.describe import choices, describe
 from ampersat.backends.models.prices import price
@@ -21,7 +21,7 @@ from tests.real.models.servers import llama_server
 from tests.support.sandbox import eventually
 from tests.support.wire import HTTP_APIS, asking, assistant, hear, model_for, only, settings_for, user, words
 
-READ = Tool(
+READ = ToolSpec(
     "read", "Read a file.", {"type": "object", "properties": {"path": {"type": "string"}}, "required": ["path"]}
 )
 
@@ -34,7 +34,7 @@ def real(request):
 
 def example(path, owner):
     call = ToolCall(f"call_{owner}", "read", {"path": path})
-    result = Message("tool", (ToolResult(call.id, "read", f"The owner is {owner}."),))
+    result = RequestMessage("tool", (ToolResult(call.id, "read", f"The owner is {owner}."),))
     return [user(f"Who owns {path}?"), assistant(call), result, assistant(f"The owner is {owner}.")]
 
 
@@ -59,8 +59,8 @@ def test_a_reply_that_reaches_its_limit_says_so(real):
 def test_a_tool_is_called_and_its_result_is_read(real):
     history = [*example("a.py", "Red"), *example("b.py", "Blue"), *example("c.py", "Green"), user("Who owns d.py?")]
     (call,) = only(ToolCall, hear(real, asking(*history, tools=(READ,), max_output=80)))
-    assert (call.name, call.arguments, call.fault) == ("read", {"path": "d.py"}, None)
-    history += [assistant(call), Message("tool", (ToolResult(call.id, "read", "The owner is Violet."),))]
+    assert (call.name, call.arguments, call.error) == ("read", {"path": "d.py"}, None)
+    history += [assistant(call), RequestMessage("tool", (ToolResult(call.id, "read", "The owner is Violet."),))]
     assert "Violet" in words(hear(real, asking(*history, tools=(READ,), max_output=40)))
 
 

@@ -4,16 +4,21 @@ import pytest
 
 from ampersat import tools
 from ampersat.backends import formats
-from ampersat.backends.interface import Message, ToolCall, ToolResult, Usage
-from ampersat.conversation.tool_loop.loop import converse
-from ampersat.store.records import Exchange
+from ampersat.backends.interface import RequestMessage, ToolCall, ToolResult, Usage
+from ampersat.conversation.tool_loop.loop import run_tool_loop
+from ampersat.store.records import ToolExchange
 from tests.support.wire import HTTP_APIS, asking, assistant, model_for, only, user, words
 
 
 def example(path, owner):
     call = ToolCall(f"call_{owner}", "read_file", {"path": path})
     result = ToolResult(call.id, "read_file", f"{path}:1-1 of 1 lines\n1\tThe owner is {owner}.")
-    return [user(f"Who owns {path}?"), assistant(call), Message("tool", (result,)), assistant(f"The owner is {owner}.")]
+    return [
+        user(f"Who owns {path}?"),
+        assistant(call),
+        RequestMessage("tool", (result,)),
+        assistant(f"The owner is {owner}."),
+    ]
 
 
 @pytest.mark.parametrize("api", HTTP_APIS)
@@ -23,10 +28,10 @@ async def test_a_real_model_reads_a_file_through_the_loop_and_answers_from_it(sa
     scope = sandbox.scope(model=model_for(online=True, **server.provider(api)))
     history = [*example("a.py", "Red"), *example("b.py", "Blue"), *example("c.py", "Green"), user("Who owns d.py?")]
     sent = asking(*history, tools=tools.specs(), max_output=80)
-    events = [event async for event in converse(scope, sent, 3500, frozenset())]
+    events = [event async for event in run_tool_loop(scope, sent, 3500, frozenset())]
     await formats.close()
-    assert only(Exchange, events) == [
-        Exchange("read_file", {"path": "d.py"}, "d.py:1-1 of 1 lines\n1\tThe owner is Violet.")
+    assert only(ToolExchange, events) == [
+        ToolExchange("read_file", {"path": "d.py"}, "d.py:1-1 of 1 lines\n1\tThe owner is Violet.")
     ]
     assert "Violet" in words(events)
     first, second = only(Usage, events)

@@ -14,11 +14,11 @@ import time
 from pathlib import Path
 from typing import Any, TextIO
 
-from ampersat.backends.embedded.weights import is_folder, weights_at_hand
+from ampersat.backends.embedded.weights import is_folder, local_weights
 from ampersat.errors import ModelError
 
 # On a CPU, 32-bit weights read a prompt several times faster than smaller ones, but take twice the memory.
-MOST_WIDENED_BYTES = 4 * 10**9
+MAX_WIDENED_BYTES = 4 * 10**9
 REPORT_SECONDS = 0.25
 
 _WANTED = ["*.json", "*.jinja", "*.safetensors", "tokenizer.model"]
@@ -45,7 +45,7 @@ class Worker:
         os._exit(0)
 
     def serve(self) -> None:
-        runner = self._load(weights_at_hand(self._name) or self._download())
+        runner = self._load(local_weights(self._name) or self._download())
         while True:
             self._answer(runner, json.loads(self._requests.get()))
 
@@ -101,7 +101,7 @@ class Worker:
         self.report(loading=True)
         import mistralrs
 
-        small = sum(file.stat().st_size for file in folder.glob("*.safetensors")) <= MOST_WIDENED_BYTES
+        small = sum(file.stat().st_size for file in folder.glob("*.safetensors")) <= MAX_WIDENED_BYTES
         weights = mistralrs.Which.Plain(
             str(folder), dtype=mistralrs.ModelDType.F32 if small else mistralrs.ModelDType.Auto
         )

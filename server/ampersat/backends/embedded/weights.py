@@ -5,7 +5,7 @@ import os
 from dataclasses import dataclass
 from pathlib import Path
 
-from ampersat.backends import cache as memo
+from ampersat.backends import cache
 from ampersat.backends.formats.parts import number
 from ampersat.backends.interface import Model
 from ampersat.backends.providers import EMBEDDED
@@ -28,7 +28,7 @@ class _Pace:
 
 
 def embedded_model(name: str, provider: Provider) -> Model:
-    folder = weights_at_hand(name)
+    folder = local_weights(name)
     most = _maximum(folder) if folder else 0
     window, window_from = (
         provider.context_window or WINDOW,
@@ -65,7 +65,7 @@ def is_folder(name: str) -> bool:
     return name.startswith((".", "~")) or os.path.isabs(name)
 
 
-def weights_at_hand(name: str) -> Path | None:
+def local_weights(name: str) -> Path | None:
     """The folder that holds the whole model, if nothing needs to be downloaded."""
     try:
         folder = Path(os.path.abspath(os.path.expanduser(name))) if is_folder(name) else _snapshot(name)
@@ -94,7 +94,7 @@ def _maximum(folder: Path) -> int:
 
 def duration(name: str, tokens: float) -> str:
     """How long the model will take to read so many tokens."""
-    pace = memo.recall(_Pace, name)
+    pace = cache.recall(_Pace, name)
     seconds = tokens / (pace.tokens_a_second if pace else USUAL_PACE)
     if seconds >= 90:
         return f"about {seconds / 60:.0f} minutes"
@@ -103,4 +103,4 @@ def duration(name: str, tokens: float) -> str:
 
 def timed(name: str, tokens: int, seconds: float) -> None:
     if tokens >= FEWEST_TIMED and seconds > 0:
-        memo.remember(_Pace(tokens / seconds), name)
+        cache.remember(_Pace(tokens / seconds), name)

@@ -9,7 +9,7 @@ from collections.abc import AsyncGenerator
 from dataclasses import replace
 from types import ModuleType
 
-from ampersat.backends.formats.think_tags import sorted_out, valid
+from ampersat.backends.formats.think_tags import split_reasoning, valid
 from ampersat.backends.interface import Event, Finished, Image, Json, Model, Request, Text
 from ampersat.errors import ModelError
 from ampersat.processes.threads import in_thread
@@ -65,7 +65,7 @@ async def stream(model: Model, request: Request) -> AsyncGenerator[Event, None]:
     wire, sent = await in_thread(lambda: (_format(model), body(model, request)))
     source = wire.stream(model, sent) if hasattr(wire, "stream") else _over_http(model, wire, sent)
     async with contextlib.aclosing(source):
-        async for event in sorted_out(source):
+        async for event in split_reasoning(source):
             yield _judged(event, model, sent) if isinstance(event, Finished) else event
 
 

@@ -5,7 +5,7 @@ from collections.abc import AsyncIterator
 from typing import Literal
 
 from ampersat.backends.formats.parts import marked, number, tool_call, unfinished
-from ampersat.backends.http.error_responses import fault
+from ampersat.backends.http.error_responses import provider_error
 from ampersat.backends.images import in_base64
 from ampersat.backends.interface import (
     Event,
@@ -96,7 +96,7 @@ async def read(model: Model, events: AsyncIterator[Json]) -> AsyncIterator[Event
     async for event in events:
         kind, index = event.get("type"), event.get("index", 0)
         if kind == "error" or event.get("error"):
-            raise fault(model, event)
+            raise provider_error(model, event)
         if kind == "content_block_start":
             while waiting:
                 yield _call(waiting.pop(0), cut=False)

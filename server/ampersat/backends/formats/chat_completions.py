@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from ampersat.backends.formats.parts import function, joined, marked, number, opaque, spelled, tool_call, unfinished
-from ampersat.backends.http.error_responses import fault
+from ampersat.backends.http.error_responses import provider_error
 from ampersat.backends.http.event_stream import DONE
 from ampersat.backends.images import data_url
 from ampersat.backends.interface import (
@@ -13,11 +13,11 @@ from ampersat.backends.interface import (
     Finished,
     Image,
     Json,
-    Message,
     Model,
     Opaque,
     Reasoning,
     Request,
+    RequestMessage,
     Text,
     ToolCall,
     ToolResult,
@@ -68,7 +68,7 @@ def _content(text: str, mark: bool) -> Json:
     return [{"type": "text", "text": text, **_MARK}] if mark else text
 
 
-def _messages(message: Message, marks: set[int]) -> Iterator[dict[str, Json]]:
+def _messages(message: RequestMessage, marks: set[int]) -> Iterator[dict[str, Json]]:
     blocks: list[Json] = []
     for place, part in enumerate(message.parts):
         if isinstance(part, ToolResult):
@@ -109,7 +109,7 @@ async def read(model: Model, events: AsyncIterator[Json]) -> AsyncIterator[Event
             reason = reason or "stop"
             break
         if event.get("error") or event.get("object") == "error":
-            raise fault(model, event)
+            raise provider_error(model, event)
         choice = (event.get("choices") or [{}])[0]
         usage = _usage(event.get("usage") or choice.get("usage")) or usage
         delta = choice.get("delta") or choice.get("message") or {}
@@ -122,7 +122,9 @@ async def read(model: Model, events: AsyncIterator[Json]) -> AsyncIterator[Event
             _add(calls, piece)
         reason = choice.get("finish_reason") or reason
         if reason in ("error", "network_error", "abort"):
-            raise fault(model, choice.get("error") or {"message": "the reply broke off", "type": "server_error"})
+            raise provider_error(
+                model, choice.get("error") or {"message": "the reply broke off", "type": "server_error"}
+            )
     if reason is None:
         raise unfinished(model)
     made = [tool_call(c.id, c.name, c.arguments, cut=reason == "length" and c is calls[-1]) for c in calls]
@@ -158,7 +160,7 @@ def _add(calls: list[_Call], piece: Json) -> None:
     call = next((call for call in reversed(calls) if index in (None, call.index)), None)
     if call and call_id and call.id:
         call = next((call for call in calls if call.id == call_id and index in (None, call.index)), None)
-    elif call and call.name and given.get("name") and call.arguments and not tool_call("", "", call.arguments).fault:
+    elif call and call.name and given.get("name") and call.arguments and not tool_call("", "", call.arguments).error:
         call = None
     if call is None:
         calls.append(call := _Call(index))

@@ -11,7 +11,7 @@ import threading
 from collections.abc import AsyncGenerator, Iterator
 
 from ampersat import tokens
-from ampersat.backends.embedded import weights as starter
+from ampersat.backends.embedded import weights
 from ampersat.backends.formats.parts import as_text
 from ampersat.backends.http.error_responses import excerpt
 from ampersat.backends.interface import Event, Finished, Json, Model, Progress, Reasoning, Request, Text, Usage
@@ -97,7 +97,7 @@ async def stream(model: Model, sent: Json) -> AsyncGenerator[Event, None]:
                 yield event
         usage = Usage(*report["usage"]) if report["usage"] else None
         if usage:
-            await in_thread(starter.timed, model.name, usage.input - usage.cached, report["seconds"])
+            await in_thread(weights.timed, model.name, usage.input - usage.cached, report["seconds"])
         child.read = sent["messages"]
         child.expiry = asyncio.get_running_loop().call_later(IDLE_SECONDS, _release)
         _idle.append(child)
@@ -132,7 +132,7 @@ def _reading(model: Model, messages: list[Json], read: list[Json]) -> Progress:
     known = next((n for n, (old, new) in enumerate(zip(read, messages, strict=False)) if old != new), len(read))
     new = messages[known:] or messages
     amount = round(model.scale * sum(tokens.count(message["content"]) for message in new))
-    wait = starter.duration(model.name, amount)
+    wait = weights.duration(model.name, amount)
     return Progress(f"{_short(model)} is reading {tokens.brief(amount)} tokens, which takes {wait}")
 
 

@@ -3,18 +3,18 @@
 from collections.abc import AsyncIterator, Iterator
 
 from ampersat.backends.formats.parts import function, joined, number, opaque, tool_call, unfinished
-from ampersat.backends.http.error_responses import fault
+from ampersat.backends.http.error_responses import provider_error
 from ampersat.backends.images import in_base64
 from ampersat.backends.interface import (
     Event,
     Finished,
     Image,
     Json,
-    Message,
     Model,
     Opaque,
     Reasoning,
     Request,
+    RequestMessage,
     Text,
     ToolCall,
     ToolResult,
@@ -44,7 +44,7 @@ def body(model: Model, request: Request) -> dict[str, Json]:
     return fields
 
 
-def _messages(message: Message) -> Iterator[dict[str, Json]]:
+def _messages(message: RequestMessage) -> Iterator[dict[str, Json]]:
     for part in message.parts:
         if isinstance(part, ToolResult):
             yield {"role": "tool", "content": part.text, "tool_name": part.name, "tool_call_id": part.call_id}
@@ -63,7 +63,7 @@ async def read(model: Model, events: AsyncIterator[Json]) -> AsyncIterator[Event
     thought = ""
     async for event in events:
         if event.get("error"):
-            raise fault(model, event)
+            raise provider_error(model, event)
         message = event.get("message") or {}
         if message.get("thinking"):
             thought += message["thinking"]

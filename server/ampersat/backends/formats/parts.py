@@ -4,18 +4,29 @@ import json
 import secrets
 from collections.abc import Iterable
 
-from ampersat.backends.interface import Json, Message, Model, Opaque, Part, Request, Text, Tool, ToolCall, ToolResult
-from ampersat.errors import ModelError
+from ampersat.backends.interface import (
+    Json,
+    Model,
+    Opaque,
+    Part,
+    Request,
+    RequestMessage,
+    Text,
+    ToolCall,
+    ToolResult,
+    ToolSpec,
+)
+from ampersat.errors import ModelError, RetryableError
 
 # Providers take four cache marks, and the stable front has one of them.
-MOST_MARKS = 3
+MAX_MARKS = 3
 
 
 def joined(parts: Iterable[Part]) -> str:
     return "\n\n".join(part.text for part in parts if isinstance(part, Text) and part.text)
 
 
-def opaque(message: Message, api: str) -> list[Json]:
+def opaque(message: RequestMessage, api: str) -> list[Json]:
     return [part.data for part in message.parts if isinstance(part, Opaque) and part.api == api]
 
 
@@ -27,10 +38,10 @@ def marked(request: Request) -> set[tuple[int, int]]:
         for place, part in enumerate(message.parts)
         if isinstance(part, Text | ToolResult) and part.cache and part.text.strip()
     ]
-    return set(places[-MOST_MARKS:])
+    return set(places[-MAX_MARKS:])
 
 
-def function(tool: Tool) -> dict[str, Json]:
+def function(tool: ToolSpec) -> dict[str, Json]:
     return {"name": tool.name, "description": tool.description, "parameters": dict(tool.schema)}
 
 
@@ -45,8 +56,8 @@ def tool_call(call_id: str | None, name: str | None, arguments: Json, *, cut: bo
         if isinstance(arguments, str):
             arguments = json.loads(arguments if cut else arguments.strip() or "{}", strict=False)
     except (ValueError, RecursionError) as error:
-        fault = "the reply reached its limit within the call" if cut else f"the arguments are not JSON: {error}"
-        return ToolCall(call_id, name, {}, fault)
+        cause = "the reply reached its limit within the call" if cut else f"the arguments are not JSON: {error}"
+        return ToolCall(call_id, name, {}, cause)
     if not isinstance(arguments, dict | None):
         return ToolCall(call_id, name, {}, "the arguments are not a JSON object")
     return ToolCall(call_id, name, arguments or {})
@@ -60,10 +71,10 @@ def number(table: Json, *path: str) -> int:
 
 
 def unfinished(model: Model) -> ModelError:
-    return ModelError(f"{model.id} closed the connection before its reply was finished; send again", passing=True)
+    return RetryableError(f"{model.id} closed the connection before its reply was finished; send again")
 
 
-def as_text(message: Message) -> str:
+def as_text(message: RequestMessage) -> str:
     """For a model that takes nothing but text."""
 
     def words(part: Part) -> str:

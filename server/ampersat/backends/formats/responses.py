@@ -6,18 +6,18 @@ from collections.abc import AsyncIterator, Iterator
 from typing import Literal
 
 from ampersat.backends.formats.parts import function, marked, number, opaque, spelled, tool_call, unfinished
-from ampersat.backends.http.error_responses import fault
+from ampersat.backends.http.error_responses import provider_error
 from ampersat.backends.images import data_url
 from ampersat.backends.interface import (
     Event,
     Finished,
     Image,
     Json,
-    Message,
     Model,
     Opaque,
     Reasoning,
     Request,
+    RequestMessage,
     Text,
     ToolCall,
     ToolResult,
@@ -70,7 +70,7 @@ def _mark_last_input(items: list[Json]) -> None:
         asked["content"][-1] |= _MARK
 
 
-def _items(message: Message, marks: set[int]) -> Iterator[Json]:
+def _items(message: RequestMessage, marks: set[int]) -> Iterator[Json]:
     phase: dict[str, str] = next((data for data in opaque(message, API) if "type" not in data), {})
     runs = itertools.groupby(enumerate(message.parts), lambda placed: isinstance(placed[1], Text | Image))
     for _, run in runs:
@@ -99,7 +99,7 @@ async def read(model: Model, events: AsyncIterator[Json]) -> AsyncIterator[Event
     async for event in events:
         kind, response = event.get("type"), event.get("response") or {}
         if kind in ("error", "response.failed") or event.get("error"):
-            raise fault(model, response.get("error") or ("" if response else event))
+            raise provider_error(model, response.get("error") or ("" if response else event))
         if kind in _TEXTS and event["delta"]:
             refused, spoken = refused or "refusal" in kind, True
             yield Text(event["delta"])

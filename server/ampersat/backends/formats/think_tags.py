@@ -50,7 +50,7 @@ class _Sorter:
         return [Reasoning(held) if self.stage == "thinking" else Text(held)] if held else []
 
 
-async def sorted_out(events: AsyncIterator[Event]) -> AsyncIterator[Event]:
+async def split_reasoning(events: AsyncIterator[Event]) -> AsyncIterator[Event]:
     sorter = _Sorter()
     async for event in events:
         if isinstance(event, Text):

@@ -12,18 +12,18 @@ from typing import Any
 import httpx
 
 from ampersat.backends import keys
-from ampersat.backends.http.error_responses import excerpt, fault
-from ampersat.backends.http.event_stream import Splitter
+from ampersat.backends.http.error_responses import excerpt, provider_error
+from ampersat.backends.http.event_stream import EventParser
 from ampersat.backends.interface import Json, Model
 from ampersat.backends.providers import is_loopback, shown
-from ampersat.errors import ModelError
+from ampersat.errors import ModelError, RetryableError
 from ampersat.processes.threads import in_thread
 from ampersat.settings.provider import Provider
 
 CONNECT_SECONDS = 10
 # A server on a CPU sends nothing, not even headers, until it has read the whole prompt.
 SILENT_SECONDS = 1800
-MOST_ERROR_BYTES = 100_000
+MAX_ERROR_BYTES = 100_000
 
 _AUTHORITIES = ("SSL_CERT_FILE", "SSL_CERT_DIR", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE")
 _ANTHROPIC_VERSION = "2023-06-01"
@@ -79,25 +79,25 @@ async def post(model: Model, url: str, body: Json) -> AsyncGenerator[Json, None]
     content = await in_thread(lambda: json.dumps(body, ensure_ascii=False).encode())
     slot = asyncio.get_running_loop(), model.settings.base_url
     client = _clients.get(slot) or _clients.setdefault(slot, await in_thread(_connect, model.settings))
-    splitter = Splitter()
+    parser = EventParser()
     heard = False
     try:
         async with client.stream("POST", url, content=content, headers=fields) as response:
             if not response.is_success:
-                raise fault(model, await _complaint(response), response.status_code, response.headers)
+                raise provider_error(model, await _complaint(response), response.status_code, response.headers)
             async for data in response.aiter_bytes():
-                for event in splitter.feed(data):
+                for event in parser.feed(data):
                     heard = True
                     yield event
-            for event in splitter.finish():
+            for event in parser.finish():
                 heard = True
                 yield event
     except (httpx.HTTPError, httpx.InvalidURL, ssl.SSLError) as error:
         raise _unreached(model, error) from None
     except ValueError as error:
         raise ModelError(f"{model.id} sent {excerpt(str(error))}; check its base_url and api") from None
-    if not heard and splitter.left_over and not splitter.left_over.startswith("{"):
-        words = excerpt(splitter.left_over)
+    if not heard and parser.left_over and not parser.left_over.startswith("{"):
+        words = excerpt(parser.left_over)
         raise ModelError(f"{shown(model.settings)} did not answer as a model does ({words}); check base_url")
 
 
@@ -107,7 +107,7 @@ async def _complaint(response: httpx.Response) -> Json:
         async with asyncio.timeout(CONNECT_SECONDS):
             async for piece in response.aiter_bytes():
                 data += piece
-                if len(data) > MOST_ERROR_BYTES:
+                if len(data) > MAX_ERROR_BYTES:
                     break
     try:
         return json.loads(data.removeprefix(b"data:"))
@@ -131,8 +131,8 @@ def _unreached(model: Model, error: Exception) -> ModelError:
         remedy = "start its server, or check base_url" if is_loopback(model.settings) else "check the network and proxy"
         if model.settings.api == "ollama":
             remedy = "start Ollama (`ollama serve`), or check OLLAMA_HOST"
-        return ModelError(f"{model.id} cannot be reached at {address} ({cause or 'no answer'}); {remedy}", passing=True)
-    return ModelError(f"the connection to {model.id} broke ({cause or 'it was reset'}); send again", passing=True)
+        return RetryableError(f"{model.id} cannot be reached at {address} ({cause or 'no answer'}); {remedy}")
+    return RetryableError(f"the connection to {model.id} broke ({cause or 'it was reset'}); send again")
 
 
 async def close() -> None:

@@ -10,7 +10,7 @@ from collections.abc import Mapping
 from ampersat.backends import keys
 from ampersat.backends.interface import Json, Model
 from ampersat.backends.providers import shown
-from ampersat.errors import ModelError, WindowError
+from ampersat.errors import ModelError, RetryableError, WindowError
 from ampersat.settings.home import config_file
 
 LONGEST_MESSAGE = 600
@@ -42,9 +42,9 @@ _NO_CREDIT = _any_of(
     r"insufficient_quota|exceeded_current_quota|billing_error|credit balance|insufficient (balance|credits)"
 )
 _BAD_KEY = _any_of(r"authentication_error|invalid_api_key|api key not valid|valid api key")
-_PASSING = _any_of(r"overloaded|rate_limit|server_error|api_error|timeout_error|unavailable")
+_RETRYABLE = _any_of(r"overloaded|rate_limit|server_error|api_error|timeout_error|unavailable")
 # llama-server and Ollama answer 500 to these, though they would fail again.
-_LASTING = _any_of(r"is not supported|failed to parse|jinja|requires more system memory")
+_PERMANENT = _any_of(r"is not supported|failed to parse|jinja|requires more system memory")
 _NO_TOOLS = _any_of(r"not support tool|tool.call.parser|enable-auto-tool-choice|support tool use|tools param requires")
 _NO_IMAGES = _any_of(r"image.*not supported|not support (image|vision)|not a multimodal|support image input")
 _OUTPUT_LIMIT = _any_of(r"max_(completion_|output_)?tokens")
@@ -54,7 +54,7 @@ class StaleReasoningError(ModelError):
     """Reasoning data was refused because what stands before it has changed."""
 
 
-def fault(
+def provider_error(
     model: Model, answer: Json, status: int | None = None, headers: Mapping[str, str] | None = None
 ) -> ModelError:
     """`answer` is the body of a refusal, or without a `status` an error event in mid-stream."""
@@ -79,11 +79,11 @@ def fault(
         remedy = f"check {keys.origin(model.provider, model.settings)}"
         keys.forget(model.settings)
         return ModelError(f"{said}; {remedy}")
-    passing = status in (408, 409, 429) or status >= 500 if status else bool(_PASSING.search(signs))
+    retryable = status in (408, 409, 429) or status >= 500 if status else bool(_RETRYABLE.search(signs))
     if {"true": True, "false": False}.get(
-        (headers or {}).get("x-should-retry", ""), passing and not _LASTING.search(words)
+        (headers or {}).get("x-should-retry", ""), retryable and not _PERMANENT.search(words)
     ):
-        return ModelError(f"{said}; try again later", passing=True, retry_after=_wait(error, headers or {}))
+        return RetryableError(f"{said}; try again later", retry_after=_wait(error, headers or {}))
     return ModelError(f"{said}; {_remedy(model, words, status, place)}")
 
 

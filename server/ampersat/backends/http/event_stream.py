@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from ampersat.backends.interface import Json
 
-MOST_BYTES = 32 * 2**20
+MAX_BYTES = 32 * 2**20
 DONE = {"type": "[DONE]"}
 
 # Only these end a line. `str.splitlines`, which httpx uses, also cuts at U+2028 inside a JSON string.
@@ -14,7 +14,7 @@ _LINE_END = re.compile(rb"\r\n?|\n")
 _IGNORED = (b":", b"event:", b"id:", b"retry:")
 
 
-class Splitter:
+class EventParser:
     """No start of a JSON object is an object itself, so an event is given out as soon as it parses."""
 
     def __init__(self) -> None:
@@ -38,8 +38,8 @@ class Splitter:
             if (event := self._take(line.removeprefix(b"\xef\xbb\xbf"))) is not None:
                 yield event
         self._line += rest
-        if len(self._line) + len(self._event) > MOST_BYTES:
-            raise ValueError(f"an event of over {MOST_BYTES // 2**20} MB")
+        if len(self._line) + len(self._event) > MAX_BYTES:
+            raise ValueError(f"an event of over {MAX_BYTES // 2**20} MB")
 
     def finish(self) -> Iterator[Json]:
         self._after_return = False

@@ -3,7 +3,7 @@
 import time
 from dataclasses import dataclass, replace
 
-from ampersat.backends import cache as memo
+from ampersat.backends import cache
 from ampersat.backends.interface import Model
 
 # In a shorter request the chat template outweighs the text.
@@ -37,23 +37,23 @@ def learn(model: Model, counted: int, reported: int) -> None:
     """`counted` is the o200k estimate of a request, before any scale; `reported` is the model's own count."""
     if model.exact or counted < FEWEST_COUNTED or not RATIOS[0] <= reported / counted <= RATIOS[1]:
         return
-    before = memo.recall(_Counts, *_subject(model)) or _Counts(0, 0)
-    memo.remember(_Counts(before.counted * FADING + counted, before.reported * FADING + reported), *_subject(model))
+    before = cache.recall(_Counts, *_subject(model)) or _Counts(0, 0)
+    cache.remember(_Counts(before.counted * FADING + counted, before.reported * FADING + reported), *_subject(model))
 
 
 def learn_window(model: Model, window: int) -> None:
     """It holds for a day, or until the settings or the server give another window than they did."""
     if 0 < window < model.window:
-        before = memo.recall(_Window, *_subject(model))
+        before = cache.recall(_Window, *_subject(model))
         believed = before.instead_of if before and before.window == model.window else model.window
-        memo.remember(_Window(window, believed, time.time()), *_subject(model))
+        cache.remember(_Window(window, believed, time.time()), *_subject(model))
 
 
 def corrected(model: Model) -> Model:
-    counts = memo.recall(_Counts, *_subject(model))
+    counts = cache.recall(_Counts, *_subject(model))
     if counts and counts.counted > 0 and not model.exact:
         model = replace(model, scale=round(counts.reported / counts.counted, 3))
-    learnt = memo.recall(_Window, *_subject(model))
+    learnt = cache.recall(_Window, *_subject(model))
     if learnt and learnt.instead_of == model.window and time.time() - learnt.learnt_at < WINDOW_SECONDS:
         model = replace(model, window=learnt.window, window_from="an overflow", assumed=False)
     return model

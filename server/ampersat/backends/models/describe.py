@@ -5,12 +5,12 @@ import re
 import shutil
 from dataclasses import replace
 
-from ampersat.backends.embedded import weights as starter
+from ampersat.backends.embedded import weights
 from ampersat.backends.formats.parts import number
 from ampersat.backends.interface import Model
 from ampersat.backends.models import calibration
-from ampersat.backends.models.discovery import Offer
-from ampersat.backends.models.discovery_cache import offer, offers
+from ampersat.backends.models.discovery import ModelInfo
+from ampersat.backends.models.discovery_cache import list_models, model_info
 from ampersat.backends.models.menu import nameable
 from ampersat.backends.models.price_table import Listing, listing
 from ampersat.backends.providers import is_loopback, resolve, shown, vendor
@@ -24,8 +24,8 @@ ASSUMED_HOSTED_WINDOW = 128_000
 # Ollama sets memory aside for the whole window, so a model's maximum may not fit the machine.
 OLLAMA_WINDOW = 16_384
 # Many models refuse a higher limit. Those that reason at length are known to take the second.
-MOST_OUTPUT = 16_384
-MOST_REASONING_OUTPUT = 32_000
+MAX_OUTPUT = 16_384
+MAX_REASONING_OUTPUT = 32_000
 # OpenAI's large windows include this much that only a reply can use.
 _OPENAI_REPLY_ROOM = 128_000
 
@@ -41,10 +41,10 @@ def describe(settings: Settings, *, online: bool) -> Model:
     name, _, model = (settings.model or _unchosen(settings, online=online)).partition("/")
     provider = resolve(name, settings)
     if provider.api is None:
-        found = starter.embedded_model(model, provider)
+        found = weights.embedded_model(model, provider)
     else:
-        said = None if provider.api == "command" else offer(name, provider, model, online=online)
-        found = _served(name, model, provider, said or Offer(model))
+        said = None if provider.api == "command" else model_info(name, provider, model, online=online)
+        found = _served(name, model, provider, said or ModelInfo(model))
     found = calibration.corrected(found)
     most = min(provider.max_output, found.window // 2) if provider.max_output else found.window // 4
     return replace(found, max_output=max(min(provider.max_output or found.max_output, most), 1))
@@ -62,12 +62,12 @@ def _unchosen(settings: Settings, *, online: bool) -> str:
         except SettingsError:
             return STARTER_MODEL
         if provider.api == "ollama" and "ollama.com" not in shown(provider):
-            own = (f"ollama/{found.name}" for found in offers("ollama", provider, online=online) if found.free)
+            own = (f"ollama/{found.name}" for found in list_models("ollama", provider, online=online) if found.free)
             return next(own, STARTER_MODEL)
     return STARTER_MODEL
 
 
-def _served(name: str, model: str, provider: Provider, said: Offer) -> Model:
+def _served(name: str, model: str, provider: Provider, said: ModelInfo) -> Model:
     listed = Listing() if is_loopback(provider) else listing(provider.base_url, model)
     window, window_from = _window(provider, said, listed)
     reasons = vendor(provider) in ("anthropic", "openai", "gemini", "kimi") and window >= 200_000
@@ -77,7 +77,7 @@ def _served(name: str, model: str, provider: Provider, said: Offer) -> Model:
         model,
         window,
         window_from,
-        max_output=min(MOST_REASONING_OUTPUT if reasons else MOST_OUTPUT, said.max_output or window),
+        max_output=min(MAX_REASONING_OUTPUT if reasons else MAX_OUTPUT, said.max_output or window),
         assumed=window_from == "an assumption",
         tools=runs and _decided(provider.tools, said.tools, True),
         vision=runs and _decided(provider.vision, said.vision, bool(_SEEING.search(model.lower()))),
@@ -93,7 +93,7 @@ def _decided(*answers: bool | None) -> bool:
     return next(answer for answer in answers if answer is not None)
 
 
-def _window(provider: Provider, said: Offer, listed: Listing) -> tuple[int, str]:
+def _window(provider: Provider, said: ModelInfo, listed: Listing) -> tuple[int, str]:
     if provider.api == "ollama":
         own = number(provider.extra_body, "options", "num_ctx") or provider.context_window
         window = own or said.window or OLLAMA_WINDOW
@@ -108,7 +108,7 @@ def _window(provider: Provider, said: Offer, listed: Listing) -> tuple[int, str]
         return said.window, "the server"
     if listed.window:
         split = vendor(provider) == "openai" and listed.window >= 400_000
-        return listed.window - (_OPENAI_REPLY_ROOM - MOST_REASONING_OUTPUT if split else 0), "the price table"
+        return listed.window - (_OPENAI_REPLY_ROOM - MAX_REASONING_OUTPUT if split else 0), "the price table"
     return ASSUMED_WINDOW if vendor(provider) in (None, "openrouter") else ASSUMED_HOSTED_WINDOW, "an assumption"
 
 

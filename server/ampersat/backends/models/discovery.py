@@ -20,7 +20,7 @@ Ask = Callable[..., Json]
 
 
 @dataclass(frozen=True)
-class Offer:
+class ModelInfo:
     """What a server says of one model; None where it does not say. `most` is the largest window it could be given."""
 
     name: str
@@ -33,14 +33,14 @@ class Offer:
     is_ollama: bool = False
 
 
-def offers(name: str, provider: Provider) -> tuple[Offer, ...] | None:
+def list_models(name: str, provider: Provider) -> tuple[ModelInfo, ...] | None:
     """The models that can chat, the likeliest first. None if the server cannot be asked."""
     with _asking(name, provider) as ask:
         return _ollama_models(provider, ask) if provider.api == "ollama" else _listed(provider, ask)
     return None
 
 
-def offer(name: str, provider: Provider, model: str) -> Offer | None:
+def model_info(name: str, provider: Provider, model: str) -> ModelInfo | None:
     """None if the server cannot be asked."""
     with _asking(name, provider) as ask:
         if provider.api == "ollama":
@@ -48,13 +48,13 @@ def offer(name: str, provider: Provider, model: str) -> Offer | None:
         if vendor(provider) == "gemini":
             native = endpoint(provider, f"/models/{model}", under="/openai")
             said = ask(native, headers={"x-goog-api-key": keys.key_for(name, provider)})
-            return Offer(model, _first(said, "inputTokenLimit"), max_output=_first(said, "outputTokenLimit"))
+            return ModelInfo(model, _first(said, "inputTokenLimit"), max_output=_first(said, "outputTokenLimit"))
         listed = _listed(provider, ask)
         # An alias stands for a dated model, and a server with one model answers to any name.
         alike = (
             o for o in listed if re.fullmatch(rf"{re.escape(model)}(-\d{{8}}|:latest)", o.name) or len(listed) == 1
         )
-        found = next((o for o in listed if o.name == model), None) or next(alike, Offer(model))
+        found = next((o for o in listed if o.name == model), None) or next(alike, ModelInfo(model))
         return found if vendor(provider) else _with_properties(found, ask(endpoint(provider, "/props", under="/v1")))
     return None
 
@@ -97,7 +97,7 @@ def _flag(said: Json, *places: str) -> bool | None:
     return None
 
 
-def _listed(provider: Provider, ask: Ask) -> tuple[Offer, ...]:
+def _listed(provider: Provider, ask: Ask) -> tuple[ModelInfo, ...]:
     if provider.api == "anthropic":
         url = endpoint(provider, "/v1/models", under="/v1")
         url += "?limit=1000" if vendor(provider) else ""
@@ -107,10 +107,10 @@ def _listed(provider: Provider, ask: Ask) -> tuple[Offer, ...]:
     return tuple(_entry(said) for said in newest_first if said.get("lifecycle") != "retired")
 
 
-def _entry(said: Json) -> Offer:
+def _entry(said: Json) -> ModelInfo:
     parameters, inputs = said.get("supported_parameters"), (said.get("architecture") or {}).get("input_modalities")
     windows = ("meta.n_ctx", "max_model_len", "max_input_tokens", "context_length", "context_window")
-    return Offer(
+    return ModelInfo(
         said["id"].removeprefix("models/"),
         window=_first(said, *windows),
         max_output=_first(said, "max_tokens", "top_provider.max_completion_tokens", "max_completion_tokens"),
@@ -121,7 +121,7 @@ def _entry(said: Json) -> Offer:
     )
 
 
-def _with_properties(found: Offer, said: Json) -> Offer:
+def _with_properties(found: ModelInfo, said: Json) -> ModelInfo:
     """llama-server's `/props`. It silently drops tools that its chat template cannot show."""
     if not (window := _first(said, "default_generation_settings.n_ctx")):
         return found
@@ -133,22 +133,22 @@ def _is_cloud(name: str, said: Json) -> bool:
     return bool(said.get("remote_host")) or name.endswith((":cloud", "-cloud"))
 
 
-def _ollama_models(provider: Provider, ask: Ask) -> tuple[Offer, ...]:
+def _ollama_models(provider: Provider, ask: Ask) -> tuple[ModelInfo, ...]:
     """One that is loaded comes first; Ollama lists the rest newest first."""
     loaded = {said["name"] for said in ask(endpoint(provider, "/api/ps", under="/v1")).get("models") or ()}
     pulled = ask(endpoint(provider, "/api/tags", under="/v1")).get("models") or ()
     return tuple(
-        Offer(said["name"].removesuffix(":latest"), free=not _is_cloud(said["name"], said))
+        ModelInfo(said["name"].removesuffix(":latest"), free=not _is_cloud(said["name"], said))
         for said in sorted(pulled, key=lambda said: said["name"] not in loaded)
         if not re.search("embed|bert", f"{said['name']} {(said.get('details') or {}).get('family')}")
     )
 
 
-def _ollama_model(provider: Provider, ask: Ask, model: str) -> Offer:
+def _ollama_model(provider: Provider, ask: Ask, model: str) -> ModelInfo:
     said = ask(endpoint(provider, "/api/show", under="/v1"), {"model": model})
     facts, able = said.get("model_info") or {}, said.get("capabilities")
     chosen = re.search(r"^num_ctx\s+(\d+)", said.get("parameters") or "", re.MULTILINE)
-    return Offer(
+    return ModelInfo(
         model,
         window=int(chosen[1]) if chosen else None,
         most=number(facts, f"{facts.get('general.architecture')}.context_length") or None,

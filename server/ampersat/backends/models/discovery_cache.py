@@ -5,10 +5,9 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from ampersat.backends import cache as memo
-from ampersat.backends import keys
+from ampersat.backends import cache, keys
 from ampersat.backends.models import discovery
-from ampersat.backends.models.discovery import Offer
+from ampersat.backends.models.discovery import ModelInfo
 from ampersat.backends.providers import is_loopback, vendor
 from ampersat.settings.home import cache_folder
 from ampersat.settings.provider import Provider
@@ -21,7 +20,7 @@ VENDOR_SECONDS = 24 * 3600
 
 @dataclass(frozen=True)
 class _Answer:
-    offers: tuple[Offer, ...]
+    models: tuple[ModelInfo, ...]
     heard_at: float
 
 
@@ -37,32 +36,32 @@ _attempts: dict[tuple[object, ...], _Attempt] = {}
 _locks: dict[tuple[object, ...], threading.Lock] = {}
 
 
-def offer(name: str, provider: Provider, model: str, *, online: bool) -> Offer | None:
+def model_info(name: str, provider: Provider, model: str, *, online: bool) -> ModelInfo | None:
     """While a server is down, what it last said still holds."""
 
-    def ask() -> tuple[Offer, ...] | None:
-        found = discovery.offer(name, provider, model)
+    def ask() -> tuple[ModelInfo, ...] | None:
+        found = discovery.model_info(name, provider, model)
         return (found,) if found else None
 
     answer = _latest(name, provider, model, ask, online=online).answer
-    return answer.offers[0] if answer and answer.offers else None
+    return answer.models[0] if answer and answer.models else None
 
 
-def offers(name: str, provider: Provider, *, online: bool) -> tuple[Offer, ...]:
+def list_models(name: str, provider: Provider, *, online: bool) -> tuple[ModelInfo, ...]:
     """Empty while a server is down."""
-    attempt = _latest(name, provider, None, lambda: discovery.offers(name, provider), online=online)
-    return attempt.answer.offers if attempt.answer and not attempt.failed else ()
+    attempt = _latest(name, provider, None, lambda: discovery.list_models(name, provider), online=online)
+    return attempt.answer.models if attempt.answer and not attempt.failed else ()
 
 
 def _latest(
-    name: str, provider: Provider, model: str | None, ask: Callable[[], tuple[Offer, ...] | None], *, online: bool
+    name: str, provider: Provider, model: str | None, ask: Callable[[], tuple[ModelInfo, ...] | None], *, online: bool
 ) -> _Attempt:
     subject = (provider.api, provider.base_url, model)
     slot = (cache_folder(), name, *subject)
     near = is_loopback(provider)
 
     def has_key() -> bool:
-        return keys.at_hand(name, provider) is not None
+        return keys.known_key(name, provider) is not None
 
     def is_fresh(attempt: _Attempt) -> bool:
         if attempt.failed and has_key() != attempt.had_key:
@@ -76,7 +75,7 @@ def _latest(
     def current() -> _Attempt:
         if slot in _attempts:
             return _attempts[slot]
-        answer = memo.recall(_Answer, *subject)
+        answer = cache.recall(_Answer, *subject)
         return _Attempt(answer, answer.heard_at if answer and not near else 0, failed=False, had_key=False)
 
     def renew() -> _Attempt:
@@ -85,8 +84,8 @@ def _latest(
                 heard, now = ask(), time.time()
                 answer = before.answer if heard is None else _Answer(heard, now)
                 _attempts[slot] = _Attempt(answer, now, heard is None, has_key())
-                if heard is not None and not (near and before.answer and before.answer.offers == heard):
-                    memo.remember(answer, *subject)
+                if heard is not None and not (near and before.answer and before.answer.models == heard):
+                    cache.remember(answer, *subject)
             return current()
 
     attempt = current()

@@ -4,7 +4,7 @@ import re
 from concurrent.futures import ThreadPoolExecutor
 
 from ampersat import tokens
-from ampersat.backends.models.discovery_cache import offers
+from ampersat.backends.models.discovery_cache import list_models
 from ampersat.backends.models.price_table import listed_models
 from ampersat.backends.providers import HOSTED, resolve, vendor
 from ampersat.errors import SettingsError
@@ -48,7 +48,7 @@ def _offered(name: str, settings: Settings) -> list[Choice]:
         return [(f"{name}/default", f"the command {provider.command[0]}")]
     host = vendor(provider)
     listed = listed_models(provider.base_url or "") if host in HOSTED else {}
-    windows = {found.name: found.window or listed.get(found.name) for found in offers(name, provider, online=True)}
+    windows = {found.name: found.window or listed.get(found.name) for found in list_models(name, provider, online=True)}
     if not windows:
         current = re.compile(_CURRENT.get(host or "", ""))
         windows = {model: window for model, window in reversed(listed.items()) if current.match(model)}

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import TYPE_CHECKING, Any
 
-from ampersat.backends import cache as memo
+from ampersat.backends import cache
 
 if TYPE_CHECKING:
     from genai_prices.types import Provider
@@ -41,10 +41,10 @@ def listing(address: str | None, name: str) -> Listing:
 @functools.lru_cache(maxsize=64)
 def _during(hour: int, address: str, name: str) -> Listing:
     """Some prices follow the clock. The table takes a third of a second to load, so its answer is kept on disk."""
-    known = memo.recall(_Listed, address, name)
+    known = cache.recall(_Listed, address, name)
     if known is None or known.hour != hour:
         known = _Listed(hour, _look_up(address, name))
-        memo.remember(known, address, name)
+        cache.remember(known, address, name)
     return known.listing
 
 

@@ -12,7 +12,7 @@ import click
 from ampersat.chat.body import escape
 from ampersat.chat.edits import DRAFT_MARKER
 from ampersat.chat.file import parse
-from ampersat.cli.terminal import TerminalPage, model_option, run
+from ampersat.cli.terminal import TerminalView, model_option, run
 from ampersat.context.attachment import Attachment
 from ampersat.conversation.send import SENDING, send
 from ampersat.errors import RefusedError
@@ -34,11 +34,11 @@ def command(text: tuple[str, ...], model: str | None) -> None:
     project.working_folder = Path.cwd()
     typed = (place.target for mention in chat.draft.body.mentions for place in (*mention.places(), mention.likeliest))
     project.also_approved = frozenset(real(path) for target in typed for path in locate(target, project))
-    page = TerminalPage(chat)
+    view = TerminalView(chat)
     try:
-        page.sum_up(run(project, send(project, page, replace(SENDING, flags={"model": model}, given=_piped()))))
+        view.sum_up(run(project, send(project, view, replace(SENDING, flags={"model": model}, given=_piped()))))
     finally:
-        page.clear()
+        view.clear()
 
 
 def _piped() -> tuple[Attachment, ...]:

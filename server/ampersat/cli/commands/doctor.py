@@ -25,7 +25,7 @@ from ampersat.errors import AmpersatError, SettingsError
 from ampersat.index.build import database
 from ampersat.project.project import Project
 from ampersat.settings.home import config_file
-from ampersat.wording import counted, some
+from ampersat.wording import counted, list_some
 from ampersat.workspace.roots import find_root
 
 Verdict = Literal["ok", "note", "warning", "error"]
@@ -110,12 +110,12 @@ def _model(project: Project) -> Findings:
 
 def _server(model: Model) -> Findings:
     keys.key_for(model.provider, model.settings)
-    offers, address = discovery.offers(model.provider, model.settings), shown(model.settings)
-    names = [offer.name for offer in offers or ()]
-    if offers is None:
+    models, address = discovery.list_models(model.provider, model.settings), shown(model.settings)
+    names = [info.name for info in models or ()]
+    if models is None:
         yield "warning", f"{address} gave no list of models; check that it runs and takes the key: `ampersat ask hi`"
     elif len(names) > 1 and not {model.name, f"{model.name}:latest"} & set(names):
-        yield "warning", f"{address} does not list {model.name}, but has {some(names)}; see `ampersat setup model`"
+        yield "warning", f"{address} does not list {model.name}, but has {list_some(names)}; see `ampersat setup model`"
     else:
         yield "ok", f"{address} answers"
 
@@ -141,13 +141,15 @@ def _index(project: Project) -> Findings:
             if (verdict := db.execute("PRAGMA quick_check(1)").fetchone()[0]) != "ok":
                 raise sqlite3.DatabaseError(verdict)
             (files,) = db.execute("SELECT count(*) FROM files").fetchone()
-            unparsed = [label for (label,) in db.execute("SELECT label FROM files WHERE unparsed ORDER BY label")]
+            unparsed = [
+                relpath for (relpath,) in db.execute("SELECT relpath FROM files WHERE unparsed ORDER BY relpath")
+            ]
     except sqlite3.Error as error:
         yield "warning", f"{file} cannot be used ({error}); `ampersat index` builds it again"
         return
     yield "ok", f"{counted(files, 'file')}, {file.stat().st_size / 1e6:.1f} MB in {file.parent}"
     if unparsed:
-        yield "note", f"{some(unparsed)} could not be parsed, so only their text is searched"
+        yield "note", f"{list_some(unparsed)} could not be parsed, so only their text is searched"
 
 
 def _neovim(_: Project) -> Findings:

@@ -12,7 +12,7 @@ from ampersat import tokens
 from ampersat.backends.interface import Progress
 from ampersat.backends.models.prices import dollars
 from ampersat.chat.file import parse
-from ampersat.cli.terminal import TerminalPage, model_option, printable, run
+from ampersat.cli.terminal import TerminalView, model_option, printable, run
 from ampersat.errors import RefusedError
 from ampersat.evaluation.journal import Journal, Run
 from ampersat.evaluation.scores import Score, score, verdict
@@ -23,7 +23,7 @@ from ampersat.project.project import Project
 from ampersat.wording import counted, shortened
 from ampersat.workspace.roots import find_root
 
-Step = tuple[Trial, int]
+PlannedRun = tuple[Trial, int]
 
 
 @click.command("eval")
@@ -38,9 +38,9 @@ def command(
     tasks_file: Path, model: str | None, max_price: float, estimate: bool, yes: bool, fresh: bool, as_json: bool
 ) -> None:
     """Compare mention styles or sets of sources on your own questions."""
-    tasks, page = load_tasks(tasks_file), TerminalPage(parse(""))
+    tasks, view = load_tasks(tasks_file), TerminalView(parse(""))
     project = _project()
-    trials = run(project, _plan(project, tasks_file, tasks, model, page))
+    trials = run(project, _plan(project, tasks_file, tasks, model, view))
     journal = Journal(project.store, tasks_file, fresh=fresh)
     steps = _in_order(trials, tasks)
     done = journal.finished()
@@ -56,9 +56,9 @@ def command(
         click.confirm("Go on?", abort=True, err=True)
     project = _project()
     try:
-        run(project, _run_all(project, steps, journal, max_price, page))
+        run(project, _run_all(project, steps, journal, max_price, view))
     finally:
-        page.clear()
+        view.clear()
         _report(steps, journal, as_json=as_json)
 
 
@@ -69,28 +69,28 @@ def _project() -> Project:
     return project
 
 
-async def _plan(project: Project, tasks_file: Path, tasks: Tasks, model: str | None, page: TerminalPage) -> list[Trial]:
+async def _plan(project: Project, tasks_file: Path, tasks: Tasks, model: str | None, view: TerminalView) -> list[Trial]:
     trials = []
     for number, task in enumerate(tasks.tasks, 1):
-        page.progress(Progress(f"Reading question {number} of {len(tasks.tasks)}"))
+        view.progress(Progress(f"Reading question {number} of {len(tasks.tasks)}"))
         if task.is_answered_by(task.question):
-            page.tell(Notice("eval", f"question {number} holds what it expects, so an echo of it counts as right"))
+            view.notify(Notice("eval", f"question {number} holds what it expects, so an echo of it counts as right"))
         for variant in tasks.variants:
             trial = await plan_trial(project, tasks_file, task, variant, model)
             if variant.style in ("path", "read") and not trial.plan.snapshot.tools:
-                page.tell(Notice("eval", f"{variant.name} is left out: it needs tools, and this model gets none"))
+                view.notify(Notice("eval", f"{variant.name} is left out: it needs tools, and this model gets none"))
                 continue
-            page.planned(trial.plan)
+            view.on_plan(trial.plan)
             trials.append(trial)
-    page.clear()
+    view.clear()
     if not trials:
         raise RefusedError("no variant can run on this model; add `inline` to `styles`, or choose another model")
     return trials
 
 
-def _in_order(trials: Sequence[Trial], tasks: Tasks) -> list[Step]:
+def _in_order(trials: Sequence[Trial], tasks: Tasks) -> list[PlannedRun]:
     """Question by question, so that a part compares fairly. Variants take turns to go first, on a cold cache."""
-    steps: list[Step] = []
+    steps: list[PlannedRun] = []
     for number, task in enumerate(tasks.tasks):
         own = [trial for trial in trials if trial.task is task]
         turn = number % len(own)
@@ -98,7 +98,7 @@ def _in_order(trials: Sequence[Trial], tasks: Tasks) -> list[Step]:
     return steps
 
 
-def _estimate(steps: Sequence[Step], waiting: Sequence[Step], likely: float | None, cap: float) -> str:
+def _estimate(steps: Sequence[PlannedRun], waiting: Sequence[PlannedRun], likely: float | None, cap: float) -> str:
     model = steps[0][0].plan.model.id
     kept = f"; {len(steps) - len(waiting):,} kept from before" if len(waiting) < len(steps) else ""
     if not waiting:
@@ -111,7 +111,9 @@ def _estimate(steps: Sequence[Step], waiting: Sequence[Step], likely: float | No
     )
 
 
-async def _run_all(project: Project, steps: Sequence[Step], journal: Journal, cap: float, page: TerminalPage) -> None:
+async def _run_all(
+    project: Project, steps: Sequence[PlannedRun], journal: Journal, cap: float, view: TerminalView
+) -> None:
     keys, done = {trial.key(repeat) for trial, repeat in steps}, journal.finished()
 
     def spent() -> float:
@@ -121,17 +123,17 @@ async def _run_all(project: Project, steps: Sequence[Step], journal: Journal, ca
         if trial.key(repeat) in done:
             continue
         heading = f"{number}/{len(steps)} {trial.variant.name}"
-        page.progress(Progress(f"{heading}: {trial.task.question}"))
+        view.progress(Progress(f"{heading}: {trial.task.question}"))
         money = cap - spent()
         if (trial.likely_price() or 0) > money or not await run_trial(project, trial, repeat, money, journal.add):
             advice = "run it again with a higher --max-price to go on from here"
             raise RefusedError(f"stopped at ${spent():.4f}, since more would pass the cap of ${cap:g}; {advice}")
         last = journal.runs[-1]
         mark = "right" if trial.task.is_answered_by(last.reply) else "wrong"
-        page.progress(Progress(f"{heading}: {mark}: {shortened(last.stopped or last.reply, 70)}", lasting=True))
+        view.progress(Progress(f"{heading}: {mark}: {shortened(last.stopped or last.reply, 70)}", lasting=True))
 
 
-def _report(steps: Sequence[Step], journal: Journal, *, as_json: bool) -> None:
+def _report(steps: Sequence[PlannedRun], journal: Journal, *, as_json: bool) -> None:
     """Only questions that every variant has finished count."""
     done = journal.finished()
     open_tasks = {trial.task for trial, repeat in steps if trial.key(repeat) not in done}

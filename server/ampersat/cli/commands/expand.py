@@ -7,7 +7,7 @@ import click
 
 from ampersat.chat.file import parse
 from ampersat.cli.chat_file import read_chat
-from ampersat.cli.terminal import TerminalPage, allow_option, approve, printable, run
+from ampersat.cli.terminal import TerminalView, allow_option, approve, printable, run
 from ampersat.decoding import decode
 from ampersat.project.project import Project
 from ampersat.prompt.expansion import OCCASION, expand
@@ -28,8 +28,8 @@ def command(file: Path, allow: tuple[Path, ...]) -> None:
     project.working_folder = here if here.is_relative_to(project.root) else project.root
     approve(project, allow)
     expansion = expand(project, run(project, gather(project, chat, OCCASION)), project.working_folder)
-    page = TerminalPage(chat)
+    view = TerminalView(chat)
     for notice in expansion.notices:
-        page.tell(notice)
+        view.notify(notice)
     text = expansion.applied_to(chat.text)
     click.echo((printable(text) if sys.stdout.isatty() else text).encode(errors="replace"), nl=False)

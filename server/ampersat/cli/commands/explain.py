@@ -6,7 +6,7 @@ from pathlib import Path
 import click
 
 from ampersat.cli.chat_file import project_of, read_chat
-from ampersat.cli.terminal import TerminalPage, allow_option, approve, model_option, run
+from ampersat.cli.terminal import TerminalView, allow_option, approve, model_option, run
 from ampersat.conversation.send import checked
 from ampersat.prompt.explain import report
 from ampersat.prompt.gather.gather import Occasion, gather
@@ -33,7 +33,7 @@ def command(
         planned = checked(snapshot)
         explained = report.of_draft(planned)
         if as_json:
-            TerminalPage(chat).planned(planned)
+            TerminalView(chat).on_plan(planned)
     else:
         explained = report.of_turn(plan(snapshot), project.store, turn)
     if as_json:

@@ -32,12 +32,12 @@ def _update(project: Project, settings: Settings) -> None:
     catalog = project.catalog
     catalog.wait()
     catalog.verify()
-    if catalog.fault:
-        raise StoreError(catalog.fault)
+    if catalog.error:
+        raise StoreError(catalog.error)
     for note in catalog.notes:
         click.echo(f"warning: {note}", err=True)
-    for label in catalog.unparsed():
-        click.echo(f"warning: {label} crashed or stalled the parser; its text is indexed, but no symbols", err=True)
+    for relpath in catalog.unparsed():
+        click.echo(f"warning: {relpath} crashed or stalled the parser; its text is indexed, but no symbols", err=True)
     if "vectors" in settings.sources:
         from ampersat.index.vectors.builder import Embedder
 

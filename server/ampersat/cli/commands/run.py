@@ -34,7 +34,7 @@ def command(words: tuple[str, ...]) -> None:
             f"command not found; {advice}" if missing else f"{error.strerror}; check that it is an executable program"
         )
         click.echo(f"error: {words[0]}: {cause}", err=True)
-        recording.tape.add(os.fsencode(f"{words[0]}: {'command not found' if missing else error.strerror}\n"))
+        recording.output.add(os.fsencode(f"{words[0]}: {'command not found' if missing else error.strerror}\n"))
         status = 127 if missing else 126
     exit_code = 128 - status if status < 0 else status
     try:

@@ -32,16 +32,16 @@ def command(text: tuple[str, ...], as_json: bool, limit: int) -> None:
         hits, notes = ranked_with_notes(" ".join(text), scope, limit)
     finally:
         project.indexes.close()
-    if project.catalog.fault and not hits:
-        raise StoreError(project.catalog.fault)
+    if project.catalog.error and not hits:
+        raise StoreError(project.catalog.error)
     for warning in (*(notice.message for notice in merged.notices), *notes):
         click.echo(f"warning: {warning}", err=True)
     if as_json:
-        rows = [(hit.file.label, *hit.lines, round(hit.score, 3)) for hit in hits]
+        rows = [(hit.file.relpath, *hit.lines, round(hit.score, 3)) for hit in hits]
         click.echo(json.dumps([dict(zip(("path", "start_line", "end_line", "score"), r, strict=True)) for r in rows]))
     elif not hits:
         click.echo("nothing in the project matches; try other words", err=True)
     else:
-        places = [f"{hit.file.label}:{hit.lines[0]}-{hit.lines[1]}" for hit in hits]
+        places = [f"{hit.file.relpath}:{hit.lines[0]}-{hit.lines[1]}" for hit in hits]
         for place, hit in zip(places, hits, strict=True):
             click.echo(f"{place:{max(map(len, places))}}  {hit.score:5.1f}  {hit.why}")

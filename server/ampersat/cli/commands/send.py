@@ -5,7 +5,7 @@ from pathlib import Path
 
 import click
 
-from ampersat.cli.chat_file import FilePage, project_of
+from ampersat.cli.chat_file import FileView, project_of
 from ampersat.cli.terminal import allow_option, approve, model_option, run
 from ampersat.conversation.send import SENDING, send
 
@@ -16,9 +16,9 @@ from ampersat.conversation.send import SENDING, send
 @allow_option
 def command(file: Path, model: str | None, allow: tuple[Path, ...]) -> None:
     """Send a chat file's draft, and append the reply and a new draft."""
-    page, project = FilePage(file), project_of(file)
+    view, project = FileView(file), project_of(file)
     approve(project, allow)
     try:
-        page.sum_up(run(project, send(project, page, replace(SENDING, flags={"model": model}))))
+        view.sum_up(run(project, send(project, view, replace(SENDING, flags={"model": model}))))
     finally:
-        page.clear()
+        view.clear()

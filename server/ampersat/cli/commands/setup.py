@@ -8,7 +8,7 @@ import click
 
 from ampersat.cli.commands import setup_model
 from ampersat.cli.editors import emacs, helix, installation, neovim, vscode
-from ampersat.cli.editors.snippet import Lines, mentions_ampersat
+from ampersat.cli.editors.snippet import Snippet, mentions_ampersat
 
 
 @click.group("setup")
@@ -65,7 +65,7 @@ def _emacs() -> None:
     _print(emacs.lines(installation.program_for_editors()), emacs.USAGE)
 
 
-def _print(additions: list[Lines], usage: str) -> None:
+def _print(additions: list[Snippet], usage: str) -> None:
     click.echo("\n".join(map(str, additions)))
     if mentions_ampersat(additions[0].file):
         click.echo(f"{additions[0].file} already mentions Ampersat; replace those lines.", err=True)

@@ -21,7 +21,7 @@ from ampersat.settings.layers import merge, user_layer
 from ampersat.settings.provider import Provider
 from ampersat.settings.schema import Settings
 
-MOST_SHOWN = 8
+MAX_SHOWN = 8
 
 
 @click.command("model")
@@ -60,7 +60,7 @@ def _on_server(name: str, settings: Settings) -> list[Choice]:
 
 
 def _found(settings: Settings) -> list[Choice]:
-    keyed = [name for name, provider in HOSTED.items() if keys.at_hand(name, provider)]
+    keyed = [name for name, provider in HOSTED.items() if keys.known_key(name, provider)]
     names = dict.fromkeys([*(["ollama"] if expects_ollama() else []), *settings.providers, *keyed])
     found = offered_by(list(names), settings)
     if not any(model.startswith("ollama/") for model, _ in found):
@@ -69,7 +69,7 @@ def _found(settings: Settings) -> list[Choice]:
         click.echo(f"For a hosted model, set one of {', '.join(lacking)}.")
     click.echo("For llama.cpp, vLLM or SGLang, add --url.\n")
     groups = itertools.groupby(found, lambda choice: choice[0].partition("/")[0])
-    return [*(choice for _, group in groups for choice in itertools.islice(group, MOST_SHOWN)), STARTER]
+    return [*(choice for _, group in groups for choice in itertools.islice(group, MAX_SHOWN)), STARTER]
 
 
 def _picked(found: list[Choice], current: str | None) -> str | None:
@@ -111,7 +111,7 @@ def _about(model: Model) -> Iterator[str]:
         yield f"A question of 10,000 tokens with a reply of 1,000: {dollars(price(model, Usage(10_000, 1000)))}."
     if provider.base_url and not is_loopback(provider):
         yield f"What you send will go to {shown(provider)}."
-    if provider.api_key_env and not provider.api_key_command and not keys.at_hand(model.provider, provider):
+    if provider.api_key_env and not provider.api_key_command and not keys.known_key(model.provider, provider):
         yield f"It needs a key: set {provider.api_key_env}, or api_key_command under [providers.{model.provider}]."
     if model.caveat:
         yield model.caveat

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from ampersat.cli.editors.snippet import Lines, config_home
+from ampersat.cli.editors.snippet import Snippet, config_home
 
 PROGRAMS = ("emacs",)
 USAGE = "Then run `ampersat chat`. C-M-i completes a mention, C-c C-c sends, and C-c C-k stops."
@@ -26,9 +26,9 @@ _INIT = r"""(define-derived-mode ampersat-mode text-mode "Ampersat"
 """
 
 
-def lines(program: str) -> list[Lines]:
+def lines(program: str) -> list[Snippet]:
     home = Path.home()
     usual = home / ".emacs.d" / "init.el"
     files = (home / ".emacs.el", home / ".emacs", usual, config_home() / "emacs" / "init.el")
     quoted = '"{}"'.format(program.replace("\\", "\\\\").replace('"', '\\"'))
-    return [Lines(next((file for file in files if file.exists()), usual), ";;", _INIT.replace("PROGRAM", quoted))]
+    return [Snippet(next((file for file in files if file.exists()), usual), ";;", _INIT.replace("PROGRAM", quoted))]

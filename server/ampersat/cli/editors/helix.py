@@ -5,7 +5,7 @@ import os
 import sys
 from pathlib import Path
 
-from ampersat.cli.editors.snippet import Lines, config_home
+from ampersat.cli.editors.snippet import Snippet, config_home
 
 PROGRAMS = ("hx", "helix")
 USAGE = "Then run `ampersat chat`. Type @ for the popup; Space k shows a mention, and Space a has Send."
@@ -30,11 +30,11 @@ display-progress-messages = true
 """
 
 
-def lines(program: str) -> list[Lines]:
+def lines(program: str) -> list[Snippet]:
     folder = (Path(os.environ.get("APPDATA", "")) if sys.platform == "win32" else config_home()) / "helix"
     queries = folder / "runtime" / "queries" / "ampersat"
     return [
-        Lines(folder / "languages.toml", "#", _LANGUAGES.format(program=json.dumps(program, ensure_ascii=False))),
-        Lines(folder / "config.toml", "#", _CONFIG),
-        *(Lines(queries / f"{name}.scm", ";;", "; inherits: markdown\n") for name in ("highlights", "injections")),
+        Snippet(folder / "languages.toml", "#", _LANGUAGES.format(program=json.dumps(program, ensure_ascii=False))),
+        Snippet(folder / "config.toml", "#", _CONFIG),
+        *(Snippet(queries / f"{name}.scm", ";;", "; inherits: markdown\n") for name in ("highlights", "injections")),
     ]

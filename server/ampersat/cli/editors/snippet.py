@@ -6,7 +6,7 @@ from pathlib import Path
 
 
 @dataclass(frozen=True)
-class Lines:
+class Snippet:
     """`comment` is what starts a comment in that file."""
 
     file: Path

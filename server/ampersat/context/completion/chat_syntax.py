@@ -8,7 +8,7 @@ from collections.abc import Mapping
 from ampersat.chat.body import COMMANDS
 from ampersat.chat.cursor import Typing
 from ampersat.context.completion.option_help import KEYS, VALUES
-from ampersat.context.kind import Offer
+from ampersat.context.kind import Completion
 from ampersat.context.mentions import MODULES, kind_of
 from ampersat.errors import AmpersatError
 from ampersat.index.fuzzy.matcher import Matcher
@@ -21,42 +21,42 @@ _MODELS_FRESH_SECONDS = 60
 _SIGIL = re.compile(r"@([#:>$?!]|~(?![/\\]))?")
 
 
-def mention_offers(typed: str, scope: Scope, limit: int) -> list[Offer]:
+def complete_mention(typed: str, scope: Scope, limit: int) -> list[Completion]:
     """`typed` starts with its `@`."""
     found = _SIGIL.match(typed)
     sigil = (found and found[1]) or ""
     rest = typed[1 + len(sigil) :]
     try:
-        offers = list(kind_of(sigil).offers(rest, scope, limit if typed != "@" else _FILES_BEFORE_KINDS))
+        completions = list(kind_of(sigil).complete(rest, scope, limit if typed != "@" else _FILES_BEFORE_KINDS))
     except AmpersatError:
-        offers = []
+        completions = []
     if typed == "@":
         kinds = map(kind_of, filter(None, MODULES))
-        return offers + [Offer(f"@{k.sigil}", k.help, "keyword", f"@{k.sigil} {k.name}") for k in kinds]
+        return completions + [Completion(f"@{k.sigil}", k.help, "keyword", f"@{k.sigil} {k.name}") for k in kinds]
     # Such a mark usually ends the sentence. With a menu still open, the Enter after it would change the mention.
     if rest.endswith((*",;!?)'*", *"." * (sigil != "#"))):
-        return [offer for offer in offers if fold(rest.lstrip('"')) in fold(offer.text)]
-    return offers
+        return [completion for completion in completions if fold(rest.lstrip('"')) in fold(completion.text)]
+    return completions
 
 
-def command_offers(typed: str) -> list[Offer]:
+def complete_command(typed: str) -> list[Completion]:
     """A command that is typed in full is offered no more, so that Enter ends its line."""
     names = {**COMMANDS, "compact fast": "Summarise the older turns without a model."}
     if typed[1:] in names:
         return []
-    return [Offer(f"/{name}", names[name], "keyword") for name in sorted(names) if name.startswith(typed[1:])]
+    return [Completion(f"/{name}", names[name], "keyword") for name in sorted(names) if name.startswith(typed[1:])]
 
 
-def option_offers(typing: Typing, scope: Scope, limit: int) -> list[Offer]:
+def complete_option(typing: Typing, scope: Scope, limit: int) -> list[Completion]:
     if typing.what == "key":
         keys = (key for key in KEYS if key not in typing.taken and key.startswith(typing.text.lower()))
-        return [Offer(f"{key}: ", KEYS[key], "keyword", key) for key in keys]
+        return [Completion(f"{key}: ", KEYS[key], "keyword", key) for key in keys]
     try:
         values = {name: about for name, about in _values(typing.key, scope).items() if name not in typing.taken}
     except AmpersatError:
         return []
     names = Matcher(values).search(typing.text, limit) if typing.text else list(values)
-    return [Offer(name, values[name]) for name in names]
+    return [Completion(name, values[name]) for name in names]
 
 
 def _values(key: str, scope: Scope) -> Mapping[str, str]:
@@ -65,7 +65,7 @@ def _values(key: str, scope: Scope) -> Mapping[str, str]:
     if key == "agent":
         from ampersat.context.rules.agents import agents
 
-        return {name: scope.workspace.roots.label(path) for name, path in agents(scope.project).items()}
+        return {name: scope.workspace.roots.relpath(path) for name, path in agents(scope.project).items()}
     return VALUES.get(key, {})
 
 

@@ -8,10 +8,10 @@ from pathlib import Path
 
 from ampersat import tokens
 from ampersat.chat.mentions import write_mention
-from ampersat.code.definitions import TYPABLE, dotted, landmarks
-from ampersat.context.completion.recent_files import at_hand
+from ampersat.code.definitions import TYPABLE, dotted, outline_of
+from ampersat.context.completion.recent_files import recent_files
 from ampersat.context.completion.typed_path import entries, mention_of, unquoted
-from ampersat.context.kind import Offer
+from ampersat.context.kind import Completion
 from ampersat.errors import AmpersatError
 from ampersat.index.fuzzy.costs import by_word_starts, is_opaque, spelled
 from ampersat.index.fuzzy.matcher import Matcher
@@ -24,12 +24,12 @@ from ampersat.workspace.roots import Roots
 FIRST_BATCH_SECONDS = 0.2
 _BYTES_PER_TOKEN = 4
 _FILES_BEFORE_FOLDERS = 5
-_MOST_FOLDERS = 3
+_MAX_FOLDERS = 3
 _LINES = re.compile(r"(?::\d|#L?\d)[\dL:-]*\Z|(?<!:):\Z")
 _NAME = re.compile(r"(?P<path>.+?)(?:#|::)(?P<name>[^/]*)")
 
 
-def offers(typed: str, scope: Scope, limit: int) -> list[Offer]:
+def complete_file(typed: str, scope: Scope, limit: int) -> list[Completion]:
     """`typed` follows the `@`. Someone who is typing line numbers is offered nothing."""
     path = unquoted(typed)
     if not path:
@@ -38,18 +38,18 @@ def offers(typed: str, scope: Scope, limit: int) -> list[Offer]:
         return []
     if (inside := _NAME.fullmatch(path)) and (found := _names(inside["path"], inside["name"], scope, limit)):
         return found
-    return [_offer(label, scope) for label in _labels(path, scope, limit)]
+    return [_completion(relpath, scope) for relpath in _relpaths(path, scope, limit)]
 
 
-def _for_nothing(scope: Scope, limit: int) -> list[Offer]:
+def _for_nothing(scope: Scope, limit: int) -> list[Completion]:
     scope.project.paths.start()
-    known = at_hand(scope)
-    top = [label for label in entries("", scope, limit).starting if label not in known]
-    return [_offer(label, scope, known.get(label, "")) for label in [*known, *top][:limit]]
+    known = recent_files(scope)
+    top = [relpath for relpath in entries("", scope, limit).starting if relpath not in known]
+    return [_completion(relpath, scope, known.get(relpath, "")) for relpath in [*known, *top][:limit]]
 
 
-def _labels(path: str, scope: Scope, limit: int) -> list[str]:
-    """A folder's label ends with a slash."""
+def _relpaths(path: str, scope: Scope, limit: int) -> list[str]:
+    """A folder's relpath ends with a slash."""
     index = scope.project.paths
     on_disk = entries(path, scope, limit)
     if not on_disk.typed_folder:
@@ -58,62 +58,62 @@ def _labels(path: str, scope: Scope, limit: int) -> list[str]:
     if on_disk.typed_folder:
         ordered = [*on_disk.starting, *matches, *on_disk.similar]
     else:
-        files = [*_at_hand_matching(path, scope), *matches]
-        folders = [f"{label}/" for label in index.search_folders(path, _MOST_FOLDERS) if _begins(label, path)]
+        files = [*_recent_matching(path, scope), *matches]
+        folders = [f"{relpath}/" for relpath in index.search_folders(path, _MAX_FOLDERS) if _begins(relpath, path)]
         ordered = [*files[:_FILES_BEFORE_FOLDERS], *folders, *files[_FILES_BEFORE_FOLDERS:]]
         ordered += on_disk.starting if not index.ready else ()
-    exact = [label for label in (*on_disk.exact, *ordered) if _is_exactly(label, path)]
-    by_stem = [label for label in ordered if _is_exactly(stem_and_extension(label)[0], path)]
+    exact = [relpath for relpath in (*on_disk.exact, *ordered) if _is_exactly(relpath, path)]
+    by_stem = [relpath for relpath in ordered if _is_exactly(stem_and_extension(relpath)[0], path)]
     return list(dict.fromkeys([*exact, *by_stem, *ordered]))[:limit]
 
 
-def _at_hand_matching(typed: str, scope: Scope) -> Iterable[str]:
+def _recent_matching(typed: str, scope: Scope) -> Iterable[str]:
     wanted = letters(typed) if "/" not in typed else ""
-    names = ((label, spelled(label.rpartition("/")[2])) for label in (at_hand(scope) if wanted else ()))
-    return (label for label, name in names if by_word_starts(wanted, name) is not None)
+    names = ((relpath, spelled(relpath.rpartition("/")[2])) for relpath in (recent_files(scope) if wanted else ()))
+    return (relpath for relpath, name in names if by_word_starts(wanted, name) is not None)
 
 
-def _begins(label: str, typed: str) -> bool:
-    return f"/{fold(typed)}" in f"/{fold(label)}"[-len(label.rpartition("/")[2]) - len(typed) :]
+def _begins(relpath: str, typed: str) -> bool:
+    return f"/{fold(typed)}" in f"/{fold(relpath)}"[-len(relpath.rpartition("/")[2]) - len(typed) :]
 
 
-def _is_exactly(label: str, typed: str) -> bool:
-    return f"/{fold(label)}".endswith(f"/{fold(typed)}") and not label.endswith("/")
+def _is_exactly(relpath: str, typed: str) -> bool:
+    return f"/{fold(relpath)}".endswith(f"/{fold(typed)}") and not relpath.endswith("/")
 
 
-def _offer(label: str, scope: Scope, why: str = "") -> Offer:
-    if label.endswith("/"):
-        return Offer(mention_of(label), "folder", "folder")
-    return Offer(mention_of(label), ", ".join(filter(None, (why, _rough_cost(label, scope)))), "file")
+def _completion(relpath: str, scope: Scope, why: str = "") -> Completion:
+    if relpath.endswith("/"):
+        return Completion(mention_of(relpath), "folder", "folder")
+    return Completion(mention_of(relpath), ", ".join(filter(None, (why, _rough_cost(relpath, scope)))), "file")
 
 
-def _rough_cost(label: str, scope: Scope) -> str:
+def _rough_cost(relpath: str, scope: Scope) -> str:
     """From the size alone. The exact cost comes with the preview, for one item at a time."""
-    path, refused = _placed(scope.workspace.gate, scope.workspace.roots, label)
+    path, refused = _placed(scope.workspace.gate, scope.workspace.roots, relpath)
     if refused:
         return "denied"
     try:
         size = len(buffer.text) if (buffer := scope.workspace.editor.at(path)) else os.stat(path).st_size
     except OSError:
         return ""
-    if is_opaque(label) or label.endswith((".pdf", ".ipynb")):
+    if is_opaque(relpath) or relpath.endswith((".pdf", ".ipynb")):
         return f"{tokens.brief(size)} bytes"
     return f"~{tokens.brief(round(size * scope.model.scale / _BYTES_PER_TOKEN))} tokens"
 
 
 @functools.lru_cache(maxsize=4096)
-def _placed(gate: Gate, roots: Roots, label: str) -> tuple[Path, bool]:
-    path = Path.home() / label[2:] if label.startswith("~/") else Path(os.path.abspath(roots.path(label)))
+def _placed(gate: Gate, roots: Roots, relpath: str) -> tuple[Path, bool]:
+    path = Path.home() / relpath[2:] if relpath.startswith("~/") else Path(os.path.abspath(roots.path(relpath)))
     return path, gate.refusal(path) is not None
 
 
-def _names(typed: str, name: str, scope: Scope, limit: int) -> list[Offer]:
+def _names(typed: str, name: str, scope: Scope, limit: int) -> list[Completion]:
     """The definitions or sections of the file that `typed` names, or else matches best."""
     roots = scope.workspace.roots
-    paths = locate(typed, scope.project) or [roots.path(label) for label in scope.project.paths.search(typed, 1)]
+    paths = locate(typed, scope.project) or [roots.path(relpath) for relpath in scope.project.paths.search(typed, 1)]
     try:
         file = scope.workspace.read(paths[0], typed=True) if paths else None
-        marks = landmarks(file, scope) if file else ()
+        marks = outline_of(file, scope) if file else ()
     except AmpersatError:
         return []
     if not file:
@@ -128,6 +128,6 @@ def _names(typed: str, name: str, scope: Scope, limit: int) -> list[Offer]:
             else (mark.first, mark.last)
         )
         size = tokens.brief(round(len(file.between(mark.first, mark.last)) * scope.model.scale / _BYTES_PER_TOKEN))
-        text = write_mention(file.label, lines=lines, name=mark.name)
-        found.append(Offer(text, f"~{size} tokens  {mark.signature}", "symbol", f"#{mark.name}"))
+        text = write_mention(file.relpath, lines=lines, name=mark.name)
+        found.append(Completion(text, f"~{size} tokens  {mark.signature}", "symbol", f"#{mark.name}"))
     return found

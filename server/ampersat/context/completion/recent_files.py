@@ -13,27 +13,27 @@ from ampersat.project.project import Project
 from ampersat.project.scope import Scope
 from ampersat.workspace.roots import is_chat
 
-_MOST_OPEN = 20
-_MOST_MENTIONS = 20
+_MAX_OPEN = 20
+_MAX_MENTIONS = 20
 _OTHER_CHATS = 3
 _CHAT_BYTES = 100_000
 _FRESH_SECONDS = 2
 
 
-def at_hand(scope: Scope) -> dict[str, str]:
+def recent_files(scope: Scope) -> dict[str, str]:
     """Labels, each with why it is here. Only files in the roots count."""
     roots = scope.workspace.roots
-    opened = (buffer.path for buffer in scope.workspace.editor.shown()[:_MOST_OPEN] if buffer.path)
-    found = {roots.label(path): "open" for path in opened if roots.holding(path) and ".git" not in path.parts}
-    typed = tuple(itertools.islice(_targets(scope.chat), _MOST_MENTIONS))
-    for label in _mentioned(scope.project, typed, int(time.monotonic() / _FRESH_SECONDS)):
-        found.setdefault(label, "mentioned")
+    opened = (buffer.path for buffer in scope.workspace.editor.shown()[:_MAX_OPEN] if buffer.path)
+    found = {roots.relpath(path): "open" for path in opened if roots.holding(path) and ".git" not in path.parts}
+    typed = tuple(itertools.islice(_targets(scope.chat), _MAX_MENTIONS))
+    for relpath in _mentioned(scope.project, typed, int(time.monotonic() / _FRESH_SECONDS)):
+        found.setdefault(relpath, "mentioned")
     return found
 
 
 def _targets(chat: Chat, *, draft: bool = False) -> Iterator[tuple[str, ...]]:
     """For each file mention, latest first, the paths that it may mean."""
-    for message in reversed(chat.messages[-2 * _MOST_MENTIONS :]):
+    for message in reversed(chat.messages[-2 * _MAX_MENTIONS :]):
         if message.role == "user" and (draft or message is not chat.draft):
             for mention in reversed(message.body.mentions):
                 if not mention.sigil:
@@ -44,19 +44,19 @@ def _targets(chat: Chat, *, draft: bool = False) -> Iterator[tuple[str, ...]]:
 def _mentioned(project: Project, typed: tuple[tuple[str, ...], ...], _moment: int) -> list[str]:
     """A fresh chat has no mentions yet, so those of the latest unnamed chats follow its own."""
     others = (targets for chat in _latest_chats(project) for targets in _targets(chat, draft=True))
-    roots, labels = project.workspace.roots, []
-    for targets in itertools.islice(itertools.chain(typed, others), _MOST_MENTIONS):
+    roots, relpaths = project.workspace.roots, []
+    for targets in itertools.islice(itertools.chain(typed, others), _MAX_MENTIONS):
         paths = (path for target in targets for path in locate(target, project) if os.path.isfile(path))
-        endings = (roots.path(label) for target in targets for label in _only(project, target))
+        endings = (roots.path(relpath) for target in targets for relpath in _only(project, target))
         path = next(itertools.chain(paths, endings), None)
         if path and roots.holding(path) and not is_chat(path.name):
-            labels.append(roots.label(path))
-    return labels
+            relpaths.append(roots.relpath(path))
+    return relpaths
 
 
 def _only(project: Project, ending: str) -> list[str]:
-    labels = project.paths.ending_with(ending) if "." in ending and project.paths.ready else []
-    return labels if len(labels) == 1 else []
+    relpaths = project.paths.ending_with(ending) if "." in ending and project.paths.ready else []
+    return relpaths if len(relpaths) == 1 else []
 
 
 def _latest_chats(project: Project) -> Iterator[Chat]:

@@ -4,10 +4,10 @@ import difflib
 import itertools
 from collections.abc import Iterator
 
-from ampersat.code.definitions import MOST_OF_ONE_NAME, Meaning, dotted, grouped, meanings, spelling
+from ampersat.code.definitions import MAX_OF_ONE_NAME, Overloads, dotted, find_definitions, grouped, spelling
 from ampersat.code.resolving import Resolver
 from ampersat.code.symbol_view import SymbolView, symbol_view
-from ampersat.context.kind import Offer
+from ampersat.context.kind import Completion
 from ampersat.index.fuzzy.matcher import Matcher
 from ampersat.index.symbols import symbol_names
 from ampersat.index.symbols.centrality import central
@@ -18,47 +18,47 @@ _SUGGESTIONS = 3
 _LIKENESS = 0.7
 
 
-def offers(typed: str, scope: Scope, limit: int) -> list[Offer]:
+def complete_symbol(typed: str, scope: Scope, limit: int) -> list[Completion]:
     with symbol_view(scope) as view:
         found = itertools.islice(_matching(view, dotted(typed), limit), limit)
-        return [_offer(view, meaning) for meaning in found]
+        return [_completion(view, meaning) for meaning in found]
 
 
-def similar(view: SymbolView, name: str) -> list[Meaning]:
+def similar(view: SymbolView, name: str) -> list[Overloads]:
     """An inherited member first, then like names, then the same last name elsewhere."""
     owner, _, last = name.rpartition(".")
-    owners = meanings(view, owner)[:_SUGGESTIONS] if owner else []
+    owners = find_definitions(view, owner)[:_SUGGESTIONS] if owner else []
     if inherited := grouped({member for each in owners if (member := Resolver(view).member(each[0], last))}):
         return inherited
     queries = dict.fromkeys(filter(None, (name, last, last[: len(last) // 2 + 1], owner and f"{owner}.{last[:1]}")))
     names = dict.fromkeys(each for query in queries for each in _names(view, query, 20, wait=True))
 
-    def likeness(other: str) -> float:
+    def similarity(other: str) -> float:
         ending = ".".join(other.split(".")[-name.count(".") - 1 :])
         pairs = (name, ending), (last, other.rpartition(".")[2])
         return sum(difflib.SequenceMatcher(None, a.lower(), b.lower()).ratio() for a, b in pairs) / 2
 
-    near = sorted((other for other in names if likeness(other) >= _LIKENESS), key=likeness, reverse=True)
+    near = sorted((other for other in names if similarity(other) >= _LIKENESS), key=similarity, reverse=True)
     return list(itertools.islice((meaning for other in near for meaning in _exactly(view, other)), _SUGGESTIONS))
 
 
-def _offer(view: SymbolView, meaning: Meaning) -> Offer:
-    label, definition = meaning[0].label, meaning[0].definition
-    return Offer(view.once(spelling, meaning[0]), f"{label}:{definition.line}  {definition.signature}", "symbol")
+def _completion(view: SymbolView, meaning: Overloads) -> Completion:
+    relpath, definition = meaning[0].relpath, meaning[0].definition
+    return Completion(view.once(spelling, meaning[0]), f"{relpath}:{definition.line}  {definition.signature}", "symbol")
 
 
-def _matching(view: SymbolView, query: str, limit: int) -> Iterator[Meaning]:
-    exact = meanings(view, query) if query and not query.endswith(".") else []
+def _matching(view: SymbolView, query: str, limit: int) -> Iterator[Overloads]:
+    exact = find_definitions(view, query) if query and not query.endswith(".") else []
     (owner, _, last), active = query.rpartition("."), _active(view)
 
-    def is_in_owner(meaning: Meaning) -> bool:
+    def is_in_owner(meaning: Overloads) -> bool:
         """What stands before the dot may be a file or a folder."""
-        return f".{owner.lower()}." in f".{meaning[0].label.lower().replace('/', '.')}"
+        return f".{owner.lower()}." in f".{meaning[0].relpath.lower().replace('/', '.')}"
 
-    def nearest_first(namesakes: list[Meaning]) -> list[Meaning]:
-        return sorted(namesakes, key=lambda meaning: (not is_in_owner(meaning), meaning[0].label not in active))
+    def nearest_first(namesakes: list[Overloads]) -> list[Overloads]:
+        return sorted(namesakes, key=lambda meaning: (not is_in_owner(meaning), meaning[0].relpath not in active))
 
-    def like(typed: str) -> Iterator[Meaning]:
+    def like(typed: str) -> Iterator[Overloads]:
         for name in _names(view, typed, limit, wait=view.scope.settling):
             yield from nearest_first(_exactly(view, name))
 
@@ -67,21 +67,21 @@ def _matching(view: SymbolView, query: str, limit: int) -> Iterator[Meaning]:
     for meaning in itertools.chain(
         nearest_first(exact)[: limit // 2 + 1], placed if owner and last else (), like(query), exact
     ):
-        if (key := (meaning[0].label, meaning[0].definition.qualified)) not in seen:
+        if (key := (meaning[0].relpath, meaning[0].definition.qualified)) not in seen:
             seen.add(key)
             yield meaning
 
 
 def _active(view: SymbolView) -> list[str]:
-    """The label of the file that the user was last in, if there is one."""
+    """The relpath of the file that the user was last in, if there is one."""
     workspace = view.scope.workspace
-    return [workspace.roots.label(buffer.path) for buffer in workspace.editor.shown()[:1] if buffer.path]
+    return [workspace.roots.relpath(buffer.path) for buffer in workspace.editor.shown()[:1] if buffer.path]
 
 
 def _names(view: SymbolView, query: str, limit: int, *, wait: bool) -> list[str]:
     """Names that start as typed come first. Among equals, open files beat source files, which beat tests and fields."""
-    labels = (*_active(view), *view.unsaved)
-    nearby = {d.qualified: None for label in labels for d in view.parsed(label).definitions if not d.local}
+    relpaths = (*_active(view), *view.unsaved)
+    nearby = {d.qualified: None for relpath in relpaths for d in view.parsed(relpath).definitions if not d.local}
     major, minor = symbol_names.search(view.scope.project.catalog, query, limit, wait=wait)
     if not query and view.scope.project.catalog.ready:
         major = [each.qualified for each in central(view.scope.project.catalog, view.db)[:limit]]
@@ -102,7 +102,7 @@ def _plain(name: str) -> str:
     return name.rpartition(".")[2].lower().replace("_", "") or name[-1:].strip(".")
 
 
-def _exactly(view: SymbolView, qualified: str) -> list[Meaning]:
+def _exactly(view: SymbolView, qualified: str) -> list[Overloads]:
     parent, _, name = qualified.rpartition(".")
-    found = [s for s in view.defined(name, parent, MOST_OF_ONE_NAME) if s.definition.parent == parent]
+    found = [s for s in view.defined(name, parent, MAX_OF_ONE_NAME) if s.definition.parent == parent]
     return grouped([s for s in found if s.definition.kind not in SECONDARY] or found)

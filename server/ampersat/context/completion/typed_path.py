@@ -16,7 +16,7 @@ from ampersat.project.locate import locate
 from ampersat.project.scope import Scope
 
 MAX_ENTRIES = 20_000
-_MOST_MATCHED = 300
+_MAX_MATCHED = 300
 _QUOTED = re.compile(r'"((?:[^"]|"")*)"?(.*)|“([^”]*)”?(.*)')
 
 
@@ -37,10 +37,10 @@ def unquoted(typed: str) -> str:
     return "".join(found.groups(default="")).replace('""', '"') if found else typed
 
 
-def mention_of(label: str, sigil: str = "") -> str:
-    """Here a label that starts with `~/` is in the home folder, since it was typed so."""
-    mention = write_mention(label, sigil=sigil)
-    return mention.replace("./~/", "~/", 1) if label.startswith("~/") else mention
+def mention_of(relpath: str, sigil: str = "") -> str:
+    """Here a relpath that starts with `~/` is in the home folder, since it was typed so."""
+    mention = write_mention(relpath, sigil=sigil)
+    return mention.replace("./~/", "~/", 1) if relpath.startswith("~/") else mention
 
 
 def entries(typed: str, scope: Scope, limit: int, *, only_folders: bool = False) -> Entries:
@@ -49,11 +49,11 @@ def entries(typed: str, scope: Scope, limit: int, *, only_folders: bool = False)
     folder, name = typed[:at], fold(typed[at:])
     roots = scope.workspace.roots
     if not folder and name and scope.project.paths.ready:
-        return Entries(tuple(roots.label(path) for path in locate(typed, scope.project) if not os.path.isdir(path)))
+        return Entries(tuple(roots.relpath(path) for path in locate(typed, scope.project) if not os.path.isdir(path)))
     paths = [p for p in locate(folder, scope.project) if os.path.isdir(p)] if folder else [r.path for r in roots.all]
     listed: list[tuple[str, str, bool]] = []
     for path in paths:
-        prefix = roots.label(path / "_")[:-1] if roots.holding(path) else folder.replace("\\", "/")
+        prefix = roots.relpath(path / "_")[:-1] if roots.holding(path) else folder.replace("\\", "/")
         # Where only a few letters are typed, nobody is after what git ignores.
         known = None if folder else scope.project.paths.children(prefix)
         found = _listed(known, prefix) if known else _on_disk(path)
@@ -64,8 +64,8 @@ def entries(typed: str, scope: Scope, limit: int, *, only_folders: bool = False)
     starting = [entry for entry in listed if fold(entry[0]).startswith(name)]
     starting.sort(key=lambda entry: (entry[0][0] == ".", entry[2], len(entry[0]) if name else 0, entry[0].lower()))
     return Entries(
-        tuple(label for other, label, is_folder in starting if not is_folder and len(other) == len(name)),
-        tuple(label for _, label, _ in starting[:limit]),
+        tuple(relpath for other, relpath, is_folder in starting if not is_folder and len(other) == len(name)),
+        tuple(relpath for _, relpath, _ in starting[:limit]),
         _similar(name, listed, limit) if folder and name and len(starting) < limit else (),
         typed_folder=bool(folder and paths),
         outside=bool(paths) and not any(map(roots.holding, paths)),
@@ -73,8 +73,8 @@ def entries(typed: str, scope: Scope, limit: int, *, only_folders: bool = False)
 
 
 def _listed(children: tuple[Sequence[str], Sequence[str]], prefix: str) -> list[tuple[str, bool]]:
-    labels = itertools.islice(itertools.chain(*children), MAX_ENTRIES)
-    return [(label[len(prefix) :].rstrip("/"), label.endswith("/")) for label in labels]
+    relpaths = itertools.islice(itertools.chain(*children), MAX_ENTRIES)
+    return [(relpath[len(prefix) :].rstrip("/"), relpath.endswith("/")) for relpath in relpaths]
 
 
 def _on_disk(folder: Path) -> list[tuple[str, bool]]:
@@ -89,5 +89,5 @@ def _on_disk(folder: Path) -> list[tuple[str, bool]]:
 def _similar(name: str, listed: list[tuple[str, str, bool]], limit: int) -> tuple[str, ...]:
     wanted = letters(name)
     close = (entry for entry in listed if LCSseq.similarity(wanted, fold(entry[0])) >= len(wanted) - (len(wanted) > 3))
-    labels = {other: label for other, label, _ in itertools.islice(close, _MOST_MATCHED)}
-    return tuple(labels[other] for other in Matcher(labels).search(name, limit))
+    relpaths = {other: relpath for other, relpath, _ in itertools.islice(close, _MAX_MATCHED)}
+    return tuple(relpaths[other] for other in Matcher(relpaths).search(name, limit))

@@ -36,11 +36,11 @@ class Note:
     def attachment(self, file: File, text: str | None = None) -> Attachment:
         """The note, or that `text` from it."""
         attributes = (("name", self.name), ("of", "user" if self.of_the_user else "project"))
-        label = f"~{self.name}" if self.of_the_user else file.label
+        label = f"~{self.name}" if self.of_the_user else file.relpath
         if text is not None or self.of_the_user:
-            return Attachment("note", label, text or file.text, attributes, None if self.of_the_user else file.label)
+            return Attachment("note", label, text or file.text, attributes, None if self.of_the_user else file.relpath)
         total = len(file.lines)
-        return Attachment("note", label, file.text, attributes, file.label, (1, total) if total else None, total)
+        return Attachment("note", label, file.text, attributes, file.relpath, (1, total) if total else None, total)
 
 
 def notes(project: Project) -> list[Note]:

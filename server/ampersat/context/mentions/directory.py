@@ -8,7 +8,7 @@ from ampersat.chat.mentions import Candidate, Mention, write_mention
 from ampersat.context.attachment import Attachment
 from ampersat.context.completion.files import FIRST_BATCH_SECONDS
 from ampersat.context.completion.typed_path import entries, mention_of, unquoted
-from ampersat.context.kind import Kind, Offer, Reading, unresolved
+from ampersat.context.kind import Completion, Kind, Reading, unresolved
 from ampersat.errors import AmpersatError, DeniedError, UnreadableError
 from ampersat.index.paths.tree import Tree
 from ampersat.notice import Fix, Notice
@@ -18,7 +18,7 @@ from ampersat.wording import counted
 from ampersat.workspace.roots import Roots
 
 MAX_ENTRIES = 500
-_MOST_IN_A_SUBFOLDER = 60
+_MAX_IN_A_SUBFOLDER = 60
 _SUGGESTIONS = 3
 
 
@@ -26,9 +26,9 @@ def read(mention: Mention, scope: Scope) -> Reading:
     for candidate in _candidates(mention):
         found = [path for path in locate(candidate.target, scope.project) if os.path.isdir(path)]
         if len(found) > 1:
-            labels = [_label(path, scope) for path in found]
-            message = f"{candidate.target} could be {', '.join(labels)}; choose one"
-            return unresolved(candidate.length, message, *map(_fix, labels))
+            relpaths = [_relpath(path, scope) for path in found]
+            message = f"{candidate.target} could be {', '.join(relpaths)}; choose one"
+            return unresolved(candidate.length, message, *map(_fix, relpaths))
         if found:
             try:
                 return _listing(candidate.length, found[0], scope)
@@ -37,16 +37,16 @@ def read(mention: Mention, scope: Scope) -> Reading:
     return _missing(mention.likeliest, scope)
 
 
-def offers(typed: str, scope: Scope, limit: int) -> list[Offer]:
+def complete(typed: str, scope: Scope, limit: int) -> list[Completion]:
     path, index = unquoted(typed).replace("\\", "/"), scope.project.paths
     index.wait_briefly(FIRST_BATCH_SECONDS)
     on_disk = entries(path, scope, limit, only_folders=True)
     whole = [path] if on_disk.typed_folder and path.endswith("/") else []
     if not path:
         whole = [root.prefix or "./" for root in scope.workspace.roots.all]
-    matches = [] if on_disk.outside else [f"{label}/" for label in index.search_folders(path.rstrip("/"), limit)]
-    labels = dict.fromkeys([*whole, *on_disk.starting, *matches, *on_disk.similar])
-    return [Offer(mention_of(label, ":"), _size(label, scope), "folder") for label in list(labels)[:limit]]
+    matches = [] if on_disk.outside else [f"{relpath}/" for relpath in index.search_folders(path.rstrip("/"), limit)]
+    relpaths = dict.fromkeys([*whole, *on_disk.starting, *matches, *on_disk.similar])
+    return [Completion(mention_of(relpath, ":"), _size(relpath, scope), "folder") for relpath in list(relpaths)[:limit]]
 
 
 def _candidates(mention: Mention) -> Iterator[Candidate]:
@@ -54,8 +54,8 @@ def _candidates(mention: Mention) -> Iterator[Candidate]:
     return (c for c in mention.candidates() if mention.quoted or not c.target.endswith("."))
 
 
-def _size(label: str, scope: Scope) -> str:
-    children = scope.project.paths.children("" if label == "./" else label)
+def _size(relpath: str, scope: Scope) -> str:
+    children = scope.project.paths.children("" if relpath == "./" else relpath)
     return _counted(len(children[1]), len(children[0])) if children else ""
 
 
@@ -64,43 +64,43 @@ def _counted(files: int, folders: int) -> str:
     return ", ".join(counts) or "empty"
 
 
-def _label(folder: Path, scope: Scope) -> str:
-    return scope.workspace.roots.label(folder / "_")[:-1] or "./"
+def _relpath(folder: Path, scope: Scope) -> str:
+    return scope.workspace.roots.relpath(folder / "_")[:-1] or "./"
 
 
-def _fix(label: str) -> Fix:
-    mention = write_mention(label, sigil=":")
+def _fix(relpath: str) -> Fix:
+    mention = write_mention(relpath, sigil=":")
     return Fix(f"Change to {mention}", mention)
 
 
 def _missing(candidate: Candidate, scope: Scope) -> Reading:
     if files := locate(candidate.target, scope.project):
-        mention = write_mention(scope.workspace.roots.label(files[0]))
+        mention = write_mention(scope.workspace.roots.relpath(files[0]))
         message = f"{candidate.target} is a file; {mention} sends it"
         return unresolved(candidate.length, message, Fix(f"Change to {mention}", mention))
     if scope.settling:
         scope.project.paths.wait()
-    near = [f"{label}/" for label in scope.project.paths.search_folders(candidate.target.rstrip("/"), _SUGGESTIONS)]
+    near = [f"{relpath}/" for relpath in scope.project.paths.search_folders(candidate.target.rstrip("/"), _SUGGESTIONS)]
     advice = f"did you mean {near[0]}?" if near else "it is sent as plain text"
     return unresolved(candidate.length, f"{candidate.target} is no folder in this project; {advice}", *map(_fix, near))
 
 
 def _listing(length: int, typed: Path, scope: Scope) -> Reading:
-    folder, label = scope.workspace.admit(typed, typed=True), _label(typed, scope)
+    folder, relpath = scope.workspace.admit(typed, typed=True), _relpath(typed, scope)
     # A pattern such as `.ssh/` matches only what is inside the folder.
     if reason := next(filter(None, (scope.workspace.gate.refusal(path / "_") for path in (typed, folder))), None):
-        raise DeniedError(f"{label} is not listed: {reason}")
+        raise DeniedError(f"{relpath} is not listed: {reason}")
     if not os.access(folder, os.R_OK):
-        raise UnreadableError(f"{label} cannot be read; check its permissions")
+        raise UnreadableError(f"{relpath} cannot be read; check its permissions")
     shown, left_out, denied = _explore(folder, scope)
     text = "".join(_lines("", shown, left_out, 0)) or "(empty)\n"
     notices = []
     if left_out:
-        message = f"{label} is too large to list in full; mention a folder in it to see the rest"
+        message = f"{relpath} is too large to list in full; mention a folder in it to see the rest"
         notices.append(Notice("cut", message, "info"))
     if denied:
-        notices.append(Notice("denied", f"the listing of {label} leaves out {denied} denied", "info"))
-    attachment = Attachment("directory", label, text, (("path", label),))
+        notices.append(Notice("denied", f"the listing of {relpath} leaves out {denied} denied", "info"))
+    attachment = Attachment("directory", relpath, text, (("path", relpath),))
     return Reading(length, attachments=(attachment,), notices=tuple(notices), about="Names only, without contents.")
 
 
@@ -117,9 +117,9 @@ def _explore(folder: Path, scope: Scope) -> tuple[dict[str, list[str]], dict[str
         prefix = next(reversed(tree.folders))
         if prefix in wanted:
             wanted.remove(prefix)
-            labels = [*tree.folders[prefix].folders, *tree.folders[prefix].files]
-            most = min(room, _MOST_IN_A_SUBFOLDER) if prefix else room
-            head, rest = labels[:most], labels[most:]
+            relpaths = [*tree.folders[prefix].folders, *tree.folders[prefix].files]
+            most = min(room, _MAX_IN_A_SUBFOLDER) if prefix else room
+            head, rest = relpaths[:most], relpaths[most:]
             refusal = scope.workspace.gate.refusal
             shown[prefix] = [each for each in head if not refusal(folder / (each + "_" * each.endswith("/")))]
             denied, room = denied + len(head) - len(shown[prefix]), room - len(head)
@@ -133,12 +133,12 @@ def _explore(folder: Path, scope: Scope) -> tuple[dict[str, list[str]], dict[str
 
 
 def _lines(prefix: str, shown: Mapping[str, list[str]], left_out: Mapping[str, str], depth: int) -> Iterator[str]:
-    for label in shown.get(prefix, ()):
-        name = label[len(prefix) :].replace("\n", "\\n").replace("\r", "\\r")
+    for relpath in shown.get(prefix, ()):
+        name = relpath[len(prefix) :].replace("\n", "\\n").replace("\r", "\\r")
         yield f"{'  ' * depth}{name}\n"
-        yield from _lines(label, shown, left_out, depth + 1)
+        yield from _lines(relpath, shown, left_out, depth + 1)
     if prefix in left_out:
         yield f"{'  ' * depth}[... {left_out[prefix]} omitted ...]\n"
 
 
-KIND = Kind(":", "directory", "A folder's listing, without contents", read, offers, of_the_project=True)
+KIND = Kind(":", "directory", "A folder's listing, without contents", read, complete, of_the_project=True)

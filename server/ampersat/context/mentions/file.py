@@ -8,10 +8,10 @@ from pathlib import Path
 
 from ampersat import tokens
 from ampersat.chat.mentions import Candidate, Mention, spellings, write_mention
-from ampersat.code.definitions import landmarks, named
+from ampersat.code.definitions import named, outline_of
 from ampersat.context.attachment import Attachment, excerpt
-from ampersat.context.completion.files import offers
-from ampersat.context.kind import Kind, Place, Reading, unresolved
+from ampersat.context.completion.files import complete_file
+from ampersat.context.kind import Kind, Location, Reading, unresolved
 from ampersat.errors import BinaryError, DeniedError, UnreadableError
 from ampersat.notice import Fix, Notice
 from ampersat.project.locate import locate
@@ -51,19 +51,19 @@ def read_text(path: Path, scope: Scope) -> File:
 
 
 def _by_ending(target: str, scope: Scope) -> list[Path]:
-    labels = next(filter(None, map(scope.project.paths.ending_with, spellings(target))), [])
-    return [path for path in map(scope.workspace.roots.path, labels[:50]) if os.path.lexists(path)]
+    relpaths = next(filter(None, map(scope.project.paths.ending_with, spellings(target))), [])
+    return [path for path in map(scope.workspace.roots.path, relpaths[:50]) if os.path.lexists(path)]
 
 
-def _written(candidate: Candidate, label: str) -> Fix:
-    mention = write_mention(label, lines=candidate.lines, name=candidate.name or "")
+def _written(candidate: Candidate, relpath: str) -> Fix:
+    mention = write_mention(relpath, lines=candidate.lines, name=candidate.name or "")
     return Fix(f"Change to {mention}", mention)
 
 
 def _ambiguous(candidate: Candidate, paths: list[Path], scope: Scope) -> Reading:
-    labels = [scope.workspace.roots.label(path) for path in paths]
-    some = ", ".join(labels[:_SUGGESTIONS]) + (" and more" if labels[_SUGGESTIONS:] else "")
-    fixes = (_written(candidate, label) for label in labels[:10])
+    relpaths = [scope.workspace.roots.relpath(path) for path in paths]
+    some = ", ".join(relpaths[:_SUGGESTIONS]) + (" and more" if relpaths[_SUGGESTIONS:] else "")
+    fixes = (_written(candidate, relpath) for relpath in relpaths[:10])
     return unresolved(candidate.length, f"{candidate.target} could be {some}; choose one", *fixes)
 
 
@@ -73,27 +73,29 @@ def _missing(mention: Mention, scope: Scope, *, listed: bool) -> Reading:
         return Reading(whole.length, "text")
     candidate = next((c for c in reversed(list(mention.places())) if c.length == whole.length), whole)
     if folders := locate(candidate.target, scope.project):
-        listing = write_mention(f"{scope.workspace.roots.label(folders[0]).rstrip('/') or '.'}/", sigil=":")
+        listing = write_mention(f"{scope.workspace.roots.relpath(folders[0]).rstrip('/') or '.'}/", sigil=":")
         message = f"{candidate.target} is a folder; {listing} sends its listing"
         return unresolved(candidate.length, message, Fix(f"Change to {listing}", listing))
     near = _similar(candidate.target, scope) if listed or scope.project.paths.ready else []
     advice = f"did you mean {near[0]}?" if near else "it is sent as plain text"
     message = f"{candidate.target} is no file in this project; {advice}"
-    return unresolved(candidate.length, message, *(_written(candidate, label) for label in near))
+    return unresolved(candidate.length, message, *(_written(candidate, relpath) for relpath in near))
 
 
 def _similar(target: str, scope: Scope) -> list[str]:
     path = target.replace("\\", "/")
     name = path.rpartition("/")[2]
     queries = dict.fromkeys(query for query in (path, name, _EXTENSION.sub("", name)) if query)
-    labels = dict.fromkeys(label for query in queries for label in scope.project.paths.search(query[:200], 10))
+    relpaths = dict.fromkeys(relpath for query in queries for relpath in scope.project.paths.search(query[:200], 10))
 
-    def likeness(label: str) -> float:
-        ending = "/".join(label.split("/")[-path.count("/") - 1 :])
-        pairs = (path, ending), (name, label.rpartition("/")[2])
+    def similarity(relpath: str) -> float:
+        ending = "/".join(relpath.split("/")[-path.count("/") - 1 :])
+        pairs = (path, ending), (name, relpath.rpartition("/")[2])
         return sum(difflib.SequenceMatcher(None, a.lower(), b.lower()).ratio() for a, b in pairs) / 2
 
-    return [label for label in sorted(labels, key=likeness, reverse=True) if likeness(label) > 0.6][:_SUGGESTIONS]
+    return [relpath for relpath in sorted(relpaths, key=similarity, reverse=True) if similarity(relpath) > 0.6][
+        :_SUGGESTIONS
+    ]
 
 
 def _read_one(candidate: Candidate, path: Path, scope: Scope) -> Reading:
@@ -109,7 +111,7 @@ def _read_one(candidate: Candidate, path: Path, scope: Scope) -> Reading:
     reading = _definitions(candidate, file, scope) if candidate.name else _lines(candidate, file, scope)
     if file.guessed:
         guess = (
-            f"{file.label} is not UTF-8 and was read as {file.guessed}, which is a guess; save it as UTF-8 to be sure"
+            f"{file.relpath} is not UTF-8 and was read as {file.guessed}, which is a guess; save it as UTF-8 to be sure"
         )
         reading = replace(reading, notices=(*reading.notices, Notice("encoding", guess, "info")))
     return reading
@@ -121,41 +123,43 @@ def _image(candidate: Candidate, path: Path, scope: Scope) -> Reading | None:
     image = load_image(scope.workspace.read_bytes(path, typed=True))
     if image is None:
         return None
-    label = scope.workspace.roots.label(path)
+    relpath = scope.workspace.roots.relpath(path)
     if not scope.model.vision:
         advice = "choose a model that can, or set vision = true for its provider"
-        return unresolved(candidate.length, f"{label} is an image and {scope.model.id} cannot see; {advice}")
-    attachment = Attachment("image", label, "", (("size", f"{image.width}x{image.height}"),), path=label, image=image)
-    return Reading(candidate.length, attachments=(attachment,), place=Place(path))
+        return unresolved(candidate.length, f"{relpath} is an image and {scope.model.id} cannot see; {advice}")
+    attachment = Attachment(
+        "image", relpath, "", (("size", f"{image.width}x{image.height}"),), path=relpath, image=image
+    )
+    return Reading(candidate.length, attachments=(attachment,), location=Location(path))
 
 
 def _lines(candidate: Candidate, file: File, scope: Scope) -> Reading:
     total = len(file.lines)
     first, last = candidate.lines or (1, total)
     if candidate.lines and first > last:
-        turned = _written(replace(candidate, lines=(max(last, 1), first)), file.label)
+        turned = _written(replace(candidate, lines=(max(last, 1), first)), file.relpath)
         return unresolved(
             candidate.length, f"the range {first}-{last} runs backwards; put the lower line first", turned
         )
     if candidate.lines and (first > total or last < 1):
         asked = f"{first}-{last}" if first != last else str(first)
         where = "past its end" if last else "before its first line, which is 1"
-        whole = _written(replace(candidate, lines=None), file.label)
-        return unresolved(candidate.length, f"{file.label} has {total} lines; {asked} is {where}", whole)
+        whole = _written(replace(candidate, lines=None), file.relpath)
+        return unresolved(candidate.length, f"{file.relpath} has {total} lines; {asked} is {where}", whole)
     attachment = _outlined(excerpt(file, max(first, 1), last), file, scope)
-    return Reading(candidate.length, attachments=(attachment,), place=Place(file.path, max(first, 1)))
+    return Reading(candidate.length, attachments=(attachment,), location=Location(file.path, max(first, 1)))
 
 
 def _definitions(candidate: Candidate, file: File, scope: Scope) -> Reading:
     name = candidate.name or ""
     if found := named(file, name, scope):
         attachments = tuple(_outlined(excerpt(file, mark.first, mark.last), file, scope) for mark in found)
-        return Reading(candidate.length, attachments=attachments, place=Place(file.path, found[0].first))
-    names = {mark.name.rpartition(".")[2].lower(): mark.name for mark in landmarks(file, scope)}
+        return Reading(candidate.length, attachments=attachments, location=Location(file.path, found[0].first))
+    names = {mark.name.rpartition(".")[2].lower(): mark.name for mark in outline_of(file, scope)}
     near = [names[n] for n in difflib.get_close_matches(name.rpartition(".")[2].lower(), names, _SUGGESTIONS)]
-    fixes = [_written(replace(candidate, name=other), file.label) for other in (*near, "")]
+    fixes = [_written(replace(candidate, name=other), file.relpath) for other in (*near, "")]
     advice = f"did you mean {near[0]}?" if near else "name its lines instead"
-    return unresolved(candidate.length, f"{file.label} has no definition or section {name}; {advice}", *fixes)
+    return unresolved(candidate.length, f"{file.relpath} has no definition or section {name}; {advice}", *fixes)
 
 
 def _outlined(attachment: Attachment, file: File, scope: Scope) -> Attachment:
@@ -164,7 +168,7 @@ def _outlined(attachment: Attachment, file: File, scope: Scope) -> Attachment:
     if not attachment.lines or tokens.count(attachment.text) < roomy:
         return attachment
     first, last = attachment.lines
-    return replace(attachment, outline=tuple(m for m in landmarks(file, scope) if first <= m.first <= last))
+    return replace(attachment, outline=tuple(m for m in outline_of(file, scope) if first <= m.first <= last))
 
 
-KIND = Kind("", "file", "A file, some of its lines, or a definition in it", read, offers, of_the_project=True)
+KIND = Kind("", "file", "A file, some of its lines, or a definition in it", read, complete_file, of_the_project=True)

@@ -5,13 +5,13 @@ import re
 import unicodedata
 
 from ampersat.chat.mentions import Mention, spellings, write_mention
-from ampersat.context.kind import Kind, Offer, Place, Reading, unresolved
+from ampersat.context.kind import Completion, Kind, Location, Reading, unresolved
 from ampersat.context.memory.notes import Note, notes, read_notes
 from ampersat.context.memory.recall import keywords, recall
 from ampersat.errors import DeniedError, UnreadableError
 from ampersat.notice import Fix, Notice
 from ampersat.project.scope import Scope
-from ampersat.wording import counted, shortened, some
+from ampersat.wording import counted, list_some, shortened
 
 MAX_MATCHES = 10
 
@@ -41,7 +41,7 @@ def _by_name(length: int, named: list[Note], scope: Scope) -> Reading:
     if not read:
         return unresolved(length, f"the note {named[0].name} is empty; write in {named[0].path}")
     attachments = tuple(note.attachment(file) for note, file in read)
-    return Reading(length, attachments=attachments, place=Place(read[0][0].path))
+    return Reading(length, attachments=attachments, location=Location(read[0][0].path))
 
 
 def _by_words(length: int, words: str, known: list[Note], scope: Scope) -> Reading:
@@ -51,7 +51,7 @@ def _by_words(length: int, words: str, known: list[Note], scope: Scope) -> Readi
     if not found:
         names = difflib.get_close_matches(words.lower(), dict.fromkeys(note.name for note in known))
         near = [write_mention(name, sigil="~") for name in names]
-        advice = f"did you mean {near[0]}?" if near else f"the notes are {some([note.name for note in known])}"
+        advice = f"did you mean {near[0]}?" if near else f"the notes are {list_some([note.name for note in known])}"
         fixes = (Fix(f"Change to {text}", text) for text in near)
         return unresolved(length, f"no note is named {shortened(words)} or holds those words; {advice}", *fixes)
     if found[MAX_MATCHES:]:
@@ -59,20 +59,20 @@ def _by_words(length: int, words: str, known: list[Note], scope: Scope) -> Readi
             Notice("cut", f"{len(found)} notes match and the best {MAX_MATCHES} are sent; add a word", "info")
         )
     attachments = tuple(each.note.attachment(each.file, each.text) for each in found[:MAX_MATCHES])
-    about = f"{counted(len(found), 'matching note')}: {some([each.note.name for each in found])}"
+    about = f"{counted(len(found), 'matching note')}: {list_some([each.note.name for each in found])}"
     return Reading(
-        length, attachments=attachments, notices=tuple(notices), place=Place(found[0].note.path), about=about
+        length, attachments=attachments, notices=tuple(notices), location=Location(found[0].note.path), about=about
     )
 
 
-def _offers(typed: str, scope: Scope, limit: int) -> list[Offer]:
+def _complete(typed: str, scope: Scope, limit: int) -> list[Completion]:
     """By name, then by content, then by a name with a slip in it."""
     wanted = _folded(typed.strip('"'))
     texts = {note.name: file.text for note, file in reversed(read_notes(scope)[0])}
     names = sorted(texts, key=lambda name: (not _folded(name).startswith(wanted), wanted not in _folded(name), name))
     found = [name for name in names if wanted in _folded(name) or wanted in _folded(texts[name])]
     return [
-        Offer(write_mention(name, sigil="~"), shortened(texts[name].lstrip("# \n")))
+        Completion(write_mention(name, sigil="~"), shortened(texts[name].lstrip("# \n")))
         for name in (found or difflib.get_close_matches(wanted, names))[:limit]
     ]
 
@@ -81,4 +81,4 @@ def _folded(text: str) -> str:
     return unicodedata.normalize("NFC", text).casefold()
 
 
-KIND = Kind("~", "memory", "A memory note, by its name or its words", _read, _offers)
+KIND = Kind("~", "memory", "A memory note, by its name or its words", _read, _complete)

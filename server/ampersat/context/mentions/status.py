@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 
 from ampersat.chat.mentions import Mention
 from ampersat.context.attachment import Attachment
-from ampersat.context.kind import Kind, Offer, Reading, unresolved
+from ampersat.context.kind import Completion, Kind, Reading, unresolved
 from ampersat.context.mentions import status_editor, status_git
 from ampersat.context.sources.environment import describe
 from ampersat.errors import AmpersatError, UnreadableError
@@ -16,7 +16,7 @@ from ampersat.project.scope import Scope
 from ampersat.wording import shortened
 
 _FORM = re.compile(r"(?P<name>[A-Za-z]+)(?::(?P<ref>.+))?")
-_MOST_TRIES = 4
+_MAX_TRIES = 4
 
 
 @dataclass(frozen=True)
@@ -47,7 +47,7 @@ STATUSES = {
 
 def _read(mention: Mention, scope: Scope) -> Reading:
     failure = None
-    for length, name, ref in _forms(mention)[:_MOST_TRIES]:
+    for length, name, ref in _forms(mention)[:_MAX_TRIES]:
         try:
             return replace(STATUSES[name].read(scope, ref), length=length)
         except status_git.UnknownRefError as error:
@@ -86,18 +86,20 @@ def _unknown(mention: Mention) -> Reading:
     return unresolved(typed.length, f"{shortened(name)} is no status; {advice}", *fixes)
 
 
-def _offers(typed: str, scope: Scope, limit: int) -> list[Offer]:
+def _complete(typed: str, scope: Scope, limit: int) -> list[Completion]:
     name, colon, ref = typed.partition(":")
     name = name.lower()
     if colon:
-        return _ref_offers(name, ref, scope)[:limit] if name in STATUSES and STATUSES[name].ref_help else []
+        return _complete_ref(name, ref, scope)[:limit] if name in STATUSES and STATUSES[name].ref_help else []
     names = [other for other in STATUSES if other.startswith(name)] or difflib.get_close_matches(name, STATUSES)
-    offers = [Offer(f"@${other}", STATUSES[other].help, "keyword") for other in names]
-    offers += (Offer(f"@${other}:", about, "keyword") for other in names if (about := STATUSES[other].ref_help))
-    return offers[:limit]
+    completions = [Completion(f"@${other}", STATUSES[other].help, "keyword") for other in names]
+    completions += (
+        Completion(f"@${other}:", about, "keyword") for other in names if (about := STATUSES[other].ref_help)
+    )
+    return completions[:limit]
 
 
-def _ref_offers(name: str, typed: str, scope: Scope) -> list[Offer]:
+def _complete_ref(name: str, typed: str, scope: Scope) -> list[Completion]:
     """A ref is found by any part of its name, and a commit by its subject too."""
     try:
         checkout = status_git.checkout_of(scope)
@@ -110,7 +112,7 @@ def _ref_offers(name: str, typed: str, scope: Scope) -> list[Offer]:
     known = commits + named if name == "commit" else named + commits
     found = [(ref, subject) for ref, subject in known if wanted in ref.lower() or ref in subjects]
     found.sort(key=lambda pair: (pair[0].lower() != wanted, not pair[0].lower().startswith(wanted)))
-    return [Offer(f"@${name}:{before}{dots}{ref}", shortened(subject)) for ref, subject in found if "`" not in ref]
+    return [Completion(f"@${name}:{before}{dots}{ref}", shortened(subject)) for ref, subject in found if "`" not in ref]
 
 
-KIND = Kind("$", "status", "Git status, diffs and commits, or the editor's state", _read, _offers)
+KIND = Kind("$", "status", "Git status, diffs and commits, or the editor's state", _read, _complete)

@@ -5,14 +5,14 @@ from dataclasses import replace
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
-from ampersat.context.attachment import Attachment, Part, excerpt
-from ampersat.context.kind import Place, Reading
+from ampersat.context.attachment import Attachment, AttachmentPart, excerpt
+from ampersat.context.kind import Location, Reading
 from ampersat.decoding import with_line_feeds
 from ampersat.errors import DeniedError, UnreadableError
 from ampersat.notice import Notice
 from ampersat.project.scope import Scope
 from ampersat.readers.documents.convert import read_document
-from ampersat.wording import counted, shortened, some
+from ampersat.wording import counted, list_some, shortened
 from ampersat.workspace.buffers import Problem
 from ampersat.workspace.files import File
 from ampersat.workspace.roots import is_chat, real
@@ -34,15 +34,17 @@ def problems(scope: Scope, ref: str) -> Reading:
             scope.workspace.admit(path, typed=True)
             allowed.add(path)
         except DeniedError:
-            denied.append(scope.workspace.roots.label(path))
+            denied.append(scope.workspace.roots.relpath(path))
     wanted = sorted((p for p in reported if p.path in allowed), key=lambda p: (_rank(p), p.path, p.line))
     groups = itertools.groupby(wanted[:MAX_PROBLEMS], key=lambda problem: problem.path)
     parts = [_problems_in(path, list(group), scope) for path, group in groups]
     notices = []
     if denied:
-        notices.append(Notice("denied", f"problems in {some(denied)} are left out: denied, or outside the project"))
+        notices.append(
+            Notice("denied", f"problems in {list_some(denied)} are left out: denied, or outside the project")
+        )
     if rest := wanted[MAX_PROBLEMS:]:
-        parts.append(Part("$problems", f"[... {counted(len(rest), 'more problem')} omitted ...]\n"))
+        parts.append(AttachmentPart("$problems", f"[... {counted(len(rest), 'more problem')} omitted ...]\n"))
         notices.append(Notice("cut", f"only the first {MAX_PROBLEMS} of {len(wanted):,} problems are sent", "info"))
     text = "".join(part.text for part in parts) or "The editor reports no problems.\n"
     attachment = Attachment("problems", "$problems", text, parts=tuple(parts))
@@ -62,9 +64,9 @@ def selection(scope: Scope, ref: str) -> Reading:
     # Part of a secret is not known for one, so where the masks took anything the masked lines go instead.
     if around.strip() == text.strip() or (text.strip() not in around and "[masked: " in file.text):
         text = around
-    attachment = Attachment("selection", f"{file.label}:{lines}", gate.mask(text), (("lines", lines),), file.label)
-    place = Place(chosen.path, chosen.first) if chosen.path else None
-    return Reading(0, attachments=(attachment,), place=place, about=f"selected in {attachment.label}")
+    attachment = Attachment("selection", f"{file.relpath}:{lines}", gate.mask(text), (("lines", lines),), file.relpath)
+    location = Location(chosen.path, chosen.first) if chosen.path else None
+    return Reading(0, attachments=(attachment,), location=location, about=f"selected in {attachment.label}")
 
 
 def open_files(scope: Scope, ref: str) -> Reading:
@@ -86,7 +88,7 @@ def open_files(scope: Scope, ref: str) -> Reading:
             notices += Reading.failed(0, error).notices
     if wanted[MAX_OPEN_FILES:]:
         notices.append(Notice("cut", f"only the latest {MAX_OPEN_FILES} of {len(wanted)} open files are sent", "info"))
-    about = some([attachment.label for attachment in attachments])
+    about = list_some([attachment.label for attachment in attachments])
     return Reading(0, "read" if attachments else "denied", tuple(attachments), tuple(notices), about=about)
 
 
@@ -115,8 +117,8 @@ def _rank(problem: Problem) -> int:
     return _SEVERITIES.index(problem.severity) if problem.severity in _SEVERITIES else len(_SEVERITIES)
 
 
-def _problems_in(path: Path, found: list[Problem], scope: Scope) -> Part:
-    label = scope.workspace.roots.label(real(path))
+def _problems_in(path: Path, found: list[Problem], scope: Scope) -> AttachmentPart:
+    relpath = scope.workspace.roots.relpath(real(path))
     try:
         lines = scope.workspace.read(path, typed=True).lines
     except UnreadableError:
@@ -124,7 +126,7 @@ def _problems_in(path: Path, found: list[Problem], scope: Scope) -> Part:
     text = ""
     for problem in found:
         source = f" ({problem.source})" if problem.source else ""
-        text += f"{label}:{problem.line}: {problem.severity}: {with_line_feeds(problem.message).strip()}{source}\n"
+        text += f"{relpath}:{problem.line}: {problem.severity}: {with_line_feeds(problem.message).strip()}{source}\n"
         if 0 < problem.line <= len(lines) and lines[problem.line - 1].strip():
             text += f"    {shortened(lines[problem.line - 1], 200)}\n"
-    return Part(label, text)
+    return AttachmentPart(relpath, text)

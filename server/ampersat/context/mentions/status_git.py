@@ -5,14 +5,14 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
-from ampersat.context.attachment import Attachment, Part
+from ampersat.context.attachment import Attachment, AttachmentPart
 from ampersat.context.kind import Reading
 from ampersat.errors import UnreadableError
 from ampersat.index.roles import Role, role_of
 from ampersat.notice import Notice
 from ampersat.project.scope import Scope
-from ampersat.readers.git.checkout import Checkout, Diff, Patch
-from ampersat.wording import counted, some
+from ampersat.readers.git.checkout import Checkout, Diff, GitPatch
+from ampersat.wording import counted, list_some
 from ampersat.workspace.git import git
 from ampersat.workspace.roots import is_chat
 
@@ -47,7 +47,7 @@ def recent_commits(checkout: Checkout) -> list[tuple[str, str]]:
 
 
 def status(scope: Scope, ref: str) -> Reading:
-    checkout, label = checkout_of(scope), scope.workspace.roots.label
+    checkout, relpath = checkout_of(scope), scope.workspace.roots.relpath
     branch, entries = checkout.status()
     if branch.startswith("HEAD (no branch)"):
         branch = f"detached at {checkout.tree('HEAD')[:10]}"
@@ -56,8 +56,8 @@ def status(scope: Scope, ref: str) -> Reading:
         if checkout.refuses(entry.path) or checkout.refuses(entry.before):
             denied.append(entry.path)
         elif not is_chat(entry.path.name):
-            before = f"{label(entry.before)} -> " if entry.before else ""
-            lines.append(f"{entry.code} {before}{label(entry.path)}{'/' if entry.path.is_dir() else ''}")
+            before = f"{relpath(entry.before)} -> " if entry.before else ""
+            lines.append(f"{entry.code} {before}{relpath(entry.path)}{'/' if entry.path.is_dir() else ''}")
     more = [f"[... {counted(len(lines) - MAX_ENTRIES, 'more file')} omitted ...]"] if lines[MAX_ENTRIES:] else []
     body = [*lines[:MAX_ENTRIES], *more, *_withheld(denied)] or ["nothing to commit"]
     attachment = Attachment("git_status", "$git", "".join(f"{line}\n" for line in (f"branch: {branch}", *body)))
@@ -83,7 +83,9 @@ def diff(scope: Scope, ref: str) -> Reading:
         return _reading(checkout.diff(base, _commit(checkout, end)), f"$diff:{ref}", f"changes in {ref}", scope)
     changes = checkout.diff(_merge_base(checkout, ref, "HEAD") if ref else checkout.tree("HEAD"))
     new = (entry.path for entry in checkout.status("all")[1] if entry.code == "??")
-    names = [scope.workspace.roots.label(path) for path in new if not is_chat(path.name) and not checkout.refuses(path)]
+    names = [
+        scope.workspace.roots.relpath(path) for path in new if not is_chat(path.name) and not checkout.refuses(path)
+    ]
     what = f"changes since this branch left {ref}" if ref else "uncommitted changes"
     return _reading(changes, f"$diff:{ref}" if ref else "$diff", what, scope, untracked=names)
 
@@ -110,8 +112,10 @@ def _reading(
         remarks.append("[the project is one folder of its repository, and changes outside it are omitted]")
     notices = _denied(changes.denied, scope)
     if untracked:
-        remarks.append(f"[new files that git does not track, so not shown: {some(list(untracked), 50)}]")
-        advice = f"git does not track {some(list(untracked))}, so the diff only names them; mention or `git add` them"
+        remarks.append(f"[new files that git does not track, so not shown: {list_some(list(untracked), 50)}]")
+        advice = (
+            f"git does not track {list_some(list(untracked))}, so the diff only names them; mention or `git add` them"
+        )
         notices += (Notice("untracked", advice, "hint"),)
     if not changes.patches:
         remarks.append(f"[no {what}]")
@@ -119,15 +123,17 @@ def _reading(
     opening = message + "".join(f"{remark}\n" for remark in remarks)
     generated = _generated(changes.patches, scope.project.root)
     wanted = sorted(changes.patches, key=lambda patch: patch.path in generated)
-    files = [Part(scope.workspace.roots.label(patch.path), patch.text) for patch in wanted]
+    files = [AttachmentPart(scope.workspace.roots.relpath(patch.path), patch.text) for patch in wanted]
     if large := [part.name for part in files if part.text.endswith(" bytes of changes omitted ...]\n")]:
-        notices += (Notice("cut", f"the changes to {some(large)} are too large to send; mention their lines instead"),)
-    parts = (Part(label, opening), *files) if opening else tuple(files)
+        notices += (
+            Notice("cut", f"the changes to {list_some(large)} are too large to send; mention their lines instead"),
+        )
+    parts = (AttachmentPart(label, opening), *files) if opening else tuple(files)
     attachment = Attachment("diff", label, "".join(part.text for part in parts), (("of", what),), parts=parts)
     return Reading(0, attachments=(attachment,), notices=notices, about=f"{what} · {counted(len(files), 'file')}")
 
 
-def _generated(patches: Sequence[Patch], root: Path) -> set[Path]:
+def _generated(patches: Sequence[GitPatch], root: Path) -> set[Path]:
     """By the usual names and marks, or by `linguist-generated` in .gitattributes."""
     if len(patches) < 2:
         return set()
@@ -169,8 +175,8 @@ def _denied(paths: Sequence[Path], scope: Scope) -> tuple[Notice, ...]:
     if not paths:
         return ()
     reason = scope.workspace.gate.refusal(paths[0]) or "it was renamed from a denied file"
-    labels = [scope.workspace.roots.label(path) for path in paths]
-    return (Notice("denied", f"{some(labels)} {'is' if len(paths) == 1 else 'are'} left out: {reason}"),)
+    relpaths = [scope.workspace.roots.relpath(path) for path in paths]
+    return (Notice("denied", f"{list_some(relpaths)} {'is' if len(paths) == 1 else 'are'} left out: {reason}"),)
 
 
 def _named_lines(text: str) -> list[tuple[str, str]]:

@@ -4,19 +4,19 @@ import re
 from dataclasses import replace
 
 from ampersat.chat.mentions import Candidate, Mention
-from ampersat.code.definitions import Meaning, dotted, landmark, meanings, spelling
+from ampersat.code.definitions import Overloads, dotted, find_definitions, outline_entry, spelling
 from ampersat.code.symbol_view import SymbolView, is_ready, symbol_view
-from ampersat.code.usages import Usage, Usages, usages
+from ampersat.code.usages import SymbolUse, SymbolUses, usages
 from ampersat.context.attachment import Attachment, excerpt
-from ampersat.context.completion.symbols import offers, similar
-from ampersat.context.kind import Kind, Place, Reading, unresolved
+from ampersat.context.completion.symbols import complete_symbol, similar
+from ampersat.context.kind import Kind, Location, Reading, unresolved
 from ampersat.index.symbols.parsed import SECONDARY, Definition
 from ampersat.notice import Fix
 from ampersat.project.scope import Scope
 
-MOST_USAGES = 8
+MAX_USAGES = 8
 CONTEXT_LINES = 2
-MOST_FIXES = 30
+MAX_FIXES = 30
 _NAMED_IN_MESSAGE = 3
 _LONGEST_CONTEXT_LINE = 400
 _NAME = re.compile(r"[\w$~#](?:->|[\w$.:#~\\-]){0,400}(?<![.:#~>\\-])[?!=]?")
@@ -31,7 +31,7 @@ def read(mention: Mention, scope: Scope) -> Reading:
         return Reading(likeliest.length, "pending", about="The project is still being indexed.")
     with symbol_view(scope) as view:
         for candidate in candidates:
-            if len(found := meanings(view, candidate.target)) > 1:
+            if len(found := find_definitions(view, candidate.target)) > 1:
                 return _ambiguous(view, candidate, found)
             if found and (reading := _sent(view, candidate, found[0])):
                 return reading
@@ -48,9 +48,9 @@ def _candidates(mention: Mention) -> list[Candidate]:
     return [plain[length] for length in sorted(plain, reverse=True)]
 
 
-def _sent(view: SymbolView, candidate: Candidate, meaning: Meaning) -> Reading | None:
+def _sent(view: SymbolView, candidate: Candidate, meaning: Overloads) -> Reading | None:
     """The file is read and parsed afresh, since the index may be a moment behind it."""
-    file, qualified = view.read(meaning[0].label), meaning[0].definition.qualified
+    file, qualified = view.read(meaning[0].relpath), meaning[0].definition.qualified
     parsed = view.scope.project.catalog.parsed(file).definitions if file else ()
     definitions = [d for d in parsed if d.qualified == qualified]
     if not file or not definitions:
@@ -63,14 +63,14 @@ def _sent(view: SymbolView, candidate: Candidate, meaning: Meaning) -> Reading |
         inner = (d for d in parsed if first < d.first <= last and d.kind != "field" and d.qualified != qualified)
         attributes = (("name", qualified),) if sent else (("name", qualified), ("usages", counted))
         attachment = excerpt(file, first, last, "definition")
-        sent.append(replace(attachment, attributes=attributes, outline=tuple(map(landmark, inner))))
+        sent.append(replace(attachment, attributes=attributes, outline=tuple(map(outline_entry, inner))))
     for usage, first, last in shown:
         where = (("in", usage.within.qualified),) if usage.within else ()
         doubt = () if usage.sure else (("match", "name only"),)
         sent.append(replace(excerpt(usage.file, first, last, "usage"), attributes=(*where, *doubt)))
     line = min(definitions, key=_is_prototype).line
-    about = f"Defined in {file.label}:{line}. Usages: {counted}."
-    return Reading(candidate.length, attachments=tuple(sent), place=Place(file.path, line), about=about)
+    about = f"Defined in {file.relpath}:{line}. Usages: {counted}."
+    return Reading(candidate.length, attachments=tuple(sent), location=Location(file.path, line), about=about)
 
 
 def _is_prototype(definition: Definition) -> bool:
@@ -88,25 +88,25 @@ def _joined(spans: list[tuple[int, int]]) -> list[tuple[int, int]]:
     return joined
 
 
-def _shown(found: tuple[Usage, ...]) -> tuple[list[tuple[Usage, int, int]], int]:
+def _shown(found: tuple[SymbolUse, ...]) -> tuple[list[tuple[SymbolUse, int, int]], int]:
     """The lines to send for each chosen usage, and how many usages they hold. No line goes twice."""
-    shown: list[tuple[Usage, int, int]] = []
+    shown: list[tuple[SymbolUse, int, int]] = []
     taken: set[tuple[str, int]] = set()
     for usage in found:
-        if len(shown) < MOST_USAGES and (usage.file.label, usage.line) not in taken:
+        if len(shown) < MAX_USAGES and (usage.file.relpath, usage.line) not in taken:
             first, last = _edge(usage, -1, taken), _edge(usage, 1, taken)
-            taken.update((usage.file.label, line) for line in range(first, last + 1))
+            taken.update((usage.file.relpath, line) for line in range(first, last + 1))
             shown.append((usage, first, last))
-    return shown, sum((usage.file.label, usage.line) in taken for usage in found)
+    return shown, sum((usage.file.relpath, usage.line) in taken for usage in found)
 
 
-def _edge(usage: Usage, step: int, taken: set[tuple[str, int]]) -> int:
+def _edge(usage: SymbolUse, step: int, taken: set[tuple[str, int]]) -> int:
     """Context stops at a blank line, and at the ends of the function around the usage."""
     lines, within = usage.file.lines, usage.within
     first, last = (within.first, within.last) if within and within.first <= usage.line else (1, len(lines))
     edge = usage.line
     for line in range(edge + step, edge + step * (CONTEXT_LINES + 1), step):
-        if not first <= line <= min(last, len(lines)) or (usage.file.label, line) in taken:
+        if not first <= line <= min(last, len(lines)) or (usage.file.relpath, line) in taken:
             break
         if not 0 < len(lines[line - 1].strip()) <= _LONGEST_CONTEXT_LINE:
             break
@@ -114,28 +114,28 @@ def _edge(usage: Usage, step: int, taken: set[tuple[str, int]]) -> int:
     return edge
 
 
-def _counted(used: Usages, shown: int) -> str:
+def _counted(used: SymbolUses, shown: int) -> str:
     if not used.found and not used.unread:
         return "none found"
-    files = len({usage.file.label for usage in used.found})
+    files = len({usage.file.relpath for usage in used.found})
     counted = f"{shown} shown of {len(used.found)} in {files} file{'s' * (files != 1)}"
     return f"{counted}; up to {used.unread} more files have it" if used.unread else counted
 
 
-def _fix(view: SymbolView, meaning: Meaning) -> Fix:
+def _fix(view: SymbolView, meaning: Overloads) -> Fix:
     text = spelling(view, meaning[0])
     return Fix(f"Change to {text} ({_place(meaning)})", text)
 
 
-def _place(meaning: Meaning) -> str:
-    return f"{meaning[0].label}:{meaning[0].definition.line}"
+def _place(meaning: Overloads) -> str:
+    return f"{meaning[0].relpath}:{meaning[0].definition.line}"
 
 
-def _ambiguous(view: SymbolView, candidate: Candidate, found: list[Meaning]) -> Reading:
-    fixes = [_fix(view, meaning) for meaning in found[:MOST_FIXES]]
+def _ambiguous(view: SymbolView, candidate: Candidate, found: list[Overloads]) -> Reading:
+    fixes = [_fix(view, meaning) for meaning in found[:MAX_FIXES]]
     some = ", ".join(f"{fix.text} ({_place(m)})" for fix, m in zip(fixes[:_NAMED_IN_MESSAGE], found, strict=False))
     more = " and others" if found[_NAMED_IN_MESSAGE:] else ""
-    count = len(found) if len(found) <= MOST_FIXES else f"over {MOST_FIXES}"
+    count = len(found) if len(found) <= MAX_FIXES else f"over {MAX_FIXES}"
     message = f"{candidate.target} has {count} definitions, so none is sent; choose from {some}{more}"
     return unresolved(candidate.length, message, *fixes)
 
@@ -147,4 +147,4 @@ def _missing(view: SymbolView, candidate: Candidate) -> Reading:
     return unresolved(candidate.length, f"{candidate.target} is not defined in this project{notes}; {advice}", *fixes)
 
 
-KIND = Kind("#", "symbol", "A definition and its usages", read, offers, of_the_project=True)
+KIND = Kind("#", "symbol", "A definition and its usages", read, complete_symbol, of_the_project=True)

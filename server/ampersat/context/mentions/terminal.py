@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from ampersat.chat.file import Chat
 from ampersat.chat.mentions import Mention
 from ampersat.context.attachment import Attachment
-from ampersat.context.kind import Kind, Offer, Reading, unresolved
+from ampersat.context.kind import Completion, Kind, Reading, unresolved
 from ampersat.decoding import decode, with_line_feeds
 from ampersat.errors import BinaryError
 from ampersat.notice import Fix, Notice
@@ -15,11 +15,11 @@ from ampersat.project.project import Project
 from ampersat.project.scope import Scope
 from ampersat.readers.documents.convert import document_text
 from ampersat.readers.terminal.printed_diffs import WITHHELD, without_denied
-from ampersat.readers.terminal.recording import GAP, Tape
+from ampersat.readers.terminal.recording import GAP, OutputBuffer
 from ampersat.readers.terminal.screen import clean
 from ampersat.store import terminal_logs
 from ampersat.wording import age, counted, shortened
-from ampersat.workspace.buffers import Captured
+from ampersat.workspace.buffers import CommandRun
 
 _NAME = re.compile(r"last|fail|[0-9]{1,6}")
 _RECORDER = re.compile(r"""ampersat(?:\.exe)?["']?\s+run\s""")
@@ -27,12 +27,12 @@ _SAME_RUN_SECONDS = 30
 _HOW = "run it as `ampersat run -- CMD`, or type `!CMD` on a line of the draft and choose Run"
 
 
-def commands(project: Project) -> list[Captured]:
+def commands(project: Project) -> list[CommandRun]:
     """The stored logs and what the editor captured, latest first, with their output cleaned."""
     logs = terminal_logs.load(project.store)
     roots = project.workspace.roots
 
-    def belongs(run: Captured) -> bool:
+    def belongs(run: CommandRun) -> bool:
         root = roots.holding(run.folder) if run.folder else None
         # The editor also sees `ampersat run`, which has stored the same run itself.
         logged = _RECORDER.search(run.command) and any(abs(x.ended_at - run.ended_at) < _SAME_RUN_SECONDS for x in logs)
@@ -100,10 +100,10 @@ def _read(mention: Mention, scope: Scope) -> Reading:
     return Reading(length, attachments=(attachment,), notices=tuple(notices), about=_about(run, scope))
 
 
-def _attachment(run: Captured, label: str, scope: Scope) -> Attachment:
+def _attachment(run: CommandRun, label: str, scope: Scope) -> Attachment:
     attributes = [("exit_code", "unknown" if run.exit_code is None else str(run.exit_code))]
     if run.folder and run.folder != scope.project.root:
-        attributes.append(("folder", scope.workspace.roots.label(run.folder)))
+        attributes.append(("folder", scope.workspace.roots.relpath(run.folder)))
     if run.note:
         attributes.append(("note", run.note))
     output = "[output not captured]" if run.output is None else run.output.strip("\n").rstrip() or "[no output]"
@@ -112,20 +112,20 @@ def _attachment(run: Captured, label: str, scope: Scope) -> Attachment:
     return Attachment("terminal", label, f"{prompt}{output}\n", tuple(attributes), ends=True)
 
 
-def _offers(typed: str, scope: Scope, limit: int) -> list[Offer]:
+def _complete(typed: str, scope: Scope, limit: int) -> list[Completion]:
     """A command is also found by any part of its text."""
     runs = commands(scope.project)
 
-    def each() -> Iterator[Offer]:
+    def each() -> Iterator[Completion]:
         for name in ("last", "fail", *map(str, range(2, len(runs) + 1))):
             run = _pick(name, runs)
             if name.startswith(typed.lower()) or (run and not typed.isdigit() and typed.lower() in run.command.lower()):
-                yield Offer(f"@>{name}", _about(run, scope) if run else "nothing recorded yet", "keyword")
+                yield Completion(f"@>{name}", _about(run, scope) if run else "nothing recorded yet", "keyword")
 
-    return sorted(each(), key=lambda offer: not offer.text.startswith(f"@>{typed}"))[:limit]
+    return sorted(each(), key=lambda completion: not completion.text.startswith(f"@>{typed}"))[:limit]
 
 
-def _about(run: Captured, scope: Scope) -> str:
+def _about(run: CommandRun, scope: Scope) -> str:
     ending = "exit code unknown" if run.exit_code is None else f"exit code {run.exit_code}"
     command = shortened(scope.workspace.gate.mask(run.command))
     return " · ".join(filter(None, [command, ending, age(run.ended_at), run.note]))
@@ -135,7 +135,7 @@ def _named(mention: Mention) -> tuple[int, str] | None:
     return next(((c.length, c.target.lower()) for c in mention.candidates() if _NAME.fullmatch(c.target.lower())), None)
 
 
-def _pick(name: str, runs: list[Captured]) -> Captured | None:
+def _pick(name: str, runs: list[CommandRun]) -> CommandRun | None:
     if name == "fail":
         return next((run for run in runs if run.exit_code), None)
     back = 1 if name == "last" else int(name)
@@ -143,12 +143,12 @@ def _pick(name: str, runs: list[Captured]) -> Captured | None:
 
 
 @functools.lru_cache(maxsize=64)
-def _cleaned(run: Captured) -> Captured:
+def _cleaned(run: CommandRun) -> CommandRun:
     if run.output is None:
         return run
-    tape = Tape()
-    tape.add(run.output.encode(errors="replace"))
-    return Captured(clean(run.command), tape.text(), run.exit_code, run.ended_at, run.folder, run.note)
+    buffer = OutputBuffer()
+    buffer.add(run.output.encode(errors="replace"))
+    return CommandRun(clean(run.command), buffer.text(), run.exit_code, run.ended_at, run.folder, run.note)
 
 
-KIND = Kind(">", "terminal", "A command's output: last, fail, or a number back", _read, _offers)
+KIND = Kind(">", "terminal", "A command's output: last, fail, or a number back", _read, _complete)

@@ -4,13 +4,13 @@ import re
 
 from ampersat.chat.file import Turn
 from ampersat.chat.mentions import Mention
-from ampersat.context.attachment import Attachment, Part
-from ampersat.context.kind import Kind, Offer, Reading, unresolved
+from ampersat.context.attachment import Attachment, AttachmentPart
+from ampersat.context.kind import Completion, Kind, Reading, unresolved
 from ampersat.errors import DeniedError, StoreError
 from ampersat.notice import Fix, Notice
 from ampersat.project.scope import Scope
 from ampersat.store import record_store
-from ampersat.store.records import Sent
+from ampersat.store.records import SentAttachment
 from ampersat.wording import counted, shortened
 
 
@@ -28,22 +28,25 @@ def _read(mention: Mention, scope: Scope) -> Reading:
         cause = f"this chat has {counted(len(turns), 'earlier turn')}, so there is no @?{back}; @?1 is the latest"
         return unresolved(typed.length, cause, Fix(f"Change to {nearest}", nearest))
     turn = turns[-back]
-    parts, notices = [Part(f"turn {turn.number}", _text(turn))], []
+    parts, notices = [AttachmentPart(f"turn {turn.number}", _text(turn))], []
     for sent in _attached(turn, scope):
         try:
-            for label in filter(None, (sent.path, *sent.names)):
-                scope.workspace.gate.check(scope.workspace.roots.path(label))
+            for relpath in filter(None, (sent.path, *sent.names)):
+                scope.workspace.gate.check(scope.workspace.roots.path(relpath))
         except DeniedError as error:
             notices.append(Notice("denied", str(error)))
         else:
             # Parts' names pass the gate again at each replay, so the files of a diff are named too.
-            parts += [Part(sent.path or sent.label, f"\n{sent.text}\n"), *(Part(name, "") for name in sent.names)]
+            parts += [
+                AttachmentPart(sent.path or sent.label, f"\n{sent.text}\n"),
+                *(AttachmentPart(name, "") for name in sent.names),
+            ]
     text, number = "".join(part.text for part in parts), str(turn.number)
     attachment = Attachment("turn", f"turn {number}", text, (("number", number),), parts=tuple(parts))
     return Reading(typed.length, attachments=(attachment,), notices=tuple(notices), about=_about(turn))
 
 
-def _attached(turn: Turn, scope: Scope) -> list[Sent]:
+def _attached(turn: Turn, scope: Scope) -> list[SentAttachment]:
     """What the turn's mentions sent at the time. A store that cannot be read is reported with the history."""
     try:
         records = record_store.load(scope.project.store, [turn.reply.id] if turn.reply and turn.reply.id else [])
@@ -57,10 +60,10 @@ def _text(turn: Turn) -> str:
     return f"User:\n{turn.message.body.words}\n\n{reply}\n"
 
 
-def _offers(typed: str, scope: Scope, limit: int) -> list[Offer]:
+def _complete(typed: str, scope: Scope, limit: int) -> list[Completion]:
     """A turn is also found by a word of its question."""
     return [
-        Offer(f"@?{back}", _about(turn))
+        Completion(f"@?{back}", _about(turn))
         for back, turn in enumerate(reversed(scope.chat.turns), 1)
         if (str(back).startswith(typed) if typed.isdigit() else typed.lower() in turn.message.body.words.lower())
     ][:limit]
@@ -70,4 +73,4 @@ def _about(turn: Turn) -> str:
     return f"turn {turn.number}: {shortened(turn.message.body.words)}"
 
 
-KIND = Kind("?", "turn", "An earlier turn in full, counted back", _read, _offers)
+KIND = Kind("?", "turn", "An earlier turn in full, counted back", _read, _complete)

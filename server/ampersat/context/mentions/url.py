@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from ampersat.chat.mentions import Mention
 from ampersat.context.attachment import Attachment
-from ampersat.context.kind import Kind, Offer, Reading, unresolved
+from ampersat.context.kind import Completion, Kind, Reading, unresolved
 from ampersat.errors import DeniedError, UnreadableError
 from ampersat.notice import Fix, Notice
 from ampersat.project.scope import Scope
@@ -14,30 +14,30 @@ from ampersat.settings.schema import Settings
 from ampersat.wording import age, shortened
 
 if TYPE_CHECKING:
-    from ampersat.readers.web.fetch import Page
+    from ampersat.readers.web.fetch import WebPage
 
 FETCH_COMMAND = "ampersat.fetch"
 HELD_SECONDS = 15 * 60
-_MOST_HELD = 32
+_MAX_HELD = 32
 _SCHEME = re.compile(r"([A-Za-z][\w+.-]*)://")
 _BARE_HOST = re.compile(r"(?:(?P<local>localhost|[\d.]{7,15}|\[[\da-f:]+\])|(?:[\w-]+\.)+\w{2,})(?::\d+)?(?:[/?#]|\Z)")
 _WRITTEN = re.compile(r"https?://[^\s<>`\"'()\[\]]*[\w/]")
 
 # What the user fetched to look at is what the send then uses.
-_held: dict[str, "Page"] = {}
+_held: dict[str, "WebPage"] = {}
 
 
-def fetch_now(url: str, settings: Settings) -> "Page":
+def fetch_now(url: str, settings: Settings) -> "WebPage":
     """The explicit action. It blocks, and raises an AmpersatError."""
     _held.pop(url, None)
     page = _fetch(url, settings)
-    for old in list(_held)[:-_MOST_HELD]:
+    for old in list(_held)[:-_MAX_HELD]:
         _held.pop(old, None)
     _held[url] = page
     return page
 
 
-def _fetch(url: str, settings: Settings) -> "Page":
+def _fetch(url: str, settings: Settings) -> "WebPage":
     _check_allowed(settings)
     from ampersat.readers.web.fetch import fetch
 
@@ -79,7 +79,7 @@ def _address(typed: str) -> str | None:
     return host and f"{'http' if host['local'] else 'https'}://{typed}"
 
 
-def _reading(length: int, page: "Page", *notices: Notice) -> Reading:
+def _reading(length: int, page: "WebPage", *notices: Notice) -> Reading:
     if page.cut:
         notices += (Notice("cut", "this page is very large, so only its start was fetched"),)
     attributes = (("url", page.url), *([("title", shortened(page.title, 200))] if page.title else []))
@@ -89,14 +89,14 @@ def _reading(length: int, page: "Page", *notices: Notice) -> Reading:
     )
 
 
-def _offers(typed: str, scope: Scope, limit: int) -> list[Offer]:
+def _complete(typed: str, scope: Scope, limit: int) -> list[Completion]:
     """The addresses that stand earlier in this chat, latest first."""
     earlier = _WRITTEN.findall(scope.chat.text[: scope.chat.draft.start][-200_000:])
     found = [url for url in dict.fromkeys(reversed(earlier)) if typed.lower() in url.lower()]
-    offers = [Offer(f"@!{url}", "From this chat") for url in found]
+    completions = [Completion(f"@!{url}", "From this chat") for url in found]
     if "https://".startswith(typed) and typed != "https://":
-        offers.append(Offer("@!https://", "Any page; it is fetched when you send", "keyword"))
-    return offers[:limit]
+        completions.append(Completion("@!https://", "Any page; it is fetched when you send", "keyword"))
+    return completions[:limit]
 
 
-KIND = Kind("!", "url", "A web page as Markdown, fetched when you send", _read, _offers)
+KIND = Kind("!", "url", "A web page as Markdown, fetched when you send", _read, _complete)

@@ -5,14 +5,14 @@ from collections.abc import Generator
 from dataclasses import dataclass
 
 from ampersat.context.attachment import Attachment, excerpt
-from ampersat.context.rules.effects import Effects
+from ampersat.context.rules.effects import RuleEffects
 from ampersat.errors import DeniedError, ModelError, SettingsError, StoreError, UnreadableError
 from ampersat.index.build.staleness import digest_of
 from ampersat.index.search.passages import LONGEST, cut
 from ampersat.index.search.query import Query
-from ampersat.index.search.ranking import Leaning, Lookup, Order, Ranked, rank
+from ampersat.index.search.ranking import Boosts, Lookup, Order, Ranked, rank
 from ampersat.index.vectors.builder import Embedder
-from ampersat.index.vectors.vector_store import Likeness
+from ampersat.index.vectors.vector_store import Similarity
 from ampersat.privacy.gate import patterns
 from ampersat.project.scope import Scope
 from ampersat.settings.schema import SourceName
@@ -36,7 +36,7 @@ class Hit:
         return excerpt(self.file, *self.lines)
 
 
-def likeness_to(query: Query, scope: Scope) -> tuple[Likeness | None, tuple[str, ...]]:
+def similarity_to(query: Query, scope: Scope) -> tuple[Similarity | None, tuple[str, ...]]:
     """What the vectors say, and a note if they are not all there. Typing sends nothing to a provider's endpoint."""
     catalog = scope.project.catalog
     vectors = catalog.vectors
@@ -44,14 +44,16 @@ def likeness_to(query: Query, scope: Scope) -> tuple[Likeness | None, tuple[str,
         embedder = Embedder.of(scope.settings)
         if embedder.endpoint and not scope.settling:
             return None, (f"vectors: {scope.settings.embeddings} is asked when you send, which may change the hits",)
-        likeness = vectors.compare(embedder, query.text) if vectors.exist(embedder) else None
+        similarity = vectors.compare(embedder, query.text) if vectors.exist(embedder) else None
     except (ModelError, SettingsError, StoreError) as error:
         return None, (f"vectors are not used: {error}",)
-    if likeness and len(likeness.cosines) == likeness.wanted:
-        return likeness, ()
-    remedy = vectors.fault or ("they are being built" if catalog.started else "run `ampersat index` to build them")
-    if likeness and len(likeness.cosines):
-        return likeness, (f"vectors cover only {len(likeness.cosines):,} of {likeness.wanted:,} passages: {remedy}",)
+    if similarity and len(similarity.cosines) == similarity.wanted:
+        return similarity, ()
+    remedy = vectors.error or ("they are being built" if catalog.started else "run `ampersat index` to build them")
+    if similarity and len(similarity.cosines):
+        return similarity, (
+            f"vectors cover only {len(similarity.cosines):,} of {similarity.wanted:,} passages: {remedy}",
+        )
     return None, (f"vectors are not ready: {remedy}",)
 
 
@@ -63,12 +65,12 @@ def keep_vectors_up(scope: Scope) -> None:
     scope.project.catalog.vectors.keep_up(embedder)
 
 
-def leaning_of(effects: Effects) -> Leaning:
+def boosts_of(effects: RuleEffects) -> Boosts:
     excluded = patterns(effects.scope.settings.exclude)
     if not (effects.fired or effects.scope.settings.exclude):
-        return Leaning()
-    return Leaning(
-        lambda label: 0.0 if excluded.match_file(label) or effects.excludes(label) else effects.weight(label),
+        return Boosts()
+    return Boosts(
+        lambda relpath: 0.0 if excluded.match_file(relpath) or effects.excludes(relpath) else effects.weight(relpath),
         effects.entities,
     )
 
@@ -77,29 +79,29 @@ def hits(lookup: Lookup, scope: Scope, order: Order) -> Generator[Hit, None, Non
     """Best first. A file is read only when one of its hits is taken."""
 
     @functools.cache
-    def read(label: str) -> tuple[File, str] | None:
-        file = read_hit(label, scope)
+    def read(relpath: str) -> tuple[File, str] | None:
+        file = read_hit(relpath, scope)
         return (file, digest_of(file.text)) if file else None
 
     given: set[tuple[str, tuple[int, int]]] = set()
     with scope.project.catalog.reading() as db:
         for ranked in rank(db, lookup, order):
-            if not (found := read(ranked.label)):
+            if not (found := read(ranked.relpath)):
                 continue
             file, digest = found
             lines = (ranked.first, ranked.last) if digest == ranked.digest else _moved(ranked, file, scope)
-            if lines and (file.label, lines) not in given and len(file.between(*lines)) <= _LONGEST_HIT:
-                given.add((file.label, lines))
+            if lines and (file.relpath, lines) not in given and len(file.between(*lines)) <= _LONGEST_HIT:
+                given.add((file.relpath, lines))
                 yield Hit(file, lines, ranked.score, ranked.source, ranked.why)
 
 
-def read_hit(label: str, scope: Scope) -> File | None:
+def read_hit(relpath: str, scope: Scope) -> File | None:
     """None if the file has gone, is now denied, or has become a link to another."""
     try:
-        file = scope.workspace.read(scope.workspace.roots.path(label))
+        file = scope.workspace.read(scope.workspace.roots.path(relpath))
     except (DeniedError, UnreadableError):
         return None
-    return file if file.label == label else None
+    return file if file.relpath == relpath else None
 
 
 def _moved(ranked: Ranked, file: File, scope: Scope) -> tuple[int, int] | None:

@@ -30,7 +30,7 @@ def system_prompt(scope: Scope) -> str | None:
         raise SettingsError(f"there is no agent {name}; {advice}")
     file = read_user_file(path, scope) if path.is_relative_to(_user_folder()) else read_project_file(path, scope)
     if not (prompt := split_header(file.text)[1].strip()):
-        raise SettingsError(f"{file.label} is empty; write the agent's system prompt in it")
+        raise SettingsError(f"{file.relpath} is empty; write the agent's system prompt in it")
     return prompt
 
 

@@ -25,23 +25,23 @@ _LETTER = r"[^\W_\u0e00-\u0eff\u3040-\u9fff\uac00-\ud7af]"
 
 
 @dataclass(frozen=True)
-class Fired:
+class FiredRule:
     rule: "Rule"
     file: Path
-    label: str
+    relpath: str
     because: str
 
     @property
     def title(self) -> str:
-        return f"{self.rule.name} ({self.label})" if self.rule.name else f"{self.label}:{self.rule.line}"
+        return f"{self.rule.name} ({self.relpath})" if self.rule.name else f"{self.relpath}:{self.rule.line}"
 
 
 @dataclass(frozen=True)
-class Effects:
+class RuleEffects:
     """`notices` are the faults in rule files."""
 
     scope: Scope
-    fired: tuple[Fired, ...] = ()
+    fired: tuple[FiredRule, ...] = ()
     notices: tuple[Notice, ...] = ()
 
     @property
@@ -53,25 +53,25 @@ class Effects:
         """The weight of each boosted definition, by its name."""
         return {boost.entity: boost.weight for boost in self.boosts if boost.entity}
 
-    def weight(self, label: str) -> float:
+    def weight(self, relpath: str) -> float:
         """What the boosts of paths multiply a file's score by."""
-        return math.prod(b.weight for b in self.boosts if b.path and label_matches([b.path], label, self.scope))
+        return math.prod(b.weight for b in self.boosts if b.path and relpath_matches([b.path], relpath, self.scope))
 
-    def excludes(self, label: str) -> bool:
-        return any(label_matches(f.rule.excludes, label, self.scope) for f in self.fired if f.rule.excludes)
+    def excludes(self, relpath: str) -> bool:
+        return any(relpath_matches(f.rule.excludes, relpath, self.scope) for f in self.fired if f.rule.excludes)
 
 
-def effects(question: Question) -> Effects:
+def effects(question: Question) -> RuleEffects:
     scope = question.scope
     if "rules" not in scope.settings.sources:
-        return Effects(scope)
+        return RuleEffects(scope)
     files = [file for folder in FOLDERS for file in files_in(scope.project.store.root / folder, ".yaml", ".yml")]
     if not files:
-        return Effects(scope)
+        return RuleEffects(scope)
     from ampersat.context.rules.rule_format import parse_rules
 
     fired, notices = [], []
-    labels = files_in_play(question)
+    relpaths = files_in_play(question)
     if len(files) > MAX_FILES:
         notices.append(Notice("rule", f"only the first {MAX_FILES} rule files are read; put several rules in one"))
     for path in files[:MAX_FILES]:
@@ -83,30 +83,30 @@ def effects(question: Question) -> Effects:
         for rule in parse_rules(file.text):
             if isinstance(rule, YamlError):
                 notices.append(Notice("rule", f"this rule is skipped: {rule}", file=path, line=rule.line))
-            elif because := _reason(rule, question, labels):
-                fired.append(Fired(rule, path, file.label, because))
-    return Effects(scope, tuple(fired), tuple(notices))
+            elif because := _reason(rule, question, relpaths):
+                fired.append(FiredRule(rule, path, file.relpath, because))
+    return RuleEffects(scope, tuple(fired), tuple(notices))
 
 
 def files_in_play(question: Question) -> list[str]:
-    """The labels of what the draft mentions, of the files in its diffs, and of the file being worked on."""
-    labels = [attachment.path for attachment in question.mentioned if attachment.path]
-    labels += (part.name for diff in question.mentioned if diff.tag == "diff" for part in diff.parts)
+    """The relpaths of what the draft mentions, of the files in its diffs, and of the file being worked on."""
+    relpaths = [attachment.path for attachment in question.mentioned if attachment.path]
+    relpaths += (part.name for diff in question.mentioned if diff.tag == "diff" for part in diff.parts)
     workspace = question.scope.workspace
     if "open_files" in question.scope.settings.sources:
-        labels += (workspace.roots.label(buffer.path) for buffer in workspace.editor.shown()[:1] if buffer.path)
-    return list(dict.fromkeys(labels))
+        relpaths += (workspace.roots.relpath(buffer.path) for buffer in workspace.editor.shown()[:1] if buffer.path)
+    return list(dict.fromkeys(relpaths))
 
 
-def label_matches(patterns: Iterable[str], label: str, scope: Scope) -> bool:
+def relpath_matches(patterns: Iterable[str], relpath: str, scope: Scope) -> bool:
     """Patterns start from the top of the project, and say nothing of other roots."""
-    path, top = scope.workspace.roots.path(label), scope.project.store.root
+    path, top = scope.workspace.roots.path(relpath), scope.project.store.root
     if not path.is_relative_to(top):
         return False
-    return globs.matches(patterns, path.relative_to(top).as_posix() + ("/" if label.endswith("/") else ""))
+    return globs.matches(patterns, path.relative_to(top).as_posix() + ("/" if relpath.endswith("/") else ""))
 
 
-def _reason(rule: "Rule", question: Question, labels: list[str]) -> str | None:
+def _reason(rule: "Rule", question: Question, relpaths: list[str]) -> str | None:
     reasons = []
     if rule.words:
         task = _folded(question.words)
@@ -114,9 +114,9 @@ def _reason(rule: "Rule", question: Question, labels: list[str]) -> str | None:
             return None
         reasons.append(f'the draft says "{word}"')
     if rule.paths:
-        if (label := next((x for x in labels if label_matches(rule.paths, x, question.scope)), None)) is None:
+        if (relpath := next((x for x in relpaths if relpath_matches(rule.paths, x, question.scope)), None)) is None:
             return None
-        reasons.append(f"{label} matches")
+        reasons.append(f"{relpath} matches")
     return " and ".join(reasons) or "it has no condition"
 
 

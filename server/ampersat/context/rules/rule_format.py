@@ -104,10 +104,10 @@ def _rule(node: Node) -> Rule | None:
     when = _table(rule["when"], "when", ("task_contains", "path_matches")) if "when" in rule else {}
     then = _table(rule["then"], "then", ("always_include", "boost", "exclude")) if "then" in rule else {}
     if not then:
-        raise _fault(rule.get("then", node), "the rule does nothing; give `then` an always_include, boost or exclude")
+        raise _error(rule.get("then", node), "the rule does nothing; give `then` an always_include, boost or exclude")
     for key, value in when.items():
         if not _texts(value, key):
-            raise _fault(value, f"{key} is empty, so the rule could never fire; list something or remove the line")
+            raise _error(value, f"{key} is empty, so the rule could never fire; list something or remove the line")
     return Rule(
         _text(rule["name"], "name") if "name" in rule else "",
         _line(node),
@@ -126,7 +126,7 @@ def _boosts(node: Node) -> list[Boost]:
     names = _texts(boost.get("kg_entity"), "kg_entity")
     boosts += (Boost(weight, entity=unicodedata.normalize("NFKC", name).rstrip(".()")) for name in names)
     if not boosts:
-        raise _fault(node, "this boost names nothing; give it a kg_entity or a path, in the same item as its weight")
+        raise _error(node, "this boost names nothing; give it a kg_entity or a path, in the same item as its weight")
     return boosts
 
 
@@ -136,14 +136,14 @@ def _weight(node: Node) -> float:
     except ValueError:
         weight = math.nan
     if not 0 < weight <= MAX_WEIGHT:
-        raise _fault(node, f"weight is `{node.value}`; write a number above 0 and up to {MAX_WEIGHT:g}, such as 1.5")
+        raise _error(node, f"weight is `{node.value}`; write a number above 0 and up to {MAX_WEIGHT:g}, such as 1.5")
     return weight
 
 
 def _flag(node: Node) -> bool:
     word = _text(node, "enabled").lower()
     if word not in ("true", "yes", "on", "false", "no", "off"):
-        raise _fault(node, f"enabled is `{node.value}`; write true or false")
+        raise _error(node, f"enabled is `{node.value}`; write true or false")
     return word in ("true", "yes", "on")
 
 
@@ -156,14 +156,14 @@ def _paths(node: Node | None, name: str) -> Iterator[tuple[str, int]]:
             else item
         )
         if not (paths := _texts(value, name)):
-            raise _fault(item, f"an item of {name} has no path; write `- path: docs/a.md`")
+            raise _error(item, f"an item of {name} has no path; write `- path: docs/a.md`")
         for path in paths:
             if re.match(r"(?i)path\s*[:=]", path):
-                raise _fault(item, f"{path} needs a colon with a space after it, as in `path: docs/a.md`")
+                raise _error(item, f"{path} needs a colon with a space after it, as in `path: docs/a.md`")
             try:
                 globs.compiled((path,))
             except SettingsError as error:
-                raise _fault(item, str(error)) from None
+                raise _error(item, str(error)) from None
             yield globs.tidy(path), _line(item)
 
 
@@ -172,7 +172,7 @@ def _table(node: Node, name: str, keys: tuple[str, ...]) -> dict[str, Node]:
     if _is_empty(node):
         return {}
     if not isinstance(node, MappingNode):
-        raise _fault(node, f"{name} must hold lines like `{keys[0]}: ...`, with a space after the colon and no dash")
+        raise _error(node, f"{name} must hold lines like `{keys[0]}: ...`, with a space after the colon and no dash")
     spelled = {key.replace("_", ""): key for key in keys}
     table: dict[str, Node] = {}
     merged: dict[str, Node] = {}
@@ -183,9 +183,9 @@ def _table(node: Node, name: str, keys: tuple[str, ...]) -> dict[str, Node]:
         elif (key := spelled.get(re.sub(r"[-_ ]", "", typed.lower()))) is None:
             near = difflib.get_close_matches(typed.lower(), keys, n=1)
             advice = f"did you mean {near[0]}?" if near else f"check its indent, or use {', '.join(keys[:4])}"
-            raise _fault(key_node, f"{typed} is no key of {name}; {advice}")
+            raise _error(key_node, f"{typed} is no key of {name}; {advice}")
         elif key in table:
-            raise _fault(key_node, f"{key} stands twice in {name}; join the two, or part rules with a line of ---")
+            raise _error(key_node, f"{key} stands twice in {name}; join the two, or part rules with a line of ---")
         else:
             table[key] = value
     return merged | table
@@ -204,14 +204,14 @@ def _texts(node: Node | None, name: str) -> list[str]:
         text = _text(item, name)
         runs_on = item.end_mark.line > item.start_mark.line
         if (runs_on or re.match(r"[-•–]\S|[•–] ", text)) and not getattr(item, "style", None):
-            raise _fault(item, f"each item of {name} must start with a plain dash and a space, or stand in quotes")
+            raise _error(item, f"each item of {name} must start with a plain dash and a space, or stand in quotes")
         texts += [text] if getattr(item, "style", None) in ("'", '"') else globs.listed(text)
     return [text for text in texts if text]
 
 
 def _text(node: Node, name: str) -> str:
     if not isinstance(node, ScalarNode):
-        raise _fault(node, f"{name} takes plain text here; put it in quotes if it has a colon or brackets")
+        raise _error(node, f"{name} takes plain text here; put it in quotes if it has a colon or brackets")
     return str(node.value).strip().strip(globs.QUOTES)
 
 
@@ -223,5 +223,5 @@ def _line(node: Node) -> int:
     return int(node.start_mark.line) + 1
 
 
-def _fault(node: Node, message: str) -> YamlError:
+def _error(node: Node, message: str) -> YamlError:
     return YamlError(message, _line(node))

@@ -2,7 +2,7 @@
 
 import importlib
 
-from ampersat.context.source import Found, Question
+from ampersat.context.source import Question, SourceResult
 from ampersat.settings.schema import SourceName
 
 # In the order in which they are served, and so dropped last to first. The share is the part of the cap that a
@@ -20,6 +20,6 @@ SHARES: dict[SourceName, float] = {
 }
 
 
-def find(name: SourceName, question: Question) -> Found:
-    found: Found = importlib.import_module(f"{__name__}.{name}").find(question)
+def find(name: SourceName, question: Question) -> SourceResult:
+    found: SourceResult = importlib.import_module(f"{__name__}.{name}").find(question)
     return found

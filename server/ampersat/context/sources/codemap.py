@@ -10,12 +10,12 @@ from ampersat import tokens
 from ampersat.code.symbol_view import SymbolView, is_ready, symbol_view
 from ampersat.context.attachment import Attachment
 from ampersat.context.rules.effects import effects
-from ampersat.context.source import Found, Piece, Question
-from ampersat.index.symbols.centrality import Central, central
+from ampersat.context.source import Piece, Question, SourceResult
+from ampersat.index.symbols.centrality import CentralDefinition, central
 from ampersat.index.symbols.parsed import SECONDARY, Definition
 from ampersat.privacy.gate import patterns
 
-MOST_TOKENS = 1000
+MAX_TOKENS = 1000
 _SHARE_OF_WINDOW = 16
 _LONGEST_SIGNATURE = 90
 # Each line makes the next from the same file or folder worth less, so that the map covers the whole project.
@@ -23,19 +23,21 @@ _SAME_FILE = 0.8
 _SAME_FOLDER = 0.97
 
 
-def find(question: Question) -> Found:
+def find(question: Question) -> SourceResult:
     scope = question.scope
     if not is_ready(scope):
-        return Found(pending=True)
+        return SourceResult(pending=True)
     by_user, by_rule = patterns(scope.settings.exclude), effects(question)
-    room = min(MOST_TOKENS, (scope.settings.budget or scope.model.window) // _SHARE_OF_WINDOW)
+    room = min(MAX_TOKENS, (scope.settings.budget or scope.model.window) // _SHARE_OF_WINDOW)
     with symbol_view(scope) as view:
-        files = _chosen(view, room, lambda label: by_user.match_file(label) or by_rule.excludes(label))
+        files = _chosen(view, room, lambda relpath: by_user.match_file(relpath) or by_rule.excludes(relpath))
     if not files:
-        return Found()
-    text = "".join(f"{label}\n{''.join(line for _, line in sorted(lines))}" for label, lines in sorted(files.items()))
+        return SourceResult()
+    text = "".join(
+        f"{relpath}\n{''.join(line for _, line in sorted(lines))}" for relpath, lines in sorted(files.items())
+    )
     attachment = Attachment("codemap", "codemap", text)
-    return Found((Piece("codemap", attachment, "the files that the rest of the project uses most", "map"),))
+    return SourceResult((Piece("codemap", attachment, "the files that the rest of the project uses most", "map"),))
 
 
 def _chosen(view: SymbolView, room: int, is_excluded: Callable[[str], bool]) -> dict[str, list[tuple[int, str]]]:
@@ -44,33 +46,33 @@ def _chosen(view: SymbolView, room: int, is_excluded: Callable[[str], bool]) -> 
     taken: Counter[str] = Counter()
     listed: set[tuple[str, str]] = set()
     ranked = central(view.scope.project.catalog, view.db)
-    shared = posixpath.commonprefix([each.label for each in ranked]).count("/")
+    shared = posixpath.commonprefix([each.relpath for each in ranked]).count("/")
     waiting = [(-each.score, position, each) for position, each in enumerate(ranked)]
     while waiting:
         reckoned, position, each = heapq.heappop(waiting)
-        folders = list(itertools.accumulate(each.label.split("/")[:-1], posixpath.join))[shared:]
+        folders = list(itertools.accumulate(each.relpath.split("/")[:-1], posixpath.join))[shared:]
         crowding = sum(taken[folder] for folder in folders)
-        score = each.score * _SAME_FILE ** len(files.get(each.label, ())) * _SAME_FOLDER**crowding
+        score = each.score * _SAME_FILE ** len(files.get(each.relpath, ())) * _SAME_FOLDER**crowding
         if waiting and score < min(-reckoned, -waiting[0][0]):
             heapq.heappush(waiting, (-score, position, each))
             continue
-        found = [s.definition for s in view.defined(each.name, each.parent) if s.label == each.label]
+        found = [s.definition for s in view.defined(each.name, each.parent) if s.relpath == each.relpath]
         # A compiled copy or a stub repeats its source's names under the same file name.
-        twin = each.qualified, posixpath.basename(each.label).partition(".")[0]
-        if not found or twin in listed or "\n" in each.label or is_excluded(each.label):
+        twin = each.qualified, posixpath.basename(each.relpath).partition(".")[0]
+        if not found or twin in listed or "\n" in each.relpath or is_excluded(each.relpath):
             continue
         listed.add(twin)
         definition = min(found, key=lambda d: (d.kind in SECONDARY, d.first - d.last))
         line = _line(definition, each)
-        room -= tokens.count(line) + (0 if each.label in files else tokens.count(each.label) + 1)
+        room -= tokens.count(line) + (0 if each.relpath in files else tokens.count(each.relpath) + 1)
         if room < 0:
             break
-        taken.update([] if each.label in files else folders)
-        files.setdefault(each.label, []).append((definition.line, line))
+        taken.update([] if each.relpath in files else folders)
+        files.setdefault(each.relpath, []).append((definition.line, line))
     return files
 
 
-def _line(definition: Definition, ranked: Central) -> str:
+def _line(definition: Definition, ranked: CentralDefinition) -> str:
     methods = f" {{{', '.join(ranked.methods)}}}" if ranked.methods else ""
     return f"  {_shortened(definition.signature)}{methods}\n"
 

@@ -3,7 +3,7 @@
 from datetime import datetime
 
 from ampersat.context.attachment import Attachment
-from ampersat.context.source import Found, Piece, Question
+from ampersat.context.source import Piece, Question, SourceResult
 from ampersat.project.project import Project
 from ampersat.workspace.git import branch
 
@@ -19,6 +19,6 @@ def describe(project: Project) -> str:
     )
 
 
-def find(question: Question) -> Found:
+def find(question: Question) -> SourceResult:
     attachment = Attachment("environment", "folder, branch and time", describe(question.scope.project))
-    return Found((Piece("environment", attachment, "sent with every turn"),))
+    return SourceResult((Piece("environment", attachment, "sent with every turn"),))

@@ -5,21 +5,21 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 
 from ampersat import tokens
-from ampersat.code.definitions import meanings
+from ampersat.code.definitions import find_definitions
 from ampersat.code.neighbours import Edge, around, used_in
 from ampersat.code.resolving import DISTINCTIVE
 from ampersat.code.symbol_view import SymbolView, is_ready, symbol_view
 from ampersat.context.attachment import Attachment
-from ampersat.context.rules.effects import Effects, effects
-from ampersat.context.source import Found, Piece, Question
+from ampersat.context.rules.effects import RuleEffects, effects
+from ampersat.context.source import Piece, Question, SourceResult
 from ampersat.index.roles import Role
 from ampersat.index.symbols.parsed import TYPES, Definition
 from ampersat.index.symbols.symbol_table import Symbol
 
-MOST_TOKENS = 600
-MOST_SEEDS = 6
-_MOST_WORDS = 30
-_MOST_CHARACTERS = 20_000
+MAX_TOKENS = 600
+MAX_SEEDS = 6
+_MAX_WORDS = 30
+_MAX_CHARACTERS = 20_000
 _ENVELOPE_TOKENS = 20
 _NAMED = 5.0
 _MENTION = re.compile(r"(?<![A-Za-z0-9\\])@\S+|\w+://\S+")
@@ -33,55 +33,55 @@ class _Neighbour:
     relations: dict[str, None] = field(default_factory=dict)
 
 
-def find(question: Question) -> Found:
+def find(question: Question) -> SourceResult:
     rules = effects(question)
     excerpts = [each for each in question.mentioned if each.path and each.lines and each.tag != "usage"]
     words = _code_words(question.words)
     if not (excerpts or words or rules.entities):
-        return Found()
+        return SourceResult()
     if not is_ready(question.scope):
-        return Found(pending=True)
+        return SourceResult(pending=True)
     with symbol_view(question.scope) as view:
-        edges = [edge for each in excerpts[:MOST_SEEDS] for edge in _of_excerpt(view, each)]
+        edges = [edge for each in excerpts[:MAX_SEEDS] for edge in _of_excerpt(view, each)]
         for seed, weight, why in _seeds(view, words, rules):
             edges.append(Edge(seed, why, _NAMED * weight))
             edges += [replace(edge, weight=edge.weight * weight) for edge in view.once(around, seed, True)]
     unseen = [edge for edge in edges if not any(_holds(each, edge.symbol) for each in question.mentioned)]
-    return Found(tuple(_pieces(_ranked(unseen, rules))))
+    return SourceResult(tuple(_pieces(_ranked(unseen, rules))))
 
 
 def _code_words(words: str) -> dict[str, bool]:
     """The words that may be names, each with whether it is surely code. `Session` is a name only if it is a type."""
     found: dict[str, bool] = {}
-    for word in _WORD.finditer(_MENTION.sub("", words[:_MOST_CHARACTERS])):
+    for word in _WORD.finditer(_MENTION.sub("", words[:_MAX_CHARACTERS])):
         name = word["name"]
         is_code = bool(word["before"] or word["call"] or DISTINCTIVE.search(name) or re.search(r"\w\w[.:#]+\w", name))
         if is_code or (word["before"] is not None and name.istitle() and len(name) > 2):
             found[name] = is_code or found.get(name, False)
-    return dict(list(found.items())[:_MOST_WORDS])
+    return dict(list(found.items())[:_MAX_WORDS])
 
 
-def _seeds(view: SymbolView, words: dict[str, bool], rules: Effects) -> list[tuple[Symbol, float, str]]:
+def _seeds(view: SymbolView, words: dict[str, bool], rules: RuleEffects) -> list[tuple[Symbol, float, str]]:
     seeds = {
         meaning[0]: (1.0, "boosted by a rule")
         for name, weight in rules.entities.items()
-        for meaning in (meanings(view, name)[:2] if weight > 1 else ())
+        for meaning in (find_definitions(view, name)[:2] if weight > 1 else ())
     }
     for word, is_code in words.items():
-        found = [meaning[0] for meaning in view.once(meanings, word)]
+        found = [meaning[0] for meaning in view.once(find_definitions, word)]
         if not found and DISTINCTIVE.search(last := word.rpartition(".")[2]) and last != word:
-            found = [meaning[0] for meaning in meanings(view, last)]
+            found = [meaning[0] for meaning in find_definitions(view, last)]
         found = [symbol for symbol in found if symbol.role == Role.SOURCE] or found
         if len(found) <= 2:
             wanted = (s for s in found if not s.definition.local and (is_code or s.definition.kind in TYPES))
             seeds |= dict.fromkeys(wanted, ((1.0 if is_code else 0.6) / max(len(found), 1), "named in the question"))
     ranked = sorted(seeds.items(), key=lambda seed: (seed[0].role, -seed[1][0]))
-    return [(symbol, weight, why) for symbol, (weight, why) in ranked[:MOST_SEEDS] if not rules.excludes(symbol.label)]
+    return [(symbol, weight, why) for symbol, (weight, why) in ranked[:MAX_SEEDS] if not rules.excludes(symbol.relpath)]
 
 
 def _of_excerpt(view: SymbolView, excerpt: Attachment) -> list[Edge]:
     """A definition, or some lines of a function, has all its neighbours. More than that has what it uses."""
-    label, (first, last) = excerpt.path or "", excerpt.lines or (0, 0)
+    relpath, (first, last) = excerpt.path or "", excerpt.lines or (0, 0)
     whole, name = (first, last) == (1, excerpt.total_lines), dict(excerpt.attributes).get("name")
 
     def is_meant(d: Definition) -> bool:
@@ -92,26 +92,26 @@ def _of_excerpt(view: SymbolView, excerpt: Attachment) -> list[Edge]:
             d.first <= first and last <= d.last if is_function else (d.first, d.last) == (first, last)
         )
 
-    meant = [Symbol(label, view.role(label), d) for d in view.parsed(label).definitions if is_meant(d)]
+    meant = [Symbol(relpath, view.role(relpath), d) for d in view.parsed(relpath).definitions if is_meant(d)]
     # A symbol mention has sent its callers already.
     edges = [edge for seed in meant[-2:] for edge in view.once(around, seed, not name)]
-    return edges if meant else view.once(used_in, label, first, last, whole)
+    return edges if meant else view.once(used_in, relpath, first, last, whole)
 
 
 def _holds(excerpt: Attachment, symbol: Symbol) -> bool:
     first, last = excerpt.lines or (0, 0)
-    return excerpt.path == symbol.label and first <= symbol.definition.line <= last
+    return excerpt.path == symbol.relpath and first <= symbol.definition.line <= last
 
 
-def _ranked(edges: list[Edge], rules: Effects) -> list[_Neighbour]:
+def _ranked(edges: list[Edge], rules: RuleEffects) -> list[_Neighbour]:
     found: dict[tuple[str, str], _Neighbour] = {}
     for edge in sorted(edges, key=lambda edge: -edge.weight):
-        neighbour = found.setdefault((edge.symbol.label, edge.symbol.definition.qualified), _Neighbour(edge.symbol))
+        neighbour = found.setdefault((edge.symbol.relpath, edge.symbol.definition.qualified), _Neighbour(edge.symbol))
         neighbour.score += edge.weight / (1 + len(neighbour.relations))
         neighbour.relations[edge.relation] = None
     for neighbour in found.values():
-        label, definition = neighbour.symbol.label, neighbour.symbol.definition
-        neighbour.score *= 0 if rules.excludes(label) else rules.weight(label)
+        relpath, definition = neighbour.symbol.relpath, neighbour.symbol.definition
+        neighbour.score *= 0 if rules.excludes(relpath) else rules.weight(relpath)
         for name, weight in rules.entities.items():
             neighbour.score *= weight if f".{name}." in f".{definition.qualified}." else 1
     return sorted((each for each in found.values() if each.score > 0), key=lambda each: -each.score)
@@ -120,17 +120,17 @@ def _ranked(edges: list[Edge], rules: Effects) -> list[_Neighbour]:
 def _pieces(ranked: list[_Neighbour]) -> Iterator[Piece]:
     """One for each file, in the order of its best neighbour."""
     files: dict[str, list[_Neighbour]] = {}
-    room = MOST_TOKENS
+    room = MAX_TOKENS
     for neighbour in ranked:
-        room -= tokens.count(_line(neighbour)) + _ENVELOPE_TOKENS * (neighbour.symbol.label not in files)
+        room -= tokens.count(_line(neighbour)) + _ENVELOPE_TOKENS * (neighbour.symbol.relpath not in files)
         if room < 0:
             break
-        files.setdefault(neighbour.symbol.label, []).append(neighbour)
-    for label, neighbours in files.items():
+        files.setdefault(neighbour.symbol.relpath, []).append(neighbour)
+    for relpath, neighbours in files.items():
         text = "".join(map(_line, sorted(neighbours, key=lambda each: each.symbol.definition.line)))
         best, more = neighbours[0], f", and {len(neighbours) - 1} more" if neighbours[1:] else ""
         why = f"{best.symbol.definition.qualified}: {next(iter(best.relations))}{more}"
-        yield Piece("graph", Attachment("signatures", f"signatures in {label}", text, path=label), why)
+        yield Piece("graph", Attachment("signatures", f"signatures in {relpath}", text, path=relpath), why)
 
 
 def _line(neighbour: _Neighbour) -> str:

@@ -4,18 +4,18 @@ import re
 
 from ampersat.context.memory.notes import read_notes
 from ampersat.context.memory.recall import keywords, recall
-from ampersat.context.source import Found, Piece, Question
-from ampersat.wording import some
+from ampersat.context.source import Piece, Question, SourceResult
+from ampersat.wording import list_some
 
 MAX_NOTES = 6
 _WEAKEST = 0.25
 _LONGEST_TASK = 20_000
 
 
-def find(question: Question) -> Found:
+def find(question: Question) -> SourceResult:
     read, notices = read_notes(question.scope)
     if not read:
-        return Found(notices=tuple(notices))
+        return SourceResult(notices=tuple(notices))
     mentioned = {attachment.label for attachment in question.mentioned}
     # A mention's folders and extension are in half the notes of a project; its file's name is what tells.
     task = re.sub(r"@(?:\S*/)?([^\s/.]*)\S*", r"\1", question.words[:_LONGEST_TASK])
@@ -24,9 +24,12 @@ def find(question: Question) -> Found:
     recalled = recall(task, read)
     pieces = (
         Piece(
-            "memory", each.note.attachment(each.file, each.text), f"it speaks of {some(list(each.shared), 3)}", cut=True
+            "memory",
+            each.note.attachment(each.file, each.text),
+            f"it speaks of {list_some(list(each.shared), 3)}",
+            cut=True,
         )
         for each in recalled[:MAX_NOTES]
         if each.score >= recalled[0].score * _WEAKEST
     )
-    return Found(tuple(piece for piece in pieces if piece.attachment.label not in mentioned), tuple(notices))
+    return SourceResult(tuple(piece for piece in pieces if piece.attachment.label not in mentioned), tuple(notices))

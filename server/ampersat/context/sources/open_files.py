@@ -1,20 +1,20 @@
 """The files that are open in the editor, latest first."""
 
 from ampersat.context.attachment import excerpt
-from ampersat.context.source import Found, Piece, Question
+from ampersat.context.source import Piece, Question, SourceResult
 from ampersat.decoding import with_line_feeds
 from ampersat.errors import DeniedError, UnreadableError
 from ampersat.project.scope import Scope
 from ampersat.workspace.buffers import Buffer, EditorState
 from ampersat.workspace.files import File
 
-MOST_FILES = 12
+MAX_FILES = 12
 _LINES_AROUND = 400
 
 
-def find(question: Question) -> Found:
+def find(question: Question) -> SourceResult:
     scope = question.scope
-    buffers = scope.workspace.editor.shown()[:MOST_FILES]
+    buffers = scope.workspace.editor.shown()[:MAX_FILES]
     off_limits = scope.off_limits([buffer.path for buffer in buffers if buffer.path])
     pieces, refused, notes = [], [], []
     for buffer in buffers:
@@ -29,12 +29,12 @@ def find(question: Question) -> Found:
             notes.append(f"open_files: {error}")
             continue
         if buffer.path in off_limits:
-            notes.append(f"open_files: {file.label} is left out because git ignores it; mention it to send it")
+            notes.append(f"open_files: {file.relpath} is left out because git ignores it; mention it to send it")
         elif file.text.strip():
             focus = min(_focus(buffer, scope.workspace.editor), len(file.lines))
             attachment = excerpt(file, max(1, focus - _LINES_AROUND), focus + _LINES_AROUND)
             pieces.append(Piece("open_files", attachment, "open in the editor", cut=True, focus=focus))
-    return Found(tuple(pieces), notes=tuple(notes), denied=tuple(refused))
+    return SourceResult(tuple(pieces), notes=tuple(notes), denied=tuple(refused))
 
 
 def _focus(buffer: Buffer, editor: EditorState) -> int:

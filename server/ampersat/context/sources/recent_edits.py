@@ -9,13 +9,13 @@ from weakref import WeakKeyDictionary
 
 from ampersat import tokens
 from ampersat.context.attachment import Attachment
-from ampersat.context.source import Found, Piece, Question
+from ampersat.context.source import Piece, Question, SourceResult
 from ampersat.decoding import with_line_feeds
 from ampersat.errors import DeniedError, UnreadableError
 from ampersat.index.roles import Role, role_of
 from ampersat.project.project import Project
 from ampersat.project.scope import Scope
-from ampersat.readers.git.checkout import Checkout, Entry
+from ampersat.readers.git.checkout import Checkout, StatusEntry
 from ampersat.readers.git.line_diff import unified
 from ampersat.wording import counted
 from ampersat.workspace.buffers import Buffer
@@ -26,7 +26,7 @@ MAX_FILES = 5
 MAX_TOKENS = 400
 _HUNK = re.compile(r"^@@ -\d+(?:,\d+)? \+(\d+).*\n(?:(?!@@ ).*\n)*", re.MULTILINE)
 
-_statuses: "WeakKeyDictionary[Project, tuple[int, Checkout, list[Entry]]]" = WeakKeyDictionary()
+_statuses: "WeakKeyDictionary[Project, tuple[int, Checkout, list[StatusEntry]]]" = WeakKeyDictionary()
 
 
 @dataclass(frozen=True)
@@ -40,8 +40,8 @@ class _Edit:
     line: int = 1
 
 
-def find(question: Question) -> Found:
-    scope, label = question.scope, question.scope.workspace.roots.label
+def find(question: Question) -> SourceResult:
+    scope, relpath = question.scope, question.scope.workspace.roots.relpath
     since = time.time() - RECENT_SECONDS
     edits = {edit.path: edit for edit in (*_on_disk(scope, since), *_in_buffers(scope, since))}
     # A file that is sent whole, or in a diff, already shows its lines.
@@ -50,14 +50,14 @@ def find(question: Question) -> Found:
     off_limits = scope.off_limits(list(edits))
     pieces = []
     for edit in sorted(edits.values(), key=lambda edit: -edit.when):
-        name = label(edit.path)
+        name = relpath(edit.path)
         if edit.path in off_limits or name in sent or role_of(name, edit.diff) == Role.GENERATED:
             continue
         if text := _small(scope.workspace.gate.mask(edit.diff), edit.line):
             pieces.append(
                 Piece("recent_edits", Attachment("recent_edit", f"edits to {name}", text, path=name), edit.why)
             )
-    return Found(tuple(pieces[:MAX_FILES]))
+    return SourceResult(tuple(pieces[:MAX_FILES]))
 
 
 def _in_buffers(scope: Scope, since: float) -> Iterator[_Edit]:
@@ -94,7 +94,7 @@ def _on_disk(scope: Scope, since: float) -> list[_Edit]:
     return [_Edit(p.path, p.text, times[p.path], "just saved, and not committed") for p in patches if p.path in times]
 
 
-def _status(project: Project) -> tuple[Checkout, list[Entry]]:
+def _status(project: Project) -> tuple[Checkout, list[StatusEntry]]:
     """Git looks at every file, so while the disk is followed it is asked again only once something is written."""
     paths, known = project.paths, _statuses.get(project)
     generation = paths.generation

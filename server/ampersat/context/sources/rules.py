@@ -5,9 +5,9 @@ import re
 from pathlib import Path
 
 from ampersat.context.attachment import excerpt
-from ampersat.context.rules.effects import Fired, effects, files_in_play, label_matches
+from ampersat.context.rules.effects import FiredRule, effects, files_in_play, relpath_matches
 from ampersat.context.rules.instructions import instructions
-from ampersat.context.source import Found, Piece, Question
+from ampersat.context.source import Piece, Question, SourceResult
 from ampersat.errors import AmpersatError, DeniedError, UnreadableError
 from ampersat.notice import Notice
 from ampersat.project.config_files import read_project_file
@@ -18,10 +18,10 @@ from ampersat.workspace.files import File
 
 MAX_INCLUDED_FILES = 20
 _RECENT_TURNS = 3
-_MOST_MENTIONS = 30
+_MAX_MENTIONS = 30
 
 
-def find(question: Question) -> Found:
+def find(question: Question) -> SourceResult:
     scope = question.scope
     ruled = effects(question)
     pieces, notices, pending = [], list(ruled.notices), False
@@ -45,14 +45,14 @@ def find(question: Question) -> Found:
             notices += (Notice("rule", fault, file=fired.file, line=include.line) for fault in faults)
     once = {piece.attachment.path: piece for piece in reversed(pieces)}
     notes = tuple(f"rule {fired.title} fired: {fired.because}" for fired in ruled.fired)
-    return Found(tuple(p for p in pieces if once[p.attachment.path] is p), tuple(notices), notes, pending)
+    return SourceResult(tuple(p for p in pieces if once[p.attachment.path] is p), tuple(notices), notes, pending)
 
 
 def _lately_mentioned(scope: Scope) -> list[str]:
     """Scoped instructions last for one turn, but a follow-up is still about the files of the turns before it."""
     mentions = [m for turn in scope.chat.turns[-_RECENT_TURNS:] for m in turn.message.body.mentions if not m.sigil]
-    paths = (path for m in mentions[-_MOST_MENTIONS:] for c in m.places() for path in locate(c.target, scope.project))
-    return [scope.workspace.roots.label(path) for path in paths]
+    paths = (path for m in mentions[-_MAX_MENTIONS:] for c in m.places() for path in locate(c.target, scope.project))
+    return [scope.workspace.roots.relpath(path) for path in paths]
 
 
 def _paths(typed: str, scope: Scope) -> list[Path] | None:
@@ -68,15 +68,17 @@ def _paths(typed: str, scope: Scope) -> list[Path] | None:
         paths.wait()
     elif not paths.ready:
         return None
-    # Matching is slow on a large tree, so only the labels that hold the longest plain piece are tried.
+    # Matching is slow on a large tree, so only the relpaths that hold the longest plain piece are tried.
     clue = max(re.split(r"\{.*\}|\[.*\]|[^\x00-\x7f]|[*?/]", typed.lower()), key=len)
-    labels = [label for label in paths.files() if clue in label.lower() and label_matches([typed], label, scope)]
-    if not labels:
+    relpaths = [
+        relpath for relpath in paths.files() if clue in relpath.lower() and relpath_matches([typed], relpath, scope)
+    ]
+    if not relpaths:
         raise UnreadableError(f"{typed} is no file in this project; write its path from the top of the project")
-    return [scope.workspace.roots.path(label) for label in sorted(labels)]
+    return [scope.workspace.roots.path(relpath) for relpath in sorted(relpaths)]
 
 
-def _included(paths: list[Path], fired: Fired, scope: Scope) -> tuple[list[Piece], list[str]]:
+def _included(paths: list[Path], fired: FiredRule, scope: Scope) -> tuple[list[Piece], list[str]]:
     pieces, faults = [], []
     if paths[MAX_INCLUDED_FILES:]:
         faults.append(f"this matches {len(paths):,} files and the first {MAX_INCLUDED_FILES} are sent; narrow it")
@@ -85,8 +87,8 @@ def _included(paths: list[Path], fired: Fired, scope: Scope) -> tuple[list[Piece
         try:
             scope.workspace.gate.check(path)
             if path in off_limits:
-                label = scope.workspace.roots.label(path)
-                raise DeniedError(f"{label} is a chat or is ignored by git, so only a typed mention sends it")
+                relpath = scope.workspace.roots.relpath(path)
+                raise DeniedError(f"{relpath} is a chat or is ignored by git, so only a typed mention sends it")
             why = f"rule {fired.title}: {fired.because}"
             pieces.append(Piece("rules", excerpt(_text(path, scope)), why, "included", True))
         except (DeniedError, UnreadableError) as error:

@@ -7,9 +7,9 @@ from dataclasses import replace
 
 from ampersat import tokens
 from ampersat.context.retrieval.follow_up import drawn_on, query_of
-from ampersat.context.retrieval.hits import Hit, hits, keep_vectors_up, leaning_of, likeness_to
+from ampersat.context.retrieval.hits import Hit, boosts_of, hits, keep_vectors_up, similarity_to
 from ampersat.context.rules.effects import effects
-from ampersat.context.source import Found, Piece, Question
+from ampersat.context.source import Piece, Question, SourceResult
 from ampersat.errors import StoreError
 from ampersat.index.search.query import read_query
 from ampersat.index.search.ranking import Lookup
@@ -32,12 +32,12 @@ def ranked(words: str, scope: Scope, limit: int) -> list[Hit]:
 
 def ranked_with_notes(words: str, scope: Scope, limit: int) -> tuple[list[Hit], tuple[str, ...]]:
     query, sources, catalog = read_query(words), scope.settings.sources, scope.project.catalog
-    leaning = leaning_of(effects(Question(scope, words)))
+    boosts = boosts_of(effects(Question(scope, words)))
 
     def look() -> tuple[list[Hit], tuple[str, ...]]:
         catalog.wait()
-        likeness, notes = likeness_to(query, scope) if "vectors" in sources and query.text else (None, ())
-        found = hits(Lookup(query, likeness, leaning, "search" in sources or not likeness), scope, by_relevance)
+        similarity, notes = similarity_to(query, scope) if "vectors" in sources and query.text else (None, ())
+        found = hits(Lookup(query, similarity, boosts, "search" in sources or not similarity), scope, by_relevance)
         with contextlib.closing(found):
             return list(itertools.islice(found, limit)), (*catalog.notes, *notes)
 
@@ -47,7 +47,7 @@ def ranked_with_notes(words: str, scope: Scope, limit: int) -> tuple[list[Hit], 
         return look()
 
 
-def find(question: Question) -> Found:
+def find(question: Question) -> SourceResult:
     try:
         return _find(question)
     except StoreError:
@@ -55,31 +55,31 @@ def find(question: Question) -> Found:
         return _find(question)
 
 
-def _find(question: Question) -> Found:
+def _find(question: Question) -> SourceResult:
     scope, catalog = question.scope, question.scope.project.catalog
     keep_vectors_up(scope)
     query, follows = query_of(question)
     if not (query.text or follows) or not scope.automatic_limit:
-        return Found()
+        return SourceResult()
     if scope.settling:
         catalog.wait()
     elif not catalog.ready:
-        return Found(pending=True)
+        return SourceResult(pending=True)
     cap, sources = scope.automatic_limit, scope.settings.sources
-    leaning = leaning_of(effects(question))
-    likeness, notes = likeness_to(query, scope) if "vectors" in sources else (None, ())
+    boosts = boosts_of(effects(question))
+    similarity, notes = similarity_to(query, scope) if "vectors" in sources else (None, ())
     pieces, room = [], cap * (_CARRIED_SHARE_OF_FOLLOW_UP if follows else _CARRIED_SHARE)
     for attachment in drawn_on(question):
         cost = tokens.count(attachment.text) + _ENVELOPE_TOKENS
-        if cost <= room and leaning.weight(attachment.path or ""):
+        if cost <= room and boosts.weight(attachment.path or ""):
             pieces.append(
                 Piece("search" if "search" in sources else "vectors", attachment, "the last reply drew on it")
             )
             room -= cost
-    with contextlib.closing(hits(Lookup(query, likeness, leaning, "search" in sources), scope, by_value)) as found:
+    with contextlib.closing(hits(Lookup(query, similarity, boosts, "search" in sources), scope, by_value)) as found:
         chosen = _chosen(found, question, cap)
     pieces += (Piece(hit.source, hit.attachment, hit.why) for hit in chosen)
-    return Found(tuple(pieces), notes=(*catalog.notes, *notes))
+    return SourceResult(tuple(pieces), notes=(*catalog.notes, *notes))
 
 
 def _chosen(found: Iterable[Hit], question: Question, cap: int) -> list[Hit]:
@@ -90,7 +90,7 @@ def _chosen(found: Iterable[Hit], question: Question, cap: int) -> list[Hit]:
     for hit in found:
         if spent > cap * _SURPLUS or (chosen and hit.score < chosen[0].score - _WEAKEST):
             break
-        if any(path == hit.file.label and a <= hit.lines[0] and hit.lines[1] <= b for path, (a, b) in mentioned):
+        if any(path == hit.file.relpath and a <= hit.lines[0] and hit.lines[1] <= b for path, (a, b) in mentioned):
             continue
         spent += tokens.count(hit.file.between(*hit.lines))
         joined = next(((n, both) for n, other in enumerate(chosen) if (both := _joined(other, hit, cap))), None)

@@ -1,9 +1,9 @@
 """Passages that are close to the draft in meaning."""
 
-from ampersat.context.source import Found, Question
+from ampersat.context.source import Question, SourceResult
 from ampersat.context.sources import search
 
 
-def find(question: Question) -> Found:
+def find(question: Question) -> SourceResult:
     """With `search` on too, its ranking already holds these, each under the source that found it."""
-    return Found() if "search" in question.scope.settings.sources else search.find(question)
+    return SourceResult() if "search" in question.scope.settings.sources else search.find(question)

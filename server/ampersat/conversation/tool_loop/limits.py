@@ -4,13 +4,13 @@ import json
 from collections.abc import Iterable
 
 from ampersat import tokens
-from ampersat.backends.interface import Image, Message, Model, Part, Request, Text, ToolCall, ToolResult, Usage
+from ampersat.backends.interface import Image, Model, Part, Request, RequestMessage, Text, ToolCall, ToolResult, Usage
 from ampersat.settings.schema import Settings
 
 _MESSAGE_TOKENS = 8
 
 
-class Allowance:
+class TurnLimits:
     """Shared by a turn and its helpers. A request whose server gave no usage counts by its estimate."""
 
     def __init__(self, settings: Settings, model: Model) -> None:
@@ -42,7 +42,7 @@ class Allowance:
 def request_size(model: Model, request: Request) -> int:
     """An estimate in the model's tokens, as are the other sizes."""
     tools = "".join(json.dumps([tool.name, tool.description, dict(tool.schema)]) for tool in request.tools)
-    front = Message("user", (Text(request.system), Text(tools)))
+    front = RequestMessage("user", (Text(request.system), Text(tools)))
     return sum(size(model, message.parts) for message in (front, *request.messages))
 
 

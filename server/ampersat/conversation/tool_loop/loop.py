@@ -9,31 +9,31 @@ from typing import Literal
 from ampersat import tools
 from ampersat.backends.interface import (
     Finished,
-    Message,
     Opaque,
     Part,
     Progress,
     Reasoning,
     Request,
+    RequestMessage,
     Text,
     ToolCall,
     ToolResult,
     Usage,
 )
 from ampersat.backends.retry import stream_with_retries
-from ampersat.conversation.tool_loop.limits import Allowance, request_size, size
-from ampersat.conversation.tool_loop.repetition import Calls, Prose
+from ampersat.conversation.tool_loop.limits import TurnLimits, request_size, size
+from ampersat.conversation.tool_loop.repetition import CallRepeats, TextRepeats
 from ampersat.errors import ModelError, WindowError
 from ampersat.notice import Notice
 from ampersat.privacy.secrets import masks_in
 from ampersat.processes.threads import in_thread
 from ampersat.project.scope import Scope
-from ampersat.store.records import Exchange
+from ampersat.store.records import ToolExchange
 from ampersat.tools import explore
-from ampersat.tools.tool import CallError, Result, arguments_of
-from ampersat.tools.tool_context import Reach
+from ampersat.tools.tool import CallError, ToolOutput, arguments_of
+from ampersat.tools.tool_context import ToolContext
 
-Step = Text | Reasoning | Progress | Usage | Exchange | Notice
+TurnEvent = Text | Reasoning | Progress | Usage | ToolExchange | Notice
 
 MAX_CALLS = 8
 """Per step. Anthropic looks only 20 blocks back from a cache mark, and each call makes two."""
@@ -47,22 +47,22 @@ _ANSWER_NOW = "No more tools can be called in this turn. Answer now, and say wha
 _FULL = "the context is full; mention less, or send /compact"
 
 
-async def converse(
+async def run_tool_loop(
     scope: Scope, request: Request, budget: int, typed: frozenset[Path], withheld: frozenset[Path] = frozenset()
-) -> AsyncGenerator[Step | Finished, None]:
+) -> AsyncGenerator[TurnEvent | Finished, None]:
     """Sends `request`, and goes on for as long as the model calls tools. No later request is over `budget`.
 
     A `Usage` follows each request, and is all zeros if the server gave none. A turn that is stopped early has a
     Notice with the code `stopped`, and finishes for `length`.
     """
-    allowance = Allowance(scope.settings, scope.model)
-    loop = _Loop(Reach(scope, typed, withheld=withheld), request, budget, allowance)
+    limits = TurnLimits(scope.settings, scope.model)
+    loop = _Loop(ToolContext(scope, typed, withheld=withheld), request, budget, limits)
     async with aclosing(loop.run()) as steps:
         async for step in steps:
             yield step
     if loop.stopped:
         yield Notice("stopped", f"the reply was stopped: {loop.stopped}")
-    yield Finished("length" if loop.stopped else loop.response.reason, allowance.total)
+    yield Finished("length" if loop.stopped else loop.response.reason, limits.total)
 
 
 @dataclass
@@ -89,19 +89,21 @@ class _Response:
 class _Loop:
     """One context: the turn's own, or a helper's, which leaves `reserved` requests to the turn."""
 
-    def __init__(self, reach: Reach, request: Request, budget: int, allowance: Allowance, reserved: int = 0) -> None:
-        self._reach, self._request, self._budget = reach, request, budget
-        self._allowance, self._reserved = allowance, reserved
-        self._model = reach.scope.model
-        self._added: list[Message] = []
+    def __init__(
+        self, context: ToolContext, request: Request, budget: int, limits: TurnLimits, reserved: int = 0
+    ) -> None:
+        self._context, self._request, self._budget = context, request, budget
+        self._limits, self._reserved = limits, reserved
+        self._model = context.scope.model
+        self._added: list[RequestMessage] = []
         self._size = 0
-        self._calls = Calls()
+        self._calls = CallRepeats()
         self._warned = self._spoke = False
         self._closing: str | None = None
         self.response = _Response()
         self.stopped: str | None = None
 
-    async def run(self) -> AsyncGenerator[Step, None]:
+    async def run(self) -> AsyncGenerator[TurnEvent, None]:
         while not self.stopped:
             try:
                 async with aclosing(self._ask()) as steps:
@@ -116,7 +118,7 @@ class _Loop:
                 if self._closing and not self._reserved:
                     yield Notice("limit", f"the model had to answer without more tools: {self._closing}", "info")
                 return
-            self.stopped = self._closing or await in_thread(self._allowance.refusal, self._reserved + 1)
+            self.stopped = self._closing or await in_thread(self._limits.refusal, self._reserved + 1)
             if self.stopped:
                 return
             if self.response.repeats:
@@ -130,9 +132,9 @@ class _Loop:
             if self._size > self._budget:
                 self.stopped = self.stopped or _FULL
 
-    async def _ask(self) -> AsyncGenerator[Step, None]:
+    async def _ask(self) -> AsyncGenerator[TurnEvent, None]:
         self.response = response = _Response()
-        prose, thoughts, usage = Prose(), Prose(), None
+        prose, thoughts, usage = TextRepeats(), TextRepeats(), None
         async with aclosing(stream_with_retries(self._model, self._next_request())) as events:
             async for event in events:
                 if isinstance(event, Finished):
@@ -150,7 +152,7 @@ class _Loop:
                     break
         self._size = self._size or await in_thread(request_size, self._model, self._request)
         said = await in_thread(size, self._model, response.parts)
-        self._allowance.spend(usage or Usage(self._size, said), reported=usage is not None)
+        self._limits.spend(usage or Usage(self._size, said), reported=usage is not None)
         self._size = max(self._size, usage.input if usage else 0) + said
         yield usage or Usage()
 
@@ -161,41 +163,41 @@ class _Loop:
         *earlier, newest = self._added
         *parts, last = newest.parts
         marked = replace(last, cache=True) if isinstance(last, Text | ToolResult) else last
-        messages = (*self._request.messages, *earlier, Message(newest.role, (*parts, marked)))
+        messages = (*self._request.messages, *earlier, RequestMessage(newest.role, (*parts, marked)))
         return replace(self._request, messages=messages)
 
     def _warn_of_text(self) -> None:
         if self._warned:
             self.stopped = "the model kept repeating its text after a warning; rephrase, or try another model"
         self._warned = True
-        said = Message("assistant", (Text(self.response.text.strip() or "…"),))
-        self._added += [said, Message("user", (Text(_SAME_TEXT),))]
+        said = RequestMessage("assistant", (Text(self.response.text.strip() or "…"),))
+        self._added += [said, RequestMessage("user", (Text(_SAME_TEXT),))]
         self._size += size(self._model, self._added[-1].parts)
 
-    async def _call_tools(self) -> AsyncGenerator[Step, None]:
+    async def _call_tools(self) -> AsyncGenerator[TurnEvent, None]:
         calls, results, looping = self.response.calls, list[ToolResult](), False
         for index, call in enumerate(calls):
             room = self._room(len(calls) - index)
-            reach = replace(self._reach, room=room)
+            context = replace(self._context, room=room)
             yield Progress(tools.doing(call), lasting=True)
             if index >= MAX_CALLS:
-                result = Result(f"not run: at most {MAX_CALLS} calls at a time", is_error=True)
+                result = ToolOutput(f"not run: at most {MAX_CALLS} calls at a time", is_error=True)
             elif room < _LEAST_PAGE:
-                result = Result("not run: the context is full", is_error=True)
+                result = ToolOutput("not run: the context is full", is_error=True)
             elif call.name == explore.SPEC.name and explore.SPEC in self._request.tools:
-                async with aclosing(self._explore(call, reach)) as found:
+                async with aclosing(self._explore(call, context)) as found:
                     async for finding in found:
-                        if isinstance(finding, Result):
+                        if isinstance(finding, ToolOutput):
                             result = finding
                         else:
                             yield finding
             else:
-                result = await in_thread(tools.run, call, reach, self._request.tools)
+                result = await in_thread(tools.run, call, context, self._request.tools)
             looping |= self._calls.repeats(call, result.text)
             text = f"Error: {result.text}" if result.is_error else result.text
             results.append(ToolResult(call.id, call.name, text, result.is_error))
             self._size += size(self._model, results[-1:])
-            yield Exchange(call.name, dict(call.arguments), text, result.is_error)
+            yield ToolExchange(call.name, dict(call.arguments), text, result.is_error)
             for notice in (*result.notices, *_masks(call, text)):
                 yield notice
         await self._append(results, looping=looping)
@@ -204,27 +206,27 @@ class _Loop:
         if looping and self._warned:
             self.stopped = "the model kept repeating a tool call after a warning; rephrase, or mention what it needs"
         self._warned |= looping
-        self._closing = await in_thread(self._allowance.refusal, self._reserved + 2)
+        self._closing = await in_thread(self._limits.refusal, self._reserved + 2)
         if self._room(1) < _LEAST_PAGE:
             self._closing = _FULL
         if advice := _ANSWER_NOW if self._closing else _SAME_CALL if looping else None:
             results[-1] = replace(results[-1], text=f"{results[-1].text}\n\n[{advice}]")
             self._size += size(self._model, [Text(advice)])
-        self._added += [Message("assistant", tuple(self.response.parts)), Message("tool", tuple(results))]
+        self._added += [RequestMessage("assistant", tuple(self.response.parts)), RequestMessage("tool", tuple(results))]
 
     def _room(self, calls: int) -> int:
         """In o200k tokens, for the next of so many calls. A share is left over, for the steps after this one."""
         left = int((self._budget - self._size) / self._model.scale) - _SPARE_PER_CALL * calls
         return min(PAGE_TOKENS, left, max(left // (min(calls, MAX_CALLS) + 1), _LEAST_PAGE))
 
-    async def _explore(self, call: ToolCall, reach: Reach) -> AsyncGenerator[Step | Result, None]:
+    async def _explore(self, call: ToolCall, context: ToolContext) -> AsyncGenerator[TurnEvent | ToolOutput, None]:
         """Ends with the Result. The helper's words and calls stay out of the turn."""
         try:
             task = arguments_of(call, explore.SPEC)["task"]
-            request = await in_thread(explore.briefing, reach, task, tools.reading_specs(), self._request)
-            if refusal := await in_thread(self._allowance.refusal, 3):
+            request = await in_thread(explore.briefing, context, task, tools.reading_specs(), self._request)
+            if refusal := await in_thread(self._limits.refusal, 3):
                 raise CallError(f"no helper was started: {refusal}")
-            helper = _Loop(reach, request, self._budget, self._allowance, reserved=1)
+            helper = _Loop(context, request, self._budget, self._limits, reserved=1)
             async with aclosing(helper.run()) as steps:
                 async for step in steps:
                     if isinstance(step, Progress):
@@ -232,11 +234,11 @@ class _Loop:
                     elif isinstance(step, Usage | Notice):
                         yield step
         except CallError as error:
-            yield Result(str(error), is_error=True)
+            yield ToolOutput(str(error), is_error=True)
         except ModelError as error:
-            yield Result("the helper failed", True, (Notice("tool-failed", f"the helper failed: {error}"),))
+            yield ToolOutput("the helper failed", True, (Notice("tool-failed", f"the helper failed: {error}"),))
         else:
-            yield await in_thread(explore.report, reach, helper.response.text, helper.stopped)
+            yield await in_thread(explore.report, context, helper.response.text, helper.stopped)
 
 
 def _masks(call: ToolCall, text: str) -> list[Notice]:

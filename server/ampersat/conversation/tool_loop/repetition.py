@@ -17,7 +17,7 @@ _PROBE = 40
 _CHECK_EVERY = 200
 
 
-class Calls:
+class CallRepeats:
     """The calls of one turn. Counting them all catches a cycle of any length."""
 
     def __init__(self) -> None:
@@ -29,7 +29,7 @@ class Calls:
         return self._seen[key] >= SAME_CALLS
 
 
-class Prose:
+class TextRepeats:
     """The text of one response, as it streams."""
 
     def __init__(self) -> None:

@@ -11,8 +11,8 @@ from typing import TYPE_CHECKING
 
 from ampersat.errors import AmpersatError, StoreError
 from ampersat.index.build import database
-from ampersat.index.build.staleness import Recipe, choose, compare, digest_of
-from ampersat.index.build.updating import Progress, Updater, run
+from ampersat.index.build.staleness import ReadSettings, choose, compare, digest_of
+from ampersat.index.build.updating import ProgressCallback, Updater, run
 from ampersat.index.paths.path_index import Paths
 from ampersat.index.symbols.parsed import Parsed
 from ampersat.index.symbols.parsing import language_of
@@ -22,7 +22,7 @@ from ampersat.workspace.files import File, Workspace
 if TYPE_CHECKING:
     from ampersat.index.vectors.builder import Vectors
 
-_MOST_PARSED = 256
+_MAX_PARSED = 256
 _SETTLE_SECONDS = 0.2
 
 log = logging.getLogger(__name__)
@@ -38,9 +38,9 @@ class Catalog:
     Nothing here raises for a failed update: the index is then as far as it got, and `notes` tells the user.
     """
 
-    def __init__(self, workspace: Workspace, paths: Paths, progress: Progress | None = None) -> None:
+    def __init__(self, workspace: Workspace, paths: Paths, progress: ProgressCallback | None = None) -> None:
         self.generation = 0
-        self.fault: str | None = None
+        self.error: str | None = None
         self._workspace = workspace
         self._paths = paths
         self._places = database.places(workspace.roots)
@@ -53,7 +53,7 @@ class Catalog:
         self._touching = threading.Lock()
         self._wake = threading.Event()
         self._touched: set[str] | None = None
-        self._recipe: Recipe | None = None
+        self._read_settings: ReadSettings | None = None
         self._revision: tuple[str, int] | None = None
         self._left_out: str | None = None
         self._vectors: Vectors | None = None
@@ -64,14 +64,14 @@ class Catalog:
     @property
     def ready(self) -> bool:
         """Whether every file has been read under the present privacy settings. Later edits do not unset it."""
-        current = self._recipe == Recipe.of(self._workspace) and not self._damaged
+        current = self._read_settings == ReadSettings.of(self._workspace) and not self._damaged
         if not current:
             self._wake.set()
         return current
 
     @property
     def notes(self) -> tuple[str, ...]:
-        return tuple(filter(None, (self.fault, self._left_out)))
+        return tuple(filter(None, (self.error, self._left_out)))
 
     @property
     def vectors(self) -> "Vectors":
@@ -81,7 +81,7 @@ class Catalog:
             self._vectors = self._vectors or Vectors(self, self._workspace)
             return self._vectors
 
-    def start(self, progress: Progress = _silent) -> None:
+    def start(self, progress: ProgressCallback = _silent) -> None:
         """Keeps the index up to date in the background. It reports `("", 1.0)` when it has caught up."""
         with self._touching:
             if self.started:
@@ -95,7 +95,7 @@ class Catalog:
 
     def wait(self) -> None:
         """Blocks until the index is up to date. Unless it was started, that means looking at every file."""
-        if not self.started or self.fault:
+        if not self.started or self.error:
             self.touch(None)
         self._catch_up()
 
@@ -107,10 +107,10 @@ class Catalog:
         if self._damaged:
             self.wait()
 
-    def touch(self, labels: set[str] | None) -> None:
+    def touch(self, relpaths: set[str] | None) -> None:
         """These files may have changed; None means any."""
         with self._touching:
-            self._touched = None if labels is None or self._touched is None else self._touched | labels
+            self._touched = None if relpaths is None or self._touched is None else self._touched | relpaths
         self._wake.set()
 
     def subscribe(self, callback: Callable[[], None]) -> None:
@@ -149,22 +149,22 @@ class Catalog:
 
     def parsed(self, file: File) -> Parsed:
         """It is empty for a text that crashes or stalls the parser, which is not tried again."""
-        if not language_of(file.label):
+        if not language_of(file.relpath):
             return Parsed()
-        key = file.label, digest_of(file.text)
+        key = file.relpath, digest_of(file.text)
         if (known := self._parsed.get(key)) is not None:
             return known
         with self._parsing:
             if key not in self._parsed:
                 self._parsed[key] = self._parse(file, key)
-                if len(self._parsed) > _MOST_PARSED:
+                if len(self._parsed) > _MAX_PARSED:
                     self._parsed.popitem(last=False)
             return self._parsed[key]
 
     def unparsed(self) -> list[str]:
         """The files that crashed or stalled the parser. Their text is indexed, but not their symbols."""
         with self.reading() as db:
-            return [label for (label,) in db.execute("SELECT label FROM files WHERE unparsed ORDER BY label")]
+            return [relpath for (relpath,) in db.execute("SELECT relpath FROM files WHERE unparsed ORDER BY relpath")]
 
     def close(self) -> None:
         self._closed = True
@@ -176,15 +176,15 @@ class Catalog:
 
     def _parse(self, file: File, key: tuple[str, str]) -> Parsed:
         with contextlib.suppress(StoreError), self.reading() as db:
-            if db.execute("SELECT 1 FROM files WHERE label = ? AND digest = ? AND unparsed", key).fetchone():
+            if db.execute("SELECT 1 FROM files WHERE relpath = ? AND digest = ? AND unparsed", key).fetchone():
                 return Parsed()
         try:
-            parsed: Parsed = self._parser.insist(run, "parse_in_time", file.label, file.text)
+            parsed: Parsed = self._parser.call_with_restart(run, "parse_in_time", file.relpath, file.text)
             return parsed
         except WorkerEnded:
             pass
         except Exception:
-            log.exception("%s could not be parsed", file.label)
+            log.exception("%s could not be parsed", file.relpath)
         return Parsed()
 
     def _discard(self) -> None:
@@ -206,31 +206,31 @@ class Catalog:
     def _catch_up(self) -> None:
         self._paths.wait()
         with self._updating:
-            recipe = Recipe.of(self._workspace)
+            read_settings = ReadSettings.of(self._workspace)
             with self._touching:
                 touched, self._touched = self._touched, set()
-            if recipe != self._recipe or self.fault:
+            if read_settings != self._read_settings or self.error:
                 touched = None
-            if self._closed or (touched == set() and recipe == self._recipe):
+            if self._closed or (touched == set() and read_settings == self._read_settings):
                 return
-            before = self.ready, self._revision, self.fault
+            before = self.ready, self._revision, self.error
             try:
-                self.fault = self._update_somewhere(recipe, touched)
+                self.error = self._update_somewhere(read_settings, touched)
             finally:
                 self.report("", 1.0)
-            self._recipe, self._damaged = recipe, False
-            if before != (True, self._revision, self.fault):
+            self._read_settings, self._damaged = read_settings, False
+            if before != (True, self._revision, self.error):
                 self.generation += 1
             else:
                 return
         self.announce()
 
-    def _update_somewhere(self, recipe: Recipe, touched: set[str] | None) -> str | None:
+    def _update_somewhere(self, read_settings: ReadSettings, touched: set[str] | None) -> str | None:
         """Replaces a damaged file, and moves on from a folder that cannot be written. It returns what stopped it."""
         replaced = False
         while not self._closed:
             try:
-                self._update(self.file, recipe, touched)
+                self._update(self.file, read_settings, touched)
                 return None
             except (AmpersatError, WorkerEnded) as error:
                 return f"the index is not up to date: {error}; run `ampersat index` to try again"
@@ -250,13 +250,13 @@ class Catalog:
                     return f"the index cannot be written in {first} ({error}); {remedy}"
         return None
 
-    def _update(self, file: Path, recipe: Recipe, touched: set[str] | None) -> None:
+    def _update(self, file: Path, read_settings: ReadSettings, touched: set[str] | None) -> None:
         roots = self._workspace.roots
         chosen, self._left_out = choose(roots, self._paths.files())
         database.create(file)
         with contextlib.closing(database.connect(file)) as db:
-            changes = compare(db, roots, recipe, chosen, touched)
+            changes = compare(db, roots, read_settings, chosen, touched)
         if changes.stale or changes.gone:
-            self._updater.apply(file, recipe, changes, self.report)
+            self._updater.apply(file, read_settings, changes, self.report)
         with contextlib.closing(database.connect(file)) as db:
             self._revision = database.revision(db)

@@ -16,16 +16,16 @@ from ampersat.settings.home import cache_folder, project_id
 from ampersat.workspace.roots import Roots
 
 # Raise it whenever the same file would be indexed differently.
-VERSION = 1
+VERSION = 2
 _BUSY_SECONDS = 60
 
 # `seen` has a row for every file that was looked at, and `files` for those that are indexed.
 # A file gets a new id whenever it changes, which retires its postings without touching them.
 SCHEMA = """
-CREATE TABLE IF NOT EXISTS state(identity TEXT NOT NULL, revision INTEGER NOT NULL, litter INTEGER NOT NULL);
-CREATE TABLE IF NOT EXISTS seen(label TEXT PRIMARY KEY, stamp TEXT NOT NULL) WITHOUT ROWID;
+CREATE TABLE IF NOT EXISTS state(identity TEXT NOT NULL, revision INTEGER NOT NULL, dead_rows INTEGER NOT NULL);
+CREATE TABLE IF NOT EXISTS seen(relpath TEXT PRIMARY KEY, stamp TEXT NOT NULL) WITHOUT ROWID;
 CREATE TABLE IF NOT EXISTS files(
-    id INTEGER PRIMARY KEY AUTOINCREMENT, label TEXT NOT NULL UNIQUE, digest TEXT NOT NULL,
+    id INTEGER PRIMARY KEY AUTOINCREMENT, relpath TEXT NOT NULL UNIQUE, digest TEXT NOT NULL,
     role INTEGER NOT NULL, unparsed INTEGER NOT NULL, spans BLOB NOT NULL
 );
 CREATE TABLE IF NOT EXISTS passages(file INTEGER PRIMARY KEY, names TEXT NOT NULL, gists TEXT NOT NULL);

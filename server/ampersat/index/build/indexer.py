@@ -12,14 +12,14 @@ import numpy as np
 
 from ampersat.errors import DeniedError, UnreadableError
 from ampersat.index.build import database
-from ampersat.index.build.staleness import MAX_INDEXED_BYTES, Recipe, digest_of
+from ampersat.index.build.staleness import MAX_INDEXED_BYTES, ReadSettings, digest_of
 from ampersat.index.roles import Role, role_of
 from ampersat.index.search import postings, terms
 from ampersat.index.search.passages import Passage, cut
 from ampersat.index.symbols import symbol_table
 from ampersat.index.symbols.parsed import Parsed
 from ampersat.index.symbols.parsing import language_of, parse
-from ampersat.processes.worker import deadline, tell
+from ampersat.processes.worker import deadline, send_message
 from ampersat.workspace.files import File, Workspace
 
 PARSE_SECONDS = 5
@@ -29,49 +29,51 @@ _SECOND = 1_000_000_000
 
 @dataclass(frozen=True)
 class _Entry:
-    label: str
+    relpath: str
     digest: str
     role: Role
     unparsed: bool
     parsed: Parsed
     passages: list[Passage]
     spans: bytes
-    records: postings.Records
+    records: postings.Postings
 
 
-def parse_in_time(label: str, text: str) -> Parsed:
+def parse_in_time(relpath: str, text: str) -> Parsed:
     with deadline(PARSE_SECONDS):
-        return parse(label, text)
+        return parse(relpath, text)
 
 
-def take_in(index: Path, recipe: Recipe, stamps: Mapping[str, str], unparsable: Collection[str]) -> None:
-    """Indexes these files in one transaction. It tells each label before parsing, and None after, for blame."""
-    workspace = recipe.workspace()
+def take_in(index: Path, read_settings: ReadSettings, stamps: Mapping[str, str], unparsable: Collection[str]) -> None:
+    """Indexes these files in one transaction. It tells each relpath before parsing, and None after, for blame."""
+    workspace = read_settings.workspace()
     entries: list[_Entry] = []
     seen: dict[str, str] = {}
     dropped: list[str] = []
     with contextlib.closing(database.connect(index)) as db:
-        for label, stamp in stamps.items():
-            if db.execute("SELECT 1 FROM seen WHERE label = ? AND stamp = ?", (label, stamp)).fetchone():
+        for relpath, stamp in stamps.items():
+            if db.execute("SELECT 1 FROM seen WHERE relpath = ? AND stamp = ?", (relpath, stamp)).fetchone():
                 continue
-            file, settled = _read(workspace, label)
-            seen[label] = stamp if settled else f"{stamp}?"
+            file, settled = _read(workspace, relpath)
+            seen[relpath] = stamp if settled else f"{stamp}?"
             if file is None:
-                dropped.append(label)
-            elif (digest_of(file.text),) != db.execute("SELECT digest FROM files WHERE label = ?", (label,)).fetchone():
-                entries.append(_entry(file, unparsed=label in unparsable))
-        tell(None)
+                dropped.append(relpath)
+            elif (digest_of(file.text),) != db.execute(
+                "SELECT digest FROM files WHERE relpath = ?", (relpath,)
+            ).fetchone():
+                entries.append(_entry(file, unparsed=relpath in unparsable))
+        send_message(None)
         with database.transaction(db):
-            _retire(db, [*dropped, *(entry.label for entry in entries)])
+            _retire(db, [*dropped, *(entry.relpath for entry in entries)])
             db.executemany("INSERT OR REPLACE INTO seen VALUES (?, ?)", seen.items())
             if entries:
                 _insert(db, entries)
 
 
-def forget(index: Path, labels: Sequence[str]) -> None:
+def forget(index: Path, relpaths: Sequence[str]) -> None:
     with contextlib.closing(database.connect(index)) as db, database.transaction(db):
-        _retire(db, labels)
-        db.executemany("DELETE FROM seen WHERE label = ?", [(label,) for label in labels])
+        _retire(db, relpaths)
+        db.executemany("DELETE FROM seen WHERE relpath = ?", [(relpath,) for relpath in relpaths])
 
 
 def tidy(index: Path, thoroughly: bool) -> None:
@@ -86,9 +88,9 @@ def tidy(index: Path, thoroughly: bool) -> None:
             db.execute("PRAGMA wal_checkpoint(TRUNCATE)")
 
 
-def _read(workspace: Workspace, label: str) -> tuple[File | None, bool]:
+def _read(workspace: Workspace, relpath: str) -> tuple[File | None, bool]:
     """The file, if it belongs in the index, and whether its time stamp would show another change."""
-    path = workspace.roots.path(label)
+    path = workspace.roots.path(relpath)
     try:
         status = path.stat()
         tick = 2 * _SECOND if status.st_mtime_ns % _SECOND == 0 else _SECOND // 50
@@ -99,15 +101,15 @@ def _read(workspace: Workspace, label: str) -> tuple[File | None, bool]:
     except (OSError, DeniedError, UnreadableError):
         return None, True
     # A link's target is indexed under its own name, or not at all if git ignores it.
-    return file if file.label == label else None, settled
+    return file if file.relpath == relpath else None, settled
 
 
 def _entry(file: File, *, unparsed: bool) -> _Entry:
     parsed = Parsed()
-    if not unparsed and language_of(file.label):
-        tell(file.label)
+    if not unparsed and language_of(file.relpath):
+        send_message(file.relpath)
         try:
-            parsed = parse_in_time(file.label, file.text)
+            parsed = parse_in_time(file.relpath, file.text)
         except Exception:
             unparsed = True
     passages = cut(file.lines, parsed)
@@ -115,10 +117,10 @@ def _entry(file: File, *, unparsed: bool) -> _Entry:
     spans = np.array([(p.first, p.last, len(packed) // 4) for p, packed in zip(passages, body, strict=True)], "<i4")
     fields = [packed + _names(passage) for passage, packed in zip(passages, body, strict=True)]
     if fields:
-        fields[0] += _path(file.label)
-    role = role_of(file.label, file.text)
+        fields[0] += _path(file.relpath)
+    role = role_of(file.relpath, file.text)
     records = postings.counted(fields)
-    return _Entry(file.label, digest_of(file.text), role, unparsed, parsed, passages, spans.tobytes(), records)
+    return _Entry(file.relpath, digest_of(file.text), role, unparsed, parsed, passages, spans.tobytes(), records)
 
 
 def _names(passage: Passage) -> bytes:
@@ -129,22 +131,24 @@ def _names(passage: Passage) -> bytes:
     return postings.flipped(terms.packed(" ".join({*passage.name.split("."), *defined})), terms.NAME) + exact
 
 
-def _path(label: str) -> bytes:
-    return postings.flipped(terms.packed(label), terms.PATH)
+def _path(relpath: str) -> bytes:
+    return postings.flipped(terms.packed(relpath), terms.PATH)
 
 
-def _retire(db: sqlite3.Connection, labels: Sequence[str]) -> None:
-    for label in labels:
-        if row := db.execute("SELECT id FROM files WHERE label = ?", (label,)).fetchone():
+def _retire(db: sqlite3.Connection, relpaths: Sequence[str]) -> None:
+    for relpath in relpaths:
+        if row := db.execute("SELECT id FROM files WHERE relpath = ?", (relpath,)).fetchone():
             symbol_table.delete(db, row[0])
             db.execute("DELETE FROM files WHERE id = ?", row)
             db.execute("DELETE FROM passages WHERE file = ?", row)
-            db.execute("UPDATE state SET revision = revision + 1, litter = litter + ?", (postings.LITTER_OF_A_FILE,))
+            db.execute(
+                "UPDATE state SET revision = revision + 1, dead_rows = dead_rows + ?", (postings.DEAD_ROWS_OF_A_FILE,)
+            )
 
 
 def _insert(db: sqlite3.Connection, entries: list[_Entry]) -> None:
     for entry in entries:
-        values = entry.label, entry.digest, int(entry.role), entry.unparsed, entry.spans
+        values = entry.relpath, entry.digest, int(entry.role), entry.unparsed, entry.spans
         file_id = db.execute("INSERT INTO files VALUES (NULL, ?, ?, ?, ?, ?)", values).lastrowid or 0
         entry.records["file"] = file_id
         symbol_table.insert(db, file_id, entry.parsed)

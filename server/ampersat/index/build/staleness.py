@@ -34,7 +34,7 @@ def digest_of(text: str) -> str:
 
 
 @dataclass(frozen=True)
-class Recipe:
+class ReadSettings:
     """What a child process needs to read files as the workspace does, apart from unsaved buffers."""
 
     folders: tuple[Path, ...]
@@ -42,10 +42,10 @@ class Recipe:
     ignored: tuple[tuple[Path, tuple[str, ...]], ...]
 
     @staticmethod
-    def of(workspace: Workspace) -> "Recipe":
+    def of(workspace: Workspace) -> "ReadSettings":
         gate = workspace.gate
         folders = tuple(root.path for root in workspace.roots.all)
-        return Recipe(folders, gate.privacy, tuple(gate.ignore_lines.items()))
+        return ReadSettings(folders, gate.privacy, tuple(gate.ignore_lines.items()))
 
     @functools.cached_property
     def mark(self) -> str:
@@ -60,7 +60,7 @@ class Recipe:
 
 
 @dataclass(frozen=True)
-class Changes:
+class IndexChanges:
     """`stale` gives each file's stamp and size. `regated` says that some were read under other privacy settings."""
 
     stale: Mapping[str, tuple[str, int]]
@@ -70,8 +70,8 @@ class Changes:
     def batches(self) -> Iterator[dict[str, str]]:
         batch: dict[str, str] = {}
         weight = 0
-        for label, (stamp, size) in self.stale.items():
-            batch[label] = stamp
+        for relpath, (stamp, size) in self.stale.items():
+            batch[relpath] = stamp
             weight += size if size <= MAX_INDEXED_BYTES else 0
             if len(batch) >= _BATCH_FILES or weight >= _BATCH_BYTES:
                 yield batch
@@ -80,47 +80,47 @@ class Changes:
             yield batch
 
 
-def choose(roots: Roots, labels: Sequence[str]) -> tuple[set[str], str | None]:
+def choose(roots: Roots, relpaths: Sequence[str]) -> tuple[set[str], str | None]:
     """The files to index, and a note if some were left out."""
     own = [real(path) for path in (cache_folder(), state_folder(), memory_folder(), config_file())]
-    inside = tuple(f"{roots.label(path)}/" for path in own if roots.holding(path))
+    inside = tuple(f"{roots.relpath(path)}/" for path in own if roots.holding(path))
     chosen = [
-        label
-        for label in labels
-        if not label.endswith(_BINARY) and not f"{label}/".startswith(inside) and well_formed(label) == label
+        relpath
+        for relpath in relpaths
+        if not relpath.endswith(_BINARY) and not f"{relpath}/".startswith(inside) and well_formed(relpath) == relpath
     ]
     home = real(Path(os.path.expanduser("~")))
     limit, note = MAX_FILES, None
     if any(home.is_relative_to(root.path) for root in roots.all):
         # Programs keep their private state in a home's hidden files, and in these two on macOS and Windows.
         private = ("/.", "/Library/", "/AppData/")
-        chosen = [label for label in chosen if not any(part in f"/{label}" for part in private)]
+        chosen = [relpath for relpath in chosen if not any(part in f"/{relpath}" for part in private)]
         limit = MAX_FILES_AT_HOME
     if len(chosen) > limit:
         remedy = "open a project's folder instead" if limit < MAX_FILES else "list the unwanted folders in .gitignore"
         note = f"only the {limit:,} files nearest the root are indexed, of {len(chosen):,}; {remedy}"
-        chosen = sorted(chosen, key=lambda label: (label.count("/"), label))[:limit]
+        chosen = sorted(chosen, key=lambda relpath: (relpath.count("/"), relpath))[:limit]
     return set(chosen), note
 
 
 def compare(
-    db: sqlite3.Connection, roots: Roots, recipe: Recipe, chosen: set[str], touched: Collection[str] | None
-) -> Changes:
+    db: sqlite3.Connection, roots: Roots, read_settings: ReadSettings, chosen: set[str], touched: Collection[str] | None
+) -> IndexChanges:
     """Looks at the disk for the `touched` files, or for all of them."""
-    seen: dict[str, str] = dict(db.execute("SELECT label, stamp FROM seen"))
+    seen: dict[str, str] = dict(db.execute("SELECT relpath, stamp FROM seen"))
     suspects = chosen if touched is None else chosen.intersection(touched) | (chosen - seen.keys())
     stale: dict[str, tuple[str, int]] = {}
     gone = list(seen.keys() - chosen)
     for root in roots.all:
         folder = f"{root.path}{os.sep}"
-        for label in sorted(label for label in suspects if label.startswith(root.prefix)):
+        for relpath in sorted(relpath for relpath in suspects if relpath.startswith(root.prefix)):
             try:
-                status = os.lstat(folder + label[len(root.prefix) :])
+                status = os.lstat(folder + relpath[len(root.prefix) :])
             except (OSError, ValueError):
-                gone += [label] if label in seen else []
+                gone += [relpath] if relpath in seen else []
                 continue
-            stamp = f"{recipe.mark} {status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
-            if seen.get(label) != stamp:
-                stale[label] = stamp, status.st_size
-    regated = any(not seen[label].startswith(recipe.mark) for label in stale if label in seen)
-    return Changes(stale, gone, regated)
+            stamp = f"{read_settings.mark} {status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
+            if seen.get(relpath) != stamp:
+                stale[relpath] = stamp, status.st_size
+    regated = any(not seen[relpath].startswith(read_settings.mark) for relpath in stale if relpath in seen)
+    return IndexChanges(stale, gone, regated)

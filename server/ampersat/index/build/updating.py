@@ -9,12 +9,12 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
-from ampersat.index.build.staleness import Changes, Recipe
+from ampersat.index.build.staleness import IndexChanges, ReadSettings
 from ampersat.processes.worker import Worker, WorkerEnded
 
-Progress = Callable[[str, float | None], None]
+ProgressCallback = Callable[[str, float | None], None]
 
-_MOST_WORKERS = 4
+_MAX_WORKERS = 4
 _NICENESS = 5
 _IDLE_SECONDS = 15
 _ATTEMPTS = 3
@@ -29,12 +29,14 @@ class Updater:
     """It takes no lock: each batch is one transaction, and skips what another process has done in the meantime."""
 
     def __init__(self) -> None:
-        count = max(1, min(_MOST_WORKERS, (os.cpu_count() or 1) // 2))
+        count = max(1, min(_MAX_WORKERS, (os.cpu_count() or 1) // 2))
         self._workers = [Worker(niceness=_NICENESS, idle_seconds=_IDLE_SECONDS) for _ in range(count)]
 
-    def apply(self, index: Path, recipe: Recipe, changes: Changes, progress: Progress) -> None:
+    def apply(
+        self, index: Path, read_settings: ReadSettings, changes: IndexChanges, progress: ProgressCallback
+    ) -> None:
         if changes.gone:
-            self._workers[0].insist(run, "forget", index, changes.gone)
+            self._workers[0].call_with_restart(run, "forget", index, changes.gone)
         batches = list(changes.batches())
         # Two processes that took the batches in one order would each do all of them.
         random.Random().shuffle(batches)
@@ -49,7 +51,7 @@ class Updater:
                     return
                 try:
                     progress(f"Indexing: {done.total():,} of {total:,} files", done.total() / total)
-                    _take_in(worker, index, recipe, batch)
+                    _take_in(worker, index, read_settings, batch)
                     done[worker] += len(batch)
                 except BaseException as error:
                     failures.append(error)
@@ -63,21 +65,21 @@ class Updater:
             thread.join()
         if failures:
             raise failures[0]
-        self._workers[0].insist(run, "tidy", index, changes.regated)
+        self._workers[0].call_with_restart(run, "tidy", index, changes.regated)
 
     def close(self) -> None:
         for worker in self._workers:
             worker.close()
 
 
-def _take_in(worker: Worker, index: Path, recipe: Recipe, batch: Mapping[str, str]) -> None:
+def _take_in(worker: Worker, index: Path, read_settings: ReadSettings, batch: Mapping[str, str]) -> None:
     """A file is blamed at once for a crash, but for a kill only if that happens twice, as when memory runs out."""
     unparsable: set[str] = set()
     kills: Counter[str | None] = Counter()
     while True:
         heard: list[str | None] = [None]
         try:
-            worker.call(run, "take_in", index, recipe, batch, unparsable, hear=heard.append)
+            worker.call(run, "take_in", index, read_settings, batch, unparsable, on_message=heard.append)
             return
         except WorkerEnded as ended:
             suspect = heard[-1]

@@ -15,7 +15,7 @@ MAX_QUERY = 300
 _BATCH = 65_536
 _SMALL_BATCH = 2048
 # Bounds on one guess's work. Candidates come shortest first, so what is left out is the least likely.
-_MOST_TRIED = 600
+_MAX_TRIED = 600
 _FEWEST_WANTED = 30
 _HARDLY_ANY = 5
 _REPEATED_NAME = 0.3
@@ -71,7 +71,7 @@ class Matcher:
 
     def _matches(self, guess: Guess, wanted: int) -> Iterator[tuple[str, float]]:
         names = set()
-        for label in itertools.islice(self._candidates(guess.sift), _MOST_TRIED + wanted):
+        for label in itertools.islice(self._candidates(guess.sift), _MAX_TRIED + wanted):
             folder, _, name = label.rpartition(self._separator)
             if (cost := guess.cost(folder, name)) is not None:
                 yield label, cost + _obscurity(label, name, self._separator)

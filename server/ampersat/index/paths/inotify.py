@@ -14,7 +14,7 @@ import threading
 from collections.abc import Iterator
 from pathlib import Path
 
-from ampersat.index.paths.watch import Report, Watch
+from ampersat.index.paths.watch import ChangeCallback, Watch
 
 _MODIFY, _ATTRIB, _MOVED_FROM, _MOVED_TO, _CREATE, _DELETE, _MOVE_SELF = 0x2, 0x4, 0x40, 0x80, 0x100, 0x200, 0x800
 _OVERFLOW, _ONLY_FOLDER, _SKIP_UNLINKED, _IS_FOLDER = 0x4000, 1 << 24, 1 << 26, 1 << 30
@@ -28,7 +28,7 @@ _REMOTE = re.compile(r"^\S+ (\S+) (?:nfs\d?|cifs|smb3|9p|drvfs|vboxsf|fuse\.sshf
 class Inotify(Watch):
     """Folders go to the `fallback` if the user's watches run out, and also if another machine may write to them."""
 
-    def __init__(self, report: Report, fallback: Watch) -> None:
+    def __init__(self, report: ChangeCallback, fallback: Watch) -> None:
         self._report = report
         self._fallback = fallback
         self._libc = ctypes.CDLL(None, use_errno=True)

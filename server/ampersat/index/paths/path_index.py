@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 
 from ampersat.index.fuzzy.matcher import Matcher
-from ampersat.index.paths.tree import Changes, Tree
+from ampersat.index.paths.tree import Tree, TreeChanges
 from ampersat.index.paths.watch import watching
 from ampersat.workspace.files import Workspace
 from ampersat.workspace.roots import real
@@ -101,15 +101,15 @@ class Paths:
         return self._folders.search(query, limit)
 
     def children(self, prefix: str) -> tuple[Sequence[str], Sequence[str]] | None:
-        """The prefixes of a listed folder's folders, and the labels of its files. A prefix ends with a slash."""
+        """The prefixes of a listed folder's folders, and the relpaths of its files. A prefix ends with a slash."""
         folder = self._tree.folders.get(prefix)
         return (folder.folders, folder.files) if folder else None
 
     def ending_with(self, ending: str) -> list[str]:
-        """The labels whose last components are `ending`. Composed and decomposed accents match."""
+        """The relpaths whose last components are `ending`. Composed and decomposed accents match."""
         ending = unicodedata.normalize("NFC", f"/{ending}")
-        labels = self._files.named(ending.rpartition("/")[2]) if self._searchable.is_set() else self.files()
-        return sorted(label for label in labels if unicodedata.normalize("NFC", f"/{label}").endswith(ending))
+        relpaths = self._files.named(ending.rpartition("/")[2]) if self._searchable.is_set() else self.files()
+        return sorted(relpath for relpath in relpaths if unicodedata.normalize("NFC", f"/{relpath}").endswith(ending))
 
     def touch(self, paths: Iterable[Path]) -> None:
         """An editor saw something happen at these paths."""
@@ -118,7 +118,7 @@ class Paths:
             self._news.notify()
 
     def subscribe(self, callback: Subscriber) -> None:
-        """It is called from a thread with the labels that were created, changed or deleted, or None for any."""
+        """It is called from a thread with the relpaths that were created, changed or deleted, or None for any."""
         self._subscribers = [*self._subscribers, callback]
 
     def close(self) -> None:
@@ -171,37 +171,39 @@ class Paths:
                 self._take(self._tree.list_all(), None)
                 self._searchable.set()
                 self._ready.set()
-                labels = None
+                relpaths = None
             else:
-                labels = set[str]()
+                relpaths = set[str]()
                 resolved = (os.fspath(real(path.parent) / path.name) for path in hinted)
-                self._take(self._tree.mend(happened, resolved), labels)
-        if labels != set() and not self._closed.is_set():
+                self._take(self._tree.mend(happened, resolved), relpaths)
+        if relpaths != set() and not self._closed.is_set():
             for callback in self._subscribers:
-                callback(labels)
+                callback(relpaths)
         self._files, self._folders = self._files.tidied(), self._folders.tidied()
 
-    def _take(self, steps: Iterator[Changes], labels: set[str] | None) -> None:
-        """Brings the matchers up to date, and collects the `labels` concerned."""
+    def _take(self, steps: Iterator[TreeChanges], relpaths: set[str] | None) -> None:
+        """Brings the matchers up to date, and collects the `relpaths` concerned."""
         sizes = itertools.chain(_BATCHES if not self.ready else (), itertools.repeat(_BATCHES[-1]))
-        batch, size = Changes(), next(sizes)
+        batch, size = TreeChanges(), next(sizes)
         for step in self._until_closed(steps):
             batch.extend(step)
-            if labels is not None:
-                labels.update(step.files, step.written)
+            if relpaths is not None:
+                relpaths.update(step.files, step.written)
             if len(batch.files) >= size:
                 self._publish(batch)
-                batch, size = Changes(), next(sizes)
-        self._publish(batch, changed=labels != set())
+                batch, size = TreeChanges(), next(sizes)
+        self._publish(batch, changed=relpaths != set())
 
-    def _publish(self, batch: Changes, changed: bool = True) -> None:
+    def _publish(self, batch: TreeChanges, changed: bool = True) -> None:
         self._files, self._folders = _changed(self._files, batch.files), _changed(self._folders, batch.folders)
         self.generation += bool(changed or batch.folders)
         self._searchable.set()
 
-    def _until_closed(self, steps: Iterator[Changes]) -> Iterator[Changes]:
+    def _until_closed(self, steps: Iterator[TreeChanges]) -> Iterator[TreeChanges]:
         return itertools.takewhile(lambda _: not self._closed.is_set(), steps)
 
 
 def _changed(matcher: Matcher, come: dict[str, bool]) -> Matcher:
-    return matcher.changed([label for label in come if come[label]], [label for label in come if not come[label]])
+    return matcher.changed(
+        [relpath for relpath in come if come[relpath]], [relpath for relpath in come if not come[relpath]]
+    )

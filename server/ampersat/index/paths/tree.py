@@ -20,7 +20,7 @@ _SYSTEM_FOLDERS = ("/proc", "/sys", "/dev", "/run")
 
 @dataclass(frozen=True, slots=True)
 class Folder:
-    """`files` are sorted labels, and `folders` are prefixes: labels with a slash at the end."""
+    """`files` are sorted relpaths, and `folders` are prefixes: relpaths with a slash at the end."""
 
     path: str
     inherited: Rules
@@ -28,25 +28,25 @@ class Folder:
     files: tuple[str, ...] = ()
     folders: tuple[str, ...] = ()
 
-    def holds(self, label: str) -> bool:
-        at = bisect.bisect_left(self.files, label)
-        return self.files[at : at + 1] == (label,)
+    def holds(self, relpath: str) -> bool:
+        at = bisect.bisect_left(self.files, relpath)
+        return self.files[at : at + 1] == (relpath,)
 
 
 @dataclass
-class Changes:
-    """Whether each label of a file or folder has come (True) or gone. `written` files may have new content."""
+class TreeChanges:
+    """Whether each relpath of a file or folder has come (True) or gone. `written` files may have new content."""
 
     files: dict[str, bool] = field(default_factory=dict)
     folders: dict[str, bool] = field(default_factory=dict)
     written: Sequence[str] = ()
 
-    def extend(self, later: "Changes") -> None:
+    def extend(self, later: "TreeChanges") -> None:
         """What has both come and gone is no change."""
         for known, more in ((self.files, later.files), (self.folders, later.folders)):
-            for label, come in more.items():
-                if known.pop(label, None) is None:
-                    known[label] = come
+            for relpath, come in more.items():
+                if known.pop(relpath, None) is None:
+                    known[relpath] = come
 
 
 class Tree:
@@ -64,13 +64,13 @@ class Tree:
         own = (home.state_folder(), home.cache_folder())
         self._apart = {*(str(root.path) for root in roots.all), *(str(real(path)) for path in own), *_SYSTEM_FOLDERS}
 
-    def list_all(self) -> Iterator[Changes]:
+    def list_all(self) -> Iterator[TreeChanges]:
         """Shallow folders first, a folder at a time."""
         self._repositories.clear()
         outside_git = Rules().adding(JUNK)
         yield from self._walk([(root.prefix, str(root.path), outside_git) for root in self._roots.all], deep=True)
 
-    def mend(self, paths: Iterable[str], hinted: Iterable[str] = ()) -> Iterator[Changes]:
+    def mend(self, paths: Iterable[str], hinted: Iterable[str] = ()) -> Iterator[TreeChanges]:
         """Catches up with what happened at `paths`. A folder among them may be another one of the same name.
 
         Whatever is `hinted` is only looked at again.
@@ -89,7 +89,7 @@ class Tree:
                 written.append(prefix + name)
             elif self._may_matter(prefix, name):
                 again.add(prefix)
-        yield Changes(written=written)
+        yield TreeChanges(written=written)
         for prefix in sorted(again):
             if folder := self.folders.get(prefix):
                 replaced = folder.path in paths
@@ -130,7 +130,9 @@ class Tree:
                 stale.add(self._prefixes[top])
         return stale
 
-    def _walk(self, starts: list[tuple[str, str, Rules]], *, deep: bool, written: bool = False) -> Iterator[Changes]:
+    def _walk(
+        self, starts: list[tuple[str, str, Rules]], *, deep: bool, written: bool = False
+    ) -> Iterator[TreeChanges]:
         waiting = deque(starts)
         while waiting:
             prefix, path, inherited = waiting.popleft()
@@ -152,11 +154,11 @@ class Tree:
                         waiting.append((child, os.path.join(path, name), rules))
             yield changes
 
-    def _compare(self, prefix: str, old: Folder | None, new: Folder) -> Changes:
+    def _compare(self, prefix: str, old: Folder | None, new: Folder) -> TreeChanges:
         if not old:
-            return Changes(dict.fromkeys(new.files, True), {prefix[:-1]: True} if prefix else {})
+            return TreeChanges(dict.fromkeys(new.files, True), {prefix[:-1]: True} if prefix else {})
         now = set(new.files)
-        changes = Changes({label: label in now for label in now.symmetric_difference(old.files)})
+        changes = TreeChanges({relpath: relpath in now for relpath in now.symmetric_difference(old.files)})
         for gone in [folder for child in set(old.folders).difference(new.folders) for folder in self.under(child)]:
             changes.files.update(dict.fromkeys(gone.files, False))
             changes.folders[self._prefixes[gone.path][:-1]] = False
@@ -180,13 +182,13 @@ class Tree:
         if self.size - len(old.files if old else ()) + len(files) > MAX_FILES:
             self.overflowed = True
             return old or Folder(path, inherited, rules)
-        labels = [prefix + name for name in rules.kept(files, folders=False) if name != ".git" and not is_chat(name)]
+        relpaths = [prefix + name for name in rules.kept(files, folders=False) if name != ".git" and not is_chat(name)]
         names = [
             n for n in rules.kept(folders, folders=True) if n != ".git" and os.path.join(path, n) not in self._apart
         ]
         # The matcher holds the old strings, and equal new ones would double the memory.
         same = dict(zip(old.files, old.files, strict=True)) if old else {}
-        listed = tuple(sorted(map(same.get, labels, labels)))
+        listed = tuple(sorted(map(same.get, relpaths, relpaths)))
         return Folder(path, inherited, rules, listed, tuple(f"{prefix}{name}/" for name in sorted(names)))
 
     def _rules_of_git(self, path: str) -> Rules | None:

@@ -7,7 +7,7 @@ import time
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 
-Report = Callable[[Iterable[str] | None], None]
+ChangeCallback = Callable[[Iterable[str] | None], None]
 """Is told the paths at which something happened, or None if that is not known. It is called from a thread."""
 
 _POLL_SECONDS = 1.0
@@ -30,7 +30,7 @@ class Watch:
         pass
 
 
-def watching(roots: Sequence[Path], report: Report) -> Watch:
+def watching(roots: Sequence[Path], report: ChangeCallback) -> Watch:
     polling = Polling(report)
     if sys.platform != "linux":
         return Recursive(roots, report, polling)
@@ -45,7 +45,7 @@ def watching(roots: Sequence[Path], report: Report) -> Watch:
 class Polling(Watch):
     """For folders that give no notifications. Its share of the CPU is fixed, so in a large tree it is late."""
 
-    def __init__(self, report: Report) -> None:
+    def __init__(self, report: ChangeCallback) -> None:
         self._report = report
         self._folders: dict[str, dict[str, int]] = {}
         self._closed = threading.Event()
@@ -100,7 +100,7 @@ def _stamp(entry: os.DirEntry[str]) -> int:
 class Recursive(Watch):
     """macOS and Windows watch a whole tree for the price of one folder."""
 
-    def __init__(self, roots: Sequence[Path], report: Report, fallback: Watch) -> None:
+    def __init__(self, roots: Sequence[Path], report: ChangeCallback, fallback: Watch) -> None:
         self._fallback = fallback
         self._report = report
         self._closed = threading.Event()

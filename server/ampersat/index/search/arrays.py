@@ -19,13 +19,13 @@ _ENTRY_POINTS = frozenset({"__init__", "index", "mod", "init"})
 
 @dataclass(frozen=True)
 class Layout:
-    """Files are numbered in the order of their labels, and passages file by file.
+    """Files are numbered in the order of their relpaths, and passages file by file.
 
     A file's passages begin at its entry in `starts`. `numbers` gives the number for a file's id, or -1.
     """
 
     revision: tuple[str, int]
-    labels: Sequence[str]
+    relpaths: Sequence[str]
     digests: Sequence[str]
     ids: Numbers
     numbers: Numbers
@@ -57,13 +57,13 @@ class Layout:
     def by_name(self) -> dict[str, list[int]]:
         """Files by the last part of the name under which they are imported, in lower case."""
         found: dict[str, list[int]] = {}
-        for number, label in enumerate(self.labels):
-            found.setdefault(module_parts(label)[-1], []).append(number)
+        for number, relpath in enumerate(self.relpaths):
+            found.setdefault(module_parts(relpath)[-1], []).append(number)
         return found
 
 
-def module_parts(label: str) -> list[str]:
-    parts = os.path.splitext(label.lower())[0].split("/")
+def module_parts(relpath: str) -> list[str]:
+    parts = os.path.splitext(relpath.lower())[0].split("/")
     return parts[:-1] if len(parts) > 1 and parts[-1] in _ENTRY_POINTS else parts
 
 
@@ -79,8 +79,10 @@ def layout_of(db: sqlite3.Connection) -> Layout:
 
 
 def _load(db: sqlite3.Connection, revision: tuple[str, int]) -> Layout:
-    rows = db.execute("SELECT label, digest, id, role, spans FROM files WHERE length(spans) ORDER BY label").fetchall()
-    labels, digests, ids, roles, blobs = zip(*rows, strict=True) if rows else ((),) * 5
+    rows = db.execute(
+        "SELECT relpath, digest, id, role, spans FROM files WHERE length(spans) ORDER BY relpath"
+    ).fetchall()
+    relpaths, digests, ids, roles, blobs = zip(*rows, strict=True) if rows else ((),) * 5
     try:
         spans = np.frombuffer(b"".join(blobs), "<i4").reshape(-1, 3)
     except (TypeError, ValueError):
@@ -93,11 +95,11 @@ def _load(db: sqlite3.Connection, revision: tuple[str, int]) -> Layout:
     firsts, lasts, lengths = spans.T.copy()
     return Layout(
         revision,
-        labels,
+        relpaths,
         digests,
         np.array(ids, np.intp),
         numbers,
-        np.where(compiled(labels), Role.GENERATED, np.array(roles, np.intp)),
+        np.where(compiled(relpaths), Role.GENERATED, np.array(roles, np.intp)),
         starts,
         owners,
         firsts,

@@ -43,7 +43,7 @@ def match(db: sqlite3.Connection, layout: Layout, query: Query) -> Matches:
     hashes = {spelling: terms.term(spelling) for spelling in (*query.terms, *query.pairs)}
     keys = [term ^ field for term in hashes.values() for field in (0, terms.NAME, terms.PATH)]
     found = _Found(db, layout, [*keys, *map(terms.exact, query.names)])
-    passages, files = len(layout.owners), len(layout.labels)
+    passages, files = len(layout.owners), len(layout.relpaths)
     text, pairs, defines = np.zeros((3, passages))
     whole, path, rare = np.zeros((3, files))
     passage_norm = _norm(layout.lengths, _PASSAGE_LENGTH_EFFECT)

@@ -6,14 +6,14 @@ import numpy as np
 
 from ampersat.index.search.arrays import Layout, module_parts
 from ampersat.index.search.matching import Scores
-from ampersat.index.search.query import Place
+from ampersat.index.search.query import QuotedPath
 
-_MOST_NAMESAKES = 4
+_MAX_NAMESAKES = 4
 
 
-def pointed_at(layout: Layout, places: Sequence[Place]) -> tuple[Scores, Scores]:
+def pointed_at(layout: Layout, places: Sequence[QuotedPath]) -> tuple[Scores, Scores]:
     """How surely each file is meant, and each passage."""
-    files, passages = np.zeros(len(layout.labels)), np.zeros(len(layout.owners))
+    files, passages = np.zeros(len(layout.relpaths)), np.zeros(len(layout.owners))
     for place in places:
         meant = _meant(layout, place)
         for file in meant:
@@ -24,23 +24,23 @@ def pointed_at(layout: Layout, places: Sequence[Place]) -> tuple[Scores, Scores]
     return files, passages
 
 
-def _meant(layout: Layout, place: Place) -> list[int]:
+def _meant(layout: Layout, place: QuotedPath) -> list[int]:
     """The files whose paths end most like the place. A trace from another machine has other folders in front."""
     for parts, ending, fewest in _readings(place):
         shared = {
-            file: _shared(parts, module_parts(layout.labels[file]))
+            file: _shared(parts, module_parts(layout.relpaths[file]))
             for file in layout.by_name.get(parts[-1], ())
-            if layout.labels[file].lower().endswith(ending)
+            if layout.relpaths[file].lower().endswith(ending)
         }
         most = max(shared.values(), default=0)
         best = [file for file, count in shared.items() if count == most]
-        if most >= fewest and len(best) <= _MOST_NAMESAKES:
+        if most >= fewest and len(best) <= _MAX_NAMESAKES:
             # `other/utils.py` is not our `lib/utils.py`, unless ours lies at the top or theirs names no folder.
-            return [file for file in best if most > 1 or len(parts) == 1 or "/" not in layout.labels[file]]
+            return [file for file in best if most > 1 or len(parts) == 1 or "/" not in layout.relpaths[file]]
     return []
 
 
-def _readings(place: Place) -> Iterator[tuple[list[str], str, int]]:
+def _readings(place: QuotedPath) -> Iterator[tuple[list[str], str, int]]:
     """As a path, then as ever shorter module names. Each has its parts, its extension, and how many must agree."""
     if not place.parts:
         return

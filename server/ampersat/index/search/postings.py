@@ -11,14 +11,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 RECORD = np.dtype([("term", "<u4"), ("file", "<u4"), ("passage", "<u2"), ("count", "<u2")])
-Records = NDArray[np.void]
+Postings = NDArray[np.void]
 _BUCKETS = 1024
 # Each write adds a row to many buckets and each change strands old records; past this much, they are tidied.
-_MOST_LITTER = 40 * _BUCKETS
-LITTER_OF_A_FILE = 50
+_MAX_DEAD_ROWS = 40 * _BUCKETS
+DEAD_ROWS_OF_A_FILE = 50
 
 
-def counted(passages: Sequence[bytes]) -> Records:
+def counted(passages: Sequence[bytes]) -> Postings:
     """The records of one file, from each passage's packed terms. Their `file` is still to be set."""
     terms = np.frombuffer(b"".join(passages), "<u4").astype(np.uint64)
     owners = np.repeat(np.arange(len(passages), dtype=np.uint64), [len(passage) // 4 for passage in passages])
@@ -35,17 +35,17 @@ def flipped(packed: bytes, field: int) -> bytes:
     return bits.to_bytes(4 * count, "little")
 
 
-def add(db: sqlite3.Connection, files: Sequence[Records]) -> None:
+def add(db: sqlite3.Connection, files: Sequence[Postings]) -> None:
     records = np.frombuffer(b"".join(file.tobytes() for file in files), RECORD)
     buckets = (records["term"] % _BUCKETS).astype(np.uint16)
     data = records.take(np.argsort(buckets, kind="stable")).tobytes()
     ends = (np.cumsum(np.bincount(buckets, minlength=_BUCKETS)) * RECORD.itemsize).tolist()
     rows = [(n, data[start:end]) for n, (start, end) in enumerate(zip([0, *ends], ends, strict=False)) if end > start]
     db.executemany("INSERT INTO postings VALUES (?, ?)", rows)
-    db.execute("UPDATE state SET litter = litter + ?", (len(rows),))
+    db.execute("UPDATE state SET dead_rows = dead_rows + ?", (len(rows),))
 
 
-def _bucket(db: sqlite3.Connection, number: int) -> Records:
+def _bucket(db: sqlite3.Connection, number: int) -> Postings:
     rows = db.execute("SELECT records FROM postings WHERE bucket = ?", (number,))
     try:
         return np.frombuffer(b"".join(row[0] for row in rows), RECORD)
@@ -53,7 +53,7 @@ def _bucket(db: sqlite3.Connection, number: int) -> Records:
         raise sqlite3.DatabaseError("the postings are damaged") from None
 
 
-def look_up(db: sqlite3.Connection, terms: Collection[int]) -> dict[int, Records]:
+def look_up(db: sqlite3.Connection, terms: Collection[int]) -> dict[int, Postings]:
     """Each term's records, those of retired files included."""
     buckets = {number: _bucket(db, number) for number in {term % _BUCKETS for term in terms}}
     return {term: (bucket := buckets[term % _BUCKETS]).compress(bucket["term"] == term) for term in terms}
@@ -61,7 +61,7 @@ def look_up(db: sqlite3.Connection, terms: Collection[int]) -> dict[int, Records
 
 def tidy(db: sqlite3.Connection, *, now: bool = False) -> None:
     """Joins each bucket's rows and drops the records of retired files, if that is due. Call it in a transaction."""
-    if not now and db.execute("SELECT litter FROM state").fetchone()[0] < _MOST_LITTER:
+    if not now and db.execute("SELECT dead_rows FROM state").fetchone()[0] < _MAX_DEAD_ROWS:
         return
     living = np.array([row[0] for row in db.execute("SELECT id FROM files")], np.uint32)
     for number in range(_BUCKETS):
@@ -69,4 +69,4 @@ def tidy(db: sqlite3.Connection, *, now: bool = False) -> None:
         db.execute("DELETE FROM postings WHERE bucket = ?", (number,))
         if kept := records.compress(np.isin(records["file"], living)).tobytes():
             db.execute("INSERT INTO postings VALUES (?, ?)", (number, kept))
-    db.execute("UPDATE state SET litter = 0")
+    db.execute("UPDATE state SET dead_rows = 0")

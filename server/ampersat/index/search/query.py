@@ -13,9 +13,9 @@ from ampersat.index.search import terms
 
 MAX_CHARACTERS = 20_000
 MAX_TERMS = 120
-_MOST_NAMES = 60
-_MOST_PLACES = 60
-_MOST_PAIRS = 60
+_MAX_NAMES = 60
+_MAX_PLACES = 60
+_MAX_PAIRS = 60
 _HEADLINE = 3.0
 _LONGEST_HEADLINE = 240
 
@@ -64,7 +64,7 @@ _ASKS_FOR = {
 
 
 @dataclass(frozen=True)
-class Place:
+class QuotedPath:
     """A path or a dotted name as its parts, with the line that a stack trace gives."""
 
     parts: tuple[str, ...]
@@ -85,7 +85,7 @@ class Query:
     pairs: Mapping[str, float] = field(default_factory=dict)
     names: Mapping[str, float] = field(default_factory=dict)
     words: Mapping[str, str] = field(default_factory=dict)
-    places: tuple[Place, ...] = ()
+    places: tuple[QuotedPath, ...] = ()
     roles: frozenset[Role] = frozenset()
 
     @property
@@ -117,11 +117,11 @@ def read_query(message: str) -> Query:
         text if text.startswith(headline) else f"{headline}\n{text}",
         weights,
         gist,
-        _heaviest({pair: weight for pair, weight in pairs.items() if pair not in counts}, _MOST_PAIRS),
+        _heaviest({pair: weight for pair, weight in pairs.items() if pair not in counts}, _MAX_PAIRS),
         # Pasted code names what it uses, and the sentences name what it is about.
         _names(prose, headline) | _names(headline, headline) or _names(text, headline),
         words,
-        tuple(dict.fromkeys(map(_place, _PLACE.finditer(text))))[-_MOST_PLACES:],
+        tuple(dict.fromkeys(map(_place, _PLACE.finditer(text))))[-_MAX_PLACES:],
         _roles(headline),
     )
 
@@ -199,9 +199,9 @@ def _names(text: str, headline: str) -> dict[str, float]:
         proper = word[0].isupper() and before[-1:] == " " and before[0].isalnum() and word.lower() not in FILLER
         if compound or marked or qualifies or proper or word == text:
             weights.setdefault(word, _HEADLINE if word in headline else 1.0)
-    return _heaviest(weights, _MOST_NAMES)
+    return _heaviest(weights, _MAX_NAMES)
 
 
-def _place(found: re.Match[str]) -> Place:
+def _place(found: re.Match[str]) -> QuotedPath:
     parts = tuple(part for part in re.split(r"[/\\]+", found["path"]) if part.strip("."))
-    return Place(parts, int(found["line"]) if found["line"] else None)
+    return QuotedPath(parts, int(found["line"]) if found["line"] else None)

@@ -14,32 +14,32 @@ from ampersat.index.search.arrays import Layout, Numbers, layout_of
 from ampersat.index.search.matching import Scores
 from ampersat.index.search.query import Query
 from ampersat.index.search.signals import Signals, by_relevance, weigh
-from ampersat.index.vectors.vector_store import Likeness
+from ampersat.index.vectors.vector_store import Similarity
 
 Order = Callable[[Layout, Signals], Scores]
 
-_MOST_FILES = 300
+_MAX_FILES = 300
 _FIRST_SORTED = 300
-_MOST_REASONS = 4
+_MAX_REASONS = 4
 # A rule's weight multiplies the odds this many times over, so that a weight of 2 is felt.
 _BOOST = 3.0
 
 
 @dataclass(frozen=True)
-class Leaning:
+class Boosts:
     """What rules and settings say: a weight for each file, with 0 to leave it out, and for some defined names."""
 
-    weight: Callable[[str], float] = lambda label: 1.0
+    weight: Callable[[str], float] = lambda relpath: 1.0
     names: Mapping[str, float] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
 class Lookup:
-    """A query, to be answered `by_words`, by the `likeness` of vectors, or by both."""
+    """A query, to be answered `by_words`, by the `similarity` of vectors, or by both."""
 
     query: Query
-    likeness: Likeness | None = None
-    leaning: Leaning = field(default_factory=Leaning)
+    similarity: Similarity | None = None
+    boosts: Boosts = field(default_factory=Boosts)
     by_words: bool = True
 
 
@@ -47,7 +47,7 @@ class Lookup:
 class Ranked:
     """A passage of the text that had this `digest`. Scores are logarithms of odds, and compare only within a query."""
 
-    label: str
+    relpath: str
     digest: str
     first: int
     last: int
@@ -59,20 +59,20 @@ class Ranked:
 
 def rank(db: sqlite3.Connection, lookup: Lookup, order: Order = by_relevance) -> Iterator[Ranked]:
     """Best first. Names and reasons are worked out only for those that are taken."""
-    query, leaning = lookup.query, lookup.leaning
+    query, boosts = lookup.query, lookup.boosts
     layout = layout_of(db)
-    if not layout.labels:
+    if not layout.relpaths:
         return
-    signals = weigh(db, layout, query, lookup.likeness, by_words=lookup.by_words)
+    signals = weigh(db, layout, query, lookup.similarity, by_words=lookup.by_words)
     scores = order(layout, signals)
-    boosted = _boost_names(db, layout, leaning.names, scores)
+    boosted = _boost_names(db, layout, boosts.names, scores)
     best = layout.best_of_each_file(scores)
     shift = np.full(len(best), -np.inf)
     taken = 0
     for file in np.argsort(-best, kind="stable").tolist():
-        if taken == _MOST_FILES or best[file] == -np.inf:
+        if taken == _MAX_FILES or best[file] == -np.inf:
             break
-        if (weight := leaning.weight(layout.labels[file])) > 0:
+        if (weight := boosts.weight(layout.relpaths[file])) > 0:
             shift[file] = _BOOST * math.log(weight)
             taken += 1
     scores += shift[layout.owners]
@@ -88,8 +88,8 @@ def rank(db: sqlite3.Connection, lookup: Lookup, order: Order = by_relevance) ->
         reasons = reasons or ["next to a hit"]
         first, last = int(layout.firsts[passage]), int(layout.lasts[passage])
         name = names[file][passage - layout.span(file).start]
-        label, digest = layout.labels[file], layout.digests[file]
-        yield Ranked(label, digest, first, last, name, float(scores[passage]), source, "; ".join(reasons))
+        relpath, digest = layout.relpaths[file], layout.digests[file]
+        yield Ranked(relpath, digest, first, last, name, float(scores[passage]), source, "; ".join(reasons))
 
 
 def _best_first(passages: Numbers, scores: Scores) -> Iterator[np.intp]:
@@ -130,10 +130,10 @@ def _reasons(signals: Signals, query: Query, file: int, passage: int) -> tuple[L
         elif signals.pointed[file]:
             reasons.append("the message names this file")
         if defined := [name for name, passages in matches.definers.items() if _holds(passages, passage)]:
-            reasons.append(f"defines {', '.join(defined[:_MOST_REASONS])}")
+            reasons.append(f"defines {', '.join(defined[:_MAX_REASONS])}")
         held = (term for term, passages in matches.holders.items() if _holds(passages, passage))
         if words := [word for word in dict.fromkeys(query.words[term] for term in held) if word not in defined]:
-            reasons.append(f"matches {', '.join(words[:_MOST_REASONS])}")
+            reasons.append(f"matches {', '.join(words[:_MAX_REASONS])}")
         if not reasons and matches.path[file]:
             reasons.append("its path matches")
         if not reasons and matches.pairs[passage]:

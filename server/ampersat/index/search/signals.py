@@ -15,7 +15,7 @@ from ampersat.index.search.arrays import Layout
 from ampersat.index.search.matching import Matches, Scores, match
 from ampersat.index.search.places import pointed_at
 from ampersat.index.search.query import Query
-from ampersat.index.vectors.vector_store import Likeness
+from ampersat.index.vectors.vector_store import Similarity
 
 Flags = NDArray[np.bool_]
 
@@ -57,14 +57,14 @@ class Signals:
 
 
 def weigh(
-    db: sqlite3.Connection, layout: Layout, query: Query, likeness: Likeness | None, *, by_words: bool
+    db: sqlite3.Connection, layout: Layout, query: Query, similarity: Similarity | None, *, by_words: bool
 ) -> Signals:
     best = layout.best_of_each_file
     prior = np.array([_ASKED_FOR if role in query.roles else _ROLES[role] for role in Role], float).take(layout.roles)
     files, within = prior.copy(), np.zeros(len(layout.owners))
     alike = np.zeros(len(layout.owners), bool)
-    if likeness:
-        cosines, alike = _meaning(layout, likeness)
+    if similarity:
+        cosines, alike = _meaning(layout, similarity)
         means = np.add.reduceat(cosines, layout.starts[:-1]) / np.diff(layout.starts)
         # By themselves, vectors must make up for all that the words would have said.
         stress = 1 if by_words else 3
@@ -112,10 +112,10 @@ def _top(values: Scores, wanted: Flags) -> float:
     return max(float(values.max(initial=0, where=wanted)), float(values.max()) / 1.5, 1e-9)
 
 
-def _meaning(layout: Layout, likeness: Likeness) -> tuple[Scores, Flags]:
+def _meaning(layout: Layout, similarity: Similarity) -> tuple[Scores, Flags]:
     """Each passage's cosine, and whether that is high. One without a vector yet is taken to be fairly close."""
-    passages, alive = layout.locate(likeness.files, likeness.passages)
-    known = likeness.cosines[alive]
+    passages, alive = layout.locate(similarity.files, similarity.passages)
+    known = similarity.cosines[alive]
     cosines = np.full(len(layout.owners), float(known.mean() + known.std()) if len(known) else 0.0)
     cosines[passages] = known
     alike = np.zeros(len(layout.owners), bool)

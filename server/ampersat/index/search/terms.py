@@ -10,7 +10,7 @@ import zlib
 import Stemmer
 
 LONGEST_WORD = 80
-_MOST_REMEMBERED = 400_000
+_MAX_REMEMBERED = 400_000
 
 _SEPARATORS = bytes(c if c > 127 or c == ord("_") or chr(c).isalnum() else 32 for c in range(256))
 _PART = re.compile(r"[A-Z]{2,}s(?![a-z])|[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+")
@@ -78,7 +78,7 @@ def exact(name: str) -> int:
 
 class _Packed(dict[bytes, bytes]):
     def __missing__(self, word: bytes) -> bytes:
-        if len(self) > _MOST_REMEMBERED:
+        if len(self) > _MAX_REMEMBERED:
             self.clear()
         found = spelled(word.decode())
         self[word] = result = struct.pack(f"<{len(found)}I", *map(term, found))

@@ -15,13 +15,13 @@ from ampersat.index.symbols import symbol_table
 from ampersat.index.symbols.modules import bindings, closeness, family_of
 from ampersat.index.symbols.parsed import SECONDARY, TYPES, Import
 
-MOST_FILES = 3000
+MAX_FILES = 3000
 """Of a larger project only the source files nearest to the top are ranked."""
 
-_MOST_VOTERS = 1200
-_MOST_RIVALS = 20
-_MOST_RANKED = 400
-_MOST_METHODS = 4
+_MAX_VOTERS = 1200
+_MAX_RIVALS = 20
+_MAX_RANKED = 400
+_MAX_METHODS = 4
 # Ranking reads the whole index, and a few edits hardly change it.
 _CHANGED_SHARE = 0.02
 # Tests and examples show what a project offers, but they outnumber its code.
@@ -33,10 +33,10 @@ _Key = tuple[str, str, str]
 
 
 @dataclass(frozen=True)
-class Central:
+class CentralDefinition:
     """`methods` are the names of a type's most used ones."""
 
-    label: str
+    relpath: str
     parent: str
     name: str
     score: float
@@ -51,7 +51,7 @@ class Central:
 class _Ranking:
     identity: str
     good_until: int
-    central: list[Central]
+    central: list[CentralDefinition]
 
 
 @dataclass
@@ -67,7 +67,7 @@ _ranking = threading.Lock()
 _rankings: "weakref.WeakKeyDictionary[Catalog, _Ranking]" = weakref.WeakKeyDictionary()
 
 
-def central(catalog: Catalog, db: Connection) -> list[Central]:
+def central(catalog: Catalog, db: Connection) -> list[CentralDefinition]:
     """The most central first. It may be a few edits old, so some may no longer be defined."""
     identity, last_file = symbol_table.revision(db)[0], symbol_table.last_file(db)
     with _ranking:
@@ -79,16 +79,16 @@ def central(catalog: Catalog, db: Connection) -> list[Central]:
         return known.central
 
 
-def _ranked(db: Connection, files: list[tuple[int, int, str]]) -> list[Central]:
+def _ranked(db: Connection, files: list[tuple[int, int, str]]) -> list[CentralDefinition]:
     sources = [file for file in files if file[1] == Role.SOURCE] or [f for f in files if f[1] != Role.GENERATED]
     lengths: dict[_Key, int] = {}
     # A type's methods may lie in any file of its folder.
     methods: dict[tuple[str, str], dict[str, int]] = defaultdict(dict)
     kinds: dict[_Key, str] = {}
     by_name: dict[str, list[_Key]] = defaultdict(list)
-    for file_id, _, label in sorted(sources, key=lambda file: file[2].count("/"))[:MOST_FILES]:
+    for file_id, _, relpath in sorted(sources, key=lambda file: file[2].count("/"))[:MAX_FILES]:
         for name, parent, kind, length in symbol_table.exported(db, file_id):
-            key, owner = (label, parent, name), (posixpath.dirname(label), parent.rpartition(".")[2])
+            key, owner = (relpath, parent, name), (posixpath.dirname(relpath), parent.rpartition(".")[2])
             if kind == "method" or (kind == "declaration" and parent):
                 methods[owner][name] = length
             elif _is_listed(name, parent, kind):
@@ -112,10 +112,13 @@ def _ranked(db: Connection, files: list[tuple[int, int, str]]) -> list[Central]:
         worth = {
             name: _size(length) * (0.2 + votes.methods[name]) / rivals[name] ** 0.5 for name, length in public.items()
         }
-        return tuple(sorted(worth, key=lambda name: -worth[name])[:_MOST_METHODS])
+        return tuple(sorted(worth, key=lambda name: -worth[name])[:_MAX_METHODS])
 
     wanted = [key for key in lengths if kinds[key] not in ("variable", "macro") or votes.definitions[key]] or lengths
-    return [Central(*key, score(key), most_used(key)) for key in sorted(wanted, key=score, reverse=True)[:_MOST_RANKED]]
+    return [
+        CentralDefinition(*key, score(key), most_used(key))
+        for key in sorted(wanted, key=score, reverse=True)[:_MAX_RANKED]
+    ]
 
 
 def _is_listed(name: str, parent: str, kind: str) -> bool:
@@ -132,20 +135,22 @@ def _votes(db: Connection, files: list[tuple[int, int, str]], by_name: dict[str,
     votes = _Votes()
     for role, worth in _VOTES.items():
         voters = [file for file in files if file[1] == role]
-        step = math.ceil(len(voters) / (_MOST_VOTERS * worth)) or 1
-        for file_id, _, label in voters[::step]:
+        step = math.ceil(len(voters) / (_MAX_VOTERS * worth)) or 1
+        for file_id, _, relpath in voters[::step]:
             imports, chains = symbol_table.used_by(db, file_id)
-            used = {key for key in _used(label, imports, chains, by_name) if key[0] != label}
+            used = {key for key in _used(relpath, imports, chains, by_name) if key[0] != relpath}
             for key in used:
                 votes.definitions[key] += worth * step
             votes.methods.update({chain.rpartition(".")[2] for chain in chains if "." in chain})
-            votes.reach[label] = len({key[0] for key in used})
+            votes.reach[relpath] = len({key[0] for key in used})
     return votes
 
 
-def _used(label: str, imports: tuple[Import, ...], chains: set[str], by_name: dict[str, list[_Key]]) -> Iterator[_Key]:
-    family, folder = family_of(label), posixpath.dirname(label)
-    imported = dict(pair for each in imports for pair in bindings(label, each))
+def _used(
+    relpath: str, imports: tuple[Import, ...], chains: set[str], by_name: dict[str, list[_Key]]
+) -> Iterator[_Key]:
+    family, folder = family_of(relpath), posixpath.dirname(relpath)
+    imported = dict(pair for each in imports for pair in bindings(relpath, each))
     wanted: set[tuple[str, str | None, tuple[str, ...]]] = set()
     for chain in chains:
         head, _, rest = chain.partition(".")
@@ -156,9 +161,9 @@ def _used(label: str, imports: tuple[Import, ...], chains: set[str], by_name: di
         elif head in by_name and (family == "go" or family not in _OWN_IMPORTS):
             wanted.add((head, None, ()))
     for name, source, inner in wanted:
-        rivals = [key for key in by_name.get(name, ())[:_MOST_RIVALS] if family_of(key[0]) == family]
+        rivals = [key for key in by_name.get(name, ())[:_MAX_RIVALS] if family_of(key[0]) == family]
         if source is not None:
-            fits = [(closeness(label, source, key[0], inner), key) for key in rivals]
+            fits = [(closeness(relpath, source, key[0], inner), key) for key in rivals]
         else:
             anywhere = family != "go" and len(rivals) == 1 and not (name.islower() and name.isalpha())
             fits = [(anywhere or posixpath.dirname(key[0]) == folder, key) for key in rivals]

@@ -93,5 +93,5 @@ LANGUAGES = (
 _BY_EXTENSION = {extension: language for language in LANGUAGES for extension in language.extensions.split()}
 
 
-def language_for(label: str) -> Language | None:
-    return _BY_EXTENSION.get(posixpath.splitext(label)[1].lower())
+def language_for(relpath: str) -> Language | None:
+    return _BY_EXTENSION.get(posixpath.splitext(relpath)[1].lower())

@@ -14,14 +14,14 @@ _ROOTS = frozenset({"", ".", "..", "@", "~", "$lib", "crate", "self", "super"})
 
 
 @functools.lru_cache(maxsize=16_384)
-def module_parts(label: str) -> tuple[str, ...]:
-    *folders, stem = posixpath.splitext(label)[0].removesuffix(".d").split("/")
+def module_parts(relpath: str) -> tuple[str, ...]:
+    *folders, stem = posixpath.splitext(relpath)[0].removesuffix(".d").split("/")
     return tuple(folders) if stem in _FOLDER_FILES else (*folders, stem)
 
 
 @functools.lru_cache(maxsize=16_384)
-def family_of(label: str) -> str:
-    language = language_for(label)
+def family_of(relpath: str) -> str:
+    language = language_for(relpath)
     return language.family if language else ""
 
 
@@ -41,11 +41,11 @@ def target(importer: str, module: str) -> tuple[tuple[str, ...], bool]:
     return _clean(re.split("/" if family in ("go", "javascript") else r"::|[./\\]", module)), False
 
 
-def closeness(importer: str, module: str, label: str, inner: tuple[str, ...] = ()) -> int:
+def closeness(importer: str, module: str, relpath: str, inner: tuple[str, ...] = ()) -> int:
     """How well `module`, followed by the `inner` names, fits a file that is it or lies in it. Zero is not at all."""
     wanted, exact = target(importer, module)
     wanted += inner
-    parts = module_parts(label)
+    parts = module_parts(relpath)
     if exact:
         return 2 * len(wanted) + 1 + (parts == wanted) if parts[: len(wanted)] == wanted else 0
     # Elsewhere a module's name starts with a host, a scope or a package that no folder is named after.
@@ -58,10 +58,10 @@ def closeness(importer: str, module: str, label: str, inner: tuple[str, ...] = (
     return 0
 
 
-def bindings(label: str, statement: Import) -> Iterator[tuple[str, tuple[str, str]]]:
+def bindings(relpath: str, statement: Import) -> Iterator[tuple[str, tuple[str, str]]]:
     """Each name that an import brings in, with its module and its name there, which is empty for the module itself."""
     module, names = statement.module, statement.names
-    family, path = family_of(label), target(label, module)[0]
+    family, path = family_of(relpath), target(relpath, module)[0]
     for name, original in names:
         yield name, (module, "" if family in ("go", "lua") else original)
     if names or not path:

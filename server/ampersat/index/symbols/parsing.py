@@ -63,14 +63,14 @@ class _Match:
     holes: list[tuple[int, int]] = field(default_factory=list)
 
 
-def language_of(label: str) -> str | None:
-    language = language_for(label)
+def language_of(relpath: str) -> str | None:
+    language = language_for(relpath)
     return language.name if language else None
 
 
-def parse(label: str, text: str) -> Parsed:
+def parse(relpath: str, text: str) -> Parsed:
     """It is empty for other languages, and for text that is very large or minified."""
-    language = language_for(label)
+    language = language_for(relpath)
     if language is None or not text or len(text) > MAX_PARSED_BYTES:
         return Parsed()
     if not language.grammar:

@@ -13,7 +13,7 @@ from ampersat.index.symbols import symbol_table
 
 # A small project's names are there within this time. A large one's are searched as they were until they are.
 _PATIENCE_SECONDS = 0.05
-_MOST_ADDED = 5000
+_MAX_ADDED = 5000
 
 
 @dataclass(frozen=True)
@@ -73,7 +73,7 @@ def search(catalog: Catalog, query: str, limit: int, *, wait: bool = False) -> t
 def _caught_up(catalog: Catalog, old: _Built | None) -> _Built:
     with catalog.reading() as db:
         identity, last_file = symbol_table.revision(db)[0], symbol_table.last_file(db)
-        if old and (old.identity != identity or symbol_table.count_after(db, old.last_file) > _MOST_ADDED):
+        if old and (old.identity != identity or symbol_table.count_after(db, old.last_file) > _MAX_ADDED):
             old = None
         major: dict[str, None] = {}
         minor: dict[str, None] = {}

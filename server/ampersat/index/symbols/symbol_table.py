@@ -26,16 +26,16 @@ CREATE VIRTUAL TABLE IF NOT EXISTS name_uses USING fts5(
 
 _WORD = re.compile(r"[\w$]+")
 _SELECT = (
-    "SELECT label, role, name, parent, kind, first, line, last, signature, bases, uses, local "
+    "SELECT relpath, role, name, parent, kind, first, line, last, signature, bases, uses, local "
     "FROM definitions JOIN files ON files.id = definitions.file"
 )
 
 
 @dataclass(frozen=True)
 class Symbol:
-    """A definition, with the label and role of its file."""
+    """A definition, with the relpath and role of its file."""
 
-    label: str
+    relpath: str
     role: int
     definition: Definition
 
@@ -82,10 +82,10 @@ def defined(db: Connection, name: str, owner: str | None = None, limit: int = -1
     )
 
 
-def parsed(db: Connection, label: str) -> tuple[int, Parsed] | None:
+def parsed(db: Connection, relpath: str) -> tuple[int, Parsed] | None:
     """A file's role, and what parsing found in it."""
     module = db.execute(
-        "SELECT id, role, imports, uses FROM files JOIN modules ON file = id WHERE label = ?", (label,)
+        "SELECT id, role, imports, uses FROM files JOIN modules ON file = id WHERE relpath = ?", (relpath,)
     ).fetchone()
     if module is None:
         return None
@@ -95,11 +95,11 @@ def parsed(db: Connection, label: str) -> tuple[int, Parsed] | None:
 
 
 def users(db: Connection, *names: str) -> list[tuple[int, str]]:
-    """The role and label of each file whose code has all these undotted names, in any case."""
+    """The role and relpath of each file whose code has all these undotted names, in any case."""
     words = [word for name in names for word in _WORD.findall(name)]
     if not words:
         return []
-    query = "SELECT role, label FROM name_uses JOIN files ON id = name_uses.rowid WHERE name_uses MATCH ?"
+    query = "SELECT role, relpath FROM name_uses JOIN files ON id = name_uses.rowid WHERE name_uses MATCH ?"
     return db.execute(query, (" ".join(f'"{word}"' for word in words),)).fetchall()
 
 
@@ -126,9 +126,9 @@ def names_after(db: Connection, file_id: int) -> Iterator[tuple[str, int, str]]:
 
 
 def modules(db: Connection) -> list[tuple[int, int, str]]:
-    """The id, role and label of each file that has code."""
+    """The id, role and relpath of each file that has code."""
     return db.execute(
-        "SELECT id, role, label FROM files WHERE id IN (SELECT file FROM modules) ORDER BY label"
+        "SELECT id, role, relpath FROM files WHERE id IN (SELECT file FROM modules) ORDER BY relpath"
     ).fetchall()
 
 
@@ -158,11 +158,11 @@ def starting_with(db: Connection, start: str, limit: int) -> list[str]:
 def _symbols(rows: Iterable[Any]) -> list[Symbol]:
     return [
         Symbol(
-            label,
+            relpath,
             role,
             Definition(name, parent, kind, first, line, last, head, tuple(bases.split()), uses, bool(local)),
         )
-        for label, role, name, parent, kind, first, line, last, head, bases, uses, local in rows
+        for relpath, role, name, parent, kind, first, line, last, head, bases, uses, local in rows
     ]
 
 

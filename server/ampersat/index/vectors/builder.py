@@ -13,9 +13,9 @@ from typing import TYPE_CHECKING
 from ampersat.backends import providers
 from ampersat.errors import AmpersatError, ModelError, SettingsError, StoreError
 from ampersat.index.build import database
-from ampersat.index.build.updating import Progress
+from ampersat.index.build.updating import ProgressCallback
 from ampersat.index.vectors import vector_store
-from ampersat.index.vectors.vector_store import Likeness
+from ampersat.index.vectors.vector_store import Similarity
 from ampersat.processes.worker import Worker, WorkerEnded
 from ampersat.settings.home import project_id
 from ampersat.settings.provider import Provider
@@ -56,7 +56,7 @@ class Vectors:
     """`fault` says why the last build in the background failed."""
 
     def __init__(self, catalog: "Catalog", workspace: Workspace) -> None:
-        self.fault: str | None = None
+        self.error: str | None = None
         self._catalog = catalog
         self._workspace = workspace
         self._builder = Worker(niceness=19, idle_seconds=10)
@@ -67,7 +67,7 @@ class Vectors:
         self._retry_at = 0.0
         self._closed = threading.Event()
 
-    def build(self, embedder: Embedder, progress: Progress) -> None:
+    def build(self, embedder: Embedder, progress: ProgressCallback) -> None:
         """Blocks until every passage has a vector, or until the background no longer wants this model."""
         store, wanted = self._store(embedder), self._wanted
         with _explained():
@@ -95,7 +95,7 @@ class Vectors:
         if embedder and self._is_due(embedder) and self._building.acquire(blocking=False):
             threading.Thread(target=self._build_behind, args=(embedder,), daemon=True).start()
 
-    def compare(self, embedder: Embedder, question: str) -> Likeness:
+    def compare(self, embedder: Embedder, question: str) -> Similarity:
         store, text = self._store(embedder), question[:_LONGEST_QUESTION]
         with _explained():
             asked = self._sent(embedder, [text], _QUESTION_SECONDS)[0] if embedder.endpoint else text
@@ -121,7 +121,7 @@ class Vectors:
     def _is_due(self, embedder: Embedder) -> bool:
         if not (self._catalog.started and self._catalog.ready):
             return False
-        if self.fault and self._attempted and self._attempted[0] == embedder:
+        if self.error and self._attempted and self._attempted[0] == embedder:
             return time.monotonic() > self._retry_at
         return self._attempted != (embedder, self._catalog.generation)
 
@@ -135,11 +135,11 @@ class Vectors:
         self._attempted = embedder, self._catalog.generation
         try:
             self.build(embedder, progress)
-            self.fault = None
+            self.error = None
         except Exception as error:
             if not isinstance(error, AmpersatError):
                 logging.getLogger(__name__).exception("the vectors could not be built")
-            self.fault, self._retry_at = str(error), time.monotonic() + _RETRY_SECONDS
+            self.error, self._retry_at = str(error), time.monotonic() + _RETRY_SECONDS
         finally:
             self._building.release()
         if reported.is_set() and not self._closed.is_set():

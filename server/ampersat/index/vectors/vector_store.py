@@ -37,7 +37,7 @@ _WORD = re.compile(r"[^\W_]+")
 
 
 @dataclass(frozen=True)
-class Likeness:
+class Similarity:
     """The cosine between a question and each passage that has a vector. There should be `wanted` of them."""
 
     files: NDArray[np.int32]
@@ -53,10 +53,12 @@ def prose(text: str) -> str:
 
 def _passages(db: sqlite3.Connection) -> Iterator[tuple[int, int, str]]:
     """Each passage's file, number and text, likeliest first."""
-    files = db.execute("SELECT id, label FROM files ORDER BY role, length(label) - length(replace(label, '/', '')), id")
-    for file, label in files.fetchall():
+    files = db.execute(
+        "SELECT id, relpath FROM files ORDER BY role, length(relpath) - length(replace(relpath, '/', '')), id"
+    )
+    for file, relpath in files.fetchall():
         names, gists = db.execute("SELECT names, gists FROM passages WHERE file = ?", (file,)).fetchone()
-        place = " ".join(os.path.splitext(label)[0].split("/")[-2:])
+        place = " ".join(os.path.splitext(relpath)[0].split("/")[-2:])
         for number, (name, gist) in enumerate(zip(json.loads(names), json.loads(gists), strict=False)):
             yield file, number, f"{place}\n{name}\n{gist}"
 
@@ -166,7 +168,7 @@ def _matrix(
     return found, matrix, len(keys)
 
 
-def compare(index: Path, store: Path, question: str | Sequence[float]) -> Likeness:
+def compare(index: Path, store: Path, question: str | Sequence[float]) -> Similarity:
     """The question is a text for the local model, or the vector that an endpoint gave."""
     with contextlib.closing(database.connect(index)) as db:
         revision = database.revision(db)
@@ -180,4 +182,4 @@ def compare(index: Path, store: Path, question: str | Sequence[float]) -> Likene
             database.remove(store)
             raise ModelError("the embedding model has changed; run `ampersat index` to build the vectors again")
         cosines = matrix @ (vector / max(float(np.linalg.norm(vector)), 1e-9)).astype(np.float32)
-    return Likeness(found[:, 0], found[:, 1], cosines, wanted)
+    return Similarity(found[:, 0], found[:, 1], cosines, wanted)

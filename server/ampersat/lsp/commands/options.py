@@ -20,7 +20,7 @@ from ampersat.settings.home import config_file
 from ampersat.settings.layers import names_model, own_settings
 from ampersat.store.approvals import approve_path
 
-_MOST_OFFERED = 8
+_MAX_OFFERED = 8
 
 
 def register(server: Server) -> None:
@@ -32,8 +32,8 @@ def register(server: Server) -> None:
         await place(server.client, chat, lambda now: edits.set_option(now, "model", value), "model")
 
     @server.chat_command("ampersat.exclude")
-    async def exclude(chat: OpenChat, label: str) -> None:
-        pattern = "/" + re.sub(r"([*?\[\]\\])", r"\\\1", label)
+    async def exclude(chat: OpenChat, relpath: str) -> None:
+        pattern = "/" + re.sub(r"([*?\[\]\\])", r"\\\1", relpath)
 
         def change(now: Chat) -> Edit | None:
             listed = now.options().get("exclude") or []
@@ -59,7 +59,7 @@ def _on_the_total(chat: OpenChat, plan: Plan, span: Span) -> Iterator[Fix]:
     if not chat.head[0] <= span[0] <= chat.head[1]:
         return
     sent = [fitted.sent for piece, fitted in plan.fit.pieces if piece.role == "turn" and fitted.sent]
-    for path, first in list({each.path: each for each in reversed(sent) if each.path}.items())[::-1][:_MOST_OFFERED]:
+    for path, first in list({each.path: each for each in reversed(sent) if each.path}.items())[::-1][:_MAX_OFFERED]:
         lines = first.shown[0] if first.shown and (first.cut or not first.is_whole_file) else None
         mention = write_mention(path, lines=lines)
         yield Fix(f"Keep {mention} as a mention", command="ampersat.keep", arguments=(mention,))

@@ -19,4 +19,4 @@ def register(server: Server) -> None:
             if not any(fix.command == COMMAND and fix.arguments == (text,) for fix in notice.fixes)
         ]
         chat.refresh_soon(0)
-        server.client.say(f"remembered in {chat.project.workspace.roots.label(note)}")
+        server.client.say(f"remembered in {chat.project.workspace.roots.relpath(note)}")

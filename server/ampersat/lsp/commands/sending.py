@@ -14,7 +14,7 @@ from ampersat.prompt.gather.gather import Occasion, gather
 from ampersat.prompt.plan import Plan
 
 if TYPE_CHECKING:
-    from ampersat.lsp.buffer_view import BufferPage
+    from ampersat.lsp.buffer_view import BufferView
 
 SEND = Fix("Send", command="ampersat.send")
 STOP = Fix("Stop", command="ampersat.stop")
@@ -26,7 +26,7 @@ def register(server: Server) -> None:
     def send_draft(chat: OpenChat) -> None:
         from ampersat.conversation.send import send
 
-        begin(server, chat, lambda page: send(chat.project, page, before=chat.snapshot))
+        begin(server, chat, lambda view: send(chat.project, view, before=chat.snapshot))
 
     @server.chat_command("ampersat.stop")
     def stop(chat: OpenChat) -> None:
@@ -37,22 +37,22 @@ def register(server: Server) -> None:
         from ampersat.conversation.send import SENDING, Again, go_back
 
         occasion = replace(SENDING, flags={"model": model or None})
-        begin(server, chat, lambda page: go_back(chat.project, page, Again("retry", turn, mentions), occasion))
+        begin(server, chat, lambda view: go_back(chat.project, view, Again("retry", turn, mentions), occasion))
 
     @server.chat_command("ampersat.continue")
     def go_on(chat: OpenChat, turn: int) -> None:
         from ampersat.conversation.send import Again, go_back
 
-        begin(server, chat, lambda page: go_back(chat.project, page, Again("continue", turn)))
+        begin(server, chat, lambda view: go_back(chat.project, view, Again("continue", turn)))
 
     @server.chat_command("ampersat.compact")
     def compact(chat: OpenChat, argument: str = "") -> None:
         from ampersat.conversation.compaction import compact_on_request
         from ampersat.conversation.send import checked
 
-        async def work(page: "BufferPage") -> None:
-            snapshot = await gather(chat.project, page.chat, Occasion(automatic=False), chat.snapshot)
-            await compact_on_request(chat.project, page, checked(snapshot), argument)
+        async def work(view: "BufferView") -> None:
+            snapshot = await gather(chat.project, view.chat, Occasion(automatic=False), chat.snapshot)
+            await compact_on_request(chat.project, view, checked(snapshot), argument)
 
         begin(server, chat, work)
 
@@ -69,33 +69,33 @@ def _stop(chat: OpenChat) -> None:
         chat.sending.cancel()
 
 
-def begin(server: Server, chat: OpenChat, work: Callable[["BufferPage"], Coroutine[Any, Any, object]]) -> None:
+def begin(server: Server, chat: OpenChat, work: Callable[["BufferView"], Coroutine[Any, Any, object]]) -> None:
     """Runs `work` on the buffer as it is now. A chat does one such thing at a time."""
     from ampersat.conversation.compaction import CompactionError
-    from ampersat.lsp.buffer_view import BufferPage
+    from ampersat.lsp.buffer_view import BufferView
 
     if chat.is_prompt:
         raise RefusedError("this buffer is another tool's prompt; expand it and send it there")
     if chat.sending:
         server.client.say("a reply is still on its way; wait for it, or stop it")
         return
-    page = BufferPage(server, chat)
+    view = BufferView(server, chat)
     chat.kept = [(reply_id, notice) for reply_id, notice in chat.kept if reply_id and notice.code != "send-failed"]
 
     def failed(message: str, *fixes: Fix) -> None:
-        chat.kept.append((page.reply.id if page.reply else None, Notice("send-failed", message, "error", fixes=fixes)))
+        chat.kept.append((view.reply.id if view.reply else None, Notice("send-failed", message, "error", fixes=fixes)))
 
     async def run() -> None:
         try:
-            with server.client.progress("Ampersat", cancel=lambda: _stop(chat)) as page.report:
-                await work(page)
+            with server.client.progress("Ampersat", cancel=lambda: _stop(chat)) as view.report:
+                await work(view)
         except asyncio.CancelledError:
             if (chat.activity or "").startswith("Summarising"):
                 chat.kept.append((None, Notice("compacted", "summarising was stopped", "info", fixes=(_FAST,))))
         except AmpersatError as error:
             fixes = [_FAST] if isinstance(error, CompactionError) else []
-            if isinstance(error, DisturbedError) and page.reply:
-                server.interrupted[chat.uri] = page.reply
+            if isinstance(error, DisturbedError) and view.reply:
+                server.interrupted[chat.uri] = view.reply
             failed(str(error), *fixes)
             server.client.say(str(error), "warning" if chat.closed else "error")
 

@@ -14,7 +14,7 @@ from ampersat.processes.threads import in_thread
 from ampersat.prompt.plan import Plan
 from ampersat.settings.layers import names_model, own_settings
 
-_MOST_MODELS = 6
+_MAX_MODELS = 6
 
 
 def register(server: Server) -> None:
@@ -73,7 +73,7 @@ def _actions(chat: OpenChat, plan: Plan, turn: Turn, models: list[str]) -> Itera
             yield Fix("Continue this reply", command="ampersat.continue", arguments=(number,))
         used = [record.model for record in plan.snapshot.history.records.values()]
         yield Fix(f"Retry with {plan.model.id}", command="ampersat.retry", arguments=(number,))
-        for model in [m for m in dict.fromkeys([*used, *models]) if m != plan.model.id and m in models][:_MOST_MODELS]:
+        for model in [m for m in dict.fromkeys([*used, *models]) if m != plan.model.id and m in models][:_MAX_MODELS]:
             yield Fix(f"Retry with {model}", command="ampersat.retry", arguments=(number, model))
     if reply and reply.id in plan.snapshot.history.records:
         yield Fix("Details of this turn", command="ampersat.explain", arguments=(number,))

@@ -14,16 +14,16 @@ from ampersat.project.scope import Scope
 from ampersat.prompt.plan import Plan
 
 if TYPE_CHECKING:
-    from ampersat.checks.findings import Doubt
+    from ampersat.checks.findings import Finding
 
 
 @dataclass
 class _Checked:
-    """`doubts` are about a reply with that `text`, and were last sought in that `state` of the project."""
+    """`findings` are about a reply with that `text`, and were last sought in that `state` of the project."""
 
     text: str
     state: Hashable = None
-    doubts: "tuple[Doubt, ...]" = ()
+    findings: "tuple[Finding, ...]" = ()
     busy: bool = False
 
 
@@ -42,11 +42,11 @@ def register(server: Server) -> None:
         if checked.state != state and not checked.busy:
             checked.state, checked.busy = state, True
             server.spawn(run(chat, plan, checked))
-        return list(_hints(turn, checked.doubts))
+        return list(_hints(turn, checked.findings))
 
     async def run(chat: OpenChat, plan: Plan, checked: _Checked) -> None:
         try:
-            checked.doubts = await in_thread(_check, replace(await chat.scope(), chat=plan.chat))
+            checked.findings = await in_thread(_check, replace(await chat.scope(), chat=plan.chat))
         finally:
             checked.busy = False
         chat.publish_soon()
@@ -55,7 +55,7 @@ def register(server: Server) -> None:
     server.on_close.append(lambda chat: chats.pop(chat.uri, None))
 
 
-def _check(scope: Scope) -> "tuple[Doubt, ...]":
+def _check(scope: Scope) -> "tuple[Finding, ...]":
     from ampersat.checks.findings import check
 
     try:
@@ -65,9 +65,9 @@ def _check(scope: Scope) -> "tuple[Doubt, ...]":
         return ()
 
 
-def _hints(turn: Turn, doubts: "tuple[Doubt, ...]") -> Iterator[Notice]:
-    for doubt in doubts:
-        arguments = turn.number, "", doubt.attach or ""
-        fix = Fix(f"Attach {doubt.attach} and retry", command="ampersat.retry", arguments=arguments)
-        span = turn.reply.span(*doubt.span) if turn.reply else None
-        yield Notice(doubt.code, doubt.message, "hint", span, (fix,) if doubt.attach else ())
+def _hints(turn: Turn, findings: "tuple[Finding, ...]") -> Iterator[Notice]:
+    for finding in findings:
+        arguments = turn.number, "", finding.attach or ""
+        fix = Fix(f"Attach {finding.attach} and retry", command="ampersat.retry", arguments=arguments)
+        span = turn.reply.span(*finding.span) if turn.reply else None
+        yield Notice(finding.code, finding.message, "hint", span, (fix,) if finding.attach else ())

@@ -85,10 +85,10 @@ def _mention(project: Project, place: _Place) -> str:
         if place.lines:
             return "@$selection"
         raise UnreadableError("this document is no file; select the part to ask about, or save it")
-    label = project.workspace.roots.label(real(path))
+    relpath = project.workspace.roots.relpath(real(path))
     if os.path.isdir(path):
-        return write_mention(f"{label.rstrip('/')}/".replace("/./", "/"), sigil=":")
-    return write_mention(label, lines=(min(place.lines), max(place.lines)) if place.lines else None)
+        return write_mention(f"{relpath.rstrip('/')}/".replace("/./", "/"), sigil=":")
+    return write_mention(relpath, lines=(min(place.lines), max(place.lines)) if place.lines else None)
 
 
 def _models() -> list[tuple[str, str]]:

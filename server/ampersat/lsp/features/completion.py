@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from lsprotocol import types
 
 from ampersat.chat.cursor import Typing, typing_at
-from ampersat.context.kind import Offer
+from ampersat.context.kind import Completion
 from ampersat.decoding import well_formed
 from ampersat.lsp.open_chat import OpenChat
 from ampersat.lsp.server import Server
@@ -39,10 +39,10 @@ def register(server: Server) -> None:
             return None
         closes_itself = typing.text.count('"') % 2 and document.text[end : end + 1] == '"'
         covered = document.range((typing.start, end + bool(closes_itself)))
-        offers = await _offers(chat, typing)
-        if offers:
+        completions = await _completions(chat, typing)
+        if completions:
             chat.menu_may_be_open()
-        return types.CompletionList(is_incomplete=True, items=_items(server, chat, typing, covered, offers))
+        return types.CompletionList(is_incomplete=True, items=_items(server, chat, typing, covered, completions))
 
     @server.feature(types.COMPLETION_ITEM_RESOLVE)
     async def resolve(item: types.CompletionItem) -> types.CompletionItem:
@@ -58,46 +58,48 @@ def register(server: Server) -> None:
         return item
 
 
-async def _offers(chat: OpenChat, typing: Typing) -> Sequence[Offer]:
-    from ampersat.context.completion.chat_syntax import command_offers, mention_offers, option_offers
+async def _completions(chat: OpenChat, typing: Typing) -> Sequence[Completion]:
+    from ampersat.context.completion.chat_syntax import complete_command, complete_mention, complete_option
 
     if typing.what == "command":
-        return command_offers(typing.text)
+        return complete_command(typing.text)
     scope = await chat.scope()
     if typing.what == "mention":
-        return await in_thread(mention_offers, typing.text, scope, MAX_ITEMS)
-    return await in_thread(option_offers, typing, scope, MAX_ITEMS)
+        return await in_thread(complete_mention, typing.text, scope, MAX_ITEMS)
+    return await in_thread(complete_option, typing, scope, MAX_ITEMS)
 
 
 def _items(
-    server: Server, chat: OpenChat, typing: Typing, covered: types.Range, offers: Sequence[Offer]
+    server: Server, chat: OpenChat, typing: Typing, covered: types.Range, completions: Sequence[Completion]
 ) -> list[types.CompletionItem]:
     beside_label = server.client.can("text_document.completion.completion_item.label_details_support")
     asks_again = server.client.is_our_vscode
     items = []
     # A file name that is not Unicode cannot be typed, and some editors refuse the whole list for it.
-    for rank, offer in enumerate(offer for offer in offers if well_formed(offer.text) == offer.text):
-        detail = well_formed(offer.detail) or None
+    for rank, completion in enumerate(
+        completion for completion in completions if well_formed(completion.text) == completion.text
+    ):
+        detail = well_formed(completion.detail) or None
         items.append(
             types.CompletionItem(
-                label=_shortened(offer.label or offer.text),
+                label=_shortened(completion.label or completion.text),
                 label_details=types.CompletionItemLabelDetails(description=detail) if beside_label else None,
-                kind=_KINDS[offer.kind],
+                kind=_KINDS[completion.kind],
                 detail=detail,
                 sort_text=f"{rank:03}",
                 filter_text=typing.text,
-                text_edit=types.TextEdit(covered, offer.text),
-                command=_ASK_AGAIN if asks_again and _is_unfinished(offer) else None,
-                data=[chat.uri, offer.text] if typing.what == "mention" else None,
+                text_edit=types.TextEdit(covered, completion.text),
+                command=_ASK_AGAIN if asks_again and _is_unfinished(completion) else None,
+                data=[chat.uri, completion.text] if typing.what == "mention" else None,
             )
         )
     return items
 
 
-def _is_unfinished(offer: Offer) -> bool:
-    if offer.kind == "folder":
-        return not offer.text.startswith("@:")
-    return offer.kind == "keyword" and offer.text.endswith((*"#:>$?!~", ": "))
+def _is_unfinished(completion: Completion) -> bool:
+    if completion.kind == "folder":
+        return not completion.text.startswith("@:")
+    return completion.kind == "keyword" and completion.text.endswith((*"#:>$?!~", ": "))
 
 
 def _shortened(label: str) -> str:

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from lsprotocol import types
 
 from ampersat.chat.file import Message
-from ampersat.context.kind import Place
+from ampersat.context.kind import Location
 from ampersat.lsp.open_chat import OpenChat
 from ampersat.lsp.server import Server
 from ampersat.notice import Span
@@ -20,7 +20,7 @@ _CITATION = re.compile(
     r"`(?P<quoted>[^`\r\n:]{1,300}):(?P<at>\d{1,9})[-–:\d]*`"
     r"|(?<![\w./\\@+~-])(?P<path>(?:[A-Za-z]:(?=[/\\]))?[\w./\\@+~-]{1,300})(?::|#L)(?P<line>\d{1,9})(?:[-–]L?\d+)?"
 )
-_MOST_LINKED_REPLIES = 10
+_MAX_LINKED_REPLIES = 10
 
 
 def register(server: Server) -> None:
@@ -39,29 +39,32 @@ def register(server: Server) -> None:
     @server.chat_request(types.TEXT_DOCUMENT_DOCUMENT_LINK)
     async def links(chat: OpenChat, _params: types.DocumentLinkParams) -> list[types.DocumentLink]:
         plan = await chat.plan()
-        replies = [message for message in plan.chat.messages if message.role != "user"][-_MOST_LINKED_REPLIES:]
+        replies = [message for message in plan.chat.messages if message.role != "user"][-_MAX_LINKED_REPLIES:]
         places = await in_thread(lambda: list(_places(chat.project, plan, replies)))
         if chat.chat is not plan.chat:
             return []
         return [types.DocumentLink(chat.document.range(span), f"{to.path.as_uri()}#L{to.line}") for span, to in places]
 
 
-def _places(project: Project, plan: Plan, messages: list[Message]) -> Iterator[tuple[Span, Place]]:
+def _places(project: Project, plan: Plan, messages: list[Message]) -> Iterator[tuple[Span, Location]]:
     for message in messages:
         if message.role != "user":
             yield from _citations(project, message)
             continue
-        yield from ((m.span, m.reading.place) for m in plan.mentions if m.reading.place)
+        yield from ((m.span, m.reading.location) for m in plan.mentions if m.reading.location)
         for _, old in plan.old_mentions_in(message.start, message.end):
             if sent := next((part for part in old.parts if part.path), None):
-                yield old.span, Place(project.workspace.roots.path(sent.path or ""), sent.lines[0] if sent.lines else 1)
+                yield (
+                    old.span,
+                    Location(project.workspace.roots.path(sent.path or ""), sent.lines[0] if sent.lines else 1),
+                )
 
 
-def _citations(project: Project, reply: Message) -> Iterator[tuple[Span, Place]]:
+def _citations(project: Project, reply: Message) -> Iterator[tuple[Span, Location]]:
     for found in _CITATION.finditer(reply.body.raw):
         typed = found["quoted"] or found["path"]
         paths = locate(typed, project)
         if not paths and "." in typed and project.paths.ready:
-            paths = [project.workspace.roots.path(label) for label in project.paths.ending_with(typed)]
+            paths = [project.workspace.roots.path(relpath) for relpath in project.paths.ending_with(typed)]
         if len(paths) == 1 and os.path.isfile(paths[0]):
-            yield reply.span(*found.span()), Place(paths[0], int(found["at"] or found["line"]))
+            yield reply.span(*found.span()), Location(paths[0], int(found["at"] or found["line"]))

@@ -15,11 +15,11 @@ from ampersat.prompt.explain.items import by_source, items
 from ampersat.prompt.explain.report import fenced, plain
 from ampersat.prompt.plan import DraftMention, Plan
 from ampersat.settings.schema import SOURCES
-from ampersat.store.records import Sent
+from ampersat.store.records import SentAttachment
 
 # VS Code drops the rest of a longer hover without saying so.
 MAX_CHARACTERS = 90_000
-_MOST_LISTED = 40
+_MAX_LISTED = 40
 _LANGUAGES = {"py": "python", "js": "javascript", "ts": "typescript", "rs": "rust", "rb": "ruby", "md": "markdown"}
 
 
@@ -39,7 +39,7 @@ def _counted(plan: Plan, raw: int) -> str:
     return f"{plan.scaled(raw):,} tokens" + ("" if plan.model.exact else " (estimated)")
 
 
-def _contents(parts: Sequence[Sent]) -> Iterator[str]:
+def _contents(parts: Sequence[SentAttachment]) -> Iterator[str]:
     room = MAX_CHARACTERS
     for sent in parts:
         suffix = PurePosixPath(sent.path or "").suffix[1:] if sent.lines else ""
@@ -96,7 +96,7 @@ def overview(plan: Plan) -> str:
     going = [item for item in automatic if item.state != "dropped"]
     lines = [
         f"- {plain(item.label)} · {item.tokens or item.state} · *{item.source}: {plain(item.why)}*"
-        for item in going[:_MOST_LISTED]
+        for item in going[:_MAX_LISTED]
     ]
     if rest := len(automatic) - len(lines):
         lines.append(f"- {rest} more, dropped or not listed; Explain has them all")

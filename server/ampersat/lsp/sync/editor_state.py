@@ -10,11 +10,11 @@ import msgspec
 
 from ampersat.lsp.client import path_of
 from ampersat.lsp.server import Server
-from ampersat.workspace.buffers import Captured, Problem, Selection
+from ampersat.workspace.buffers import CommandRun, Problem, Selection
 from ampersat.workspace.roots import real
 
-MOST_COMMANDS = 20
-MOST_PROBLEMS = 5000
+MAX_COMMANDS = 20
+MAX_PROBLEMS = 5000
 MAX_OUTPUT_CHARACTERS = 2_000_000
 
 
@@ -73,7 +73,7 @@ def register(server: Server) -> None:
         if "cursor" in params:
             editor.cursor = (state.cursor.uri, max(state.cursor.line, 1)) if state.cursor else None
         if state.problems is not None:
-            located = ((path_of(p.uri), p) for p in state.problems[:MOST_PROBLEMS] if p.uri not in server.chats)
+            located = ((path_of(p.uri), p) for p in state.problems[:MAX_PROBLEMS] if p.uri not in server.chats)
             editor.problems = tuple(
                 Problem(path, p.line, p.severity, p.message, p.source or "") for path, p in located if path
             )
@@ -95,8 +95,8 @@ def register(server: Server) -> None:
             editor.commands = (replace(editor.commands[0], output=output, note=note), *editor.commands[1:])
         elif not ran.amend:
             folder = path_of(ran.cwd) or (Path(ran.cwd) if ran.cwd else None)
-            captured = Captured(ran.command, output, ran.exit_code, time.time(), folder, note)
-            editor.commands = (captured, *editor.commands)[:MOST_COMMANDS]
+            captured = CommandRun(ran.command, output, ran.exit_code, time.time(), folder, note)
+            editor.commands = (captured, *editor.commands)[:MAX_COMMANDS]
         editor.changed()
 
 

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 from weakref import WeakSet
 
-from ampersat.lsp.client import Report
+from ampersat.lsp.client import ProgressCallback
 from ampersat.lsp.open_chat import PAUSE_SECONDS, OpenChat
 from ampersat.lsp.server import Server
 from ampersat.processes.threads import in_thread
@@ -45,7 +45,7 @@ def register(server: Server) -> None:
 
 async def _start_indexes(server: Server, project: Project, changed: Callable[[], None]) -> None:
     loop, shown = asyncio.get_running_loop(), contextlib.ExitStack()
-    reports: list[Report] = []
+    reports: list[ProgressCallback] = []
 
     def show(message: str, fraction: float | None) -> None:
         if not message:
@@ -60,7 +60,7 @@ async def _start_indexes(server: Server, project: Project, changed: Callable[[],
             loop.call_soon_threadsafe(callback, *arguments)
 
     def start() -> None:
-        project.paths.subscribe(lambda _labels: on_loop(changed))
+        project.paths.subscribe(lambda _relpaths: on_loop(changed))
         project.paths.start()
         project.catalog.subscribe(lambda: on_loop(changed))
         project.catalog.start(lambda message, fraction: on_loop(show, message, fraction))
@@ -75,7 +75,9 @@ async def _poll(chat: OpenChat) -> None:
         store, readings = chat.project.store, chat.snapshot.readings.values() if chat.snapshot else ()
         own = (config_file(), memory_folder(), store.root / ".ampersat" / "config.toml", store.root / ".ampersatignore")
         state = (store.folder / name for name in ("terminal", "approvals.json", "trust"))
-        now = await in_thread(_stamps, [*own, *state, *(reading.place.path for reading in readings if reading.place)])
+        now = await in_thread(
+            _stamps, [*own, *state, *(reading.location.path for reading in readings if reading.location)]
+        )
         if any(seen.get(path, stamp) != stamp for path, stamp in now.items()):
             chat.refresh_soon(0)
         seen = now

@@ -16,11 +16,11 @@ from ampersat.context.sources import SHARES
 from ampersat.project.scope import automatic_limit
 from ampersat.prompt.budget import stages
 from ampersat.prompt.budget.references import referred
-from ampersat.prompt.budget.stages import MESSAGE_TOKENS, READ_CALL_TOKENS, Stage, attachment_cost
-from ampersat.prompt.cutting import PART_TOKENS, Form, cost, cut, named_in, narrowed, whole
+from ampersat.prompt.budget.stages import MESSAGE_TOKENS, READ_CALL_TOKENS, FittedHistory, attachment_cost
+from ampersat.prompt.cutting import PART_TOKENS, Rendering, cost, cut, named_in, narrowed, whole
 from ampersat.prompt.gather.stale_files import one_line
 from ampersat.prompt.snapshot import Snapshot
-from ampersat.store.records import Sent, State
+from ampersat.store.records import SentAttachment, State
 
 _SHORT_OUTPUT = 400
 _WORTH_CUTTING = 150
@@ -33,8 +33,8 @@ class Fitted:
     """`sent` is what is recorded and `placed` what goes, which is a pointer if it can be. `full` is its uncut cost."""
 
     attachment: Attachment
-    sent: Sent | None
-    placed: Sent | None
+    sent: SentAttachment | None
+    placed: SentAttachment | None
     tokens: int
     full: int
     why: str = ""
@@ -48,10 +48,10 @@ class Fitted:
 class Fit:
     """`mentions` has an entry for each group of attachments that was given. `unshrunk` is the size before step 2."""
 
-    stage: Stage
+    stage: FittedHistory
     mentions: tuple[tuple[Fitted, ...], ...]
     pieces: tuple[tuple[Piece, Fitted], ...]
-    changes: tuple[Sent, ...]
+    changes: tuple[SentAttachment, ...]
     front: int
     words: int
     tokens: int
@@ -80,7 +80,7 @@ def fit(snapshot: Snapshot, groups: Sequence[Sequence[Attachment]], room: int, s
     whole_files = {sent.path for sent in taken if sent.is_whole_file}
     base = stages.as_it_is(history, model, room)
 
-    def size(stage: Stage) -> int:
+    def size(stage: FittedHistory) -> int:
         return stage.tokens + sum(cost(change, model) for change in stage.changes if change.path not in whole_files)
 
     stage, unshrunk = base, room - free + size(base) + need
@@ -132,13 +132,13 @@ def _without_repeats(groups: Sequence[Sequence[Attachment]]) -> list[list[Attach
     return distinct
 
 
-def _form(snapshot: Snapshot, attachment: Attachment, styled: bool) -> Form:
+def _form(snapshot: Snapshot, attachment: Attachment, styled: bool) -> Rendering:
     """Tools never leave the roots, so nothing outside them is promised."""
     tools = bool(snapshot.tools) and not PurePath(attachment.path or "").is_absolute()
     style = snapshot.settings.mention_style
     if style in ("path", "read") and not (tools and styled):
         style = "inline"
-    return Form(style, tools)
+    return Rendering(style, tools)
 
 
 def _fitted(
@@ -211,7 +211,7 @@ def _squeeze(
     ]
 
 
-def _with_references(snapshot: Snapshot, mentions: list[list[Fitted]], stage: Stage) -> list[list[Fitted]]:
+def _with_references(snapshot: Snapshot, mentions: list[list[Fitted]], stage: FittedHistory) -> list[list[Fitted]]:
     if snapshot.settings.mention_style != "reference":
         return mentions
     standing = list(stage.standing)
@@ -230,7 +230,7 @@ def _with_references(snapshot: Snapshot, mentions: list[list[Fitted]], stage: St
     return [[placed(fitted) for fitted in group] for group in mentions]
 
 
-def _unsent(attachment: Attachment, standing: Sequence[Sent]) -> Attachment | None:
+def _unsent(attachment: Attachment, standing: Sequence[SentAttachment]) -> Attachment | None:
     """Its longest stretch of lines that is not in the request yet."""
     if not attachment.lines:
         return (
@@ -249,7 +249,7 @@ def _unsent(attachment: Attachment, standing: Sequence[Sent]) -> Attachment | No
     return narrowed(attachment, first, end) if end - first >= 2 else None
 
 
-def _automatic(snapshot: Snapshot, standing: list[Sent], free: int, room: int) -> list[tuple[Piece, Fitted]]:
+def _automatic(snapshot: Snapshot, standing: list[SentAttachment], free: int, room: int) -> list[tuple[Piece, Fitted]]:
     """Step 1, read backwards: the most relevant pieces take the free room, up to the cap."""
     chosen: list[tuple[Piece, Fitted]] = []
     for piece in (piece for piece in snapshot.automatic.pieces if piece.role == "map"):

@@ -5,11 +5,11 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from ampersat.prompt.envelope import envelope
-from ampersat.store.records import Sent
+from ampersat.store.records import SentAttachment
 from ampersat.workspace.files import split_lines
 
 
-def referred(sent: Sent, standing: Iterable[Sent]) -> Sent:
+def referred(sent: SentAttachment, standing: Iterable[SentAttachment]) -> SentAttachment:
     if sent.style != "reference" or not sent.lines or not any(_holds(other, sent) for other in standing):
         return sent
     digest = hashlib.sha256((sent.original or "").encode()).hexdigest()[:12]
@@ -18,7 +18,7 @@ def referred(sent: Sent, standing: Iterable[Sent]) -> Sent:
     return replace(sent, text=text, shown=(), original=None, cut=False) if len(text) < len(sent.text) else sent
 
 
-def _holds(other: Sent, sent: Sent) -> bool:
+def _holds(other: SentAttachment, sent: SentAttachment) -> bool:
     if other.path != sent.path or not (other.lines and sent.lines and other.original and sent.original):
         return False
     first, last = sent.lines

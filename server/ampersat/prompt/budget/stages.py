@@ -13,7 +13,7 @@ from ampersat.prompt.budget.references import referred
 from ampersat.prompt.cutting import PART_TOKENS, cost, head_and_tail
 from ampersat.prompt.envelope import envelope, placeholder
 from ampersat.prompt.snapshot import History, PastTurn
-from ampersat.store.records import Sent
+from ampersat.store.records import SentAttachment
 
 MESSAGE_TOKENS = 4
 READ_CALL_TOKENS = 50
@@ -24,50 +24,50 @@ _UNWRITTEN = "(The summary is written when this turn is sent.)"
 
 
 @dataclass(frozen=True)
-class Kept:
+class FittedTurn:
     """A `slim` turn has placeholders for attachments, a `covered` one only the user's words."""
 
     past: PastTurn
     form: Literal["whole", "slim", "covered", "forgotten"]
     words: str
-    parts: tuple[Sent, ...]
+    parts: tuple[SentAttachment, ...]
     tokens: int
 
 
 @dataclass(frozen=True)
-class Stage:
+class FittedHistory:
     """If it `compacts`, a new summary of the first `covered` turns has to be written before it can be sent."""
 
-    turns: tuple[Kept, ...]
+    turns: tuple[FittedTurn, ...]
     covered: int
     summary: str
     summary_tokens: int
     first_kept: bool
     compacts: bool
     tokens: int
-    changes: tuple[Sent, ...]
-    current: tuple[Sent, ...]
-    standing: tuple[Sent, ...]
+    changes: tuple[SentAttachment, ...]
+    current: tuple[SentAttachment, ...]
+    standing: tuple[SentAttachment, ...]
 
 
 def summary_allowance(room: int) -> int:
     return max(100, min(room // 10, 2000))
 
 
-def attachment_cost(sent: Sent, model: Model) -> int:
+def attachment_cost(sent: SentAttachment, model: Model) -> int:
     return cost(sent, model) + (READ_CALL_TOKENS if sent.style == "read" else 0)
 
 
-def as_it_is(history: History, model: Model, room: int) -> Stage:
+def as_it_is(history: History, model: Model, room: int) -> FittedHistory:
     return history.memo.get(("as it is", model.id, room), lambda: _stage(history, model, room, history.covered, 0))
 
 
-def smaller(history: History, model: Model, room: int) -> tuple[Stage, ...]:
+def smaller(history: History, model: Model, room: int) -> tuple[FittedHistory, ...]:
     """Each is smaller than the one before it."""
     return history.memo.get(("smaller", model.id, room), lambda: tuple(_smaller(history, model, room)))
 
 
-def on_request(history: History, model: Model, room: int) -> Stage | None:
+def on_request(history: History, model: Model, room: int) -> FittedHistory | None:
     """What `/compact` makes: all but the last two turns, or the last one in a short chat, are summarised."""
     count = len(history.turns)
     covered = max(_older(as_it_is(history, model, room), room), count - 2)
@@ -77,14 +77,14 @@ def on_request(history: History, model: Model, room: int) -> Stage | None:
     return _stage(history, model, room, max(covered, history.covered, 1), 0, compacts=True) if count else None
 
 
-def _older(base: Stage, room: int) -> int:
+def _older(base: FittedHistory, room: int) -> int:
     """How many turns come before the latest ones, which together take a quarter of the room at most."""
     running = itertools.accumulate(kept.tokens for kept in reversed(base.turns[base.covered :]))
     latest = sum(1 for total in running if total <= room // 4)
     return len(base.turns) - max(latest, 1)
 
 
-def _smaller(history: History, model: Model, room: int) -> Iterator[Stage]:
+def _smaller(history: History, model: Model, room: int) -> Iterator[FittedHistory]:
     base = as_it_is(history, model, room)
     count, covered = len(history.turns), history.covered
     older = max(_older(base, room), covered)
@@ -118,41 +118,41 @@ def _stage(
     *,
     compacts: bool = False,
     spare_first: bool = True,
-) -> Stage:
+) -> FittedHistory:
     first_kept = history.first_kept
     if compacts:
         first = as_it_is(history, model, room).turns[0]
         first_kept = spare_first and covered > 2 and first.form == "whole" and first.tokens <= room // 8
     spared = {index for index, past in enumerate(history.turns) if past.turn.pinned} | ({0} if first_kept else set())
     words = _earlier_words({i: history.turns[i].words for i in range(covered) if i not in spared}, room)
-    turns: list[Kept] = []
-    standing: list[Sent] = []
+    turns: list[FittedTurn] = []
+    standing: list[SentAttachment] = []
     for index, past in enumerate(history.turns):
         if index < covered and index not in spared:
             text = words.get(index)
             opens = _WORDS_ENVELOPE_TOKENS if not turns or turns[-1].form != "covered" else 0
             size = 0 if text is None else tokens.count(text) + 4 + opens
-            turns.append(Kept(past, "forgotten" if text is None else "covered", text or "", (), size))
+            turns.append(FittedTurn(past, "forgotten" if text is None else "covered", text or "", (), size))
             continue
         attached = [part for mention in past.mentions for part in mention.parts]
         slimmed = bool(attached) and index < slim and not past.turn.pinned and not (index == 0 and spare_first)
         parts = []
         for part in attached:
             if slimmed:
-                parts.append(Sent(part.label, placeholder(part.label, "removed to save room"), "omitted"))
+                parts.append(SentAttachment(part.label, placeholder(part.label, "removed to save room"), "omitted"))
             else:
                 parts.append(referred(part, standing))
                 standing.append(parts[-1])
         size = sum(tokens.count(text) + PART_TOKENS for text in (past.words, past.lookups, past.reply) if text)
         size += 2 * MESSAGE_TOKENS + sum(attachment_cost(part, model) for part in parts)
-        turns.append(Kept(past, "slim" if slimmed else "whole", past.words, tuple(parts), size))
+        turns.append(FittedTurn(past, "slim" if slimmed else "whole", past.words, tuple(parts), size))
     summary = _UNWRITTEN if compacts else history.summary
     summary = summary and envelope("summary", [("of", "the conversation so far")], summary)
     summary_tokens = (tokens.count(summary) + PART_TOKENS if summary else 0) + (
         summary_allowance(room) if compacts else 0
     )
     mentions = [mention for kept in turns if kept.form == "whole" for mention in kept.past.mentions]
-    return Stage(
+    return FittedHistory(
         tuple(turns),
         covered,
         summary,

@@ -8,22 +8,22 @@ from collections.abc import Iterator, Sequence
 from ampersat import tokens
 from ampersat.chat.body import Body
 from ampersat.chat.mentions import write_mention
-from ampersat.code.definitions import TYPABLE, landmark
-from ampersat.context.attachment import Attachment, Landmark
+from ampersat.code.definitions import TYPABLE, outline_entry
+from ampersat.context.attachment import Attachment, OutlineEntry
 from ampersat.index.symbols.sections import sections
 from ampersat.notice import Fix, Notice, Span
 from ampersat.prompt.plan import DraftMention, Plan
-from ampersat.workspace.buffers import Captured
+from ampersat.workspace.buffers import CommandRun
 
 LARGE_FILE_TOKENS = 7500
 LARGE_DOCUMENT_TOKENS = 1500
 LONG_PASTE_LINES = 10
-_MOST_FIXES = 4
+_MAX_FIXES = 4
 _DOCUMENT = re.compile(r"\.(?:md|markdown|mdx)\Z|(?:\A|/)readme\Z", re.IGNORECASE)
 _LINE = re.compile(r"\S[^\r\n]*")
 
 
-def advice(plan: Plan, commands: Sequence[Captured] = ()) -> list[Notice]:
+def advice(plan: Plan, commands: Sequence[CommandRun] = ()) -> list[Notice]:
     """`commands` are the project's, latest first."""
     repeats = list(_repeats(plan))
     advised = {notice.span for notice in repeats}
@@ -76,7 +76,7 @@ def _large(plan: Plan, mention: DraftMention) -> Notice | None:
     marks = _sections(file.text) if is_document else file.outline
     words = set(re.findall(r"\w{3,}", plan.snapshot.words.replace(mention.typed, "").lower()))
     named = [mark for mark in marks if _is_named(mark, words, loosely=is_document)]
-    fixes = [_narrowing(file.path, mark) for mark in (named or (marks if is_document else ()))[:_MOST_FIXES]]
+    fixes = [_narrowing(file.path, mark) for mark in (named or (marks if is_document else ()))[:_MAX_FIXES]]
     if plan.snapshot.tools:
         fixes.append(Fix("Send the path only", _as_words(mention).text))
     part = "section" if is_document else "definition"
@@ -85,13 +85,13 @@ def _large(plan: Plan, mention: DraftMention) -> Notice | None:
 
 
 @functools.lru_cache(maxsize=16)
-def _sections(text: str) -> tuple[Landmark, ...]:
+def _sections(text: str) -> tuple[OutlineEntry, ...]:
     """A title's section is the whole document, which would narrow nothing."""
     lines = text.count("\n")
-    return tuple(landmark(each) for each in sections(text) if each.last - each.first < 0.8 * lines)
+    return tuple(outline_entry(each) for each in sections(text) if each.last - each.first < 0.8 * lines)
 
 
-def _is_named(mark: Landmark, words: set[str], *, loosely: bool) -> bool:
+def _is_named(mark: OutlineEntry, words: set[str], *, loosely: bool) -> bool:
     name = mark.name.rpartition(".")[2].lower()
     if not loosely:
         return name in words
@@ -99,13 +99,13 @@ def _is_named(mark: Landmark, words: set[str], *, loosely: bool) -> bool:
     return name in words or any(part[:6] in stems for part in name.split("-"))
 
 
-def _narrowing(path: str, mark: Landmark) -> Fix:
+def _narrowing(path: str, mark: OutlineEntry) -> Fix:
     by_name = TYPABLE.fullmatch(mark.name) and not mark.name[0].isdigit()
     mention = write_mention(path, name=mark.name, lines=None if by_name else (mark.first, mark.last))
     return Fix(f"Narrow to {mention}", mention)
 
 
-def _pastes(plan: Plan, commands: Sequence[Captured]) -> Iterator[Notice]:
+def _pastes(plan: Plan, commands: Sequence[CommandRun]) -> Iterator[Notice]:
     draft, taken = plan.chat.draft, list[Span]()
     for back, run in enumerate(commands, 1):
         mention = "@>last" if back == 1 else f"@>{back}"
@@ -117,7 +117,7 @@ def _pastes(plan: Plan, commands: Sequence[Captured]) -> Iterator[Notice]:
                 yield _hint(message, draft.span(start, end), Fix(f"Replace the paste with {mention}", mention))
 
 
-def _copied(body: Body, run: Captured) -> Iterator[Span]:
+def _copied(body: Body, run: CommandRun) -> Iterator[Span]:
     """Long stretches in which every line is the command's, so that replacing one loses nothing that was typed."""
     printed = {line.strip() for line in (run.output or "").split("\n")}
 

@@ -7,7 +7,7 @@ from ampersat import tokens
 from ampersat.prompt.plan import Plan
 
 WIDTH = 48
-_MOST_BARS = 40
+_MAX_BARS = 40
 GLYPHS = {
     "system": "S",
     "rules": "R",
@@ -58,7 +58,7 @@ def bars(plan: Plan, upto: int | None = None) -> list[Bar]:
     """The latest turns that have a record."""
     records = plan.snapshot.history.records
     found = [(turn, records.get(turn.reply.id or "")) for turn in plan.chat.all_turns[:upto] if turn.reply]
-    return [Bar(f"turn {turn.number}", r.budget, r.cached, r.pile) for turn, r in found if r][-_MOST_BARS:]
+    return [Bar(f"turn {turn.number}", r.budget, r.cached, r.pile) for turn, r in found if r][-_MAX_BARS:]
 
 
 def legend(shown: Sequence[Bar]) -> list[str]:

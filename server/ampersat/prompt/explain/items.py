@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from ampersat import tokens
 from ampersat.privacy.secrets import masks_in
 from ampersat.prompt.budget.fit import Fitted
-from ampersat.prompt.budget.stages import MESSAGE_TOKENS, Kept
+from ampersat.prompt.budget.stages import MESSAGE_TOKENS, FittedTurn
 from ampersat.prompt.cutting import cost
 from ampersat.prompt.plan import Plan
 from ampersat.store.records import Item, State
@@ -69,7 +69,7 @@ def _history(plan: Plan) -> Iterator[Item]:
             yield Item("history", label, size, "pending" if stage.compacts else "sent")
 
 
-def _fate(kept: Kept) -> tuple[State, str]:
+def _fate(kept: FittedTurn) -> tuple[State, str]:
     if kept.form == "whole":
         return "sent", "pinned" if kept.past.turn.pinned else ""
     if kept.form == "slim":

@@ -12,11 +12,11 @@ from ampersat.notice import Fix, Notice
 from ampersat.privacy.secrets import MASK
 from ampersat.prompt.budget.fit import Fitted
 from ampersat.prompt.explain.items import masked
-from ampersat.prompt.gather.mentions import MOST_MENTIONS
+from ampersat.prompt.gather.mentions import MAX_MENTIONS
 from ampersat.prompt.plan import DraftMention, Plan
 from ampersat.prompt.snapshot import PastTurn
 
-_MOST_UNRESOLVED = 4
+_MAX_UNRESOLVED = 4
 _CACHE_SECONDS = 3600
 _LARGE_PREFIX = 4000
 
@@ -90,7 +90,7 @@ def _mentions(plan: Plan) -> Iterator[Notice]:
     # A paste full of @scope/package should not bury the draft, but a file that exists always gets its own notice.
     guesses = [m for m in unresolved if not m.sigil and any("is no file" in n.message for n in m.reading.notices)]
     guesses.sort(key=lambda mention: not any(notice.fixes for notice in mention.reading.notices))
-    rest = guesses[_MOST_UNRESOLVED:]
+    rest = guesses[_MAX_UNRESOLVED:]
     quiet = {mention.span for mention in rest}
     for mention in plan.mentions:
         if mention.span not in quiet:
@@ -102,8 +102,8 @@ def _mentions(plan: Plan) -> Iterator[Notice]:
     if rest:
         message = f"{len(rest)} more that look like mentions are sent as plain text; put a paste in a code fence"
         yield Notice("unresolved", message, span=min(quiet))
-    if len({mention.typed for mention in plan.chat.draft.body.mentions}) > MOST_MENTIONS:
-        yield Notice("unresolved", f"only the first {MOST_MENTIONS} mentions of a message are read; send fewer at once")
+    if len({mention.typed for mention in plan.chat.draft.body.mentions}) > MAX_MENTIONS:
+        yield Notice("unresolved", f"only the first {MAX_MENTIONS} mentions of a message are read; send fewer at once")
 
 
 def _cut(plan: Plan, part: Fitted) -> Notice:

@@ -17,7 +17,7 @@ from ampersat.prompt.layout import lay_out
 from ampersat.prompt.plan import Plan
 from ampersat.store import record_store
 from ampersat.store.folder import Store
-from ampersat.store.records import Details, Exchange, Item
+from ampersat.store.records import Details, Item, ToolExchange
 
 
 @dataclass(frozen=True)
@@ -32,7 +32,7 @@ class Report:
     notes: tuple[str, ...]
     request: dict[str, Any]
     bars: tuple[Bar, ...]
-    exchanges: tuple[Exchange, ...] = ()
+    exchanges: tuple[ToolExchange, ...] = ()
 
     def as_json(self) -> Json:
         return {

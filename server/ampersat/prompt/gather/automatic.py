@@ -7,7 +7,7 @@ from dataclasses import replace
 from ampersat.context import sources
 from ampersat.context.attachment import Attachment
 from ampersat.context.rules.effects import effects
-from ampersat.context.source import Found, Piece, Question
+from ampersat.context.source import Piece, Question, SourceResult
 from ampersat.errors import AmpersatError, HookError, SettingsError
 from ampersat.notice import Notice
 from ampersat.privacy.gate import patterns
@@ -34,35 +34,37 @@ def summary_key(history: History) -> str:
     return str(history.covered)
 
 
-def _ask(name: SourceName, question: Question, history: History) -> Found:
+def _ask(name: SourceName, question: Question, history: History) -> SourceResult:
     try:
         found = (name == "codemap" and _fixed_map(question, history)) or sources.find(name, question)
         gate = question.scope.workspace.gate
         pieces = (replace(p, attachment=gated(p.attachment, gate), why=gate.mask(p.why)) for p in found.pieces)
         return replace(found, pieces=tuple(pieces))
     except HookError as error:
-        return Found(notices=(Notice("settings", str(error), "error"),))
+        return SourceResult(notices=(Notice("settings", str(error), "error"),))
     except AmpersatError as error:
-        return Found(notices=(Notice("source", f"{name} is left out: {error}"),))
+        return SourceResult(notices=(Notice("source", f"{name} is left out: {error}"),))
     except Exception as error:
         logging.getLogger(__name__).exception("a source failed")
-        return Found(notices=(Notice("source", f"{name} met a fault in Ampersat ({error!r}); please report it"),))
+        return SourceResult(
+            notices=(Notice("source", f"{name} met a fault in Ampersat ({error!r}); please report it"),)
+        )
 
 
-def _fixed_map(question: Question, history: History) -> Found | None:
+def _fixed_map(question: Question, history: History) -> SourceResult | None:
     """The map that the chat began with, unless the user has since denied or excluded a file on it."""
     record, scope = history.last_record, question.scope
     if not record or record.codemap is None or record.codemap_for != summary_key(history):
         return None
     excluded = patterns(scope.settings.exclude)
-    for label in (line.rstrip(":") for line in record.codemap.split("\n") if line[:1].strip()):
-        if excluded.match_file(label) or scope.workspace.gate.refusal(scope.workspace.roots.path(label)):
+    for relpath in (line.rstrip(":") for line in record.codemap.split("\n") if line[:1].strip()):
+        if excluded.match_file(relpath) or scope.workspace.gate.refusal(scope.workspace.roots.path(relpath)):
             return None
     attachment = Attachment("codemap", "codemap", record.codemap)
-    return Found((Piece("codemap", attachment, "fixed for this chat", "map"),))
+    return SourceResult((Piece("codemap", attachment, "fixed for this chat", "map"),))
 
 
-def _combined(answers: dict[SourceName, Found], question: Question) -> Automatic:
+def _combined(answers: dict[SourceName, SourceResult], question: Question) -> Automatic:
     notices = [notice for found in answers.values() for notice in found.notices]
     try:
         by_user = patterns(question.scope.settings.exclude)
@@ -71,7 +73,7 @@ def _combined(answers: dict[SourceName, Found], question: Question) -> Automatic
     by_rule = effects(question)
     pieces, withheld = [], []
     for name, found in answers.items():
-        withheld += [Item(name, label, 0, "denied", reason) for label, reason in found.denied]
+        withheld += [Item(name, relpath, 0, "denied", reason) for relpath, reason in found.denied]
         if found.pending:
             withheld.append(Item(name, name, 0, "pending", "the index is still being built"))
         for piece in found.pieces:

@@ -12,13 +12,13 @@ from ampersat.context.mentions import kind_of
 from ampersat.errors import DeniedError, StoreError
 from ampersat.notice import Fix, Notice
 from ampersat.project.scope import Scope
-from ampersat.prompt.cutting import Form, cut, whole
+from ampersat.prompt.cutting import Rendering, cut, whole
 from ampersat.prompt.envelope import envelope, placeholder
-from ampersat.prompt.gather.mentions import MOST_MENTIONS, read_mention
+from ampersat.prompt.gather.mentions import MAX_MENTIONS, read_mention
 from ampersat.prompt.gather.stale_files import with_changes
 from ampersat.prompt.snapshot import History, OldMention, PastTurn
 from ampersat.store import record_store
-from ampersat.store.records import Exchange, Record, Sent
+from ampersat.store.records import Record, SentAttachment, ToolExchange
 
 _PREVIEW_TOKENS = 60
 
@@ -68,7 +68,7 @@ def _past(turn: Turn, records: Mapping[str, Record], scope: Scope) -> PastTurn:
 def _mentions(turn: Turn, record: Record | None, scope: Scope) -> Iterator[OldMention]:
     recorded = {mention.typed: mention.parts for mention in reversed(record.mentions)} if record else {}
     mask, end, seen = scope.workspace.gate.mask, 0, set()
-    for mention in turn.message.body.mentions[:MOST_MENTIONS]:
+    for mention in turn.message.body.mentions[:MAX_MENTIONS]:
         if mention.start < end:
             continue
         lengths = sorted({c.length for c in (*mention.places(), mention.likeliest)}, reverse=True)
@@ -85,26 +85,28 @@ def _mentions(turn: Turn, record: Record | None, scope: Scope) -> Iterator[OldMe
             seen.add(old.typed)
 
 
-def _replayed(typed: str, parts: tuple[Sent, ...], scope: Scope) -> OldMention:
+def _replayed(typed: str, parts: tuple[SentAttachment, ...], scope: Scope) -> OldMention:
     notices = []
 
-    def again(sent: Sent) -> Sent:
+    def again(sent: SentAttachment) -> SentAttachment:
         try:
-            return regated(sent, scope)
+            return recheck_gate(sent, scope)
         except DeniedError as error:
             notices.append(Notice("denied", str(error)))
-            return Sent(sent.label, placeholder(sent.label, "withheld by the user's privacy settings"), "omitted")
+            return SentAttachment(
+                sent.label, placeholder(sent.label, "withheld by the user's privacy settings"), "omitted"
+            )
 
     return OldMention((0, 0), typed, tuple(map(again, parts)), tuple(notices))
 
 
-def regated(sent: Sent, scope: Scope) -> Sent:
+def recheck_gate(sent: SentAttachment, scope: Scope) -> SentAttachment:
     """A recorded attachment as it may go today. Raises DeniedError."""
     gate = scope.workspace.gate
-    for label in filter(None, (sent.path, *sent.names)):
-        gate.check(scope.workspace.roots.path(label))
+    for relpath in filter(None, (sent.path, *sent.names)):
+        gate.check(scope.workspace.roots.path(relpath))
     if sent.image and not scope.model.vision:
-        return Sent(sent.label, placeholder(sent.label, "an image, which this model cannot see"), "omitted")
+        return SentAttachment(sent.label, placeholder(sent.label, "an image, which this model cannot see"), "omitted")
     text = gate.clean(sent.text)
     tokens.count(text)
     return replace(sent, text=text, original=sent.original and gate.clean(sent.original))
@@ -118,19 +120,19 @@ def _unrecorded(mention: Mention, scope: Scope) -> OldMention:
         reading = read_mention(mention, scope)
         typed = mention.typed[: reading.length]
         if not any(Path(attachment.path or "").is_absolute() for attachment in reading.attachments):
-            limit, form = int(scope.settings.mention_limit / scope.model.scale), Form()
+            limit, form = int(scope.settings.mention_limit / scope.model.scale), Rendering()
             fitted = (
                 whole(a, form) if tokens.count(a.text) <= limit else cut(a, limit, form) for a in reading.attachments
             )
             notice = Notice("no-record", f"there is no record of what {typed} sent, so it is read afresh", "info")
             return OldMention((0, 0), typed, tuple(filter(None, fitted)), (notice,))
     label = scope.workspace.gate.clean(typed)
-    lost = Sent(label, placeholder(label, "no longer available"), "omitted")
+    lost = SentAttachment(label, placeholder(label, "no longer available"), "omitted")
     notice = Notice("no-record", f"there is no record of what {typed} sent; mention it again to send it", "info")
     return OldMention((0, 0), typed, (lost,), (notice,))
 
 
-def _preview(exchange: Exchange, scope: Scope) -> str:
+def _preview(exchange: ToolExchange, scope: Scope) -> str:
     gate = scope.workspace.gate
     call = f"{exchange.name}({tokens.head(json.dumps(exchange.arguments, ensure_ascii=False), _PREVIEW_TOKENS)})"
     head = tokens.head(exchange.result, _PREVIEW_TOKENS)

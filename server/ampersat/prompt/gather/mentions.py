@@ -7,14 +7,14 @@ from dataclasses import replace
 from ampersat import tokens
 from ampersat.chat.body import Body
 from ampersat.chat.mentions import Mention
-from ampersat.context.attachment import Attachment, Part
+from ampersat.context.attachment import Attachment, AttachmentPart
 from ampersat.context.kind import Reading, unresolved
 from ampersat.context.mentions import kind_of
 from ampersat.errors import AmpersatError
 from ampersat.privacy.gate import Gate
 from ampersat.project.scope import Scope
 
-MOST_MENTIONS = 300
+MAX_MENTIONS = 300
 
 
 def gated(attachment: Attachment, gate: Gate) -> Attachment:
@@ -24,7 +24,7 @@ def gated(attachment: Attachment, gate: Gate) -> Attachment:
         label=gate.mask(attachment.label),
         text=gate.clean(attachment.text),
         attributes=tuple((name, gate.clean(value)) for name, value in attachment.attributes),
-        parts=tuple(Part(gate.mask(part.name), gate.clean(part.text)) for part in attachment.parts),
+        parts=tuple(AttachmentPart(gate.mask(part.name), gate.clean(part.text)) for part in attachment.parts),
     )
     if attachment.outline:
         signatures = gate.clean("\n".join(" ".join(mark.signature.split()) for mark in attachment.outline)).split("\n")
@@ -51,7 +51,7 @@ def read_mention(mention: Mention, scope: Scope) -> Reading:
 
 def distinct(body: Body) -> list[Mention]:
     """The mentions to read: each typed text once, up to the limit."""
-    return list({mention.typed: mention for mention in body.mentions}.values())[:MOST_MENTIONS]
+    return list({mention.typed: mention for mention in body.mentions}.values())[:MAX_MENTIONS]
 
 
 def resolve(mentions: Iterable[Mention], readings: Mapping[str, Reading]) -> Iterator[tuple[Mention, Reading]]:

@@ -13,7 +13,7 @@ from ampersat.processes.threads import in_thread
 from ampersat.project.project import Project
 from ampersat.project.scope import Scope
 from ampersat.prompt.gather.gather import Occasion, gather, scope_of
-from ampersat.prompt.gather.history import regated
+from ampersat.prompt.gather.history import recheck_gate
 from ampersat.prompt.snapshot import Automatic, Memo, Snapshot
 from ampersat.settings.schema import SOURCES
 from ampersat.store.records import Record
@@ -52,6 +52,6 @@ def _recorded(record: Record | None, scope: Scope) -> Automatic:
     pieces = []
     for piece in record.automatic if record else ():
         with contextlib.suppress(DeniedError):
-            attachment = from_record(regated(piece.sent, scope))
+            attachment = from_record(recheck_gate(piece.sent, scope))
             pieces += [Piece(name, attachment, piece.why, piece.role) for name in SOURCES if name == piece.source]
     return Automatic(tuple(pieces))

@@ -10,8 +10,8 @@ from ampersat.errors import DeniedError, UnreadableError
 from ampersat.project.scope import Scope
 from ampersat.prompt.envelope import envelope
 from ampersat.prompt.snapshot import OldMention, PastTurn
-from ampersat.readers.git.line_diff import MOST_LINES_COMPARED, unified
-from ampersat.store.records import Sent
+from ampersat.readers.git.line_diff import MAX_LINES_COMPARED, unified
+from ampersat.store.records import SentAttachment
 from ampersat.workspace.files import split_lines
 
 LARGEST_DIFF_TOKENS = 1500
@@ -23,11 +23,11 @@ def with_changes(turns: list[PastTurn], scope: Scope) -> list[PastTurn]:
     superseded: set[object] = set()
 
     @functools.cache
-    def text_now(label: str) -> str | None:
+    def text_now(relpath: str) -> str | None:
         from ampersat.context.mentions.file import read_text
 
         try:
-            return scope.workspace.gate.clean(read_text(scope.workspace.roots.path(label), scope).text)
+            return scope.workspace.gate.clean(read_text(scope.workspace.roots.path(relpath), scope).text)
         except (DeniedError, UnreadableError):
             return None
 
@@ -50,19 +50,19 @@ def with_changes(turns: list[PastTurn], scope: Scope) -> list[PastTurn]:
     return latest_first[::-1]
 
 
-def one_line(change: Sent, note: str = "changed too much to show since it was sent above") -> Sent:
+def one_line(change: SentAttachment, note: str = "changed too much to show since it was sent above") -> SentAttachment:
     text = envelope("changed", [("path", change.path), ("note", note)])
-    return Sent(change.label, text, "changed", cut=True, path=change.path)
+    return SentAttachment(change.label, text, "changed", cut=True, path=change.path)
 
 
-def _change(sent: Sent, now: str | None, scope: Scope) -> Sent:
-    change = Sent(f"changes to {sent.label}", "", "changed", path=sent.path)
+def _change(sent: SentAttachment, now: str | None, scope: Scope) -> SentAttachment:
+    change = SentAttachment(f"changes to {sent.label}", "", "changed", path=sent.path)
     if now is None:
         gone = not os.path.lexists(scope.workspace.roots.path(sent.path or ""))
         return one_line(change, "deleted since it was sent above" if gone else "can no longer be read")
     old, new = split_lines(sent.original or ""), split_lines(now)
     old_start = new_start = 0
-    if sent.lines and not sent.is_whole_file and len(old) <= MOST_LINES_COMPARED:
+    if sent.lines and not sent.is_whole_file and len(old) <= MAX_LINES_COMPARED:
         old_start = sent.lines[0] - 1
         new_start, end = _whereabouts(old, new, old_start)
         new = new[new_start:end]

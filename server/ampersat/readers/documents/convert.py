@@ -17,18 +17,18 @@ def read_document(path: Path, scope: Scope, *, typed: bool) -> File | None:
     """A notebook or PDF as masked text, whose lines are not those of the file. None for any other file."""
     workspace = scope.workspace
     target = workspace.admit(path, typed=typed)
-    label = workspace.roots.label(target)
+    relpath = workspace.roots.relpath(target)
     buffer = workspace.editor.at(target)
     if buffer and may_be_notebook(buffer.text[:SNIFFED_BYTES]):
         text = _unsaved(buffer.text, workspace.gate)
     elif buffer and not (is_pdf(buffer.text[:SNIFFED_BYTES].encode(errors="replace")) and target.exists()):
         return None
-    elif _may_be_document(read_regular(target, label, SNIFFED_BYTES)):
+    elif _may_be_document(read_regular(target, relpath, SNIFFED_BYTES)):
         status = os.stat(target)
-        text = _saved(target, label, (status.st_mtime_ns, status.st_ctime_ns, status.st_size), workspace.gate)
+        text = _saved(target, relpath, (status.st_mtime_ns, status.st_ctime_ns, status.st_size), workspace.gate)
     else:
         return None
-    return None if text is None else File(target, label, text)
+    return None if text is None else File(target, relpath, text)
 
 
 def document_text(data: bytes, name: str) -> str | None:
@@ -46,8 +46,8 @@ def _may_be_document(start: bytes) -> bool:
 
 
 @functools.lru_cache(maxsize=32)
-def _saved(path: Path, label: str, version: tuple[int, ...], gate: Gate) -> str | None:
-    text = document_text(read_regular(path, label), label)
+def _saved(path: Path, relpath: str, version: tuple[int, ...], gate: Gate) -> str | None:
+    text = document_text(read_regular(path, relpath), relpath)
     return text and gate.mask(text)
 
 

@@ -7,11 +7,11 @@ import re
 
 from ampersat.decoding import well_formed, with_line_feeds
 from ampersat.errors import UnreadableError
-from ampersat.processes.worker import Worker, WorkerEnded, deadline, tell
+from ampersat.processes.worker import Worker, WorkerEnded, deadline, send_message
 
 MAX_SECONDS = 30
 SNIFFED_BYTES = 1024
-_MOST_REMEMBERED = 16
+_MAX_REMEMBERED = 16
 _LIGATURES = str.maketrans({"ﬀ": "ff", "ﬁ": "fi", "ﬂ": "fl", "ﬃ": "ffi", "ﬄ": "ffl", "\0": "", "\f": "\n"})
 _converted: dict[bytes, str | UnreadableError] = {}
 
@@ -29,7 +29,7 @@ def pdf_text(data: bytes, name: str) -> str:
             outcome = _convert(data, name)
         except UnreadableError as error:
             outcome = error
-        if len(_converted) >= _MOST_REMEMBERED:
+        if len(_converted) >= _MAX_REMEMBERED:
             _converted.clear()
         _converted[key] = outcome
     if isinstance(outcome, UnreadableError):
@@ -41,7 +41,7 @@ def _convert(data: bytes, name: str) -> str:
     pages: list[str] = []
     try:
         with contextlib.closing(Worker()) as worker:
-            worker.call(_tell_pages, data, name, hear=pages.append)
+            worker.call(_tell_pages, data, name, on_message=pages.append)
     except WorkerEnded:
         if not pages:
             raise UnreadableError(f"{name} gave no text in {MAX_SECONDS} s; copy what matters to a file") from None
@@ -60,7 +60,7 @@ def _tell_pages(data: bytes, name: str) -> None:
             for number, page in enumerate(pages, 1):
                 text = with_line_feeds(well_formed(page.extract_text())).translate(_LIGATURES).strip()
                 has_text = has_text or bool(text)
-                tell(f"[page {number} of {len(pages)}]\n{text or '[no text on this page]'}\n")
+                send_message(f"[page {number} of {len(pages)}]\n{text or '[no text on this page]'}\n")
     except (FileNotDecryptedError, DependencyError):
         raise UnreadableError(f"{name} is an encrypted PDF; save a copy without its password") from None
     except Exception as error:

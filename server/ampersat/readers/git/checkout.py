@@ -23,7 +23,7 @@ _STATUS = re.compile(rb"(R.|.R|C.|.C) ([^\0]+)\0([^\0]+)\0|(..) ([^\0]+)\0")
 
 
 @dataclass(frozen=True)
-class Patch:
+class GitPatch:
     path: Path
     text: str
 
@@ -32,13 +32,13 @@ class Patch:
 class Diff:
     """`denied` holds the paths that the gate kept back. It is `partial` if the root is not the repository's top."""
 
-    patches: tuple[Patch, ...]
+    patches: tuple[GitPatch, ...]
     denied: tuple[Path, ...]
     partial: bool
 
 
 @dataclass(frozen=True)
-class Entry:
+class StatusEntry:
     """A line of `git status`: its two letters, its path, and the path that it had before."""
 
     code: str
@@ -78,12 +78,12 @@ class Checkout:
     def refuses(self, path: Path | None) -> bool:
         return path is not None and self.workspace.gate.refusal(path) is not None
 
-    def status(self, untracked: str = "normal") -> tuple[str, list[Entry]]:
+    def status(self, untracked: str = "normal") -> tuple[str, list[StatusEntry]]:
         """The line on the branch, and the entries within the root. They have not passed the gate."""
         listing = git(self.root, "status", "--porcelain", "-z", "--branch", f"--untracked-files={untracked}", "--", ".")
         branch, _, rest = listing.partition(b"\0")
         entries = [
-            Entry((renamed or code).decode(), self._path(new or name), self._path(old) if old else None)
+            StatusEntry((renamed or code).decode(), self._path(new or name), self._path(old) if old else None)
             for renamed, new, old, code, name in _STATUS.findall(rest)
         ]
         return branch.decode(errors="replace").removeprefix("## "), entries
@@ -107,7 +107,7 @@ class Checkout:
             if refused & {old, new}:
                 denied.append(new)
             elif not is_chat(new.name):
-                patches.append(Patch(new, _readable(chunk, min(room, MAX_PATCH_BYTES))))
+                patches.append(GitPatch(new, _readable(chunk, min(room, MAX_PATCH_BYTES))))
                 room -= len(patches[-1].text)
         return Diff(tuple(patches), tuple(denied), self.root != self.top)
 

@@ -3,7 +3,7 @@
 import difflib
 import re
 
-MOST_LINES_COMPARED = 3000
+MAX_LINES_COMPARED = 3000
 _CONTEXT = 2
 
 
@@ -13,7 +13,7 @@ def unified(old: list[str], new: list[str], old_start: int = 0, new_start: int =
     old, new = old[same:], new[same:]
     if ending := max(0, _alike(old[::-1], new[::-1]) - _CONTEXT):
         old, new = old[:-ending], new[:-ending]
-    if max(len(old), len(new)) > MOST_LINES_COMPARED:
+    if max(len(old), len(new)) > MAX_LINES_COMPARED:
         return None
 
     def shifted(number: re.Match[str]) -> str:

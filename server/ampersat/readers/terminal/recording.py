@@ -13,7 +13,7 @@ from ampersat.project.project import Project
 from ampersat.readers.terminal.printed_diffs import without_denied
 from ampersat.readers.terminal.screen import clean
 from ampersat.store import terminal_logs
-from ampersat.workspace.buffers import Captured
+from ampersat.workspace.buffers import CommandRun
 
 HEAD_BYTES = 200_000
 TAIL_BYTES = 600_000
@@ -22,7 +22,7 @@ GAP = re.compile(r"^\[\.\.\. \d+ bytes of output omitted \.\.\.\]$", re.MULTILIN
 _KEY_END = re.compile(rb"-----(BEGIN|END) [A-Z ]{0,20}PRIVATE KEY[A-Z ]{0,10}-----")
 
 
-class Tape:
+class OutputBuffer:
     """The head and tail of output of any length. Several threads may add to it."""
 
     def __init__(self) -> None:
@@ -75,7 +75,7 @@ class Recording:
     """One run of a command. While it lasts it is stored now and then, so that a server's output can be mentioned."""
 
     def __init__(self, project: Project, command: str, folder: Path) -> None:
-        self.tape = Tape()
+        self.output = OutputBuffer()
         self._project, self._command, self._folder = project, command, folder
         self._started_at = time.time()
         self._ended = threading.Event()
@@ -88,7 +88,7 @@ class Recording:
     def end(self, exit_code: int, note: str | None = None) -> None:
         """If the gate fails, the run is stored without its text, so that `@>last` never means an earlier command."""
         self._ended.set()
-        run = Captured(self._command, self.tape.text(), exit_code, time.time(), self._folder, note)
+        run = CommandRun(self._command, self.output.text(), exit_code, time.time(), self._folder, note)
         with self._storing:
             try:
                 run = self._gated(run)
@@ -103,15 +103,15 @@ class Recording:
         """It is dated by its start, or a talkative server would be the last command for ever."""
         stored = 0
         while not self._ended.wait(FOLLOW_SECONDS):
-            if (size := self.tape.size) == stored:
+            if (size := self.output.size) == stored:
                 continue
-            stored, whole_lines = size, self.tape.text().rpartition("\n")[0]
-            run = Captured(self._command, whole_lines, None, self._started_at, self._folder, "it had not ended yet")
+            stored, whole_lines = size, self.output.text().rpartition("\n")[0]
+            run = CommandRun(self._command, whole_lines, None, self._started_at, self._folder, "it had not ended yet")
             with self._storing, contextlib.suppress(AmpersatError):
                 if not self._ended.is_set():
                     self._log = terminal_logs.save(self._project.store, self._gated(run), replacing=self._log)
 
-    def _gated(self, run: Captured) -> Captured:
+    def _gated(self, run: CommandRun) -> CommandRun:
         self._project.configure()
         gate = self._project.workspace.gate
         output = without_denied(run.output or "", self._project.store.root, gate)

@@ -10,7 +10,7 @@ from collections.abc import Iterator
 
 from ampersat.errors import RefusedError
 from ampersat.project.project import Project
-from ampersat.readers.terminal.recording import Recording, Tape
+from ampersat.readers.terminal.recording import OutputBuffer, Recording
 
 MAX_SECONDS = 600
 _TICK = 0.05
@@ -24,7 +24,7 @@ def run_line(project: Project, command: str, stop: threading.Event) -> str:
     recording, note = Recording(project, command, project.root), None
     give_up = time.monotonic() + MAX_SECONDS
     with _started(command, project) as child:
-        copying = threading.Thread(target=_copy, args=(child, recording.tape), daemon=True)
+        copying = threading.Thread(target=_copy, args=(child, recording.output), daemon=True)
         copying.start()
         recording.follow()
         while child.poll() is None and note is None:
@@ -73,8 +73,8 @@ def _started(command: str, project: Project) -> Iterator["subprocess.Popen[bytes
             yield child
 
 
-def _copy(child: "subprocess.Popen[bytes]", tape: Tape) -> None:
+def _copy(child: "subprocess.Popen[bytes]", buffer: OutputBuffer) -> None:
     if output := child.stdout:
         with output:
             while data := os.read(output.fileno(), 65_536):
-                tape.add(data)
+                buffer.add(data)

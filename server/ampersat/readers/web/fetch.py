@@ -16,7 +16,7 @@ from ampersat.processes.threads import in_thread
 from ampersat.processes.worker import Worker, WorkerEnded
 from ampersat.readers.documents.convert import document_text
 from ampersat.readers.documents.pdf import SNIFFED_BYTES, is_pdf
-from ampersat.readers.web.addresses import Resolver, may_follow, resolve
+from ampersat.readers.web.addresses import DnsLookup, may_follow, resolve
 
 MAX_BYTES = 3_000_000
 MAX_PDF_BYTES = 20_000_000
@@ -31,7 +31,7 @@ _SAVE = "save the page from a browser and mention the file"
 
 
 @dataclass(frozen=True)
-class Page:
+class WebPage:
     """`url` is where the redirects ended. `cut` says that it went on past the limit of size."""
 
     url: str
@@ -41,7 +41,7 @@ class Page:
     fetched_at: float
 
 
-def fetch(url: str, resolver: Resolver = resolve) -> Page:
+def fetch(url: str, resolver: DnsLookup = resolve) -> WebPage:
     """Blocks. Raises UnreadableError, or DeniedError for a redirect that the guard refuses."""
     try:
         response, data, cut = asyncio.run(asyncio.wait_for(_follow(url, resolver), MAX_SECONDS))
@@ -55,7 +55,7 @@ def fetch(url: str, resolver: Resolver = resolve) -> Page:
     if not text.strip():
         raise UnreadableError(f"{url} has no text, as when scripts draw a page; {_SAVE}")
     ending = f"\n\n[... the page goes on past {MAX_BYTES // 1_000_000} MB ...]\n" if cut else "\n"
-    return Page(final, title, text.rstrip() + ending, cut, time.time())
+    return WebPage(final, title, text.rstrip() + ending, cut, time.time())
 
 
 def _cause(error: BaseException) -> str:
@@ -65,7 +65,7 @@ def _cause(error: BaseException) -> str:
     return "the connection was refused" if isinstance(error, ConnectionRefusedError) else str(error) or "no answer"
 
 
-async def _follow(url: str, resolver: Resolver) -> tuple[httpx.Response, bytes, bool]:
+async def _follow(url: str, resolver: DnsLookup) -> tuple[httpx.Response, bytes, bool]:
     target = httpx.URL(url)
     before: list[Sequence[str]] = []
     async with httpx.AsyncClient(headers=_HEADERS, timeout=None) as client:
