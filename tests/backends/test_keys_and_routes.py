@@ -8,7 +8,8 @@ import traceback
 
 import pytest
 
-from ampersat.backends import formats, keys
+from ampersat.backends import keys
+from ampersat.backends import request as formats
 from ampersat.backends.providers import resolve
 from ampersat.errors import ModelError
 from ampersat.settings.schema import Settings

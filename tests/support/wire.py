@@ -10,7 +10,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import msgspec
 
-from ampersat.backends import formats
+from ampersat.backends import request as formats
 from ampersat.backends.interface import Request, RequestMessage, Text
 from ampersat.backends.models.describe import describe
 from ampersat.backends.retry import stream_with_retries

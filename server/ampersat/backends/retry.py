@@ -7,7 +7,7 @@ import random
 from collections.abc import AsyncGenerator
 from dataclasses import replace
 
-from ampersat.backends import formats
+from ampersat.backends import request as formats
 from ampersat.backends.http.error_responses import StaleReasoningError
 from ampersat.backends.interface import Event, Model, Opaque, Progress, Reasoning, Request
 from ampersat.errors import ModelError

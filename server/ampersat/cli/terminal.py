@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 
 import click
 
-from ampersat.backends import formats
+from ampersat.backends import request as formats
 from ampersat.backends.interface import Progress
 from ampersat.chat.file import Chat
 from ampersat.cli.index_progress import IndexProgress

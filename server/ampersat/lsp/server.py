@@ -10,12 +10,12 @@ import msgspec
 from lsprotocol import types
 from pygls.lsp.server import LanguageServer
 
+from ampersat.app import Projects
 from ampersat.conversation.reply import Reply
 from ampersat.errors import AmpersatError
 from ampersat.lsp.client import Client
 from ampersat.lsp.document import Document
 from ampersat.lsp.open_chat import OpenChat
-from ampersat.lsp.projects import Projects
 from ampersat.lsp.protocol import Protocol
 from ampersat.notice import Fix, Notice, Span
 from ampersat.processes.threads import in_thread
@@ -153,7 +153,7 @@ class Server(LanguageServer):
             await asyncio.wait(sending, timeout=_CLOSING_SECONDS)
         for task in self._tasks:
             task.cancel()
-        from ampersat.backends import formats
+        from ampersat.backends import request as formats
 
         closing = [formats.close(), *(in_thread(project.indexes.close) for project in self.projects.all())]
         await asyncio.wait(map(asyncio.ensure_future, closing), timeout=_CLOSING_SECONDS)

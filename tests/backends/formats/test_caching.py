@@ -1,6 +1,6 @@
 import pytest
 
-from ampersat.backends import formats
+from ampersat.backends import request as formats
 from ampersat.backends.interface import RequestMessage, Text, ToolCall, ToolResult, ToolSpec
 from tests.support.wire import asking, assistant, model_for, user
 

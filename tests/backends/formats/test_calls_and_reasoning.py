@@ -2,7 +2,7 @@
 
 import pytest
 
-from ampersat.backends import formats
+from ampersat.backends import request as formats
 from ampersat.backends.interface import (
     Finished,
     Opaque,

@@ -6,7 +6,7 @@ import sys
 import psutil
 import pytest
 
-from ampersat.backends import formats
+from ampersat.backends import request as formats
 from ampersat.backends.interface import Finished
 from ampersat.errors import ModelError
 from tests.support.sandbox import eventually

@@ -5,7 +5,7 @@ import json
 
 import pytest
 
-from ampersat.backends import formats
+from ampersat.backends import request as formats
 from ampersat.backends.interface import Finished, Image, Opaque, Progress, Usage
 from ampersat.backends.retry import stream_with_retries
 from ampersat.errors import ModelError

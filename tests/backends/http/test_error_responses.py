@@ -5,7 +5,7 @@ import time
 
 import pytest
 
-from ampersat.backends import formats
+from ampersat.backends import request as formats
 from ampersat.backends.http.error_responses import provider_error
 from ampersat.backends.interface import Progress
 from ampersat.backends.retry import RETRIES, stream_with_retries

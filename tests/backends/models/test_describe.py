@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ampersat.backends import formats
+from ampersat.backends import request as formats
 from ampersat.backends.interface import Usage
 from ampersat.backends.models import calibration
 from ampersat.backends.models import discovery_cache as offers

@@ -11,7 +11,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import psutil
 import pytest
 
-from ampersat.backends import formats
+from ampersat.backends import request as formats
 from ampersat.backends.interface import Progress, Text
 from ampersat.backends.models.describe import describe
 from ampersat.errors import ModelError, WindowError

@@ -10,7 +10,7 @@ import httpx
 import pytest
 
 from ampersat import tokens
-from ampersat.backends import formats
+from ampersat.backends import request as formats
 from ampersat.backends.interface import Finished, RequestMessage, Text, ToolCall, ToolResult, ToolSpec, Usage
 from ampersat.backends.models import calibration
 from ampersat.backends.models.describe import choices, describe

@@ -3,7 +3,7 @@
 import pytest
 
 from ampersat import tools
-from ampersat.backends import formats
+from ampersat.backends import request as formats
 from ampersat.backends.interface import RequestMessage, ToolCall, ToolResult, Usage
 from ampersat.conversation.tool_loop.loop import run_tool_loop
 from ampersat.store.records import ToolExchange

@@ -163,7 +163,7 @@ class Vectors:
 
     def _sent(self, embedder: Embedder, texts: Sequence[str], seconds: float) -> list[list[float]]:
         """A hook runs once for all of the texts, unless it changes their number of lines."""
-        from ampersat.index.vectors.endpoint import embed
+        from ampersat.backends.embeddings import embed
 
         gate = self._workspace.gate
         lines = [" ".join(gate.mask(text).split()) for text in texts]

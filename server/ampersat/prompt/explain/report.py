@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
 from typing import Any
 
-from ampersat.backends.formats import body
 from ampersat.backends.interface import Image, Json, Part, Request, Text, ToolCall, ToolResult
+from ampersat.backends.request import body
 from ampersat.errors import RefusedError
 from ampersat.prompt.explain.chart import Bar, bars, text_bars
 from ampersat.prompt.explain.costs import chat_total, draft_total, reply_total
