@@ -16,13 +16,13 @@ from unittest import mock
 import psutil
 
 from ampersat.index.vectors import vector_store
-from ampersat.settings.schema import SOURCES
+from ampersat.settings.sources import SOURCE_NAMES
 from benchmarks.corpus import DJANGO, corpus
 from scripts.programs import CACHE, conda_prefix
 from tests.support.model_server import ModelServer
 from tests.support.sandbox import Sandbox
 
-WITHOUT_VECTORS = [name for name in SOURCES if name != "vectors"]
+WITHOUT_VECTORS = [name for name in SOURCE_NAMES if name != "vectors"]
 _BARE = """
 from pygls.lsp.server import LanguageServer
 server = LanguageServer("bare", "1")

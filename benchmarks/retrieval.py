@@ -16,14 +16,14 @@ from collections import defaultdict
 from pathlib import Path
 
 from ampersat.chat.file import parse
-from ampersat.context.sources.search import ranked
+from ampersat.context.retrieval.search import search
 from ampersat.index.vectors.builder import Embedder
-from ampersat.project.project import Project
+from ampersat.project.read_mode import ReadMode
 from ampersat.prompt.explain.report import as_one_text, spoken
-from ampersat.prompt.gather.gather import Occasion, gather, scope_of
+from ampersat.prompt.gather.gather import ReadOptions, gather, scope_of
 from ampersat.prompt.layout import lay_out
 from ampersat.prompt.plan import plan
-from ampersat.settings.schema import SOURCES
+from ampersat.settings.sources import SOURCE_NAMES
 from benchmarks.corpus import corpus
 from benchmarks.measuring import WITHOUT_VECTORS, keep_vectors, scratch
 
@@ -35,9 +35,10 @@ def judged(paths, relevant):
 
 
 def ours(project, case, sources):
-    snapshot = asyncio.run(gather(project, parse(case["query"]), Occasion(settling=True, flags={"sources": sources})))
+    snapshot = asyncio.run(gather(project, parse(case["query"]), ReadOptions(ReadMode.EXPLAIN, {"sources": sources})))
     scores = judged(
-        (hit.file.relpath for hit in ranked(case["query"], scope_of(project, snapshot), 100)), case["relevant"]
+        (hit.file.relpath for hit in search(case["query"], scope_of(project, snapshot, ReadMode.EXPLAIN), 100)[0]),
+        case["relevant"],
     )
     if case.get("fix_line"):
         line = (project.root / case["relevant"][0]).read_text("utf-8", "replace").split("\n")[case["fix_line"] - 1]
@@ -66,14 +67,14 @@ def run():
         sandbox.settings(window=200_000)
         keep_vectors(sandbox)
         for package, group in cases.items():
-            project = Project(corpus(package))
+            project = sandbox.project(corpus(package))
             with contextlib.closing(project.indexes):
                 settings = project.configure().settings
                 project.catalog.wait()
                 results["plain BM25"] += plain_bm25(project, group)
                 results["without vectors"] += (ours(project, case, WITHOUT_VECTORS) for case in group)
-                project.catalog.vectors.build(Embedder.of(settings), lambda _message, _fraction: None)
-                results["with vectors"] += (ours(project, case, SOURCES) for case in group)
+                project.indexes.vectors.build(Embedder.of(settings), lambda _progress: None)
+                results["with vectors"] += (ours(project, case, SOURCE_NAMES) for case in group)
     return {
         name: {key: round(statistics.mean(row[key] for row in rows if key in row), 3) for key in max(rows, key=len)}
         for name, rows in results.items()

@@ -10,7 +10,8 @@ from msgspec import inspect
 from ampersat.cli.group import ampersat
 from ampersat.settings.layers import FRONT_MATTER_KEYS, SHARED_KEYS
 from ampersat.settings.provider import Provider
-from ampersat.settings.schema import SOURCES, Settings
+from ampersat.settings.schema import Settings
+from ampersat.settings.sources import SOURCE_NAMES
 
 DOCS = Path(__file__).parents[1] / "docs"
 _MADE = re.compile(r"(?s)(<!-- made by ./dev docs -->\n).*(<!-- end -->)")
@@ -26,7 +27,7 @@ def _rows(struct, prefix=""):
             meaning = kind.extra_json_schema["description"]
             meaning += f" One of {', '.join(f'`{choice}`' for choice in choices)}." * bool(choices)
             unset = field.default in (None, (), inspect.NODEFAULT)
-            default = "" if unset else "all" if field.default == SOURCES else f"`{json.dumps(field.default)}`"
+            default = "" if unset else "all" if field.default == SOURCE_NAMES else f"`{json.dumps(field.default)}`"
             yield prefix + field.name, default, meaning
 
 

@@ -58,8 +58,9 @@ class ModelError(AmpersatError):
 class RetryableError(ModelError):
     """A model's server failed in a way that may pass, such as a rate limit or a dropped connection."""
 
-    def __init__(self, message: str, *, retry_after: float | None = None) -> None:
-        super().__init__(message, passing=True, retry_after=retry_after)
+    def __init__(self, cause: str, remedy: str, *, retry_after: float | None = None) -> None:
+        super().__init__(f"{cause}; {remedy}", passing=True, retry_after=retry_after)
+        self.cause = cause
 
 
 class WindowError(ModelError):

@@ -1,6 +1,6 @@
 import pytest
 
-from ampersat.backends import keys, retry
+from ampersat.backends import streaming
 from tests.support.wire import WireServer
 
 
@@ -11,7 +11,5 @@ def wire():
 
 
 @pytest.fixture(autouse=True)
-def _short_waits_and_no_keys(monkeypatch):
-    monkeypatch.setattr(retry, "FIRST_WAIT", 0.001)
-    yield
-    keys.set_keys({})
+def _short_waits(monkeypatch):
+    monkeypatch.setattr(streaming, "FIRST_WAIT", 0.001)

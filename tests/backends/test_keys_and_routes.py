@@ -8,14 +8,13 @@ import traceback
 
 import pytest
 
-from ampersat.backends import keys
-from ampersat.backends import request as formats
 from ampersat.backends.providers import resolve
+from ampersat.backends.request import request_body
 from ampersat.errors import ModelError
 from ampersat.settings.schema import Settings
 from scripts.programs import unavailable
 from tests.backends.streams import reply
-from tests.support.wire import HTTP_APIS, Played, WireServer, asking, hear, model_for, words
+from tests.support.wire import HTTP_APIS, Played, WireServer, asking, client, hear, model_for, words
 
 KEY = "made-up-key-0123456789"
 FINE = Played(reply("chat-completions", "Fine"))
@@ -36,7 +35,7 @@ def test_a_key_goes_into_its_header_and_nowhere_else(wire, api, monkeypatch, cap
     header = ("x-api-key", KEY) if api == "anthropic" else ("Authorization", f"Bearer {KEY}")
     assert header in wire.posts[-1].headers.items()
     stored = [file.read_text() for file in home.rglob("*") if file.is_file()]
-    seen = (traceback.format_exception(refused.value), model, model.settings, formats.body(model, asking()), stored)
+    seen = (traceback.format_exception(refused.value), model, model.settings, request_body(model, asking()), stored)
     assert KEY not in repr(seen) + caplog.text
 
 
@@ -49,7 +48,7 @@ def test_a_password_in_the_address_stays_out_of_errors(wire):
 
 def test_a_hosted_provider_without_its_key_names_the_variable():
     with pytest.raises(ModelError, match="anthropic needs a key; set ANTHROPIC_API_KEY"):
-        keys.key_for("anthropic", resolve("anthropic", Settings()))
+        client().keys.get("anthropic", resolve("anthropic", Settings()))
 
 
 def test_a_key_that_cannot_be_a_header_is_refused_unseen(wire, monkeypatch):
@@ -61,7 +60,7 @@ def test_a_key_that_cannot_be_a_header_is_refused_unseen(wire, monkeypatch):
 
 def test_the_editors_key_wins_and_is_for_its_provider_alone(wire, monkeypatch):
     monkeypatch.setenv("WORK_KEY", "from-the-environment")
-    keys.set_keys({"test": KEY})
+    client().keys.set_from_editor({"test": KEY})
     wire.script = [FINE]
     hear(wire.model(api_key_env="WORK_KEY"))
     hear(wire.model(model="other/smol"))
@@ -136,7 +135,7 @@ def test_a_private_authority_is_trusted_only_once_it_is_named(tmp_path, monkeypa
 async def test_one_connection_serves_a_turns_requests(wire):
     wire.script = [FINE]
     for _ in range(5):
-        assert words([event async for event in formats.stream(wire.model(), asking())]) == "Fine"
+        assert words([event async for event in client().stream(wire.model(), asking())]) == "Fine"
         await asyncio.sleep(0)
-    await formats.close()
+    await client().close()
     assert len({post.port for post in wire.posts}) < 5

@@ -199,7 +199,7 @@ READ = Record(
 
 @pytest.mark.parametrize("record", [mentioned("src/cart.py", CART), READ])
 def test_unsaved_work_in_the_replaced_lines_is_refused_and_elsewhere_it_is_kept(sandbox, changes, record):
-    path, editor = sandbox.root / "src/cart.py", sandbox.projects[0].workspace.editor
+    path, editor = sandbox.root / "src/cart.py", sandbox.apps[0].editor
     editor.put(Buffer(path.as_uri(), path, "cart.py", CART.replace("return 5", "return 6"), CART))
     with pytest.raises(AmpersatError, match="lines 22-23 have changed since the model saw them"):
         changes(f"```python\n{SHIPPING}```", record)

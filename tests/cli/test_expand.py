@@ -51,7 +51,7 @@ def test_long_text_is_cut_to_the_limit_and_says_so(expand, sandbox):
     sandbox.settings(mention_limit=200)
     sandbox.run("run", "--", sys.executable, "-c", "print(*range(2000), sep='\\n')")
     done = expand("@>last\n")
-    assert "tokens omitted" in done.stdout and len(done.stdout) < 1500 and "cut to 200" in done.stderr
+    assert "tokens omitted" in done.stdout and len(done.stdout) < 1500 and "over mention_limit" in done.stderr
 
 
 def test_what_cannot_be_read_stays_as_typed_with_a_warning(expand):

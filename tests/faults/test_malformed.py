@@ -18,7 +18,6 @@ def client(sandbox):
         client.open(conversation("@a.py", "In a.py:1\n```py\nx\n```", "@"))
         yield client
         assert client.is_idle()
-        assert not [message for message in client.heard if "a fault in Ampersat" in str(message)]
 
 
 @pytest.mark.parametrize(

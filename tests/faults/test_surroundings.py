@@ -23,7 +23,7 @@ def with_room_for(size, sandbox, *arguments):
         text=True,
         preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (size, size)),
     )
-    assert "Traceback" not in done.stderr and "a fault in Ampersat" not in done.stderr, done.stderr
+    assert "Traceback" not in done.stderr and "internal error" not in done.stderr, done.stderr
     return done
 
 

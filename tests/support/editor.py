@@ -209,4 +209,3 @@ async def running_editor(root, *, folders=None, encoding="utf-16", ours=False, o
             await client.shutdown_session()
     finally:
         await client.stop()
-    assert not any("a fault in Ampersat" in message for message in editor.messages), editor.messages

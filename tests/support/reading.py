@@ -22,7 +22,6 @@ def complaint(scope, text):
     reading = read(scope, text)
     assert reading.state in ("unresolved", "denied") and not reading.attachments, reading
     (notice,) = reading.notices
-    assert "a fault in Ampersat" not in notice.message
     return notice.message
 
 

@@ -1,16 +1,20 @@
 """A scratch project with its own Ampersat home, driven from the command line or in process."""
 
+import asyncio
 import json
 import subprocess
 import sys
 import time
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+import pytest
 import tomlkit
 
-from ampersat.backends.interface import Model
+from ampersat.app import App
+from ampersat.backends.interface import Model, WindowSource
 from ampersat.chat.file import parse
-from ampersat.project.project import Project
+from ampersat.project.read_mode import ReadMode
 from ampersat.project.scope import Scope
 
 AMPERSAT = str(Path(sys.executable).with_name("ampersat"))
@@ -33,10 +37,18 @@ def eventually(probe, seconds=60):
     raise AssertionError(f"still {probe()!r} after {seconds} s")
 
 
+def fail_if_crashed(crash_file):
+    """Every crash, in any of Ampersat's processes, is written to this file."""
+    if crash_file.exists():
+        report = crash_file.read_text("utf-8")
+        crash_file.unlink()
+        pytest.fail(f"Ampersat crashed during this test:\n{report}", pytrace=False)
+
+
 class Sandbox:
     def __init__(self, root, home, model):
         self.root, self.home, self.model = root, home, model
-        self.projects = []
+        self.apps = []
         root.mkdir(parents=True, exist_ok=True)
         self.settings()
 
@@ -70,7 +82,7 @@ class Sandbox:
         """Runs the real command. It must fail exactly if `fails`, and never show a traceback."""
         source = {"stdin": subprocess.DEVNULL} if feed is None else {"input": feed}
         done = subprocess.run([AMPERSAT, *arguments], cwd=self.root, capture_output=True, encoding="utf-8", **source)
-        assert "Traceback (most" not in done.stderr and "a fault in Ampersat" not in done.stderr, done.stderr
+        assert "Traceback (most" not in done.stderr, done.stderr
         assert bool(done.returncode) == fails, done.stderr
         return done
 
@@ -89,12 +101,22 @@ class Sandbox:
         self.write({"explained.chat.md": text})
         return json.loads(self.run("explain", "explained.chat.md", "--json").stdout)
 
-    def project(self):
-        self.projects.append(Project(self.root))
-        return self.projects[-1]
+    def app(self):
+        """A new App, which is closed with the sandbox."""
+        self.apps.append(App())
+        return self.apps[-1]
 
-    def scope(self, chat="", model=None, *, settling=True, sending=False):
+    def project(self, folder="."):
+        return self.app().project_at(self.root / folder)
+
+    def scope(self, chat="", model=None, mode=ReadMode.EXPLAIN):
         """For calling a mention kind, a source or a tool in process."""
         project = self.project()
-        model = model or Model("test", "scripted", 64_000, "settings", 4096, tools=True)
-        return Scope(project, project.configure().settings, model, parse(chat), settling, sending)
+        model = model or Model("test", "scripted", 64_000, WindowSource.SETTINGS, 4096, tools=True)
+        return Scope(project, project.configure().settings, mode, model, parse(chat))
+
+    def close(self):
+        # An asynchronous test's own loop may still be set as the current one.
+        with ThreadPoolExecutor(1) as thread:
+            for app in self.apps:
+                thread.submit(asyncio.run, app.close()).result()

@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import functools
 import json
 import socket
 import threading
@@ -10,13 +11,17 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import msgspec
 
-from ampersat.backends import request as formats
+from ampersat.backends.client import ModelClient
 from ampersat.backends.interface import Request, RequestMessage, Text
-from ampersat.backends.models.describe import describe
-from ampersat.backends.retry import stream_with_retries
 from ampersat.settings.schema import Settings
 
 HTTP_APIS = ("chat-completions", "responses", "anthropic", "ollama")
+
+
+@functools.cache
+def client():
+    """The model client of the running test. The `home` fixture makes sure that each test gets a new one."""
+    return ModelClient()
 
 
 def settings_for(model="test/smol", **provider):
@@ -24,7 +29,7 @@ def settings_for(model="test/smol", **provider):
 
 
 def model_for(model="test/smol", *, online=False, **provider):
-    return describe(settings_for(model, **provider), online=online)
+    return client().describe(settings_for(model, **provider), online=online)
 
 
 def user(*parts):
@@ -45,10 +50,10 @@ def hear(model, request=None, into=None):
 
     async def listen():
         try:
-            async for event in stream_with_retries(model, request or asking()):
+            async for event in client().stream(model, request or asking()):
                 events.append(event)
         finally:
-            await formats.close()
+            await client().close()
 
     asyncio.run(listen())
     return events

@@ -5,10 +5,11 @@ from collections.abc import Sequence
 import httpx
 import msgspec
 
-from ampersat.backends import keys, providers
+from ampersat.backends import providers
 from ampersat.backends.http import connection
 from ampersat.backends.http.error_responses import excerpt
-from ampersat.errors import ModelError
+from ampersat.backends.keys import Keys
+from ampersat.errors import ModelError, RetryableError
 from ampersat.settings.provider import Provider
 
 
@@ -24,7 +25,9 @@ class _Answer(msgspec.Struct):
     embeddings: list[list[float]] = []
 
 
-def embed(name: str, provider: Provider, model: str, texts: Sequence[str], seconds: float) -> list[list[float]]:
+def embed(
+    keys: Keys, name: str, provider: Provider, model: str, texts: Sequence[str], seconds: float
+) -> list[list[float]]:
     """The texts must have passed the gate."""
     if provider.api in ("anthropic", "command"):
         raise ModelError(f"{name} has no embeddings endpoint; name another provider in `embeddings`")
@@ -32,14 +35,15 @@ def embed(name: str, provider: Provider, model: str, texts: Sequence[str], secon
     try:
         with httpx.Client(timeout=seconds, **connection.options(provider)) as client:
             body = msgspec.json.encode({"model": model, "input": texts})
-            response = client.post(url, content=body, headers=connection.headers(name, provider))
+            response = client.post(url, content=body, headers=connection.headers(keys, name, provider))
     except (httpx.HTTPError, httpx.InvalidURL, ImportError, ValueError) as error:
-        cause = excerpt(str(error)) or "no answer"
+        cause = excerpt(keys.redact(str(error))) or "no answer"
         raise ModelError(f"{providers.shown(provider)} gave no embeddings ({cause}); check its server") from None
     if not response.is_success:
-        said = f"{name}/{model} answered {response.status_code}: {excerpt(keys.without_keys(response.text))}"
-        passing = response.status_code == 429 or response.is_server_error
-        raise ModelError(f"{said}; {'try again later' if passing else 'check `embeddings`'}", passing=passing)
+        said = f"{name}/{model} answered {response.status_code}: {excerpt(keys.redact(response.text))}"
+        if response.status_code == 429 or response.is_server_error:
+            raise RetryableError(said, "try again later")
+        raise ModelError(f"{said}; check `embeddings`")
     try:
         answer = msgspec.json.decode(response.content, type=_Answer)
     except msgspec.MsgspecError:

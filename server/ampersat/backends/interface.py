@@ -1,9 +1,11 @@
 """What every wire format takes and gives, in no provider's terms."""
 
+import enum
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
+from ampersat.progress import Progress
 from ampersat.settings.provider import Provider
 
 Json = Any
@@ -105,15 +107,6 @@ class Reasoning:
 
 
 @dataclass(frozen=True)
-class Progress:
-    """What the user is waiting for. A `lasting` message is to be read, not only glimpsed."""
-
-    message: str
-    fraction: float | None = None
-    lasting: bool = False
-
-
-@dataclass(frozen=True)
 class Finished:
     reason: Literal["stop", "length", "refusal"]
     usage: Usage | None = None
@@ -123,11 +116,26 @@ Event = Text | Reasoning | ToolCall | Opaque | Progress | Finished
 """A stream ends with one `Finished`, or raises `ModelError`. Cancelling its reader closes the connection."""
 
 
+class WindowSource(enum.StrEnum):
+    """Where the size of a model's window came from. Each value completes the phrase "a window of N tokens, from"."""
+
+    SETTINGS = "your settings"
+    SERVER = "the server"
+    PRICE_TABLE = "the price table"
+    MODEL_MAXIMUM = "the model's maximum"
+    MODEL_FILE = "the model file"
+    OLLAMA_DEFAULT = "the default for Ollama"
+    EMBEDDED_DEFAULT = "the default"
+    OVERFLOW = "an overflow"
+    ASSUMED = "an assumption"
+    BAD_SETTINGS = "nothing, since the settings are wrong"
+
+
 @dataclass(frozen=True)
 class Model:
     """A model as it is in force.
 
-    `window` holds the prompt and the reply; `window_from` says how it is known, and `assumed` that it is not.
+    `window` holds the prompt and the reply; `window_from` says how its size is known.
     `max_output` is the room kept for the reply. An o200k count times `scale` estimates the model's own count,
     which is `exact` only for that vocabulary. `caveat` is shown with each draft. `settings` has the built-in
     provider's values filled in. A `free` model runs on the user's own hardware.
@@ -136,9 +144,8 @@ class Model:
     provider: str
     name: str
     window: int
-    window_from: str
+    window_from: WindowSource
     max_output: int
-    assumed: bool = False
     tools: bool = False
     vision: bool = False
     exact: bool = False
@@ -147,6 +154,11 @@ class Model:
     caveat: str | None = None
     settings: Provider = field(default_factory=Provider, repr=False)
     free: bool = False
+
+    @property
+    def assumed(self) -> bool:
+        """Whether the window's size is a guess."""
+        return self.window_from is WindowSource.ASSUMED
 
     @property
     def id(self) -> str:

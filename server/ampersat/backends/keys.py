@@ -1,4 +1,4 @@
-"""API keys: from the editor, a command or the environment. They are held here and go only into headers."""
+"""Finds API keys in the editor, a command's output or the environment. They are only ever sent in headers."""
 
 import os
 import subprocess
@@ -21,46 +21,70 @@ _OTHER_VARIABLES = {
     "ZAI_API_KEY": ("GLM_API_KEY", "ZHIPUAI_API_KEY"),
 }
 
-_given: dict[str, str] = {}
-_printed: dict[tuple[str, ...], str] = {}
-_used: set[str] = set()
-_asking = threading.Lock()
 
+class Keys:
+    """The API keys that this process knows. They stay in memory. Methods take a provider's name and its settings."""
 
-def set_keys(keys: Mapping[str, str]) -> None:
-    """The keys that the editor holds, by provider. They replace those given before."""
-    _given.clear()
-    _given.update({name: key.strip() for name, key in keys.items() if isinstance(key, str) and key.strip()})
+    def __init__(self) -> None:
+        self._from_editor: dict[str, str] = {}
+        self._from_commands: dict[tuple[str, ...], str] = {}
+        self._used: set[str] = set()
+        self._running_command = threading.Lock()
 
+    def set_from_editor(self, keys: Mapping[str, object]) -> None:
+        """Replaces the keys that the editor holds, which are given by provider."""
+        self._from_editor = {name: key.strip() for name, key in keys.items() if isinstance(key, str) and key.strip()}
 
-def known_key(name: str, provider: Provider) -> str | None:
-    """The key, if it is known without running anything."""
-    if name in _given:
-        return _given[name]
-    if provider.api_key_command:
-        return _printed.get(provider.api_key_command)
-    variables = (provider.api_key_env, *_OTHER_VARIABLES.get(provider.api_key_env, ())) if provider.api_key_env else ()
-    return next(filter(None, (os.environ.get(variable, "").strip() for variable in variables)), None)
+    def known(self, name: str, provider: Provider) -> str | None:
+        """Returns the key if it is known without running a command."""
+        if key := self._from_editor.get(name):
+            return key
+        if provider.api_key_command:
+            return self._from_commands.get(provider.api_key_command)
+        usual = provider.api_key_env
+        variables = (usual, *_OTHER_VARIABLES.get(usual, ())) if usual else ()
+        return next(filter(None, (os.environ.get(variable, "").strip() for variable in variables)), None)
 
+    def get(self, name: str, provider: Provider) -> str | None:
+        """Returns the key, or None if the provider needs none. It blocks while a key command runs."""
+        key = self.known(name, provider)
+        if key is None and provider.api_key_command:
+            with self._running_command:
+                key = self._from_commands.get(provider.api_key_command) or _run(provider.api_key_command)
+                self._from_commands[provider.api_key_command] = key
+        if key is None:
+            # A built-in provider that was pointed at a gateway may need none.
+            inherited = name in HOSTED and provider.api_key_env == HOSTED[name].api_key_env
+            if vendor(provider) or (provider.api_key_env and not inherited):
+                how = f"set {provider.api_key_env}, or add" if provider.api_key_env else "add api_key_env or"
+                place = f"under [providers.{name}] in {config_file()}"
+                raise ModelError(f"{name} needs a key; {how} api_key_command {place}")
+            return None
+        self._used.add(key)
+        if not (key.isascii() and key.isprintable()):
+            raise ModelError(f"{self.origin(name, provider)} has characters that no key has; copy the key again")
+        return key
 
-def key_for(name: str, provider: Provider) -> str | None:
-    """None if the provider needs no key. It blocks while a key command runs."""
-    key = known_key(name, provider)
-    if key is None and provider.api_key_command:
-        with _asking:
-            key = _printed.get(provider.api_key_command) or _run(provider.api_key_command)
-            _printed[provider.api_key_command] = key
-    if key is None:
-        # A built-in provider that was pointed at a gateway may need none.
-        inherited = name in HOSTED and provider.api_key_env == HOSTED[name].api_key_env
-        if vendor(provider) or (provider.api_key_env and not inherited):
-            how = f"set {provider.api_key_env}, or add" if provider.api_key_env else "add api_key_env or"
-            raise ModelError(f"{name} needs a key; {how} api_key_command under [providers.{name}] in {config_file()}")
-        return None
-    _used.add(key)
-    if not (key.isascii() and key.isprintable()):
-        raise ModelError(f"{origin(name, provider)} has characters that no key has; copy the key again")
-    return key
+    def forget(self, provider: Provider) -> None:
+        """Makes the key command run again for the next request, since a key that was refused may have expired."""
+        self._from_commands.pop(provider.api_key_command, None)
+
+    def origin(self, name: str, provider: Provider) -> str:
+        """Says where the key comes from, for an error message."""
+        if name in self._from_editor:
+            return f"the key for {name} that the editor holds"
+        if provider.api_key_command:
+            return "the key that api_key_command prints"
+        if self.known(name, provider):
+            return f"the key in {provider.api_key_env}"
+        return f"api_key_env under [providers.{name}] in {config_file()}"
+
+    def redact(self, text: str) -> str:
+        """Removes every key that has been used from a text. Servers repeat a refused key in their messages."""
+        for key in sorted(self._used, key=len, reverse=True):
+            if len(key) >= _SHORTEST_SECRET:
+                text = text.replace(key, "[key]")
+        return text
 
 
 def _run(command: tuple[str, ...]) -> str:
@@ -84,26 +108,3 @@ def _run(command: tuple[str, ...]) -> str:
         cause = f"exited with code {done.returncode}" if done.returncode else "printed nothing"
         raise ModelError(f"{failure} {cause}; run it in a terminal to see why")
     return lines[0].strip()
-
-
-def forget(provider: Provider) -> None:
-    """A refused key may have expired, so its command runs again for the next request."""
-    _printed.pop(provider.api_key_command, None)
-
-
-def origin(name: str, provider: Provider) -> str:
-    if name in _given:
-        return f"the key for {name} that the editor holds"
-    if provider.api_key_command:
-        return "the key that api_key_command prints"
-    if known_key(name, provider):
-        return f"the key in {provider.api_key_env}"
-    return f"api_key_env under [providers.{name}] in {config_file()}"
-
-
-def without_keys(text: str) -> str:
-    """Servers repeat a refused key in their messages."""
-    for key in sorted(_used, key=len, reverse=True):
-        if len(key) >= _SHORTEST_SECRET:
-            text = text.replace(key, "[key]")
-    return text

@@ -8,7 +8,21 @@ from dataclasses import dataclass
 MAX_LENGTH = 2048
 _MAX_CANDIDATES = 48
 
-_SIGIL = r"(?:[#:>$?!]|~(?![/\\]))?"
+KINDS = {
+    "": "file",
+    "#": "symbol",
+    ":": "directory",
+    ">": "terminal",
+    "$": "status",
+    "?": "turn",
+    "!": "url",
+    "~": "memory",
+}
+"""Each sigil, which is the character after the `@`, with its module in `ampersat.context.mentions`."""
+SIGILS = "".join(KINDS)
+
+# `@~/notes.md` is a path in the home folder.
+_SIGIL = rf"(?:(?!~[/\\])[{re.escape(SIGILS)}])?"
 _QUOTED = r'"(?P<straight>(?:[^"\r\n]|""){1,1024})"|“(?P<curly>[^”\r\n]{1,1024})”'
 START = r"(?<![A-Za-z0-9\\])@"
 _MENTION = re.compile(rf"@(?P<sigil>{_SIGIL})(?:{_QUOTED})?(?P<rest>[^\s`]{{0,{MAX_LENGTH}}})")
@@ -23,7 +37,7 @@ _CLOSING = ".,;:!?*_~'\"»>"
 _BRACKETS = {")": "(", "]": "[", "}": "{"}
 _LINES = re.compile(r"(?::|#L?)(?P<first>\d{1,9})(?::\d+)?(?:[-–]L?(?P<last>\d{1,9}))?\Z")
 _NAME = re.compile(r"(?:#|::)(?P<name>[\w$~][\w$.:~-]*(?<![.:-])[?!=]?)\Z")
-_BARE = re.compile(r"(?![#:>$?!~“])[^\s`\"\\]*[^\s`\"\\.,;:!?*_~')\]}>]")
+_BARE = re.compile(rf"(?![{re.escape(SIGILS)}“])[^\s`\"\\]*[^\s`\"\\.,;:!?*_~')\]}}>]")
 
 
 @dataclass(frozen=True)
@@ -110,6 +124,12 @@ def mention_at(text: str, start: int) -> Mention | None:
     if quoted is None and not found["rest"]:
         return None
     return Mention(start, found[0], found["sigil"], quoted, found["rest"])
+
+
+def sigil_of(typed: str) -> str:
+    """Returns the sigil of text that starts with `@`. It is empty for a file."""
+    found = _MENTION.match(typed)
+    return found["sigil"] if found else ""
 
 
 def being_typed(line: str) -> int | None:

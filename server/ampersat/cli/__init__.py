@@ -37,4 +37,6 @@ def main() -> None:
     except Exception as error:
         if os.environ.get("AMPERSAT_DEBUG"):
             raise
-        sys.exit(f"error: a fault in Ampersat ({error!r}); run again with AMPERSAT_DEBUG=1 and report what it prints")
+        from ampersat.crashes import record_crash
+
+        sys.exit(f"error: {record_crash(error, 'running the command')}")

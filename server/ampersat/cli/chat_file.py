@@ -11,16 +11,10 @@ from ampersat.conversation.view import ChatChange, changed
 from ampersat.decoding import Decoded, decode
 from ampersat.errors import StoreError, UnreadableError
 from ampersat.notice import Notice
-from ampersat.project.project import Project
-from ampersat.store.folder import owner
 from ampersat.workspace.files import read_regular
-from ampersat.workspace.roots import find_root, real
+from ampersat.workspace.roots import real
 
 _ATTEMPTS = 20
-
-
-def project_of(chat: Path) -> Project:
-    return Project(owner(chat) or find_root(Path.cwd()))
 
 
 def read_chat(path: Path) -> Chat:

@@ -5,6 +5,8 @@ import time
 
 import click
 
+from ampersat.progress import Progress
+
 _SECONDS_BETWEEN_LINES = 5
 
 
@@ -12,17 +14,14 @@ class IndexProgress:
     """A terminal gets one line that is redrawn. A log gets a line for each stage, and then one now and then."""
 
     def __init__(self) -> None:
-        self._shown = ""
-        self._shown_at = 0.0
+        self._shown: Progress | None = None
+        self._next_line_at = 0.0
 
-    def __call__(self, message: str, fraction: float | None) -> None:
+    def __call__(self, progress: Progress | None) -> None:
         if sys.stderr.isatty():
-            click.echo(f"\r{' ' * len(self._shown)}\r{message}", err=True, nl=False)
-        elif message and (_stage(message) != _stage(self._shown) or time.monotonic() > self._shown_at):
-            click.echo(message, err=True)
-            self._shown_at = time.monotonic() + _SECONDS_BETWEEN_LINES
-        self._shown = message
-
-
-def _stage(message: str) -> str:
-    return message.partition(":")[0]
+            blank = " " * len(self._shown.message if self._shown else "")
+            click.echo(f"\r{blank}\r{progress.message if progress else ''}", err=True, nl=False)
+        elif progress and (not progress.continues(self._shown) or time.monotonic() > self._next_line_at):
+            click.echo(progress.message, err=True)
+            self._next_line_at = time.monotonic() + _SECONDS_BETWEEN_LINES
+        self._shown = progress

@@ -5,15 +5,14 @@ from rich.table import Table
 from rich.text import Text
 
 from ampersat.cli.terminal import printable
-from ampersat.prompt.explain.chart import GLYPHS, legend, text_bars
+from ampersat.prompt.explain.chart import COLOURS, legend, text_bars
 from ampersat.prompt.explain.report import Report, full_texts
 
-_SOURCE_COLOURS = dict(zip(GLYPHS, (245, 141, 97, 33, 35, 137, 173, 178, 169, 73, 208, 167, 45), strict=True))
 _STATE_STYLES = {"sent": "", "cut": "yellow", "compressed": "yellow", "denied": "red", "unresolved": "red"}
 
 
 def _colour(source: str) -> str:
-    return f"color({_SOURCE_COLOURS.get(source, 245)})"
+    return f"color({COLOURS.get(source, 245)})"
 
 
 def show(report: Report, *, full: bool) -> None:

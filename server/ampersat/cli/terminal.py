@@ -1,33 +1,21 @@
-"""What the commands that send share: results go to standard output, and all else to standard error."""
+"""Shows a conversation in a terminal. The reply goes to standard output, and all else to standard error."""
 
-import asyncio
-import contextlib
-import signal
 import sys
-from collections.abc import Callable, Coroutine
 from pathlib import Path
-from typing import Any, TypeVar
 
 import click
 
-from ampersat.backends import request as formats
-from ampersat.backends.interface import Progress
 from ampersat.chat.file import Chat
-from ampersat.cli.index_progress import IndexProgress
 from ampersat.conversation.reply import Reply
 from ampersat.conversation.view import ChatView
 from ampersat.notice import Notice
-from ampersat.project.project import Project
+from ampersat.progress import Progress
 from ampersat.prompt.explain.costs import reply_total
 from ampersat.prompt.explain.notices import notices
 from ampersat.prompt.explain.report import Report
 from ampersat.prompt.plan import Plan
-from ampersat.store.approvals import approve_path
 from ampersat.store.records import Record
-from ampersat.workspace.roots import real
 
-T = TypeVar("T")
-Callback = TypeVar("Callback", bound=Callable[..., None])
 _COLOURS = {"error": "red", "warning": "yellow"}
 # A reply or a file name must not be able to drive the terminal.
 _CONTROLS = dict.fromkeys({*range(32), *range(127, 160)} - {9, 10}, "\ufffd") | {13: ""}
@@ -35,42 +23,6 @@ _CONTROLS = dict.fromkeys({*range(32), *range(127, 160)} - {9, 10}, "\ufffd") | 
 
 def printable(text: str) -> str:
     return text.translate(_CONTROLS)
-
-
-def model_option(command: Callback) -> Callback:
-    return click.option("-m", "--model", metavar="PROVIDER/NAME", help="Use this model.")(command)
-
-
-def allow_option(command: Callback) -> Callback:
-    meaning = "Approve this file or folder outside the project, for good."
-    return click.option("--allow", multiple=True, type=click.Path(path_type=Path), help=meaning)(command)
-
-
-def approve(project: Project, paths: tuple[Path, ...]) -> None:
-    for path in paths:
-        approve_path(project.store, real(path))
-
-
-def run(project: Project, work: Coroutine[Any, Any, T]) -> T:
-    """Ctrl-C and SIGTERM both stop the work in good order."""
-
-    async def main() -> T:
-        if task := asyncio.current_task():
-            with contextlib.suppress(NotImplementedError):
-                asyncio.get_running_loop().add_signal_handler(signal.SIGTERM, task.cancel)
-        try:
-            return await work
-        finally:
-            await formats.close()
-
-    project.indexes.progress = IndexProgress()
-    try:
-        return asyncio.run(main())
-    except (KeyboardInterrupt, asyncio.CancelledError):
-        click.echo("stopped", err=True)
-        sys.exit(130)
-    finally:
-        project.indexes.close()
 
 
 class TerminalView(ChatView):

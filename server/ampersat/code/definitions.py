@@ -6,8 +6,8 @@ from collections.abc import Callable, Iterable, Sequence
 from urllib.parse import unquote
 
 from ampersat.chat.mentions import write_mention
+from ampersat.code.outline import OutlineEntry
 from ampersat.code.symbol_view import SymbolView, is_ready, symbol_view
-from ampersat.context.attachment import OutlineEntry
 from ampersat.index.roles import Role
 from ampersat.index.symbols.modules import module_parts
 from ampersat.index.symbols.parsed import SECONDARY, Definition

@@ -44,9 +44,9 @@ _opened: "weakref.WeakKeyDictionary[Buffer, tuple[Gate, File | None, str]]" = we
 
 def is_ready(scope: Scope) -> bool:
     """Whether the index can answer. A reader that is settling waits for that."""
-    if scope.settling:
+    if scope.mode.waits_for_index:
         scope.project.catalog.wait()
-    return scope.settling or scope.project.catalog.ready
+    return scope.mode.waits_for_index or scope.project.catalog.ready
 
 
 @contextlib.contextmanager

@@ -3,18 +3,9 @@
 from dataclasses import dataclass
 
 from ampersat.backends.interface import Image
+from ampersat.code.outline import OutlineEntry
 from ampersat.store.records import SentAttachment
 from ampersat.workspace.files import File
-
-
-@dataclass(frozen=True)
-class OutlineEntry:
-    """A definition or section of a file. `name` is qualified with dots; lines are one-based and inclusive."""
-
-    name: str
-    first: int
-    last: int
-    signature: str
 
 
 @dataclass(frozen=True)

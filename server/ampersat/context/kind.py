@@ -34,6 +34,8 @@ class Reading:
     notices: tuple[Notice, ...] = ()
     location: Location | None = None
     about: str = ""
+    may_be_prose: bool = False
+    """Nothing of this name exists, so it may be ordinary text, such as `@scope/package`."""
 
     @staticmethod
     def failed(length: int, error: AmpersatError) -> "Reading":
@@ -71,8 +73,6 @@ class Kind:
     A kind that is `of_the_project` is read again to see whether an old mention is stale, or if its record is lost.
     """
 
-    sigil: str
-    name: str
     help: str
     read: Callable[[Mention, Scope], Reading]
     complete: Callable[[str, Scope, int], Sequence[Completion]]

@@ -1,5 +1,6 @@
 """What an automatic source provides."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Literal
 
@@ -38,7 +39,7 @@ class Question:
 
 @dataclass(frozen=True)
 class SourceResult:
-    """Each source's module has `find(question: Question) -> Found`, which runs in a thread.
+    """What a source found for one question.
 
     `pieces` are most relevant first; they pass the gate's masks and hooks, and `exclude`, afterwards. `notes` are
     lines for explain, such as a rule that fired. A `pending` source is asked again once the index has moved on.
@@ -50,3 +51,12 @@ class SourceResult:
     notes: tuple[str, ...] = ()
     pending: bool = False
     denied: tuple[tuple[str, str], ...] = ()
+
+
+@dataclass(frozen=True)
+class Source:
+    """An automatic source. `find` runs in a thread, and may raise AmpersatError to leave the source out."""
+
+    find: Callable[[Question], SourceResult]
+    for_embedded_model: bool = True
+    """False if what it adds would take the embedded model too long to read."""

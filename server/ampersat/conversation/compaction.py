@@ -62,7 +62,7 @@ async def compact(
     if not fast:
         task = f"{_TASK} Give most room to: {tokens.head(focus, 100)}." if focus else _TASK
         try:
-            written = await summary.with_model(plan, earlier, turns, allowance, task, view.progress)
+            written = await summary.with_model(project.models, plan, earlier, turns, allowance, task, view.progress)
         except ModelError as error:
             raise CompactionError(f"summarising failed: {error}. `/compact fast` needs no model") from None
     parts = (part for past in turns for mention in past.mentions for part in mention.parts)

@@ -5,8 +5,9 @@ import html
 from collections.abc import Iterator
 
 from ampersat.errors import DeniedError
+from ampersat.markdown import fenced, plain
 from ampersat.project.project import Project
-from ampersat.prompt.explain.report import fenced, plain
+from ampersat.project.read_mode import ReadMode
 from ampersat.prompt.gather.gather import scope_of
 from ampersat.prompt.gather.history import recheck_gate
 from ampersat.prompt.plan import Plan
@@ -41,7 +42,7 @@ def _attachments(past: PastTurn, plan: Plan, project: Project) -> Iterator[str]:
     for piece in past.record.automatic if past.record else ():
         if piece.role in ("turn", "included"):
             with contextlib.suppress(DeniedError):
-                sent = recheck_gate(piece.sent, scope_of(project, plan.snapshot))
+                sent = recheck_gate(piece.sent, scope_of(project, plan.snapshot, ReadMode.EXPORT))
                 yield _folded(f"{sent.label} ({piece.source})", sent.text)
     if past.lookups:
         yield _folded("Tool calls", past.lookups)

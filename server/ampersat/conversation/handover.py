@@ -8,11 +8,11 @@ from ampersat.chat.mentions import write_mention
 from ampersat.context.memory.notes import new_note
 from ampersat.conversation import summary
 from ampersat.conversation.view import ChatView
-from ampersat.errors import RefusedError
 from ampersat.processes.threads import in_thread
 from ampersat.project.project import Project
-from ampersat.prompt.gather.gather import Occasion, gather
-from ampersat.prompt.plan import plan
+from ampersat.project.read_mode import ReadMode
+from ampersat.prompt.gather.gather import ReadOptions, gather
+from ampersat.prompt.plan import checked_plan
 from ampersat.store import record_store
 from ampersat.store.chats import new_chat, opening
 
@@ -23,15 +23,13 @@ _TASK = (
 _NOTE_TOKENS = 500
 
 
-async def hand_over(project: Project, view: ChatView, chat: Chat, occasion: Occasion) -> None:
+async def hand_over(project: Project, view: ChatView, chat: Chat, options: ReadOptions) -> None:
     """Drafts a memory note of the chat's decisions, shows it, and opens a fresh chat that mentions it."""
-    planned = plan(await gather(project, chat, Occasion(automatic=False, flags=occasion.flags)))
+    planned = checked_plan(await gather(project, chat, ReadOptions(ReadMode.SUMMARY, options.flags)))
     history, mention = planned.snapshot.history, ""
-    if fault := next((n for n in (*planned.snapshot.notices, *history.notices) if n.severity == "error"), None):
-        raise RefusedError(fault.message)
     if history.turns:
         allowance = min(_NOTE_TOKENS, planned.room // 5)
-        written = await summary.with_model(planned, "", history.turns, allowance, _TASK, view.progress)
+        written = await summary.with_model(project.models, planned, "", history.turns, allowance, _TASK, view.progress)
         title = " ".join(history.turns[0].words.split()[:8])
         note = await in_thread(new_note, project, title, written.text)
         mention = write_mention(note.stem, sigil="~")

@@ -4,14 +4,17 @@ import asyncio
 import time
 from dataclasses import asdict, replace
 
-from ampersat.backends.interface import Image, Request, Usage
+from ampersat.backends.interface import Image, Reasoning, Request, Text, Usage
 from ampersat.backends.models.calibration import learn
 from ampersat.backends.models.prices import price
 from ampersat.conversation.reply import Reply
+from ampersat.conversation.tool_loop.loop import TurnEvent
+from ampersat.conversation.transcript import Transcript
 from ampersat.conversation.view import ChatView
 from ampersat.errors import HookError, StoreError
 from ampersat.notice import Notice
 from ampersat.processes.threads import in_thread
+from ampersat.progress import Activity, Progress
 from ampersat.project.project import Project
 from ampersat.prompt.explain import report
 from ampersat.prompt.explain.items import by_source, items
@@ -27,12 +30,13 @@ _SAVE_EVERY_SECONDS = 2
 class TurnRecorder:
     """A store that fails costs a warning, never the reply."""
 
-    def __init__(self, project: Project, view: ChatView, plan: Plan, request: Request, reply: Reply) -> None:
+    def __init__(
+        self, project: Project, view: ChatView, plan: Plan, request: Request, reply: Reply, transcript: Transcript
+    ) -> None:
         self._project, self._view = project, view
         self.plan, self.request, self.reply = plan, request, reply
-        self.usages: list[Usage] = []
-        self.exchanges: list[ToolExchange] = []
-        self.stopped: str | None = None
+        self._transcript = transcript
+        self._reasoning_characters = 0
         self.has_text = False
         self._earlier = plan.snapshot.history.records.get(reply.id)
         self.record = self._earlier or Record(reply.id, time.time(), plan.model.id)
@@ -42,7 +46,20 @@ class TurnRecorder:
         self._broken = not view.keeps_records
         self._saving: asyncio.Task[None] | None = None
 
-    async def on_text(self, delta: str) -> None:
+    async def on_event(self, event: TurnEvent) -> None:
+        """Shows an event of the turn in the view."""
+        if isinstance(event, Text):
+            await self._on_text(event.text)
+        elif isinstance(event, Reasoning):
+            self._reasoning_characters += len(event.text)
+            message = f"Thinking ({self._reasoning_characters:,} characters)"
+            self._view.progress(Progress(message, activity=Activity.THINKING))
+        elif isinstance(event, Progress):
+            self._view.progress(event)
+        elif isinstance(event, Notice):
+            self._view.notify(event)
+
+    async def _on_text(self, delta: str) -> None:
         if not self.has_text:
             self._lead += delta
             if not self._lead.strip():
@@ -79,14 +96,14 @@ class TurnRecorder:
             self._described = True
             self.record = _describe(self.record, plan, self._project)
             details = None if self._broken else report.details(plan, self.request)
-        known = [usage for usage in self.usages if usage.input]
+        known = [step.usage for step in self._transcript.steps if step.usage.input]
         prices = [price(plan.model, usage) for usage in known] + ([earlier.price] if earlier and earlier.usage else [])
         known += [Usage(**earlier.usage)] if earlier and earlier.usage else []
         self.record = replace(
             self.record,
             exchanges=(
                 *(earlier.exchanges if earlier else ()),
-                *(_masked(each, self._project) for each in self.exchanges),
+                *(_masked(each, self._project) for each in self._transcript.exchanges),
             ),
             reply=gate.mask(text),
             ending=ending,
@@ -105,8 +122,8 @@ class TurnRecorder:
 
     def _tidy(self) -> None:
         has_images = any(isinstance(part, Image) for message in self.request.messages for part in message.parts)
-        if self.usages and not has_images:
-            learn(self.plan.model, self.plan.fit.tokens, self.usages[0].input)
+        if self._transcript.steps and not has_images:
+            learn(self.plan.model, self.plan.fit.tokens, self._transcript.steps[0].usage.input)
         if not self._broken:
             if self._view.path:
                 ids = [self.reply.id, *(message.id for message in self.reply.asked.messages if message.id)]

@@ -6,10 +6,11 @@ from contextlib import aclosing
 from dataclasses import dataclass
 
 from ampersat import tokens
-from ampersat.backends.interface import Finished, Progress, Request, RequestMessage, Text, Usage
+from ampersat.backends.client import ModelClient
+from ampersat.backends.interface import Finished, Request, RequestMessage, Text, Usage
 from ampersat.backends.models.prices import price
-from ampersat.backends.retry import stream_with_retries
 from ampersat.errors import ModelError
+from ampersat.progress import Activity, Progress
 from ampersat.prompt.cutting import head_and_tail
 from ampersat.prompt.envelope import envelope
 from ampersat.prompt.plan import Plan
@@ -53,21 +54,31 @@ def without_model(earlier: str, turns: Sequence[PastTurn], allowance: int) -> Su
 
 
 async def with_model(
-    plan: Plan, earlier: str, turns: Sequence[PastTurn], allowance: int, task: str, progress: Callable[[Progress], None]
+    models: ModelClient,
+    plan: Plan,
+    earlier: str,
+    turns: Sequence[PastTurn],
+    allowance: int,
+    task: str,
+    progress: Callable[[Progress], None],
 ) -> Summary:
     """Each piece is folded into the notes so far, so no request outgrows the budget."""
     room = max(plan.room - allowance - _INSTRUCTION_TOKENS - tokens.count(task), 200)
     pieces = _pieces(turns, room) or [""]
     notes, usages = _shortened(earlier, allowance + (room if not turns else 0)), []
     for number, piece in enumerate(pieces):
-        progress(Progress(f"Summarising, part {number + 1} of {len(pieces)}", number / len(pieces)))
+        progress(
+            Progress(
+                f"Summarising, part {number + 1} of {len(pieces)}", number / len(pieces), activity=Activity.SUMMARISING
+            )
+        )
         blocks = [envelope(tag, (), text) for tag, text in (("notes_so_far", notes), ("conversation", piece)) if text]
         asking = f"{task} Keep what matters from the notes so far, if any. Use at most {allowance // 2} words."
         message = RequestMessage("user", tuple(map(Text, [*blocks, asking])))
         # Reasoning counts as output, so the limit is wider than the notes may be.
         limit = min(plan.model.max_output, plan.scaled(allowance) * (1 if plan.model.window < 16_000 else 4))
         text = ""
-        async with aclosing(stream_with_retries(plan.model, Request(_SYSTEM, (message,), max_output=limit))) as events:
+        async with aclosing(models.stream(plan.model, Request(_SYSTEM, (message,), max_output=limit))) as events:
             async for event in events:
                 if isinstance(event, Text):
                     text += event.text

@@ -3,11 +3,11 @@
 from collections.abc import Callable
 from pathlib import Path
 
-from ampersat.backends.interface import Progress
 from ampersat.chat.edits import Edit
 from ampersat.chat.file import Chat, parse
 from ampersat.conversation.reply import Reply
 from ampersat.notice import Notice
+from ampersat.progress import Progress
 from ampersat.prompt.explain.report import Report
 from ampersat.prompt.plan import Plan
 

@@ -9,22 +9,22 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from ampersat import tokens
-from ampersat.backends.interface import Finished, Progress, Text, Usage
+from ampersat.backends.interface import Usage
 from ampersat.backends.models.prices import price
 from ampersat.chat.body import escape
 from ampersat.chat.edits import DRAFT_MARKER
 from ampersat.chat.file import parse
-from ampersat.conversation.send import SENDING, checked
-from ampersat.conversation.tool_loop.loop import run_tool_loop
+from ampersat.conversation.transcript import Transcript
 from ampersat.decoding import well_formed
 from ampersat.errors import WindowError
 from ampersat.evaluation.journal import Run
 from ampersat.evaluation.tasks import Task, Variant
-from ampersat.notice import Notice
+from ampersat.progress import Progress
 from ampersat.project.project import Project
-from ampersat.prompt.gather.gather import gather, scope_of
+from ampersat.project.read_mode import ReadMode
+from ampersat.prompt.gather.gather import ReadOptions, gather
 from ampersat.prompt.layout import lay_out
-from ampersat.prompt.plan import Plan
+from ampersat.prompt.plan import Plan, checked_plan
 from ampersat.workspace.roots import real
 
 USUAL_REPLY_TOKENS = 300
@@ -72,46 +72,56 @@ async def plan_trial(project: Project, tasks_file: Path, task: Task, variant: Va
     exclude = [*project.configure().settings.exclude, f"/{glob.escape(project.workspace.roots.relpath(tasks_file))}"]
     flags = {"model": model, "mention_style": variant.style, "sources": variant.sources, "exclude": exclude}
     chat = parse(f"{DRAFT_MARKER}\n{escape(task.question)}")
-    return Trial(task, variant, checked(await gather(project, chat, replace(SENDING, flags=flags))), tasks_file)
+    return Trial(
+        task, variant, checked_plan(await gather(project, chat, ReadOptions(ReadMode.SEND, flags))), tasks_file
+    )
 
 
 async def run_trial(project: Project, trial: Trial, repeat: int, money: float, keep: Callable[[Run], None]) -> bool:
-    """Whether it finished within `money`. However it ends, what it spent is kept."""
-    plan = trial.plan
-    run = Run(trial.key(repeat), price=price(plan.model, Usage()), stopped=plan.over_budget)
-    if plan.over_budget:
-        keep(replace(run, finished=True))
-        return True
-    typed = frozenset(real(m.reading.location.path) for m in plan.mentions if m.reading.location and not m.sigil)
-    scope = scope_of(project, plan.snapshot, SENDING)
-    steps = run_tool_loop(scope, lay_out(plan), plan.ceiling, typed, frozenset({trial.tasks_file}))
-    last_price, said = 0.0, ""
+    """Runs a trial, and returns whether it finished within `money`. However it ends, `keep` is given what it spent."""
+    plan, transcript = trial.plan, Transcript()
+    failure = plan.over_budget
     try:
-        async with aclosing(steps):
-            async for step in steps:
-                if isinstance(step, Text):
-                    said += step.text
-                elif isinstance(step, Usage):
-                    usage = step if step.input else Usage(plan.tokens, plan.scaled(tokens.count(said)))
-                    run = _with_request(run, usage, price(plan.model, usage), well_formed(said).strip())
-                    run = replace(run, estimated=run.estimated or not step.input)
-                    last_price, said = price(plan.model, usage) or 0, ""
-                elif isinstance(step, Progress) and run.requests and (run.price or 0) + last_price > money:
-                    return False
-                elif isinstance(step, Notice) and step.code == "stopped":
-                    run = replace(run, stopped=step.message)
-                elif isinstance(step, Finished):
-                    cut = None if step.reason == "stop" else f"the reply ended early ({step.reason})"
-                    run = replace(run, finished=True, stopped=run.stopped or cut)
+        if not failure:
+            async with aclosing(transcript.run(project, plan, lay_out(plan), frozenset({trial.tasks_file}))) as events:
+                async for event in events:
+                    if isinstance(event, Progress) and _one_more_would_cost(plan, transcript) > money:
+                        return False
     except WindowError as error:
-        run = replace(run, finished=True, stopped=str(error))
+        failure = str(error)
     finally:
+        run = _run(trial.key(repeat), plan, transcript, failure)
         if run.requests or run.finished:
             keep(run)
     return True
 
 
-def _with_request(run: Run, usage: Usage, cost: float | None, said: str) -> Run:
-    """Only the last thing that the model said is its answer."""
-    total = total_price([run.price, cost])
-    return replace(run, reply=said or run.reply, usage=run.usage + usage, requests=run.requests + 1, price=total)
+def _usages(plan: Plan, transcript: Transcript) -> list[Usage]:
+    """Returns the usage of each request, with an estimate where the server reported none."""
+    return [
+        step.usage if step.usage.input else Usage(plan.tokens, plan.scaled(tokens.count(step.text)))
+        for step in transcript.steps
+    ]
+
+
+def _one_more_would_cost(plan: Plan, transcript: Transcript) -> float:
+    """Returns the turn's price after one more request like the last."""
+    prices = [price(plan.model, usage) or 0 for usage in _usages(plan, transcript)]
+    return sum(prices) + sum(prices[-1:])
+
+
+def _run(key: str, plan: Plan, transcript: Transcript, failure: str | None) -> Run:
+    """Only the last thing that the model said counts as its answer."""
+    usages = _usages(plan, transcript)
+    texts = (well_formed(step.text).strip() for step in reversed(transcript.steps))
+    early = f"the reply ended early ({transcript.reason})" if transcript.reason not in (None, "stop") else None
+    return Run(
+        key,
+        reply=next(filter(None, texts), ""),
+        usage=sum(usages, Usage()),
+        requests=len(usages),
+        price=total_price([price(plan.model, usage) for usage in (Usage(), *usages)]),
+        finished=bool(failure or transcript.reason),
+        stopped=failure or transcript.stopped or early,
+        estimated=any(not step.usage.input for step in transcript.steps),
+    )

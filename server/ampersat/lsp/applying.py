@@ -134,7 +134,7 @@ def _written(project: Project, changes: Sequence[FileChange]) -> Path:
 
 
 def _document(server: Server, path: Path) -> Document | None:
-    buffer = server.projects.editor.at(path)
+    buffer = server.app.editor.at(path)
     return server.documents.get(buffer.uri) if buffer else None
 
 

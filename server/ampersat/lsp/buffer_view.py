@@ -6,20 +6,19 @@ import time
 from dataclasses import replace
 from pathlib import Path
 
-from ampersat.backends.interface import Progress
 from ampersat.chat import edits
 from ampersat.chat.edits import DisturbedError, Edit
 from ampersat.chat.file import Chat
 from ampersat.conversation.reply import Reply, new_id
 from ampersat.conversation.view import ChatChange, ChatView
 from ampersat.errors import StoreError
-from ampersat.lsp import client
 from ampersat.lsp.open_chat import OpenChat
 from ampersat.lsp.placing import place
 from ampersat.lsp.server import Server
 from ampersat.lsp.showing import copy_text, show_report
 from ampersat.notice import Notice
 from ampersat.processes.threads import in_thread
+from ampersat.progress import Progress, ProgressCallback
 from ampersat.prompt.explain.notices import notices
 from ampersat.prompt.explain.report import Report
 from ampersat.prompt.plan import Plan
@@ -38,7 +37,7 @@ class BufferView(ChatView):
     def __init__(self, server: Server, open_chat: OpenChat) -> None:
         super().__init__(open_chat.chat)
         self.path = open_chat.path
-        self.report: client.ProgressCallback = lambda _message, _fraction: None
+        self.report: ProgressCallback = lambda _progress: None
         self.reply: Reply | None = None
         self._server, self._open = server, open_chat
         self._told: list[Notice] = []
@@ -139,15 +138,12 @@ class BufferView(ChatView):
         self._open.publish_soon()
 
     def progress(self, progress: Progress | None) -> None:
-        activity = progress.message if progress else None
-        if activity == self._open.activity:
-            return
-        steady = progress and self._open.activity and activity and activity[:8] == self._open.activity[:8]
-        self._open.activity = activity
-        if steady and progress and not progress.lasting and time.monotonic() < self._reported_at + _PROGRESS_SECONDS:
+        before, self._open.progress = self._open.progress, progress
+        too_soon = time.monotonic() < self._reported_at + _PROGRESS_SECONDS
+        if progress == before or (progress and progress.continues(before) and too_soon):
             return
         self._reported_at = time.monotonic()
-        self.report(activity or "Replying", progress.fraction if progress else None)
+        self.report(progress or Progress("Replying"))
         self._open.publish_soon()
 
     async def explain(self, report: Report) -> None:

@@ -11,8 +11,8 @@ from pygls import uris
 from pygls.protocol import LanguageServerProtocol
 
 from ampersat.notice import Severity
+from ampersat.progress import Progress, ProgressCallback
 
-ProgressCallback = Callable[[str, float | None], None]
 _TYPES = {"error": types.MessageType.Error, "warning": types.MessageType.Warning}
 _REFRESHES = {
     "workspace.inlay_hint.refresh_support": types.WORKSPACE_INLAY_HINT_REFRESH,
@@ -96,9 +96,9 @@ class Client:
 
     @contextlib.contextmanager
     def progress(self, title: str, cancel: Callable[[], object] | None = None) -> Iterator[ProgressCallback]:
-        """Gives a function that takes a message and a fraction. It never waits for the client."""
+        """Shows a progress bar for the length of the block. It never waits for the client."""
         if not self.can("window.work_done_progress"):
-            yield lambda _message, _fraction: None
+            yield lambda _progress: None
             return
         token = str(uuid.uuid4())
         begin = types.WorkDoneProgressBegin(title=title, cancellable=cancel is not None)
@@ -109,12 +109,10 @@ class Client:
         def tell(value: object) -> None:
             created.add_done_callback(lambda _: self.notify(types.PROGRESS, types.ProgressParams(token, value)))
 
-        def report(message: str, fraction: float | None) -> None:
-            tell(
-                types.WorkDoneProgressReport(
-                    message=message, percentage=None if fraction is None else int(fraction * 100)
-                )
-            )
+        def report(progress: Progress | None) -> None:
+            if progress:
+                percentage = None if progress.fraction is None else int(progress.fraction * 100)
+                tell(types.WorkDoneProgressReport(message=progress.message, percentage=percentage))
 
         if cancel:
             self.on_cancel[token] = cancel

@@ -3,16 +3,17 @@
 import asyncio
 import time
 from collections.abc import Callable, Coroutine
-from dataclasses import replace
 from typing import Any
 
 from ampersat.chat.file import Chat, parse
 from ampersat.lsp.client import path_of
 from ampersat.lsp.document import Document
 from ampersat.notice import Notice, Span
+from ampersat.progress import Progress
 from ampersat.project.project import Project
+from ampersat.project.read_mode import ReadMode
 from ampersat.project.scope import Scope
-from ampersat.prompt.gather.gather import Occasion, catch_up, gather, retyped, same_past
+from ampersat.prompt.gather.gather import ReadOptions, catch_up, gather, retyped, same_past
 from ampersat.prompt.gather.mentions import distinct
 from ampersat.prompt.plan import Plan, plan
 from ampersat.prompt.snapshot import Snapshot
@@ -48,7 +49,7 @@ class OpenChat:
         self.kept: list[tuple[str | None, Notice]] = []
         self.shown: list[Notice] = []
         self.sending: asyncio.Task[Any] | None = None
-        self.activity: str | None = None
+        self.progress: Progress | None = None
         self.closed = False
         self.typed_at = self.menu_at = 0.0
         self.expected: str | None = None
@@ -149,11 +150,11 @@ class OpenChat:
     async def scope(self) -> Scope:
         """For readers that serve the typing. It waits only for the first reading of the settings."""
         snapshot = self.snapshot or (await self.plan()).snapshot
-        return Scope(self.project, snapshot.settings, snapshot.model, self.chat)
+        return Scope(self.project, snapshot.settings, ReadMode.TYPING, snapshot.model, self.chat)
 
-    def occasion(self) -> Occasion:
+    def read_options(self, mode: ReadMode) -> ReadOptions:
         """Another tool adds its own context and tools."""
-        return Occasion(flags={"sources": [], "tools": False} if self.is_prompt else {})
+        return ReadOptions(mode, {"sources": [], "tools": False} if self.is_prompt else {})
 
     def _unread(self, snapshot: Snapshot) -> bool:
         return not snapshot.too_long and any(m.typed not in snapshot.readings for m in distinct(self.chat.draft.body))
@@ -173,7 +174,7 @@ class OpenChat:
         if before and before.chat.front_matter == chat.front_matter and not before.too_long:
             snapshot = await catch_up(self.project, before, chat)
         else:
-            snapshot = await gather(self.project, chat, replace(self.occasion(), online=False, automatic=False), before)
+            snapshot = await gather(self.project, chat, self.read_options(ReadMode.QUICK), before)
             self.refresh_soon(0)
         if self.snapshot is before:
             self.snapshot = snapshot
@@ -190,6 +191,6 @@ class OpenChat:
         await self.plan()
         while self._outdated and not self.sending:
             self._outdated = False
-            self.snapshot = await gather(self.project, self.chat, self.occasion(), self.snapshot)
+            self.snapshot = await gather(self.project, self.chat, self.read_options(ReadMode.TYPING), self.snapshot)
             self._read_at = time.monotonic()
             self.publish_soon()

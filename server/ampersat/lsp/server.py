@@ -3,22 +3,25 @@
 import asyncio
 import inspect
 import logging
+import sys
 from collections.abc import Awaitable, Callable, Coroutine, Iterable
 from typing import Any, TypeVar
 
 import msgspec
 from lsprotocol import types
+from pygls.exceptions import JsonRpcException, JsonRpcInternalError
 from pygls.lsp.server import LanguageServer
 
-from ampersat.app import Projects
+from ampersat.app import App
 from ampersat.conversation.reply import Reply
+from ampersat.crashes import report_crash
 from ampersat.errors import AmpersatError
 from ampersat.lsp.client import Client
 from ampersat.lsp.document import Document
+from ampersat.lsp.index_progress import IndexProgress
 from ampersat.lsp.open_chat import OpenChat
 from ampersat.lsp.protocol import Protocol
 from ampersat.notice import Fix, Notice, Span
-from ampersat.processes.threads import in_thread
 from ampersat.prompt.plan import Plan
 
 T = TypeVar("T")
@@ -37,6 +40,14 @@ def _check_arguments(command: str, handler: Callable[..., object], arguments: tu
         raise AmpersatError(f"{command} was given the wrong arguments: {error}") from None
 
 
+def _note_failure(error: Exception, doing: str) -> None:
+    """Handles a failure in work that the editor starts by itself. The chat's diagnostics explain an expected one."""
+    if isinstance(error, AmpersatError):
+        log.warning("%s", error)
+    else:
+        report_crash(error, doing)
+
+
 class Server(LanguageServer):
     """`documents` holds every open document and `chats` the chats among them, by URI. `interrupted` holds
     each chat's last reply that could not be placed, and outlives the buffer.
@@ -49,7 +60,7 @@ class Server(LanguageServer):
     def __init__(self, version: str) -> None:
         super().__init__("ampersat", version, protocol_cls=Protocol)
         self.client = Client(self.protocol)
-        self.projects = Projects()
+        self.app = App(lambda: IndexProgress(self.client))
         self.documents: dict[str, Document] = {}
         self.chats: dict[str, OpenChat] = {}
         self.interrupted: dict[str, Reply] = {}
@@ -66,24 +77,27 @@ class Server(LanguageServer):
         def done(task: "asyncio.Task[T]") -> None:
             self._tasks.discard(task)
             if not task.cancelled() and isinstance(error := task.exception(), Exception):
-                self.report(error)
+                self.report(error, "working in the background")
 
         task = asyncio.ensure_future(work)
         self._tasks.add(task)
         task.add_done_callback(done)
         return task
 
-    def report(self, error: Exception) -> None:
+    def report(self, error: Exception, doing: str) -> None:
+        """Tells the user of an error that ended something they asked for."""
         if isinstance(error, AmpersatError):
             self.client.say(str(error), "error")
         else:
-            log.error("a fault in Ampersat", exc_info=error)
-            self.client.say(
-                f"a fault in Ampersat ({type(error).__name__}); please report it with the server's log", "error"
-            )
+            report_crash(error, doing)
 
     def report_server_error(self, error: Exception, source: object) -> None:
-        log.error("%s", error)
+        """pygls calls this while it handles an exception. It wraps some crashes in a JsonRpcInternalError."""
+        cause = sys.exception() if isinstance(error, JsonRpcInternalError) else error
+        if isinstance(cause, Exception) and not isinstance(cause, JsonRpcException):
+            self.report(cause, "handling a message from the editor")
+        else:
+            log.error("%s", error)
 
     def chat_request(self, method: str, options: object = None) -> Callable[[Handler], Handler]:
         """Registers `async handler(chat: OpenChat, params)`. Other documents, and failures, get null."""
@@ -93,8 +107,8 @@ class Server(LanguageServer):
                 chat = self.chats.get(params.text_document.uri)
                 try:
                     return await handler(chat, params) if chat else None
-                except Exception:
-                    log.exception("%s failed", method)
+                except Exception as error:
+                    _note_failure(error, f"answering {method}")
                     return None
 
             self.feature(method, options)(handle)
@@ -116,7 +130,7 @@ class Server(LanguageServer):
                     if inspect.iscoroutine(work := handler(chat, *arguments[1:])):
                         self.spawn(work)
                 except Exception as error:
-                    self.report(error)
+                    self.report(error, f"running {name}")
 
             self.command(name)(handle)
             return handler
@@ -135,8 +149,8 @@ class Server(LanguageServer):
             try:
                 given = provider(*arguments)
                 results += await given if isinstance(given, Awaitable) else given
-            except Exception:
-                log.exception("a feature failed")
+            except Exception as error:
+                _note_failure(error, "listing diagnostics or code actions")
         return results
 
     async def publish(self, chat: OpenChat) -> None:
@@ -153,7 +167,4 @@ class Server(LanguageServer):
             await asyncio.wait(sending, timeout=_CLOSING_SECONDS)
         for task in self._tasks:
             task.cancel()
-        from ampersat.backends import request as formats
-
-        closing = [formats.close(), *(in_thread(project.indexes.close) for project in self.projects.all())]
-        await asyncio.wait(map(asyncio.ensure_future, closing), timeout=_CLOSING_SECONDS)
+        await asyncio.wait([asyncio.ensure_future(self.app.close())], timeout=_CLOSING_SECONDS)

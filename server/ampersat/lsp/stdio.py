@@ -8,12 +8,14 @@ import os
 import signal
 import sys
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from typing import BinaryIO
 
 from pygls.io_ import StdoutWriter
 
+from ampersat.lsp.crash_messages import show_crashes
 from ampersat.lsp.factory import create_server
+from ampersat.processes.threads import from_any_thread
 
 _LARGEST_READ = 1 << 20
 # A request changes threads several times, and each time waits this long behind a thread that is busy.
@@ -43,6 +45,7 @@ def serve() -> None:
 
 async def _run(incoming: BinaryIO, outgoing: BinaryIO) -> int:
     loop, server = asyncio.get_running_loop(), create_server()
+    show_crashes(server.client)
     gc.freeze()
     gc.enable()
     server.protocol.set_writer(_Writer(outgoing))
@@ -58,14 +61,10 @@ async def _run(incoming: BinaryIO, outgoing: BinaryIO) -> int:
         except SystemExit as leaving:
             end(1 if leaving.code else 0)
 
-    def later(callback: Callable[..., None], argument: object) -> None:
-        with contextlib.suppress(RuntimeError):
-            loop.call_soon_threadsafe(callback, argument)
-
     def read() -> None:
         for body in _messages(incoming):
-            later(receive, body)
-        later(end, 0)
+            from_any_thread(loop, receive)(body)
+        from_any_thread(loop, end)(0)
 
     with contextlib.suppress(NotImplementedError):
         for number in (signal.SIGTERM, signal.SIGINT):

@@ -2,14 +2,13 @@
 
 import functools
 import subprocess
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from pathspec import GitIgnoreSpec
-
 from ampersat.decoding import decode, well_formed, with_line_feeds
 from ampersat.errors import BinaryError, DeniedError, HookError, SettingsError
+from ampersat.gitignore import Patterns
 from ampersat.privacy.secrets import MASK, mask_for, mask_secrets
 from ampersat.settings.home import config_file
 from ampersat.settings.schema import Privacy
@@ -42,14 +41,6 @@ def ignore_file_lines(root: Path) -> tuple[str, ...]:
         raise SettingsError(f"{file} cannot be read, so nothing is sent: {error}") from None
 
 
-def patterns(lines: Iterable[str]) -> GitIgnoreSpec:
-    """`.gitignore` patterns."""
-    try:
-        return GitIgnoreSpec.from_lines(lines, backend="simple")
-    except ValueError as error:
-        raise SettingsError(f"a path pattern is not valid: {error}; write it as in .gitignore") from None
-
-
 class Gate:
     """Paths are compared without case, since `.ENV` opens `.env` on most desktops."""
 
@@ -61,11 +52,11 @@ class Gate:
         self.privacy = privacy
         self.hooks = hooks
         self.ignore_lines = ignored
-        self._built_in = patterns(DENY_LIST)
-        self._allowed = patterns(line.lower() for line in privacy.allow)
+        self._built_in = Patterns(DENY_LIST)
+        self._allowed = Patterns(line.lower() for line in privacy.allow)
         # A project adds to the user's list, so it must not be able to take from it with `!`.
-        self._denied = patterns(line.lower() for line in privacy.deny if not line.startswith("!"))
-        self._ignored = {top: patterns(map(str.lower, lines)) for top, lines in ignored.items()}
+        self._denied = Patterns(line.lower() for line in privacy.deny if not line.startswith("!"))
+        self._ignored = {top: Patterns(map(str.lower, lines)) for top, lines in ignored.items()}
         self._harmless: set[tuple[int, int]] = set()
         self._filtered = functools.lru_cache(maxsize=1024)(self._filter)
 
@@ -76,11 +67,11 @@ class Gate:
         """Why an absolute path is refused, judged by its name alone."""
         within = {top: path.relative_to(top).as_posix().lower() for top in self._ignored if path.is_relative_to(top)}
         names = list(within.values()) or [path.as_posix().lower().lstrip("/")]
-        if any(self._ignored[top].match_file(name) for top, name in within.items()):
+        if any(self._ignored[top].matches(name) for top, name in within.items()):
             return "it is listed in .ampersatignore"
-        if any(map(self._denied.match_file, names)):
+        if any(map(self._denied.matches, names)):
             return "it matches privacy.deny"
-        if any(map(self._built_in.match_file, names)) and not any(map(self._allowed.match_file, names)):
+        if any(map(self._built_in.matches, names)) and not any(map(self._allowed.matches, names)):
             return f"files of this kind hold secrets; privacy.allow in {config_file()} lets it through"
         return None
 

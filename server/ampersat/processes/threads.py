@@ -1,6 +1,7 @@
 """Blocking work, kept off the event loop."""
 
 import asyncio
+import contextlib
 import threading
 from collections.abc import Callable
 from concurrent.futures import Future
@@ -24,3 +25,13 @@ async def in_thread(work: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> 
 
     threading.Thread(target=run, daemon=True).start()
     return await asyncio.wrap_future(outcome)
+
+
+def from_any_thread(loop: asyncio.AbstractEventLoop, callback: Callable[P, object]) -> Callable[P, None]:
+    """Wraps a callback so that it runs on the event loop. A call after the loop has closed does nothing."""
+
+    def schedule(*args: P.args, **kwargs: P.kwargs) -> None:
+        with contextlib.suppress(RuntimeError):
+            loop.call_soon_threadsafe(lambda: callback(*args, **kwargs))
+
+    return schedule

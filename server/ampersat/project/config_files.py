@@ -5,7 +5,7 @@ from pathlib import Path
 
 from ampersat.decoding import decode, with_line_feeds
 from ampersat.errors import DeniedError
-from ampersat.project.scope import Scope
+from ampersat.project.scope import ProjectScope
 from ampersat.workspace.files import File, read_regular
 from ampersat.workspace.roots import real
 
@@ -25,7 +25,7 @@ def files_in(folder: Path, *endings: str) -> list[Path]:
     return found
 
 
-def read_project_file(path: Path, scope: Scope) -> File:
+def read_project_file(path: Path, scope: ProjectScope) -> File:
     """Like `Workspace.read`, but it also reaches the top of a repository in which the editor opened one folder.
 
     Such a file may be git-ignored, as private instructions often are. What it links to may not.
@@ -38,7 +38,7 @@ def read_project_file(path: Path, scope: Scope) -> File:
     return scope.workspace.read(path) if roots.holding(path) and roots.holding(target) else read_user_file(path, scope)
 
 
-def read_user_file(path: Path, scope: Scope) -> File:
+def read_user_file(path: Path, scope: ProjectScope) -> File:
     """A file beside the user's own settings, where links are the user's own doing."""
     gate, relpath = scope.workspace.gate, scope.workspace.roots.relpath(path)
     gate.check(path)

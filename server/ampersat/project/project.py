@@ -1,68 +1,40 @@
 """A project as the upper layers see it: its files, its indexes, its state and its settings."""
 
-import threading
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from ampersat.backends.client import ModelClient
 from ampersat.notice import Notice
 from ampersat.privacy.gate import Gate, Hook, ignore_file_lines
+from ampersat.project.fetched_pages import FetchedPages
+from ampersat.project.indexes import Indexes
 from ampersat.settings.layers import Layer, Merged, merge, project_layer, user_layer
 from ampersat.store.approvals import approved_paths, is_trusted
 from ampersat.store.folder import Store
 from ampersat.workspace.files import Workspace
-from ampersat.workspace.roots import Roots, find_root
+from ampersat.workspace.roots import find_root
 
 if TYPE_CHECKING:
     from ampersat.index.build.catalog import Catalog
     from ampersat.index.paths.path_index import Paths
 
 
-class Indexes:
-    """The indexes of one workspace, made on first use: most questions need neither.
+class Project:
+    """One root folder, with all that is needed to read it. Get one from the App.
 
-    `progress`, if set before then, hears of every update of the catalog.
+    The roots of one editor window share `workspace` and `indexes`. All projects share `models` and `pages`.
     """
 
-    def __init__(self, workspace: Workspace) -> None:
-        self._workspace = workspace
-        self.progress: Callable[[str, float | None], None] | None = None
-        self._making = threading.RLock()
-        self._paths: Paths | None = None
-        self._catalog: Catalog | None = None
-
-    @property
-    def paths(self) -> "Paths":
-        with self._making:
-            if self._paths is None:
-                from ampersat.index.paths.path_index import Paths
-
-                self._paths = Paths(self._workspace)
-            return self._paths
-
-    @property
-    def catalog(self) -> "Catalog":
-        with self._making:
-            if self._catalog is None:
-                from ampersat.index.build.catalog import Catalog
-
-                self._catalog = Catalog(self._workspace, self.paths, self.progress)
-            return self._catalog
-
-    def close(self) -> None:
-        for index in (self._catalog, self._paths):
-            if index is not None:
-                index.close()
-
-
-class Project:
-    """One root's view of a workspace. The roots of one editor window share `workspace` and `indexes`."""
-
-    def __init__(self, root: Path, workspace: Workspace | None = None, indexes: Indexes | None = None) -> None:
+    def __init__(
+        self, root: Path, workspace: Workspace, indexes: Indexes, models: ModelClient, pages: FetchedPages
+    ) -> None:
         self.root = root
-        self.workspace = workspace or Workspace(Roots([root]))
-        self.indexes = indexes or Indexes(self.workspace)
+        self.workspace = workspace
+        self.indexes = indexes
+        self.models = models
+        self.pages = pages
         # An editor may open a folder inside a repository; its state is still the one that the terminal sees.
         self.store = Store(find_root(root))
         self.editor_settings: Mapping[str, Any] = {}

@@ -6,6 +6,7 @@ from pathlib import Path
 from ampersat.backends.interface import Model
 from ampersat.chat.file import Chat
 from ampersat.project.project import Project
+from ampersat.project.read_mode import ReadMode
 from ampersat.settings.schema import Settings
 from ampersat.workspace.files import Workspace
 from ampersat.workspace.roots import is_chat
@@ -19,27 +20,16 @@ def automatic_limit(settings: Settings, model: Model) -> int:
 
 
 @dataclass(frozen=True)
-class Scope:
-    """Readers run in threads and may block.
-
-    While the user types, `settling` is false: a reader that needs an unfinished index says that it is pending.
-    For explain and send it is true, and the reader waits. Only when `sending` may a reader use the network.
-    """
+class ProjectScope:
+    """What any reader is given: a project, the settings in force and a read mode. Readers run in threads."""
 
     project: Project
     settings: Settings
-    model: Model
-    chat: Chat
-    settling: bool = False
-    sending: bool = False
+    mode: ReadMode
 
     @property
     def workspace(self) -> Workspace:
         return self.project.workspace
-
-    @property
-    def automatic_limit(self) -> int:
-        return automatic_limit(self.settings, self.model)
 
     def off_limits(self, paths: list[Path]) -> set[Path]:
         """Those of `paths` that only a typed mention may reach: chats, `.git/` and what git ignores."""
@@ -50,3 +40,15 @@ class Scope:
             if held := [path for path in paths if path not in found and self.workspace.roots.holding(path) == root]:
                 found |= ignored(root.path, held)
         return found
+
+
+@dataclass(frozen=True)
+class Scope(ProjectScope):
+    """What a mention kind, a source or a tool is given. It adds the chat and its model."""
+
+    model: Model
+    chat: Chat
+
+    @property
+    def automatic_limit(self) -> int:
+        return automatic_limit(self.settings, self.model)

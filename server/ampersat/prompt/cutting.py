@@ -6,7 +6,8 @@ from dataclasses import dataclass, replace
 
 from ampersat import tokens
 from ampersat.backends.interface import Image, Model
-from ampersat.context.attachment import Attachment, OutlineEntry
+from ampersat.code.outline import OutlineEntry
+from ampersat.context.attachment import Attachment
 from ampersat.prompt.envelope import envelope
 from ampersat.store.records import LineRange, SentAttachment
 from ampersat.workspace.files import split_lines

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 
 from ampersat.decoding import well_formed
+from ampersat.store.records import SentAttachment
 
 Attributes = Iterable[tuple[str, object]]
 _ESCAPES = str.maketrans({'"': "&quot;", "<": "&lt;", ">": "&gt;", "\n": "&#10;", "\r": "&#13;"})
@@ -25,3 +26,10 @@ def envelope(tag: str, attributes: Attributes, content: str | None = None) -> st
 def placeholder(label: str, reason: str) -> str:
     """One line that stands for an attachment that is not there."""
     return envelope("omitted", [("label", label), ("reason", reason)])
+
+
+def without_diff(
+    change: SentAttachment, note: str = "changed too much to show since it was sent above"
+) -> SentAttachment:
+    text = envelope("changed", [("path", change.path), ("note", note)])
+    return SentAttachment(change.label, text, "changed", cut=True, path=change.path)

@@ -2,27 +2,28 @@
 
 import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from ampersat import tokens
 from ampersat.chat.body import escape
-from ampersat.chat.mentions import Mention, write_mention
-from ampersat.context.attachment import Attachment
-from ampersat.context.kind import Reading
-from ampersat.errors import RefusedError
+from ampersat.chat.file import Chat
+from ampersat.chat.mentions import write_mention
+from ampersat.markdown import fenced
 from ampersat.notice import Fix, Notice, Span
+from ampersat.processes.threads import in_thread
 from ampersat.project.project import Project
-from ampersat.prompt.cutting import Rendering, cut, whole
+from ampersat.project.read_mode import ReadMode
+from ampersat.prompt.budget.fit import Fitted
 from ampersat.prompt.explain.items import masked
-from ampersat.prompt.gather.gather import Occasion
-from ampersat.prompt.gather.mentions import resolve
-from ampersat.prompt.snapshot import Snapshot
+from ampersat.prompt.explain.notices import cut_notice
+from ampersat.prompt.gather.gather import ReadOptions, gather
+from ampersat.prompt.plan import DraftMention, Plan, checked_plan
 
-# Expanding is an explicit action, so it may fetch a URL. It asks no model's server anything.
-OCCASION = Occasion(settling=True, sending=True, online=False, automatic=False)
-
+# The other tool chooses its own model and budget, so only `mention_limit` cuts anything.
+_NO_BUDGET = 10**9
+_OPTIONS = ReadOptions(ReadMode.EXPAND, {"mention_style": "inline", "tools": False})
 EXPAND = Fix("Expand the mentions", command="ampersat.expand")
 _LINES = re.compile(r":\d+(-\d+)?\Z")
 
@@ -40,42 +41,45 @@ class Expansion:
         return text
 
 
-def warnings(project: Project, snapshot: Snapshot) -> Iterator[Notice]:
-    """What the other tool will misread, or will read past the gate. It reads nothing."""
-    for span, mention, reading in _mentions(snapshot):
-        typed = mention.typed[: reading.length]
+def warnings(project: Project, plan: Plan) -> Iterator[Notice]:
+    """Yields what the other tool will misread, or will read although the gate denies it. It reads nothing."""
+    for mention in plan.mentions:
+        span, typed, reading = mention.span, mention.typed, mention.reading
         if reading.state == "denied" and not mention.sigil:
             yield Notice("denied", f"Ampersat would not send {typed}, but the other tool reads it itself", span=span)
         elif mention.sigil and reading.state == "pending":
             yield Notice("unexpanded", f"the other tool will not understand {typed}", span=span, fixes=(EXPAND,))
-        elif reading.attachments and (paths := _paths(project, mention, reading, project.root)) != typed:
+        elif reading.attachments and (paths := _paths(project, mention, project.root)) != typed:
             message = f"the other tool will not understand {typed}; Expand writes {paths or 'its text'}"
             yield Notice("unexpanded", message, span=span, fixes=(EXPAND,))
 
 
-def expand(project: Project, snapshot: Snapshot, folder: Path) -> Expansion:
-    """Code becomes paths from `folder`, with lines. The rest becomes a name, and its text goes at the end."""
-    chat = snapshot.chat
-    # With wrong settings or a failed hook, the gate is not the one that the user asked for.
-    for notice in (*snapshot.notices, *(n for reading in snapshot.readings.values() for n in reading.notices)):
-        if notice.severity == "error":
-            raise RefusedError(notice.message)
+async def expand(project: Project, chat: Chat, folder: Path) -> Expansion:
+    """Rewrites a mention of code as a path from `folder`. Any other becomes a name, and its text goes at the end."""
+    snapshot = await gather(project, chat, _OPTIONS)
+    return await in_thread(lambda: _expand(project, checked_plan(snapshot, _NO_BUDGET), folder))
+
+
+def _expand(project: Project, plan: Plan, folder: Path) -> Expansion:
+    chat = plan.chat
+    # A Plan holds an attachment once, however many mentions name it.
+    fitted = {(part.attachment.label, part.attachment.text): part for m in plan.mentions for part in m.parts}
     edits: list[tuple[Span, str]] = []
     notices: list[Notice] = []
     blocks: dict[str, None] = {}
-    for span, mention, reading in _mentions(snapshot):
-        typed = mention.typed[: reading.length]
-        notices += [replace(notice, span=span) for notice in reading.notices]
-        if not reading.attachments:
+    for mention in plan.mentions:
+        notices += [replace(notice, span=mention.span) for notice in mention.reading.notices]
+        if not mention.reading.attachments:
             continue
-        if not (written := _paths(project, mention, reading, folder)):
-            name = f"[{typed[1:].replace('@', '')}]"
-            text, said = _text(reading.attachments, snapshot.settings.mention_limit)
-            blocks[_fenced(name, text)] = None
-            notices += [replace(notice, span=span) for notice in said]
-            written = name
-        if written != typed:
-            edits.append((span, written))
+        if not (written := _paths(project, mention, folder)):
+            written = f"[{mention.typed[1:].replace('@', '')}]"
+            parts = [fitted[attachment.label, attachment.text] for attachment in mention.reading.attachments]
+            text = "\n".join(part.sent.text if part.sent else tokens.omitted(part.full) for part in parts)
+            # In a fence, an `@` in the text is no mention, for Ampersat or for most other tools.
+            blocks[f"{written}\n{fenced(escape(text), '')}\n"] = None
+            notices += [replace(notice, span=mention.span) for part in parts for notice in _losses(plan, part)]
+        if written != mention.typed:
+            edits.append((mention.span, written))
     if blocks:
         fences, end = chat.draft.body.fences, len(chat.text)
         opening = re.search(r"[`~]{3,}", chat.draft.body.raw[fences[-1].span[0] :]) if fences else None
@@ -85,44 +89,24 @@ def expand(project: Project, snapshot: Snapshot, folder: Path) -> Expansion:
     return Expansion(tuple(edits), tuple(notices))
 
 
-def _mentions(snapshot: Snapshot) -> Iterator[tuple[Span, Mention, Reading]]:
-    draft = snapshot.chat.draft
-    for mention, reading in resolve(draft.body.mentions, snapshot.readings):
-        yield draft.span(mention.start, mention.start + reading.length), mention, reading
-
-
-def _paths(project: Project, mention: Mention, reading: Reading, folder: Path) -> str | None:
+def _paths(project: Project, mention: DraftMention, folder: Path) -> str | None:
     """None unless the mention is of files. A symbol gives its definition: such tools find usages themselves."""
     if mention.sigil not in ("", "#"):
         return None
     found = []
-    for attachment in reading.attachments:
+    for attachment in mention.reading.attachments:
         if attachment.path and attachment.tag != "usage":
             path = project.workspace.roots.path(attachment.path)
             inside = project.workspace.roots.holding(path) and path.drive == folder.drive
             relpath = Path(os.path.relpath(path, folder) if inside else path).as_posix()
-            ranged = mention.sigil or _LINES.search(mention.typed[: reading.length])
+            ranged = mention.sigil or _LINES.search(mention.typed)
             partial = ranged or attachment.lines != (1, attachment.total_lines)
             found.append(write_mention(relpath, lines=attachment.lines if partial else None))
     return " ".join(dict.fromkeys(found)) or None
 
 
-def _text(attachments: Sequence[Attachment], limit: int) -> tuple[str, list[Notice]]:
-    texts, notices = [], []
-    for attachment in attachments:
-        sent = whole(attachment, Rendering())
-        if (size := tokens.count(sent.text)) > (share := limit // len(attachments)):
-            notices.append(Notice("cut", f"{attachment.label} has {size:,} tokens and was cut to {share:,}"))
-            shorter = cut(attachment, share, Rendering())
-            texts.append(shorter.text if shorter else tokens.omitted(size))
-        else:
-            texts.append(sent.text)
-        if found := masked(texts[-1]):
-            notices.append(Notice("masked", f"{attachment.label}: {found}", "info"))
-    return "\n".join(texts), notices
-
-
-def _fenced(name: str, text: str) -> str:
-    """In a fence, an `@` in the text is no mention, for Ampersat or for most other tools."""
-    fence = "`" * max([3, *(len(ticks) + 1 for ticks in re.findall(r"`+", text))])
-    return f"{name}\n{fence}\n{escape(text)}\n{fence}\n"
+def _losses(plan: Plan, part: Fitted) -> Iterator[Notice]:
+    if part.state != "sent":
+        yield cut_notice(plan, part)
+    if part.sent and (found := masked(part.sent.text)):
+        yield Notice("masked", f"{part.attachment.label}: {found}", "info")

@@ -10,11 +10,11 @@ from ampersat import tokens
 from ampersat.backends.interface import Model
 from ampersat.chat.file import Chat
 from ampersat.context.kind import Reading
+from ampersat.errors import RefusedError
 from ampersat.notice import Span
 from ampersat.prompt.budget.fit import Fit, Fitted, fit
 from ampersat.prompt.budget.stages import FittedTurn
-from ampersat.prompt.gather.mentions import resolve
-from ampersat.prompt.snapshot import OldMention, Snapshot
+from ampersat.prompt.snapshot import OldMention, Snapshot, resolve
 from ampersat.store.records import State
 
 _TOOL_RESULT_TOKENS = 2000
@@ -110,10 +110,11 @@ class Plan:
             yield from ((kept, old) for old in kept.past.mentions if old.span[0] <= end and start <= old.span[1])
 
 
-def plan(snapshot: Snapshot) -> Plan:
+def plan(snapshot: Snapshot, budget: int | None = None) -> Plan:
+    """Fits a Snapshot to its budget, which by default follows from the model's window. It reads nothing."""
     model, draft = snapshot.model, snapshot.chat.draft
     ceiling = min(model.window - model.max_output, snapshot.settings.budget or model.window)
-    budget = min(model.window * 7 // 10, ceiling)
+    budget = budget or min(model.window * 7 // 10, ceiling)
     spare_for_tools = max(0, min(_TOOL_RESULT_TOKENS, budget // 8) - (ceiling - budget)) if snapshot.tools else 0
     resolved = list(resolve(draft.body.mentions, snapshot.readings))
     readings = [*(reading for _, reading in resolved), *snapshot.given]
@@ -125,3 +126,12 @@ def plan(snapshot: Snapshot) -> Plan:
     )
     given = tuple(part for parts in fitted.mentions[len(resolved) :] for part in parts)
     return Plan(snapshot, budget, ceiling, room, fitted, mentions, given)
+
+
+def checked_plan(snapshot: Snapshot, budget: int | None = None) -> Plan:
+    """Like `plan`, but raises RefusedError if the settings, the redaction hook or the chat's format forbid going on."""
+    notices = (*snapshot.chat.faults(), *snapshot.notices, *snapshot.history.notices, *snapshot.automatic.notices)
+    for notice in (*notices, *(notice for reading in snapshot.readings.values() for notice in reading.notices)):
+        if notice.severity == "error":
+            raise RefusedError(notice.message)
+    return plan(snapshot, budget)

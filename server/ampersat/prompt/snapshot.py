@@ -1,11 +1,12 @@
 """Everything that was read for one chat. A Plan is a pure function of it."""
 
-from collections.abc import Callable, Hashable, Mapping
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import TypeVar, cast
 
 from ampersat.backends.interface import Model, ToolSpec
 from ampersat.chat.file import MAX_CHARACTERS, Chat, Turn
+from ampersat.chat.mentions import Mention
 from ampersat.context.kind import Reading
 from ampersat.context.source import Piece
 from ampersat.notice import Notice, Span
@@ -108,3 +109,13 @@ class Snapshot:
     def too_long(self) -> bool:
         """Then nothing was read."""
         return len(self.chat.text) > MAX_CHARACTERS
+
+
+def resolve(mentions: Iterable[Mention], readings: Mapping[str, Reading]) -> Iterator[tuple[Mention, Reading]]:
+    """The mentions that stand, each with its reading. An `@` inside a longer mention starts none."""
+    end = 0
+    for mention in mentions:
+        reading = readings.get(mention.typed) or Reading(mention.likeliest.length, "pending")
+        if mention.start >= end and reading.state != "text":
+            end = mention.start + reading.length
+            yield mention, reading

@@ -12,14 +12,15 @@ import msgspec
 
 from ampersat.decoding import decode, with_line_feeds
 from ampersat.errors import BinaryError, SettingsError
-from ampersat.notice import Notice
+from ampersat.notice import Notice, Span
 from ampersat.settings.home import config_file
 from ampersat.settings.provider import STARTER_MODEL, Api, MentionStyle, Provider
-from ampersat.settings.schema import SOURCES, Privacy, RecordLimits, Settings
+from ampersat.settings.schema import Privacy, RecordLimits, Settings
+from ampersat.settings.sources import SOURCE_NAMES
 
 FRONT_MATTER_KEYS = ("model", "agent", "budget", "mention_style", "mention_limit", "sources", "exclude")
 SHARED_KEYS = (*FRONT_MATTER_KEYS, "automatic_limit", "tools", "web", "privacy")
-_CHOICES = {"mention_style": get_args(MentionStyle), "sources": SOURCES, "api": get_args(Api)}
+_CHOICES = {"mention_style": get_args(MentionStyle), "sources": SOURCE_NAMES, "api": get_args(Api)}
 _MAX_BYTES = 1_000_000
 
 Origin = Literal["user", "project", "editor", "front matter", "flags"]
@@ -30,10 +31,23 @@ class Layer:
     origin: Origin
     values: Mapping[str, Any] = field(default_factory=dict)
     file: Path | None = None
+    span: Span | None = None
+    """Where the layer is written in the chat, if it is front matter."""
 
     @property
     def name(self) -> str:
         return str(self.file) if self.file else {"editor": "the editor's settings"}.get(self.origin, self.origin)
+
+    def notice(self, message: str) -> Notice:
+        return Notice("settings", f"{self.name}: {message}", span=self.span)
+
+
+class LayerError(SettingsError):
+    """A layer gives a setting a wrong value."""
+
+    def __init__(self, layer: Layer, message: str) -> None:
+        super().__init__(f"{layer.name}: {message}")
+        self.span = layer.span
 
 
 @dataclass(frozen=True)
@@ -109,7 +123,7 @@ def _checked(layer: Layer, notices: list[Notice]) -> dict[str, Any]:
             advice = f"did you mean {near[0]}?" if near else "it is ignored"
             if not near and prefix and key in Settings.__struct_fields__:
                 advice = "move it above the first [table]"
-            notices.append(Notice("settings", f"{layer.name}: {prefix}{key} is not a setting; {advice}"))
+            notices.append(layer.notice(f"{prefix}{key} is not a setting; {advice}"))
         return {key: value for key, value in table.items() if key in names and value is not None}
 
     values: dict[str, Any] = known(layer.values, Settings.__struct_fields__)
@@ -122,9 +136,9 @@ def _checked(layer: Layer, notices: list[Notice]) -> dict[str, Any]:
     try:
         model = msgspec.convert(values, Settings).model
     except msgspec.ValidationError as error:
-        raise SettingsError(f"{layer.name}: {_plainly(str(error))}") from None
+        raise LayerError(layer, _plainly(str(error))) from None
     if model is not None and not re.fullmatch(r"[^/\s]+/\S.*", model):
-        raise SettingsError(f'{layer.name}: model "{model}" needs its provider, as in "ollama/{model}"')
+        raise LayerError(layer, f'model "{model}" needs its provider, as in "ollama/{model}"')
     return values
 
 
@@ -150,7 +164,7 @@ def _permitted(
     """What a layer that may have come with a cloned project is allowed to change."""
 
     def ignore(what: str, remedy: str = "set it in") -> None:
-        notices.append(Notice("settings", f"{layer.name}: {what} is ignored here; {remedy} {config_file()}"))
+        notices.append(layer.notice(f"{what} is ignored here; {remedy} {config_file()}"))
 
     permitted: dict[str, Any] = {}
     for key, value in given.items():

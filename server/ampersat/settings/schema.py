@@ -1,15 +1,17 @@
 """Every setting, with its type, default and meaning. The settings reference is made from this."""
 
-from typing import Annotated, Literal, get_args
+from typing import TYPE_CHECKING, Annotated, Literal
 
 from msgspec import Meta, Struct
 
 from ampersat.settings.provider import MentionStyle, Provider
+from ampersat.settings.sources import SOURCE_NAMES
 
-SourceName = Literal[
-    "rules", "memory", "search", "vectors", "graph", "codemap", "environment", "open_files", "recent_edits"
-]
-SOURCES: tuple[SourceName, ...] = get_args(SourceName)
+if TYPE_CHECKING:
+    SourceName = str
+else:
+    # msgspec checks a name against the list, which mypy cannot read as a type.
+    SourceName = Literal[SOURCE_NAMES]
 Texts = tuple[str, ...]
 
 
@@ -34,7 +36,7 @@ class Settings(Struct, frozen=True):
     )
     mention_style: Annotated[MentionStyle, Meta(description="The form in which mentions are sent.")] = "inline"
     mention_limit: Annotated[int, Meta(ge=100, description="The most tokens that one mention sends.")] = 30_000
-    sources: Annotated[tuple[SourceName, ...], Meta(description="The automatic sources; `[]` is none.")] = SOURCES
+    sources: Annotated[tuple[SourceName, ...], Meta(description="The automatic sources; `[]` is none.")] = SOURCE_NAMES
     automatic_limit: Annotated[int, Meta(ge=0, description="The most tokens that they add to a turn.")] = 6000
     exclude: Annotated[Texts, Meta(description="Paths kept out of automatic context, as `.gitignore` patterns.")] = ()
     embeddings: Annotated[str, Meta(description="The model for `vectors`, as `provider/name`.")] = (

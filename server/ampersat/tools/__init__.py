@@ -1,10 +1,10 @@
 """The model's read-only tools. Whatever goes wrong in a call becomes an error result for the model."""
 
-import logging
 from collections.abc import Sequence
 from dataclasses import replace
 
 from ampersat.backends.interface import ToolCall, ToolSpec
+from ampersat.crashes import record_crash
 from ampersat.errors import AmpersatError, DeniedError, HookError, SettingsError
 from ampersat.notice import Notice
 from ampersat.tools import explore, find_symbol, grep, list_dir, read_file, remember, search
@@ -52,9 +52,8 @@ def run(call: ToolCall, context: ToolContext, offered: Sequence[ToolSpec]) -> To
     except OSError as error:
         result = ToolOutput(f"that cannot be read: {error.strerror}", is_error=True)
     except Exception as error:
-        logging.getLogger(__name__).debug("%s failed", call.name, exc_info=True)
-        fault = Notice("tool-failed", f"a fault in Ampersat: {call.name} failed with {error!r}; please report it")
-        result = ToolOutput(f"{call.name} failed; try another tool", is_error=True, notices=(fault,))
+        crash = Notice("tool-failed", record_crash(error, f"running the tool {call.name}"))
+        result = ToolOutput(f"{call.name} failed; try another tool", is_error=True, notices=(crash,))
     if result.paged:
         return result
     return replace(result, text=preview(context, context.scope.workspace.gate.clean(result.text)), paged=True)

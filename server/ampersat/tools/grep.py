@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ampersat.errors import DeniedError, UnreadableError
-from ampersat.privacy.gate import patterns
+from ampersat.gitignore import Patterns
 from ampersat.tools.pattern import clues, compiled
 from ampersat.tools.tool import CallError, Tool, ToolOutput, spec
 from ampersat.tools.tool_context import ToolContext
@@ -63,7 +63,7 @@ def _relpaths(context: ToolContext, path: str) -> list[str]:
     scope.project.paths.wait()
     relpaths = sorted({*scope.project.paths.files(), *map(roots.relpath, more)})
     if is_glob:
-        return list(filter(patterns([path.removeprefix("./")]).match_file, relpaths))
+        return list(filter(Patterns([path.removeprefix("./")]).matches, relpaths))
     starts = tuple(f"{roots.relpath(folder)}/".removesuffix("./") for folder in folders)
     return [relpath for relpath in relpaths if relpath.startswith(starts)]
 

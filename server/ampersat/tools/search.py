@@ -8,9 +8,9 @@ HITS = 6
 
 
 def run(context: ToolContext, query: str) -> ToolOutput:
-    from ampersat.context.sources.search import ranked
+    from ampersat.context.retrieval.search import search
 
-    found = [hit.attachment for hit in ranked(query, context.scope, HITS)]
+    found = [hit.attachment for hit in search(query, context.scope, HITS)[0]]
     room = min(context.room, PREVIEW_TOKENS) // max(len(found), 1)
     passages = (passage(context, hit.path, *hit.lines, room) for hit in found if hit.path and hit.lines)
     return ToolOutput("\n\n".join(filter(None, passages)) or "Nothing was found; try other words, or grep.")

@@ -2,7 +2,6 @@
 
 import pytest
 
-from ampersat.backends import request as formats
 from ampersat.backends.interface import (
     Finished,
     Opaque,
@@ -14,6 +13,7 @@ from ampersat.backends.interface import (
     ToolSpec,
     Usage,
 )
+from ampersat.backends.request import request_body
 from tests.backends.streams import block, completed, delta, ending, item, reply
 from tests.support.wire import Played, asking, assistant, hear, model_for, ndjson, only, sse, words
 
@@ -28,7 +28,7 @@ def round_trip(wire, api, stream):
     events = hear(wire.model(api))
     results = RequestMessage("tool", tuple(ToolResult(call.id, call.name, "found") for call in only(ToolCall, events)))
     said = assistant(*only(Text | ToolCall | Opaque, events))
-    return events, formats.body(wire.model(api), asking("Look", said, results, tools=TOOLS))
+    return events, request_body(wire.model(api), asking("Look", said, results, tools=TOOLS))
 
 
 def piece(arguments, name=None, **fields):
@@ -95,7 +95,7 @@ def test_broken_arguments_are_flagged_and_never_sent_back(wire, arguments, finis
 
 def test_kimi_gets_reasoning_with_every_call():
     thought = Opaque("chat-completions", {"message": {"reasoning_content": "Hm."}, "calls": {}})
-    sent = formats.body(model_for("kimi/kimi-k3"), asking(assistant(CALLS[0]), assistant(thought, CALLS[1])))
+    sent = request_body(model_for("kimi/kimi-k3"), asking(assistant(CALLS[0]), assistant(thought, CALLS[1])))
     assert [message.get("reasoning_content") for message in sent["messages"]] == [None, " ", "Hm."]
 
 

@@ -5,13 +5,12 @@ import time
 
 import pytest
 
-from ampersat.backends import request as formats
 from ampersat.backends.http.error_responses import provider_error
-from ampersat.backends.interface import Progress
-from ampersat.backends.retry import RETRIES, stream_with_retries
+from ampersat.backends.retry import RETRIES
 from ampersat.errors import ModelError, WindowError
+from ampersat.progress import Progress
 from tests.backends.streams import reply
-from tests.support.wire import Played, asking, hear, model_for, only, words
+from tests.support.wire import Played, asking, client, hear, model_for, only, words
 
 FINE = Played(reply("chat-completions", "Fine"))
 
@@ -21,7 +20,7 @@ def error(message, **more):
 
 
 def judged(answer, status, headers=None):
-    return provider_error(model_for(base_url="http://127.0.0.1/v1"), answer, status, headers)
+    return provider_error(client().keys, model_for(base_url="http://127.0.0.1/v1"), answer, status, headers)
 
 
 @pytest.mark.parametrize("status", [408, 409, 429, 500, 502, 503, 529])
@@ -100,12 +99,12 @@ def test_a_very_long_wait_is_reported_and_not_sat_out(wire):
 
 async def test_a_wait_is_as_long_as_asked_and_can_be_cancelled(wire):
     wire.script = [Played(error("Slow down"), 429, {"Retry-After": "100"}), FINE]
-    events = stream_with_retries(wire.model(), asking())
+    events = client().stream(wire.model(), asking())
     assert "in 100.0 s" in (await anext(events)).message
     with pytest.raises(TimeoutError):
         await asyncio.wait_for(anext(events), 0.2)
     assert len(wire.posts) == 1
-    await formats.close()
+    await client().close()
 
 
 @pytest.mark.parametrize(

@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from ampersat.backends.formats.think_tags import split_reasoning
-from ampersat.backends.http import event_stream as splitter
+from ampersat.backends.http import event_stream
 from ampersat.backends.http.event_stream import DONE, EventParser
 from ampersat.backends.interface import Finished, Reasoning, Text
 from tests.support.wire import words
@@ -69,7 +69,7 @@ def test_a_broken_event_is_not_passed_over():
 
 
 def test_a_line_that_never_ends_is_refused(monkeypatch):
-    monkeypatch.setattr(splitter, "MAX_BYTES", 1000)
+    monkeypatch.setattr(event_stream, "MAX_BYTES", 1000)
     with pytest.raises(ValueError, match="an event of over"):
         split([b"x" * 600, b"x" * 600])
 

@@ -5,17 +5,15 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ampersat.backends import request as formats
 from ampersat.backends.interface import Usage
-from ampersat.backends.models import calibration
-from ampersat.backends.models import discovery_cache as offers
-from ampersat.backends.models.describe import choices, describe
+from ampersat.backends.models import calibration, discovery_cache
 from ampersat.backends.models.prices import dollars, price
 from ampersat.backends.providers import BUILT_IN, resolve
+from ampersat.backends.request import request_body
 from ampersat.errors import SettingsError
 from ampersat.settings.provider import STARTER_MODEL
 from ampersat.settings.schema import Settings
-from tests.support.wire import Played, asking, model_for, settings_for
+from tests.support.wire import Played, asking, client, model_for, settings_for
 
 
 def ollama_shows(most=262_144, parameters="", capabilities=("completion", "tools")):
@@ -25,7 +23,7 @@ def ollama_shows(most=262_144, parameters="", capabilities=("completion", "tools
 
 @pytest.fixture
 def forgetful(monkeypatch):
-    monkeypatch.setattr(offers, "NEAR_SECONDS", 0)
+    monkeypatch.setattr(discovery_cache, "NEAR_SECONDS", 0)
 
 
 def test_the_window_is_the_setting_then_the_server_then_the_table_then_assumed(wire):
@@ -75,7 +73,7 @@ def test_a_senseless_answer_is_no_answer(wire, page):
 def test_ollama_is_sent_the_window_that_the_budget_follows(wire, shown, own, window):
     wire.pages["/api/show"] = shown
     model = wire.model("ollama", online=True, **own)
-    assert model.window == window == formats.body(model, asking())["options"]["num_ctx"]
+    assert model.window == window == request_body(model, asking())["options"]["num_ctx"]
 
 
 def test_ollama_behind_chat_completions_is_known_to_cut_silently(wire):
@@ -84,7 +82,7 @@ def test_ollama_behind_chat_completions_is_known_to_cut_silently(wire):
 
 
 def test_a_server_is_asked_once_and_never_when_offline(wire, monkeypatch):
-    monkeypatch.setattr(offers, "NEAR_SECONDS", 1000)
+    monkeypatch.setattr(discovery_cache, "NEAR_SECONDS", 1000)
     wire.pages["/v1/models"] = Played(status=503)
     wire.model()
     assert not wire.questions
@@ -112,13 +110,13 @@ def test_with_no_model_chosen_a_running_ollama_is_used_but_never_its_cloud(wire,
     monkeypatch.setenv("OLLAMA_HOST", wire.url)
     cloud = [{"name": "big:cloud"}, {"name": "alias", "remote_host": "https://example.invalid"}]
     wire.pages["/api/tags"] = {"models": [*cloud, {"name": "minilm", "details": {"family": "bert"}}]}
-    assert describe(Settings(), online=True).id == STARTER_MODEL
+    assert client().describe(Settings(), online=True).id == STARTER_MODEL
     wire.pages["/api/tags"]["models"] += [{"name": "newest:latest"}, {"name": "loaded:8b"}]
-    assert describe(Settings(), online=True).id == "ollama/newest"
+    assert client().describe(Settings(), online=True).id == "ollama/newest"
     wire.pages["/api/ps"] = {"models": [{"name": "loaded:8b"}]}
-    assert describe(Settings(), online=True).id == "ollama/loaded:8b"
+    assert client().describe(Settings(), online=True).id == "ollama/loaded:8b"
     wire.pages["/api/ps"] = Played(status=503)
-    assert describe(Settings(), online=True).id == STARTER_MODEL
+    assert client().describe(Settings(), online=True).id == STARTER_MODEL
 
 
 @pytest.mark.parametrize(
@@ -137,7 +135,9 @@ def test_ollama_host_is_read_as_ollama_reads_it(monkeypatch, host, address):
 
 
 def test_a_built_in_provider_needs_only_its_name():
-    assert [describe(Settings(model=f"{name}/x"), online=False).provider for name in BUILT_IN] == list(BUILT_IN)
+    assert [client().describe(Settings(model=f"{name}/x"), online=False).provider for name in BUILT_IN] == list(
+        BUILT_IN
+    )
 
 
 @pytest.mark.parametrize(
@@ -152,14 +152,16 @@ def test_a_built_in_provider_needs_only_its_name():
 )
 def test_a_provider_that_cannot_work_says_what_it_needs(settings, remedy):
     with pytest.raises(SettingsError, match=remedy):
-        describe(settings, online=False)
+        client().describe(settings, online=False)
 
 
-def test_front_matter_is_offered_the_models_that_it_may_name(wire):
+def test_front_matter_is_offered_the_models_that_it_may_name(sandbox, wire):
     wire.pages["/v1/models"] = {"data": [{"id": "coder", "max_model_len": 32_000}, {"id": "text-embedding"}]}
-    offered = dict(choices(settings_for(base_url=f"{wire.url}/v1")))
+    sandbox.settings(model="test/smol", provider={"base_url": f"{wire.url}/v1"})
+    offered = dict(client().choices())
     assert list(offered) == ["test/smol", "test/coder", STARTER_MODEL] and offered["test/coder"] == "32k window"
-    assert "kimi/kimi-k3" in dict(choices(Settings(model="kimi/other")))
+    sandbox.settings(model="kimi/other")
+    assert "kimi/kimi-k3" in dict(client().choices())
 
 
 def test_counts_are_corrected_for_each_model_and_large_requests_weigh_most(wire):
@@ -227,11 +229,15 @@ def test_dollars_never_round_a_cost_to_nothing():
 def test_describing_a_local_model_loads_nothing_heavy():
     code = """
 import sys
-from ampersat.backends import formats, interface, models, prices
+from ampersat.backends import interface
+from ampersat.backends.client import ModelClient
+from ampersat.backends.models import prices
+from ampersat.backends.request import request_body
 from ampersat.settings.schema import Provider, Settings
 for name in ("own/x", "local/any/model"):
-    model = models.describe(Settings(name, providers={"own": Provider(base_url="http://127.0.0.1/v1")}), online=False)
-    prices.price(model, interface.Usage(1, 1)), formats.body(model, interface.Request("", ()))
+    settings = Settings(name, providers={"own": Provider(base_url="http://127.0.0.1/v1")})
+    model = ModelClient().describe(settings, online=False)
+    prices.price(model, interface.Usage(1, 1)), request_body(model, interface.Request("", ()))
 print(*{"genai_prices", "httpx", "httpx2", "mistralrs", "PIL"} & sys.modules.keys())
 """
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "\n"

@@ -1,15 +1,13 @@
+from dataclasses import replace
+
 import pytest
 
 from ampersat.chat.mentions import mention_at
 from ampersat.context.completion.files import complete_file
 from ampersat.context.mentions import directory
-from ampersat.project.project import Project
-from ampersat.project.scope import Scope
 from ampersat.prompt.gather.mentions import read_mention
 from ampersat.store.chats import new_chat
 from ampersat.workspace.buffers import Buffer
-from ampersat.workspace.files import Workspace
-from ampersat.workspace.roots import Roots
 from tests.support.sandbox import conversation
 
 CODE = "class Session:\n    def refresh(self):\n        pass\n\n\ndef parse():\n    pass\n"
@@ -79,10 +77,9 @@ def test_every_offer_reads_back(sandbox, name):
 
 def test_several_roots_insert_different_mentions(sandbox):
     sandbox.write({"api/README.md": "", "web/README.md": "", "api/src/a.py": "", "web/src/b.js": ""})
-    lone = sandbox.scope()
-    project = Project(sandbox.root / "api", Workspace(Roots([sandbox.root / "api", sandbox.root / "web"])))
-    sandbox.projects.append(project)
-    scope = Scope(project, lone.settings, lone.model, lone.chat)
+    app = sandbox.app()
+    app.set_folders([sandbox.root / "api", sandbox.root / "web"])
+    scope = replace(sandbox.scope(), project=app.current_project())
     assert offered("read", scope) == ["@api/README.md", "@web/README.md"]
     assert offered("src/", scope) == ["@api/src/a.py", "@web/src/b.js"]
     assert offered("src", scope, directory.complete) == ["@:api/src/", "@:web/src/"]

@@ -5,7 +5,6 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from ampersat.project.project import Project
 from ampersat.prompt.cutting import Rendering, cut
 from ampersat.workspace.buffers import Buffer, Problem, Selection
 from tests.support.reading import complaint, offered, open_buffer, read, sent
@@ -21,7 +20,7 @@ def repository(sandbox):
 
 
 def scope_at(sandbox, folder):
-    project = Project(folder)
+    project = sandbox.project(folder)
     return replace(sandbox.scope(), project=project, settings=project.configure().settings)
 
 

@@ -5,8 +5,10 @@ import pytest
 from ampersat.chat.mentions import mention_at
 from ampersat.code.definitions import look_up, named, outline_of
 from ampersat.code.usages import MAX_FILES_READ
+from ampersat.context.completion.symbols import complete_symbol
 from ampersat.context.mentions import kind_of
-from ampersat.context.mentions.symbol import MAX_USAGES, offers
+from ampersat.context.mentions.symbol import MAX_USAGES
+from ampersat.project.read_mode import ReadMode
 from ampersat.workspace.buffers import Buffer
 from tests.index.symbols.test_parsing import DEFINED, ROUNDING, text_of
 
@@ -36,7 +38,7 @@ def labels(reading):
 
 def offered(typed, scope):
     scope.project.catalog.wait()
-    return [offer.text for offer in offers(typed, scope, 20)]
+    return [offer.text for offer in complete_symbol(typed, scope, 20)]
 
 
 def edit(scope, name, text):
@@ -73,7 +75,7 @@ def test_usages_follow_the_definition_and_leave_out_prose_imports_and_namesakes(
     assert labels(reading) == ["auth.py:10-11", "view.py:5-7"]
     assert dict(reading.attachments[0].attributes) == {"name": "get_user", "usages": "1 shown of 1 in 1 file"}
     assert dict(reading.attachments[1].attributes) == {"in": "show"}
-    assert (reading.location.path.name, reading.place.line) == ("auth.py", 10)
+    assert (reading.location.path.name, reading.location.line) == ("auth.py", 10)
 
 
 def test_a_call_on_a_value_of_unknown_type_comes_last_and_says_so(sandbox):
@@ -195,11 +197,11 @@ def test_unsaved_buffers_stand_in_for_their_files(sandbox):
 
 def test_it_is_pending_until_the_index_is_built_and_the_popup_still_answers(sandbox):
     sandbox.write({"auth.py": AUTH})
-    scope = sandbox.scope(settling=False)
+    scope = sandbox.scope(mode=ReadMode.TYPING)
     edit(scope, "open.py", "def get_open(): ...\n")
     assert read("@#get_user", scope).state == "pending"
-    assert [offer.text for offer in offers("get", scope, 5)] == ["@#get_open"]
-    assert read("@#get_user", replace(scope, settling=True)).state == "read"
+    assert [offer.text for offer in complete_symbol("get", scope, 5)] == ["@#get_open"]
+    assert read("@#get_user", replace(scope, mode=ReadMode.EXPLAIN)).state == "read"
 
 
 @pytest.mark.parametrize("is_open", [False, True])
@@ -221,7 +223,7 @@ def test_a_file_that_is_denied_later_leaves_the_popup_before_the_index_knows(san
     assert offered("getus", scope) == ["@#get_user"]
     sandbox.write({".ampersatignore": "auth.py\n"})
     scope.project.configure()
-    assert offers("getus", replace(scope, settling=False), 5) == []
+    assert complete_symbol("getus", replace(scope, mode=ReadMode.TYPING), 5) == []
 
 
 @pytest.mark.parametrize(

@@ -4,7 +4,8 @@ import time
 import pytest
 
 from ampersat.chat.file import parse
-from ampersat.context.mentions.terminal import lacks_output, piped
+from ampersat.context.mentions.terminal import lacks_output
+from ampersat.context.piped_input import piped
 from ampersat.errors import BinaryError
 from ampersat.store import terminal_logs
 from ampersat.workspace.buffers import CommandRun

@@ -2,13 +2,15 @@ import contextlib
 import gzip
 import socket
 import threading
+from dataclasses import replace
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
 from ampersat.context.mentions.url import fetch_now
 from ampersat.errors import DeniedError
-from ampersat.readers.web import fetch as web
+from ampersat.project.read_mode import ReadMode
+from ampersat.readers.web import fetch
 from ampersat.readers.web.html_content import as_markdown
 from tests.support.pdf import pdf
 from tests.support.reading import complaint, offered, read, sent
@@ -82,7 +84,7 @@ def site():
 
 @pytest.fixture
 def sending(sandbox):
-    return sandbox.scope(sending=True)
+    return sandbox.scope(mode=ReadMode.SEND)
 
 
 def test_a_page_is_its_main_content_with_its_code():
@@ -117,17 +119,19 @@ def test_a_page_is_fetched_only_at_send(sandbox, site, sending):
 def test_what_was_fetched_to_look_at_is_what_is_sent(sandbox, site, sending):
     mention = site.serve("/a", "first")
     (url,) = read(sandbox.scope(), mention).notices[0].fixes[0].arguments
-    fetch_now(url, sending.settings)
+    fetch_now(sending.project, url, sending.settings)
     site.serve("/a", "second")
-    assert sent(sandbox.scope(), mention) == sent(sending, mention) == "first\n" and site.asked == ["/a"]
+    assert sent(replace(sending, mode=ReadMode.TYPING), mention) == sent(
+        sending, mention
+    ) == "first\n" and site.asked == ["/a"]
 
 
 def test_the_web_can_be_turned_off(sandbox, site):
     sandbox.settings(web=False)
-    scope = sandbox.scope(sending=True)
+    scope = sandbox.scope(mode=ReadMode.SEND)
     assert "web = false" in complaint(scope, site.serve("/a", "words"))
     with pytest.raises(DeniedError):
-        fetch_now(f"{site.url}/a", scope.settings)
+        fetch_now(scope.project, f"{site.url}/a", scope.settings)
     assert site.asked == []
 
 
@@ -144,7 +148,7 @@ def test_redirects_are_followed_up_to_a_limit(site, sending):
     reading = read(sending, site.serve("/start", "", status=302, Location="/end"))
     assert dict(reading.attachments[0].attributes) == {"url": f"{site.url}/end"}
     assert "redirects more than" in complaint(sending, site.serve("/loop", "", status=301, Location="/loop"))
-    assert site.asked.count("/loop") == web.MAX_REDIRECTS + 1
+    assert site.asked.count("/loop") == fetch.MAX_REDIRECTS + 1
     assert "only http" in complaint(sending, site.serve("/file", "", status=302, Location="file:///nothing"))
 
 
@@ -154,18 +158,18 @@ def test_a_public_address_may_not_redirect_to_a_private_one(site, answers):
     site.serve("/start", "", status=302, Location="/inside")
     remaining = iter(answers)
     with pytest.raises(DeniedError, match="which is private"):
-        web.fetch(f"{site.url}/start", resolver=lambda host: [next(remaining)])
+        fetch.fetch(f"{site.url}/start", resolver=lambda host: [next(remaining)])
     assert site.asked == ["/start"]
 
 
 def test_size_is_limited_after_decompression(site, sending):
     packed = gzip.compress(b"a line of words\n" * 1_000_000)
     reading = read(sending, site.serve("/big", packed, **{"Content-Encoding": "gzip"}))
-    assert len(reading.attachments[0].text) < web.MAX_BYTES + 100 and reading.notices[0].code == "cut"
+    assert len(reading.attachments[0].text) < fetch.MAX_BYTES + 100 and reading.notices[0].code == "cut"
 
 
 def test_time_is_limited_though_bytes_keep_coming(site, sending, monkeypatch):
-    monkeypatch.setattr(web, "MAX_SECONDS", 0.5)
+    monkeypatch.setattr(fetch, "MAX_SECONDS", 0.5)
     assert "did not arrive within" in complaint(sending, site.serve("/slow", None))
 
 

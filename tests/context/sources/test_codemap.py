@@ -1,6 +1,7 @@
 from ampersat import tokens
 from ampersat.context.source import Question
 from ampersat.context.sources.codemap import MAX_TOKENS, find
+from ampersat.project.read_mode import ReadMode
 
 CORE = "class Ledger(Base):\n    def post(self, entry): ...\n    def _check(self): ...\n\ndef open_ledger(path): ...\n"
 
@@ -45,5 +46,5 @@ def test_it_follows_edits(sandbox):
 
 def test_it_is_pending_at_first_and_empty_without_code(sandbox):
     sandbox.write({"README.md": "# Notes\n"})
-    assert find(Question(sandbox.scope(settling=False), "")).pending
+    assert find(Question(sandbox.scope(mode=ReadMode.TYPING), "")).pending
     assert find(Question(sandbox.scope(), "")).pieces == ()

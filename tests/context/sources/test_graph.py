@@ -3,6 +3,7 @@ import pytest
 from ampersat import tokens
 from ampersat.context.source import Question
 from ampersat.context.sources.graph import MAX_TOKENS, find
+from ampersat.project.read_mode import ReadMode
 from tests.context.mentions.test_symbol import edit, read
 
 SHOP = {
@@ -178,6 +179,6 @@ def test_it_stays_small_and_survives_circular_inheritance(sandbox):
 
 
 def test_it_is_pending_only_if_there_is_something_to_look_up(sandbox):
-    scope = sandbox.scope(settling=False)
+    scope = sandbox.scope(mode=ReadMode.TYPING)
     assert found(scope, "what is get_user?").pending
     assert not found(scope, "hello").pending

@@ -2,12 +2,11 @@ from dataclasses import replace
 
 import pytest
 
-from ampersat.context.rules.agents import system_prompt
+from ampersat.context.rules.agents import agent_prompt
 from ampersat.context.rules.effects import effects
 from ampersat.context.source import Question
 from ampersat.context.sources.rules import find
 from ampersat.errors import SettingsError
-from ampersat.project.project import Project
 from tests.support.reading import open_buffer, read
 from tests.support.sandbox import conversation
 
@@ -141,7 +140,7 @@ def test_a_folder_opened_inside_a_repository_has_the_instructions_above_it(sandb
     sandbox.commit(
         {"AGENTS.md": "TOP", "web/AGENTS.md": "WEB", "api/AGENTS.md": "API", **including("a.md"), "a.md": "A"}
     )
-    asked = Question(replace(sandbox.scope(), project=Project(sandbox.root / "web")), "")
+    asked = Question(replace(sandbox.scope(), project=sandbox.project("web")), "")
     assert texts(asked) == [("instructions", "TOP"), ("instructions", "WEB"), ("included", "A")]
 
 
@@ -176,7 +175,7 @@ def test_an_agent_is_a_system_prompt(sandbox):
 
     def prompt(agent):
         sandbox.settings(agent=agent)
-        return system_prompt(sandbox.scope())
+        return agent_prompt(sandbox.scope())
 
     assert [prompt(name) for name in (None, "Reviewer.md", "tutor")] == [None, "Be harsh.", "Be kind."]
     for name, cause in (("reviwer", "did you mean reviewer"), ("../../README", "no agent"), ("e", "empty")):

@@ -4,14 +4,17 @@ import json
 import pytest
 
 from ampersat import tokens, tools
-from ampersat.backends.interface import Finished, Opaque, Progress, Request, RequestMessage, Text, ToolCall, Usage
-from ampersat.backends.models.describe import describe
+from ampersat.backends.client import ModelClient
+from ampersat.backends.interface import Finished, Opaque, Request, RequestMessage, Text, ToolCall, Usage
 from ampersat.conversation.tool_loop import loop
+from ampersat.conversation.tool_loop.loop import TurnEnded
 from ampersat.conversation.tool_loop.repetition import TextRepeats
 from ampersat.errors import WindowError
 from ampersat.notice import Notice
+from ampersat.progress import Progress
 from ampersat.store.records import ToolExchange
 from tests.support.model_server import Answer, words_in
+from tests.support.wire import client
 
 USAGE = {"prompt_tokens": 1000, "completion_tokens": 10}
 RUT = "I will look at the file once more to be sure. "
@@ -35,11 +38,13 @@ def converse(sandbox):
     sandbox.write({"a.py": "".join(f"value_{n} = {n}\n" for n in range(5000)), "b.py": "b = 1\n"})
 
     async def converse(budget=50_000, offered=None):
-        scope = sandbox.scope(model=describe(sandbox.project().configure().settings, online=False))
+        scope = sandbox.scope(model=client().describe(sandbox.project().configure().settings, online=False))
         request = Request(
             "Be brief.", (RequestMessage("user", (Text("QUESTION"),)),), tools.specs() if offered is None else ()
         )
-        return [event async for event in loop.run_tool_loop(scope, request, budget, frozenset())]
+        events = [event async for event in loop.run_tool_loop(scope, request, budget, frozenset())]
+        await scope.project.models.close()
+        return events
 
     return converse
 
@@ -51,7 +56,7 @@ async def test_each_step_is_shown_counted_and_appended(model, converse):
     assert "".join(event.text for event in of(Text, events)) == "Looking.\n\nDone."
     assert [event.message for event in of(Progress, events)] == ["Listing .", "Looking for b =", "Reading"]
     assert [(e.name, e.is_error) for e in of(ToolExchange, events)] == [("list_dir", 0), ("grep", 0), ("read_file", 1)]
-    assert of(Usage, events) == [Usage(1000, 10)] * 3 and events[-1] == Finished("stop", Usage(3000, 30))
+    assert of(Usage, events) == [Usage(1000, 10)] * 3 and events[-1] == TurnEnded("stop")
     for before, after in itertools.pairwise(model.requests):
         assert after["messages"][: len(before["messages"])] == before["messages"] and after["tools"] == before["tools"]
     assert "{broken" not in json.dumps(model.requests[-1]["messages"][-3])
@@ -60,15 +65,15 @@ async def test_each_step_is_shown_counted_and_appended(model, converse):
 async def test_reasoning_goes_back_in_place_and_one_cache_mark_moves_forward(converse, monkeypatch):
     requests = []
 
-    async def stream(_, request):
+    async def stream(_client, _model, request):
         requests.append(request)
         if len(requests) < 4:
             yield Opaque("anthropic", len(requests))
             yield ToolCall("id", "read_file", {"path": "a.py", "end_line": len(requests)})
         yield Finished("stop")
 
-    monkeypatch.setattr(loop, "stream_with_retries", stream)
-    assert (await converse())[-1] == Finished("stop", None)
+    monkeypatch.setattr(ModelClient, "stream", stream)
+    assert (await converse())[-1] == TurnEnded("stop")
     for request in requests[1:]:
         parts = [part for message in request.messages for part in message.parts]
         assert [part for part in parts if getattr(part, "cache", False)] == parts[-1:]
@@ -82,7 +87,7 @@ async def test_no_request_outgrows_the_budget(model, converse, budget):
         for step in range(20)
     ]
     events = await converse(budget)
-    assert len(model.requests) > 1 and "context is full" in said(events, "stopped")
+    assert len(model.requests) > 1 and "context is full" in events[-1].stopped
     assert max(tokens.count(words_in(r) + json.dumps(r["tools"])) for r in model.requests) <= budget
 
 
@@ -90,7 +95,7 @@ async def test_a_cycle_of_calls_gets_one_warning_and_then_a_stop(model, converse
     model.answers = [calling("read_file", path="b.py"), calling("list_dir", path=".")] * 10
     events = await converse()
     assert len(model.requests) == 6 and model.last.count("you will be stopped") == 1
-    assert "repeating a tool call" in said(events, "stopped") and events[-1].reason == "length"
+    assert "repeating a tool call" in events[-1].stopped and events[-1].reason == "length"
 
 
 async def test_a_model_that_heeds_the_warning_finishes(model, converse):
@@ -103,7 +108,7 @@ async def test_repeating_text_is_cut_short_warned_and_stopped_even_without_tools
     model.usual = Answer((RUT,) * 500)
     events = await converse(offered=False)
     assert len(model.requests) == 2 and "You are repeating yourself" in model.last
-    assert len(of(Text, events)) < 100 and "repeating its text" in said(events, "stopped")
+    assert len(of(Text, events)) < 100 and "repeating its text" in events[-1].stopped
 
 
 @pytest.mark.parametrize(
@@ -129,27 +134,27 @@ async def test_the_last_step_is_announced_and_kept_to(sandbox, model, converse, 
     model.answers = [calling("read_file", path="a.py", end_line=n) for n in range(1, 3 if obeys else 9)]
     events = await converse()
     assert len(model.requests) == 3 and model.last.count("Answer now") == 1
-    assert "max_steps" in said(events, "limit" if obeys else "stopped")
+    assert "max_steps" in (said(events, "limit") if obeys else events[-1].stopped)
 
 
 async def test_spending_is_capped(sandbox, model, converse):
     priced = {"base_url": f"{model.url}/v1", "api": "chat-completions", "input_price": 1000, "output_price": 0}
     sandbox.settings(provider=priced, max_turn_price=3.5)
     model.answers = [calling("read_file", path="a.py", end_line=n) for n in range(1, 9)]
-    assert "spending cap of $3.50" in said(await converse(), "stopped") and len(model.requests) == 4
+    assert "spending cap of $3.50" in (await converse())[-1].stopped and len(model.requests) == 4
 
 
 async def test_a_call_is_not_run_when_no_tools_were_offered(model, converse):
     model.answers = [calling("read_file", path="b.py")]
     events = await converse(offered=False)
-    assert not of(ToolExchange, events) and "given none" in said(events, "stopped")
+    assert not of(ToolExchange, events) and "given none" in events[-1].stopped
 
 
 async def test_an_overflow_is_the_callers_at_first_and_a_stop_later(model, converse):
     model.answers = [TOO_LONG, calling("read_file", path="b.py"), TOO_LONG]
     with pytest.raises(WindowError):
         await converse()
-    assert "context is full" in said(await converse(), "stopped")
+    assert "context is full" in (await converse())[-1].stopped
 
 
 async def test_masks_are_reported(sandbox, model, converse):
@@ -169,7 +174,9 @@ async def test_a_helper_starts_fresh_only_reads_reports_briefly_and_is_counted(m
     (exchange,) = of(ToolExchange, events)
     assert 1000 < tokens.count(exchange.result) <= 2000 and tokens.OMISSION.search(exchange.result)
     assert "b = 1" not in model.last and of(Text, events) == [Text("Done.")]
-    assert Progress("Helper: Reading b.py", lasting=True) in events and events[-1].usage == Usage(6000, 60)
+    assert Progress("Helper: Reading b.py", lasting=True) in events and sum(of(Usage, events), Usage()) == Usage(
+        6000, 60
+    )
 
 
 async def test_a_helper_shares_the_steps_and_leaves_the_last_to_the_turn(sandbox, model, converse):

@@ -61,8 +61,8 @@ async def test_a_run_can_be_ended_with_all_that_it_started(sandbox, editor):
 
 def test_a_run_ends_when_the_server_is_killed(sandbox):
     script = (
-        "import pathlib, sys, threading; from ampersat.context import project, running;"
-        "running.run_line(project.Project(pathlib.Path.cwd()), sys.argv[1], threading.Event())"
+        "import sys, threading; from ampersat.app import App; from ampersat.readers.terminal.running import run_line;"
+        "run_line(App().current_project(), sys.argv[1], threading.Event())"
     )
     with subprocess.Popen([sys.executable, "-c", script, WAITING], cwd=sandbox.root) as server:
         process = eventually(lambda: sleeper(sandbox))

@@ -5,7 +5,7 @@ from lsprotocol import types
 
 from ampersat.context.completion.option_help import VALUES
 from ampersat.settings.provider import MentionStyle
-from ampersat.settings.schema import SOURCES
+from ampersat.settings.sources import SOURCE_NAMES
 from tests.support.editor import running_editor, soon
 from tests.support.sandbox import conversation
 
@@ -145,5 +145,5 @@ async def test_commands_keys_and_values_have_hovers(editor):
 def test_every_value_has_its_line_of_help():
     assert {key: tuple(values) for key, values in VALUES.items()} == {
         "mention_style": get_args(MentionStyle),
-        "sources": SOURCES,
+        "sources": SOURCE_NAMES,
     }

@@ -12,7 +12,7 @@ from ampersat.conversation.send import send
 from ampersat.conversation.view import ChatView
 from ampersat.errors import RefusedError
 from ampersat.prompt.explain.items import items
-from ampersat.settings.schema import SOURCES
+from ampersat.settings.sources import SOURCE_NAMES
 from ampersat.workspace.buffers import Buffer
 from tests.support.model_server import Answer, words_in
 from tests.support.sandbox import conversation
@@ -25,7 +25,7 @@ def code(name, lines):
 
 
 class Watched(ChatView):
-    def planned(self, plan):
+    def on_plan(self, plan):
         self.plan = plan
 
 
@@ -52,21 +52,21 @@ def test_a_random_turn_fits_or_is_refused_and_keeps_what_must_stay(sandbox, seed
     project, (text, words, pinned) = sandbox.project(), random_chat(chance)
     opened, content = sandbox.root / "open.txt", code("open", 200)
     project.workspace.editor.put(Buffer(opened.as_uri(), opened, opened.name, content, content))
-    page = Watched(parse(text))
+    view = Watched(parse(text))
     try:
-        asyncio.run(send(project, page))
+        asyncio.run(send(project, view))
     except RefusedError as refusal:
         needed, budget = (int(n.replace(",", "")) for n in re.findall(r"(?:takes|budget is) ([\d,]+)", str(refusal)))
-        assert needed > budget and page.chat.text == text and not sandbox.model.requests
+        assert needed > budget and view.chat.text == text and not sandbox.model.requests
         assert sum(map(tokens.count, [*pinned, *words])) > budget / 2
         return
-    sent, listed = sandbox.model.last, items(page.plan)
-    assert all(tokens.count(words_in(request)) <= page.plan.budget for request in sandbox.model.requests)
-    assert tokens.count(sent) <= page.plan.tokens <= page.plan.budget
+    sent, listed = sandbox.model.last, items(view.plan)
+    assert all(tokens.count(words_in(request)) <= view.plan.budget for request in sandbox.model.requests)
+    assert tokens.count(sent) <= view.plan.tokens <= view.plan.budget
     assert [kept for kept in (*words, *pinned, "Always use tabs.") if kept not in sent] == []
     if any(item.source == "mention" and "over the budget" in item.why for item in listed):
-        assert not [item for item in listed if item.source in set(SOURCES) - {"rules"} and item.tokens]
-    assert [m.body.text for m in page.chat.messages if m.role != "summary"][:-2] == [
+        assert not [item for item in listed if item.source in set(SOURCE_NAMES) - {"rules"} and item.tokens]
+    assert [m.body.text for m in view.chat.messages if m.role != "summary"][:-2] == [
         message.body.text for message in parse(text).messages
     ]
 
@@ -102,8 +102,8 @@ def test_no_compact_refuses_rather_than_shrinks(sandbox):
 
 
 def test_an_overflow_is_fitted_again_once_and_fetches_no_page_twice(sandbox):
-    sandbox.model.pages["/page"] = "text/plain", code("page", 2000)
+    sandbox.model.pages["/view"] = "text/plain", code("view", 2000)
     sandbox.model.answers.append(Answer(status=400, error={"code": "context_length_exceeded", "message": "too long"}))
-    assert "fitted again" in sandbox.send(f"@!{sandbox.model.url}/page").stderr
+    assert "fitted again" in sandbox.send(f"@!{sandbox.model.url}/view").stderr
     first, second = map(words_in, sandbox.model.requests)
-    assert len(second) < len(first) and sandbox.model.fetched.count("/page") == 1
+    assert len(second) < len(first) and sandbox.model.fetched.count("/view") == 1

@@ -3,8 +3,9 @@ import sys
 import pytest
 
 from ampersat.chat.file import parse
+from ampersat.project.read_mode import ReadMode
 from ampersat.prompt.explain.advice import advice
-from ampersat.prompt.gather.gather import Occasion, gather
+from ampersat.prompt.gather.gather import ReadOptions, gather
 from ampersat.prompt.plan import plan
 from ampersat.workspace.buffers import CommandRun
 
@@ -14,7 +15,7 @@ RUNS = [CommandRun("ls", "a.py\n", 0, 2.0), CommandRun("pytest -x", OUTPUT, 1, 1
 
 async def fixed(sandbox, draft):
     """For each hint, the draft after its first fix."""
-    planned = plan(await gather(sandbox.project(), parse(draft), Occasion(settling=True, online=False)))
+    planned = plan(await gather(sandbox.project(), parse(draft), ReadOptions(ReadMode.EXPLAIN)))
     return [draft[: hint.span[0]] + hint.fixes[0].text + draft[hint.span[1] :] for hint in advice(planned, RUNS)]
 
 

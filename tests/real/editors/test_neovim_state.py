@@ -160,7 +160,7 @@ def test_the_copy_that_setup_installed_finds_a_server_that_is_not_on_path(nvim):
     nvim.open("a.py", on_path=False, init="vim.g.ampersat = { winbra = false }")
     nvim.keys(":checkhealth ampersat<CR>")
     nvim.holds("test/scripted has a window of 64,000 tokens")
-    assert "`winbra` is no option" in nvim.text and "ERROR" not in nvim.text
+    assert "`winbra` is not an option" in nvim.text and "ERROR" not in nvim.text
     nvim.keys(":help ampersat-keys<CR>")
     nvim.wait(lambda: nvim.path.name == "ampersat.txt")
 

@@ -11,15 +11,14 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import psutil
 import pytest
 
-from ampersat.backends import request as formats
-from ampersat.backends.interface import Progress, Text
-from ampersat.backends.models.describe import describe
+from ampersat.backends.interface import Text
 from ampersat.errors import ModelError, WindowError
+from ampersat.progress import Progress
 from ampersat.settings.provider import STARTER_MODEL
 from ampersat.settings.schema import Settings
 from tests.real.models.servers import EMBEDDED_MODEL, hub_folder
 from tests.support.sandbox import eventually
-from tests.support.wire import asking, assistant, hear, model_for, only, words
+from tests.support.wire import asking, assistant, client, hear, model_for, only, words
 
 QUESTION = "The name of my dog is Biscuit. What is the name of my dog?"
 LONG = "The tide turns twice a day. " * 900
@@ -41,7 +40,7 @@ def workers(parent=None):
 
 
 async def answer(model, request):
-    return [event async for event in formats.stream(model, request)]
+    return [event async for event in client().stream(model, request)]
 
 
 async def stop_at(sign, model, request):
@@ -49,7 +48,7 @@ async def stop_at(sign, model, request):
     seen, reached = [], asyncio.Event()
 
     async def listen():
-        async for event in formats.stream(model, request):
+        async for event in client().stream(model, request):
             seen.append(event)
             if isinstance(event, Progress) and sign in event.message:
                 reached.set()
@@ -66,7 +65,7 @@ async def stop_at(sign, model, request):
 def test_with_no_settings_the_starter_model_says_what_it_is(monkeypatch, tmp_path):
     monkeypatch.setenv("PATH", "")
     monkeypatch.setattr("huggingface_hub.constants.HF_HUB_CACHE", str(tmp_path))
-    model = describe(Settings(), online=True)
+    model = client().describe(Settings(), online=True)
     assert (model.id, model.embedded, model.tools) == (STARTER_MODEL, True, False) and not workers()
     assert all(part in model.caveat for part in ("starter model", "s to read", "727 MB", "ampersat setup model"))
 
@@ -78,7 +77,7 @@ async def test_it_answers_and_the_next_turn_reads_only_what_is_new(smol):
     second = await answer(smol, asking(QUESTION, assistant(words(first)), "Write a poem about it.", max_output=3))
     assert "Loading" not in str(second) and second[-1].reason == "length"
     assert second[-1].usage.cached >= first[-1].usage.input
-    await formats.close()
+    await client().close()
 
 
 async def test_stop_works_while_it_loads_and_while_it_reads_and_it_starts_again(smol):
@@ -86,12 +85,12 @@ async def test_stop_works_while_it_loads_and_while_it_reads_and_it_starts_again(
         assert not only(Text, await stop_at(sign, smol, asking(LONG)))
     replies = await asyncio.gather(*(answer(smol, asking(QUESTION, max_output=2)) for _ in range(2)))
     assert words(replies[0]) == words(replies[1]) != "" and len(workers()) == 1
-    await formats.close()
+    await client().close()
 
 
 async def test_a_crash_is_an_error_with_a_remedy(smol):
     with pytest.raises(ModelError, match=r"its process ended .* send again"):
-        async for _ in formats.stream(smol, asking(LONG)):
+        async for _ in client().stream(smol, asking(LONG)):
             workers()[0].kill()
 
 

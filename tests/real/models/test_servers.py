@@ -10,16 +10,14 @@ import httpx
 import pytest
 
 from ampersat import tokens
-from ampersat.backends import request as formats
 from ampersat.backends.interface import Finished, RequestMessage, Text, ToolCall, ToolResult, ToolSpec, Usage
 from ampersat.backends.models import calibration
-from ampersat.backends.models.describe import choices, describe
 from ampersat.backends.models.prices import price
 from ampersat.errors import ModelError, WindowError
 from ampersat.settings.schema import Settings
 from tests.real.models.servers import llama_server
 from tests.support.sandbox import eventually
-from tests.support.wire import HTTP_APIS, asking, assistant, hear, model_for, only, settings_for, user, words
+from tests.support.wire import HTTP_APIS, asking, assistant, client, hear, model_for, only, user, words
 
 READ = ToolSpec(
     "read", "Read a file.", {"type": "object", "properties": {"path": {"type": "string"}}, "required": ["path"]}
@@ -87,14 +85,14 @@ def test_an_overflow_is_an_error_and_never_a_silent_cut(real):
 
 async def test_stopping_frees_the_server(llama):
     model = model_for(**llama.provider(extra_body={"ignore_eos": True}))
-    async with contextlib.aclosing(formats.stream(model, asking(max_output=4000))) as events:
+    async with contextlib.aclosing(client().stream(model, asking(max_output=4000))) as events:
         assert isinstance(await anext(events), Text)
 
     def is_idle():
         return not httpx.get(f"{llama.url}/slots", trust_env=False, timeout=60).json()[0]["is_processing"]
 
     await asyncio.to_thread(eventually, is_idle, 30)
-    await formats.close()
+    await client().close()
 
 
 def test_after_one_turn_the_next_is_estimated_within_five_percent(llama):
@@ -118,7 +116,7 @@ def test_a_template_without_tools_is_noticed():
 
 def test_a_running_ollama_is_the_default(ollama, monkeypatch):
     monkeypatch.setenv("OLLAMA_HOST", ollama.url.removeprefix("http://"))
-    assert describe(Settings(), online=True).id == "ollama/smol"
+    assert client().describe(Settings(), online=True).id == "ollama/smol"
 
 
 def test_ollama_keeps_to_the_window_that_was_set(ollama):
@@ -128,8 +126,9 @@ def test_ollama_keeps_to_the_window_that_was_set(ollama):
     assert [entry["context_length"] for entry in loaded] == [model.window] == [2048]
 
 
-def test_ollamas_models_are_offered_and_a_missing_one_has_a_remedy(ollama):
-    assert {"test/smol", "test/smol-plain"} <= dict(choices(settings_for(**ollama.provider("ollama")))).keys()
+def test_ollamas_models_are_offered_and_a_missing_one_has_a_remedy(sandbox, ollama):
+    sandbox.settings(model="test/smol", provider=ollama.provider("ollama"))
+    assert {"test/smol", "test/smol-plain"} <= dict(client().choices()).keys()
     plain = model_for("test/smol-plain", online=True, **ollama.provider("ollama"))
     assert not plain.tools
     with pytest.raises(ModelError, match="tools = false"):

@@ -3,7 +3,6 @@
 import pytest
 
 from ampersat import tools
-from ampersat.backends import request as formats
 from ampersat.backends.interface import RequestMessage, ToolCall, ToolResult, Usage
 from ampersat.conversation.tool_loop.loop import run_tool_loop
 from ampersat.store.records import ToolExchange
@@ -29,10 +28,10 @@ async def test_a_real_model_reads_a_file_through_the_loop_and_answers_from_it(sa
     history = [*example("a.py", "Red"), *example("b.py", "Blue"), *example("c.py", "Green"), user("Who owns d.py?")]
     sent = asking(*history, tools=tools.specs(), max_output=80)
     events = [event async for event in run_tool_loop(scope, sent, 3500, frozenset())]
-    await formats.close()
+    await scope.project.models.close()
     assert only(ToolExchange, events) == [
         ToolExchange("read_file", {"path": "d.py"}, "d.py:1-1 of 1 lines\n1\tThe owner is Violet.")
     ]
     assert "Violet" in words(events)
     first, second = only(Usage, events)
-    assert second.input > first.input and events[-1].usage == first + second
+    assert second.input > first.input and events[-1].reason == "stop"

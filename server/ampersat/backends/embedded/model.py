@@ -14,9 +14,10 @@ from ampersat import tokens
 from ampersat.backends.embedded import weights
 from ampersat.backends.formats.parts import as_text
 from ampersat.backends.http.error_responses import excerpt
-from ampersat.backends.interface import Event, Finished, Json, Model, Progress, Reasoning, Request, Text, Usage
+from ampersat.backends.interface import Event, Finished, Json, Model, Reasoning, Request, Text, Usage
 from ampersat.errors import ModelError, WindowError
 from ampersat.processes.threads import in_thread
+from ampersat.progress import Activity, Progress
 
 # After this the model's memory is given back.
 IDLE_SECONDS = 900
@@ -77,54 +78,55 @@ class _Child:
         threading.Thread(target=self.end).start()
 
 
-_idle: list[_Child] = []
-_answering = threading.Lock()
+class EmbeddedModel:
+    """Runs the embedded model in a child process, one reply at a time, and keeps it loaded for the next turn."""
 
+    def __init__(self) -> None:
+        self._idle: list[_Child] = []
+        self._answering = threading.Lock()
 
-async def stream(model: Model, sent: Json) -> AsyncGenerator[Event, None]:
-    if _answering.locked():
-        yield Progress(f"Waiting for {model.id} to finish another reply")
-    while not _answering.acquire(blocking=False):
-        await asyncio.sleep(0.05)
-    child = None
-    try:
-        child = _take(model.name)
-        threading.Thread(target=child.send, args=(sent,), daemon=True).start()
-        while "finish" not in (report := await in_thread(child.hear)):
-            if "reading" in report:
-                yield await in_thread(_reading, model, sent["messages"], child.read)
-            for event in _events(model, report):
-                yield event
-        usage = Usage(*report["usage"]) if report["usage"] else None
-        if usage:
-            await in_thread(weights.timed, model.name, usage.input - usage.cached, report["seconds"])
-        child.read = sent["messages"]
-        child.expiry = asyncio.get_running_loop().call_later(IDLE_SECONDS, _release)
-        _idle.append(child)
+    async def stream(self, model: Model, sent: Json) -> AsyncGenerator[Event, None]:
+        if self._answering.locked():
+            yield Progress(f"Waiting for {model.id} to finish another reply")
+        while not self._answering.acquire(blocking=False):
+            await asyncio.sleep(0.05)
         child = None
-    finally:
-        _answering.release()
-        if child:
+        try:
+            child = self._take(model.name)
+            threading.Thread(target=child.send, args=(sent,), daemon=True).start()
+            while "finish" not in (report := await in_thread(child.hear)):
+                if "reading" in report:
+                    yield await in_thread(_reading, model, sent["messages"], child.read)
+                for event in _events(model, report):
+                    yield event
+            usage = Usage(*report["usage"]) if report["usage"] else None
+            if usage:
+                await in_thread(weights.timed, model.name, usage.input - usage.cached, report["seconds"])
+            child.read = sent["messages"]
+            child.expiry = asyncio.get_running_loop().call_later(IDLE_SECONDS, self.close)
+            self._idle.append(child)
+            child = None
+        finally:
+            self._answering.release()
+            if child:
+                child.dismiss()
+        yield Finished("length" if report["finish"] == "length" else "stop", usage)
+
+    def _take(self, name: str) -> _Child:
+        if self._idle and self._idle[0].name == name and self._idle[0].process.poll() is None:
+            child = self._idle.pop()
+            if child.expiry:
+                child.expiry.cancel()
+            return child
+        self.close()
+        return _Child(name)
+
+    def close(self) -> None:
+        while self._idle:
+            child = self._idle.pop()
+            if child.expiry:
+                child.expiry.cancel()
             child.dismiss()
-    yield Finished("length" if report["finish"] == "length" else "stop", usage)
-
-
-def _take(name: str) -> _Child:
-    if _idle and _idle[0].name == name and _idle[0].process.poll() is None:
-        child = _idle.pop()
-        if child.expiry:
-            child.expiry.cancel()
-        return child
-    _release()
-    return _Child(name)
-
-
-def _release() -> None:
-    while _idle:
-        child = _idle.pop()
-        if child.expiry:
-            child.expiry.cancel()
-        child.dismiss()
 
 
 def _reading(model: Model, messages: list[Json], read: list[Json]) -> Progress:
@@ -149,7 +151,11 @@ def _events(model: Model, report: Json) -> Iterator[Event]:
         yield Progress(words, 0.0, lasting=True)
     elif "received" in report:
         amounts = f"{report['received'] / 1e6:,.0f} of {report['of'] / 1e6:,.0f} MB"
-        yield Progress(f"Downloading {_short(model)}: {amounts}", report["received"] / max(report["of"], 1))
+        yield Progress(
+            f"Downloading {_short(model)}: {amounts}",
+            report["received"] / max(report["of"], 1),
+            activity=Activity.DOWNLOADING,
+        )
     elif "loading" in report:
         yield Progress(f"Loading {_short(model)}")
     elif "refusal" in report:
@@ -163,7 +169,3 @@ def _events(model: Model, report: Json) -> Iterator[Event]:
         yield Reasoning(report["reasoning"])
     if report.get("text"):
         yield Text(report["text"])
-
-
-async def close() -> None:
-    _release()

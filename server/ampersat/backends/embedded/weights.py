@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ampersat.backends import cache
-from ampersat.backends.formats.parts import number
-from ampersat.backends.interface import Model
+from ampersat.backends.interface import Model, WindowSource
+from ampersat.backends.json_values import number
 from ampersat.backends.providers import EMBEDDED
 from ampersat.settings.provider import STARTER_MODEL, Provider
 
@@ -32,10 +32,10 @@ def embedded_model(name: str, provider: Provider) -> Model:
     most = _maximum(folder) if folder else 0
     window, window_from = (
         provider.context_window or WINDOW,
-        "your settings" if provider.context_window else "the default",
+        WindowSource.SETTINGS if provider.context_window else WindowSource.EMBEDDED_DEFAULT,
     )
     if 0 < most < window:
-        window, window_from = most, "the model's maximum"
+        window, window_from = most, WindowSource.MODEL_MAXIMUM
     return Model(
         EMBEDDED,
         name,

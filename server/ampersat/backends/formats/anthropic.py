@@ -4,8 +4,8 @@ import re
 from collections.abc import AsyncIterator
 from typing import Literal
 
-from ampersat.backends.formats.parts import marked, number, tool_call, unfinished
-from ampersat.backends.http.error_responses import provider_error
+from ampersat.backends.formats.parts import marked, tool_call, unfinished
+from ampersat.backends.formats.wire_format import ErrorEvent, HttpFormat
 from ampersat.backends.images import in_base64
 from ampersat.backends.interface import (
     Event,
@@ -22,6 +22,7 @@ from ampersat.backends.interface import (
     ToolResult,
     Usage,
 )
+from ampersat.backends.json_values import number
 from ampersat.backends.providers import endpoint
 
 API = "anthropic"
@@ -96,7 +97,7 @@ async def read(model: Model, events: AsyncIterator[Json]) -> AsyncIterator[Event
     async for event in events:
         kind, index = event.get("type"), event.get("index", 0)
         if kind == "error" or event.get("error"):
-            raise provider_error(model, event)
+            raise ErrorEvent(event)
         if kind == "content_block_start":
             while waiting:
                 yield _call(waiting.pop(0), cut=False)
@@ -143,3 +144,6 @@ def _grow(block: Json, delta: Json) -> Event | None:
 def _call(block: Json, *, cut: bool) -> ToolCall:
     arguments = block.get("partial_json") or block.get("input") or ""
     return tool_call(block.get("id"), block.get("name"), arguments, cut=cut)
+
+
+FORMAT = HttpFormat(body, url, read)

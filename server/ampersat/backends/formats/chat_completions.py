@@ -4,8 +4,8 @@ from collections.abc import AsyncIterator, Iterator
 from dataclasses import dataclass
 from typing import Literal
 
-from ampersat.backends.formats.parts import function, joined, marked, number, opaque, spelled, tool_call, unfinished
-from ampersat.backends.http.error_responses import provider_error
+from ampersat.backends.formats.parts import function, joined, marked, opaque, spelled, tool_call, unfinished
+from ampersat.backends.formats.wire_format import ErrorEvent, HttpFormat
 from ampersat.backends.http.event_stream import DONE
 from ampersat.backends.images import data_url
 from ampersat.backends.interface import (
@@ -23,6 +23,7 @@ from ampersat.backends.interface import (
     ToolResult,
     Usage,
 )
+from ampersat.backends.json_values import number
 from ampersat.backends.providers import endpoint, vendor
 
 API = "chat-completions"
@@ -109,7 +110,7 @@ async def read(model: Model, events: AsyncIterator[Json]) -> AsyncIterator[Event
             reason = reason or "stop"
             break
         if event.get("error") or event.get("object") == "error":
-            raise provider_error(model, event)
+            raise ErrorEvent(event)
         choice = (event.get("choices") or [{}])[0]
         usage = _usage(event.get("usage") or choice.get("usage")) or usage
         delta = choice.get("delta") or choice.get("message") or {}
@@ -122,9 +123,7 @@ async def read(model: Model, events: AsyncIterator[Json]) -> AsyncIterator[Event
             _add(calls, piece)
         reason = choice.get("finish_reason") or reason
         if reason in ("error", "network_error", "abort"):
-            raise provider_error(
-                model, choice.get("error") or {"message": "the reply broke off", "type": "server_error"}
-            )
+            raise ErrorEvent(choice.get("error") or {"message": "the reply broke off", "type": "server_error"})
     if reason is None:
         raise unfinished(model)
     made = [tool_call(c.id, c.name, c.arguments, cut=reason == "length" and c is calls[-1]) for c in calls]
@@ -177,3 +176,6 @@ def _usage(usage: Json) -> Usage | None:
     output = max(number(usage, "completion_tokens"), number(usage, "total_tokens") - prompt)
     cached = number(usage, "prompt_tokens_details", "cached_tokens") or number(usage, "cached_tokens")
     return Usage(prompt, output, cached, number(usage, "prompt_tokens_details", "cache_write_tokens"))
+
+
+FORMAT = HttpFormat(body, url, read)

@@ -15,8 +15,10 @@ from pathlib import Path
 from typing import IO
 
 from ampersat.backends.formats.parts import as_text
+from ampersat.backends.formats.wire_format import ProgramFormat
 from ampersat.backends.http.error_responses import LONGEST_MESSAGE, excerpt
 from ampersat.backends.interface import Event, Finished, Json, Model, Request, Text
+from ampersat.backends.keys import Keys
 from ampersat.errors import ModelError
 from ampersat.processes.threads import in_thread
 from ampersat.settings.home import config_file
@@ -32,7 +34,7 @@ def body(model: Model, request: Request) -> dict[str, Json]:
     return {"input": "\n\n".join(filter(None, [request.system, *(text for _, text in said)])) + "\n"}
 
 
-async def stream(model: Model, sent: Json) -> AsyncGenerator[Event, None]:
+async def run(keys: Keys, model: Model, sent: Json) -> AsyncGenerator[Event, None]:
     decoder = io.IncrementalNewlineDecoder(codecs.getincrementaldecoder("utf-8-sig")("replace"), translate=True)
     room = model.max_output * CHARACTERS_A_TOKEN
     with tempfile.TemporaryFile() as complaints, _running(model, complaints) as process:
@@ -46,7 +48,7 @@ async def stream(model: Model, sent: Json) -> AsyncGenerator[Event, None]:
                 break
         if room > 0 and (code := await in_thread(process.wait)):
             complaints.seek(max(complaints.seek(0, os.SEEK_END) - LONGEST_MESSAGE, 0))
-            words = excerpt(complaints.read().decode(errors="replace")) or "it said nothing"
+            words = excerpt(keys.redact(complaints.read().decode(errors="replace"))) or "it said nothing"
             program = model.settings.command[0]
             raise ModelError(f"{program} exited with code {code}: {words}; try the command in a terminal")
     yield Finished("stop" if room > 0 else "length")
@@ -119,3 +121,6 @@ def _reap(process: "subprocess.Popen[bytes]", guard: "subprocess.Popen[bytes] | 
     process.wait()
     if process.stdout:
         process.stdout.close()
+
+
+FORMAT = ProgramFormat(body, run)

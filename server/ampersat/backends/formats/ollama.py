@@ -2,8 +2,8 @@
 
 from collections.abc import AsyncIterator, Iterator
 
-from ampersat.backends.formats.parts import function, joined, number, opaque, tool_call, unfinished
-from ampersat.backends.http.error_responses import provider_error
+from ampersat.backends.formats.parts import function, joined, opaque, tool_call, unfinished
+from ampersat.backends.formats.wire_format import ErrorEvent, HttpFormat
 from ampersat.backends.images import in_base64
 from ampersat.backends.interface import (
     Event,
@@ -20,6 +20,7 @@ from ampersat.backends.interface import (
     ToolResult,
     Usage,
 )
+from ampersat.backends.json_values import number
 from ampersat.backends.providers import endpoint
 
 API = "ollama"
@@ -63,7 +64,7 @@ async def read(model: Model, events: AsyncIterator[Json]) -> AsyncIterator[Event
     thought = ""
     async for event in events:
         if event.get("error"):
-            raise provider_error(model, event)
+            raise ErrorEvent(event)
         message = event.get("message") or {}
         if message.get("thinking"):
             thought += message["thinking"]
@@ -81,3 +82,6 @@ async def read(model: Model, events: AsyncIterator[Json]) -> AsyncIterator[Event
             yield Finished("length" if event.get("done_reason") == "length" else "stop", usage)
             return
     raise unfinished(model)
+
+
+FORMAT = HttpFormat(body, url, read)

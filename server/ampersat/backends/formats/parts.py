@@ -63,15 +63,8 @@ def tool_call(call_id: str | None, name: str | None, arguments: Json, *, cut: bo
     return ToolCall(call_id, name, arguments or {})
 
 
-def number(table: Json, *path: str) -> int:
-    """The count at `path`, or 0: servers leave out what they do not know, or send null."""
-    for key in path:
-        table = table.get(key) if isinstance(table, dict) else None
-    return int(table) if isinstance(table, int | float) and 0 < table < 2**40 else 0
-
-
 def unfinished(model: Model) -> ModelError:
-    return RetryableError(f"{model.id} closed the connection before its reply was finished; send again")
+    return RetryableError(f"{model.id} closed the connection before its reply was finished", "send again")
 
 
 def as_text(message: RequestMessage) -> str:

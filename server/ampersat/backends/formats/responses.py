@@ -5,8 +5,8 @@ import re
 from collections.abc import AsyncIterator, Iterator
 from typing import Literal
 
-from ampersat.backends.formats.parts import function, marked, number, opaque, spelled, tool_call, unfinished
-from ampersat.backends.http.error_responses import provider_error
+from ampersat.backends.formats.parts import function, marked, opaque, spelled, tool_call, unfinished
+from ampersat.backends.formats.wire_format import ErrorEvent, HttpFormat
 from ampersat.backends.images import data_url
 from ampersat.backends.interface import (
     Event,
@@ -23,6 +23,7 @@ from ampersat.backends.interface import (
     ToolResult,
     Usage,
 )
+from ampersat.backends.json_values import number
 from ampersat.backends.providers import endpoint, vendor
 
 API = "responses"
@@ -99,7 +100,7 @@ async def read(model: Model, events: AsyncIterator[Json]) -> AsyncIterator[Event
     async for event in events:
         kind, response = event.get("type"), event.get("response") or {}
         if kind in ("error", "response.failed") or event.get("error"):
-            raise provider_error(model, response.get("error") or ("" if response else event))
+            raise ErrorEvent(response.get("error") or ("" if response else event))
         if kind in _TEXTS and event["delta"]:
             refused, spoken = refused or "refusal" in kind, True
             yield Text(event["delta"])
@@ -139,3 +140,6 @@ def _usage(usage: Json) -> Usage | None:
     cached, written = (number(usage, "input_tokens_details", key) for key in ("cached_tokens", "cache_write_tokens"))
     prompt = number(usage, "input_tokens")
     return Usage(prompt, number(usage, "output_tokens"), cached, written) if prompt else None
+
+
+FORMAT = HttpFormat(body, url, read)

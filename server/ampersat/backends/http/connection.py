@@ -11,10 +11,10 @@ from typing import Any
 
 import httpx
 
-from ampersat.backends import keys
 from ampersat.backends.http.error_responses import excerpt, provider_error
 from ampersat.backends.http.event_stream import EventParser
 from ampersat.backends.interface import Json, Model
+from ampersat.backends.keys import Keys
 from ampersat.backends.providers import is_loopback, shown
 from ampersat.errors import ModelError, RetryableError
 from ampersat.processes.threads import in_thread
@@ -28,12 +28,10 @@ MAX_ERROR_BYTES = 100_000
 _AUTHORITIES = ("SSL_CERT_FILE", "SSL_CERT_DIR", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE")
 _ANTHROPIC_VERSION = "2023-06-01"
 
-_clients: dict[tuple[asyncio.AbstractEventLoop, str | None], httpx.AsyncClient] = {}
 
-
-def headers(name: str, provider: Provider) -> dict[str, str]:
+def headers(keys: Keys, name: str, provider: Provider) -> dict[str, str]:
     """It blocks while a key command runs."""
-    key = keys.key_for(name, provider)
+    key = keys.get(name, provider)
     fields = {"User-Agent": "ampersat", "Content-Type": "application/json"}
     if provider.api == "anthropic":
         # The older version, which servers that imitate Anthropic know too, takes its key in this header.
@@ -73,35 +71,49 @@ def _connect(provider: Provider) -> httpx.AsyncClient:
         raise ModelError("the proxy's address is not valid; check HTTPS_PROXY, ALL_PROXY and NO_PROXY") from None
 
 
-async def post(model: Model, url: str, body: Json) -> AsyncGenerator[Json, None]:
-    """The events of the response. Closing this closes the connection."""
-    fields = await in_thread(headers, model.provider, model.settings)
-    content = await in_thread(lambda: json.dumps(body, ensure_ascii=False).encode())
-    slot = asyncio.get_running_loop(), model.settings.base_url
-    client = _clients.get(slot) or _clients.setdefault(slot, await in_thread(_connect, model.settings))
-    parser = EventParser()
-    heard = False
-    try:
-        async with client.stream("POST", url, content=content, headers=fields) as response:
-            if not response.is_success:
-                raise provider_error(model, await _complaint(response), response.status_code, response.headers)
-            async for data in response.aiter_bytes():
-                for event in parser.feed(data):
-                    heard = True
+class Connections:
+    """The HTTP clients that are kept open between requests, one for each provider's address."""
+
+    def __init__(self, keys: Keys) -> None:
+        self._keys = keys
+        self._clients: dict[str | None, httpx.AsyncClient] = {}
+
+    async def post(self, model: Model, url: str, body: Json) -> AsyncGenerator[Json, None]:
+        """Posts a request and yields the events of its response. Closing the generator closes the connection."""
+        keys, address = self._keys, model.settings.base_url
+        fields = await in_thread(headers, keys, model.provider, model.settings)
+        content = await in_thread(lambda: json.dumps(body, ensure_ascii=False).encode())
+        if address not in self._clients:
+            self._clients.setdefault(address, await in_thread(_connect, model.settings))
+        parser, has_events = EventParser(), False
+        try:
+            async with self._clients[address].stream("POST", url, content=content, headers=fields) as response:
+                if not response.is_success:
+                    answer = await _error_body(response)
+                    raise provider_error(keys, model, answer, response.status_code, response.headers)
+                async for data in response.aiter_bytes():
+                    for event in parser.feed(data):
+                        has_events = True
+                        yield event
+                for event in parser.finish():
+                    has_events = True
                     yield event
-            for event in parser.finish():
-                heard = True
-                yield event
-    except (httpx.HTTPError, httpx.InvalidURL, ssl.SSLError) as error:
-        raise _unreached(model, error) from None
-    except ValueError as error:
-        raise ModelError(f"{model.id} sent {excerpt(str(error))}; check its base_url and api") from None
-    if not heard and parser.left_over and not parser.left_over.startswith("{"):
-        words = excerpt(parser.left_over)
-        raise ModelError(f"{shown(model.settings)} did not answer as a model does ({words}); check base_url")
+        except (httpx.HTTPError, httpx.InvalidURL, ssl.SSLError) as error:
+            raise _connection_error(keys, model, error) from None
+        except ValueError as error:
+            sent = excerpt(keys.redact(str(error)))
+            raise ModelError(f"{model.id} sent {sent}; check its base_url and api") from None
+        if not has_events and parser.left_over and not parser.left_over.startswith("{"):
+            sent = excerpt(keys.redact(parser.left_over))
+            raise ModelError(f"{shown(model.settings)} did not answer as a model does ({sent}); check base_url")
+
+    async def close(self) -> None:
+        """Closes every client. It must run on the event loop that made the requests."""
+        while self._clients:
+            await self._clients.popitem()[1].aclose()
 
 
-async def _complaint(response: httpx.Response) -> Json:
+async def _error_body(response: httpx.Response) -> Json:
     data = b""
     with contextlib.suppress(httpx.HTTPError, TimeoutError):
         async with asyncio.timeout(CONNECT_SECONDS):
@@ -115,8 +127,8 @@ async def _complaint(response: httpx.Response) -> Json:
         return data.decode(errors="replace") or response.reason_phrase
 
 
-def _unreached(model: Model, error: Exception) -> ModelError:
-    address, cause = shown(model.settings), excerpt(str(error)).rstrip(".")
+def _connection_error(keys: Keys, model: Model, error: Exception) -> ModelError:
+    address, cause = shown(model.settings), excerpt(keys.redact(str(error))).rstrip(".")
     if "certificate" in cause.lower():
         return ModelError(f"{address} is not trusted ({cause}); name your authority's certificate in SSL_CERT_FILE")
     if "[SSL" in cause and "EOF" not in cause:
@@ -131,10 +143,5 @@ def _unreached(model: Model, error: Exception) -> ModelError:
         remedy = "start its server, or check base_url" if is_loopback(model.settings) else "check the network and proxy"
         if model.settings.api == "ollama":
             remedy = "start Ollama (`ollama serve`), or check OLLAMA_HOST"
-        return RetryableError(f"{model.id} cannot be reached at {address} ({cause or 'no answer'}); {remedy}")
-    return RetryableError(f"the connection to {model.id} broke ({cause or 'it was reset'}); send again")
-
-
-async def close() -> None:
-    for slot in [slot for slot in _clients if slot[0] is asyncio.get_running_loop()]:
-        await _clients.pop(slot).aclose()
+        return RetryableError(f"{model.id} cannot be reached at {address} ({cause or 'no answer'})", remedy)
+    return RetryableError(f"the connection to {model.id} broke ({cause or 'it was reset'})", "send again")

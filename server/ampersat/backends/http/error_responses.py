@@ -7,8 +7,8 @@ import re
 import time
 from collections.abc import Mapping
 
-from ampersat.backends import keys
 from ampersat.backends.interface import Json, Model
+from ampersat.backends.keys import Keys
 from ampersat.backends.providers import shown
 from ampersat.errors import ModelError, RetryableError, WindowError
 from ampersat.settings.home import config_file
@@ -55,11 +55,11 @@ class StaleReasoningError(ModelError):
 
 
 def provider_error(
-    model: Model, answer: Json, status: int | None = None, headers: Mapping[str, str] | None = None
+    keys: Keys, model: Model, answer: Json, status: int | None = None, headers: Mapping[str, str] | None = None
 ) -> ModelError:
     """`answer` is the body of a refusal, or without a `status` an error event in mid-stream."""
     error = _innermost(answer)
-    words = _words(error)
+    words = excerpt(keys.redact(_message(error))).rstrip(".")
     if status is None and isinstance(code := error.get("code"), int) and 400 <= code < 600:
         status = code
     signs = " ".join([words, *(str(error[key]) for key in ("type", "status", "code") if error.get(key))])
@@ -83,7 +83,7 @@ def provider_error(
     if {"true": True, "false": False}.get(
         (headers or {}).get("x-should-retry", ""), retryable and not _PERMANENT.search(words)
     ):
-        return RetryableError(f"{said}; try again later", retry_after=_wait(error, headers or {}))
+        return RetryableError(said, "try again later", retry_after=_wait(error, headers or {}))
     return ModelError(f"{said}; {_remedy(model, words, status, place)}")
 
 
@@ -114,18 +114,17 @@ def _innermost(answer: Json) -> Mapping[str, Json]:
     return answer if isinstance(answer, dict) else {"message": answer}
 
 
-def _words(error: Mapping[str, Json]) -> str:
+def _message(error: Mapping[str, Json]) -> str:
     message = error.get("message") or error.get("detail") or ("" if "message" in error else error)
     text = message if isinstance(message, str) else json.dumps(message)
     # OpenRouter says only "Provider returned error", and keeps the reason here.
     if isinstance(metadata := error.get("metadata"), dict) and isinstance(metadata.get("raw"), str):
         text = f"{text}: {metadata['raw']}"
-    return excerpt(text).rstrip(".")
+    return text
 
 
 def excerpt(text: str) -> str:
-    """A server's own text on one short line, with no key and no control characters. A page gives its title."""
-    text = keys.without_keys(text)
+    """Shortens a server's text to one line without control characters. Of an HTML page it keeps the title."""
     if title := re.search(r"<title>([^<]*)</title>", text, re.IGNORECASE):
         text = title[1]
     text = " ".join("".join(c if c.isprintable() else " " for c in text[: 4 * LONGEST_MESSAGE]).split())

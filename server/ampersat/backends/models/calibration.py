@@ -4,7 +4,7 @@ import time
 from dataclasses import dataclass, replace
 
 from ampersat.backends import cache
-from ampersat.backends.interface import Model
+from ampersat.backends.interface import Model, WindowSource
 
 # In a shorter request the chat template outweighs the text.
 FEWEST_COUNTED = 32
@@ -55,5 +55,5 @@ def corrected(model: Model) -> Model:
         model = replace(model, scale=round(counts.reported / counts.counted, 3))
     learnt = cache.recall(_Window, *_subject(model))
     if learnt and learnt.instead_of == model.window and time.time() - learnt.learnt_at < WINDOW_SECONDS:
-        model = replace(model, window=learnt.window, window_from="an overflow", assumed=False)
+        model = replace(model, window=learnt.window, window_from=WindowSource.OVERFLOW)
     return model

@@ -6,12 +6,11 @@ import shutil
 from dataclasses import replace
 
 from ampersat.backends.embedded import weights
-from ampersat.backends.formats.parts import number
-from ampersat.backends.interface import Model
+from ampersat.backends.interface import Model, WindowSource
+from ampersat.backends.json_values import number
 from ampersat.backends.models import calibration
 from ampersat.backends.models.discovery import ModelInfo
-from ampersat.backends.models.discovery_cache import list_models, model_info
-from ampersat.backends.models.menu import nameable
+from ampersat.backends.models.discovery_cache import DiscoveryCache
 from ampersat.backends.models.price_table import Listing, listing
 from ampersat.backends.providers import is_loopback, resolve, shown, vendor
 from ampersat.errors import SettingsError
@@ -36,14 +35,14 @@ _SILENT_CUTS = '{} is Ollama, which silently cuts a long prompt on this API; set
 _CLAUDE_SCALE = 1.25
 
 
-def describe(settings: Settings, *, online: bool) -> Model:
+def describe(discovery: DiscoveryCache, settings: Settings, *, online: bool) -> Model:
     """It blocks. Unless `online`, it goes by what servers said before."""
-    name, _, model = (settings.model or _unchosen(settings, online=online)).partition("/")
+    name, _, model = (settings.model or _default_model(discovery, settings, online=online)).partition("/")
     provider = resolve(name, settings)
     if provider.api is None:
         found = weights.embedded_model(model, provider)
     else:
-        said = None if provider.api == "command" else model_info(name, provider, model, online=online)
+        said = None if provider.api == "command" else discovery.model_info(name, provider, model, online=online)
         found = _served(name, model, provider, said or ModelInfo(model))
     found = calibration.corrected(found)
     most = min(provider.max_output, found.window // 2) if provider.max_output else found.window // 4
@@ -54,7 +53,7 @@ def expects_ollama() -> bool:
     return bool(os.environ.get("OLLAMA_HOST") or shutil.which("ollama"))
 
 
-def _unchosen(settings: Settings, *, online: bool) -> str:
+def _default_model(discovery: DiscoveryCache, settings: Settings, *, online: bool) -> str:
     """A running Ollama, but never a model that it only passes on to its cloud."""
     if expects_ollama():
         try:
@@ -62,7 +61,11 @@ def _unchosen(settings: Settings, *, online: bool) -> str:
         except SettingsError:
             return STARTER_MODEL
         if provider.api == "ollama" and "ollama.com" not in shown(provider):
-            own = (f"ollama/{found.name}" for found in list_models("ollama", provider, online=online) if found.free)
+            own = (
+                f"ollama/{found.name}"
+                for found in discovery.list_models("ollama", provider, online=online)
+                if found.free
+            )
             return next(own, STARTER_MODEL)
     return STARTER_MODEL
 
@@ -78,7 +81,6 @@ def _served(name: str, model: str, provider: Provider, said: ModelInfo) -> Model
         window,
         window_from,
         max_output=min(MAX_REASONING_OUTPUT if reasons else MAX_OUTPUT, said.max_output or window),
-        assumed=window_from == "an assumption",
         tools=runs and _decided(provider.tools, said.tools, True),
         vision=runs and _decided(provider.vision, said.vision, bool(_SEEING.search(model.lower()))),
         exact=bool(_O200K.match(model)),
@@ -93,25 +95,20 @@ def _decided(*answers: bool | None) -> bool:
     return next(answer for answer in answers if answer is not None)
 
 
-def _window(provider: Provider, said: ModelInfo, listed: Listing) -> tuple[int, str]:
+def _window(provider: Provider, said: ModelInfo, listed: Listing) -> tuple[int, WindowSource]:
     if provider.api == "ollama":
         own = number(provider.extra_body, "options", "num_ctx") or provider.context_window
         window = own or said.window or OLLAMA_WINDOW
         if said.most and window >= said.most:
-            return said.most, "the model's maximum"
+            return said.most, WindowSource.MODEL_MAXIMUM
         if own or said.window:
-            return window, "your settings" if own else "the model file"
-        return (window, "the default for Ollama") if said.most else (ASSUMED_WINDOW, "an assumption")
+            return window, WindowSource.SETTINGS if own else WindowSource.MODEL_FILE
+        return (window, WindowSource.OLLAMA_DEFAULT) if said.most else (ASSUMED_WINDOW, WindowSource.ASSUMED)
     if provider.context_window:
-        return provider.context_window, "your settings"
+        return provider.context_window, WindowSource.SETTINGS
     if said.window:
-        return said.window, "the server"
+        return said.window, WindowSource.SERVER
     if listed.window:
         split = vendor(provider) == "openai" and listed.window >= 400_000
-        return listed.window - (_OPENAI_REPLY_ROOM - MAX_REASONING_OUTPUT if split else 0), "the price table"
-    return ASSUMED_WINDOW if vendor(provider) in (None, "openrouter") else ASSUMED_HOSTED_WINDOW, "an assumption"
-
-
-def choices(settings: Settings) -> list[tuple[str, str]]:
-    """The models that a chat's front matter may name, each with a few words on it. It blocks."""
-    return nameable(settings)
+        return listed.window - (_OPENAI_REPLY_ROOM - MAX_REASONING_OUTPUT if split else 0), WindowSource.PRICE_TABLE
+    return ASSUMED_WINDOW if vendor(provider) in (None, "openrouter") else ASSUMED_HOSTED_WINDOW, WindowSource.ASSUMED

@@ -5,9 +5,9 @@ import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 
-from ampersat.backends import keys
-from ampersat.backends.formats.parts import number
 from ampersat.backends.interface import Json
+from ampersat.backends.json_values import number
+from ampersat.backends.keys import Keys
 from ampersat.backends.providers import endpoint, vendor
 from ampersat.errors import ModelError
 from ampersat.settings.provider import Provider
@@ -33,21 +33,21 @@ class ModelInfo:
     is_ollama: bool = False
 
 
-def list_models(name: str, provider: Provider) -> tuple[ModelInfo, ...] | None:
+def list_models(keys: Keys, name: str, provider: Provider) -> tuple[ModelInfo, ...] | None:
     """The models that can chat, the likeliest first. None if the server cannot be asked."""
-    with _asking(name, provider) as ask:
+    with _asking(keys, name, provider) as ask:
         return _ollama_models(provider, ask) if provider.api == "ollama" else _listed(provider, ask)
     return None
 
 
-def model_info(name: str, provider: Provider, model: str) -> ModelInfo | None:
+def model_info(keys: Keys, name: str, provider: Provider, model: str) -> ModelInfo | None:
     """None if the server cannot be asked."""
-    with _asking(name, provider) as ask:
+    with _asking(keys, name, provider) as ask:
         if provider.api == "ollama":
             return _ollama_model(provider, ask, model)
         if vendor(provider) == "gemini":
             native = endpoint(provider, f"/models/{model}", under="/openai")
-            said = ask(native, headers={"x-goog-api-key": keys.key_for(name, provider)})
+            said = ask(native, headers={"x-goog-api-key": keys.get(name, provider)})
             return ModelInfo(model, _first(said, "inputTokenLimit"), max_output=_first(said, "outputTokenLimit"))
         listed = _listed(provider, ask)
         # An alias stands for a dated model, and a server with one model answers to any name.
@@ -60,14 +60,14 @@ def model_info(name: str, provider: Provider, model: str) -> ModelInfo | None:
 
 
 @contextlib.contextmanager
-def _asking(name: str, provider: Provider) -> Iterator[Ask]:
+def _asking(keys: Keys, name: str, provider: Provider) -> Iterator[Ask]:
     """Leaves the block at any failure, a missing key and an answer of the wrong shape included."""
     import httpx
 
     from ampersat.backends.http import connection
 
     def ask(url: str, body: Json = None, headers: Json = None) -> Json:
-        fields = headers or connection.headers(name, provider)
+        fields = headers or connection.headers(keys, name, provider)
         with httpx.Client(timeout=timeout, **connection.options(provider)) as client:
             response = client.request("POST" if body else "GET", url, json=body, headers=fields)
         if response.status_code in (401, 429, 502, 503, 504):

@@ -5,11 +5,11 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from ampersat.backends import cache, keys
+from ampersat.backends import cache
+from ampersat.backends.keys import Keys
 from ampersat.backends.models import discovery
 from ampersat.backends.models.discovery import ModelInfo
 from ampersat.backends.providers import is_loopback, vendor
-from ampersat.settings.home import cache_folder
 from ampersat.settings.provider import Provider
 
 # How long an answer holds, or the lack of one. A server on this machine is quick to ask, and often restarted.
@@ -32,67 +32,79 @@ class _Attempt:
     had_key: bool
 
 
-_attempts: dict[tuple[object, ...], _Attempt] = {}
-_locks: dict[tuple[object, ...], threading.Lock] = {}
+class DiscoveryCache:
+    """Asks servers about their models, and remembers the answers in memory and on disk."""
 
+    def __init__(self, keys: Keys) -> None:
+        self._keys = keys
+        self._attempts: dict[tuple[object, ...], _Attempt] = {}
+        self._locks: dict[tuple[object, ...], threading.Lock] = {}
 
-def model_info(name: str, provider: Provider, model: str, *, online: bool) -> ModelInfo | None:
-    """While a server is down, what it last said still holds."""
+    def model_info(self, name: str, provider: Provider, model: str, *, online: bool) -> ModelInfo | None:
+        """While a server is down, what it last said still holds."""
 
-    def ask() -> tuple[ModelInfo, ...] | None:
-        found = discovery.model_info(name, provider, model)
-        return (found,) if found else None
+        def ask() -> tuple[ModelInfo, ...] | None:
+            found = discovery.model_info(self._keys, name, provider, model)
+            return (found,) if found else None
 
-    answer = _latest(name, provider, model, ask, online=online).answer
-    return answer.models[0] if answer and answer.models else None
+        answer = self._latest(name, provider, model, ask, online=online).answer
+        return answer.models[0] if answer and answer.models else None
 
+    def list_models(self, name: str, provider: Provider, *, online: bool) -> tuple[ModelInfo, ...]:
+        """Empty while a server is down."""
+        attempt = self._latest(
+            name, provider, None, lambda: discovery.list_models(self._keys, name, provider), online=online
+        )
+        return attempt.answer.models if attempt.answer and not attempt.failed else ()
 
-def list_models(name: str, provider: Provider, *, online: bool) -> tuple[ModelInfo, ...]:
-    """Empty while a server is down."""
-    attempt = _latest(name, provider, None, lambda: discovery.list_models(name, provider), online=online)
-    return attempt.answer.models if attempt.answer and not attempt.failed else ()
+    def _latest(
+        self,
+        name: str,
+        provider: Provider,
+        model: str | None,
+        ask: Callable[[], tuple[ModelInfo, ...] | None],
+        *,
+        online: bool,
+    ) -> _Attempt:
+        subject = (provider.api, provider.base_url, model)
+        slot = (name, *subject)
+        near = is_loopback(provider)
 
+        def has_key() -> bool:
+            return self._keys.known(name, provider) is not None
 
-def _latest(
-    name: str, provider: Provider, model: str | None, ask: Callable[[], tuple[ModelInfo, ...] | None], *, online: bool
-) -> _Attempt:
-    subject = (provider.api, provider.base_url, model)
-    slot = (cache_folder(), name, *subject)
-    near = is_loopback(provider)
+        def is_fresh(attempt: _Attempt) -> bool:
+            if attempt.failed and has_key() != attempt.had_key:
+                return False
+            if attempt.failed and provider.api_key_command and not has_key():
+                # The command may ask for a password. Once that is turned down, only a send asks again.
+                return True
+            lasting = (
+                NEAR_SECONDS if near else VENDOR_SECONDS if vendor(provider) and not attempt.failed else FAR_SECONDS
+            )
+            return 0 <= time.time() - attempt.made_at < lasting
 
-    def has_key() -> bool:
-        return keys.known_key(name, provider) is not None
+        def current() -> _Attempt:
+            if slot in self._attempts:
+                return self._attempts[slot]
+            answer = cache.recall(_Answer, *subject)
+            return _Attempt(answer, answer.heard_at if answer and not near else 0, failed=False, had_key=False)
 
-    def is_fresh(attempt: _Attempt) -> bool:
-        if attempt.failed and has_key() != attempt.had_key:
-            return False
-        if attempt.failed and provider.api_key_command and not has_key():
-            # The command may ask for a password. Once that is turned down, only a send asks again.
-            return True
-        lasting = NEAR_SECONDS if near else VENDOR_SECONDS if vendor(provider) and not attempt.failed else FAR_SECONDS
-        return 0 <= time.time() - attempt.made_at < lasting
+        def renew() -> _Attempt:
+            with self._locks.setdefault(slot, threading.Lock()):
+                if not is_fresh(before := current()):
+                    heard, now = ask(), time.time()
+                    answer = before.answer if heard is None else _Answer(heard, now)
+                    self._attempts[slot] = _Attempt(answer, now, heard is None, has_key())
+                    if heard is not None and not (near and before.answer and before.answer.models == heard):
+                        cache.remember(answer, *subject)
+                return current()
 
-    def current() -> _Attempt:
-        if slot in _attempts:
-            return _attempts[slot]
-        answer = cache.recall(_Answer, *subject)
-        return _Attempt(answer, answer.heard_at if answer and not near else 0, failed=False, had_key=False)
-
-    def renew() -> _Attempt:
-        with _locks.setdefault(slot, threading.Lock()):
-            if not is_fresh(before := current()):
-                heard, now = ask(), time.time()
-                answer = before.answer if heard is None else _Answer(heard, now)
-                _attempts[slot] = _Attempt(answer, now, heard is None, has_key())
-                if heard is not None and not (near and before.answer and before.answer.models == heard):
-                    cache.remember(answer, *subject)
-            return current()
-
-    attempt = current()
-    if not online or is_fresh(attempt):
-        return attempt
-    if slot in _attempts and not near and attempt.had_key == has_key():
-        if not _locks[slot].locked():
-            threading.Thread(target=renew, daemon=True).start()
-        return attempt
-    return renew()
+        attempt = current()
+        if not online or is_fresh(attempt):
+            return attempt
+        if slot in self._attempts and not near and attempt.had_key == has_key():
+            if not self._locks[slot].locked():
+                threading.Thread(target=renew, daemon=True).start()
+            return attempt
+        return renew()

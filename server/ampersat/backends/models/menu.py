@@ -4,10 +4,11 @@ import re
 from concurrent.futures import ThreadPoolExecutor
 
 from ampersat import tokens
-from ampersat.backends.models.discovery_cache import list_models
+from ampersat.backends.models.discovery_cache import DiscoveryCache
 from ampersat.backends.models.price_table import listed_models
 from ampersat.backends.providers import HOSTED, resolve, vendor
 from ampersat.errors import SettingsError
+from ampersat.settings.layers import names_model, own_settings
 from ampersat.settings.provider import STARTER_MODEL
 from ampersat.settings.schema import Settings
 
@@ -22,22 +23,25 @@ _NOT_FOR_CHAT = re.compile(
 _CURRENT = {"anthropic": r"claude-[a-z]+-\d", "openai": r"gpt-[5-9]", "gemini": r"gemini-[2-9]"}
 
 
-def nameable(settings: Settings) -> list[Choice]:
-    """Front matter can pick only among the providers that the user's settings name."""
+def chat_choices(discovery: DiscoveryCache) -> list[Choice]:
+    """Lists the models that front matter may pick, which are those of the providers in the user's own settings."""
+    settings = own_settings()
     chosen = [(settings.model, "the model in your settings")] if settings.model else []
     names = dict.fromkeys([*(model.partition("/")[0] for model, _ in chosen), *settings.providers])
     found = dict(chosen)
-    for model, detail in [*offered_by(list(names), settings), STARTER]:
+    for model, detail in [*offered_by(discovery, list(names), settings), STARTER]:
         found.setdefault(model, detail)
-    return list(found.items())
+    return [(model, detail) for model, detail in found.items() if names_model(settings, model)]
 
 
-def offered_by(names: list[str], settings: Settings) -> list[Choice]:
+def offered_by(discovery: DiscoveryCache, names: list[str], settings: Settings) -> list[Choice]:
     with ThreadPoolExecutor() as pool:
-        return [choice for found in pool.map(lambda name: _offered(name, settings), names) for choice in found]
+        return [
+            choice for found in pool.map(lambda name: _offered(discovery, name, settings), names) for choice in found
+        ]
 
 
-def _offered(name: str, settings: Settings) -> list[Choice]:
+def _offered(discovery: DiscoveryCache, name: str, settings: Settings) -> list[Choice]:
     try:
         provider = resolve(name, settings)
     except SettingsError:
@@ -48,7 +52,10 @@ def _offered(name: str, settings: Settings) -> list[Choice]:
         return [(f"{name}/default", f"the command {provider.command[0]}")]
     host = vendor(provider)
     listed = listed_models(provider.base_url or "") if host in HOSTED else {}
-    windows = {found.name: found.window or listed.get(found.name) for found in list_models(name, provider, online=True)}
+    windows = {
+        found.name: found.window or listed.get(found.name)
+        for found in discovery.list_models(name, provider, online=True)
+    }
     if not windows:
         current = re.compile(_CURRENT.get(host or "", ""))
         windows = {model: window for model, window in reversed(listed.items()) if current.match(model)}

@@ -4,39 +4,43 @@ import os
 import select
 import stat
 import sys
-from dataclasses import replace
 from pathlib import Path
 
 import click
 
+from ampersat.app import App
 from ampersat.chat.body import escape
 from ampersat.chat.edits import DRAFT_MARKER
 from ampersat.chat.file import parse
-from ampersat.cli.terminal import TerminalView, model_option, run
+from ampersat.cli.options import model_option
+from ampersat.cli.running import pass_app, run
+from ampersat.cli.terminal import TerminalView
 from ampersat.context.attachment import Attachment
-from ampersat.conversation.send import SENDING, send
+from ampersat.conversation.send import send
 from ampersat.errors import RefusedError
 from ampersat.project.locate import locate
-from ampersat.project.project import Project
+from ampersat.project.read_mode import ReadMode
+from ampersat.prompt.gather.gather import ReadOptions
 from ampersat.workspace.files import MAX_FILE_BYTES
-from ampersat.workspace.roots import find_root, real
+from ampersat.workspace.roots import real
 
 
 @click.command("ask")
 @click.argument("text", nargs=-1, required=True)
 @model_option
-def command(text: tuple[str, ...], model: str | None) -> None:
+@pass_app
+def command(app: App, text: tuple[str, ...], model: str | None) -> None:
     """Ask one question and stream the reply. Piped input is attached."""
     chat = parse(f"{DRAFT_MARKER}\n{escape(' '.join(text))}")
     if not chat.draft.body.raw.strip():
         raise RefusedError('the question is empty; give it as an argument, as in ampersat ask "what is @README.md?"')
-    project = Project(find_root(Path.cwd()))
+    project = app.current_project()
     project.working_folder = Path.cwd()
     typed = (place.target for mention in chat.draft.body.mentions for place in (*mention.places(), mention.likeliest))
     project.also_approved = frozenset(real(path) for target in typed for path in locate(target, project))
     view = TerminalView(chat)
     try:
-        view.sum_up(run(project, send(project, view, replace(SENDING, flags={"model": model}, given=_piped()))))
+        view.sum_up(run(app, send(project, view, ReadOptions(ReadMode.SEND, {"model": model}, given=_piped()))))
     finally:
         view.clear()
 
@@ -55,6 +59,6 @@ def _piped() -> tuple[Attachment, ...]:
         raise RefusedError(f"the piped input is over {MAX_FILE_BYTES // 1_000_000} MB; pipe it through tail or grep")
     if not data.strip():
         return ()
-    from ampersat.context.mentions.terminal import piped
+    from ampersat.context.piped_input import piped
 
     return (piped(data),)

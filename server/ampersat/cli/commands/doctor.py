@@ -14,19 +14,19 @@ from typing import Literal
 import click
 
 from ampersat import __version__
-from ampersat.backends import keys
+from ampersat.app import App
 from ampersat.backends.interface import Model
+from ampersat.backends.keys import Keys
 from ampersat.backends.models import discovery
-from ampersat.backends.models.describe import describe
 from ampersat.backends.providers import shown
 from ampersat.cli.editors import emacs, helix, installation, neovim, vscode
 from ampersat.cli.editors.snippet import mentions_ampersat
+from ampersat.cli.running import pass_app
 from ampersat.errors import AmpersatError, SettingsError
 from ampersat.index.build import database
 from ampersat.project.project import Project
 from ampersat.settings.home import config_file
 from ampersat.wording import counted, list_some
-from ampersat.workspace.roots import find_root
 
 Verdict = Literal["ok", "note", "warning", "error"]
 Findings = Iterator[tuple[Verdict, str]]
@@ -35,9 +35,10 @@ _COLOURS = {"ok": "green", "note": "blue", "warning": "yellow", "error": "red"}
 
 
 @click.command("doctor")
-def command() -> None:
+@pass_app
+def command(app: App) -> None:
     """Check the settings, the model, the index and the editors. No prompt is sent."""
-    project = Project(find_root(Path.cwd()))
+    project = app.current_project()
     checks: dict[str, Callable[[Project], Findings]] = {
         "program": _program,
         "settings": _settings,
@@ -50,13 +51,10 @@ def command() -> None:
         "emacs": lambda _: _by_hand("emacs", emacs.PROGRAMS, emacs.lines("")[0].file),
     }
     failed = False
-    with contextlib.closing(project.indexes):
-        for subject, check in checks.items():
-            for verdict, finding in _caught(check(project)):
-                failed |= verdict == "error"
-                click.echo(
-                    f"{click.style(f'{verdict:8}', fg=_COLOURS[verdict])}{subject:10}{' '.join(finding.split())}"
-                )
+    for subject, check in checks.items():
+        for verdict, finding in _caught(check(project)):
+            failed |= verdict == "error"
+            click.echo(f"{click.style(f'{verdict:8}', fg=_COLOURS[verdict])}{subject:10}{' '.join(finding.split())}")
     if failed:
         sys.exit(1)
 
@@ -93,7 +91,7 @@ def _model(project: Project) -> Findings:
     except SettingsError:
         yield "note", "not checked, since the settings are wrong"
         return
-    model = describe(settings, online=True)
+    model = project.models.describe(settings, online=True)
     window = f"{model.id} has a window of {model.window:,} tokens, from {model.window_from}"
     if model.assumed:
         yield "warning", f"{window}; set context_window under [providers.{model.provider}]"
@@ -105,12 +103,12 @@ def _model(project: Project) -> Findings:
         if not shutil.which(Path(model.settings.command[0]).expanduser()):
             yield "error", f"its command, {model.settings.command[0]}, is not on PATH; correct it in {config_file()}"
     else:
-        yield from _server(model)
+        yield from _server(project.models.keys, model)
 
 
-def _server(model: Model) -> Findings:
-    keys.key_for(model.provider, model.settings)
-    models, address = discovery.list_models(model.provider, model.settings), shown(model.settings)
+def _server(keys: Keys, model: Model) -> Findings:
+    keys.get(model.provider, model.settings)
+    models, address = discovery.list_models(keys, model.provider, model.settings), shown(model.settings)
     names = [info.name for info in models or ()]
     if models is None:
         yield "warning", f"{address} gave no list of models; check that it runs and takes the key: `ampersat ask hi`"

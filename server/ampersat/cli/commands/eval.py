@@ -9,19 +9,21 @@ from pathlib import Path
 import click
 
 from ampersat import tokens
-from ampersat.backends.interface import Progress
+from ampersat.app import App
 from ampersat.backends.models.prices import dollars
 from ampersat.chat.file import parse
-from ampersat.cli.terminal import TerminalView, model_option, printable, run
+from ampersat.cli.options import model_option
+from ampersat.cli.running import pass_app, run
+from ampersat.cli.terminal import TerminalView, printable
 from ampersat.errors import RefusedError
 from ampersat.evaluation.journal import Journal, Run
 from ampersat.evaluation.scores import Score, score, verdict
 from ampersat.evaluation.tasks import Task, Tasks, load_tasks
 from ampersat.evaluation.trials import Trial, plan_trial, run_trial, total_price
 from ampersat.notice import Notice
+from ampersat.progress import Progress
 from ampersat.project.project import Project
 from ampersat.wording import counted, shortened
-from ampersat.workspace.roots import find_root
 
 PlannedRun = tuple[Trial, int]
 
@@ -34,13 +36,22 @@ PlannedRun = tuple[Trial, int]
 @click.option("-y", "--yes", is_flag=True, help="Do not ask before spending.")
 @click.option("--fresh", is_flag=True, help="Forget earlier runs of this file.")
 @click.option("--json", "as_json", is_flag=True, help="Give the results as JSON, with every reply.")
+@pass_app
 def command(
-    tasks_file: Path, model: str | None, max_price: float, estimate: bool, yes: bool, fresh: bool, as_json: bool
+    app: App,
+    tasks_file: Path,
+    model: str | None,
+    max_price: float,
+    estimate: bool,
+    yes: bool,
+    fresh: bool,
+    as_json: bool,
 ) -> None:
     """Compare mention styles or sets of sources on your own questions."""
     tasks, view = load_tasks(tasks_file), TerminalView(parse(""))
-    project = _project()
-    trials = run(project, _plan(project, tasks_file, tasks, model, view))
+    project = app.current_project()
+    project.working_folder = Path.cwd()
+    trials = run(app, _plan(project, tasks_file, tasks, model, view))
     journal = Journal(project.store, tasks_file, fresh=fresh)
     steps = _in_order(trials, tasks)
     done = journal.finished()
@@ -54,19 +65,11 @@ def command(
         raise RefusedError(f"the model's price is unknown, so the cap cannot be kept; {advice}")
     if likely and not yes and sys.stdin.isatty():
         click.confirm("Go on?", abort=True, err=True)
-    project = _project()
     try:
-        run(project, _run_all(project, steps, journal, max_price, view))
+        run(app, _run_all(project, steps, journal, max_price, view))
     finally:
         view.clear()
         _report(steps, journal, as_json=as_json)
-
-
-def _project() -> Project:
-    project = Project(find_root(Path.cwd()))
-    project.working_folder = Path.cwd()
-    project.configure()
-    return project
 
 
 async def _plan(project: Project, tasks_file: Path, tasks: Tasks, model: str | None, view: TerminalView) -> list[Trial]:

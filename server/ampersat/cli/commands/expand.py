@@ -5,29 +5,30 @@ from pathlib import Path
 
 import click
 
+from ampersat.app import App
 from ampersat.chat.file import parse
 from ampersat.cli.chat_file import read_chat
-from ampersat.cli.terminal import TerminalView, allow_option, approve, printable, run
+from ampersat.cli.options import allow_option, approve
+from ampersat.cli.running import pass_app, run
+from ampersat.cli.terminal import TerminalView, printable
 from ampersat.decoding import decode
-from ampersat.project.project import Project
-from ampersat.prompt.expansion import OCCASION, expand
-from ampersat.prompt.gather.gather import gather
-from ampersat.store.folder import owner
+from ampersat.prompt.expansion import expand
 from ampersat.workspace.files import MAX_FILE_BYTES
-from ampersat.workspace.roots import find_root, real
+from ampersat.workspace.roots import real
 
 
 @click.command("expand")
 @click.argument("file", type=click.Path(allow_dash=True, path_type=Path))
 @allow_option
-def command(file: Path, allow: tuple[Path, ...]) -> None:
+@pass_app
+def command(app: App, file: Path, allow: tuple[Path, ...]) -> None:
     """Print a prompt with its mentions spelled out, for another tool. FILE may be - for standard input."""
     here, piped = real(Path.cwd()), str(file) == "-"
     chat = parse(decode(sys.stdin.buffer.read(MAX_FILE_BYTES), "the input").text) if piped else read_chat(file)
-    project = Project((None if piped else owner(file)) or find_root(here))
+    project = app.project_of(None if piped else file)
     project.working_folder = here if here.is_relative_to(project.root) else project.root
     approve(project, allow)
-    expansion = expand(project, run(project, gather(project, chat, OCCASION)), project.working_folder)
+    expansion = run(app, expand(project, chat, project.working_folder))
     view = TerminalView(chat)
     for notice in expansion.notices:
         view.notify(notice)

@@ -5,12 +5,15 @@ from pathlib import Path
 
 import click
 
-from ampersat.cli.chat_file import project_of, read_chat
-from ampersat.cli.terminal import TerminalView, allow_option, approve, model_option, run
-from ampersat.conversation.send import checked
+from ampersat.app import App
+from ampersat.cli.chat_file import read_chat
+from ampersat.cli.options import allow_option, approve, model_option
+from ampersat.cli.running import pass_app, run
+from ampersat.cli.terminal import TerminalView
+from ampersat.project.read_mode import ReadMode
 from ampersat.prompt.explain import report
-from ampersat.prompt.gather.gather import Occasion, gather
-from ampersat.prompt.plan import plan
+from ampersat.prompt.gather.gather import ReadOptions, gather
+from ampersat.prompt.plan import checked_plan, plan
 
 
 @click.command("explain")
@@ -20,17 +23,17 @@ from ampersat.prompt.plan import plan
 @click.option("--brief", is_flag=True, help="Leave out the messages and tool schemas.")
 @model_option
 @allow_option
+@pass_app
 def command(
-    file: Path, as_json: bool, turn: int | None, brief: bool, model: str | None, allow: tuple[Path, ...]
+    app: App, file: Path, as_json: bool, turn: int | None, brief: bool, model: str | None, allow: tuple[Path, ...]
 ) -> None:
     """Show what a chat's draft would send. No model is called."""
-    chat, project = read_chat(file), project_of(file)
+    chat, project = read_chat(file), app.project_of(file)
     approve(project, allow)
-    of_draft = turn is None
-    occasion = Occasion(settling=of_draft, online=of_draft, automatic=of_draft, flags={"model": model})
-    snapshot = run(project, gather(project, chat, occasion))
+    mode = ReadMode.EXPLAIN if turn is None else ReadMode.QUICK
+    snapshot = run(app, gather(project, chat, ReadOptions(mode, {"model": model})))
     if turn is None:
-        planned = checked(snapshot)
+        planned = checked_plan(snapshot)
         explained = report.of_draft(planned)
         if as_json:
             TerminalView(chat).on_plan(planned)

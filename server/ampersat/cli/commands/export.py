@@ -4,17 +4,20 @@ from pathlib import Path
 
 import click
 
-from ampersat.cli.chat_file import project_of, read_chat
-from ampersat.cli.terminal import run
+from ampersat.app import App
+from ampersat.cli.chat_file import read_chat
+from ampersat.cli.running import pass_app, run
 from ampersat.conversation.export import exported
-from ampersat.conversation.send import checked
-from ampersat.prompt.gather.gather import Occasion, gather
+from ampersat.project.read_mode import ReadMode
+from ampersat.prompt.gather.gather import ReadOptions, gather
+from ampersat.prompt.plan import checked_plan
 
 
 @click.command("export")
 @click.argument("file", type=click.Path(path_type=Path))
-def command(file: Path) -> None:
+@pass_app
+def command(app: App, file: Path) -> None:
     """Print a chat with its attachments as they were sent, masked, for a colleague."""
-    project = project_of(file)
-    snapshot = run(project, gather(project, read_chat(file), Occasion(settling=True, online=False, automatic=False)))
-    click.echo(exported(checked(snapshot), project).encode(), nl=False)
+    project = app.project_of(file)
+    snapshot = run(app, gather(project, read_chat(file), ReadOptions(ReadMode.EXPORT)))
+    click.echo(exported(checked_plan(snapshot), project).encode(), nl=False)

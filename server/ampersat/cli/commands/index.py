@@ -1,34 +1,30 @@
 """`ampersat index`."""
 
-from pathlib import Path
-
 import click
 
-from ampersat.cli.index_progress import IndexProgress
+from ampersat.app import App
+from ampersat.cli.running import pass_app
 from ampersat.errors import ModelError, StoreError
 from ampersat.project.project import Project
 from ampersat.settings.schema import Settings
-from ampersat.workspace.roots import find_root
 
 
 @click.command("index")
-def command() -> None:
+@pass_app
+def command(app: App) -> None:
     """Bring this project's index up to date, and wait for it.
 
     With `vectors` among the sources, that includes the embeddings.
     """
-    project = Project(find_root(Path.cwd()))
-    try:
-        merged = project.configure()
-        for notice in merged.notices:
-            click.echo(f"warning: {notice.message}", err=True)
-        _update(project, merged.settings)
-    finally:
-        project.indexes.close()
+    project = app.current_project()
+    merged = project.configure()
+    for notice in merged.notices:
+        click.echo(f"warning: {notice.message}", err=True)
+    _update(project, merged.settings)
 
 
 def _update(project: Project, settings: Settings) -> None:
-    project.indexes.progress = progress = IndexProgress()
+    progress = project.indexes.on_progress
     catalog = project.catalog
     catalog.wait()
     catalog.verify()
@@ -42,14 +38,14 @@ def _update(project: Project, settings: Settings) -> None:
         from ampersat.index.vectors.builder import Embedder
 
         try:
-            catalog.vectors.build(Embedder.of(settings), progress)
+            project.indexes.vectors.build(Embedder.of(settings), progress)
         except ModelError as error:
             if "search" not in settings.sources:
                 raise
-            progress("", 1.0)
+            progress(None)
             click.echo(f"warning: search works by words alone, since the vectors were not built: {error}", err=True)
         finally:
-            progress("", 1.0)
+            progress(None)
     with catalog.reading() as db:
         (count,) = db.execute("SELECT count(*) FROM files").fetchone()
     click.echo(f"{count:,} file{'' if count == 1 else 's'} indexed in {catalog.file.parent}")

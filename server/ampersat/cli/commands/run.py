@@ -9,22 +9,23 @@ from pathlib import Path
 
 import click
 
+from ampersat.app import App
 from ampersat.cli.relay import relay
+from ampersat.cli.running import pass_app
 from ampersat.errors import AmpersatError
-from ampersat.project.project import Project
 from ampersat.readers.terminal.recording import Recording
-from ampersat.workspace.roots import find_root
 
 
 @click.command("run", context_settings={"allow_interspersed_args": False})
 @click.argument("words", nargs=-1, required=True, metavar="CMD...", type=click.UNPROCESSED)
-def command(words: tuple[str, ...]) -> None:
+@pass_app
+def command(app: App, words: tuple[str, ...]) -> None:
     """Run a command and record its output for @>last.
 
     No shell reads the words. For a pipeline, use: ampersat run -- sh -c 'a | b'
     """
     typed = subprocess.list2cmdline(words) if sys.platform == "win32" else shlex.join(words)
-    recording = Recording(Project(find_root(Path.cwd())), typed, Path.cwd())
+    recording = Recording(app.current_project(), typed, Path.cwd())
     try:
         status = relay(words, recording)
     except OSError as error:

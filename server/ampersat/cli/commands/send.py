@@ -1,24 +1,28 @@
 """`ampersat send`."""
 
-from dataclasses import replace
 from pathlib import Path
 
 import click
 
-from ampersat.cli.chat_file import FileView, project_of
-from ampersat.cli.terminal import allow_option, approve, model_option, run
-from ampersat.conversation.send import SENDING, send
+from ampersat.app import App
+from ampersat.cli.chat_file import FileView
+from ampersat.cli.options import allow_option, approve, model_option
+from ampersat.cli.running import pass_app, run
+from ampersat.conversation.send import send
+from ampersat.project.read_mode import ReadMode
+from ampersat.prompt.gather.gather import ReadOptions
 
 
 @click.command("send")
 @click.argument("file", type=click.Path(path_type=Path))
 @model_option
 @allow_option
-def command(file: Path, model: str | None, allow: tuple[Path, ...]) -> None:
+@pass_app
+def command(app: App, file: Path, model: str | None, allow: tuple[Path, ...]) -> None:
     """Send a chat file's draft, and append the reply and a new draft."""
-    view, project = FileView(file), project_of(file)
+    view, project = FileView(file), app.project_of(file)
     approve(project, allow)
     try:
-        view.sum_up(run(project, send(project, view, replace(SENDING, flags={"model": model}))))
+        view.sum_up(run(app, send(project, view, ReadOptions(ReadMode.SEND, {"model": model}))))
     finally:
         view.clear()

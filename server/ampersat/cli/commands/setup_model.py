@@ -7,13 +7,15 @@ from collections.abc import Iterator
 import click
 from msgspec import structs
 
+from ampersat.app import App
 from ampersat.atomic import write_atomically
-from ampersat.backends import keys
+from ampersat.backends.client import ModelClient
 from ampersat.backends.interface import Model, Usage
-from ampersat.backends.models.describe import describe, expects_ollama
+from ampersat.backends.models.describe import expects_ollama
 from ampersat.backends.models.menu import STARTER, Choice, offered_by
 from ampersat.backends.models.prices import dollars, price
 from ampersat.backends.providers import BUILT_IN, HOSTED, is_loopback, resolve, shown
+from ampersat.cli.running import pass_app
 from ampersat.decoding import decode
 from ampersat.errors import SettingsError
 from ampersat.settings.home import config_file
@@ -28,7 +30,8 @@ MAX_SHOWN = 8
 @click.argument("model", required=False)
 @click.option("--url", metavar="URL", help="Add a server such as llama.cpp or vLLM: http://127.0.0.1:8080/v1.")
 @click.option("--name", default="server", show_default=True, help="What to call the server of --url.")
-def command(model: str | None, url: str | None, name: str) -> None:
+@pass_app
+def command(app: App, model: str | None, url: str | None, name: str) -> None:
     """Choose the model: MODEL, as provider/name, or one of those that are found."""
     settings = merge(user_layer()).settings
     if url:
@@ -37,7 +40,9 @@ def command(model: str | None, url: str | None, name: str) -> None:
         added = structs.replace(settings.providers.get(name, Provider()), base_url=url)
         settings = structs.replace(settings, providers={**settings.providers, name: added})
         resolve(name, settings)
-    model = model or _picked(_on_server(name, settings) if url else _found(settings), settings.model)
+    model = model or _picked(
+        _on_server(app.models, name, settings) if url else _found(app.models, settings), settings.model
+    )
     if not model:
         click.echo("Nothing was changed. To choose, run `ampersat setup model PROVIDER/NAME`.")
         return
@@ -45,24 +50,24 @@ def command(model: str | None, url: str | None, name: str) -> None:
         model = f"{name}/{model}"
     if not re.fullmatch(r"[^/\s]+/\S.*", model) or not model.isprintable():
         raise SettingsError(f'model "{model}" needs a provider and a name, as in "ollama/qwen3"')
-    chosen = describe(structs.replace(settings, model=model), online=True)
+    chosen = app.models.describe(structs.replace(settings, model=model), online=True)
     _write(model, name, url)
     click.echo(f'Wrote model = "{model}" to {config_file()}')
-    for line in _about(chosen):
+    for line in _about(app.models, chosen):
         click.echo(line)
 
 
-def _on_server(name: str, settings: Settings) -> list[Choice]:
-    if found := offered_by([name], settings):
+def _on_server(models: ModelClient, name: str, settings: Settings) -> list[Choice]:
+    if found := offered_by(models.discovery, [name], settings):
         return found
     address = shown(resolve(name, settings))
     raise SettingsError(f"{address}/models lists no model; start the server, end the address in /v1, or give MODEL")
 
 
-def _found(settings: Settings) -> list[Choice]:
-    keyed = [name for name, provider in HOSTED.items() if keys.known_key(name, provider)]
+def _found(models: ModelClient, settings: Settings) -> list[Choice]:
+    keyed = [name for name, provider in HOSTED.items() if models.keys.known(name, provider)]
     names = dict.fromkeys([*(["ollama"] if expects_ollama() else []), *settings.providers, *keyed])
-    found = offered_by(list(names), settings)
+    found = offered_by(models.discovery, list(names), settings)
     if not any(model.startswith("ollama/") for model, _ in found):
         click.echo("Ollama has no model running here. With it installed and started, `ollama pull qwen3` gets one.")
     if lacking := [provider.api_key_env or "" for name, provider in HOSTED.items() if name not in names]:
@@ -102,7 +107,7 @@ def _write(model: str, name: str, url: str | None) -> None:
     write_atomically(file, tomlkit.dumps(document).encode())
 
 
-def _about(model: Model) -> Iterator[str]:
+def _about(models: ModelClient, model: Model) -> Iterator[str]:
     provider = model.settings
     yield f"Its window is {model.window:,} tokens, from {model.window_from}."
     if model.assumed:
@@ -111,7 +116,7 @@ def _about(model: Model) -> Iterator[str]:
         yield f"A question of 10,000 tokens with a reply of 1,000: {dollars(price(model, Usage(10_000, 1000)))}."
     if provider.base_url and not is_loopback(provider):
         yield f"What you send will go to {shown(provider)}."
-    if provider.api_key_env and not provider.api_key_command and not keys.known_key(model.provider, provider):
+    if provider.api_key_env and not provider.api_key_command and not models.keys.known(model.provider, provider):
         yield f"It needs a key: set {provider.api_key_env}, or api_key_command under [providers.{model.provider}]."
     if model.caveat:
         yield model.caveat

@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from ampersat.chat.mentions import SIGILS
 from ampersat.cli.editors.snippet import Snippet, config_home
 
 PROGRAMS = ("emacs",)
@@ -10,7 +11,7 @@ USAGE = "Then run `ampersat chat`. C-M-i completes a mention, C-c C-c sends, and
 _INIT = r"""(define-derived-mode ampersat-mode text-mode "Ampersat"
   "A chat with a model."
   ;; Completion replaces the symbol at point, so a whole mention must be one.
-  (dolist (character (string-to-list "@#:>$?!~/.-"))
+  (dolist (character (string-to-list "@SIGILS/.-"))
     (modify-syntax-entry character "_"))
   (visual-line-mode)
   (eglot-ensure))
@@ -31,4 +32,10 @@ def lines(program: str) -> list[Snippet]:
     usual = home / ".emacs.d" / "init.el"
     files = (home / ".emacs.el", home / ".emacs", usual, config_home() / "emacs" / "init.el")
     quoted = '"{}"'.format(program.replace("\\", "\\\\").replace('"', '\\"'))
-    return [Snippet(next((file for file in files if file.exists()), usual), ";;", _INIT.replace("PROGRAM", quoted))]
+    return [
+        Snippet(
+            next((file for file in files if file.exists()), usual),
+            ";;",
+            _INIT.replace("SIGILS", SIGILS).replace("PROGRAM", quoted),
+        )
+    ]

@@ -1,42 +1,20 @@
 """What the popup offers for a mention of any kind, for a command and for the front matter."""
 
 import functools
-import re
 import time
 from collections.abc import Mapping
 
+from ampersat.backends.client import ModelClient
 from ampersat.chat.body import COMMANDS
 from ampersat.chat.cursor import Typing
 from ampersat.context.completion.option_help import KEYS, VALUES
 from ampersat.context.kind import Completion
-from ampersat.context.mentions import MODULES, kind_of
 from ampersat.errors import AmpersatError
 from ampersat.index.fuzzy.matcher import Matcher
-from ampersat.index.fuzzy.words import fold
 from ampersat.project.scope import Scope
-from ampersat.settings.layers import names_model, own_settings
+from ampersat.settings.layers import own_settings
 
-_FILES_BEFORE_KINDS = 6
 _MODELS_FRESH_SECONDS = 60
-_SIGIL = re.compile(r"@([#:>$?!]|~(?![/\\]))?")
-
-
-def complete_mention(typed: str, scope: Scope, limit: int) -> list[Completion]:
-    """`typed` starts with its `@`."""
-    found = _SIGIL.match(typed)
-    sigil = (found and found[1]) or ""
-    rest = typed[1 + len(sigil) :]
-    try:
-        completions = list(kind_of(sigil).complete(rest, scope, limit if typed != "@" else _FILES_BEFORE_KINDS))
-    except AmpersatError:
-        completions = []
-    if typed == "@":
-        kinds = map(kind_of, filter(None, MODULES))
-        return completions + [Completion(f"@{k.sigil}", k.help, "keyword", f"@{k.sigil} {k.name}") for k in kinds]
-    # Such a mark usually ends the sentence. With a menu still open, the Enter after it would change the mention.
-    if rest.endswith((*",;!?)'*", *"." * (sigil != "#"))):
-        return [completion for completion in completions if fold(rest.lstrip('"')) in fold(completion.text)]
-    return completions
 
 
 def complete_command(typed: str) -> list[Completion]:
@@ -61,7 +39,7 @@ def complete_option(typing: Typing, scope: Scope, limit: int) -> list[Completion
 
 def _values(key: str, scope: Scope) -> Mapping[str, str]:
     if key == "model":
-        return _models(repr(own_settings()), int(time.monotonic() / _MODELS_FRESH_SECONDS))
+        return _models(scope.project.models, repr(own_settings()), int(time.monotonic() / _MODELS_FRESH_SECONDS))
     if key == "agent":
         from ampersat.context.rules.agents import agents
 
@@ -70,9 +48,6 @@ def _values(key: str, scope: Scope) -> Mapping[str, str]:
 
 
 @functools.lru_cache(maxsize=1)
-def _models(_settings: str, _moment: int) -> dict[str, str]:
+def _models(client: ModelClient, _settings: str, _moment: int) -> dict[str, str]:
     """The providers are asked for their models, which is too slow for every keystroke."""
-    from ampersat.backends.models.describe import choices
-
-    own = own_settings()
-    return {model: about for model, about in choices(own) if names_model(own, model)}
+    return dict(client.choices())

@@ -7,6 +7,7 @@ from msgspec import Meta
 
 from ampersat.settings.layers import FRONT_MATTER_KEYS
 from ampersat.settings.schema import Settings
+from ampersat.settings.sources import SOURCES
 
 
 def _descriptions(hint: object) -> Iterator[str]:
@@ -24,15 +25,5 @@ VALUES = {
         "read": "The content, as if the model had called the read tool.",
         "reference": "A pointer for lines that the request already holds.",
     },
-    "sources": {
-        "rules": "Instruction files, and the rules that apply to this turn.",
-        "memory": "Memory notes that bear on the draft.",
-        "search": "Passages found by the draft's words.",
-        "vectors": "Passages found by the draft's meaning.",
-        "graph": "Code that is linked to what is mentioned.",
-        "codemap": "A short map of the project.",
-        "environment": "The folder, the branch and the time.",
-        "open_files": "The files that are open in the editor.",
-        "recent_edits": "What you changed lately.",
-    },
+    "sources": {source.name: source.help for source in SOURCES},
 }

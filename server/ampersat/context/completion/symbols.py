@@ -59,7 +59,7 @@ def _matching(view: SymbolView, query: str, limit: int) -> Iterator[Overloads]:
         return sorted(namesakes, key=lambda meaning: (not is_in_owner(meaning), meaning[0].relpath not in active))
 
     def like(typed: str) -> Iterator[Overloads]:
-        for name in _names(view, typed, limit, wait=view.scope.settling):
+        for name in _names(view, typed, limit, wait=view.scope.mode.waits_for_index):
             yield from nearest_first(_exactly(view, name))
 
     placed = (m for m in like(last) if is_in_owner(m) and _plain(m[0].definition.name).startswith(_plain(last)))

@@ -1,21 +1,33 @@
-"""The kinds of mention. Each is the `KIND` of its own module."""
+"""Holds one module for each kind of mention. Each defines a `KIND`, and is listed in `ampersat.chat.mentions`."""
 
 import importlib
 
-from ampersat.context.kind import Kind
+from ampersat.chat.mentions import KINDS, SIGILS, sigil_of
+from ampersat.context.kind import Completion, Kind
+from ampersat.errors import AmpersatError
+from ampersat.index.fuzzy.words import fold
+from ampersat.project.scope import Scope
 
-MODULES = {
-    "": "file",
-    "#": "symbol",
-    ":": "directory",
-    ">": "terminal",
-    "$": "status",
-    "?": "turn",
-    "!": "url",
-    "~": "memory",
-}
+_FILES_BEFORE_KINDS = 6
 
 
 def kind_of(sigil: str) -> Kind:
-    kind: Kind = importlib.import_module(f"{__name__}.{MODULES[sigil]}").KIND
+    """Imports the kind on first use."""
+    kind: Kind = importlib.import_module(f"{__name__}.{KINDS[sigil]}").KIND
     return kind
+
+
+def complete_mention(typed: str, scope: Scope, limit: int) -> list[Completion]:
+    """Returns the popup's items for text that starts with `@`. A bare `@` gets a few files, and then the kinds."""
+    sigil = sigil_of(typed)
+    rest = typed[1 + len(sigil) :]
+    try:
+        found = list(kind_of(sigil).complete(rest, scope, limit if typed != "@" else _FILES_BEFORE_KINDS))
+    except AmpersatError:
+        found = []
+    if typed == "@":
+        return found + [Completion(f"@{s}", kind_of(s).help, "keyword", f"@{s} {KINDS[s]}") for s in SIGILS]
+    # Such a mark usually ends the sentence. With a menu still open, the Enter after it would change the mention.
+    if rest.endswith((*",;!?)'*", *"." * (sigil != "#"))):
+        return [completion for completion in found if fold(rest.lstrip('"')) in fold(completion.text)]
+    return found

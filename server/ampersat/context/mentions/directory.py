@@ -78,7 +78,7 @@ def _missing(candidate: Candidate, scope: Scope) -> Reading:
         mention = write_mention(scope.workspace.roots.relpath(files[0]))
         message = f"{candidate.target} is a file; {mention} sends it"
         return unresolved(candidate.length, message, Fix(f"Change to {mention}", mention))
-    if scope.settling:
+    if scope.mode.waits_for_index:
         scope.project.paths.wait()
     near = [f"{relpath}/" for relpath in scope.project.paths.search_folders(candidate.target.rstrip("/"), _SUGGESTIONS)]
     advice = f"did you mean {near[0]}?" if near else "it is sent as plain text"
@@ -141,4 +141,4 @@ def _lines(prefix: str, shown: Mapping[str, list[str]], left_out: Mapping[str, s
         yield f"{'  ' * depth}[... {left_out[prefix]} omitted ...]\n"
 
 
-KIND = Kind(":", "directory", "A folder's listing, without contents", read, complete, of_the_project=True)
+KIND = Kind("A folder's listing, without contents", read, complete, of_the_project=True)

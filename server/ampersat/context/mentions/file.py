@@ -28,7 +28,7 @@ def read(mention: Mention, scope: Scope) -> Reading:
     found = [(c, [path for path in locate(c.target, scope.project) if not os.path.isdir(path)]) for c in candidates]
     endings = [candidate for candidate in candidates if _EXTENSION.search(candidate.target)]
     if endings and not any(paths for _, paths in found):
-        if scope.settling:
+        if scope.mode.waits_for_index:
             scope.project.paths.wait()
         elif not scope.project.paths.ready:
             return Reading(mention.likeliest.length, "pending", about="The project's files are still being listed.")
@@ -79,7 +79,8 @@ def _missing(mention: Mention, scope: Scope, *, listed: bool) -> Reading:
     near = _similar(candidate.target, scope) if listed or scope.project.paths.ready else []
     advice = f"did you mean {near[0]}?" if near else "it is sent as plain text"
     message = f"{candidate.target} is no file in this project; {advice}"
-    return unresolved(candidate.length, message, *(_written(candidate, relpath) for relpath in near))
+    fixes = (_written(candidate, relpath) for relpath in near)
+    return replace(unresolved(candidate.length, message, *fixes), may_be_prose=True)
 
 
 def _similar(target: str, scope: Scope) -> list[str]:
@@ -171,4 +172,4 @@ def _outlined(attachment: Attachment, file: File, scope: Scope) -> Attachment:
     return replace(attachment, outline=tuple(m for m in outline_of(file, scope) if first <= m.first <= last))
 
 
-KIND = Kind("", "file", "A file, some of its lines, or a definition in it", read, complete_file, of_the_project=True)
+KIND = Kind("A file, some of its lines, or a definition in it", read, complete_file, of_the_project=True)

@@ -81,4 +81,4 @@ def _folded(text: str) -> str:
     return unicodedata.normalize("NFC", text).casefold()
 
 
-KIND = Kind("~", "memory", "A memory note, by its name or its words", _read, _complete)
+KIND = Kind("A memory note, by its name or its words", _read, _complete)

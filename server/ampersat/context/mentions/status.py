@@ -115,4 +115,4 @@ def _complete_ref(name: str, typed: str, scope: Scope) -> list[Completion]:
     return [Completion(f"@${name}:{before}{dots}{ref}", shortened(subject)) for ref, subject in found if "`" not in ref]
 
 
-KIND = Kind("$", "status", "Git status, diffs and commits, or the editor's state", _read, _complete)
+KIND = Kind("Git status, diffs and commits, or the editor's state", _read, _complete)

@@ -147,4 +147,4 @@ def _missing(view: SymbolView, candidate: Candidate) -> Reading:
     return unresolved(candidate.length, f"{candidate.target} is not defined in this project{notes}; {advice}", *fixes)
 
 
-KIND = Kind("#", "symbol", "A definition and its usages", read, complete_symbol, of_the_project=True)
+KIND = Kind("A definition and its usages", read, complete_symbol, of_the_project=True)

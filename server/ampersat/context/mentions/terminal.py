@@ -8,12 +8,9 @@ from ampersat.chat.file import Chat
 from ampersat.chat.mentions import Mention
 from ampersat.context.attachment import Attachment
 from ampersat.context.kind import Completion, Kind, Reading, unresolved
-from ampersat.decoding import decode, with_line_feeds
-from ampersat.errors import BinaryError
 from ampersat.notice import Fix, Notice
 from ampersat.project.project import Project
 from ampersat.project.scope import Scope
-from ampersat.readers.documents.convert import document_text
 from ampersat.readers.terminal.printed_diffs import WITHHELD, without_denied
 from ampersat.readers.terminal.recording import GAP, OutputBuffer
 from ampersat.readers.terminal.screen import clean
@@ -48,28 +45,6 @@ def lacks_output(project: Project, chat: Chat) -> bool:
     runs = commands(project) if names else []
     missing = bool(runs) and runs[0].output is None and runs[0] in project.workspace.editor.commands
     return missing and any(_pick(name, runs) is runs[0] for name in names)
-
-
-def piped(data: bytes, project: Project | None = None) -> Attachment:
-    """Input that was piped to `ask`: output, a file's text, a notebook, a PDF or an image.
-
-    Given the configured project, a diff in it loses the denied files.
-    """
-    label = "piped input"
-    if (document := document_text(data, label)) is not None:
-        return Attachment("input", label, document)
-    try:
-        text = decode(data, label).text
-    except BinaryError:
-        from ampersat.backends.images import load_image
-
-        if image := load_image(data):
-            return Attachment("image", label, "", image=image)
-        raise BinaryError(f"{label} is binary; pipe in text, a PDF or an image") from None
-    text = clean(text if "\n" in text else with_line_feeds(text))
-    if project:
-        text = without_denied(text, project.store.root, project.workspace.gate)
-    return Attachment("input", label, text, ends=True)
 
 
 def withheld_from(output: Attachment) -> list[Notice]:
@@ -151,4 +126,4 @@ def _cleaned(run: CommandRun) -> CommandRun:
     return CommandRun(clean(run.command), buffer.text(), run.exit_code, run.ended_at, run.folder, run.note)
 
 
-KIND = Kind(">", "terminal", "A command's output: last, fail, or a number back", _read, _complete)
+KIND = Kind("A command's output: last, fail, or a number back", _read, _complete)

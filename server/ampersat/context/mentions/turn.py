@@ -73,4 +73,4 @@ def _about(turn: Turn) -> str:
     return f"turn {turn.number}: {shortened(turn.message.body.words)}"
 
 
-KIND = Kind("?", "turn", "An earlier turn in full, counted back", _read, _complete)
+KIND = Kind("An earlier turn in full, counted back", _read, _complete)

@@ -1,43 +1,31 @@
 """`@!URL`: a page as Markdown. It is fetched at send or by the user's action, never on typing or hover."""
 
 import re
-import time
-from typing import TYPE_CHECKING
 
 from ampersat.chat.mentions import Mention
 from ampersat.context.attachment import Attachment
 from ampersat.context.kind import Completion, Kind, Reading, unresolved
 from ampersat.errors import DeniedError, UnreadableError
 from ampersat.notice import Fix, Notice
+from ampersat.project.fetched_pages import WebPage
+from ampersat.project.project import Project
 from ampersat.project.scope import Scope
 from ampersat.settings.schema import Settings
 from ampersat.wording import age, shortened
 
-if TYPE_CHECKING:
-    from ampersat.readers.web.fetch import WebPage
-
 FETCH_COMMAND = "ampersat.fetch"
-HELD_SECONDS = 15 * 60
-_MAX_HELD = 32
 _SCHEME = re.compile(r"([A-Za-z][\w+.-]*)://")
 _BARE_HOST = re.compile(r"(?:(?P<local>localhost|[\d.]{7,15}|\[[\da-f:]+\])|(?:[\w-]+\.)+\w{2,})(?::\d+)?(?:[/?#]|\Z)")
 _WRITTEN = re.compile(r"https?://[^\s<>`\"'()\[\]]*[\w/]")
 
-# What the user fetched to look at is what the send then uses.
-_held: dict[str, "WebPage"] = {}
+
+def fetch_now(project: Project, url: str, settings: Settings) -> None:
+    """Fetches a page for the Fetch now action, and keeps it for the send. It blocks, and raises AmpersatError."""
+    project.pages.forget(url)
+    project.pages.put(url, _fetch(url, settings))
 
 
-def fetch_now(url: str, settings: Settings) -> "WebPage":
-    """The explicit action. It blocks, and raises an AmpersatError."""
-    _held.pop(url, None)
-    page = _fetch(url, settings)
-    for old in list(_held)[:-_MAX_HELD]:
-        _held.pop(old, None)
-    _held[url] = page
-    return page
-
-
-def _fetch(url: str, settings: Settings) -> "WebPage":
+def _fetch(url: str, settings: Settings) -> WebPage:
     _check_allowed(settings)
     from ampersat.readers.web.fetch import fetch
 
@@ -58,10 +46,10 @@ def _read(mention: Mention, scope: Scope) -> Reading:
         )
     try:
         _check_allowed(scope.settings)
-        if (page := _held.get(url)) and time.time() - page.fetched_at < HELD_SECONDS:
+        if page := scope.project.pages.get(url):
             again = Fix("Fetch again", command=FETCH_COMMAND, arguments=(url,))
             return _reading(length, page, Notice("fetched", "this copy is what will be sent", "hint", fixes=(again,)))
-        if scope.sending:
+        if scope.mode.sends_user_text:
             return _reading(length, _fetch(url, scope.settings))
     except (DeniedError, UnreadableError) as error:
         return Reading.failed(length, error)
@@ -79,7 +67,7 @@ def _address(typed: str) -> str | None:
     return host and f"{'http' if host['local'] else 'https'}://{typed}"
 
 
-def _reading(length: int, page: "WebPage", *notices: Notice) -> Reading:
+def _reading(length: int, page: WebPage, *notices: Notice) -> Reading:
     if page.cut:
         notices += (Notice("cut", "this page is very large, so only its start was fetched"),)
     attributes = (("url", page.url), *([("title", shortened(page.title, 200))] if page.title else []))
@@ -99,4 +87,4 @@ def _complete(typed: str, scope: Scope, limit: int) -> list[Completion]:
     return completions[:limit]
 
 
-KIND = Kind("!", "url", "A web page as Markdown, fetched when you send", _read, _complete)
+KIND = Kind("A web page as Markdown, fetched when you send", _read, _complete)

@@ -7,14 +7,14 @@ from dataclasses import dataclass
 from ampersat.context.attachment import Attachment, excerpt
 from ampersat.context.rules.effects import RuleEffects
 from ampersat.errors import DeniedError, ModelError, SettingsError, StoreError, UnreadableError
+from ampersat.gitignore import Patterns
 from ampersat.index.build.staleness import digest_of
 from ampersat.index.search.passages import LONGEST, cut
 from ampersat.index.search.query import Query
 from ampersat.index.search.ranking import Boosts, Lookup, Order, Ranked, rank
 from ampersat.index.vectors.builder import Embedder
 from ampersat.index.vectors.vector_store import Similarity
-from ampersat.privacy.gate import patterns
-from ampersat.project.scope import Scope
+from ampersat.project.scope import ProjectScope
 from ampersat.settings.schema import SourceName
 from ampersat.workspace.files import File
 
@@ -36,13 +36,13 @@ class Hit:
         return excerpt(self.file, *self.lines)
 
 
-def similarity_to(query: Query, scope: Scope) -> tuple[Similarity | None, tuple[str, ...]]:
-    """What the vectors say, and a note if they are not all there. Typing sends nothing to a provider's endpoint."""
+def similarity_to(query: Query, scope: ProjectScope) -> tuple[Similarity | None, tuple[str, ...]]:
+    """Compares the query with the vectors, with a note if some are missing. Only a send asks a provider."""
     catalog = scope.project.catalog
-    vectors = catalog.vectors
+    vectors = scope.project.indexes.vectors
     try:
         embedder = Embedder.of(scope.settings)
-        if embedder.endpoint and not scope.settling:
+        if embedder.endpoint and not scope.mode.sends_user_text:
             return None, (f"vectors: {scope.settings.embeddings} is asked when you send, which may change the hits",)
         similarity = vectors.compare(embedder, query.text) if vectors.exist(embedder) else None
     except (ModelError, SettingsError, StoreError) as error:
@@ -57,25 +57,25 @@ def similarity_to(query: Query, scope: Scope) -> tuple[Similarity | None, tuple[
     return None, (f"vectors are not ready: {remedy}",)
 
 
-def keep_vectors_up(scope: Scope) -> None:
+def keep_vectors_up(scope: ProjectScope) -> None:
     try:
         embedder = Embedder.of(scope.settings) if "vectors" in scope.settings.sources else None
     except SettingsError:
         embedder = None
-    scope.project.catalog.vectors.keep_up(embedder)
+    scope.project.indexes.vectors.keep_up(embedder)
 
 
 def boosts_of(effects: RuleEffects) -> Boosts:
-    excluded = patterns(effects.scope.settings.exclude)
+    excluded = Patterns(effects.scope.settings.exclude)
     if not (effects.fired or effects.scope.settings.exclude):
         return Boosts()
     return Boosts(
-        lambda relpath: 0.0 if excluded.match_file(relpath) or effects.excludes(relpath) else effects.weight(relpath),
+        lambda relpath: 0.0 if excluded.matches(relpath) or effects.excludes(relpath) else effects.weight(relpath),
         effects.entities,
     )
 
 
-def hits(lookup: Lookup, scope: Scope, order: Order) -> Generator[Hit, None, None]:
+def hits(lookup: Lookup, scope: ProjectScope, order: Order) -> Generator[Hit, None, None]:
     """Best first. A file is read only when one of its hits is taken."""
 
     @functools.cache
@@ -95,7 +95,7 @@ def hits(lookup: Lookup, scope: Scope, order: Order) -> Generator[Hit, None, Non
                 yield Hit(file, lines, ranked.score, ranked.source, ranked.why)
 
 
-def read_hit(relpath: str, scope: Scope) -> File | None:
+def read_hit(relpath: str, scope: ProjectScope) -> File | None:
     """None if the file has gone, is now denied, or has become a link to another."""
     try:
         file = scope.workspace.read(scope.workspace.roots.path(relpath))
@@ -104,7 +104,7 @@ def read_hit(relpath: str, scope: Scope) -> File | None:
     return file if file.relpath == relpath else None
 
 
-def _moved(ranked: Ranked, file: File, scope: Scope) -> tuple[int, int] | None:
+def _moved(ranked: Ranked, file: File, scope: ProjectScope) -> tuple[int, int] | None:
     """Where a passage is in a text that has been edited since: the nearest one of the same definition."""
     namesakes = [p for p in cut(file.lines, scope.project.catalog.parsed(file)) if p.name == ranked.name]
     nearest = min(namesakes, key=lambda passage: abs(passage.first - ranked.first), default=None)

@@ -17,7 +17,7 @@ def agents(project: Project) -> dict[str, Path]:
     return {f.relative_to(top).with_suffix("").as_posix(): f for top in folders for f in files_in(top, ".md")}
 
 
-def system_prompt(scope: Scope) -> str | None:
+def agent_prompt(scope: Scope) -> str | None:
     if not (name := (scope.settings.agent or "").strip()):
         return None
     known = agents(scope.project)

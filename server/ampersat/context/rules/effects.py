@@ -3,17 +3,18 @@
 import math
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from ampersat.context.attachment import Attachment
 from ampersat.context.rules import globs
 from ampersat.context.source import Question
 from ampersat.errors import AmpersatError
 from ampersat.notice import Notice
 from ampersat.project.config_files import MAX_FILES, files_in, read_project_file
-from ampersat.project.scope import Scope
+from ampersat.project.scope import ProjectScope
 from ampersat.yaml_text import YamlError
 
 if TYPE_CHECKING:
@@ -40,7 +41,7 @@ class FiredRule:
 class RuleEffects:
     """`notices` are the faults in rule files."""
 
-    scope: Scope
+    scope: ProjectScope
     fired: tuple[FiredRule, ...] = ()
     notices: tuple[Notice, ...] = ()
 
@@ -62,7 +63,10 @@ class RuleEffects:
 
 
 def effects(question: Question) -> RuleEffects:
-    scope = question.scope
+    return effects_for(question.scope, question.words, question.mentioned)
+
+
+def effects_for(scope: ProjectScope, words: str, mentioned: Sequence[Attachment] = ()) -> RuleEffects:
     if "rules" not in scope.settings.sources:
         return RuleEffects(scope)
     files = [file for folder in FOLDERS for file in files_in(scope.project.store.root / folder, ".yaml", ".yml")]
@@ -71,7 +75,7 @@ def effects(question: Question) -> RuleEffects:
     from ampersat.context.rules.rule_format import parse_rules
 
     fired, notices = [], []
-    relpaths = files_in_play(question)
+    relpaths = current_files(scope, mentioned)
     if len(files) > MAX_FILES:
         notices.append(Notice("rule", f"only the first {MAX_FILES} rule files are read; put several rules in one"))
     for path in files[:MAX_FILES]:
@@ -83,22 +87,22 @@ def effects(question: Question) -> RuleEffects:
         for rule in parse_rules(file.text):
             if isinstance(rule, YamlError):
                 notices.append(Notice("rule", f"this rule is skipped: {rule}", file=path, line=rule.line))
-            elif because := _reason(rule, question, relpaths):
+            elif because := _reason(rule, scope, words, relpaths):
                 fired.append(FiredRule(rule, path, file.relpath, because))
     return RuleEffects(scope, tuple(fired), tuple(notices))
 
 
-def files_in_play(question: Question) -> list[str]:
+def current_files(scope: ProjectScope, mentioned: Sequence[Attachment]) -> list[str]:
     """The relpaths of what the draft mentions, of the files in its diffs, and of the file being worked on."""
-    relpaths = [attachment.path for attachment in question.mentioned if attachment.path]
-    relpaths += (part.name for diff in question.mentioned if diff.tag == "diff" for part in diff.parts)
-    workspace = question.scope.workspace
-    if "open_files" in question.scope.settings.sources:
+    relpaths = [attachment.path for attachment in mentioned if attachment.path]
+    relpaths += (part.name for diff in mentioned if diff.tag == "diff" for part in diff.parts)
+    workspace = scope.workspace
+    if "open_files" in scope.settings.sources:
         relpaths += (workspace.roots.relpath(buffer.path) for buffer in workspace.editor.shown()[:1] if buffer.path)
     return list(dict.fromkeys(relpaths))
 
 
-def relpath_matches(patterns: Iterable[str], relpath: str, scope: Scope) -> bool:
+def relpath_matches(patterns: Iterable[str], relpath: str, scope: ProjectScope) -> bool:
     """Patterns start from the top of the project, and say nothing of other roots."""
     path, top = scope.workspace.roots.path(relpath), scope.project.store.root
     if not path.is_relative_to(top):
@@ -106,15 +110,15 @@ def relpath_matches(patterns: Iterable[str], relpath: str, scope: Scope) -> bool
     return globs.matches(patterns, path.relative_to(top).as_posix() + ("/" if relpath.endswith("/") else ""))
 
 
-def _reason(rule: "Rule", question: Question, relpaths: list[str]) -> str | None:
+def _reason(rule: "Rule", scope: ProjectScope, words: str, relpaths: list[str]) -> str | None:
     reasons = []
     if rule.words:
-        task = _folded(question.words)
+        task = _folded(words)
         if (word := next((word for word in rule.words if _holds(task, _folded(word))), None)) is None:
             return None
         reasons.append(f'the draft says "{word}"')
     if rule.paths:
-        if (relpath := next((x for x in relpaths if relpath_matches(rule.paths, x, question.scope)), None)) is None:
+        if (relpath := next((x for x in relpaths if relpath_matches(rule.paths, x, scope)), None)) is None:
             return None
         reasons.append(f"{relpath} matches")
     return " and ".join(reasons) or "it has no condition"

@@ -5,10 +5,8 @@ import re
 import unicodedata
 from collections.abc import Iterable
 
-from pathspec import GitIgnoreSpec
-
 from ampersat.errors import SettingsError
-from ampersat.privacy.gate import patterns
+from ampersat.gitignore import Patterns
 
 MAX_ALTERNATIVES = 256
 MAX_STARS = 8
@@ -30,17 +28,17 @@ def tidy(path: str) -> str:
 
 def matches(globs: Iterable[str], path: str) -> bool:
     """`path` is relative, with forward slashes. Case does not count."""
-    return compiled(tuple(globs)).match_file(unicodedata.normalize("NFC", path).lower())
+    return compiled(tuple(globs)).matches(unicodedata.normalize("NFC", path).lower())
 
 
 @functools.lru_cache(maxsize=1024)
-def compiled(globs: tuple[str, ...]) -> GitIgnoreSpec:
+def compiled(globs: tuple[str, ...]) -> Patterns:
     """Raises SettingsError."""
     for glob in globs:
         # Each wildcard multiplies the time that a failing match takes.
         if len(re.findall(r"\*+", glob)) > MAX_STARS:
             raise SettingsError(f"{glob} has over {MAX_STARS} wildcards; simplify it")
-    return patterns(plain for glob in globs for plain in _without_braces(tidy(glob).lower()))
+    return Patterns(plain for glob in globs for plain in _without_braces(tidy(glob).lower()))
 
 
 def _without_braces(glob: str) -> list[str]:

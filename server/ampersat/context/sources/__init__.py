@@ -1,25 +1,14 @@
-"""The automatic sources. Each is the `find` of the module with its name."""
+"""Holds one module for each automatic source, which adds context that the user did not mention.
+
+Each module defines a `SOURCE`, and is listed in `ampersat.settings.sources`.
+"""
 
 import importlib
 
-from ampersat.context.source import Question, SourceResult
-from ampersat.settings.schema import SourceName
-
-# In the order in which they are served, and so dropped last to first. The share is the part of the cap that a
-# source may take before those after it have had their turn.
-SHARES: dict[SourceName, float] = {
-    "rules": 1.0,
-    "codemap": 1.0,
-    "environment": 1.0,
-    "recent_edits": 0.1,
-    "open_files": 0.35,
-    "memory": 0.15,
-    "graph": 0.1,
-    "search": 1.0,
-    "vectors": 1.0,
-}
+from ampersat.context.source import Source
 
 
-def find(name: SourceName, question: Question) -> SourceResult:
-    found: SourceResult = importlib.import_module(f"{__name__}.{name}").find(question)
-    return found
+def source_named(name: str) -> Source:
+    """Imports the source on first use."""
+    source: Source = importlib.import_module(f"{__name__}.{name}").SOURCE
+    return source

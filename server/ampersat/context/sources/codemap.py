@@ -10,10 +10,10 @@ from ampersat import tokens
 from ampersat.code.symbol_view import SymbolView, is_ready, symbol_view
 from ampersat.context.attachment import Attachment
 from ampersat.context.rules.effects import effects
-from ampersat.context.source import Piece, Question, SourceResult
+from ampersat.context.source import Piece, Question, Source, SourceResult
+from ampersat.gitignore import Patterns
 from ampersat.index.symbols.centrality import CentralDefinition, central
 from ampersat.index.symbols.parsed import SECONDARY, Definition
-from ampersat.privacy.gate import patterns
 
 MAX_TOKENS = 1000
 _SHARE_OF_WINDOW = 16
@@ -27,10 +27,10 @@ def find(question: Question) -> SourceResult:
     scope = question.scope
     if not is_ready(scope):
         return SourceResult(pending=True)
-    by_user, by_rule = patterns(scope.settings.exclude), effects(question)
+    by_user, by_rule = Patterns(scope.settings.exclude), effects(question)
     room = min(MAX_TOKENS, (scope.settings.budget or scope.model.window) // _SHARE_OF_WINDOW)
     with symbol_view(scope) as view:
-        files = _chosen(view, room, lambda relpath: by_user.match_file(relpath) or by_rule.excludes(relpath))
+        files = _chosen(view, room, lambda relpath: by_user.matches(relpath) or by_rule.excludes(relpath))
     if not files:
         return SourceResult()
     text = "".join(
@@ -82,3 +82,6 @@ def _shortened(signature: str) -> str:
         return signature
     start = signature[:_LONGEST_SIGNATURE]
     return f"{start.rpartition(', ')[0]}, …" if ", " in start else f"{start}…"
+
+
+SOURCE = Source(find, for_embedded_model=False)

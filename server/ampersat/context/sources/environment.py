@@ -3,7 +3,7 @@
 from datetime import datetime
 
 from ampersat.context.attachment import Attachment
-from ampersat.context.source import Piece, Question, SourceResult
+from ampersat.context.source import Piece, Question, Source, SourceResult
 from ampersat.project.project import Project
 from ampersat.workspace.git import branch
 
@@ -22,3 +22,6 @@ def describe(project: Project) -> str:
 def find(question: Question) -> SourceResult:
     attachment = Attachment("environment", "folder, branch and time", describe(question.scope.project))
     return SourceResult((Piece("environment", attachment, "sent with every turn"),))
+
+
+SOURCE = Source(find)

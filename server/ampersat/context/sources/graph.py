@@ -11,7 +11,7 @@ from ampersat.code.resolving import DISTINCTIVE
 from ampersat.code.symbol_view import SymbolView, is_ready, symbol_view
 from ampersat.context.attachment import Attachment
 from ampersat.context.rules.effects import RuleEffects, effects
-from ampersat.context.source import Piece, Question, SourceResult
+from ampersat.context.source import Piece, Question, Source, SourceResult
 from ampersat.index.roles import Role
 from ampersat.index.symbols.parsed import TYPES, Definition
 from ampersat.index.symbols.symbol_table import Symbol
@@ -137,3 +137,6 @@ def _line(neighbour: _Neighbour) -> str:
     definition = neighbour.symbol.definition
     owner = f"in {definition.parent}; " if definition.parent else ""
     return f"{definition.line}: {definition.signature}  [{owner}{next(iter(neighbour.relations))}]\n"
+
+
+SOURCE = Source(find)

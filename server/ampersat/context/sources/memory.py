@@ -4,7 +4,7 @@ import re
 
 from ampersat.context.memory.notes import read_notes
 from ampersat.context.memory.recall import keywords, recall
-from ampersat.context.source import Piece, Question, SourceResult
+from ampersat.context.source import Piece, Question, Source, SourceResult
 from ampersat.wording import list_some
 
 MAX_NOTES = 6
@@ -33,3 +33,6 @@ def find(question: Question) -> SourceResult:
         if each.score >= recalled[0].score * _WEAKEST
     )
     return SourceResult(tuple(piece for piece in pieces if piece.attachment.label not in mentioned), tuple(notices))
+
+
+SOURCE = Source(find)

@@ -1,7 +1,7 @@
 """The files that are open in the editor, latest first."""
 
 from ampersat.context.attachment import excerpt
-from ampersat.context.source import Piece, Question, SourceResult
+from ampersat.context.source import Piece, Question, Source, SourceResult
 from ampersat.decoding import with_line_feeds
 from ampersat.errors import DeniedError, UnreadableError
 from ampersat.project.scope import Scope
@@ -53,3 +53,6 @@ def _read(buffer: Buffer, scope: Scope) -> File:
         return workspace.read(buffer.path)
     workspace.gate.check(scope.project.root / buffer.name)
     return File(scope.project.root / buffer.name, buffer.name, workspace.gate.mask(with_line_feeds(buffer.text)))
+
+
+SOURCE = Source(find)

@@ -9,7 +9,7 @@ from weakref import WeakKeyDictionary
 
 from ampersat import tokens
 from ampersat.context.attachment import Attachment
-from ampersat.context.source import Piece, Question, SourceResult
+from ampersat.context.source import Piece, Question, Source, SourceResult
 from ampersat.decoding import with_line_feeds
 from ampersat.errors import DeniedError, UnreadableError
 from ampersat.index.roles import Role, role_of
@@ -126,3 +126,6 @@ def _small(diff: str, line: int) -> str:
         room -= cost
     rest = f"[... {counted(len(hunks) - len(kept), 'more change')} omitted ...]\n" if len(kept) < len(hunks) else ""
     return "".join(kept[start] for start in sorted(kept)) + rest
+
+
+SOURCE = Source(find)

@@ -5,9 +5,9 @@ import re
 from pathlib import Path
 
 from ampersat.context.attachment import excerpt
-from ampersat.context.rules.effects import FiredRule, effects, files_in_play, relpath_matches
+from ampersat.context.rules.effects import FiredRule, current_files, effects, relpath_matches
 from ampersat.context.rules.instructions import instructions
-from ampersat.context.source import Piece, Question, SourceResult
+from ampersat.context.source import Piece, Question, Source, SourceResult
 from ampersat.errors import AmpersatError, DeniedError, UnreadableError
 from ampersat.notice import Notice
 from ampersat.project.config_files import read_project_file
@@ -25,7 +25,7 @@ def find(question: Question) -> SourceResult:
     scope = question.scope
     ruled = effects(question)
     pieces, notices, pending = [], list(ruled.notices), False
-    for found in instructions(scope, [*files_in_play(question), *_lately_mentioned(scope)]):
+    for found in instructions(scope, [*current_files(scope, question.mentioned), *_lately_mentioned(scope)]):
         if isinstance(found, Notice):
             notices.append(found)
         elif found.applies_to:
@@ -64,7 +64,7 @@ def _paths(typed: str, scope: Scope) -> list[Path] | None:
     if os.path.lexists(path) and not os.path.isdir(path):
         return [path]
     paths = scope.project.paths
-    if scope.settling:
+    if scope.mode.waits_for_index:
         paths.wait()
     elif not paths.ready:
         return None
@@ -99,3 +99,6 @@ def _included(paths: list[Path], fired: FiredRule, scope: Scope) -> tuple[list[P
 def _text(path: Path, scope: Scope) -> File:
     plain = path.is_symlink() or not scope.workspace.roots.holding(path)
     return (None if plain else read_document(path, scope, typed=False)) or read_project_file(path, scope)
+
+
+SOURCE = Source(find)

@@ -1,7 +1,6 @@
 """Passages that match the draft. With `vectors` on too, this one ranking serves both sources."""
 
 import contextlib
-import itertools
 from collections.abc import Iterable
 from dataclasses import replace
 
@@ -9,12 +8,10 @@ from ampersat import tokens
 from ampersat.context.retrieval.follow_up import drawn_on, query_of
 from ampersat.context.retrieval.hits import Hit, boosts_of, hits, keep_vectors_up, similarity_to
 from ampersat.context.rules.effects import effects
-from ampersat.context.source import Piece, Question, SourceResult
+from ampersat.context.source import Piece, Question, Source, SourceResult
 from ampersat.errors import StoreError
-from ampersat.index.search.query import read_query
 from ampersat.index.search.ranking import Lookup
-from ampersat.index.search.signals import by_relevance, by_value
-from ampersat.project.scope import Scope
+from ampersat.index.search.signals import by_value
 
 # Other sources may already have sent some of the lines, so more is offered than fits.
 _SURPLUS = 1.3
@@ -23,28 +20,6 @@ _CARRIED_SHARE_OF_FOLLOW_UP = 0.5
 _ENVELOPE_TOKENS = 25
 # A passage whose odds are this far below the best one's is not worth its tokens.
 _WEAKEST = 6.0
-
-
-def ranked(words: str, scope: Scope, limit: int) -> list[Hit]:
-    """The best passages for a text by itself. It searches by words unless `vectors` is on and `search` is off."""
-    return ranked_with_notes(words, scope, limit)[0]
-
-
-def ranked_with_notes(words: str, scope: Scope, limit: int) -> tuple[list[Hit], tuple[str, ...]]:
-    query, sources, catalog = read_query(words), scope.settings.sources, scope.project.catalog
-    boosts = boosts_of(effects(Question(scope, words)))
-
-    def look() -> tuple[list[Hit], tuple[str, ...]]:
-        catalog.wait()
-        similarity, notes = similarity_to(query, scope) if "vectors" in sources and query.text else (None, ())
-        found = hits(Lookup(query, similarity, boosts, "search" in sources or not similarity), scope, by_relevance)
-        with contextlib.closing(found):
-            return list(itertools.islice(found, limit)), (*catalog.notes, *notes)
-
-    try:
-        return look()
-    except StoreError:
-        return look()
 
 
 def find(question: Question) -> SourceResult:
@@ -61,7 +36,7 @@ def _find(question: Question) -> SourceResult:
     query, follows = query_of(question)
     if not (query.text or follows) or not scope.automatic_limit:
         return SourceResult()
-    if scope.settling:
+    if scope.mode.waits_for_index:
         catalog.wait()
     elif not catalog.ready:
         return SourceResult(pending=True)
@@ -109,3 +84,6 @@ def _joined(hit: Hit, other: Hit, cap: int) -> Hit | None:
     if "".join(hit.file.lines[gap_after : gap_before - 1]).strip() or len(hit.file.between(first, last)) > cap * 0.6:
         return None
     return replace(hit, lines=(first, max(last, gap_after)))
+
+
+SOURCE = Source(find)

@@ -16,15 +16,9 @@ class TurnLimits:
     def __init__(self, settings: Settings, model: Model) -> None:
         self._settings, self._model = settings, model
         self._usages: list[Usage] = []
-        self._reported = False
 
-    @property
-    def total(self) -> Usage | None:
-        return sum(self._usages, Usage()) if self._reported else None
-
-    def spend(self, usage: Usage, *, reported: bool) -> None:
+    def spend(self, usage: Usage) -> None:
         self._usages.append(usage)
-        self._reported |= reported
 
     def refusal(self, requests: int) -> str | None:
         """Why that many more requests cannot be made, taking each to cost what the last one did. It blocks."""

@@ -11,7 +11,6 @@ from ampersat.backends.interface import (
     Finished,
     Opaque,
     Part,
-    Progress,
     Reasoning,
     Request,
     RequestMessage,
@@ -20,13 +19,13 @@ from ampersat.backends.interface import (
     ToolResult,
     Usage,
 )
-from ampersat.backends.retry import stream_with_retries
 from ampersat.conversation.tool_loop.limits import TurnLimits, request_size, size
 from ampersat.conversation.tool_loop.repetition import CallRepeats, TextRepeats
 from ampersat.errors import ModelError, WindowError
 from ampersat.notice import Notice
 from ampersat.privacy.secrets import masks_in
 from ampersat.processes.threads import in_thread
+from ampersat.progress import Progress
 from ampersat.project.scope import Scope
 from ampersat.store.records import ToolExchange
 from ampersat.tools import explore
@@ -47,13 +46,20 @@ _ANSWER_NOW = "No more tools can be called in this turn. Answer now, and say wha
 _FULL = "the context is full; mention less, or send /compact"
 
 
+@dataclass(frozen=True)
+class TurnEnded:
+    """The last event of a turn. `stopped` is the message for the user if one of the loop's limits ended it."""
+
+    reason: Literal["stop", "length", "refusal"]
+    stopped: str | None = None
+
+
 async def run_tool_loop(
     scope: Scope, request: Request, budget: int, typed: frozenset[Path], withheld: frozenset[Path] = frozenset()
-) -> AsyncGenerator[TurnEvent | Finished, None]:
+) -> AsyncGenerator[TurnEvent | TurnEnded, None]:
     """Sends `request`, and goes on for as long as the model calls tools. No later request is over `budget`.
 
-    A `Usage` follows each request, and is all zeros if the server gave none. A turn that is stopped early has a
-    Notice with the code `stopped`, and finishes for `length`.
+    A `Usage` follows each request, and is all zeros if the server gave none.
     """
     limits = TurnLimits(scope.settings, scope.model)
     loop = _Loop(ToolContext(scope, typed, withheld=withheld), request, budget, limits)
@@ -61,8 +67,9 @@ async def run_tool_loop(
         async for step in steps:
             yield step
     if loop.stopped:
-        yield Notice("stopped", f"the reply was stopped: {loop.stopped}")
-    yield Finished("length" if loop.stopped else loop.response.reason, limits.total)
+        yield TurnEnded("length", f"the reply was stopped: {loop.stopped}")
+    else:
+        yield TurnEnded(loop.response.reason)
 
 
 @dataclass
@@ -135,7 +142,7 @@ class _Loop:
     async def _ask(self) -> AsyncGenerator[TurnEvent, None]:
         self.response = response = _Response()
         prose, thoughts, usage = TextRepeats(), TextRepeats(), None
-        async with aclosing(stream_with_retries(self._model, self._next_request())) as events:
+        async with aclosing(self._context.scope.project.models.stream(self._model, self._next_request())) as events:
             async for event in events:
                 if isinstance(event, Finished):
                     response.reason, usage = event.reason, event.usage
@@ -152,7 +159,7 @@ class _Loop:
                     break
         self._size = self._size or await in_thread(request_size, self._model, self._request)
         said = await in_thread(size, self._model, response.parts)
-        self._limits.spend(usage or Usage(self._size, said), reported=usage is not None)
+        self._limits.spend(usage or Usage(self._size, said))
         self._size = max(self._size, usage.input if usage else 0) + said
         yield usage or Usage()
 

@@ -1,35 +1,26 @@
 """The persistent index of a workspace, kept up to date with the disk."""
 
 import contextlib
-import logging
 import sqlite3
 import threading
 from collections import OrderedDict
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING
 
+from ampersat.crashes import report_crash
 from ampersat.errors import AmpersatError, StoreError
 from ampersat.index.build import database
 from ampersat.index.build.staleness import ReadSettings, choose, compare, digest_of
-from ampersat.index.build.updating import ProgressCallback, Updater, run
+from ampersat.index.build.updating import Updater, run
 from ampersat.index.paths.path_index import Paths
 from ampersat.index.symbols.parsed import Parsed
 from ampersat.index.symbols.parsing import language_of
 from ampersat.processes.worker import Worker, WorkerEnded
+from ampersat.progress import ProgressCallback
 from ampersat.workspace.files import File, Workspace
-
-if TYPE_CHECKING:
-    from ampersat.index.vectors.builder import Vectors
 
 _MAX_PARSED = 256
 _SETTLE_SECONDS = 0.2
-
-log = logging.getLogger(__name__)
-
-
-def _silent(message: str, fraction: float | None) -> None:
-    pass
 
 
 class Catalog:
@@ -38,7 +29,7 @@ class Catalog:
     Nothing here raises for a failed update: the index is then as far as it got, and `notes` tells the user.
     """
 
-    def __init__(self, workspace: Workspace, paths: Paths, progress: ProgressCallback | None = None) -> None:
+    def __init__(self, workspace: Workspace, paths: Paths, report: ProgressCallback) -> None:
         self.generation = 0
         self.error: str | None = None
         self._workspace = workspace
@@ -56,8 +47,7 @@ class Catalog:
         self._read_settings: ReadSettings | None = None
         self._revision: tuple[str, int] | None = None
         self._left_out: str | None = None
-        self._vectors: Vectors | None = None
-        self._listeners = [progress] if progress else []
+        self.report = report
         self._subscribers: list[Callable[[], None]] = []
         self.started = self._closed = self._damaged = False
 
@@ -73,21 +63,12 @@ class Catalog:
     def notes(self) -> tuple[str, ...]:
         return tuple(filter(None, (self.error, self._left_out)))
 
-    @property
-    def vectors(self) -> "Vectors":
-        from ampersat.index.vectors.builder import Vectors
-
-        with self._touching:
-            self._vectors = self._vectors or Vectors(self, self._workspace)
-            return self._vectors
-
-    def start(self, progress: ProgressCallback = _silent) -> None:
-        """Keeps the index up to date in the background. It reports `("", 1.0)` when it has caught up."""
+    def start(self) -> None:
+        """Keeps the index up to date in the background."""
         with self._touching:
             if self.started:
                 return
             self.started = True
-        self._listeners.append(progress)
         self._paths.subscribe(self.touch)
         self._paths.start()
         self._wake.set()
@@ -120,10 +101,6 @@ class Catalog:
     def announce(self) -> None:
         for subscriber in self._subscribers:
             subscriber()
-
-    def report(self, message: str, fraction: float | None) -> None:
-        for listener in list(self._listeners):
-            listener(message, fraction)
 
     @contextlib.contextmanager
     def reading(self) -> Iterator[sqlite3.Connection]:
@@ -171,8 +148,6 @@ class Catalog:
         self._wake.set()
         self._updater.close()
         self._parser.close()
-        if self._vectors:
-            self._vectors.close()
 
     def _parse(self, file: File, key: tuple[str, str]) -> Parsed:
         with contextlib.suppress(StoreError), self.reading() as db:
@@ -183,8 +158,8 @@ class Catalog:
             return parsed
         except WorkerEnded:
             pass
-        except Exception:
-            log.exception("%s could not be parsed", file.relpath)
+        except Exception as error:
+            report_crash(error, "parsing a file")
         return Parsed()
 
     def _discard(self) -> None:
@@ -199,8 +174,8 @@ class Catalog:
             self._wake.clear()
             try:
                 self._catch_up()
-            except Exception:
-                log.exception("the index could not be updated")
+            except Exception as error:
+                report_crash(error, "updating the index")
             pause.wait(_SETTLE_SECONDS)
 
     def _catch_up(self) -> None:
@@ -217,7 +192,7 @@ class Catalog:
             try:
                 self.error = self._update_somewhere(read_settings, touched)
             finally:
-                self.report("", 1.0)
+                self.report(None)
             self._read_settings, self._damaged = read_settings, False
             if before != (True, self._revision, self.error):
                 self.generation += 1

@@ -5,14 +5,13 @@ import os
 import random
 import threading
 from collections import Counter
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 from ampersat.index.build.staleness import IndexChanges, ReadSettings
 from ampersat.processes.worker import Worker, WorkerEnded
-
-ProgressCallback = Callable[[str, float | None], None]
+from ampersat.progress import Activity, Progress, ProgressCallback
 
 _MAX_WORKERS = 4
 _NICENESS = 5
@@ -50,7 +49,8 @@ class Updater:
                 except IndexError:
                     return
                 try:
-                    progress(f"Indexing: {done.total():,} of {total:,} files", done.total() / total)
+                    message = f"Indexing: {done.total():,} of {total:,} files"
+                    progress(Progress(message, done.total() / total, activity=Activity.INDEXING))
                     _take_in(worker, index, read_settings, batch)
                     done[worker] += len(batch)
                 except BaseException as error:

@@ -1,13 +1,13 @@
 """The project's files by name: listed in the background, kept in step with the disk, and searched."""
 
 import itertools
-import logging
 import os
 import threading
 import unicodedata
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 
+from ampersat.crashes import report_crash
 from ampersat.index.fuzzy.matcher import Matcher
 from ampersat.index.paths.tree import Tree, TreeChanges
 from ampersat.index.paths.watch import watching
@@ -19,8 +19,6 @@ Subscriber = Callable[[set[str] | None], None]
 _GATHER_SECONDS = 0.05
 # While a large tree is listed, its first files can be searched early and the rest come in ever larger batches.
 _BATCHES = (2048, 16_384, 65_536)
-
-_log = logging.getLogger(__name__)
 
 
 class Paths:
@@ -158,8 +156,8 @@ class Paths:
                 happened, hinted, self._happened, self._hinted = self._happened, self._hinted, set(), set()
             try:
                 self._catch_up(happened, hinted)
-            except Exception:
-                _log.exception("following the disk failed")
+            except Exception as error:
+                report_crash(error, "following changes on disk")
                 self._ready.set()
         self._tree.watch.close()
         self._ready.set()

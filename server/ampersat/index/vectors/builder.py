@@ -1,35 +1,36 @@
 """Building a catalog's vectors in the background, and comparing a question with them."""
 
+import asyncio
 import contextlib
-import logging
 import sqlite3
 import threading
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import AsyncGenerator, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from ampersat.backends import providers
+from ampersat.backends.keys import Keys
+from ampersat.backends.retry import with_retries
+from ampersat.crashes import report_crash
 from ampersat.errors import AmpersatError, ModelError, SettingsError, StoreError
 from ampersat.index.build import database
-from ampersat.index.build.updating import ProgressCallback
+from ampersat.index.build.catalog import Catalog
 from ampersat.index.vectors import vector_store
 from ampersat.index.vectors.vector_store import Similarity
+from ampersat.processes.threads import in_thread
 from ampersat.processes.worker import Worker, WorkerEnded
+from ampersat.progress import Activity, Progress, ProgressCallback
 from ampersat.settings.home import project_id
 from ampersat.settings.provider import Provider
 from ampersat.settings.schema import Settings
 from ampersat.workspace.files import Workspace
 
-if TYPE_CHECKING:
-    from ampersat.index.build.catalog import Catalog
-
 _LOCAL_BATCH = 256
 _SENT_BATCH = 64
 _LONGEST_QUESTION = 2000
 _RETRY_SECONDS = 300
-_PAUSES = (2, 10, 30)
+_FIRST_WAIT = 3
 _DOWNLOAD_SECONDS = 1800
 _BATCH_SECONDS = 900
 _QUESTION_SECONDS = 15
@@ -55,10 +56,11 @@ class Embedder:
 class Vectors:
     """`fault` says why the last build in the background failed."""
 
-    def __init__(self, catalog: "Catalog", workspace: Workspace) -> None:
+    def __init__(self, catalog: Catalog, workspace: Workspace, keys: Keys) -> None:
         self.error: str | None = None
         self._catalog = catalog
         self._workspace = workspace
+        self._keys = keys
         self._builder = Worker(niceness=19, idle_seconds=10)
         self._asker = Worker(idle_seconds=90)
         self._building = threading.Lock()
@@ -77,7 +79,7 @@ class Vectors:
                 texts, total = self._builder.call(vector_store.missing, self._catalog.file, store)
             if total and not embedder.endpoint:
                 if texts:
-                    progress(f"Getting the embedding model {embedder.model}", None)
+                    progress(Progress(f"Getting the embedding model {embedder.model}"))
                 self._builder.call(vector_store.fetch_model, store, embedder.model, silence=_DOWNLOAD_SECONDS)
             gate, size = self._workspace.gate, _SENT_BATCH if embedder.endpoint else _LOCAL_BATCH
             for at in range(0, len(texts), size):
@@ -86,7 +88,8 @@ class Vectors:
                     self._attempted = None
                     return
                 done = total - len(texts) + at
-                progress(f"Embedding: {done:,} of {total:,} passages", done / total)
+                message = f"Embedding: {done:,} of {total:,} passages"
+                progress(Progress(message, done / total, activity=Activity.EMBEDDING))
                 self._embed(embedder, store, texts[at : at + size])
 
     def keep_up(self, embedder: Embedder | None) -> None:
@@ -128,9 +131,9 @@ class Vectors:
     def _build_behind(self, embedder: Embedder) -> None:
         reported = threading.Event()
 
-        def progress(message: str, fraction: float | None) -> None:
+        def progress(report: Progress | None) -> None:
             reported.set()
-            self._catalog.report(message, fraction)
+            self._catalog.report(report)
 
         self._attempted = embedder, self._catalog.generation
         try:
@@ -138,12 +141,12 @@ class Vectors:
             self.error = None
         except Exception as error:
             if not isinstance(error, AmpersatError):
-                logging.getLogger(__name__).exception("the vectors could not be built")
+                report_crash(error, "building the vectors")
             self.error, self._retry_at = str(error), time.monotonic() + _RETRY_SECONDS
         finally:
             self._building.release()
         if reported.is_set() and not self._closed.is_set():
-            self._catalog.report("", 1.0)
+            self._catalog.report(None)
             self._catalog.announce()
         self.keep_up(self._wanted)
 
@@ -153,13 +156,17 @@ class Vectors:
         if not embedder.endpoint:
             self._builder.call(vector_store.embed, store, texts, silence=_BATCH_SECONDS)
             return
-        for pause in (*_PAUSES, None):
-            try:
-                self._builder.call(vector_store.put, store, texts, self._sent(embedder, texts, _BATCH_SECONDS))
-                return
-            except ModelError as error:
-                if not error.passing or pause is None or self._closed.wait(pause):
-                    raise
+
+        async def attempt() -> AsyncGenerator[list[list[float]], None]:
+            if not self._closed.is_set():
+                yield await in_thread(self._sent, embedder, texts, _BATCH_SECONDS)
+
+        async def fetch() -> list[list[float]]:
+            outcomes = [each async for each in with_retries(attempt, _FIRST_WAIT, is_output=bool)]
+            return next((each for each in outcomes if not isinstance(each, Progress)), [])
+
+        if vectors := asyncio.run(fetch()):
+            self._builder.call(vector_store.put, store, texts, vectors)
 
     def _sent(self, embedder: Embedder, texts: Sequence[str], seconds: float) -> list[list[float]]:
         """A hook runs once for all of the texts, unless it changes their number of lines."""
@@ -171,7 +178,9 @@ class Vectors:
         if len(cleaned) != len(lines):
             cleaned = [gate.clean(line) for line in lines]
         endpoint = embedder.endpoint or Provider()
-        return embed(embedder.provider, endpoint, embedder.model, [line or "-" for line in cleaned], seconds)
+        return embed(
+            self._keys, embedder.provider, endpoint, embedder.model, [line or "-" for line in cleaned], seconds
+        )
 
 
 @contextlib.contextmanager

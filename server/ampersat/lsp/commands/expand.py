@@ -9,15 +9,13 @@ from ampersat.lsp.open_chat import OpenChat
 from ampersat.lsp.placing import place
 from ampersat.lsp.server import Server
 from ampersat.notice import Fix, Notice, Span
-from ampersat.processes.threads import in_thread
 from ampersat.prompt import expansion
-from ampersat.prompt.gather.gather import gather
 from ampersat.prompt.plan import Plan
 
 
 def register(server: Server) -> None:
     def notices(chat: OpenChat, plan: Plan) -> Iterable[Notice]:
-        return expansion.warnings(chat.project, plan.snapshot) if chat.is_prompt else ()
+        return expansion.warnings(chat.project, plan) if chat.is_prompt else ()
 
     def actions(chat: OpenChat, plan: Plan, _span: Span) -> Iterator[Fix]:
         if any(notice.fixes for notice in notices(chat, plan)):
@@ -27,9 +25,8 @@ def register(server: Server) -> None:
     async def expand(chat: OpenChat) -> None:
         if not chat.is_prompt:
             raise RefusedError("a chat needs no expanding; /copy gives its whole prompt for use elsewhere")
-        snapshot = await gather(chat.project, chat.chat, expansion.OCCASION)
-        expanded = await in_thread(expansion.expand, chat.project, snapshot, chat.project.root)
-        before = snapshot.chat.text
+        before = chat.chat.text
+        expanded = await expansion.expand(chat.project, chat.chat, chat.project.root)
         if chat.chat.text != before:
             raise RefusedError("the prompt changed while its mentions were being read; expand it again")
         if expanded.edits:

@@ -1,17 +1,17 @@
 """Explain and Copy."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 
 from ampersat.lsp.open_chat import OpenChat
 from ampersat.lsp.server import Server
 from ampersat.lsp.showing import copy_text, show_report
 from ampersat.notice import Fix, Span
 from ampersat.processes.threads import in_thread
+from ampersat.project.read_mode import ReadMode
 from ampersat.prompt.explain import report
 from ampersat.prompt.gather.gather import gather
 from ampersat.prompt.layout import lay_out
-from ampersat.prompt.plan import Plan, plan
+from ampersat.prompt.plan import Plan, checked_plan, plan
 
 EXPLAIN = Fix("Explain", command="ampersat.explain")
 
@@ -20,7 +20,7 @@ def register(server: Server) -> None:
     @server.chat_command("ampersat.explain")
     async def explain(chat: OpenChat, turn: int | None = None) -> None:
         if turn is None:
-            snapshot = await gather(chat.project, chat.chat, chat.occasion(), chat.snapshot)
+            snapshot = await gather(chat.project, chat.chat, chat.read_options(ReadMode.EXPLAIN), chat.snapshot)
             explained = await in_thread(report.of_draft, plan(snapshot))
         else:
             explained = await in_thread(report.of_turn, await chat.plan(), chat.project.store, turn)
@@ -28,12 +28,9 @@ def register(server: Server) -> None:
 
     @server.chat_command("ampersat.copy")
     async def copy(chat: OpenChat) -> None:
-        from ampersat.conversation.send import checked
 
-        snapshot = await gather(
-            chat.project, chat.chat, replace(chat.occasion(), settling=True, sending=True), chat.snapshot
-        )
-        await copy_text(server.client, chat, report.as_one_text(report.spoken(lay_out(checked(snapshot)))))
+        snapshot = await gather(chat.project, chat.chat, chat.read_options(ReadMode.SEND), chat.snapshot)
+        await copy_text(server.client, chat, report.as_one_text(report.spoken(lay_out(checked_plan(snapshot)))))
 
     def actions(chat: OpenChat, _plan: Plan, _span: Span) -> Iterator[Fix]:
         if not chat.is_prompt:

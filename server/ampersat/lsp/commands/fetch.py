@@ -13,6 +13,6 @@ def register(server: Server) -> None:
 
         try:
             with server.client.progress(f"Fetching {shortened(url)}"):
-                await in_thread(fetch_now, url, (await chat.fresh_plan()).snapshot.settings)
+                await in_thread(fetch_now, chat.project, url, (await chat.fresh_plan()).snapshot.settings)
         finally:
             chat.refresh_soon(0)

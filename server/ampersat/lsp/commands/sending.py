@@ -2,7 +2,6 @@
 
 import asyncio
 from collections.abc import Callable, Coroutine, Iterator
-from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from ampersat.chat.edits import DisturbedError
@@ -10,8 +9,11 @@ from ampersat.errors import AmpersatError, RefusedError
 from ampersat.lsp.open_chat import OpenChat
 from ampersat.lsp.server import Server
 from ampersat.notice import Fix, Notice, Span
-from ampersat.prompt.gather.gather import Occasion, gather
-from ampersat.prompt.plan import Plan
+from ampersat.progress import Activity
+from ampersat.project.read_mode import ReadMode
+from ampersat.prompt.gather.gather import ReadOptions, gather
+from ampersat.prompt.gather.past_turn import Resend
+from ampersat.prompt.plan import Plan, checked_plan
 
 if TYPE_CHECKING:
     from ampersat.lsp.buffer_view import BufferView
@@ -34,25 +36,23 @@ def register(server: Server) -> None:
 
     @server.chat_command("ampersat.retry")
     def retry(chat: OpenChat, turn: int, model: str | None = None, mentions: str = "") -> None:
-        from ampersat.conversation.send import SENDING, Again, go_back
+        from ampersat.conversation.send import resend
 
-        occasion = replace(SENDING, flags={"model": model or None})
-        begin(server, chat, lambda view: go_back(chat.project, view, Again("retry", turn, mentions), occasion))
+        begin(server, chat, lambda view: resend(chat.project, view, Resend("retry", turn), model or None, mentions))
 
     @server.chat_command("ampersat.continue")
     def go_on(chat: OpenChat, turn: int) -> None:
-        from ampersat.conversation.send import Again, go_back
+        from ampersat.conversation.send import resend
 
-        begin(server, chat, lambda view: go_back(chat.project, view, Again("continue", turn)))
+        begin(server, chat, lambda view: resend(chat.project, view, Resend("continue", turn)))
 
     @server.chat_command("ampersat.compact")
     def compact(chat: OpenChat, argument: str = "") -> None:
         from ampersat.conversation.compaction import compact_on_request
-        from ampersat.conversation.send import checked
 
         async def work(view: "BufferView") -> None:
-            snapshot = await gather(chat.project, view.chat, Occasion(automatic=False), chat.snapshot)
-            await compact_on_request(chat.project, view, checked(snapshot), argument)
+            snapshot = await gather(chat.project, view.chat, ReadOptions(ReadMode.SUMMARY), chat.snapshot)
+            await compact_on_request(chat.project, view, checked_plan(snapshot), argument)
 
         begin(server, chat, work)
 
@@ -90,7 +90,7 @@ def begin(server: Server, chat: OpenChat, work: Callable[["BufferView"], Corouti
             with server.client.progress("Ampersat", cancel=lambda: _stop(chat)) as view.report:
                 await work(view)
         except asyncio.CancelledError:
-            if (chat.activity or "").startswith("Summarising"):
+            if chat.progress and chat.progress.activity is Activity.SUMMARISING:
                 chat.kept.append((None, Notice("compacted", "summarising was stopped", "info", fixes=(_FAST,))))
         except AmpersatError as error:
             fixes = [_FAST] if isinstance(error, CompactionError) else []
@@ -100,7 +100,7 @@ def begin(server: Server, chat: OpenChat, work: Callable[["BufferView"], Corouti
             server.client.say(str(error), "warning" if chat.closed else "error")
 
     def ended(_task: object) -> None:
-        chat.sending = chat.activity = None
+        chat.sending = chat.progress = None
         chat.publish_soon()
         chat.refresh_soon(0)
 

@@ -12,7 +12,6 @@ from ampersat.lsp.server import Server
 from ampersat.notice import Fix, Span
 from ampersat.processes.threads import in_thread
 from ampersat.prompt.plan import Plan
-from ampersat.settings.layers import names_model, own_settings
 
 _MAX_MODELS = 6
 
@@ -26,16 +25,13 @@ def register(server: Server) -> None:
         if not turn or chat.is_prompt:
             return []
         if turn.reply and not listing:
-            listing.append(server.spawn(list_models(plan)))
+            listing.append(server.spawn(list_models()))
         return list(_actions(chat, plan, turn, others))
 
-    async def list_models(plan: Plan) -> None:
+    async def list_models() -> None:
         """Asking the providers can take seconds, so the menu uses the last answer."""
-        from ampersat.backends.models.describe import choices
-
         try:
-            own, offered = await in_thread(lambda: (own_settings(), choices(plan.snapshot.settings)))
-            others[:] = [model for model, _ in offered if names_model(own, model)]
+            others[:] = [model for model, _ in await in_thread(server.app.models.choices)]
         finally:
             listing.clear()
 

@@ -14,7 +14,6 @@ from ampersat.lsp.client import path_of
 from ampersat.lsp.server import Server
 from ampersat.processes.threads import in_thread
 from ampersat.project.project import Project
-from ampersat.settings.layers import names_model, own_settings
 from ampersat.store.chats import new_chat, opening, saved_chats
 from ampersat.workspace.roots import real
 
@@ -38,7 +37,7 @@ def register(server: Server) -> None:
         async def handle(params: dict[str, Any]) -> object:
             try:
                 return await handler(msgspec.convert(params, shape))
-            except msgspec.ValidationError as error:
+            except (msgspec.ValidationError, UnicodeError) as error:
                 raise JsonRpcInvalidParams(f"these are not the params of {method}: {error}") from None
             except AmpersatError as error:
                 raise JsonRpcException(well_formed(str(error)), _REQUEST_FAILED) from None
@@ -46,7 +45,7 @@ def register(server: Server) -> None:
         server.feature(method)(handle)
 
     def near(params: _Near) -> Project:
-        return server.projects.near(path_of(params.near))
+        return server.app.project_of(path_of(params.near))
 
     async def create(params: _Near) -> object:
         project = near(params)
@@ -60,10 +59,10 @@ def register(server: Server) -> None:
         return [{"uri": c.path.as_uri(), "title": c.title, "branch": c.branch, "age": c.age} for c in found]
 
     async def mention(place: _Place) -> object:
-        return {"text": await in_thread(_mention, server.projects.near(None), place)}
+        return {"text": await in_thread(_mention, server.app.current_project(), place)}
 
     async def models(_params: _Near) -> object:
-        return [{"id": model, "detail": detail} for model, detail in await in_thread(_models)]
+        return [{"id": model, "detail": detail} for model, detail in await in_thread(server.app.models.choices)]
 
     async def uncaptured(place: _Place) -> object:
         from ampersat.context.mentions.terminal import lacks_output
@@ -89,10 +88,3 @@ def _mention(project: Project, place: _Place) -> str:
     if os.path.isdir(path):
         return write_mention(f"{relpath.rstrip('/')}/".replace("/./", "/"), sigil=":")
     return write_mention(relpath, lines=(min(place.lines), max(place.lines)) if place.lines else None)
-
-
-def _models() -> list[tuple[str, str]]:
-    from ampersat.backends.models.describe import choices
-
-    own = own_settings()
-    return [(model, detail) for model, detail in choices(own) if names_model(own, model)]

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from lsprotocol import types
 
 from ampersat.chat.cursor import Typing, typing_at
+from ampersat.chat.mentions import SIGILS
 from ampersat.context.kind import Completion
 from ampersat.decoding import well_formed
 from ampersat.lsp.open_chat import OpenChat
@@ -15,7 +16,7 @@ from ampersat.processes.threads import in_thread
 MAX_ITEMS = 30
 _LONGEST_LABEL = 42
 # Plain clients ask again only at a trigger, so every character of a path is one.
-_TRIGGERS = [*'@#:>$?!~/.-_" ', *string.ascii_letters, *string.digits]
+_TRIGGERS = ["@", *SIGILS, *'/.-_" ', *string.ascii_letters, *string.digits]
 _KINDS = {
     "file": types.CompletionItemKind.File,
     "folder": types.CompletionItemKind.Folder,
@@ -59,7 +60,8 @@ def register(server: Server) -> None:
 
 
 async def _completions(chat: OpenChat, typing: Typing) -> Sequence[Completion]:
-    from ampersat.context.completion.chat_syntax import complete_command, complete_mention, complete_option
+    from ampersat.context.completion.chat_syntax import complete_command, complete_option
+    from ampersat.context.mentions import complete_mention
 
     if typing.what == "command":
         return complete_command(typing.text)
@@ -99,7 +101,7 @@ def _items(
 def _is_unfinished(completion: Completion) -> bool:
     if completion.kind == "folder":
         return not completion.text.startswith("@:")
-    return completion.kind == "keyword" and completion.text.endswith((*"#:>$?!~", ": "))
+    return completion.kind == "keyword" and completion.text.endswith((*SIGILS, ": "))
 
 
 def _shortened(label: str) -> str:

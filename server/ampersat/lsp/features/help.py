@@ -7,8 +7,8 @@ from ampersat.chat.body import COMMANDS
 from ampersat.chat.cursor import typing_at
 from ampersat.lsp.open_chat import OpenChat
 from ampersat.lsp.server import Server
+from ampersat.markdown import fenced, plain
 from ampersat.notice import Span
-from ampersat.prompt.explain.report import fenced, plain
 from ampersat.prompt.plan import Plan
 
 _WORD = re.compile(r"""[^\s,"'\[\]]+""")

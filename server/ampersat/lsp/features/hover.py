@@ -8,13 +8,13 @@ from lsprotocol import types
 from ampersat.decoding import well_formed
 from ampersat.lsp.open_chat import OpenChat
 from ampersat.lsp.server import Server
+from ampersat.markdown import fenced, plain
 from ampersat.notice import Span
 from ampersat.prompt.budget.stages import attachment_cost
 from ampersat.prompt.explain.costs import chat_total, draft_total
 from ampersat.prompt.explain.items import by_source, items
-from ampersat.prompt.explain.report import fenced, plain
 from ampersat.prompt.plan import DraftMention, Plan
-from ampersat.settings.schema import SOURCES
+from ampersat.settings.sources import SOURCE_NAMES
 from ampersat.store.records import SentAttachment
 
 # VS Code drops the rest of a longer hover without saying so.
@@ -92,7 +92,7 @@ def _total(chat: OpenChat, plan: Plan, offset: int) -> tuple[str, Span] | None:
 
 def overview(plan: Plan) -> str:
     listed = items(plan)
-    automatic = [item for item in listed if item.source in SOURCES]
+    automatic = [item for item in listed if item.source in SOURCE_NAMES]
     going = [item for item in automatic if item.state != "dropped"]
     lines = [
         f"- {plain(item.label)} · {item.tokens or item.state} · *{item.source}: {plain(item.why)}*"

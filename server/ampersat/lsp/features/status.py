@@ -30,6 +30,7 @@ def register(server: Server) -> None:
 
 def _status(chat: OpenChat, plan: Plan) -> dict[str, object]:
     name = plan.model.name.rstrip("/").rpartition("/")[2]
+    activity = chat.progress.message if chat.progress else None
     return {
         "uri": chat.uri,
         "model": plan.model.id,
@@ -38,6 +39,6 @@ def _status(chat: OpenChat, plan: Plan) -> dict[str, object]:
         "estimated": not plan.model.exact,
         "refused": plan.over_budget is not None,
         "sending": chat.sending is not None,
-        "activity": chat.activity,
-        "text": f"{name} · {(chat.activity or 'replying') if chat.sending else draft_total(plan)}",
+        "activity": activity,
+        "text": f"{name} · {(activity or 'replying') if chat.sending else draft_total(plan)}",
     }

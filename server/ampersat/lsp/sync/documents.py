@@ -15,7 +15,7 @@ from ampersat.workspace.roots import is_chat, real
 
 
 def register(server: Server) -> None:
-    editor = server.projects.editor
+    editor = server.app.editor
 
     def close(uri: str) -> None:
         server.documents.pop(uri, None)
@@ -34,7 +34,7 @@ def register(server: Server) -> None:
         path, name = path_of(item.uri), unquote(item.uri).rpartition("/")[2].removeprefix("untitled:")
         is_prompt = item.language_id == "ampersat-prompt"
         if is_prompt or item.language_id == "ampersat" or is_chat(name):
-            project = server.projects.near(None if is_prompt else path)
+            project = server.app.project_of(None if is_prompt else path)
             chat = server.chats[item.uri] = OpenChat(
                 document, project, server.spawn, server.publish, is_prompt=is_prompt
             )

@@ -56,13 +56,13 @@ class _Command(msgspec.Struct, rename="camel"):
 
 
 def register(server: Server) -> None:
-    editor = server.projects.editor
+    editor = server.app.editor
 
     @server.feature("ampersat/editorState")
     def editor_state(params: dict[str, Any]) -> None:
         try:
             state = msgspec.convert(params, _State)
-        except msgspec.ValidationError as error:
+        except (msgspec.ValidationError, UnicodeError) as error:
             logging.getLogger("ampersat").error("ampersat/editorState: %s", error)
             return
         editor.reports = True
@@ -85,7 +85,7 @@ def register(server: Server) -> None:
     def terminal(params: dict[str, Any]) -> None:
         try:
             ran = msgspec.convert(params, _Command)
-        except msgspec.ValidationError as error:
+        except (msgspec.ValidationError, UnicodeError) as error:
             logging.getLogger("ampersat").error("ampersat/terminal: %s", error)
             return
         output, note, half = ran.output, ran.note, MAX_OUTPUT_CHARACTERS // 2

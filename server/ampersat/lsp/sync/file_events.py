@@ -15,9 +15,7 @@ def register(server: Server) -> None:
 
     @server.feature(_METHOD)
     def changed(params: types.DidChangeWatchedFilesParams) -> None:
-        paths = list(filter(None, (path_of(change.uri) for change in params.changes)))
-        for indexes in {project.indexes for project in server.projects.all()}:
-            indexes.paths.touch(paths)
+        server.app.files_changed(list(filter(None, (path_of(change.uri) for change in params.changes))))
 
     async def ask(chat: OpenChat, _plan: Plan) -> None:
         nonlocal asked

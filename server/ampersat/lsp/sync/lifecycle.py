@@ -5,10 +5,8 @@ from typing import Any
 
 from lsprotocol import types
 
-from ampersat.backends.keys import set_keys
 from ampersat.lsp.client import path_of
 from ampersat.lsp.server import Server
-from ampersat.processes.threads import in_thread
 
 
 def register(server: Server) -> None:
@@ -18,7 +16,7 @@ def register(server: Server) -> None:
 
     def take_keys(given: dict[str, Any]) -> None:
         if isinstance(keys := given.get("keys"), dict):
-            set_keys({name: key for name, key in keys.items() if isinstance(key, str)})
+            server.app.models.keys.set_from_editor(keys)
 
     def refresh_all() -> None:
         for chat in server.chats.values():
@@ -28,17 +26,16 @@ def register(server: Server) -> None:
     def initialize(params: types.InitializeParams) -> None:
         options = params.initialization_options if isinstance(params.initialization_options, dict) else {}
         server.client.is_neovim = params.client_info is not None and params.client_info.name == "Neovim"
-        server.projects.set_folders(folders())
-        server.projects.set_settings(options.get("settings"))
-        server.projects.editor.reports = server.client.is_ours
+        server.app.set_folders(folders())
+        server.app.set_editor_settings(options.get("settings"))
+        server.app.editor.reports = server.client.is_ours
         take_keys(options)
 
     @server.feature(types.WORKSPACE_DID_CHANGE_WORKSPACE_FOLDERS)
     def change_folders(_params: types.DidChangeWorkspaceFoldersParams) -> None:
-        for project in server.projects.set_folders(folders()):
-            server.spawn(in_thread(project.indexes.close))
+        server.app.set_folders(folders())
         for chat in server.chats.values():
-            chat.project = server.projects.near(None if chat.is_prompt else chat.path)
+            chat.project = server.app.project_of(None if chat.is_prompt else chat.path)
             chat.snapshot = None
         refresh_all()
 
@@ -46,7 +43,7 @@ def register(server: Server) -> None:
     def change_settings(params: types.DidChangeConfigurationParams) -> None:
         ours = params.settings.get("ampersat") if isinstance(params.settings, dict) else None
         if isinstance(ours, dict):
-            server.projects.set_settings(ours.get("settings"))
+            server.app.set_editor_settings(ours.get("settings"))
             refresh_all()
 
     @server.feature("ampersat/keys")

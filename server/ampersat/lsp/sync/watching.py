@@ -1,17 +1,14 @@
-"""Keeping open chats current while things change around them, and showing the index's progress."""
+"""Keeping open chats current while things change around them."""
 
 import asyncio
-import contextlib
 import os
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from pathlib import Path
 from weakref import WeakSet
 
-from ampersat.lsp.client import ProgressCallback
 from ampersat.lsp.open_chat import PAUSE_SECONDS, OpenChat
 from ampersat.lsp.server import Server
-from ampersat.processes.threads import in_thread
-from ampersat.project.project import Indexes, Project
+from ampersat.processes.threads import from_any_thread, in_thread
 from ampersat.prompt.plan import Plan
 from ampersat.settings.home import config_file, memory_folder
 
@@ -19,53 +16,24 @@ _POLL_SECONDS = 1.5
 
 
 def register(server: Server) -> None:
-    started: WeakSet[Indexes] = WeakSet()
     polled: WeakSet[OpenChat] = WeakSet()
 
     def refresh_all() -> None:
         for chat in server.chats.values():
             chat.refresh_soon(PAUSE_SECONDS, postpone=False)
 
-    def on_plan(chat: OpenChat, _plan: Plan) -> None:
-        # Not before the first Plan, which is when the gate has the user's settings.
-        if chat.project.indexes not in started:
-            started.add(chat.project.indexes)
-            server.spawn(_start_indexes(server, chat.project, refresh_all))
+    async def on_plan(chat: OpenChat, _plan: Plan) -> None:
         if chat not in polled:
             polled.add(chat)
             server.spawn(_poll(chat))
+        await server.app.follow_disk(chat.project, from_any_thread(asyncio.get_running_loop(), refresh_all))
 
     def on_editor_change() -> None:
         for chat in server.chats.values():
             chat.refresh_soon()
 
     server.on_plan.append(on_plan)
-    server.projects.editor.listeners.append(on_editor_change)
-
-
-async def _start_indexes(server: Server, project: Project, changed: Callable[[], None]) -> None:
-    loop, shown = asyncio.get_running_loop(), contextlib.ExitStack()
-    reports: list[ProgressCallback] = []
-
-    def show(message: str, fraction: float | None) -> None:
-        if not message:
-            shown.close()
-            reports.clear()
-            return
-        reports[:] = reports or [shown.enter_context(server.client.progress("Ampersat"))]
-        reports[0](message, fraction)
-
-    def on_loop(callback: Callable[..., None], *arguments: object) -> None:
-        with contextlib.suppress(RuntimeError):
-            loop.call_soon_threadsafe(callback, *arguments)
-
-    def start() -> None:
-        project.paths.subscribe(lambda _relpaths: on_loop(changed))
-        project.paths.start()
-        project.catalog.subscribe(lambda: on_loop(changed))
-        project.catalog.start(lambda message, fraction: on_loop(show, message, fraction))
-
-    await in_thread(start)
+    server.app.editor.listeners.append(on_editor_change)
 
 
 async def _poll(chat: OpenChat) -> None:

@@ -4,6 +4,7 @@ What must stay is set aside first. Then the history is chosen as if there were n
 are fitted, and automatic context gets what is left. So it is always the first to give way.
 """
 
+import enum
 import json
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -12,20 +13,31 @@ from pathlib import PurePath
 from ampersat import tokens
 from ampersat.context.attachment import Attachment
 from ampersat.context.source import Piece
-from ampersat.context.sources import SHARES
 from ampersat.project.scope import automatic_limit
 from ampersat.prompt.budget import stages
 from ampersat.prompt.budget.references import referred
 from ampersat.prompt.budget.stages import MESSAGE_TOKENS, READ_CALL_TOKENS, FittedHistory, attachment_cost
 from ampersat.prompt.cutting import PART_TOKENS, Rendering, cost, cut, named_in, narrowed, whole
-from ampersat.prompt.gather.stale_files import one_line
+from ampersat.prompt.envelope import without_diff
 from ampersat.prompt.snapshot import Snapshot
+from ampersat.settings.sources import SOURCES
 from ampersat.store.records import SentAttachment, State
 
 _SHORT_OUTPUT = 400
 _WORTH_CUTTING = 150
 # Limits are rounded down to this, so that most keystrokes find the same cut remembered.
 _GRAIN = 16
+
+
+class Reason(enum.Enum):
+    """Why an attachment is not sent whole. The values are the words that explain shows."""
+
+    OVER_BUDGET = "over the budget"
+    OVER_MENTION_LIMIT = "over mention_limit"
+    OVER_AUTOMATIC_LIMIT = "over automatic_limit"
+    OVER_INSTRUCTIONS_SHARE = "over a quarter of the budget"
+    ALREADY_SENT = "already in the prompt"
+    POINTER = "a pointer to lines above"
 
 
 @dataclass(frozen=True)
@@ -37,7 +49,15 @@ class Fitted:
     placed: SentAttachment | None
     tokens: int
     full: int
-    why: str = ""
+    reason: Reason | None = None
+
+    @property
+    def is_over_a_limit(self) -> bool:
+        return self.reason not in (None, Reason.ALREADY_SENT, Reason.POINTER)
+
+    @property
+    def why(self) -> str:
+        return self.reason.value if self.reason else ""
 
     @property
     def state(self) -> State:
@@ -65,13 +85,13 @@ def fit(snapshot: Snapshot, groups: Sequence[Sequence[Attachment]], room: int, s
     words = tokens.count(snapshot.words) + PART_TOKENS + 2 * MESSAGE_TOKENS
     pieces = snapshot.automatic.pieces
     instructions = [piece for piece in pieces if piece.role == "instructions"]
-    fitted = _fit_all(snapshot, [p.attachment for p in instructions], room // 4, "a quarter of the budget")
+    fitted = _fit_all(snapshot, [p.attachment for p in instructions], room // 4, Reason.OVER_INSTRUCTIONS_SHARE)
     chosen = list(zip(instructions, fitted, strict=True))
     free = room - front - words - _total(fitted)
 
     limit = int(snapshot.settings.mention_limit / model.scale)
     groups = _without_repeats(groups)
-    wanted = [_fit_all(snapshot, group, limit, "mention_limit", styled=True) for group in groups]
+    wanted = [_fit_all(snapshot, group, limit, Reason.OVER_MENTION_LIMIT, styled=True) for group in groups]
     included = [piece for piece in pieces if piece.role == "included"]
     taken = [each.sent for group in wanted for each in group if each.sent and not each.sent.cut]
     included = [piece for piece in included if _unsent(piece.attachment, taken) is not None]
@@ -91,7 +111,7 @@ def fit(snapshot: Snapshot, groups: Sequence[Sequence[Attachment]], room: int, s
         stage = next((s for bound in (free - need, modest) for s in options if size(s) <= bound), options[-1])
     changes = tuple(change for change in stage.changes if change.path not in whole_files)
     if size(stage) + min(need, room // 4) > free:
-        changes = tuple(change if change.cut else one_line(change) for change in changes)
+        changes = tuple(change if change.cut else without_diff(change) for change in changes)
     free -= stage.tokens + sum(cost(change, model) for change in changes)
 
     mentions = _squeeze(snapshot, groups, wanted, free) if sum(map(_total, wanted)) > free else wanted
@@ -99,10 +119,10 @@ def fit(snapshot: Snapshot, groups: Sequence[Sequence[Attachment]], room: int, s
     left = 0 if squeezed else free - sum(map(_total, mentions))
     mentions = _with_references(snapshot, mentions, stage)
     free -= sum(map(_total, mentions))
-    fitted = _fit_all(snapshot, [piece.attachment for piece in included], left, "the budget", most=limit)
+    fitted = _fit_all(snapshot, [piece.attachment for piece in included], left, Reason.OVER_BUDGET, most=limit)
     chosen += zip(included, fitted, strict=True)
     free -= _total(fitted)
-    short = any(each.why == "over the budget" for each in fitted)
+    short = any(each.reason is Reason.OVER_BUDGET for each in fitted)
 
     standing = [*stage.current, *(each.sent for group in mentions for each in group if each.sent)]
     standing += [each.sent for _, each in chosen if each.sent]
@@ -145,7 +165,7 @@ def _fitted(
     snapshot: Snapshot,
     attachment: Attachment,
     limit: int | None = None,
-    bound: str = "",
+    reason: Reason | None = None,
     *,
     styled: bool = False,
     focus: int | None = None,
@@ -165,7 +185,7 @@ def _fitted(
     named = replace(form, names=named_in(snapshot.words, attachment))
     sent = snapshot.memo.get((key, rounded, named, focus), lambda: cut(attachment, rounded, named, focus))
     size = attachment_cost(sent, snapshot.model) if sent else 0
-    return Fitted(attachment, sent, sent, size, uncut.full, f"over {bound}")
+    return Fitted(attachment, sent, sent, size, uncut.full, reason)
 
 
 def _level(sizes: Sequence[int], room: int) -> int:
@@ -182,15 +202,15 @@ def _fit_all(
     snapshot: Snapshot,
     attachments: Sequence[Attachment],
     room: int,
-    bound: str,
+    reason: Reason,
     *,
     styled: bool = False,
     most: int | None = None,
 ) -> list[Fitted]:
     cap = _level([_fitted(snapshot, attachment, styled=styled).full for attachment in attachments], room)
     if most is not None and most <= cap:
-        cap, bound = most, "mention_limit"
-    return [_fitted(snapshot, attachment, cap, bound, styled=styled) for attachment in attachments]
+        cap, reason = most, Reason.OVER_MENTION_LIMIT
+    return [_fitted(snapshot, attachment, cap, reason, styled=styled) for attachment in attachments]
 
 
 def _squeeze(
@@ -206,7 +226,7 @@ def _squeeze(
     allowed = [min(size, short) if output else size for size, output in zip(sizes, outputs, strict=True)]
     cap = _level(allowed, room)
     return [
-        fitted if size <= min(most, cap) else _fit_all(snapshot, group, min(most, cap), "the budget", styled=True)
+        fitted if size <= min(most, cap) else _fit_all(snapshot, group, min(most, cap), Reason.OVER_BUDGET, styled=True)
         for group, fitted, size, most in zip(groups, wanted, sizes, allowed, strict=True)
     ]
 
@@ -221,11 +241,7 @@ def _with_references(snapshot: Snapshot, mentions: list[list[Fitted]], stage: Fi
             return fitted
         standing.append(sent := referred(fitted.sent, standing))
         size = attachment_cost(sent, snapshot.model)
-        return (
-            replace(fitted, placed=sent, tokens=size, why="a pointer to lines above")
-            if size < fitted.tokens
-            else fitted
-        )
+        return replace(fitted, placed=sent, tokens=size, reason=Reason.POINTER) if size < fitted.tokens else fitted
 
     return [[placed(fitted) for fitted in group] for group in mentions]
 
@@ -250,31 +266,31 @@ def _unsent(attachment: Attachment, standing: Sequence[SentAttachment]) -> Attac
 
 
 def _automatic(snapshot: Snapshot, standing: list[SentAttachment], free: int, room: int) -> list[tuple[Piece, Fitted]]:
-    """Step 1, read backwards: the most relevant pieces take the free room, up to the cap."""
+    """Adds automatic context, most relevant first, until the free room or `automatic_limit` is used."""
     chosen: list[tuple[Piece, Fitted]] = []
     for piece in (piece for piece in snapshot.automatic.pieces if piece.role == "map"):
         fitted = _fitted(snapshot, piece.attachment)
-        chosen.append((piece, fitted if fitted.full <= min(free, room // 4) else _dropped(fitted, "over the budget")))
+        chosen.append((piece, fitted if fitted.full <= min(free, room // 4) else _dropped(fitted, Reason.OVER_BUDGET)))
         free -= chosen[-1][1].tokens
     cap = int(automatic_limit(snapshot.settings, snapshot.model) / snapshot.model.scale)
-    bound = "the budget" if free < cap else "automatic_limit"
+    reason = Reason.OVER_BUDGET if free < cap else Reason.OVER_AUTOMATIC_LIMIT
     total = left = max(0, min(cap, free))
     pieces = [piece for piece in snapshot.automatic.pieces if piece.role == "turn"]
     # Search hits wait behind the shares of the other sources; with none, those may have it all.
     contested = any(piece.source in ("search", "vectors") for piece in pieces)
-    shares = {name: int(total * share) if contested else total for name, share in SHARES.items()}
+    shares = {source.name: int(total * source.share) if contested else total for source in SOURCES}
     for index, piece in enumerate(pieces):
         attachment = _unsent(piece.attachment, standing)
         if attachment is None:
-            chosen.append((piece, _dropped(_fitted(snapshot, piece.attachment), "already in the prompt")))
+            chosen.append((piece, _dropped(_fitted(snapshot, piece.attachment), Reason.ALREADY_SENT)))
             continue
         allowed = min(left, shares[piece.source])
         fitted = _fitted(snapshot, attachment)
         if fitted.full > allowed and piece.cut and allowed >= _WORTH_CUTTING:
             more = any(later.source == piece.source for later in pieces[index + 1 :]) and allowed >= 6 * _WORTH_CUTTING
-            fitted = _fitted(snapshot, attachment, allowed * 2 // 3 if more else allowed, bound, focus=piece.focus)
+            fitted = _fitted(snapshot, attachment, allowed * 2 // 3 if more else allowed, reason, focus=piece.focus)
         elif fitted.full > allowed:
-            fitted = _dropped(fitted, f"over {bound}")
+            fitted = _dropped(fitted, reason)
         chosen.append((piece, fitted))
         left -= fitted.tokens
         shares[piece.source] -= fitted.tokens
@@ -282,5 +298,5 @@ def _automatic(snapshot: Snapshot, standing: list[SentAttachment], free: int, ro
     return chosen
 
 
-def _dropped(fitted: Fitted, why: str) -> Fitted:
-    return Fitted(fitted.attachment, None, None, 0, fitted.full, why)
+def _dropped(fitted: Fitted, reason: Reason) -> Fitted:
+    return Fitted(fitted.attachment, None, None, 0, fitted.full, reason)

@@ -9,7 +9,8 @@ from ampersat import tokens
 from ampersat.chat.body import Body
 from ampersat.chat.mentions import write_mention
 from ampersat.code.definitions import TYPABLE, outline_entry
-from ampersat.context.attachment import Attachment, OutlineEntry
+from ampersat.code.outline import OutlineEntry
+from ampersat.context.attachment import Attachment
 from ampersat.index.symbols.sections import sections
 from ampersat.notice import Fix, Notice, Span
 from ampersat.prompt.plan import DraftMention, Plan

@@ -5,24 +5,21 @@ from dataclasses import dataclass
 
 from ampersat import tokens
 from ampersat.prompt.plan import Plan
+from ampersat.settings.sources import BY_PRIORITY
 
 WIDTH = 48
 _MAX_BARS = 40
-GLYPHS = {
-    "system": "S",
-    "rules": "R",
-    "codemap": "C",
-    "history": "H",
-    "mention": "@",
-    "environment": "e",
-    "recent_edits": "r",
-    "open_files": "o",
-    "memory": "m",
-    "graph": "g",
-    "search": "s",
-    "vectors": "v",
-    "draft": "W",
-}
+# Each part of a prompt, in the order in which it is sent, with its letter and its terminal colour.
+_PARTS = (
+    ("system", "S", 245),
+    *((source.name, source.glyph, source.colour) for source in BY_PRIORITY if source.before_history),
+    ("history", "H", 33),
+    ("mention", "@", 35),
+    *((source.name, source.glyph, source.colour) for source in BY_PRIORITY if not source.before_history),
+    ("draft", "W", 45),
+)
+GLYPHS = {name: glyph for name, glyph, _ in _PARTS}
+COLOURS = {name: colour for name, _, colour in _PARTS}
 
 
 @dataclass(frozen=True)

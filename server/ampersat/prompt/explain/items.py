@@ -52,9 +52,7 @@ def masked(text: str) -> str:
 
 
 def _item(plan: Plan, source: str, fitted: Fitted, why: str = "") -> Item:
-    fate = (
-        f"{fitted.why} ({plan.scaled(fitted.full):,} tokens in full)" if fitted.why.startswith("over") else fitted.why
-    )
+    fate = f"{fitted.why} ({plan.scaled(fitted.full):,} tokens in full)" if fitted.is_over_a_limit else fitted.why
     reasons = filter(None, (why, fate, masked(fitted.placed.text) if fitted.placed else ""))
     return Item(source, fitted.attachment.label, plan.scaled(fitted.tokens), fitted.state, "; ".join(reasons))
 

@@ -10,7 +10,7 @@ from ampersat.backends.models.prices import dollars, price
 from ampersat.chat.mentions import write_mention
 from ampersat.notice import Fix, Notice
 from ampersat.privacy.secrets import MASK
-from ampersat.prompt.budget.fit import Fitted
+from ampersat.prompt.budget.fit import Fitted, Reason
 from ampersat.prompt.explain.items import masked
 from ampersat.prompt.gather.mentions import MAX_MENTIONS
 from ampersat.prompt.plan import DraftMention, Plan
@@ -53,7 +53,9 @@ def _budget(plan: Plan) -> Iterator[Notice]:
         yield Notice("over-budget", plan.over_budget, "error")
         return
     stage, steps = plan.fit.stage, []
-    if dropped := [piece for piece, fitted in plan.fit.pieces if fitted.why == "over the budget" and not fitted.sent]:
+    if dropped := [
+        piece for piece, fitted in plan.fit.pieces if fitted.reason is Reason.OVER_BUDGET and not fitted.sent
+    ]:
         steps.append(f"drops {len(dropped)} {'pieces' if dropped[1:] else 'piece'} of automatic context")
     if slim := [kept.past.turn.number for kept in stage.turns if kept.form == "slim"]:
         steps.append(f"leaves out the attachments of {_turns(slim)}")
@@ -70,8 +72,8 @@ def _budget(plan: Plan) -> Iterator[Notice]:
         message = f"your earlier words outgrow half the budget, so those of {_turns(forgotten)} are not sent; {advice}"
         yield Notice("over-budget", message)
     for piece, fitted in plan.fit.pieces:
-        if piece.role in ("instructions", "included") and fitted.why.startswith("over"):
-            yield _cut(plan, fitted)
+        if piece.role in ("instructions", "included") and fitted.is_over_a_limit:
+            yield cut_notice(plan, fitted)
 
 
 def _old_mentions(plan: Plan) -> Iterator[Notice]:
@@ -88,7 +90,7 @@ def _old_mentions(plan: Plan) -> Iterator[Notice]:
 def _mentions(plan: Plan) -> Iterator[Notice]:
     unresolved = [mention for mention in plan.mentions if mention.state == "unresolved"]
     # A paste full of @scope/package should not bury the draft, but a file that exists always gets its own notice.
-    guesses = [m for m in unresolved if not m.sigil and any("is no file" in n.message for n in m.reading.notices)]
+    guesses = [m for m in unresolved if m.reading.may_be_prose]
     guesses.sort(key=lambda mention: not any(notice.fixes for notice in mention.reading.notices))
     rest = guesses[_MAX_UNRESOLVED:]
     quiet = {mention.span for mention in rest}
@@ -97,8 +99,8 @@ def _mentions(plan: Plan) -> Iterator[Notice]:
             yield from (replace(notice, span=mention.span) for notice in mention.reading.notices)
         for part in mention.parts:
             if part.state != "sent":
-                yield replace(_cut(plan, part), span=mention.span, fixes=tuple(_narrowings(plan, mention, part)))
-    yield from (_cut(plan, part) for part in plan.given if part.state != "sent")
+                yield replace(cut_notice(plan, part), span=mention.span, fixes=tuple(_narrowings(plan, mention, part)))
+    yield from (cut_notice(plan, part) for part in plan.given if part.state != "sent")
     if rest:
         message = f"{len(rest)} more that look like mentions are sent as plain text; put a paste in a code fence"
         yield Notice("unresolved", message, span=min(quiet))
@@ -106,7 +108,7 @@ def _mentions(plan: Plan) -> Iterator[Notice]:
         yield Notice("unresolved", f"only the first {MAX_MENTIONS} mentions of a message are read; send fewer at once")
 
 
-def _cut(plan: Plan, part: Fitted) -> Notice:
+def cut_notice(plan: Plan, part: Fitted) -> Notice:
     size = f"{part.attachment.label} has {plan.scaled(part.full):,} tokens, {part.why}"
     if not part.sent:
         return Notice("cut", f"{size}, and is not sent; mention less")
@@ -145,7 +147,7 @@ def _model(plan: Plan) -> Iterator[Notice]:
     model, style = plan.model, plan.snapshot.settings.mention_style
     if model.caveat:
         yield Notice("model", model.caveat, "info")
-    if model.assumed and model.provider != "none":
+    if model.assumed:
         advice = f"set context_window under [providers.{model.provider}]"
         yield Notice("model", f"{model.id} is assumed to have a window of {model.window:,} tokens; {advice}", "info")
     if style in ("path", "read") and not plan.snapshot.tools and plan.mentions:

@@ -5,11 +5,11 @@ from dataclasses import replace
 from pathlib import PurePosixPath
 
 from ampersat.chat.file import parse
-from ampersat.chat.mentions import Mention, mention_at
+from ampersat.chat.mentions import SIGILS, Mention, mention_at
 from ampersat.context.mentions import kind_of
+from ampersat.markdown import fenced, plain
 from ampersat.project.locate import locate
 from ampersat.project.scope import Scope
-from ampersat.prompt.explain.report import fenced, plain
 from ampersat.prompt.gather.mentions import read_mention
 from ampersat.prompt.plan import plan
 from ampersat.prompt.snapshot import Automatic, History, Memo, Snapshot
@@ -23,7 +23,7 @@ def preview(text: str, scope: Scope, snapshot: Snapshot) -> str:
     """Markdown. It is read as the mention itself would be, so the gate and the cost are the same."""
     mention = mention_at(text, 0)
     if mention is None:
-        return plain(kind_of(text[1:]).help) if len(text) == 2 and text[1] in "#:>$?!~" else ""
+        return plain(kind_of(text[1:]).help) if len(text) == 2 and text[1] in SIGILS else ""
     if not mention.sigil and text.rstrip('"').endswith("/"):
         return preview(f"@:{text[1:]}", scope, snapshot).partition("\n\n")[2]
     if _is_huge(mention, scope):

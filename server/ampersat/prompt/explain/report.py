@@ -1,14 +1,13 @@
 """Explain: what a draft would send, or what a past turn did."""
 
 import json
-import re
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
 from typing import Any
 
 from ampersat.backends.interface import Image, Json, Part, Request, Text, ToolCall, ToolResult
-from ampersat.backends.request import body
 from ampersat.errors import RefusedError
+from ampersat.markdown import fenced, plain
 from ampersat.prompt.explain.chart import Bar, bars, text_bars
 from ampersat.prompt.explain.costs import chat_total, draft_total, reply_total
 from ampersat.prompt.explain.items import by_source, items
@@ -46,6 +45,8 @@ class Report:
 
 
 def details(plan: Plan, request: Request) -> Details:
+    from ampersat.backends.request import request_body
+
     told = (f"{notice.severity}: {notice.message}" for notice in notices(plan))
     model = plan.model
     counted = "exact" if model.exact else f"estimates: o200k times {model.scale:.2f}"
@@ -54,7 +55,7 @@ def details(plan: Plan, request: Request) -> Details:
         items(plan),
         (window, *plan.snapshot.automatic.notes, *told),
         {
-            "body": body(model, request) if model.provider != "none" else {},
+            "body": request_body(model, request) if model.provider != "none" else {},
             "messages": spoken(request),
             "tools": [asdict(tool) for tool in request.tools],
         },
@@ -101,17 +102,6 @@ def _text(part: Part) -> str:
     if isinstance(part, ToolCall):
         return f"{part.name}({json.dumps(part.arguments, ensure_ascii=False)})"
     return f"({part.media_type}, {part.width}x{part.height})" if isinstance(part, Image) else ""
-
-
-def fenced(text: str, language: str = "text") -> str:
-    """A code block that nothing in `text` can close."""
-    fence = "`" * max(3, max(map(len, re.findall(r"`{3,}", text)), default=0) + 1)
-    return f"{fence}{language}\n{text.removesuffix(chr(10))}\n{fence}"
-
-
-def plain(text: str) -> str:
-    """Text that Markdown shows as it is, on one line."""
-    return re.sub(r"([\\`*\[\]<>|&]|(?<!\w)_|_(?!\w)|~(?=~))", r"\\\1", " ".join(text.split()))
 
 
 def markdown(report: Report) -> str:

@@ -1,28 +1,27 @@
 """Asking the automatic sources, side by side."""
 
 import asyncio
-import logging
 from dataclasses import replace
 
-from ampersat.context import sources
 from ampersat.context.attachment import Attachment
 from ampersat.context.rules.effects import effects
 from ampersat.context.source import Piece, Question, SourceResult
+from ampersat.context.sources import source_named
+from ampersat.crashes import record_crash
 from ampersat.errors import AmpersatError, HookError, SettingsError
+from ampersat.gitignore import Patterns
 from ampersat.notice import Notice
-from ampersat.privacy.gate import patterns
 from ampersat.processes.threads import in_thread
 from ampersat.prompt.gather.mentions import gated
 from ampersat.prompt.snapshot import Automatic, History
 from ampersat.settings.schema import SourceName
+from ampersat.settings.sources import BY_PRIORITY
 from ampersat.store.records import Item
 
 
 async def read_automatic(question: Question, history: History) -> Automatic:
     scope = question.scope
-    names = [name for name in sources.SHARES if name in scope.settings.sources]
-    if scope.model.embedded and "codemap" in names:
-        names.remove("codemap")
+    names = [source.name for source in BY_PRIORITY if source.name in scope.settings.sources]
     if not names:
         return Automatic()
     answers = await asyncio.gather(*(in_thread(_ask, name, question, history) for name in names))
@@ -36,7 +35,10 @@ def summary_key(history: History) -> str:
 
 def _ask(name: SourceName, question: Question, history: History) -> SourceResult:
     try:
-        found = (name == "codemap" and _fixed_map(question, history)) or sources.find(name, question)
+        source = source_named(name)
+        if question.scope.model.embedded and not source.for_embedded_model:
+            return SourceResult()
+        found = (name == "codemap" and _fixed_map(question, history)) or source.find(question)
         gate = question.scope.workspace.gate
         pieces = (replace(p, attachment=gated(p.attachment, gate), why=gate.mask(p.why)) for p in found.pieces)
         return replace(found, pieces=tuple(pieces))
@@ -45,10 +47,7 @@ def _ask(name: SourceName, question: Question, history: History) -> SourceResult
     except AmpersatError as error:
         return SourceResult(notices=(Notice("source", f"{name} is left out: {error}"),))
     except Exception as error:
-        logging.getLogger(__name__).exception("a source failed")
-        return SourceResult(
-            notices=(Notice("source", f"{name} met a fault in Ampersat ({error!r}); please report it"),)
-        )
+        return SourceResult(notices=(Notice("source", record_crash(error, f"asking the source {name}")),))
 
 
 def _fixed_map(question: Question, history: History) -> SourceResult | None:
@@ -56,9 +55,9 @@ def _fixed_map(question: Question, history: History) -> SourceResult | None:
     record, scope = history.last_record, question.scope
     if not record or record.codemap is None or record.codemap_for != summary_key(history):
         return None
-    excluded = patterns(scope.settings.exclude)
+    excluded = Patterns(scope.settings.exclude)
     for relpath in (line.rstrip(":") for line in record.codemap.split("\n") if line[:1].strip()):
-        if excluded.match_file(relpath) or scope.workspace.gate.refusal(scope.workspace.roots.path(relpath)):
+        if excluded.matches(relpath) or scope.workspace.gate.refusal(scope.workspace.roots.path(relpath)):
             return None
     attachment = Attachment("codemap", "codemap", record.codemap)
     return SourceResult((Piece("codemap", attachment, "fixed for this chat", "map"),))
@@ -67,7 +66,7 @@ def _fixed_map(question: Question, history: History) -> SourceResult | None:
 def _combined(answers: dict[SourceName, SourceResult], question: Question) -> Automatic:
     notices = [notice for found in answers.values() for notice in found.notices]
     try:
-        by_user = patterns(question.scope.settings.exclude)
+        by_user = Patterns(question.scope.settings.exclude)
     except SettingsError as error:
         return Automatic(notices=(Notice("settings", f"exclude: {error}", "error"),))
     by_rule = effects(question)
@@ -78,7 +77,7 @@ def _combined(answers: dict[SourceName, SourceResult], question: Question) -> Au
             withheld.append(Item(name, name, 0, "pending", "the index is still being built"))
         for piece in found.pieces:
             path = piece.attachment.path
-            if path and by_user.match_file(path):
+            if path and by_user.matches(path):
                 withheld.append(Item(piece.source, piece.attachment.label, 0, "dropped", "excluded by a setting"))
             elif path and piece.role == "turn" and by_rule.excludes(path):
                 withheld.append(Item(piece.source, piece.attachment.label, 0, "dropped", "excluded by a rule"))

@@ -1,4 +1,4 @@
-"""All the reading that a Plan needs, done off the event loop."""
+"""Reads all that a chat's prompt needs into a Snapshot. Every command and every editor feature reads it this way."""
 
 import asyncio
 from collections.abc import Mapping, Sequence
@@ -6,75 +6,74 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from ampersat import tokens
-from ampersat.backends.interface import Model
-from ampersat.chat.file import FORMAT, MAX_CHARACTERS, Chat
+from ampersat.backends.interface import Model, WindowSource
+from ampersat.chat.file import MAX_CHARACTERS, Chat
 from ampersat.chat.mentions import Mention
 from ampersat.context.attachment import Attachment, from_record
 from ampersat.context.kind import Reading
-from ampersat.context.rules.agents import system_prompt
 from ampersat.context.source import Question
-from ampersat.errors import AmpersatError, RefusedError, SettingsError
+from ampersat.errors import AmpersatError, RefusedError
 from ampersat.notice import Notice
 from ampersat.processes.threads import in_thread
 from ampersat.project.project import Project
+from ampersat.project.read_mode import ReadMode
 from ampersat.project.scope import Scope
+from ampersat.prompt.gather.configuration import chat_settings
 from ampersat.prompt.gather.history import read_history
-from ampersat.prompt.gather.mentions import distinct, gated, read_mention, resolve
-from ampersat.prompt.snapshot import History, Memo, Snapshot
-from ampersat.settings.layers import Layer
-from ampersat.settings.schema import Settings
-from ampersat.yaml_text import YamlError
+from ampersat.prompt.gather.mentions import distinct, gated, read_mention
+from ampersat.prompt.gather.past_turn import Recorded, Resend, read_recorded
+from ampersat.prompt.gather.system_prompt import SYSTEM, offered_tools, system_prompt
+from ampersat.prompt.snapshot import History, Memo, Snapshot, resolve
+from ampersat.store.records import SentAttachment
 
-SYSTEM = (
-    "You are helping a programmer with their project. Tagged blocks hold files and other material, for reference; "
-    "the programmer's own message comes after them. Be direct and brief. Cite code as path:line, and put a file's "
-    "path after the language on a code block that changes it. Say so if you need something that is not shown."
-)
-# Every token costs the embedded model time, and a small model follows few instructions.
-SHORT_SYSTEM = "Answer the question briefly, using the files given."
-SMALLEST_WINDOW_FOR_TOOLS = 4000
-_NO_MODEL = Model("none", "none", 32_000, "nothing, since the settings are wrong", 4096, assumed=True)
-_READERS = 4
+_NO_MODEL = Model("none", "none", 32_000, WindowSource.BAD_SETTINGS, 4096)
+_READER_THREADS = 4
 
 
 @dataclass(frozen=True)
-class Occasion:
-    """Why a chat is being read. `flags` are the last layer of settings; see Scope for `settling` and `sending`.
+class ReadOptions:
+    """How to read a chat."""
 
-    `read` holds mentions that this very send has read already, so that fitting it again fetches no page twice.
-    """
-
-    settling: bool = False
-    sending: bool = False
-    online: bool = True
-    automatic: bool = True
+    mode: ReadMode
     flags: Mapping[str, Any] = field(default_factory=dict)
+    """The last layer of settings, such as `--model`."""
     given: tuple[Attachment, ...] = ()
-    read: Mapping[str, Reading] = field(default_factory=dict)
+    """Attachments that no mention names, such as piped input."""
+    already_read: Mapping[str, Reading] = field(default_factory=dict)
+    """Mentions that this same send has read, so that fitting the prompt a second time fetches no page twice."""
+    resend: Resend | None = None
+    """An earlier turn to send in place of the draft."""
 
 
-def scope_of(project: Project, snapshot: Snapshot, occasion: Occasion | None = None) -> Scope:
-    occasion = occasion or Occasion()
-    return Scope(project, snapshot.settings, snapshot.model, snapshot.chat, occasion.settling, occasion.sending)
+def scope_of(project: Project, snapshot: Snapshot, mode: ReadMode) -> Scope:
+    return Scope(project, snapshot.settings, mode, snapshot.model, snapshot.chat)
 
 
-async def gather(project: Project, chat: Chat, occasion: Occasion, before: Snapshot | None = None) -> Snapshot:
-    """Reads everything afresh. What refuses the turn is a notice of severity `error`, so that editing goes on."""
-    snapshot = await in_thread(_begin, project, chat, occasion)
+async def gather(project: Project, chat: Chat, options: ReadOptions, before: Snapshot | None = None) -> Snapshot:
+    """Reads the settings, the mentions, the history and the automatic context, in threads.
+
+    A mistake that forbids sending becomes a notice of severity `error` and not an exception, so that the editor's
+    features go on working. `before` is an earlier Snapshot of this chat, whose records are reused.
+    """
+    resend = options.resend
+    snapshot = await in_thread(_begin, project, resend.as_draft(chat) if resend else chat, options)
     if snapshot.too_long:
         return snapshot
-    scope = scope_of(project, snapshot, occasion)
+    scope, draft = scope_of(project, snapshot, options.mode), snapshot.chat.draft.body
+    recorded = await in_thread(read_recorded, resend, chat, scope) if resend else Recorded()
     readings, history = await asyncio.gather(
-        _read_all(distinct(chat.draft.body), scope, occasion.read),
-        in_thread(_history, scope, before.history if before else None),
+        _read_all(distinct(draft), scope, {**options.already_read, **recorded.readings}),
+        in_thread(_history, scope, before.history if before else None, recorded.changes),
     )
     snapshot = replace(snapshot, readings=readings, history=history)
-    if not occasion.automatic:
+    if recorded.automatic:
+        return replace(snapshot, automatic=recorded.automatic)
+    if not options.mode.adds_automatic_context:
         return snapshot
     from ampersat.prompt.gather.automatic import read_automatic
 
-    mentioned = (a for _, reading in resolve(chat.draft.body.mentions, readings) for a in reading.attachments)
-    question = Question(scope, snapshot.words, (*mentioned, *occasion.given), _last_seen(history))
+    mentioned = (a for _, reading in resolve(draft.mentions, readings) for a in reading.attachments)
+    question = Question(scope, snapshot.words, (*mentioned, *options.given), _last_seen(history))
     return replace(snapshot, automatic=await read_automatic(question, history))
 
 
@@ -91,7 +90,7 @@ def retyped(project: Project, snapshot: Snapshot, chat: Chat) -> Snapshot:
 
 async def catch_up(project: Project, snapshot: Snapshot, chat: Chat) -> Snapshot:
     """Reads only what typing has made new. The settings and the automatic context stay as they were."""
-    scope = replace(scope_of(project, snapshot), chat=chat)
+    scope = replace(scope_of(project, snapshot, ReadMode.TYPING), chat=chat)
     readings = await _read_all(distinct(chat.draft.body), scope, snapshot.readings)
     same = same_past(chat, snapshot.chat)
     history = snapshot.history if same else await in_thread(_history, scope, snapshot.history)
@@ -103,15 +102,15 @@ async def _read_all(mentions: Sequence[Mention], scope: Scope, known: Mapping[st
         return {mention.typed: read_mention(mention, scope) for mention in share}
 
     unread = [mention for mention in mentions if mention.typed not in known]
-    shares = filter(None, (unread[start::_READERS] for start in range(_READERS)))
+    shares = filter(None, (unread[start::_READER_THREADS] for start in range(_READER_THREADS)))
     results = await asyncio.gather(*(in_thread(read, share) for share in shares))
     kept = {mention.typed: known[mention.typed] for mention in mentions if mention.typed in known}
     return kept | {typed: reading for result in results for typed, reading in result.items()}
 
 
-def _history(scope: Scope, before: History | None) -> History:
+def _history(scope: Scope, before: History | None, changes: Sequence[SentAttachment] | None = None) -> History:
     try:
-        return read_history(scope, before)
+        return read_history(scope, before, changes)
     except AmpersatError as error:
         return History(notices=(Notice("settings", str(error), "error"),))
 
@@ -121,55 +120,23 @@ def _last_seen(history: History) -> tuple[Attachment, ...]:
     return tuple(from_record(piece.sent) for piece in record.automatic if piece.role == "turn") if record else ()
 
 
-def _begin(project: Project, chat: Chat, occasion: Occasion) -> Snapshot:
-    """The settings, the model and the stable front."""
-    from ampersat.backends.models.describe import describe
-
-    notices: list[Notice] = []
-    settings = _settings(project, chat, occasion, notices)
+def _begin(project: Project, chat: Chat, options: ReadOptions) -> Snapshot:
+    """Reads what the other readers depend on: the settings, the model, the system prompt and the tools."""
+    settings, notices = chat_settings(project, chat, options.flags)
     snapshot = Snapshot(chat, settings, _NO_MODEL, SYSTEM, "")
     try:
-        model = describe(settings, online=occasion.online)
-        snapshot = replace(snapshot, model=model)
+        snapshot = replace(snapshot, model=project.models.describe(settings, online=options.mode.asks_about_model))
         if snapshot.too_long:
             raise RefusedError(f"this chat has over {MAX_CHARACTERS:,} characters; go on in a new one")
-        gate = project.workspace.gate
+        gate, scope = project.workspace.gate, scope_of(project, snapshot, options.mode)
         snapshot = replace(
             snapshot,
             words=gate.clean(chat.draft.body.words),
-            given=tuple(Reading(0, attachments=(gated(attachment, gate),)) for attachment in occasion.given),
+            given=tuple(Reading(0, attachments=(gated(attachment, gate),)) for attachment in options.given),
         )
-        own = system_prompt(scope_of(project, snapshot))
-        snapshot = replace(snapshot, system=gate.clean(own) if own else SHORT_SYSTEM if model.embedded else SYSTEM)
-        if settings.tools and model.tools and not model.embedded and model.window >= SMALLEST_WINDOW_FOR_TOOLS:
-            from ampersat.tools import specs
-
-            snapshot = replace(snapshot, tools=specs())
+        snapshot = replace(snapshot, system=system_prompt(scope), tools=offered_tools(scope))
     except AmpersatError as error:
         notices.append(Notice("settings", str(error), "error"))
+    # Counts are cached, so counting here spares the event loop.
     tokens.count(snapshot.system), tokens.count(snapshot.words)
     return replace(snapshot, notices=tuple(notices))
-
-
-def _settings(project: Project, chat: Chat, occasion: Occasion, notices: list[Notice]) -> Settings:
-    """If the front matter is wrong the other layers still hold, and if they are, the defaults."""
-    place = (0, chat.front_end)
-    try:
-        options = chat.options()
-    except YamlError as error:
-        notices.append(Notice("settings", f"front matter, line {error.line + 1}: {error}", "error", place))
-        options = {}
-    options.pop("title", None)
-    version = options.pop("format", FORMAT)
-    if not isinstance(version, int | float) or version > FORMAT:
-        message = f"this chat has format {version} and this Ampersat reads format {FORMAT}; upgrade it"
-        notices.append(Notice("format", message, "error", place))
-    for layers in ((Layer("front matter", options), Layer("flags", occasion.flags)), ()):
-        try:
-            merged = project.configure(*layers)
-        except SettingsError as error:
-            notices.append(Notice("settings", str(error), "error", place if str(error).startswith("front") else None))
-        else:
-            notices += [replace(n, span=place) if n.message.startswith("front") else n for n in merged.notices]
-            return merged.settings
-    return Settings(sources=())

@@ -1,7 +1,7 @@
 """Reading the earlier turns back: from their records, through the gate again."""
 
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -15,7 +15,7 @@ from ampersat.project.scope import Scope
 from ampersat.prompt.cutting import Rendering, cut, whole
 from ampersat.prompt.envelope import envelope, placeholder
 from ampersat.prompt.gather.mentions import MAX_MENTIONS, read_mention
-from ampersat.prompt.gather.stale_files import with_changes
+from ampersat.prompt.gather.stale_files import with_changes, with_recorded_changes
 from ampersat.prompt.snapshot import History, OldMention, PastTurn
 from ampersat.store import record_store
 from ampersat.store.records import Record, SentAttachment, ToolExchange
@@ -23,8 +23,11 @@ from ampersat.store.records import Record, SentAttachment, ToolExchange
 _PREVIEW_TOKENS = 60
 
 
-def read_history(scope: Scope, before: History | None = None) -> History:
-    """Finished records never change, so those that `before` holds are not loaded again."""
+def read_history(scope: Scope, before: History | None, changes: Sequence[SentAttachment] | None = None) -> History:
+    """Reads the turns before the draft. Finished records never change, so those in `before` are not loaded again.
+
+    The files that those turns sent are compared with the disk, unless `changes` already says what has changed.
+    """
     chat, gate = scope.chat, scope.workspace.gate
     ids = {message.id for message in chat.messages if message.id}
     known = before.records if before else {}
@@ -34,7 +37,8 @@ def read_history(scope: Scope, before: History | None = None) -> History:
         records |= record_store.load(scope.project.store, ids - records.keys())
     except StoreError as error:
         notices.append(Notice("records", str(error)))
-    turns = with_changes([_past(turn, records, scope) for turn in chat.turns], scope)
+    turns = [_past(turn, records, scope) for turn in chat.turns]
+    turns = with_changes(turns, scope) if changes is None else with_recorded_changes(turns, changes)
     summary = chat.summary
     outdated = summary is not None and summary.attributes.get("hash", "") not in ("", chat.digest(chat.covered))
     if summary and outdated:
@@ -62,10 +66,10 @@ def _past(turn: Turn, records: Mapping[str, Record], scope: Scope) -> PastTurn:
     tokens.count(words), tokens.count(reply)
     lookups = "\n".join(_preview(exchange, scope) for exchange in record.exchanges) if record else ""
     lookups = lookups and envelope("tool_calls", [("note", "what you looked up to answer, shortened")], lookups)
-    return PastTurn(turn, words, reply, tuple(_mentions(turn, record, scope)), lookups, record)
+    return PastTurn(turn, words, reply, tuple(past_mentions(turn, record, scope)), lookups, record)
 
 
-def _mentions(turn: Turn, record: Record | None, scope: Scope) -> Iterator[OldMention]:
+def past_mentions(turn: Turn, record: Record | None, scope: Scope) -> Iterator[OldMention]:
     recorded = {mention.typed: mention.parts for mention in reversed(record.mentions)} if record else {}
     mask, end, seen = scope.workspace.gate.mask, 0, set()
     for mention in turn.message.body.mentions[:MAX_MENTIONS]:

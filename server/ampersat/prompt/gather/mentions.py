@@ -1,7 +1,5 @@
 """Reading mentions through their kinds, and passing what they give through the gate."""
 
-import logging
-from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 
 from ampersat import tokens
@@ -10,6 +8,7 @@ from ampersat.chat.mentions import Mention
 from ampersat.context.attachment import Attachment, AttachmentPart
 from ampersat.context.kind import Reading, unresolved
 from ampersat.context.mentions import kind_of
+from ampersat.crashes import record_crash
 from ampersat.errors import AmpersatError
 from ampersat.privacy.gate import Gate
 from ampersat.project.scope import Scope
@@ -45,20 +44,9 @@ def read_mention(mention: Mention, scope: Scope) -> Reading:
     except AmpersatError as error:
         return Reading.failed(length, error)
     except Exception as error:
-        logging.getLogger(__name__).exception("reading a mention failed")
-        return unresolved(length, f"{mention.typed[:length]} met a fault in Ampersat ({error!r}); please report it")
+        return unresolved(length, record_crash(error, "reading a mention"))
 
 
 def distinct(body: Body) -> list[Mention]:
     """The mentions to read: each typed text once, up to the limit."""
     return list({mention.typed: mention for mention in body.mentions}.values())[:MAX_MENTIONS]
-
-
-def resolve(mentions: Iterable[Mention], readings: Mapping[str, Reading]) -> Iterator[tuple[Mention, Reading]]:
-    """The mentions that stand, each with its reading. An `@` inside a longer mention starts none."""
-    end = 0
-    for mention in mentions:
-        reading = readings.get(mention.typed) or Reading(mention.likeliest.length, "pending")
-        if mention.start >= end and reading.state != "text":
-            end = mention.start + reading.length
-            yield mention, reading

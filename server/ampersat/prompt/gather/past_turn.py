@@ -1,57 +1,88 @@
-"""Snapshots for going back to an old turn: to answer it again, or to go on with its reply."""
+"""Reads back what an earlier turn sent, so that it can be sent again by Retry or Continue."""
 
 import contextlib
-from dataclasses import replace
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Literal
 
 from ampersat.chat.edits import DRAFT_MARKER
 from ampersat.chat.file import Chat, Turn, parse
 from ampersat.context.attachment import from_record
 from ampersat.context.kind import Reading
 from ampersat.context.source import Piece
-from ampersat.errors import DeniedError
-from ampersat.processes.threads import in_thread
-from ampersat.project.project import Project
+from ampersat.errors import DeniedError, RefusedError, StoreError
 from ampersat.project.scope import Scope
-from ampersat.prompt.gather.gather import Occasion, gather, scope_of
-from ampersat.prompt.gather.history import recheck_gate
-from ampersat.prompt.snapshot import Automatic, Memo, Snapshot
-from ampersat.settings.schema import SOURCES
-from ampersat.store.records import Record
+from ampersat.prompt.gather.history import past_mentions, recheck_gate
+from ampersat.prompt.snapshot import Automatic
+from ampersat.store import record_store
+from ampersat.store.records import Record, SentAttachment
 
 GO_ON = "Your reply was cut off. Go on exactly where it stopped, without repeating or introducing anything."
 
 
-async def to_continue(project: Project, chat: Chat, turn: Turn, occasion: Occasion) -> Snapshot:
-    """The chat up to the turn, with that turn's own automatic context."""
-    shortened = parse(f"{chat.text[: turn.end]}\n{DRAFT_MARKER}\n{GO_ON}")
-    snapshot = await gather(project, shortened, replace(occasion, automatic=False))
-    record = snapshot.history.turns[-1].record if snapshot.history.turns else None
-    return replace(snapshot, automatic=await in_thread(_recorded, record, scope_of(project, snapshot)))
+@dataclass(frozen=True)
+class Resend:
+    """A request to answer the turn with this `number` again, or to continue its reply, instead of sending the draft."""
+
+    action: Literal["retry", "continue"]
+    number: int
+
+    def turn_in(self, chat: Chat) -> Turn:
+        turn = next((turn for turn in chat.all_turns if turn.number == self.number and turn.reply), None)
+        if not turn:
+            raise RefusedError(f"turn {self.number} no longer has a reply; choose the action again")
+        return turn
+
+    def as_draft(self, chat: Chat) -> Chat:
+        """Returns the chat up to the turn. Its draft is the turn's own message, or a request to go on."""
+        turn = self.turn_in(chat)
+        if self.action == "retry":
+            return parse(chat.text[: turn.message.end])
+        return parse(f"{chat.text[: turn.end]}\n{DRAFT_MARKER}\n{GO_ON}")
 
 
-async def to_retry(project: Project, chat: Chat, turn: Turn, occasion: Occasion) -> Snapshot:
-    """The turn's message as the draft, with what its mentions sent then."""
-    snapshot = await to_continue(project, chat, turn, occasion)
-    if not snapshot.history.turns:
-        return snapshot
-    *earlier, past = snapshot.history.turns
-    found = {
-        old.span[0]: Reading(len(old.typed), attachments=tuple(map(from_record, old.parts))) for old in past.mentions
+@dataclass(frozen=True)
+class Recorded:
+    """The parts of a Snapshot that come from a turn's record. Whatever is absent here is read afresh.
+
+    `changes` are the diffs that the turn carried for files which had changed since an earlier turn sent them.
+    """
+
+    readings: Mapping[str, Reading] = field(default_factory=dict)
+    automatic: Automatic | None = None
+    changes: tuple[SentAttachment, ...] | None = None
+
+
+def read_recorded(resend: Resend, chat: Chat, scope: Scope) -> Recorded:
+    """Both actions reuse the turn's automatic context. A retry also reuses its mentions and diffs."""
+    turn = resend.turn_in(chat)
+    record = _record_of(turn, scope)
+    pieces = [
+        Piece(piece.source, from_record(sent), piece.why, piece.role)
+        for piece in (record.automatic if record else ())
+        if (sent := _if_allowed(piece.sent, scope))
+    ]
+    if resend.action == "continue":
+        return Recorded(automatic=Automatic(tuple(pieces)))
+    by_start = {
+        old.span[0] - turn.message.body_start: Reading(len(old.typed), attachments=tuple(map(from_record, old.parts)))
+        for old in past_mentions(turn, record, scope)
     }
-    message = turn.message
-    readings = {
-        m.typed: found.get(message.body_start + m.start, Reading(0, "text")) for m in message.body.mentions[::-1]
-    }
-    # What changed after that turn was no part of its context.
-    then = (replace(each, mentions=tuple(replace(m, changes=()) for m in each.mentions)) for each in earlier)
-    history = replace(snapshot.history, turns=tuple(then), memo=Memo())
-    return replace(snapshot, chat=parse(chat.text[: message.end]), words=past.words, readings=readings, history=history)
+    readings = {m.typed: by_start.get(m.start, Reading(0, "text")) for m in reversed(turn.message.body.mentions)}
+    changes = tuple(filter(None, (_if_allowed(change, scope) for change in record.changes))) if record else None
+    return Recorded(readings, Automatic(tuple(pieces)), changes)
 
 
-def _recorded(record: Record | None, scope: Scope) -> Automatic:
-    pieces = []
-    for piece in record.automatic if record else ():
-        with contextlib.suppress(DeniedError):
-            attachment = from_record(recheck_gate(piece.sent, scope))
-            pieces += [Piece(name, attachment, piece.why, piece.role) for name in SOURCES if name == piece.source]
-    return Automatic(tuple(pieces))
+def _record_of(turn: Turn, scope: Scope) -> Record | None:
+    """A store that cannot be read is reported when the new reply is saved."""
+    with contextlib.suppress(StoreError):
+        if turn.reply and turn.reply.id:
+            return record_store.load(scope.project.store, [turn.reply.id]).get(turn.reply.id)
+    return None
+
+
+def _if_allowed(sent: SentAttachment, scope: Scope) -> SentAttachment | None:
+    try:
+        return recheck_gate(sent, scope)
+    except DeniedError:
+        return None

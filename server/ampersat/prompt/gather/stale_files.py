@@ -3,12 +3,13 @@
 import difflib
 import functools
 import os
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from ampersat import tokens
 from ampersat.errors import DeniedError, UnreadableError
 from ampersat.project.scope import Scope
-from ampersat.prompt.envelope import envelope
+from ampersat.prompt.envelope import envelope, without_diff
 from ampersat.prompt.snapshot import OldMention, PastTurn
 from ampersat.readers.git.line_diff import MAX_LINES_COMPARED, unified
 from ampersat.store.records import SentAttachment
@@ -44,22 +45,37 @@ def with_changes(turns: list[PastTurn], scope: Scope) -> list[PastTurn]:
         superseded.update(sent.path if sent.is_whole_file else (mention.typed, sent.path) for sent in mention.parts)
         return replace(mention, changes=tuple(changes), current=tuple(current))
 
-    latest_first = [
-        replace(past, mentions=tuple(map(checked, past.mentions))) if past.mentions else past for past in turns[::-1]
+    return _latest_first(turns, checked)
+
+
+def with_recorded_changes(turns: list[PastTurn], changes: Sequence[SentAttachment]) -> list[PastTurn]:
+    """Gives each change to the last mention of what it changes, so that it is sent only while that mention is."""
+    unplaced = {change.label: change for change in changes}
+
+    def placed(mention: OldMention) -> OldMention:
+        found = (unplaced.pop(_label(sent), None) for sent in mention.parts)
+        return replace(mention, changes=tuple(filter(None, found)))
+
+    return _latest_first(turns, placed)
+
+
+def _latest_first(turns: list[PastTurn], update: Callable[[OldMention], OldMention]) -> list[PastTurn]:
+    """Updates every mention, beginning with those of the last turn. The turns keep their order."""
+    updated = [
+        replace(past, mentions=tuple(map(update, past.mentions))) if past.mentions else past for past in turns[::-1]
     ]
-    return latest_first[::-1]
+    return updated[::-1]
 
 
-def one_line(change: SentAttachment, note: str = "changed too much to show since it was sent above") -> SentAttachment:
-    text = envelope("changed", [("path", change.path), ("note", note)])
-    return SentAttachment(change.label, text, "changed", cut=True, path=change.path)
+def _label(sent: SentAttachment) -> str:
+    return f"changes to {sent.label}"
 
 
 def _change(sent: SentAttachment, now: str | None, scope: Scope) -> SentAttachment:
-    change = SentAttachment(f"changes to {sent.label}", "", "changed", path=sent.path)
+    change = SentAttachment(_label(sent), "", "changed", path=sent.path)
     if now is None:
         gone = not os.path.lexists(scope.workspace.roots.path(sent.path or ""))
-        return one_line(change, "deleted since it was sent above" if gone else "can no longer be read")
+        return without_diff(change, "deleted since it was sent above" if gone else "can no longer be read")
     old, new = split_lines(sent.original or ""), split_lines(now)
     old_start = new_start = 0
     if sent.lines and not sent.is_whole_file and len(old) <= MAX_LINES_COMPARED:
@@ -68,7 +84,7 @@ def _change(sent: SentAttachment, now: str | None, scope: Scope) -> SentAttachme
         new = new[new_start:end]
     diff = unified(old, new, old_start, new_start)
     if diff is None or tokens.count(diff) > LARGEST_DIFF_TOKENS:
-        return one_line(change)
+        return without_diff(change)
     attributes = [("path", sent.path), ("note", "the file has changed since it was sent above")]
     return replace(change, text=envelope("changed", attributes, diff or "Only its last line end has changed."))
 

@@ -5,7 +5,6 @@ import contextlib
 import re
 import time
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import Any
 
 import httpx
@@ -14,6 +13,7 @@ from ampersat.decoding import decode, with_line_feeds
 from ampersat.errors import BinaryError, DeniedError, UnreadableError
 from ampersat.processes.threads import in_thread
 from ampersat.processes.worker import Worker, WorkerEnded
+from ampersat.project.fetched_pages import WebPage
 from ampersat.readers.documents.convert import document_text
 from ampersat.readers.documents.pdf import SNIFFED_BYTES, is_pdf
 from ampersat.readers.web.addresses import DnsLookup, may_follow, resolve
@@ -28,17 +28,6 @@ _HEADERS = {
 }
 _HTML = re.compile(r"(?is)\s*(?:<\?xml[^>]*>\s*|<!--.*?-->\s*)?<(?:!doctype html|html|head|body)\b")
 _SAVE = "save the page from a browser and mention the file"
-
-
-@dataclass(frozen=True)
-class WebPage:
-    """`url` is where the redirects ended. `cut` says that it went on past the limit of size."""
-
-    url: str
-    title: str
-    text: str
-    cut: bool
-    fetched_at: float
 
 
 def fetch(url: str, resolver: DnsLookup = resolve) -> WebPage:

@@ -6,6 +6,7 @@ from urllib.parse import urljoin
 from bs4 import BeautifulSoup, Tag
 from markdownify import MarkdownConverter
 
+from ampersat.markdown import fenced
 from ampersat.processes.worker import deadline
 
 MAX_SECONDS = 20
@@ -32,8 +33,7 @@ class _Converter(MarkdownConverter):  # type: ignore[misc]
             if not line.find("div") and not (line.get_text().endswith("\n") or str(line.next_sibling).startswith("\n")):
                 line.append("\n")
         code = element.get_text().strip("\n").rstrip()
-        fence = "`" * max([3, *(len(run) + 1 for run in re.findall(r"`+", code))])
-        return f"\n\n{fence}{_language(element)}\n{code}\n{fence}\n\n" if code else ""
+        return f"\n\n{fenced(code, _language(element))}\n\n" if code else ""
 
 
 def as_markdown(html: str, url: str) -> tuple[str, str]:

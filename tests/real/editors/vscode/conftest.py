@@ -3,9 +3,10 @@
 import pytest
 from playwright.sync_api import expect
 
+from ampersat.crashes import crash_file
 from tests.real.editors.vscode.launch import open_window
 from tests.support.model_server import ModelServer
-from tests.support.sandbox import Sandbox
+from tests.support.sandbox import Sandbox, fail_if_crashed
 
 FILES = {
     "src/auth/session.py": "LIFETIME = 3600\n\n\ndef is_expired(age):\n    return age > LIFETIME\n",
@@ -45,6 +46,7 @@ def window(shared_window, model, tmp_path):
     expect(shared_window.page.locator(".editor-group-container .tab")).to_have_count(0)
     if shared_window.toasts.count():
         shared_window.command("Notifications: Clear All Notifications")
+    fail_if_crashed(shared_window.sandbox.home / "state" / crash_file().name)
 
 
 @pytest.fixture

@@ -1,0 +1,40 @@
+"""The interface of a wire format. The module of each `api` in the settings defines one as `FORMAT`."""
+
+import importlib
+from collections.abc import AsyncGenerator, AsyncIterator, Callable
+from dataclasses import dataclass
+
+from ampersat.backends.interface import Event, Json, Model, Request
+from ampersat.backends.keys import Keys
+from ampersat.settings.provider import Api
+
+
+class ErrorEvent(Exception):
+    """A format's `read` raises this when the server reports an error in mid-stream. `answer` is what it sent."""
+
+    def __init__(self, answer: Json) -> None:
+        self.answer = answer
+
+
+@dataclass(frozen=True)
+class HttpFormat:
+    """An API over HTTP. `body` builds the JSON to post to `url`, and `read` translates the response's events."""
+
+    body: Callable[[Model, Request], dict[str, Json]]
+    url: Callable[[Model], str]
+    read: Callable[[Model, AsyncIterator[Json]], AsyncIterator[Event]]
+
+
+@dataclass(frozen=True)
+class ProgramFormat:
+    """A program on this machine. `run` starts it with the result of `body`, and redacts `keys` from its errors."""
+
+    body: Callable[[Model, Request], dict[str, Json]]
+    run: Callable[[Keys, Model, Json], AsyncGenerator[Event, None]]
+
+
+def format_of(api: Api | None) -> HttpFormat | ProgramFormat:
+    """Imports the format on first use. `chat-completions` is the default, and its module is `chat_completions`."""
+    module = importlib.import_module(f"{__package__}.{(api or 'chat-completions').replace('-', '_')}")
+    found: HttpFormat | ProgramFormat = module.FORMAT
+    return found

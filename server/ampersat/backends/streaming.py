@@ -1,0 +1,119 @@
+"""Sends a request to a model, in whichever way that model is reached, and yields the events of its reply."""
+
+import asyncio
+import contextlib
+from collections.abc import AsyncGenerator
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from ampersat.backends.embedded.model import EmbeddedModel
+from ampersat.backends.formats.think_tags import split_reasoning
+from ampersat.backends.formats.wire_format import ErrorEvent, HttpFormat, format_of
+from ampersat.backends.http.error_responses import StaleReasoningError, provider_error
+from ampersat.backends.interface import Event, Finished, Json, Model, Opaque, Reasoning, Request
+from ampersat.backends.keys import Keys
+from ampersat.backends.request import request_body
+from ampersat.backends.retry import with_retries
+from ampersat.errors import ModelError
+from ampersat.processes.threads import in_thread
+from ampersat.progress import Progress
+
+if TYPE_CHECKING:
+    from ampersat.backends.http.connection import Connections
+
+FIRST_WAIT = 0.5
+_DRAIN_SECONDS = 0.2
+
+
+class Streamer:
+    """Streams replies, and keeps the HTTP connections and the embedded model ready for the next one."""
+
+    def __init__(self, keys: Keys) -> None:
+        self._keys = keys
+        self._embedded = EmbeddedModel()
+        self._connections: Connections | None = None
+
+    def stream(self, model: Model, request: Request) -> AsyncGenerator[Event, None]:
+        """Yields a reply's events, with retries until the reply begins. Closing the generator stops the model."""
+        return with_retries(lambda: self._attempt(model, request), FIRST_WAIT, is_output=_is_output)
+
+    async def close(self) -> None:
+        self._embedded.close()
+        if self._connections:
+            await self._connections.close()
+
+    async def _attempt(self, model: Model, request: Request) -> AsyncGenerator[Event, None]:
+        """Holds reasoning data back until the reply begins, so that an attempt which fails leaves none behind."""
+        begun, held = False, list[Event]()
+        try:
+            async with contextlib.aclosing(self._send(model, request)) as events:
+                async for event in events:
+                    if not _is_output(event):
+                        yield event
+                        continue
+                    held.append(event)
+                    begun = begun or not isinstance(event, Opaque)
+                    while begun and held:
+                        yield held.pop(0)
+        except StaleReasoningError:
+            if begun or request == (request := _without_reasoning(request)):
+                raise
+            yield Progress(f"{model.id} refused its earlier reasoning; asking again without it")
+            async with contextlib.aclosing(self._attempt(model, request)) as events:
+                async for event in events:
+                    yield event
+
+    async def _send(self, model: Model, request: Request) -> AsyncGenerator[Event, None]:
+        body = await in_thread(request_body, model, request)
+        if model.embedded:
+            source = self._embedded.stream(model, body)
+        elif isinstance(wire := format_of(model.settings.api), HttpFormat):
+            source = self._post(model, wire, body)
+        else:
+            source = wire.run(self._keys, model, body)
+        async with contextlib.aclosing(source):
+            async for event in split_reasoning(source):
+                yield _with_true_reason(event, model, body) if isinstance(event, Finished) else event
+
+    async def _post(self, model: Model, wire: HttpFormat, body: Json) -> AsyncGenerator[Event, None]:
+        if self._connections is None:
+            made = await in_thread(_new_connections, self._keys)
+            self._connections = self._connections or made
+        async with contextlib.aclosing(self._connections.post(model, wire.url(model), body)) as events:
+            try:
+                async for event in wire.read(model, events):
+                    if isinstance(event, Finished):
+                        # A connection is used again only if its response was read to the end.
+                        with contextlib.suppress(TimeoutError, ModelError):
+                            async with asyncio.timeout(_DRAIN_SECONDS):
+                                await anext(events, None)
+                    yield event
+            except ErrorEvent as error:
+                raise provider_error(self._keys, model, error.answer) from None
+            except (AttributeError, LookupError, TypeError) as error:
+                problem = f'{model.id} sent an event that does not fit api = "{model.settings.api}"'
+                raise ModelError(f"{problem} ({type(error).__name__}); check that setting") from error
+
+
+def _new_connections(keys: Keys) -> "Connections":
+    """Importing httpx is slow, so it happens in a thread, and only for a model that needs it."""
+    from ampersat.backends.http.connection import Connections
+
+    return Connections(keys)
+
+
+def _is_output(event: Event) -> bool:
+    return not isinstance(event, Progress | Reasoning)
+
+
+def _without_reasoning(request: Request) -> Request:
+    messages = (replace(m, parts=tuple(p for p in m.parts if not isinstance(p, Opaque))) for m in request.messages)
+    return replace(request, messages=tuple(messages))
+
+
+def _with_true_reason(finish: Finished, model: Model, body: Json) -> Finished:
+    """On the Responses API, llama-server calls a reply complete that ran into its limit or the end of the window."""
+    if finish.reason == "stop" and finish.usage and model.free and (limit := body.get("max_output_tokens")):
+        cut = finish.usage.output >= limit or finish.usage.input + finish.usage.output == model.window
+        return replace(finish, reason="length") if cut else finish
+    return finish

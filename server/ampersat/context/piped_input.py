@@ -1,0 +1,31 @@
+"""Turns the input that was piped to `ampersat ask` into an attachment."""
+
+from ampersat.context.attachment import Attachment
+from ampersat.decoding import decode, with_line_feeds
+from ampersat.errors import BinaryError
+from ampersat.project.project import Project
+from ampersat.readers.documents.convert import document_text
+from ampersat.readers.terminal.printed_diffs import without_denied
+from ampersat.readers.terminal.screen import clean
+
+
+def piped(data: bytes, project: Project | None = None) -> Attachment:
+    """Input that was piped to `ask`: output, a file's text, a notebook, a PDF or an image.
+
+    Given the configured project, a diff in it loses the denied files.
+    """
+    label = "piped input"
+    if (document := document_text(data, label)) is not None:
+        return Attachment("input", label, document)
+    try:
+        text = decode(data, label).text
+    except BinaryError:
+        from ampersat.backends.images import load_image
+
+        if image := load_image(data):
+            return Attachment("image", label, "", image=image)
+        raise BinaryError(f"{label} is binary; pipe in text, a PDF or an image") from None
+    text = clean(text if "\n" in text else with_line_feeds(text))
+    if project:
+        text = without_denied(text, project.store.root, project.workspace.gate)
+    return Attachment("input", label, text, ends=True)

@@ -1,0 +1,67 @@
+"""Runs a Plan through the tool loop and collects what comes back. Sending and evaluation both use it."""
+
+from collections.abc import AsyncGenerator
+from contextlib import aclosing
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Literal
+
+from ampersat.backends.interface import Request, Text, Usage
+from ampersat.conversation.tool_loop.loop import TurnEnded, TurnEvent, run_tool_loop
+from ampersat.errors import ModelError
+from ampersat.project.project import Project
+from ampersat.project.read_mode import ReadMode
+from ampersat.prompt.gather.gather import scope_of
+from ampersat.prompt.plan import Plan
+from ampersat.store.records import ToolExchange
+from ampersat.workspace.roots import real
+
+MAX_REPLY_CHARACTERS = 2_000_000
+
+
+@dataclass(frozen=True)
+class Step:
+    """One request of a turn, with the text that came back. `usage` is all zeros if the server reported none."""
+
+    text: str
+    usage: Usage
+
+
+@dataclass
+class Transcript:
+    """What has happened in a turn so far. `reason` is None until it ends, and `stopped` says why it was cut short."""
+
+    steps: list[Step] = field(default_factory=list)
+    exchanges: list[ToolExchange] = field(default_factory=list)
+    reason: Literal["stop", "length", "refusal"] | None = None
+    stopped: str | None = None
+
+    async def run(
+        self, project: Project, plan: Plan, request: Request, withheld: frozenset[Path] = frozenset()
+    ) -> AsyncGenerator[TurnEvent, None]:
+        """Sends `request` and yields each event, after adding it to the transcript. Tools cannot read `withheld`."""
+        scope = scope_of(project, plan.snapshot, ReadMode.SEND)
+        texts, characters = list[str](), 0
+        async with aclosing(run_tool_loop(scope, request, plan.ceiling, _mentioned(project, plan), withheld)) as events:
+            async for event in events:
+                if isinstance(event, TurnEnded):
+                    self.reason, self.stopped = event.reason, event.stopped
+                    continue
+                if isinstance(event, Text):
+                    texts.append(event.text)
+                    characters += len(event.text)
+                elif isinstance(event, Usage):
+                    self.steps.append(Step("".join(texts), event))
+                    texts.clear()
+                elif isinstance(event, ToolExchange):
+                    self.exchanges.append(event)
+                yield event
+                if characters > MAX_REPLY_CHARACTERS:
+                    raise ModelError(f"the reply passed {MAX_REPLY_CHARACTERS:,} characters and was stopped")
+
+
+def _mentioned(project: Project, plan: Plan) -> frozenset[Path]:
+    """Returns the files that the user has mentioned in this chat. Tools may read those even if git ignores them."""
+    locations = (mention.reading.location for mention in plan.mentions if not mention.sigil)
+    old = (part.path for kept in plan.fit.stage.turns for m in kept.past.mentions for part in m.parts if part.path)
+    return frozenset([*(real(each.path) for each in locations if each), *map(project.workspace.roots.path, old)])

@@ -1,0 +1,35 @@
+"""Keeps the web pages that the user fetched to look at, so that a send uses the copy that they saw."""
+
+import time
+from dataclasses import dataclass
+
+KEEP_SECONDS = 15 * 60
+_MAX_PAGES = 32
+
+
+@dataclass(frozen=True)
+class WebPage:
+    """A page as text. `url` is where its redirects ended, and `cut` says that it was over the size limit."""
+
+    url: str
+    title: str
+    text: str
+    cut: bool
+    fetched_at: float
+
+
+class FetchedPages:
+    """The latest fetched pages, in memory, by the address that was typed."""
+
+    def __init__(self) -> None:
+        self._pages: dict[str, WebPage] = {}
+
+    def get(self, url: str) -> WebPage | None:
+        page = self._pages.get(url)
+        return page if page and time.time() - page.fetched_at < KEEP_SECONDS else None
+
+    def put(self, url: str, page: WebPage) -> None:
+        self._pages = dict([*self._pages.items(), (url, page)][-_MAX_PAGES:])
+
+    def forget(self, url: str) -> None:
+        self._pages.pop(url, None)

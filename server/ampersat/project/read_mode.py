@@ -1,0 +1,41 @@
+"""The read modes, which say how much a reader may do for the request at hand."""
+
+import enum
+
+
+class ReadMode(enum.Enum):
+    """Why a chat is being read. The properties below say what each mode allows."""
+
+    QUICK = enum.auto()
+    """Gives an answer at once, from what is on this machine, as when a chat has just been opened."""
+    TYPING = enum.auto()
+    """Keeps costs and diagnostics current while the user types."""
+    EXPLAIN = enum.auto()
+    """Shows the draft as it would be sent, but lets nothing of it leave the machine."""
+    SEND = enum.auto()
+    """Reads all that the prompt needs."""
+    SUMMARY = enum.auto()
+    """Reads the earlier turns, to summarise them."""
+    EXPORT = enum.auto()
+    """Reads the earlier turns with their attachments, without the network."""
+    EXPAND = enum.auto()
+    """Reads the mentions of a prompt that another tool will send."""
+
+    @property
+    def waits_for_index(self) -> bool:
+        """Otherwise a reader that needs an unfinished index says that its result is pending."""
+        return self in (ReadMode.EXPLAIN, ReadMode.SEND, ReadMode.EXPORT, ReadMode.EXPAND)
+
+    @property
+    def sends_user_text(self) -> bool:
+        """Whether a reader may fetch a mentioned URL, or send the draft to an embeddings provider."""
+        return self in (ReadMode.SEND, ReadMode.EXPAND)
+
+    @property
+    def asks_about_model(self) -> bool:
+        """Whether the model's server may be asked for its window. Otherwise its last answer is used."""
+        return self in (ReadMode.TYPING, ReadMode.EXPLAIN, ReadMode.SEND, ReadMode.SUMMARY)
+
+    @property
+    def adds_automatic_context(self) -> bool:
+        return self in (ReadMode.TYPING, ReadMode.EXPLAIN, ReadMode.SEND)

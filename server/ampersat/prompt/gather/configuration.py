@@ -1,0 +1,40 @@
+"""Works out the settings in force for a chat, whose front matter and the command's flags are the last two layers."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from ampersat.chat.file import FORMAT, Chat
+from ampersat.errors import SettingsError
+from ampersat.notice import Notice
+from ampersat.project.project import Project
+from ampersat.settings.layers import Layer, LayerError
+from ampersat.settings.schema import Settings
+from ampersat.yaml_text import YamlError
+
+
+def chat_settings(project: Project, chat: Chat, flags: Mapping[str, Any]) -> tuple[Settings, list[Notice]]:
+    """Returns the settings, and a notice for each mistake in them.
+
+    If the front matter is wrong, the other layers still hold. If those are wrong too, the defaults do.
+    """
+    span, notices = (0, chat.front_end), []
+    try:
+        options = chat.options()
+    except YamlError as error:
+        notices.append(Notice("settings", f"front matter, line {error.line + 1}: {error}", "error", span))
+        options = {}
+    options.pop("title", None)
+    version = options.pop("format", FORMAT)
+    if not isinstance(version, int | float) or version > FORMAT:
+        message = f"this chat has format {version} and this Ampersat reads format {FORMAT}; upgrade it"
+        notices.append(Notice("format", message, "error", span))
+    for layers in ((Layer("front matter", options, span=span), Layer("flags", flags)), ()):
+        try:
+            merged = project.configure(*layers)
+        except SettingsError as error:
+            notices.append(
+                Notice("settings", str(error), "error", error.span if isinstance(error, LayerError) else None)
+            )
+        else:
+            return merged.settings, [*notices, *merged.notices]
+    return Settings(sources=()), notices
