@@ -30,7 +30,7 @@ vim.api.nvim_create_autocmd({ "BufReadPost", "BufNewFile", "BufFilePost" }, {
   end,
 })
 
--- The server starts with the first chat, but what was run or selected before then must be there to mention.
+-- The server starts only with the first chat, but commands and selections from before then must be mentionable.
 vim.api.nvim_create_autocmd({ "TermOpen", "TermRequest", "TermClose" }, {
   group = group,
   callback = function(event)
@@ -49,7 +49,7 @@ local function start()
 end
 
 if vim.v.vim_did_enter == 1 then
-  -- A plugin manager that loads this late calls setup() just after it.
+  -- A plugin manager that loads this file late calls setup() just afterwards, so wait for that.
   vim.schedule(start)
 else
   vim.api.nvim_create_autocmd("VimEnter", { group = group, once = true, callback = start })

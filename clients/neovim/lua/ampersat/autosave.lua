@@ -1,4 +1,4 @@
---- Saves a chat that nobody named.
+--- Automatically saves the chats that Ampersat created in the project's state folder.
 local M = {}
 
 local DELAY_MS = 400
@@ -15,13 +15,13 @@ end
 function M.watch(buf, group)
   local known, waiting, complaint = written_at(buf), false, nil
 
-  --- @return string? fault
+  --- @return string? error a message, if the chat could not be saved
   local function write()
     local on_disk = written_at(buf)
     if on_disk and not vim.deep_equal(on_disk, known) then
       return "another program changed this chat; keep yours with :write! or take theirs with :edit!"
     end
-    -- Without autocommands, so that no formatter rewrites a reply as it arrives.
+    -- Skip autocommands, so that a formatter cannot rewrite a reply while it is arriving.
     local saved, fault = pcall(vim.api.nvim_buf_call, buf, function()
       vim.cmd("silent noautocmd lockmarks update")
     end)
@@ -63,7 +63,7 @@ function M.watch(buf, group)
       known = written_at(buf)
     end,
   })
-  -- A command such as :bdelete or :qall refuses a buffer with changes, even those of the last instant.
+  -- Commands such as :bdelete and :qall refuse a modified buffer, so save just before any command runs.
   vim.api.nvim_create_autocmd({ "CmdlineLeave", "QuitPre", "VimLeavePre" }, { group = group, callback = save })
   vim.api.nvim_create_autocmd({ "BufLeave", "BufUnload" }, { group = group, buffer = buf, callback = save })
 end

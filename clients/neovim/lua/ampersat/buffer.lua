@@ -1,4 +1,4 @@
---- How a chat or a prompt looks and behaves. Every option set here is local to it.
+--- Sets up the options, keys and autocommands of a chat or prompt buffer. No global option is changed.
 local config = require("ampersat.config")
 local documents = require("ampersat.documents")
 
@@ -15,7 +15,7 @@ local function dress_windows(buf)
   end
 end
 
---- What needs no server. It may be called again.
+--- Does the setup that does not need the server. Calling it again has no effect.
 --- @param buf integer
 function M.prepare(buf)
   if vim.b[buf].ampersat_prepared then

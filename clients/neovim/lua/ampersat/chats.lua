@@ -1,4 +1,4 @@
---- Starting a chat, adding to one, and going back to an earlier one.
+--- Starts a chat, adds a mention to one, or reopens an earlier one.
 local documents = require("ampersat.documents")
 local say = require("ampersat.say")
 local server = require("ampersat.server")
@@ -6,7 +6,7 @@ local windows = require("ampersat.windows")
 
 local M = {}
 
---- @alias ampersat.Lines [integer, integer] the first and the last, one-based
+--- @alias ampersat.Lines [integer, integer] the first and last line, one-based
 
 --- @param lines? ampersat.Lines
 --- @return table? params of `ampersat/mention` for the current buffer, if it can be mentioned
@@ -18,7 +18,7 @@ local function here(lines)
   end
 end
 
---- A question that was typed while waiting for a chat must not run as commands in the code.
+--- Discards keys typed while waiting for a chat, which would otherwise run as commands in the code buffer.
 local function drop_typeahead()
   repeat
   until vim.fn.getcharstr(0) == ""
@@ -39,7 +39,7 @@ end
 --- @param mention string
 local function append(buf, mention)
   local last = vim.api.nvim_buf_get_lines(buf, -2, -1, true)[1]
-  -- These lines mean something only while they stand alone.
+  -- Appending to a marker, a code fence, a command or `---` would break it, so the mention gets a new line.
   if last:find("<!-- chat:", 1, true) or last:find("^%s*[`~][`~][`~]") or last:find("^[/!]") or last == "---" then
     vim.api.nvim_buf_set_lines(buf, -1, -1, true, { "", mention .. " " })
   else
@@ -51,7 +51,7 @@ end
 function M.add(lines)
   local params, root = here(lines), documents.root(vim.api.nvim_get_current_buf())
   if not params then
-    return say("this buffer is no file to mention; use this from code", "WARN")
+    return say("this buffer cannot be mentioned; run this from a source file", "WARN")
   end
   local chat = vim.iter(require("ampersat.focus").by_visit(documents.loaded())):rfind(function(buf)
     return documents.root(buf) == root
@@ -69,7 +69,7 @@ function M.add(lines)
   end
 end
 
---- @param words? string only the chats that match them are listed
+--- @param words? string if given, only the chats that match these words are listed
 function M.pick(words)
   local chats = server.ask("ampersat/chats", { near = vim.NIL })
   if not chats then

@@ -1,4 +1,4 @@
---- Highlight groups. They are defaults, so a colour scheme or the user can set any of them.
+--- Defines the highlight groups. They are defaults, so a colour scheme or the user can override them.
 local M = {}
 
 local LINKS = {
@@ -18,7 +18,8 @@ local function resolved(name)
   return vim.api.nvim_get_hl(0, { name = name, link = false })
 end
 
---- No standard group looks like a chip, so it is the colour of a folder on a tint of itself.
+--- A mention is drawn as a chip: text in the `Directory` colour, on a faint background of the same colour.
+--- No standard highlight group looks like that.
 --- @return vim.api.keyset.highlight
 local function chip()
   local ink, paper = resolved("Directory"), resolved("Normal").bg
@@ -32,7 +33,7 @@ local function chip()
   return { fg = ink.fg, ctermfg = ink.ctermfg, bg = ink.fg and paper and tint or nil }
 end
 
---- @type table? what the chip was last given, to tell it from a user's own colours
+--- @type table? the colours that we last set for mentions, to distinguish them from colours that the user set
 local ours
 
 function M.define()

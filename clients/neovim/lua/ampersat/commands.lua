@@ -6,12 +6,12 @@ local server = require("ampersat.server")
 
 local M = {}
 
---- @return integer? buf the current chat or prompt, or else one that is in sight
+--- @return integer? buf the current chat or prompt, or else one that is visible in this tab page
 local function target()
   local shown = vim.list_extend({ vim.api.nvim_get_current_buf() }, vim.fn.tabpagebuflist())
   return vim.iter(shown):find(function(buf)
     return documents.language(buf) ~= nil
-  end) or say("no chat is in sight; start one with :Ampersat new", "WARN")
+  end) or say("no chat is visible; start one with :Ampersat new", "WARN")
 end
 
 --- @param buf? integer
@@ -52,7 +52,7 @@ end
 --- @param turn? string
 local function explain(turn)
   if turn and not turn:find("^%d+$") then
-    return say(("%s is no turn; give its number, or nothing for the draft"):format(turn), "ERROR")
+    return say(("%s is not a turn number; give a number, or leave it out to explain the draft"):format(turn), "ERROR")
   end
   execute(target(), "explain", tonumber(turn))
 end
@@ -86,7 +86,7 @@ end
 function M.run(words, lines)
   local subcommand = SUBCOMMANDS[words[1] or "new"]
   if not subcommand then
-    return say(("%s is no subcommand; use one of %s"):format(words[1], table.concat(names(), ", ")), "ERROR")
+    return say(("%s is not a subcommand; use one of %s"):format(words[1], table.concat(names(), ", ")), "ERROR")
   end
   subcommand(words[2] and table.concat(words, " ", 2), lines)
 end

@@ -1,4 +1,4 @@
---- Opens Neovim's own menu inside a mention or a slash command, unless a completion plugin is there to do it.
+--- Opens Neovim's completion menu inside a mention or a slash command, unless a completion plugin is loaded.
 local M = {}
 
 --- @return string? name
@@ -8,7 +8,7 @@ function M.plugin()
   end)
 end
 
---- An edit under an open menu destroys text.
+--- Whether a completion menu is open. Editing the buffer while it is open would destroy text.
 --- @param buf integer
 --- @return boolean
 function M.is_open(buf)
@@ -21,7 +21,7 @@ function M.is_open(buf)
     or type(cmp) == "table" and cmp.visible() == true
 end
 
---- A completion that ran out of matches has no menu to close, and would hold a reply up until the next word.
+--- Ends a completion that has no matches left. It shows no menu, but would pause a reply until the next word.
 function M.end_if_empty()
   if vim.fn.complete_info({ "mode" }).mode == "eval" and vim.fn.pumvisible() == 0 then
     vim.api.nvim_feedkeys(vim.keycode("<C-x><C-z>"), "in", false)
@@ -48,7 +48,7 @@ local function offer(buf)
     return
   end
   if vim.fn.mode() == "i" and (text:find("@%S*$") or text:find('@.?"[^"]*$') or text:find("^/[%l-]*$")) then
-    -- Without noinsert, the first match goes in and what is typed next lands after it.
+    -- Without noinsert, the first match is inserted, and whatever is typed next is appended to it.
     vim.bo[buf].completeopt = "menuone,noinsert,popup"
     vim.lsp.completion.enable(true, client.id, buf, { convert = menu_item })
     vim.lsp.completion.get()
@@ -74,7 +74,7 @@ function M.watch(buf, group)
     callback = function(event)
       local text = before_cursor()
       local closed = event.event == "TextChangedI" and text ~= previous
-      -- Backspace closes the menu, and a sigil or a folder that was just accepted is only half a mention.
+      -- Reopen the menu after Backspace closes it, and after accepting an unfinished mention such as `@#` or `@src/`.
       if typed or (closed and (vim.startswith(previous, text) or text:find("[/#:>$?!~]$"))) then
         offer(buf)
       end

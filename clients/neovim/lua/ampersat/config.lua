@@ -1,14 +1,14 @@
---- The options in `vim.g.ampersat`, read afresh at each use.
+--- Reads the options in `vim.g.ampersat`. They are not cached, so changes take effect immediately.
 local M = {}
 
 --- @class ampersat.Options
 --- @field server? string the path of the `ampersat` program
---- @field settings? table<string, any> settings for the server, within a project's allow-list
---- @field prompts? string[] globs of the files that are other tools' prompts
---- @field split? string the command that makes a chat's window
+--- @field settings? table<string, any> settings for the server; only keys that a project may set are accepted
+--- @field prompts? string[] globs that match other tools' prompt files
+--- @field split? string the command that opens a chat's window
 --- @field keys? boolean whether the default keys are mapped
 --- @field winbar? boolean whether a chat's window shows its status
---- @field completion? boolean whether the built-in menu opens by itself; by default, unless a plugin has its own
+--- @field completion? boolean whether to open the built-in menu; by default, only without a completion plugin
 
 local TYPES = {
   server = "string",
@@ -20,9 +20,9 @@ local TYPES = {
   completion = "boolean",
 }
 
---- A wrong value is left at its default.
+--- Returns the options. An option with an invalid value keeps its default.
 --- @return ampersat.Options options
---- @return string[] faults
+--- @return string[] errors a message for each invalid option
 function M.get()
   local options = { settings = {}, prompts = {}, split = "botright vsplit", keys = true, winbar = true }
   local given, faults = vim.g.ampersat or {}, {}
@@ -31,7 +31,7 @@ function M.get()
   end
   for name, value in pairs(given) do
     if not TYPES[name] then
-      table.insert(faults, ("`%s` is no option; see :help ampersat-options"):format(name))
+      table.insert(faults, ("`%s` is not an option; see :help ampersat-options"):format(name))
     elseif type(value) ~= TYPES[name] then
       table.insert(faults, ("the option `%s` must be a %s, not a %s"):format(name, TYPES[name], type(value)))
     else
@@ -41,7 +41,7 @@ function M.get()
   options.prompts = vim.tbl_filter(function(glob)
     local valid = type(glob) == "string" and pcall(vim.fn.glob2regpat, glob)
     if not valid then
-      table.insert(faults, ("%s in `prompts` is no glob; write one like '*.prompt.md'"):format(vim.inspect(glob)))
+      table.insert(faults, ("%s in `prompts` is not a glob; write one like '*.prompt.md'"):format(vim.inspect(glob)))
     end
     return valid
   end, options.prompts)

@@ -1,4 +1,4 @@
---- Which buffers are chats or prompts, and of which project.
+--- Decides which buffers are chats or prompts, and which project each belongs to.
 local M = {}
 
 --- @param buf integer
@@ -32,7 +32,7 @@ function M.loaded()
   end, vim.api.nvim_list_bufs())
 end
 
---- Unlike `vim.uri_to_bufnr`, it never makes a buffer.
+--- Finds the loaded buffer for a URI. Unlike `vim.uri_to_bufnr`, it never creates one.
 --- @param uri string
 --- @return integer?
 function M.find(uri)
@@ -42,7 +42,7 @@ function M.find(uri)
 end
 
 --- @param buf integer
---- @return string? root the project, if this chat lies in its state folder
+--- @return string? root the project's root, if this chat is stored in a project's state folder
 function M.owner(buf)
   local state = path_of(buf):match("^(.*/state/projects/[^/]+)/chats/[^/]+$")
   local file = state and io.open(state .. "/root", "rb")

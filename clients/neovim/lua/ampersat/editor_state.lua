@@ -11,7 +11,7 @@ local SEVERITIES = { "error", "warning", "info", "hint" }
 --- @class ampersat.Told
 --- @field files table<string, ampersat.OpenFile>
 --- @field state table<string, any> the last value of each key of `ampersat/editorState`
---- @field commands integer how many terminal commands
+--- @field commands integer how many terminal commands this server has been sent
 
 --- @type table<vim.lsp.Client, ampersat.Told>
 local told = setmetatable({}, { __mode = "k" })
@@ -103,7 +103,7 @@ local function report_soon()
   end)
 end
 
---- Reports now, and after each change from now on.
+--- Reports the editor's state now, and again after every change.
 --- @param client vim.lsp.Client
 function M.follow(client)
   local group = vim.api.nvim_create_augroup("ampersat.editor_state", {})

@@ -1,4 +1,4 @@
---- Where the user has been. It is kept here so that nothing is written on code buffers.
+--- Tracks the order in which buffers were visited. It is stored here to avoid setting variables on code buffers.
 local M = {}
 
 --- @type table<integer, integer> a number for each buffer; higher is more recent
@@ -28,7 +28,7 @@ function M.watch(group)
   })
 end
 
---- Sorts in place, the most recently entered last.
+--- Sorts the buffers in place, with the most recently entered one last.
 --- @param buffers integer[]
 --- @return integer[]
 function M.by_visit(buffers)

@@ -1,4 +1,4 @@
---- `:checkhealth ampersat`
+--- Implements `:checkhealth ampersat`.
 local M = {}
 
 local DOCTOR_MS = 60000
@@ -26,7 +26,7 @@ function M.check()
   end
   vim.health.info("The completion menu comes from " .. (require("ampersat.completion").plugin() or "Neovim itself"))
   if vim.fn.has("clipboard") == 0 then
-    vim.health.info("With no clipboard tool, /copy fills only the unnamed register")
+    vim.health.info("No clipboard tool was found, so /copy copies to the unnamed register only")
   end
 
   vim.health.start("Server")
@@ -38,7 +38,7 @@ function M.check()
   for _, client in ipairs(require("ampersat.server").clients()) do
     vim.health.ok("Running for " .. client.root_dir)
   end
-  vim.health.info("Its errors go to " .. vim.lsp.log.get_filename())
+  vim.health.info("The server's errors are logged to " .. vim.lsp.log.get_filename())
   relay_doctor(program)
 end
 

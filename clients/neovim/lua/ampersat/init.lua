@@ -1,6 +1,6 @@
 local M = {}
 
---- Optional: the same as setting `vim.g.ampersat`.
+--- Sets the options. Calling it is optional, and is the same as setting `vim.g.ampersat`.
 --- @param options? ampersat.Options
 function M.setup(options)
   vim.g.ampersat = options
@@ -10,7 +10,7 @@ function M.setup(options)
   end
 end
 
---- The model, the tokens against the budget and what a send is doing. Empty outside a chat.
+--- Returns the model, the token total and budget, or the progress of a send. It is empty outside a chat.
 --- @param buf? integer by default the current buffer
 --- @return string
 function M.statusline(buf)

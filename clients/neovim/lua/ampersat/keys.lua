@@ -1,4 +1,4 @@
---- The `<Plug>` mappings, and the default keys. A default never replaces a mapping of the user's.
+--- Defines the `<Plug>` mappings and the default keys. A default key never replaces one of the user's mappings.
 local M = {}
 
 local PLUGS = {
@@ -10,7 +10,7 @@ local PLUGS = {
   explain = "show what would be sent",
   copy = "copy the assembled prompt",
   model = "pick a model",
-  expand = "spell out this prompt's mentions",
+  expand = "rewrite this prompt's mentions as paths or text",
 }
 
 --- @param name string
@@ -63,7 +63,7 @@ function M.map_chat(buf)
 end
 
 --- @param name string
---- @return string hint such as `<CR> send`, if the current buffer has a key for it in the present mode
+--- @return string hint such as `<CR> send`, if the current buffer has a key for it in the current mode
 function M.hint(name)
   for _, mapping in ipairs(vim.api.nvim_buf_get_keymap(0, vim.fn.mode() == "i" and "i" or "n")) do
     if mapping.rhs == plug(name) then

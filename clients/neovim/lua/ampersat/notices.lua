@@ -1,4 +1,4 @@
---- Shows the server's diagnostics in full. By default Neovim shows only a sign, and not while the user types.
+--- Shows the server's diagnostics in full. By default Neovim shows only a sign, and none in Insert mode.
 local M = {}
 
 local MIN_WIDTH = 24

@@ -1,7 +1,8 @@
---- Tells a server the text of code buffers. Attaching to them would take over `K`, 'omnifunc' and 'tagfunc'.
+--- Sends the text of code buffers to the server without attaching the LSP client to them, since attaching would take
+--- over `K`, 'omnifunc' and 'tagfunc'.
 local M = {}
 
---- A larger buffer is sent only while it has changes; otherwise the server reads the disk.
+--- A larger buffer is sent only while it has unsaved changes; otherwise the server reads the disk.
 local MAX_SAVED_BYTES = 2000000
 
 --- @param buf integer
@@ -30,7 +31,7 @@ local function is_worth_sending(buf)
   return vim.bo[buf].buflisted and vim.api.nvim_buf_get_name(buf) ~= "" and bytes <= MAX_SAVED_BYTES
 end
 
---- The lines that differ, which tells the server where the user has been editing.
+--- Returns a change that covers only the lines that differ, so the server knows where the user has been editing.
 --- @param old string[]
 --- @param new string[]
 --- @return lsp.TextDocumentContentChangeEvent? change nil if they are the same
@@ -51,7 +52,7 @@ end
 
 --- @class ampersat.OpenFile
 --- @field version integer
---- @field lines? string[] nil for bytes that are not UTF-8, which JSON cannot carry
+--- @field lines? string[] nil if the buffer is not valid UTF-8, which JSON cannot carry
 
 --- @param client vim.lsp.Client
 --- @param uri string
@@ -68,7 +69,7 @@ local function update(client, uri, old, buf)
   lines = text and require("ampersat.utf8").is_valid(text) and lines or nil
   local before, document = old and old.lines, { uri = uri, version = version }
   if before and lines then
-    -- For the server a stray CR ends a line too, so its line numbers would not be these.
+    -- The server treats a lone CR as a line break, so its line numbers would differ. Send the whole text in that case.
     local regular = not table.concat(before):find("\r", 1, true)
     local change = difference(before, lines)
     if change then
@@ -85,7 +86,7 @@ local function update(client, uri, old, buf)
 end
 
 --- @param client vim.lsp.Client
---- @param known table<string, ampersat.OpenFile> what this server has been sent, by URI; it is brought up to date
+--- @param known table<string, ampersat.OpenFile> what this server has been sent, by URI; updated in place
 --- @return string[] uris of the open files, the most recently visited first
 function M.sync(client, known)
   local uris = {}

@@ -1,4 +1,4 @@
---- Putting a reply into a chat while the user goes on typing.
+--- Inserts a streaming reply into a chat while the user keeps typing.
 local M = {}
 
 --- @class ampersat.Place
@@ -23,7 +23,8 @@ local function break_undo()
   vim.cmd("noautocmd let &l:undolevels = &l:undolevels")
 end
 
---- A document ends with a line break, after which the buffer has no line.
+--- Converts an LSP position to a buffer position. An LSP position can be after the final line break, where the buffer
+--- has no line.
 --- @param buf integer
 --- @param position lsp.Position
 --- @param encoding string
@@ -41,7 +42,7 @@ end
 
 --- @param buf integer
 --- @param row integer zero-based, where a reply is about to begin
---- @return integer[] windows those whose cursor is in the message that was sent, and not busy editing it
+--- @return integer[] windows those whose cursor is in the message that was sent, unless the user is editing it
 local function windows_on_the_draft(buf, row)
   return vim.tbl_filter(function(win)
     local cursor = vim.api.nvim_win_get_cursor(win)[1]
@@ -73,13 +74,13 @@ local function apply(buf, edit, encoding)
     break_undo()
   end)
   placed[buf] = { group = edit.group, version = version_of(buf) }
-  -- A window keeps its cursor in sight, so with the cursor on the draft it follows the reply above.
+  -- A window keeps its cursor visible, so moving the cursor to the new draft makes it scroll with the reply.
   for _, win in ipairs(moving) do
     vim.api.nvim_win_set_cursor(win, { vim.api.nvim_buf_line_count(buf), vim.v.maxcol })
   end
 end
 
---- `ampersat/place`
+--- Handles `ampersat/place`.
 --- @param edit ampersat.Place
 --- @param context lsp.HandlerContext
 --- @return {applied: boolean}
@@ -97,7 +98,8 @@ function M.handle(_, edit, context)
   elseif buf == vim.api.nvim_get_current_buf() then
     require("ampersat.completion").end_if_empty()
   end
-  -- Any notification sends the debounced changes first. Turning the debounce off would do so for all servers.
+  -- The server needs `didChange` before this answer, and sending any notification flushes the debounced changes.
+  -- Turning the debounce off instead would affect all servers.
   client:notify("$/setTrace", { value = "off" })
   return { applied = applied }
 end

@@ -1,9 +1,9 @@
---- Finding the `ampersat` program.
+--- Finds the `ampersat` program.
 local M = {}
 
 local plugin = vim.fs.normalize(debug.getinfo(1, "S").source:sub(2) .. "/../../..", { expand_env = false })
 
---- @return string? path of the program that `ampersat setup neovim` ran as, if that installed this copy
+--- @return string? path of the program that installed this plugin, if `ampersat setup neovim` was used
 local function installer()
   local found, lines = pcall(vim.fn.readfile, plugin .. "/installed-by")
   return found and lines[1] or nil
@@ -19,7 +19,7 @@ local function how_to_install()
 end
 
 --- @return string? path
---- @return string? fault
+--- @return string? error a message, if the program was not found
 function M.find()
   local chosen = require("ampersat.config").get().server
   if chosen then

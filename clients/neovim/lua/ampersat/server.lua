@@ -1,4 +1,4 @@
---- One language server for each project: starting it, asking it, and starting it again after a crash.
+--- Runs one language server for each project: starts it, sends it requests, and restarts it after a crash.
 local config = require("ampersat.config")
 local documents = require("ampersat.documents")
 local say = require("ampersat.say")
@@ -105,8 +105,8 @@ function M.attach(buf)
   end
 end
 
---- The server of a buffer's project, told of the editor's present state. This waits for it to start, so that keys
---- typed meanwhile go to the chat that is about to open and not to the code.
+--- Returns the client for a buffer's project, after sending it the editor's current state. This blocks until the server
+--- has started, so that keys typed meanwhile go to the chat that is about to open and not to the code buffer.
 --- @param buf integer
 --- @return vim.lsp.Client?
 function M.ready(buf)
@@ -128,7 +128,7 @@ function M.ready(buf)
   return client
 end
 
---- Asks the server of the current buffer's project, and waits. A failure is shown, and gives nil.
+--- Sends a request to the server of the current buffer's project and waits. On failure, shows it and returns nil.
 --- @param method string
 --- @param params table
 --- @return any

@@ -1,10 +1,10 @@
---- A chat's figures, kept in `b:ampersat_status` and shown in its window bar.
+--- Stores a chat's status in `b:ampersat_status`, and shows it in the chat's window bar.
 local M = {}
 
 M.WINBAR = "%{%v:lua.require'ampersat.status'.winbar()%}"
 
 --- @class ampersat.Status
---- @field text string the whole as one line
+--- @field text string the whole status as one line
 --- @field model? string
 --- @field tokens? integer
 --- @field budget? integer
@@ -19,7 +19,7 @@ local function show(buf, status)
   vim.cmd.redrawstatus({ bang = true })
 end
 
---- `ampersat/status`
+--- Handles `ampersat/status`.
 --- @param params ampersat.Status|{uri: string}
 function M.handle(_, params)
   local buf = require("ampersat.documents").find(params.uri)

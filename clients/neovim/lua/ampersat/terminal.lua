@@ -1,6 +1,6 @@
---- The commands that ran in `:terminal`, for `@>last`. They stay in memory.
+--- Captures the commands that run in `:terminal`, for `@>last`. They are kept in memory only.
 ---
---- A shell that sends OSC 133 marks gives each command with its exit code. Of any other terminal there is only the end.
+--- If the shell sends OSC 133 marks, each command is captured with its exit code. Otherwise only the last lines are.
 local M = {}
 
 local MAX_COMMANDS = 20
@@ -12,11 +12,11 @@ local DRAW_MS = 50
 --- @class ampersat.Terminal
 --- @field width integer
 --- @field cwd string
---- @field marked? boolean whether its shell has marked a command
+--- @field marked? boolean whether its shell has sent an OSC 133 mark for a command
 --- @field prompt? [integer, integer] where the prompt ended
 --- @field prompt_text? string
 --- @field running? {row: integer, prompt: [integer, integer]?, prompt_text: string?, command: string?}
---- @field tail? string the last tail that was kept, without its white space
+--- @field tail? string the last lines that were captured from an unmarked terminal, with whitespace removed
 --- @field tick? integer
 
 --- @type table<integer, ampersat.Terminal>
@@ -41,7 +41,7 @@ local function terminal_of(buf)
   return terminals[buf]
 end
 
---- Rows as the program wrote them: one that fills the terminal's width goes on in the next.
+--- Returns the lines as the program wrote them. A row that fills the terminal's width is joined with the next row.
 --- @param buf integer
 --- @param first integer one-based
 --- @param last integer
@@ -161,7 +161,7 @@ function M.TermRequest(event)
   end
 end
 
---- `:terminal CMD` is one command, whose exit code Neovim knows. A shell's own end is no command.
+--- Captures `:terminal CMD` as one command, whose exit code Neovim knows. A shell that exits is not captured.
 --- @param event vim.api.keyset.create_autocmd.callback_args
 function M.TermClose(event)
   local buf, code = event.buf, vim.v.event.status
@@ -181,7 +181,7 @@ function M.TermClose(event)
   end
 end
 
---- Keeps the end of the terminal that the user was in last, if it has no marks and has changed.
+--- Captures the last lines of the most recently used terminal, if its shell sends no marks and its text has changed.
 local function keep_tail()
   local buffers = vim.tbl_filter(vim.api.nvim_buf_is_loaded, vim.tbl_keys(terminals))
   local buf = table.remove(require("ampersat.focus").by_visit(buffers))
@@ -202,8 +202,8 @@ local function keep_tail()
   end
 end
 
---- @param known integer how many commands the caller has had
---- @return table[] commands the later ones, oldest first
+--- @param known integer how many commands the caller has already received
+--- @return table[] commands the commands since then, oldest first
 --- @return integer known
 function M.since(known)
   keep_tail()

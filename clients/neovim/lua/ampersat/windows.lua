@@ -1,4 +1,4 @@
---- Where chats, reports and files open.
+--- Chooses the windows in which chats, reports and files open.
 local documents = require("ampersat.documents")
 
 local M = {}
@@ -41,7 +41,7 @@ local function is_chat(buf)
   return documents.language(buf) == "ampersat"
 end
 
---- Shows a chat beside the code, in place of any other, with the cursor at its end.
+--- Shows a chat beside the code, in place of any other chat, with the cursor at its end.
 --- @param buf integer
 function M.enter_chat(buf)
   vim.bo[buf].buflisted = true
@@ -57,7 +57,7 @@ function M.open_chat(uri)
   M.enter_chat(load(uri))
 end
 
---- A report takes a window of its own, which `q` closes.
+--- Opens a report in its own window, which `q` closes.
 --- @param uri string
 local function open_report(uri)
   local buf = load(uri)
@@ -76,13 +76,13 @@ local function open_report(uri)
   end, { buffer = buf, nowait = true, desc = "Close the report" })
 end
 
---- `ampersat/pile`
+--- Handles `ampersat/pile` by opening the Markdown report, which includes the token chart as text.
 --- @param params {report: string}
 function M.handle_pile(_, params)
   open_report(params.report)
 end
 
---- `window/showDocument`. Neovim's own handler would put the document in the chat's window.
+--- Handles `window/showDocument`. Neovim's own handler would put the document in the chat's window.
 --- @param params lsp.ShowDocumentParams
 --- @param context lsp.HandlerContext
 function M.handle_show_document(fault, params, context)
