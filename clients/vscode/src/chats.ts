@@ -1,4 +1,4 @@
-// Opening chats, new and earlier, and adding mentions to one.
+// Opens new and earlier chats, and adds mentions to a chat.
 
 import { type Disposable, Range, type TextEditor, Uri, ViewColumn, window, workspace } from "vscode";
 import type { LanguageClient } from "vscode-languageclient/node";
@@ -34,14 +34,14 @@ export class Chats implements Disposable {
     if (chosen) await (chosen.uri ? show(chosen.uri) : this.create(client, null));
   }
 
-  /** Adds to the end of the chat that was used last, or to a new one if none is open. */
+  /** Adds mentions to the end of the chat that was used last, or to a new one if none is open. */
   async add(client: LanguageClient, mentioned: protocol.Mentioned[]): Promise<void> {
     const written = await Promise.all(mentioned.map((one) => client.sendRequest(protocol.mention, one)));
     const open = tabs().filter((uri) => uri === this.used || uri.endsWith(".chat.md"));
     const current = open.find((uri) => uri === this.used) ?? open.at(-1);
     const editor = current ? await show(current) : await this.create(client, null);
     const words = written.map(({ text }) => `${text} `).join("");
-    // An edit is refused when a streaming reply gets in first.
+    // VS Code rejects the edit if a streaming reply changes the document first.
     for (let tries = 0; tries < MAX_TRIES; tries++) {
       const end = endOf(editor.document);
       const gap = /\S$/.test(editor.document.lineAt(end).text) ? " " : "";
@@ -67,7 +67,7 @@ function near(): string | null {
   return uri?.scheme === "file" ? uri.toString() : null;
 }
 
-/** Chats share one column, beside the code. The cursor is put at the end of the draft. */
+/** Shows a chat with the cursor at the end of its draft. All chats share one column, beside the code. */
 async function show(uri: string): Promise<TextEditor> {
   const document = await workspace.openTextDocument(Uri.parse(uri));
   const holding = (wanted: (uri: string) => boolean) =>

@@ -1,4 +1,5 @@
-// Mentions as chips. A theme can give a semantic token a colour but no background, so they become decorations.
+// Draws mentions as chips (text on a coloured background). This uses decorations, because a theme can give a semantic
+// token a colour but not a background.
 
 import {
   DecorationRangeBehavior,

@@ -1,5 +1,5 @@
-// The commands of the palette, the keys and the menus. The server's own are named `ampersat.VERB`; these have
-// one more part, and find the chat for themselves.
+// Registers the commands for the palette, the keys and the menus. The server's commands are named like `ampersat.send`
+// and take a chat's URI. These are named like `ampersat.chat.send`, and work out which chat is meant.
 
 import { commands, Disposable, type SecretStorage, Uri, window } from "vscode";
 import type { LanguageClient } from "vscode-languageclient/node";
@@ -77,7 +77,7 @@ function isUri(value: unknown): value is Uri {
   return value instanceof Uri;
 }
 
-/** A button in an editor's title gives its own document, which need not be the active one. */
+/** Returns the chat's URI. A button in an editor's title bar passes its own document, which may not be active. */
 function chatMeant(clicked: unknown): string {
   if (isUri(clicked)) return clicked.toString();
   const document = window.activeTextEditor?.document;

@@ -1,4 +1,4 @@
-// What kind of document this is, and where it is shown.
+// Tells chats, prompts and code apart, and finds where a document is shown.
 
 import {
   type Selection,
@@ -14,7 +14,7 @@ import {
 export const CHAT = "ampersat";
 export const PROMPT = "ampersat-prompt";
 
-/** Other schemes hold read-only copies, such as the old side of a diff. */
+/** Documents with other URI schemes are read-only copies, such as the old side of a diff. */
 export const SELECTOR = ["file", "untitled"].flatMap((scheme) =>
   [CHAT, PROMPT].map((language) => ({ scheme, language })),
 );
@@ -54,7 +54,7 @@ export function endOf(document: TextDocument) {
   return document.lineAt(document.lineCount - 1).range.end;
 }
 
-/** One-based and inclusive. A selection that stops at the start of a line leaves that line out. */
+/** Lines are one-based and inclusive. A selection that stops at the start of a line leaves that line out. */
 export function linesOf({ start, end }: Selection): [number, number] {
   return [start.line + 1, end.character === 0 && end.line > start.line ? end.line : end.line + 1];
 }

@@ -1,4 +1,4 @@
-// Telling the server what the user is looking at: tabs, the active file, the selection and problems.
+// Tells the server what the user is looking at: tabs, the active file, the selection and problems.
 
 import { DiagnosticSeverity, Disposable, languages, type TextEditor, window } from "vscode";
 import { documentAt, isCode, isServed, linesOf, tabs } from "./documents";
@@ -32,7 +32,7 @@ export class EditorState implements Disposable {
     );
   }
 
-  /** Reports now what would have been reported in a moment. */
+  /** Sends any pending report immediately. */
   flush(): void {
     clearTimeout(this.timer);
     this.timer = undefined;
@@ -79,7 +79,7 @@ function selectionIn(editor: TextEditor | undefined): protocol.EditorState["sele
   return { uri: document.uri.toString(), first, last, text: document.getText(selection) };
 }
 
-/** The most severe come first, so they are the ones that outlast the limit. */
+/** The most severe problems come first, so that they are kept if the list is cut to the limit. */
 function problems(): protocol.EditorState["problems"] {
   return languages
     .getDiagnostics()

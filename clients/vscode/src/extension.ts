@@ -1,4 +1,4 @@
-// Puts the parts together. Decisions are the server's; this side places text and reports what the editor shows.
+// The extension's entry point. The server makes the decisions; the extension inserts text and reports editor state.
 
 import {
   CodeActionKind,
@@ -35,7 +35,7 @@ export function activate({ subscriptions, secrets }: ExtensionContext): void {
   const editorState = new EditorState(server);
   const terminals = new Terminals(server);
 
-  // Keys, lenses and code actions all come through here.
+  // Every server command passes through here, whether it comes from a key, a code lens or a code action.
   server.middleware.executeCommand = async (command, parameters: unknown[], next) => {
     editorState.flush();
     if (typeof parameters[0] === "string" && command !== "ampersat.stop") await terminals.recover(parameters[0]);
@@ -47,7 +47,7 @@ export function activate({ subscriptions, secrets }: ExtensionContext): void {
     }
   };
 
-  // Send is offered on every line. It has a key and a button, so only fixes should light the bulb.
+  // The server offers Send on every line. It already has a key and a button, so show the light bulb only for fixes.
   server.middleware.provideCodeActions = (document, range, context, token, next) => {
     const automatic = context.triggerKind === CodeActionTriggerKind.Automatic;
     return next(document, range, automatic ? { ...context, only: CodeActionKind.QuickFix } : context, token);

@@ -1,9 +1,9 @@
-// Keeping the end of a reply in sight, until the user scrolls away from it.
+// Scrolls to keep the end of a streaming reply visible, until the user scrolls away from it.
 
 import { type Disposable, type Position, Range, type TextEditor, window } from "vscode";
 import { endOf } from "./documents";
 
-/** A draft that ends within this many lines of the reply is kept in sight too. */
+/** A draft that ends within this many lines of the reply is kept visible too. */
 const NEAR_LINES = 8;
 
 interface View {
@@ -20,7 +20,7 @@ export class Follower implements Disposable {
     const view = this.views.get(textEditor);
     const [top, bottom] = [visibleRanges[0]?.start, visibleRanges.at(-1)?.end];
     if (!view || !top || !bottom) return;
-    // A tip below the view proves nothing by itself: our own scrolling lags behind the text.
+    // If the reply ends below the view, the user has not necessarily scrolled up: our own scrolling lags the text.
     if (view.tip.line < top.line) view.away = true;
     else if (view.tip.line <= bottom.line) view.away = false;
     else if (view.top && top.isBefore(view.top)) view.away = true;

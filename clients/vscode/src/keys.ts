@@ -1,4 +1,4 @@
-// API keys in VS Code's secret storage. They reach the server over its standard input, never by a file.
+// Keeps API keys in VS Code's secret storage. They reach the server over its standard input, never through a file.
 
 import { type SecretStorage, window } from "vscode";
 import type { Keys } from "./protocol";
@@ -11,7 +11,7 @@ export async function storedKeys(secrets: SecretStorage): Promise<Keys> {
   try {
     return JSON.parse((await secrets.get(SECRET)) ?? "{}") as Keys;
   } catch {
-    // A locked keyring must not keep the server from starting; it names any key that it lacks.
+    // A locked keyring must not stop the server from starting. The server reports any key that it is missing.
     return {};
   }
 }
@@ -34,12 +34,12 @@ export async function setKey(secrets: SecretStorage): Promise<void> {
 export async function forgetKey(secrets: SecretStorage): Promise<void> {
   const keys = Object.entries(await storedKeys(secrets));
   if (keys.length === 0) {
-    void window.showInformationMessage("VS Code holds no API key for Ampersat.");
+    void window.showInformationMessage("No API keys are stored for Ampersat in VS Code.");
     return;
   }
   const provider = await window.showQuickPick(
     keys.map(([name]) => name),
-    { title: "Forget whose API key?" },
+    { title: "Choose the provider whose API key to forget" },
   );
   if (!provider) return;
   await secrets.store(SECRET, JSON.stringify(Object.fromEntries(keys.filter(([name]) => name !== provider))));

@@ -1,4 +1,4 @@
-// Finding the `ampersat` program: the setting, then PATH.
+// Finds the `ampersat` program, from the `ampersat.serverPath` setting or else on PATH.
 
 import { constants } from "node:fs";
 import { access, stat } from "node:fs/promises";
@@ -9,7 +9,7 @@ import { workspace } from "vscode";
 const PROGRAM = process.platform === "win32" ? "ampersat.exe" : "ampersat";
 const INSTALL = 'To install it, run "pipx install ." in a clone of the Ampersat repository (Python 3.11 to 3.14).';
 
-/** Relative paths never count: they would run whatever a cloned project keeps under that name. */
+/** Relative paths are never used, because they could run a program that came with a cloned project. */
 export async function locateServer(): Promise<string> {
   const setting = workspace.getConfiguration("ampersat").get("serverPath", "").trim();
   if (setting) {

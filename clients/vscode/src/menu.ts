@@ -1,13 +1,13 @@
-// Whether the completion menu is open. Any edit closes it, so a reply waits for it. VS Code has no way to ask,
-// so this is worked out from our own completions and from what the user does next.
+// Tracks whether the completion menu is open. Any edit closes the menu, so a reply pauses while it is open. VS Code has
+// no API for this, so it is inferred from our own completion requests and from what the user does next.
 
 import { commands, Disposable, type TextDocument, TextEditorSelectionChangeKind, window, workspace } from "vscode";
 import { isChat } from "./documents";
 import type { Server } from "./server";
 
-/** From a keystroke in a mention until VS Code asks for completions. */
+/** How long to wait, after a keystroke in a mention, for VS Code to request completions. */
 const ASKING_MS = 700;
-/** Focus can leave without any event, and then the reply must not wait for ever. */
+/** How long the menu is assumed to stay open. Focus can leave without any event, and a reply must not wait for ever. */
 const OPEN_MS = 15_000;
 const COMPLETABLE = /(@|^\/)\S*$/;
 

@@ -1,4 +1,4 @@
-// Showing text that we did not write, in places where VS Code would read it as markup.
+// Escapes text that we did not write, for places where VS Code would interpret it as markup.
 
 /** Labels draw `$(name)` as an icon. */
 export function withoutIcons(text: string): string {

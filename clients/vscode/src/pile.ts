@@ -1,4 +1,4 @@
-// The panel that Explain opens.
+// Shows the token chart in a panel when the user runs Explain.
 
 import { randomUUID } from "node:crypto";
 import { commands, Disposable, Uri, ViewColumn, type WebviewPanel, window } from "vscode";
@@ -13,7 +13,7 @@ export function showPiles(server: Server): Disposable {
   function show(pile: protocol.Pile): void {
     report = Uri.parse(pile.report);
     if (!panel) {
-      // Over the code, if there is any, so that the chat stays in sight and no third column appears.
+      // Open in the code's column, if there is one, so that the chat stays visible and no third column appears.
       const viewColumn = window.tabGroups.all.find((group) => !group.isActive)?.viewColumn ?? ViewColumn.Beside;
       const options = { enableScripts: false, enableCommandUris: [REPORT_COMMAND], localResourceRoots: [] };
       panel = window.createWebviewPanel("ampersat.pile", "What Is Sent", { viewColumn, preserveFocus: true }, options);

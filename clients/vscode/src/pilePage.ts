@@ -1,13 +1,13 @@
-// The picture of the pile: tokens by source against the budget, turn by turn. It has no scripts, and its bars are
-// SVG because the content security policy forbids style attributes.
+// Renders the token chart, which shows each turn's tokens by source against the budget. The page has no scripts. Its
+// bars are SVG because the content security policy forbids style attributes.
 
 import style from "./pile.css";
 import type { PileTurn } from "./protocol";
 
 export const REPORT_COMMAND = "ampersat.pile.report";
-/** As many as pile.css has. */
+/** The number of colour classes in pile.css. */
 const COLORS = 12;
-/** These keep their colours from one picture to the next. */
+/** These sources have the same colours in every chart. */
 const USUAL = ["mention", "history", "draft", "system"];
 
 class Markup {
@@ -16,7 +16,7 @@ class Markup {
 
 type Part = string | number | Markup | Markup[];
 
-/** Whatever is put into this template is escaped, unless it came from this template. */
+/** A template tag that escapes each interpolated value, unless the value was itself built with this tag. */
 function markup(strings: TemplateStringsArray, ...parts: Part[]): Markup {
   const write = (part: Part): string => {
     if (Array.isArray(part)) return part.map(write).join("");
@@ -68,7 +68,7 @@ function breakdown(turn: PileTurn, color: (name: string) => string): Markup {
     <table>${rows}</table>`;
 }
 
-/** Drawn to the largest turn, since against a budget of a million every bar would be a sliver. */
+/** Bars are scaled to the largest turn, because against a budget of a million tokens they would be too small. */
 function history(turns: PileTurn[], names: string[], color: (name: string) => string): Markup {
   const scale = Math.max(...turns.map(total));
   const rows = turns.map(

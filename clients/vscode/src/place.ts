@@ -1,4 +1,4 @@
-// Putting a reply's text into its chat, without ever racing the user's typing.
+// Inserts a reply's text into its chat, without racing against the user's typing.
 
 import {
   Disposable,

@@ -1,10 +1,10 @@
-// Giving other tools' prompt files our language, by the user's patterns.
+// Sets the language `ampersat-prompt` on files that match `ampersat.promptPatterns`.
 
 import { Disposable, languages, type TextDocument, workspace } from "vscode";
 import { isCode, PROMPT } from "./documents";
 
 export function claimPrompts(): Disposable {
-  // Changing a language opens the document again, and a user who changes it back should be obeyed.
+  // Changing a document's language fires another open event. If the user changes the language back, leave it alone.
   const claimed = new WeakSet<TextDocument>();
 
   function claim(document: TextDocument): void {

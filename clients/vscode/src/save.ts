@@ -1,5 +1,5 @@
-// Chats save themselves, but not during a reply: each save ends an undo step. The manifest's defaults for chats
-// do the rest. They save on closing without a question, and turn off formatting and trimming.
+// Saves chats automatically, but not during a reply, because each save ends an undo step. The defaults for chats in
+// package.json do the rest: they save on closing without asking, and turn off formatting and whitespace trimming.
 
 import { Disposable, workspace } from "vscode";
 import { documentAt, isChat } from "./documents";

@@ -1,4 +1,4 @@
-// The server's lifetime. It starts when it is first needed, so a window with no chat costs nothing.
+// Starts, stops and restarts the server. It starts when it is first needed, so a window with no chat costs nothing.
 
 import { commands, type Disposable, EventEmitter, window, workspace } from "vscode";
 import {
@@ -44,9 +44,9 @@ export class Server implements Disposable {
   private readonly created = new EventEmitter<LanguageClient>();
   private readonly started = new EventEmitter<LanguageClient>();
   private readonly stopped = new EventEmitter<void>();
-  /** The time to add handlers. */
+  /** Fires before a new client starts. Register handlers here. */
   readonly onCreated = this.created.event;
-  /** Also fires after a crash, when the new server knows nothing yet. */
+  /** Fires when the server has started. That includes a restart after a crash, when all state must be sent again. */
   readonly onStarted = this.started.event;
   readonly onStopped = this.stopped.event;
 
@@ -56,7 +56,7 @@ export class Server implements Disposable {
 
   constructor(private readonly keys: () => Promise<Keys>) {}
 
-  /** The running client, or nothing if the user has been told why it cannot start. */
+  /** Returns the running client, starting it if necessary. If it cannot start, tells the user and returns undefined. */
   async ready(): Promise<LanguageClient | undefined> {
     if (this.running && !this.launching) return this.running;
     this.launching ??= this.launch().finally(() => (this.launching = undefined));
@@ -67,7 +67,7 @@ export class Server implements Disposable {
     return this.client?.isRunning() ? this.client : undefined;
   }
 
-  /** Dropped if the server is not running; `onStarted` is the time to say it again. */
+  /** Sends a notification, or drops it if the server is not running. Use `onStarted` to send it again. */
   notify<P>(type: NotificationType<P>, params: P): void {
     this.running?.sendNotification(type.method, params).catch((error: unknown) => this.log.warn(causeOf(error)));
   }
@@ -103,7 +103,7 @@ export class Server implements Disposable {
       return client;
     } catch {
       void this.complain(
-        `"${command} serve" did not start. The log has its output; "ampersat doctor" checks the set-up.`,
+        `"${command} serve" did not start. See the log for its output, or run "ampersat doctor".`,
       );
       return undefined;
     }
@@ -143,11 +143,11 @@ export class Server implements Disposable {
     this.crashes = [...this.crashes.filter((time) => now - time < CRASH_WINDOW_MS), now];
     if (this.crashes.length >= MAX_CRASHES) {
       this.crashes = [];
-      void this.complain(`The Ampersat server crashed ${MAX_CRASHES} times in a row. The log has its output.`);
+      void this.complain(`The Ampersat server crashed ${MAX_CRASHES} times in a row. See the log for its output.`);
       return;
     }
     window.setStatusBarMessage("Ampersat's server crashed and was restarted", 10_000);
-    // The old client withdraws its commands once this handler has returned.
+    // Start later, because the old client unregisters its commands only after this handler returns.
     setTimeout(() => void this.ready());
   }
 

@@ -1,4 +1,4 @@
-// The status item: model, tokens against the budget, and whether a reply is on its way.
+// The status bar item. It shows the model, the token total and budget, and whether a reply is arriving.
 
 import { commands, Disposable, EventEmitter, StatusBarAlignment, ThemeColor, window, workspace } from "vscode";
 import { canonical, tabs } from "./documents";
@@ -8,7 +8,7 @@ import type { Server } from "./server";
 
 export class Statuses implements Disposable {
   private readonly changed = new EventEmitter<string>();
-  /** Gives the chat's URI. */
+  /** Fires with a chat's URI when its status changes. */
   readonly onChanged = this.changed.event;
 
   private readonly latest = new Map<string, protocol.Status>();
@@ -31,7 +31,7 @@ export class Statuses implements Disposable {
     return this.latest.get(uri)?.sending ?? false;
   }
 
-  /** The chat that is receiving a reply: the active one, else any. */
+  /** The chat that is receiving a reply: the active chat if it is, and otherwise any other. */
   get sending(): string | undefined {
     return [activeUri(), ...tabs()].find((uri) => this.isSending(uri));
   }

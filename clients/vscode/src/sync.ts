@@ -1,5 +1,5 @@
-// Keeping the server's copy of each open document. The library would sync chats alone, and would keep one
-// open for as long as VS Code does, which can be minutes after its tab has closed.
+// Keeps the server's copy of each open document up to date. The language client library would sync only chats, and
+// would keep a document open for as long as VS Code does, which can be minutes after its tab has closed.
 
 import { Disposable, type TabChangeEvent, type TextDocument, window, workspace } from "vscode";
 import {

@@ -1,15 +1,15 @@
-// Reporting finished terminal commands, for `@>last`. This needs VS Code's shell integration.
+// Reports finished terminal commands, for `@>last`. This needs VS Code's shell integration.
 
 import { commands, Disposable, env, type Terminal, type TerminalShellExecution, window, workspace } from "vscode";
 import * as protocol from "./protocol";
 import type { Server } from "./server";
 
 const MAX_COMMANDS = 20;
-/** Of longer output, this many characters are kept from each end. */
+/** For long output, this many characters are kept from each end. */
 const MAX_HALF = 250_000;
 
 export class Terminals implements Disposable {
-  /** Kept here as well, since the server may not have started yet, or may start again. */
+  /** Commands are also kept here, because the server may not have started yet, or may restart. */
   private readonly finished: protocol.TerminalCommand[] = [];
   private readonly outputs = new WeakMap<TerminalShellExecution, Promise<string>>();
   /** The last command, if its output was missed and is still its terminal's latest. */
@@ -31,8 +31,8 @@ export class Terminals implements Disposable {
   }
 
   /**
-   * VS Code gives extensions no output for a very quick command, but can copy it. That borrows the clipboard,
-   * so it is done only if this chat's draft asks for that command.
+   * VS Code gives extensions no output for a very quick command, but can copy that output to the clipboard.
+   * This overwrites the clipboard for a moment, so it is done only if this chat's draft mentions that command.
    */
   recover(uri: string): Promise<void> {
     this.recovering = this.recovering
@@ -92,7 +92,7 @@ function hasText(output: string): boolean {
 async function copyLastOutput(): Promise<string> {
   const kept = await env.clipboard.readText();
   try {
-    // A command with no output copies nothing, and the user's clipboard must not pass for its output.
+    // A command with no output copies nothing, and the user's clipboard must not be mistaken for its output.
     await env.clipboard.writeText("");
     await commands.executeCommand("workbench.action.terminal.copyLastCommandOutput");
     return await env.clipboard.readText();
