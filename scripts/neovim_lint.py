@@ -4,21 +4,17 @@ import subprocess
 import sys
 from pathlib import Path
 
-import pytest
-
-from scripts.programs import conda_prefix
+from scripts.programs import UnavailableError, conda_prefix, is_ci
 
 PLUGIN = Path(__file__).parents[1] / "clients" / "neovim"
 
 
-def main():
+def main() -> int:
     try:
         stylua = conda_prefix("stylua", "stylua") / "bin" / "stylua"
-    except pytest.skip.Exception as skipped:
-        print(f"\n*** The Lua was NOT CHECKED. {skipped} ***\n", file=sys.stderr)
-        return 0
-    except pytest.fail.Exception as failed:
-        return f"The Lua cannot be checked: {failed}"
+    except UnavailableError as error:
+        print(f"\n*** The Lua was NOT CHECKED: {error} ***\n", file=sys.stderr)
+        return int(is_ci())
     return subprocess.call([stylua, *(() if "--fix" in sys.argv else ("--check",)), "."], cwd=PLUGIN)
 
 

@@ -9,10 +9,9 @@ import sys
 import tempfile
 from pathlib import Path
 
-import pytest
 from filelock import FileLock
 
-from scripts.programs import CACHE, conda_prefix
+from scripts.programs import CACHE, UnavailableError, conda_prefix, is_ci
 
 CHECKOUT = Path(__file__).resolve().parents[1]
 CLIENT = CHECKOUT / "clients" / "vscode"
@@ -20,8 +19,12 @@ MANIFEST = json.loads((CLIENT / "package.json").read_text(encoding="utf-8"))
 OLDEST_NODE = (20, 19)
 
 
-def package(folder=CHECKOUT / "dist"):
-    """The path of a newly built .vsix in `folder`."""
+class BuildError(Exception):
+    """A step of the build failed. The message holds its output."""
+
+
+def package(folder: Path = CHECKOUT / "dist") -> Path:
+    """Builds a .vsix in `folder`, and returns its path."""
     vsix = folder / f"ampersat-{MANIFEST['version']}.vsix"
     folder.mkdir(parents=True, exist_ok=True)
     path = _prepare()
@@ -38,19 +41,19 @@ def package(folder=CHECKOUT / "dist"):
     return vsix
 
 
-def lint():
+def lint() -> str:
     _run(_prepare(), "npm", "run", "--silent", "lint")
     return "tsc, eslint and prettier found nothing"
 
 
-def _bundled_licences():
+def _bundled_licences() -> str:
     packages = json.loads((CLIENT / "package-lock.json").read_text(encoding="utf-8"))["packages"]
     folders = [CLIENT / name for name, entry in packages.items() if name and not entry.get("dev")]
     files = [file for folder in folders for file in folder.iterdir() if file.name.lower().startswith("licen")]
     return "\n\n".join(f"{file.parent.name}\n\n{file.read_text(encoding='utf-8')}" for file in files)
 
 
-def _prepare():
+def _prepare() -> str:
     """Installs the locked packages if they have changed, and gives a PATH with Node.js on it."""
     path = os.environ.get("PATH", "")
     if not _has_node():
@@ -66,30 +69,32 @@ def _prepare():
     return path
 
 
-def _has_node():
+def _has_node() -> bool:
     if not (shutil.which("node") and shutil.which("npm")):
         return False
     version = subprocess.check_output(["node", "--version"], text=True)
     return tuple(map(int, version.lstrip("v").split(".")[:2])) >= OLDEST_NODE
 
 
-def _run(path, program, *arguments, cwd=CLIENT):
-    command = [shutil.which(program, path=path), *arguments]
+def _run(path: str, program: str, *arguments: str | Path, cwd: Path = CLIENT) -> None:
+    command = [shutil.which(program, path=path) or program, *arguments]
     done = subprocess.run(command, cwd=cwd, env={**os.environ, "PATH": path}, capture_output=True, encoding="utf-8")
     if done.returncode:
-        pytest.fail(f"{program} {' '.join(map(str, arguments))} failed:\n{done.stdout}{done.stderr}", pytrace=False)
+        raise BuildError(f"{program} {' '.join(map(str, arguments))} failed:\n{done.stdout}{done.stderr}")
 
 
-def main():
-    job = {"package": package, "lint": lint}.get(" ".join(sys.argv[1:])) or sys.exit(__doc__)
+def main() -> None:
+    if sys.argv[1:] not in (["package"], ["lint"]):
+        sys.exit(__doc__)
+    packaging = sys.argv[1] == "package"
     try:
-        print(job())
-    except pytest.fail.Exception as failure:
-        sys.exit(failure.msg)
-    except pytest.skip.Exception as skipped:
-        print(f"{skipped.msg}\nThe VS Code extension needs Node.js 20.19 or later, with npm.", file=sys.stderr)
+        print(package() if packaging else lint())
+    except BuildError as error:
+        sys.exit(str(error))
+    except UnavailableError as error:
+        print(f"{error}\nThe VS Code extension needs Node.js 20.19 or later, with npm.", file=sys.stderr)
         # A check may be left out on a developer's machine, but a package that was asked for must exist.
-        sys.exit(job is package)
+        sys.exit(packaging or is_ci())
 
 
 if __name__ == "__main__":

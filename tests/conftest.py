@@ -1,11 +1,13 @@
 import os
 import re
 import signal
+from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
 
 from ampersat.crashes import crash_file
+from scripts.programs import UnavailableError, is_ci
 from tests.support.editor import running_editor
 from tests.support.model_server import ModelServer
 from tests.support.sandbox import Sandbox, fail_if_crashed
@@ -20,15 +22,42 @@ signal.signal(signal.SIGINT, signal.default_int_handler)
 _AMBIENT = re.compile(r"_API_KEY$|^(ANTHROPIC|OPENAI|OLLAMA)_|^AMPERSAT_(HOME|DEBUG)$|^GIT_(DIR|WORK_TREE|INDEX_FILE)$")
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if item.path.is_relative_to(Path(__file__).with_name("real")):
+            item.add_marker("slow")
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_setup():
+    """A test whose program cannot be installed is skipped, and listed at the end of the run. In CI it fails."""
+    try:
+        return (yield)
+    except UnavailableError as error:
+        if is_ci():
+            raise
+        pytest.skip(f"NOT TESTED: {error}")
+
+
+pytest_runtest_call = pytest_runtest_setup
+
+
 @pytest.fixture(autouse=True)
-def home(tmp_path, monkeypatch):
-    """No test sees the user's settings, state or keys. A test fails if Ampersat crashed in any process."""
+def home(tmp_path, monkeypatch, request):
+    """No test sees the user's settings, state or keys, and only a slow one can get a real model.
+
+    A test fails if Ampersat crashed in any process.
+    """
     for name in list(filter(_AMBIENT.search, os.environ)):
         monkeypatch.delenv(name)
     monkeypatch.setenv("AMPERSAT_HOME", str(tmp_path / "home"))
     monkeypatch.setenv("GIT_CONFIG_GLOBAL", os.devnull)
     for name in ("NO_PROXY", "no_proxy"):
         monkeypatch.setenv(name, f"127.0.0.1,localhost,{os.environ.get(name, '')}")
+    if not request.node.get_closest_marker("slow"):
+        monkeypatch.setenv("HF_HOME", str(tmp_path / "no-models"))
+        monkeypatch.setenv("HF_HUB_OFFLINE", "1")
     client.cache_clear()
     crashes = crash_file()
     yield tmp_path / "home"

@@ -1,4 +1,4 @@
-"""Two hundred kills at seeded moments: no typed text is lost, no store is unreadable, no process is left."""
+"""Kills at seeded moments: no typed text is lost, no store is unreadable, no process is left."""
 
 import contextlib
 import json
@@ -17,7 +17,6 @@ from ampersat.store.folder import Store
 from tests.support.raw_client import RawClient
 from tests.support.sandbox import AMPERSAT, conversation, eventually
 
-ROUNDS = 20
 REPLY = "word " * 12
 HISTORY = [text for n in range(5) for text in (f"Typed {n}.", f"Reply {n}. {'It goes on. ' * 40}".strip())]
 MODEL = """
@@ -28,6 +27,12 @@ server.usual = Answer(("word ",) * 12, gap=0.02)
 print(server.url, flush=True)
 sys.stdin.read()
 """
+
+
+@pytest.fixture(params=[1, pytest.param(20, marks=pytest.mark.slow)])
+def rounds(request):
+    """How many kills each test makes. The slow tier makes two hundred in all."""
+    return request.param
 
 
 @contextlib.contextmanager
@@ -80,12 +85,12 @@ def check(sandbox, text, *typed):
 
 @pytest.mark.parametrize("victim", ["ampersat", "model"])
 @pytest.mark.parametrize("draft", ["Question @a.py", "/compact"])
-def test_a_kill_in_the_terminal(sandbox, draft, victim):
+def test_a_kill_in_the_terminal(sandbox, draft, victim, rounds):
     chance, files = random.Random(draft + victim), {"a.py": "x = 1\n", "a.chat.md": conversation(*HISTORY, draft)}
     with model_process(sandbox):
         sandbox.write(files)
         seconds = duration(sandbox, "send", "a.chat.md")
-    for _ in range(ROUNDS):
+    for _ in range(rounds):
         sandbox.write(files)
         with model_process(sandbox) as model, start(sandbox, "send", "a.chat.md") as sending:
             time.sleep(chance.uniform(0.3, 1) * seconds)
@@ -103,10 +108,10 @@ def test_a_kill_in_the_terminal(sandbox, draft, victim):
 
 @pytest.mark.parametrize("victim", ["ampersat", "model"])
 @pytest.mark.parametrize("draft", ["Question @a.py", "/compact"])
-def test_a_kill_in_the_editor(sandbox, draft, victim):
+def test_a_kill_in_the_editor(sandbox, draft, victim, rounds):
     chance = random.Random(draft + victim)
     sandbox.write({"a.py": "x = 1\n"})
-    for _ in range(ROUNDS):
+    for _ in range(rounds):
         with model_process(sandbox) as model, RawClient(sandbox.root) as client:
             client.open(conversation(*HISTORY, draft))
             assert client.is_idle()
@@ -122,7 +127,7 @@ def test_a_kill_in_the_editor(sandbox, draft, victim):
 
 
 @pytest.mark.parametrize("victim", ["ampersat", "worker"])
-def test_a_kill_while_indexing(sandbox, victim):
+def test_a_kill_while_indexing(sandbox, victim, rounds):
     chance = random.Random(victim)
     sandbox.settings(sources=["search"])
 
@@ -132,7 +137,7 @@ def test_a_kill_while_indexing(sandbox, victim):
 
     rewrite("first")
     seconds = duration(sandbox, "index")
-    for number in range(ROUNDS):
+    for number in range(rounds):
         rewrite(f"round{number}")
         with start(sandbox, "index") as indexing:
             time.sleep(chance.uniform(0.2, 0.9) * seconds)

@@ -4,8 +4,6 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 
-from tests.support.editor import soon
-
 FILES = {
     "garage.py": 'def repair(car):\n    """Fixes the engine of an automobile."""\n',
     "kitchen.py": 'def bake(loaf):\n    """Puts the dough in the oven."""\n',
@@ -15,33 +13,6 @@ FILES = {
 
 def first_hit(sandbox, words):
     return [hit["path"] for hit in json.loads(sandbox.run("search", "--json", words).stdout)][:1]
-
-
-def test_the_default_model_finds_what_shares_no_word_and_embeds_each_text_once(sandbox):
-    sandbox.settings(sources=["search", "vectors"])
-    sandbox.write(FILES)
-    assert "vectors are not ready" in str(sandbox.explain("making bread")["notes"])
-    assert first_hit(sandbox, "making bread") == []
-    assert "Embedding" in sandbox.run("index").stderr
-    assert [first_hit(sandbox, words) for words in ("making bread", "vehicle mechanic")] == [
-        ["kitchen.py"],
-        ["garage.py"],
-    ]
-    sandbox.write(FILES)
-    assert "Embedding" not in sandbox.run("index").stderr
-
-
-async def test_the_editor_builds_them_in_the_background(sandbox, editor):
-    sandbox.settings(sources=["search", "vectors"])
-    sandbox.write(FILES)
-    chat = editor.open("Making bread")
-
-    async def listed():
-        return "close in meaning" in await chat.hover("Making")
-
-    await soon(listed, 300)
-    await chat.send()
-    assert "def bake" in sandbox.model.last
 
 
 def test_a_model_that_cannot_be_had_costs_only_the_vectors(sandbox, tmp_path):
@@ -81,3 +52,14 @@ def test_a_providers_endpoint_gets_only_gated_text(sandbox, endpoint):
     sandbox.run("index")
     assert first_hit(sandbox, "bread") == ["kitchen.py"]
     assert "engine" in str(asked) and "automobile" not in str(asked) and "exchange" not in str(asked)
+
+
+def test_only_a_send_gives_the_draft_to_a_providers_endpoint(sandbox, endpoint):
+    address, asked = endpoint
+    scripted = {"base_url": f"{sandbox.model.url}/v1", "context_window": 8000}
+    providers = {"test": scripted, "vectors": {"base_url": address}}
+    sandbox.settings(providers=providers, sources=["search", "vectors"], embeddings="vectors/small")
+    sandbox.write(FILES)
+    sandbox.run("index")
+    assert "is asked when you send" in str(sandbox.explain("making bread")["notes"]) and "making bread" not in asked
+    assert "def bake" in sandbox.ask("making bread") and "making bread" in asked

@@ -19,7 +19,7 @@ import httpx
 import pytest
 from filelock import FileLock
 
-from scripts.programs import CACHE, conda_prefix, unavailable
+from scripts.programs import CACHE, UnavailableError, conda_prefix
 
 HUB_MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 EMBEDDED_MODEL = f"local/{HUB_MODEL}"
@@ -79,7 +79,7 @@ def hub_folder():
     try:
         return Path(snapshot_download(HUB_MODEL, allow_patterns=["*.json", "*.safetensors"], ignore_patterns="*/*"))
     except Exception as error:
-        unavailable(f"{HUB_MODEL} could not be downloaded: {error}")
+        raise UnavailableError(f"{HUB_MODEL} could not be downloaded: {error}") from None
 
 
 def _llama(program):

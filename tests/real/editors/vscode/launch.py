@@ -10,7 +10,7 @@ import subprocess
 import psutil
 from playwright.sync_api import sync_playwright
 
-from scripts.programs import conda_prefix, unavailable
+from scripts.programs import UnavailableError, conda_prefix
 from scripts.vscode_build import package
 from tests.real.editors.vscode.window import PATIENCE, Window
 from tests.support.sandbox import AMPERSAT, eventually
@@ -46,7 +46,9 @@ def chromium():
         environment = {**os.environ, "DEBIAN_FRONTEND": "noninteractive"}
         for job in (["update"], ["install", "-y", "--no-install-recommends", "chromium", "fonts-dejavu-core"]):
             subprocess.run([*apt, *job], env=environment, capture_output=True)
-    return find() or unavailable("the VS Code tests need Chromium on PATH")
+    if not (found := find()):
+        raise UnavailableError("the VS Code tests need Chromium on PATH")
+    return found
 
 
 @contextlib.contextmanager
