@@ -12,10 +12,10 @@ from ampersat.chat.file import Chat
 from ampersat.conversation.reply import Reply, new_id
 from ampersat.conversation.view import ChatChange, ChatView
 from ampersat.errors import StoreError
+from ampersat.lsp.chat_edits import place
 from ampersat.lsp.open_chat import OpenChat
-from ampersat.lsp.placing import place
+from ampersat.lsp.report_and_clipboard import copy_text, show_report
 from ampersat.lsp.server import Server
-from ampersat.lsp.showing import copy_text, show_report
 from ampersat.notice import Notice
 from ampersat.processes.threads import in_thread
 from ampersat.progress import Progress, ProgressCallback

@@ -13,7 +13,7 @@ from ampersat.notice import Fix, Span
 from ampersat.prompt.plan import Plan
 
 if TYPE_CHECKING:
-    from ampersat.lsp.applying import Previewed
+    from ampersat.lsp.file_edits import Previewed
 
 
 def register(server: Server) -> None:
@@ -39,23 +39,23 @@ def register(server: Server) -> None:
 
     @server.chat_command("ampersat.preview")
     async def preview(chat: OpenChat, key: str) -> None:
-        from ampersat.lsp import applying
+        from ampersat.lsp import file_edits
 
         plan = await chat.plan()
-        previewed = await applying.prepare(chat.project, plan, *_block(plan, key))
+        previewed = await file_edits.prepare(chat.project, plan, *_block(plan, key))
         latest[chat.uri] = key, previewed
         # The question may stay open for long, while the user applies this block by its action or previews another.
-        if await applying.show_and_ask(server, previewed) and previewed_as(chat, key) is previewed:
+        if await file_edits.show_and_ask(server, previewed) and previewed_as(chat, key) is previewed:
             await apply(chat, key)
 
     @server.chat_command("ampersat.apply")
     async def apply(chat: OpenChat, key: str) -> None:
-        from ampersat.lsp import applying
+        from ampersat.lsp import file_edits
 
         if not (previewed := previewed_as(chat, key)):
             raise RefusedError("this block has not been previewed; choose Preview and apply this block")
         del latest[chat.uri]
-        await applying.apply(server, previewed)
+        await file_edits.apply(server, previewed)
 
     server.actions.append(actions)
 

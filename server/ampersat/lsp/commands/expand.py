@@ -5,8 +5,8 @@ from dataclasses import replace
 
 from ampersat.chat.edits import Edit
 from ampersat.errors import RefusedError
+from ampersat.lsp.chat_edits import place
 from ampersat.lsp.open_chat import OpenChat
-from ampersat.lsp.placing import place
 from ampersat.lsp.server import Server
 from ampersat.notice import Fix, Notice, Span
 from ampersat.prompt import expansion

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 
 from ampersat.lsp.open_chat import OpenChat
+from ampersat.lsp.report_and_clipboard import copy_text, show_report
 from ampersat.lsp.server import Server
-from ampersat.lsp.showing import copy_text, show_report
 from ampersat.notice import Fix, Span
 from ampersat.processes.threads import in_thread
 from ampersat.project.read_mode import ReadMode

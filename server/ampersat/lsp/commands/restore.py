@@ -7,8 +7,8 @@ from ampersat.chat import edits
 from ampersat.chat.file import Chat, Message
 from ampersat.conversation.reply import Reply, new_id
 from ampersat.errors import RefusedError
+from ampersat.lsp.chat_edits import place
 from ampersat.lsp.open_chat import OpenChat
-from ampersat.lsp.placing import place
 from ampersat.lsp.server import Server
 from ampersat.notice import Fix, Notice
 from ampersat.prompt.plan import Plan

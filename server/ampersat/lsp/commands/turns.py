@@ -6,8 +6,8 @@ from ampersat.chat import edits
 from ampersat.chat.edits import Edit
 from ampersat.chat.file import Chat, Turn
 from ampersat.errors import RefusedError
+from ampersat.lsp.chat_edits import place
 from ampersat.lsp.open_chat import OpenChat
-from ampersat.lsp.placing import place
 from ampersat.lsp.server import Server
 from ampersat.notice import Fix, Span
 from ampersat.processes.threads import in_thread

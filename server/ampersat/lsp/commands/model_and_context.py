@@ -10,8 +10,8 @@ from ampersat.chat.edits import Edit
 from ampersat.chat.file import Chat
 from ampersat.chat.mentions import write_mention
 from ampersat.errors import RefusedError
+from ampersat.lsp.chat_edits import place
 from ampersat.lsp.open_chat import OpenChat
-from ampersat.lsp.placing import place
 from ampersat.lsp.server import Server
 from ampersat.notice import Fix, Span
 from ampersat.processes.threads import in_thread
