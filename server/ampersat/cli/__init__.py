@@ -1,19 +1,13 @@
 """The command line."""
 
-import gc
 import io
 import os
 import sys
 
+from ampersat.cli.start_server import run_server
 from ampersat.errors import AmpersatError
 
-
-def run_server() -> None:
-    # Importing makes many objects and no garbage. Collecting starts again once the server is built.
-    gc.disable()
-    from ampersat.lsp import stdio
-
-    stdio.serve()
+__all__ = ["main", "run_server"]
 
 
 def _run() -> None:

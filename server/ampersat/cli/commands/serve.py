@@ -2,7 +2,7 @@
 
 import click
 
-from ampersat.cli import run_server
+from ampersat.cli.start_server import run_server
 
 
 @click.command("serve", context_settings={"ignore_unknown_options": True, "allow_extra_args": True})
