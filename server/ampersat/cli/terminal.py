@@ -48,7 +48,7 @@ class TerminalView(ChatView):
                 self.notify(notice)
 
     def notify(self, notice: Notice) -> None:
-        place = f"{notice.file}:{notice.line}: " if notice.file and notice.file.name not in notice.message else ""
+        place = f"{notice.file}:{notice.line}: " if notice.file else ""
         name = notice.severity if notice.severity in _COLOURS else "note"
         remedy = "; to keep it, put it after /remember in a chat" if notice.code == "remember" else ""
         line = (
