@@ -1,4 +1,8 @@
-"""The command line."""
+"""The `ampersat` command line.
+
+`commands/` has a module for each command, and `editors/` sets editors up. The other modules are shared by the commands,
+and mostly deal with the terminal.
+"""
 
 import io
 import os
@@ -11,7 +15,7 @@ __all__ = ["main", "run_server"]
 
 
 def _run() -> None:
-    # An editor is waiting, so what editors run does not pay for the argument parser.
+    # Editors start the server with these arguments and wait for it, so they skip the cost of importing click.
     if sys.argv[1:] in (["serve"], ["serve", "--stdio"]):
         run_server()
     else:
@@ -21,6 +25,7 @@ def _run() -> None:
 
 
 def main() -> None:
+    """Runs the command in `sys.argv`. A failure exits with a one-line message in place of a traceback."""
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="replace")

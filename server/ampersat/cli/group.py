@@ -1,4 +1,4 @@
-"""The commands. Each is the `command` of its own module, imported only when it is used."""
+"""The click group that holds all commands. Each is the `command` of a module in `commands/`."""
 
 import importlib
 
@@ -12,7 +12,9 @@ COMMANDS = (
 )
 
 
-class _Commands(click.Group):
+class _LazyGroup(click.Group):
+    """A group that imports a command's module only when it is needed, to keep start-up quick."""
+
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(COMMANDS)
 
@@ -23,7 +25,7 @@ class _Commands(click.Group):
         return command
 
 
-@click.group("ampersat", cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.group("ampersat", cls=_LazyGroup, context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(__version__)
 def ampersat() -> None:
     """Chat with a model about your project, from any editor or the terminal."""

@@ -1,4 +1,4 @@
-"""The index's progress on standard error."""
+"""Shows the progress of indexing on standard error."""
 
 import sys
 import time
@@ -10,8 +10,11 @@ from ampersat.progress import Progress
 _SECONDS_BETWEEN_LINES = 5
 
 
-class IndexProgress:
-    """A terminal gets one line that is redrawn. A log gets a line for each stage, and then one now and then."""
+class IndexProgressPrinter:
+    """A ProgressCallback that prints to standard error.
+
+    A terminal gets one line that is redrawn. A file or a pipe gets a line for each stage, and more every few seconds.
+    """
 
     def __init__(self) -> None:
         self._shown: Progress | None = None

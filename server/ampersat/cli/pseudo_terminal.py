@@ -1,4 +1,4 @@
-"""A pseudo-terminal that stands in for the user's: same modes, same size, same keys. POSIX only."""
+"""Gives a child process a pseudo-terminal with the modes, size and keyboard of the user's terminal. POSIX only."""
 
 import contextlib
 import fcntl
@@ -11,12 +11,14 @@ import threading
 import tty
 from collections.abc import Sequence
 
-_OUTPUT_MODES, _LOCAL_MODES, _KEYS = 1, 3, 6
-# Without a shell that controls jobs, the stop never comes.
-_STOP_SECONDS = 2
+# Indexes into the list that `termios.tcgetattr` returns.
+_OUTPUT_MODES, _LOCAL_MODES, _CONTROL_CHARACTERS = 1, 3, 6
+# How long to wait to be suspended and resumed. Without a shell that does job control, that never happens.
+_SUSPEND_TIMEOUT_SECONDS = 2
 
 
 def in_foreground() -> bool:
+    """Returns whether this process is in the foreground of its controlling terminal."""
     try:
         with open("/dev/tty", "rb", buffering=0) as terminal:
             return os.tcgetpgrp(terminal.fileno()) == os.getpgrp()
@@ -25,32 +27,38 @@ def in_foreground() -> bool:
 
 
 def open_terminal(like: int) -> tuple[int, int]:
-    """Our end and the command's. Line ends are left for the real terminal to translate."""
-    near, far = os.openpty()
+    """Opens a pseudo-terminal that copies the modes and follows the size of the terminal `like`.
+
+    Returns the descriptors of our end and the child's end. Translating line ends is left to the real terminal.
+    """
+    our_end, child_end = os.openpty()
     modes = termios.tcgetattr(like)
     modes[_OUTPUT_MODES] &= ~termios.OPOST
-    termios.tcsetattr(far, termios.TCSANOW, modes)
+    termios.tcsetattr(child_end, termios.TCSANOW, modes)
 
     def resize(*_: object) -> None:
         with contextlib.suppress(termios.error):
-            termios.tcsetwinsize(near, termios.tcgetwinsize(like))
+            termios.tcsetwinsize(our_end, termios.tcgetwinsize(like))
 
     resize()
     signal.signal(signal.SIGWINCH, resize)
-    return near, far
+    return our_end, child_end
 
 
 def start_with_keyboard(
-    words: Sequence[str], near: int, far: int, errors: int, cleanup: contextlib.ExitStack
+    words: Sequence[str], our_end: int, child_end: int, stderr: int, cleanup: contextlib.ExitStack
 ) -> "subprocess.Popen[bytes]":
-    """The command controls its terminal, so pagers and password prompts work, and ours passes every key on."""
+    """Starts a command with the pseudo-terminal as its controlling terminal, and forwards every key to it.
+
+    That makes pagers and password prompts work. The user's terminal is in raw mode until `cleanup` closes.
+    """
     modes = termios.tcgetattr(0)
-    termios.tcsetattr(far, termios.TCSANOW, modes)
+    termios.tcsetattr(child_end, termios.TCSANOW, modes)
     child = subprocess.Popen(
         words,
-        stdin=far,
-        stdout=far,
-        stderr=errors,
+        stdin=child_end,
+        stdout=child_end,
+        stderr=stderr,
         close_fds=False,
         start_new_session=True,
         preexec_fn=lambda: fcntl.ioctl(0, termios.TIOCSCTTY, 0),
@@ -64,26 +72,30 @@ def start_with_keyboard(
             termios.tcsetattr(0, termios.TCSADRAIN, modes)
 
     def suspend() -> None:
-        # The system ignores Ctrl-Z for the leader of a session, so it is stopped by hand, and then we are.
+        # The system ignores Ctrl-Z for a session leader, so we stop the child explicitly, and then ourselves.
         os.killpg(child.pid, signal.SIGSTOP)
         restore()
         resumed.clear()
         os.killpg(0, signal.SIGTSTP)
-        resumed.wait(_STOP_SECONDS)
+        resumed.wait(_SUSPEND_TIMEOUT_SECONDS)
         tty.setraw(0, termios.TCSANOW)
         os.killpg(child.pid, signal.SIGCONT)
 
-    def pass_keys() -> None:
+    def forward_keys() -> None:
         with contextlib.suppress(OSError, termios.error):
             while select.select([0], [], []) and child.returncode is None and (keys := os.read(0, 1024)):
-                inner = termios.tcgetattr(near)
-                own_job = os.tcgetpgrp(near) == child.pid
-                if keys == inner[_KEYS][termios.VSUSP] and inner[_LOCAL_MODES] & termios.ISIG and own_job:
+                child_modes = termios.tcgetattr(our_end)
+                child_in_foreground = os.tcgetpgrp(our_end) == child.pid
+                if (
+                    keys == child_modes[_CONTROL_CHARACTERS][termios.VSUSP]
+                    and child_modes[_LOCAL_MODES] & termios.ISIG
+                    and child_in_foreground
+                ):
                     suspend()
                 else:
-                    os.write(near, keys)
+                    os.write(our_end, keys)
 
     cleanup.callback(restore)
     tty.setraw(0, termios.TCSANOW)
-    threading.Thread(target=pass_keys, daemon=True).start()
+    threading.Thread(target=forward_keys, daemon=True).start()
     return child

@@ -1,4 +1,7 @@
-"""Explain in a terminal. Everything is passed as `Text`, so nothing of the user's is read as markup."""
+"""Prints the Explain report in a terminal.
+
+The user's text is always passed to rich as `Text`, so that none of it is read as markup.
+"""
 
 from rich.console import Console
 from rich.table import Table
@@ -16,11 +19,14 @@ def _colour(source: str) -> str:
 
 
 def show(report: Report, *, full: bool) -> None:
+    """Prints the token chart, the table of items and the notes. With `full`, the text that is sent follows."""
     console = Console(highlight=False)
     if not console.is_terminal:
         console.width = 200
     console.print(Text.assemble((report.title, "bold"), "  ", printable(report.headline), "\n"))
-    console.print(_bars(report) if console.color_system and not console.no_color else Text(text_bars(report.bars)))
+    console.print(
+        _coloured_chart(report) if console.color_system and not console.no_color else Text(text_bars(report.bars))
+    )
     table = Table(box=None, pad_edge=False)
     for name in ("source", "what", "tokens", "state", "why"):
         table.add_column(name, justify="right" if name == "tokens" else "left", overflow="fold")
@@ -33,13 +39,14 @@ def show(report: Report, *, full: bool) -> None:
         console.file.write(f"{printable(text)}\n")
 
 
-def _bars(report: Report) -> Text:
-    picture = Text()
+def _coloured_chart(report: Report) -> Text:
+    """Returns the token chart in colour, with its legend."""
+    chart = Text()
     for bar in report.bars:
-        picture.append(f"{bar.label:>9} ")
+        chart.append(f"{bar.label:>9} ")
         for source, cached in bar.cells():
-            picture.append("·" if not source else "▒" if cached else "█", _colour(source) if source else "dim")
-        picture.append(f" {bar.caption}\n")
+            chart.append("·" if not source else "▒" if cached else "█", _colour(source) if source else "dim")
+        chart.append(f" {bar.caption}\n")
     for source in legend(report.bars):
-        picture.append("█", _colour(source)).append(f" {source}  ")
-    return picture.append("▒ cached" if any(bar.cached for bar in report.bars) else "")
+        chart.append("█", _colour(source)).append(f" {source}  ")
+    return chart.append("▒ cached" if any(bar.cached for bar in report.bars) else "")

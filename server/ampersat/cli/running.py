@@ -11,7 +11,7 @@ from typing import Any, Concatenate, ParamSpec, TypeVar
 import click
 
 from ampersat.app import App
-from ampersat.cli.index_progress import IndexProgress
+from ampersat.cli.index_progress import IndexProgressPrinter
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -22,7 +22,7 @@ def pass_app(command: Callable[Concatenate[App, P], None]) -> Callable[P, None]:
 
     @functools.wraps(command)
     def with_app(*args: P.args, **kwargs: P.kwargs) -> None:
-        app = App(IndexProgress)
+        app = App(IndexProgressPrinter)
         try:
             command(app, *args, **kwargs)
         finally:
@@ -32,7 +32,10 @@ def pass_app(command: Callable[Concatenate[App, P], None]) -> Callable[P, None]:
 
 
 def run(app: App, work: Coroutine[Any, Any, T]) -> T:
-    """Runs `work` to its end. Ctrl-C and SIGTERM cancel it, so that it can save what it has, and then exit."""
+    """Runs `work` and returns its result.
+
+    Ctrl-C and SIGTERM cancel it, so that it can save what it has. The process then exits with code 130.
+    """
 
     async def main() -> T:
         if task := asyncio.current_task():

@@ -17,21 +17,24 @@ from ampersat.prompt.plan import Plan
 from ampersat.store.records import Record
 
 _COLOURS = {"error": "red", "warning": "yellow"}
-# A reply or a file name must not be able to drive the terminal.
+# A reply or a file name must not be able to send escape sequences to the terminal.
 _CONTROLS = dict.fromkeys({*range(32), *range(127, 160)} - {9, 10}, "\ufffd") | {13: ""}
 
 
 def printable(text: str) -> str:
+    """Makes text safe for a terminal by replacing its control characters, other than tabs and line feeds."""
     return text.translate(_CONTROLS)
 
 
 class TerminalView(ChatView):
+    """A ChatView that keeps the chat in memory, and prints the reply, the notices and the progress."""
+
     def __init__(self, chat: Chat) -> None:
         super().__init__(chat)
-        self._told: set[str] = set()
-        self._waiting = False
+        self._printed_notices: set[str] = set()
+        self._progress_showing = False
         self._mid_line = False
-        self._tenth: int | None = None
+        self._last_tenth: int | None = None
 
     def on_text(self, reply: Reply, delta: str) -> None:
         sys.stdout.write(printable(delta) if sys.stdout.isatty() else delta)
@@ -48,40 +51,47 @@ class TerminalView(ChatView):
                 self.notify(notice)
 
     def notify(self, notice: Notice) -> None:
+        """Prints a notice, unless the same line has already been printed."""
         place = f"{notice.file}:{notice.line}: " if notice.file else ""
         name = notice.severity if notice.severity in _COLOURS else "note"
         remedy = "; to keep it, put it after /remember in a chat" if notice.code == "remember" else ""
         line = (
             f"{click.style(name, _COLOURS.get(name), dim=name == 'note')}: {printable(place + notice.message)}{remedy}"
         )
-        if line not in self._told:
-            self._told.add(line)
-            self._say(line)
+        if line not in self._printed_notices:
+            self._printed_notices.add(line)
+            self._print_to_stderr(line)
 
     def progress(self, progress: Progress | None) -> None:
-        self.clear()
+        """Prints progress. In a terminal it is one line that the next output erases, unless it is `lasting`.
+
+        A file or a pipe gets the lasting messages, and a line for each tenth of any work that reports a fraction.
+        """
+        self.clear_progress()
         if progress is None:
             return
         message = printable(" ".join(progress.message.split()))
         if progress.lasting:
-            self._say(click.style(message, dim=True))
+            self._print_to_stderr(click.style(message, dim=True))
         elif sys.stderr.isatty() and not self._mid_line:
             done = "" if progress.fraction is None else f" {progress.fraction:.0%}"
-            # Without wrapping, so that one erased line is all of it.
+            # Line wrapping is turned off around the message, so that erasing one line erases all of it.
             click.echo(f"\x1b[?7l{click.style(message + done, dim=True)}\x1b[?7h", err=True, nl=False)
-            self._waiting = True
-        elif progress.fraction is not None and int(progress.fraction * 10) != self._tenth:
-            self._tenth = int(progress.fraction * 10)
-            self._say(message)
+            self._progress_showing = True
+        elif progress.fraction is not None and int(progress.fraction * 10) != self._last_tenth:
+            self._last_tenth = int(progress.fraction * 10)
+            self._print_to_stderr(message)
 
-    def clear(self) -> None:
-        if self._waiting:
+    def clear_progress(self) -> None:
+        """Erases the progress line, if one is showing."""
+        if self._progress_showing:
             click.echo("\r\x1b[K", err=True, nl=False)
-            self._waiting = False
+            self._progress_showing = False
 
-    def sum_up(self, record: Record | None) -> None:
+    def print_usage(self, record: Record | None) -> None:
+        """Prints the model and the usage of a finished reply, if its record has them."""
         if record and record.usage:
-            self._say(click.style(f"{record.model} · {reply_total(record)}", dim=True))
+            self._print_to_stderr(click.style(f"{record.model} · {reply_total(record)}", dim=True))
 
     async def explain(self, report: Report) -> None:
         from ampersat.cli.report_view import show
@@ -93,7 +103,7 @@ class TerminalView(ChatView):
         click.echo(printable(text) if sys.stdout.isatty() else text, nl=False)
 
     async def show(self, path: Path) -> None:
-        self.clear()
+        self.clear_progress()
         click.echo(path)
 
     def _end_line(self) -> None:
@@ -101,8 +111,8 @@ class TerminalView(ChatView):
             click.echo()
             self._mid_line = False
 
-    def _say(self, line: str) -> None:
-        self.clear()
+    def _print_to_stderr(self, line: str) -> None:
+        self.clear_progress()
         if sys.stdout.isatty():
             self._end_line()
         click.echo(line, err=True)

@@ -1,4 +1,4 @@
-"""Changing a buffer while the user may be typing in it."""
+"""Edits a chat in the editor while the user may be typing in it."""
 
 import asyncio
 import time
@@ -11,10 +11,12 @@ from ampersat.conversation.view import ChatChange
 from ampersat.lsp.client import Client
 from ampersat.lsp.open_chat import OpenChat
 
-_HOLD_SECONDS = 1
-# A plain client never says that its menu has closed, so without any other sign it is given this long.
+_TYPING_PAUSE_SECONDS = 1
+# A standard client never reports that its completion menu has closed. Typing or a command shows that it has, and
+# otherwise it counts as open for this long.
 _MENU_SECONDS = 30
-_ECHO_SECONDS = 3
+# How long to wait for the `didChange` notification of an edit that the editor says it applied.
+_SYNC_TIMEOUT_SECONDS = 3
 _MAX_REFUSALS = 5
 _POLL_SECONDS = 0.01
 
@@ -28,13 +30,17 @@ async def place(
     follow: bool = False,
     applied: Callable[[], None] = lambda: None,
 ) -> None:
-    """Makes versioned edits, one at a time, until the synced text shows that `change` needs no more.
+    """Edits the chat until `change` asks for no more edits. Raises DisturbedError if it is closed or cannot be edited.
 
-    `applied` is called after each edit that one of our own clients has confirmed.
+    Edits are sent one at a time and tied to the document's version. Each is computed from the latest text, so an edit
+    that loses a race with a keystroke is computed again.
+
+    An extended client makes one undo step of the edits in a `group`, and scrolls to them if `follow` is true. `applied`
+    is called after each edit that such a client confirms.
     """
     document, refusals = chat.document, 0
     while True:
-        while not client.is_ours and not chat.closed and _is_busy(chat):
+        while not client.is_extended and not chat.closed and _user_is_busy(chat):
             await asyncio.sleep(5 * _POLL_SECONDS)
         if chat.closed:
             raise DisturbedError("the chat was closed")
@@ -42,30 +48,33 @@ async def place(
         if edit is None:
             return
         before = document.text
-        chat.expected = edit.applied_to(before)
-        claimed = await _ask(client, chat, edit, group, follow)
-        if claimed and client.is_ours:
+        chat.expected_text = edit.applied_to(before)
+        claimed = await _request_edit(client, chat, edit, group, follow)
+        if claimed and client.is_extended:
             applied()
-        give_up = time.monotonic() + (_ECHO_SECONDS if claimed else 10 * _POLL_SECONDS)
-        while document.text is before and not chat.closed and time.monotonic() < give_up:
+        deadline = time.monotonic() + (_SYNC_TIMEOUT_SECONDS if claimed else 10 * _POLL_SECONDS)
+        while document.text is before and not chat.closed and time.monotonic() < deadline:
             await asyncio.sleep(_POLL_SECONDS)
-        chat.expected = None
-        # Our own clients refuse for as long as their menu is open.
-        refusals = refusals + 1 if document.text is before and (claimed or not client.is_ours) else 0
+        chat.expected_text = None
+        # An extended client refuses edits for as long as its completion menu is open, so its refusals do not count.
+        refusals = refusals + 1 if document.text is before and (claimed or not client.is_extended) else 0
         if refusals >= _MAX_REFUSALS:
             raise DisturbedError("the editor does not apply edits to this chat; check that it is not read-only")
 
 
-def _is_busy(chat: OpenChat) -> bool:
+def _user_is_busy(chat: OpenChat) -> bool:
+    """Returns whether the user has just typed, or may have a completion menu open."""
     now = time.monotonic()
-    return now < chat.typed_at + _HOLD_SECONDS or (chat.menu_at > 0 and now < chat.menu_at + _MENU_SECONDS)
+    menu_may_be_open = chat.menu_opened_at > 0 and now < chat.menu_opened_at + _MENU_SECONDS
+    return now < chat.typed_at + _TYPING_PAUSE_SECONDS or menu_may_be_open
 
 
-async def _ask(client: Client, chat: OpenChat, edit: Edit, group: str, follow: bool) -> bool:
+async def _request_edit(client: Client, chat: OpenChat, edit: Edit, group: str, follow: bool) -> bool:
+    """Sends one edit to the editor, and returns whether the editor says that it applied it."""
     document = chat.document
     where = document.range((edit.start, edit.end))
-    if not client.is_ours:
-        return await client.edit(chat.uri, document.version, [types.TextEdit(where, edit.text)], "Ampersat")
+    if not client.is_extended:
+        return await client.apply_edit(chat.uri, document.version, [types.TextEdit(where, edit.text)], "Ampersat")
     params = {"uri": chat.uri, "version": document.version, "range": where, "text": edit.text, "group": group}
     answer = await client.request("ampersat/place", {**params, "follow": follow})
     return isinstance(answer, dict) and bool(answer.get("applied"))

@@ -1,4 +1,4 @@
-"""The editor at the other end: what it can do, and asking it to."""
+"""The editor at the other end of the connection: its capabilities, and the messages that the server sends it."""
 
 import contextlib
 import uuid
@@ -13,7 +13,7 @@ from pygls.protocol import LanguageServerProtocol
 from ampersat.notice import Severity
 from ampersat.progress import Progress, ProgressCallback
 
-_TYPES = {"error": types.MessageType.Error, "warning": types.MessageType.Warning}
+_MESSAGE_TYPES = {"error": types.MessageType.Error, "warning": types.MessageType.Warning}
 _REFRESHES = {
     "workspace.inlay_hint.refresh_support": types.WORKSPACE_INLAY_HINT_REFRESH,
     "workspace.code_lens.refresh_support": types.WORKSPACE_CODE_LENS_REFRESH,
@@ -22,36 +22,44 @@ _REFRESHES = {
 
 
 def path_of(uri: object) -> Path | None:
-    """The path of a `file:` URI, unresolved."""
+    """Returns the path of a `file:` URI without resolving links, or None for any other value."""
     name = uris.to_fs_path(uri) if isinstance(uri, str) and uri.startswith("file:") else None
     return Path(name) if name and "\0" not in name else None
 
 
 class Client:
+    """Sends requests and notifications to the editor, and adapts them to what it supports.
+
+    An extended client supports the `ampersat/` methods of docs/protocol.md, as our Neovim plugin and VS Code extension
+    do. A standard client knows only LSP. `on_cancel` maps the token of a progress bar to the function that its Cancel
+    button calls.
+    """
+
     def __init__(self, protocol: LanguageServerProtocol) -> None:
         self._protocol = protocol
         self.is_neovim = False
         self.on_cancel: dict[int | str, Callable[[], object]] = {}
 
-    def can(self, capability: str) -> Any:
-        """A capability by its dotted path in snake case, or None."""
+    def capability(self, dotted_path: str) -> Any:
+        """Returns the client capability at a dotted path in snake case, such as `window.show_message`, or None."""
         found: object = self._protocol.client_capabilities
-        for name in capability.split("."):
+        for name in dotted_path.split("."):
             found = getattr(found, name, None)
         return found
 
     @property
-    def is_ours(self) -> bool:
-        """Whether it speaks the extensions in docs/protocol.md."""
-        experimental = self.can("experimental")
+    def is_extended(self) -> bool:
+        """Whether this is an extended client."""
+        experimental = self.capability("experimental")
         return isinstance(experimental, dict) and bool(experimental.get("ampersat"))
 
     @property
     def is_our_vscode(self) -> bool:
-        return self.is_ours and not self.is_neovim
+        return self.is_extended and not self.is_neovim
 
     @property
     def encoding(self) -> str:
+        """The negotiated encoding in which positions count their columns, such as `utf-16`."""
         encoding = self._protocol.workspace.position_encoding or types.PositionEncodingKind.Utf16
         return encoding.value if isinstance(encoding, types.PositionEncodingKind) else encoding
 
@@ -59,45 +67,52 @@ class Client:
         self._protocol.notify(method, params)
 
     async def request(self, method: str, params: object = None) -> Any:
-        """The result as plain JSON, or None if the client failed."""
+        """Sends a request and returns its result as plain JSON, or None if the client answers with an error."""
         return await self._protocol.send_request_async(method, params)
 
-    def say(self, message: str, severity: Severity = "info") -> None:
-        kind = _TYPES.get(severity, types.MessageType.Info)
+    def show_message(self, message: str, severity: Severity = "info") -> None:
+        kind = _MESSAGE_TYPES.get(severity, types.MessageType.Info)
         self.notify(types.WINDOW_SHOW_MESSAGE, types.ShowMessageParams(type=kind, message=f"Ampersat: {message}"))
 
-    async def show(self, path: Path) -> None:
-        """Opens a file, or says where it is."""
+    async def show_file(self, path: Path) -> None:
+        """Opens a file in the editor. If the editor cannot do that, shows the file's path in a message."""
         params = types.ShowDocumentParams(uri=path.as_uri(), take_focus=True)
-        shown = self.can("window.show_document.support") and await self.request(types.WINDOW_SHOW_DOCUMENT, params)
+        supported = self.capability("window.show_document.support")
+        shown = supported and await self.request(types.WINDOW_SHOW_DOCUMENT, params)
         if not (isinstance(shown, dict) and shown.get("success")):
-            self.say(f"open {path}")
+            self.show_message(f"open {path}")
 
-    async def edit(self, uri: str, version: int | None, edits: list[types.TextEdit], label: str) -> bool:
-        """What the client claims; Neovim says true even when it drops a stale edit."""
+    async def apply_edit(self, uri: str, version: int | None, edits: list[types.TextEdit], label: str) -> bool:
+        """Asks the editor to edit a document, and returns whether it says that it did.
+
+        Neovim says so even when it drops an edit for an outdated version.
+        """
         params = types.ApplyWorkspaceEditParams(edit=self.workspace_edit(uri, version, edits), label=label)
         answer = await self.request(types.WORKSPACE_APPLY_EDIT, params)
         return isinstance(answer, dict) and bool(answer.get("applied"))
 
     def workspace_edit(self, uri: str, version: int | None, edits: list[types.TextEdit]) -> types.WorkspaceEdit:
-        """Versioned wherever the client allows."""
-        if not self.can("workspace.workspace_edit.document_changes") and not self.is_neovim:
+        """Returns a WorkspaceEdit for one document, tied to `version` if the client supports that."""
+        if not self.capability("workspace.workspace_edit.document_changes") and not self.is_neovim:
             return types.WorkspaceEdit(changes={uri: edits})
         # Neovim opens a file at version 0, and skips the check for that version.
         version = max(version, 1) if version is not None and self.is_neovim else version
         document = types.OptionalVersionedTextDocumentIdentifier(uri=uri, version=version)
         return types.WorkspaceEdit(document_changes=[types.TextDocumentEdit(text_document=document, edits=edits)])
 
-    def refresh(self) -> None:
-        """Asks for hints, lenses and colours to be fetched again."""
+    def refresh_annotations(self) -> None:
+        """Asks the editor to request inlay hints, code lenses and semantic tokens again."""
         for capability, method in _REFRESHES.items():
-            if self.can(capability):
+            if self.capability(capability):
                 self._protocol.send_request(method)
 
     @contextlib.contextmanager
     def progress(self, title: str, cancel: Callable[[], object] | None = None) -> Iterator[ProgressCallback]:
-        """Shows a progress bar for the length of the block. It never waits for the client."""
-        if not self.can("window.work_done_progress"):
+        """Shows a progress bar while the `with` block runs, and yields the function that updates it.
+
+        It never waits for the client. If `cancel` is given, the user can cancel the bar, which calls it.
+        """
+        if not self.capability("window.work_done_progress"):
             yield lambda _progress: None
             return
         token = str(uuid.uuid4())
@@ -106,19 +121,19 @@ class Client:
             types.WINDOW_WORK_DONE_PROGRESS_CREATE, types.WorkDoneProgressCreateParams(token)
         )
 
-        def tell(value: object) -> None:
+        def send(value: object) -> None:
             created.add_done_callback(lambda _: self.notify(types.PROGRESS, types.ProgressParams(token, value)))
 
         def report(progress: Progress | None) -> None:
             if progress:
                 percentage = None if progress.fraction is None else int(progress.fraction * 100)
-                tell(types.WorkDoneProgressReport(message=progress.message, percentage=percentage))
+                send(types.WorkDoneProgressReport(message=progress.message, percentage=percentage))
 
         if cancel:
             self.on_cancel[token] = cancel
-        tell(begin)
+        send(begin)
         try:
             yield report
         finally:
             self.on_cancel.pop(token, None)
-            tell(types.WorkDoneProgressEnd())
+            send(types.WorkDoneProgressEnd())

@@ -12,11 +12,14 @@ from ampersat.processes.threads import from_any_thread
 
 
 class _ShowOnce(logging.Handler):
-    """Shows each crash once, since a handler that fails may do so at every keystroke. The log gets them all."""
+    """A log handler that shows each distinct crash once, since a faulty feature may crash at every keystroke.
+
+    Crashes are the same if they have the same type and were raised on the same line. The log still gets them all.
+    """
 
     def __init__(self, client: Client) -> None:
         super().__init__()
-        self._say = from_any_thread(asyncio.get_running_loop(), client.say)
+        self._show_message = from_any_thread(asyncio.get_running_loop(), client.show_message)
         self._seen: set[object] = set()
 
     def emit(self, record: logging.LogRecord) -> None:
@@ -24,11 +27,11 @@ class _ShowOnce(logging.Handler):
         origin = kind, *((frame.f_code, line) for frame, line in list(traceback.walk_tb(stack))[-1:])
         if origin not in self._seen:
             self._seen.add(origin)
-            self._say(record.getMessage(), "error")
+            self._show_message(record.getMessage(), "error")
 
 
 def show_crashes(client: Client) -> None:
-    """Sends reported crashes to the editor and to standard error, and reports those of threads and timers too."""
+    """Sends reported crashes to the editor and to standard error, and reports uncaught ones in threads and timers."""
 
     def in_thread(details: threading.ExceptHookArgs) -> None:
         if details.exc_value:

@@ -1,4 +1,4 @@
-"""Builds the language server from the modules of three packages. Each module has `register(server)`."""
+"""Builds the language server by calling `register(server)` in every module of `commands`, `features` and `sync`."""
 
 import importlib
 import pkgutil
@@ -7,7 +7,8 @@ from ampersat import __version__
 from ampersat.lsp import commands, features, sync
 from ampersat.lsp.server import Server
 
-# Code actions are offered in the order of registration: these first, and then the rest by name.
+# These modules of `commands` register first, and then all others in the order of their names. That is also the order of
+# their code actions, hovers and diagnostics, so renaming a module can change what the user sees first.
 _FIRST = ("sending", "explain", "turns")
 
 

@@ -8,7 +8,7 @@ from ampersat.processes.threads import from_any_thread
 from ampersat.progress import Progress, ProgressCallback
 
 
-class IndexProgress:
+class IndexProgressBar:
     """A ProgressCallback that opens a progress bar at the first report, and closes it when indexing has caught up."""
 
     def __init__(self, client: Client) -> None:

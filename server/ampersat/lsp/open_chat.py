@@ -1,4 +1,4 @@
-"""A chat that is open in the editor, with a Plan that keeps up with the typing."""
+"""A chat that is open in the editor, with a Plan that is kept up to date while the user types."""
 
 import asyncio
 import time
@@ -20,18 +20,25 @@ from ampersat.prompt.snapshot import Snapshot
 
 PAUSE_SECONDS = 0.4
 _PUBLISH_SECONDS = 0.08
-_PATIENCE_SECONDS = 0.15
+_READ_WAIT_SECONDS = 0.15
 _FRESH_SECONDS = 1.5
 
 Spawn = Callable[[Coroutine[Any, Any, Any]], "asyncio.Task[Any]"]
 
 
 class OpenChat:
-    """A keystroke reads only what it made new. A pause, or a change elsewhere, reads everything again.
+    """An open chat's document, its latest Snapshot and Plan, and the timers that keep those up to date.
 
-    `is_prompt` marks another tool's prompt. `kept` holds what came up in a send: each notice with the id of the
-    reply that it is about, or None for the draft. `shown` is what the diagnostics last said. `expected` is the
-    text that an edit of ours, now on its way, will make.
+    There are two kinds of update. After a keystroke, a catch-up reads only what is new, such as a mention that was just
+    typed. After a pause in typing, or a change outside the chat, a refresh reads everything again.
+
+    - `is_external_prompt` is true if the document is a prompt that another tool will send.
+    - `send_notices` holds the notices that arose during sends. Each comes with the id of the reply that it is about, or
+      with None if it is about the draft.
+    - `published_notices` holds the notices that were last published as diagnostics.
+    - `sending` is the task of the send that is under way, and `progress` is what that task is waiting for.
+    - `typed_at` is when the user last typed. `menu_opened_at` is when a completion menu may have opened, or 0.
+    - `expected_text` is the text that the server's pending edit will produce, which tells that edit from typing.
     """
 
     def __init__(
@@ -41,25 +48,25 @@ class OpenChat:
         spawn: Spawn,
         publish: Callable[["OpenChat"], Coroutine[Any, Any, None]],
         *,
-        is_prompt: bool = False,
+        is_external_prompt: bool = False,
     ) -> None:
-        self.document, self.project, self.is_prompt = document, project, is_prompt
+        self.document, self.project, self.is_external_prompt = document, project, is_external_prompt
         self.path = path_of(document.uri)
         self.snapshot: Snapshot | None = None
-        self.kept: list[tuple[str | None, Notice]] = []
-        self.shown: list[Notice] = []
+        self.send_notices: list[tuple[str | None, Notice]] = []
+        self.published_notices: list[Notice] = []
         self.sending: asyncio.Task[Any] | None = None
         self.progress: Progress | None = None
         self.closed = False
-        self.typed_at = self.menu_at = 0.0
-        self.expected: str | None = None
+        self.typed_at = self.menu_opened_at = 0.0
+        self.expected_text: str | None = None
         self._spawn, self._publish = spawn, publish
-        self._chat, self._unchanged = parse(document.text), len(document.text)
+        self._chat, self._unchanged_until = parse(document.text), len(document.text)
         self._plan: tuple[Snapshot, Plan] | None = None
         self._catching_up: asyncio.Task[None] | None = None
-        self._reading: asyncio.Task[None] | None = None
+        self._refreshing: asyncio.Task[None] | None = None
         self._outdated = False
-        self._read_at = 0.0
+        self._refreshed_at = 0.0
         self._timers: dict[str, asyncio.TimerHandle] = {}
 
     @property
@@ -68,55 +75,63 @@ class OpenChat:
 
     @property
     def chat(self) -> Chat:
-        """The document as it is now."""
+        """The document's current text, parsed."""
         if self._chat.text is not self.document.text:
-            self._chat = parse(self.document.text, self._chat, self._unchanged)
-            self._unchanged = len(self.document.text)
+            self._chat = parse(self.document.text, self._chat, self._unchanged_until)
+            self._unchanged_until = len(self.document.text)
         return self._chat
 
     @property
-    def head(self) -> Span:
-        """The draft's first line, where whatever concerns the whole draft is shown."""
+    def draft_first_line(self) -> Span:
+        """The span of the draft's first line, where anything that concerns the whole draft is shown."""
         draft = self.chat.draft
         start = draft.start if draft.marker else draft.end - len(draft.body.raw.lstrip())
         return self.document.line_span(self.document.line_of(start))
 
-    def edited(self, unchanged: int) -> None:
-        """The document has changed from that offset on."""
-        self._unchanged = min(self._unchanged, unchanged)
-        if self.expected is None or self.document.text.rstrip() != self.expected.rstrip():
-            self.typed_at, self.menu_at = time.monotonic(), 0
+    def on_edit(self, unchanged_until: int) -> None:
+        """Schedules the updates that follow an edit. The text before offset `unchanged_until` is as it was."""
+        self._unchanged_until = min(self._unchanged_until, unchanged_until)
+        if self.expected_text is None or self.document.text.rstrip() != self.expected_text.rstrip():
+            self.typed_at, self.menu_opened_at = time.monotonic(), 0
         self.publish_soon()
         self.refresh_soon()
 
     def menu_may_be_open(self) -> None:
-        """Completion gave items. An edit now could destroy text in a plain client."""
-        self.menu_at = time.monotonic()
+        """Notes that completion returned items. In a standard client, editing under an open menu can destroy text."""
+        self.menu_opened_at = time.monotonic()
 
     def refresh_soon(self, seconds: float = PAUSE_SECONDS, *, postpone: bool = True) -> None:
-        """Typing should `postpone` a refresh that is due; a stream of changes on disk should not."""
+        """Schedules a refresh. With `postpone`, one that is already scheduled is rescheduled.
+
+        Typing should postpone a refresh. A stream of changes on disk should not, or the refresh might never happen.
+        """
         if postpone or "refresh" not in self._timers:
-            self._later("refresh", seconds, self._refresh)
+            self._start_timer("refresh", seconds, self._refresh)
 
     def publish_soon(self) -> None:
-        # During a send the changes never pause, so a timer that is running is left to fire.
+        """Schedules an update of what the editor shows for this chat, such as its diagnostics."""
+        # A streaming reply changes the text without a pause, so restarting the timer would keep it from ever firing.
         if not (self.sending and "publish" in self._timers):
-            self._later(
+            self._start_timer(
                 "publish",
                 4 * _PUBLISH_SECONDS if self.sending else _PUBLISH_SECONDS,
                 lambda: self._spawn(self._publish(self)),
             )
 
     def close(self) -> None:
+        """Cancels the timers, the refresh and any send."""
         self.closed = True
         for timer in self._timers.values():
             timer.cancel()
-        for task in filter(None, (self.sending, self._reading)):
+        for task in filter(None, (self.sending, self._refreshing)):
             task.cancel()
 
     async def plan(self) -> Plan:
-        """The Plan for the text as it is when this returns. A mention that is slow to read is pending."""
-        patient = True
+        """Returns the Plan for the text as it is at the moment of returning.
+
+        It waits only briefly for new mentions. One that is slow to read is marked as pending in the Plan.
+        """
+        may_wait = True
         while True:
             chat, snapshot = self.chat, self.snapshot
             usable = snapshot is not None and same_past(chat, snapshot.chat)
@@ -125,41 +140,47 @@ class OpenChat:
                     self._plan
                     and self._plan[0] is snapshot
                     and self._plan[1].chat is chat
-                    and not self._unread(snapshot)
+                    and not self._has_unread_mentions(snapshot)
                 ):
                     return self._plan[1]
-                if not patient or not self._unread(snapshot):
+                if not may_wait or not self._has_unread_mentions(snapshot):
                     planned = plan(snapshot if snapshot.chat is chat else retyped(self.project, snapshot, chat))
                     self._plan = snapshot, planned
                     return planned
             if not self._catching_up or self._catching_up.done():
                 self._catching_up = self._spawn(self._catch_up())
-            done, _ = await asyncio.wait([self._catching_up], timeout=_PATIENCE_SECONDS if usable else None)
+            done, _ = await asyncio.wait([self._catching_up], timeout=_READ_WAIT_SECONDS if usable else None)
             for task in done:
                 task.result()
-            patient = not usable
+            may_wait = not usable
 
     async def fresh_plan(self) -> Plan:
-        """For when the user looks closely: what is not watched, such as git's state, is read again first."""
-        if self.snapshot and (time.monotonic() > self._read_at + _FRESH_SECONDS or "refresh" in self._timers):
+        """Returns the Plan after a refresh, if one is due and ends quickly.
+
+        This is for requests such as hover, where the user looks at the details. The refresh picks up changes that
+        nothing watches, such as git's state.
+        """
+        if self.snapshot and (time.monotonic() > self._refreshed_at + _FRESH_SECONDS or "refresh" in self._timers):
             self._refresh()
-        if self._reading:
-            await asyncio.wait([self._reading], timeout=4 * _PATIENCE_SECONDS)
+        if self._refreshing:
+            await asyncio.wait([self._refreshing], timeout=4 * _READ_WAIT_SECONDS)
         return await self.plan()
 
     async def scope(self) -> Scope:
-        """For readers that serve the typing. It waits only for the first reading of the settings."""
+        """Returns the Scope for reading while the user types. It waits only if there is no Snapshot yet."""
         snapshot = self.snapshot or (await self.plan()).snapshot
         return Scope(self.project, snapshot.settings, ReadMode.TYPING, snapshot.model, self.chat)
 
     def read_options(self, mode: ReadMode) -> ReadOptions:
-        """Another tool adds its own context and tools."""
-        return ReadOptions(mode, {"sources": [], "tools": False} if self.is_prompt else {})
+        """Returns how to read this chat. Another tool's prompt gets no context or tools, since it adds its own."""
+        return ReadOptions(mode, {"sources": [], "tools": False} if self.is_external_prompt else {})
 
-    def _unread(self, snapshot: Snapshot) -> bool:
+    def _has_unread_mentions(self, snapshot: Snapshot) -> bool:
         return not snapshot.too_long and any(m.typed not in snapshot.readings for m in distinct(self.chat.draft.body))
 
-    def _later(self, name: str, seconds: float, callback: Callable[[], object]) -> None:
+    def _start_timer(self, name: str, seconds: float, callback: Callable[[], object]) -> None:
+        """Runs `callback` after a delay, and cancels any earlier timer of this name."""
+
         def fire() -> None:
             del self._timers[name]
             callback()
@@ -170,6 +191,7 @@ class OpenChat:
             self._timers[name] = asyncio.get_running_loop().call_later(seconds, fire)
 
     async def _catch_up(self) -> None:
+        """Reads what typing has added. If the Snapshot cannot be reused, does a quick read and then a refresh."""
         before, chat = self.snapshot, self.chat
         if before and before.chat.front_matter == chat.front_matter and not before.too_long:
             snapshot = await catch_up(self.project, before, chat)
@@ -184,13 +206,13 @@ class OpenChat:
         if timer := self._timers.pop("refresh", None):
             timer.cancel()
         self._outdated = True
-        if not self._reading or self._reading.done():
-            self._reading = self._spawn(self._read_all())
+        if not self._refreshing or self._refreshing.done():
+            self._refreshing = self._spawn(self._read_all())
 
     async def _read_all(self) -> None:
         await self.plan()
         while self._outdated and not self.sending:
             self._outdated = False
             self.snapshot = await gather(self.project, self.chat, self.read_options(ReadMode.TYPING), self.snapshot)
-            self._read_at = time.monotonic()
+            self._refreshed_at = time.monotonic()
             self.publish_soon()

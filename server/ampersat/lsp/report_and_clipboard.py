@@ -1,4 +1,4 @@
-"""Handing a report or a prompt to the user, in whatever way the client allows."""
+"""Shows the Explain report and copies text to the clipboard, with a fallback for clients that know only LSP."""
 
 from pathlib import Path
 
@@ -9,15 +9,16 @@ from ampersat.prompt.explain.chart import GLYPHS
 from ampersat.prompt.explain.report import Report, markdown
 
 
-async def _written(chat: OpenChat, name: str, text: str) -> Path:
+async def _write_state_file(chat: OpenChat, name: str, text: str) -> Path:
     await in_thread(chat.project.store.write, name, text.encode(errors="replace"))
     return chat.project.store.folder / name
 
 
 async def show_report(client: Client, chat: OpenChat, report: Report) -> None:
-    path = await _written(chat, "explain.md", await in_thread(markdown, report))
-    if not client.is_ours:
-        await client.show(path)
+    """Writes the report to a Markdown file and shows it. An extended client also gets the token chart's data."""
+    path = await _write_state_file(chat, "explain.md", await in_thread(markdown, report))
+    if not client.is_extended:
+        await client.show_file(path)
         return
     turns = [
         {
@@ -32,9 +33,9 @@ async def show_report(client: Client, chat: OpenChat, report: Report) -> None:
 
 
 async def copy_text(client: Client, chat: OpenChat, text: str) -> None:
-    """Standard LSP has no clipboard, so a plain client is shown the prompt to copy from."""
-    if client.is_ours:
+    """Copies a prompt to the clipboard. LSP has no clipboard, so a standard client opens a file to copy from."""
+    if client.is_extended:
         await client.request("ampersat/clipboard", {"text": text})
-        client.say("the prompt is on the clipboard")
+        client.show_message("the prompt is on the clipboard")
     else:
-        await client.show(await _written(chat, "prompt.txt", text))
+        await client.show_file(await _write_state_file(chat, "prompt.txt", text))

@@ -1,4 +1,4 @@
-"""The server that features plug into, and the one boundary at which their errors are caught."""
+"""The Server, which holds the open documents, registers handlers, and catches the errors that they raise."""
 
 import asyncio
 import inspect
@@ -18,20 +18,20 @@ from ampersat.crashes import report_crash
 from ampersat.errors import AmpersatError
 from ampersat.lsp.client import Client
 from ampersat.lsp.document import Document
-from ampersat.lsp.index_progress import IndexProgress
+from ampersat.lsp.index_progress import IndexProgressBar
 from ampersat.lsp.open_chat import OpenChat
-from ampersat.lsp.protocol import Protocol
+from ampersat.lsp.protocol import ServerProtocol
 from ampersat.notice import Fix, Notice, Span
 from ampersat.prompt.plan import Plan
 
 T = TypeVar("T")
 Handler = TypeVar("Handler", bound=Callable[..., Any])
 log = logging.getLogger("ampersat")
-_CLOSING_SECONDS = 3
+_CLOSE_TIMEOUT_SECONDS = 3
 
 
 def _check_arguments(command: str, handler: Callable[..., object], arguments: tuple[object, ...]) -> None:
-    """Against the handler's annotations, after the chat."""
+    """Raises AmpersatError unless the arguments match the annotations of the handler's parameters after the chat."""
     signature = inspect.signature(handler)
     try:
         for name, value in list(signature.bind(None, *arguments).arguments.items())[1:]:
@@ -40,8 +40,11 @@ def _check_arguments(command: str, handler: Callable[..., object], arguments: tu
         raise AmpersatError(f"{command} was given the wrong arguments: {error}") from None
 
 
-def _note_failure(error: Exception, doing: str) -> None:
-    """Handles a failure in work that the editor starts by itself. The chat's diagnostics explain an expected one."""
+def _handle_unrequested_error(error: Exception, doing: str) -> None:
+    """Handles an error in work that the user did not ask for, such as a request for inlay hints.
+
+    An expected error is only logged, since the chat's diagnostics already explain it. A crash is reported.
+    """
     if isinstance(error, AmpersatError):
         log.warning("%s", error)
     else:
@@ -49,58 +52,74 @@ def _note_failure(error: Exception, doing: str) -> None:
 
 
 class Server(LanguageServer):
-    """`documents` holds every open document and `chats` the chats among them, by URI. `interrupted` holds
-    each chat's last reply that could not be placed, and outlives the buffer.
+    """The language server and the state that its handlers share.
 
-    Features add to the lists. Their functions may be plain or async, and must not block.
+    These are keyed by URI:
+
+    - `documents` holds every open document, and `chats` holds those that are chats.
+    - `interrupted_replies` holds each chat's last reply that could not be inserted, even after the chat is closed.
+
+    Modules add functions to these lists when they register. None of those functions may block.
+
+    - `notice_providers` return diagnostics, and `action_providers` return code actions. They may be async.
+    - `hover_providers` return the Markdown and the span of a hover at an offset, or None.
+    - `on_plan` listeners get each published Plan of a chat. They may be async.
+    - `on_close` listeners get each chat that is closed.
     """
 
-    protocol: Protocol
+    protocol: ServerProtocol
 
     def __init__(self, version: str) -> None:
-        super().__init__("ampersat", version, protocol_cls=Protocol)
+        super().__init__("ampersat", version, protocol_cls=ServerProtocol)
         self.client = Client(self.protocol)
-        self.app = App(lambda: IndexProgress(self.client))
+        self.app = App(lambda: IndexProgressBar(self.client))
         self.documents: dict[str, Document] = {}
         self.chats: dict[str, OpenChat] = {}
-        self.interrupted: dict[str, Reply] = {}
-        self.notices: list[Callable[[OpenChat, Plan], Iterable[Notice] | Awaitable[Iterable[Notice]]]] = []
-        self.actions: list[Callable[[OpenChat, Plan, Span], Iterable[Fix] | Awaitable[Iterable[Fix]]]] = []
-        self.hovers: list[Callable[[OpenChat, Plan, int], tuple[str, Span] | None]] = []
+        self.interrupted_replies: dict[str, Reply] = {}
+        self.notice_providers: list[Callable[[OpenChat, Plan], Iterable[Notice] | Awaitable[Iterable[Notice]]]] = []
+        self.action_providers: list[Callable[[OpenChat, Plan, Span], Iterable[Fix] | Awaitable[Iterable[Fix]]]] = []
+        self.hover_providers: list[Callable[[OpenChat, Plan, int], tuple[str, Span] | None]] = []
         self.on_plan: list[Callable[[OpenChat, Plan], object]] = []
         self.on_close: list[Callable[[OpenChat], object]] = []
         self._tasks: set[asyncio.Task[Any]] = set()
 
     def spawn(self, work: Coroutine[Any, Any, T]) -> "asyncio.Task[T]":
-        """A task that is kept alive, reported if it fails, and ended with the server."""
+        """Starts a background task. The server holds on to it, reports it if it fails, and cancels it on closing."""
 
         def done(task: "asyncio.Task[T]") -> None:
             self._tasks.discard(task)
             if not task.cancelled() and isinstance(error := task.exception(), Exception):
-                self.report(error, "working in the background")
+                self.report_error(error, "working in the background")
 
         task = asyncio.ensure_future(work)
         self._tasks.add(task)
         task.add_done_callback(done)
         return task
 
-    def report(self, error: Exception, doing: str) -> None:
-        """Tells the user of an error that ended something they asked for."""
+    def report_error(self, error: Exception, doing: str) -> None:
+        """Shows the user an error that ended something they asked for. `doing` is as for `report_crash`."""
         if isinstance(error, AmpersatError):
-            self.client.say(str(error), "error")
+            self.client.show_message(str(error), "error")
         else:
             report_crash(error, doing)
 
     def report_server_error(self, error: Exception, source: object) -> None:
-        """pygls calls this while it handles an exception. It wraps some crashes in a JsonRpcInternalError."""
+        """Reports an exception that pygls caught in a handler.
+
+        pygls wraps some of them in a JsonRpcInternalError. It calls this from its `except` block, so the original is
+        still the current exception.
+        """
         cause = sys.exception() if isinstance(error, JsonRpcInternalError) else error
         if isinstance(cause, Exception) and not isinstance(cause, JsonRpcException):
-            self.report(cause, "handling a message from the editor")
+            self.report_error(cause, "handling a message from the editor")
         else:
             log.error("%s", error)
 
     def chat_request(self, method: str, options: object = None) -> Callable[[Handler], Handler]:
-        """Registers `async handler(chat: OpenChat, params)`. Other documents, and failures, get null."""
+        """Returns a decorator that registers `async handler(chat: OpenChat, params)` for an LSP request.
+
+        The answer is null if the document is not a chat, or if the handler fails.
+        """
 
         def register(handler: Handler) -> Handler:
             async def handle(params: Any) -> Any:
@@ -108,7 +127,7 @@ class Server(LanguageServer):
                 try:
                     return await handler(chat, params) if chat else None
                 except Exception as error:
-                    _note_failure(error, f"answering {method}")
+                    _handle_unrequested_error(error, f"answering {method}")
                     return None
 
             self.feature(method, options)(handle)
@@ -117,7 +136,11 @@ class Server(LanguageServer):
         return register
 
     def chat_command(self, name: str) -> Callable[[Handler], Handler]:
-        """Registers `handler(chat: OpenChat, *arguments)`, plain or async. It is answered at once."""
+        """Returns a decorator that registers `handler(chat: OpenChat, *arguments)` as a command.
+
+        The client passes the chat's URI as the first argument. An async handler runs in the background, so the client
+        gets its answer at once.
+        """
 
         def register(handler: Handler) -> Handler:
             def handle(*arguments: Any) -> None:
@@ -126,11 +149,11 @@ class Server(LanguageServer):
                     if not chat:
                         raise AmpersatError(f"{name} needs an open chat: a file named *.chat.md")
                     _check_arguments(name, handler, arguments[1:])
-                    chat.menu_at = 0
+                    chat.menu_opened_at = 0
                     if inspect.iscoroutine(work := handler(chat, *arguments[1:])):
                         self.spawn(work)
                 except Exception as error:
-                    self.report(error, f"running {name}")
+                    self.report_error(error, f"running {name}")
 
             self.command(name)(handle)
             return handler
@@ -138,33 +161,35 @@ class Server(LanguageServer):
         return register
 
     def as_command(self, chat: OpenChat, fix: Fix) -> types.Command:
+        """Returns the LSP command that runs a fix on this chat."""
         return types.Command(title=fix.title, command=fix.command or "", arguments=[chat.uri, *fix.arguments])
 
     async def collect(
         self, providers: Iterable[Callable[..., Iterable[T] | Awaitable[Iterable[T]]]], *arguments: Any
     ) -> list[T]:
-        """What the providers give. One that fails does not cost the others theirs."""
+        """Calls each provider and joins their results in order. A provider that fails is skipped."""
         results: list[T] = []
         for provider in providers:
             try:
-                given = provider(*arguments)
-                results += await given if isinstance(given, Awaitable) else given
+                provided = provider(*arguments)
+                results += await provided if isinstance(provided, Awaitable) else provided
             except Exception as error:
-                _note_failure(error, "listing diagnostics or code actions")
+                _handle_unrequested_error(error, "listing diagnostics or code actions")
         return results
 
     async def publish(self, chat: OpenChat) -> None:
+        """Brings the chat's Plan up to date and passes it to the `on_plan` listeners, which update the editor."""
         plan = await chat.plan()
         for listener in self.on_plan if not chat.closed else ():
             if inspect.iscoroutine(work := listener(chat, plan)):
                 self.spawn(work)
 
     async def close(self) -> None:
-        """Replies that are under way get a moment to be recorded."""
+        """Stops all work and closes the App. Replies that are streaming get a moment to be recorded."""
         for chat in self.chats.values():
             chat.close()
         if sending := [chat.sending for chat in self.chats.values() if chat.sending]:
-            await asyncio.wait(sending, timeout=_CLOSING_SECONDS)
+            await asyncio.wait(sending, timeout=_CLOSE_TIMEOUT_SECONDS)
         for task in self._tasks:
             task.cancel()
-        await asyncio.wait([asyncio.ensure_future(self.app.close())], timeout=_CLOSING_SECONDS)
+        await asyncio.wait([asyncio.ensure_future(self.app.close())], timeout=_CLOSE_TIMEOUT_SECONDS)

@@ -1,4 +1,4 @@
-"""Running the server on standard input and output."""
+"""Runs the language server on standard input and output."""
 
 import asyncio
 import contextlib
@@ -18,12 +18,12 @@ from ampersat.lsp.factory import create_server
 from ampersat.processes.threads import from_any_thread
 
 _LARGEST_READ = 1 << 20
-# A request changes threads several times, and each time waits this long behind a thread that is busy.
+# Python's thread switch interval. A request changes threads several times, and may wait this long at each.
 _SWITCH_SECONDS = 0.0005
 
 
 class _Writer(StdoutWriter):
-    """An editor that has gone is noticed at the end of input; until then there is nobody to tell."""
+    """Writes to the editor, and ignores a closed pipe. The server stops when its input ends."""
 
     def write(self, data: bytes) -> None:
         with contextlib.suppress(OSError, ValueError):
@@ -31,6 +31,7 @@ class _Writer(StdoutWriter):
 
 
 def serve() -> None:
+    """Runs the server until the editor exits or a signal stops it, and then ends the process."""
     # The protocol moves to private descriptors, so that no library or child process can read or write it.
     incoming, outgoing = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
@@ -39,13 +40,14 @@ def serve() -> None:
     sys.setswitchinterval(_SWITCH_SECONDS)
     code = asyncio.run(_run(incoming, outgoing))
     sys.stderr.flush()
-    # A thread is still blocked on the editor's pipe, which would trip the interpreter's own shutdown.
+    # A thread is still blocked on the editor's pipe, which would break the interpreter's normal shutdown.
     os._exit(code)
 
 
 async def _run(incoming: BinaryIO, outgoing: BinaryIO) -> int:
     loop, server = asyncio.get_running_loop(), create_server()
     show_crashes(server.client)
+    # `run_server` turned garbage collection off for start-up. What exists by this point never needs collecting.
     gc.freeze()
     gc.enable()
     server.protocol.set_writer(_Writer(outgoing))
@@ -58,8 +60,8 @@ async def _run(incoming: BinaryIO, outgoing: BinaryIO) -> int:
     def receive(body: bytes) -> None:
         try:
             server.protocol.receive(body)
-        except SystemExit as leaving:
-            end(1 if leaving.code else 0)
+        except SystemExit as exit_request:
+            end(1 if exit_request.code else 0)
 
     def read() -> None:
         for body in _messages(incoming):
@@ -76,6 +78,7 @@ async def _run(incoming: BinaryIO, outgoing: BinaryIO) -> int:
 
 
 def _messages(stream: BinaryIO) -> Iterator[bytes]:
+    """Yields the body of each message in the stream, as delimited by its Content-Length header."""
     length = 0
     while line := stream.readline(4096):
         name, _, value = line.partition(b":")

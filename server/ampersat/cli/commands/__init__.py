@@ -1,1 +1,1 @@
-"""Holds one module for each command. Each defines a click `command`."""
+"""Holds one module for each command. Each defines a click `command`, whose docstring is its help text."""

@@ -1,4 +1,4 @@
-"""`ampersat ask`."""
+"""The `ampersat ask` command, which sends one question without a chat file."""
 
 import os
 import select
@@ -36,22 +36,25 @@ def command(app: App, text: tuple[str, ...], model: str | None) -> None:
         raise RefusedError('the question is empty; give it as an argument, as in ampersat ask "what is @README.md?"')
     project = app.current_project()
     project.working_folder = Path.cwd()
+    # The user typed these paths on the command line, which counts as approving them for this run.
     typed = (place.target for mention in chat.draft.body.mentions for place in (*mention.places(), mention.likeliest))
     project.also_approved = frozenset(real(path) for target in typed for path in locate(target, project))
     view = TerminalView(chat)
     try:
-        view.sum_up(run(app, send(project, view, ReadOptions(ReadMode.SEND, {"model": model}, given=_piped()))))
+        options = ReadOptions(ReadMode.SEND, {"model": model}, given=_piped_input())
+        view.print_usage(run(app, send(project, view, options)))
     finally:
-        view.clear()
+        view.clear_progress()
 
 
-def _piped() -> tuple[Attachment, ...]:
+def _piped_input() -> tuple[Attachment, ...]:
+    """Returns piped standard input as an attachment, or nothing if there is none."""
     if sys.stdin is None:
         return ()
     mode = os.fstat(sys.stdin.fileno()).st_mode
     if stat.S_ISCHR(mode):
         return ()
-    # Some programs leave their children a pipe that never closes, so a long wait must say what it is for.
+    # Some programs give their children a pipe that never closes, so the user is told why a long wait is happening.
     if os.name != "nt" and not select.select([sys.stdin], [], [], 2)[0]:
         click.echo("note: waiting for piped input to end; add </dev/null if there is none", err=True)
     data = sys.stdin.buffer.read(MAX_FILE_BYTES + 1)

@@ -1,4 +1,4 @@
-"""`ampersat chat`."""
+"""The `ampersat chat` command, which opens a chat in the user's editor."""
 
 import os
 import shlex
@@ -23,20 +23,22 @@ _LIKE_VSCODE = ("code", "code-insiders", "codium", "cursor")
 @click.option("--last", is_flag=True, help="Open this project's latest chat, not a new one.")
 def command(last: bool) -> None:
     """Open a chat about this project in your editor ($VISUAL or $EDITOR)."""
-    store, editor = Store(find_root(Path.cwd())), _editor()
+    store, editor = Store(find_root(Path.cwd())), _editor_command()
     if not last:
         chat = new_chat(store, opening())
     elif chats := saved_chats(store):
         chat = chats[0].path
     else:
         raise AmpersatError(f"{store.root} has no chats yet; start one with `ampersat chat`")
-    # Ctrl-C and Ctrl-G are the editor's own keys. A handler, unlike SIG_IGN, is not passed on to it.
+    # Ctrl-C, and Ctrl-G in Emacs, send SIGINT but are meant for the editor.
+    # An empty handler is used because the editor would inherit SIG_IGN.
     signal.signal(signal.SIGINT, lambda *_: None)
-    if code := subprocess.call([*editor, *_at_its_end(editor[0], chat, store.root)], cwd=store.root):
+    if code := subprocess.call([*editor, *_open_arguments(editor[0], chat, store.root)], cwd=store.root):
         raise AmpersatError(f"{editor[0]} ended with code {code}; the chat is {chat}")
 
 
-def _editor() -> list[str]:
+def _editor_command() -> list[str]:
+    """Returns the editor's command line, from $VISUAL or $EDITOR, or else a common editor that is on PATH."""
     for variable in ("VISUAL", "EDITOR"):
         if value := os.environ.get(variable, "").strip():
             try:
@@ -51,8 +53,8 @@ def _editor() -> list[str]:
     raise AmpersatError("no editor was found; set EDITOR to yours")
 
 
-def _at_its_end(program: str, chat: Path, root: Path) -> list[str]:
-    """The arguments that open a chat with the cursor in its draft, as far as that editor has any."""
+def _open_arguments(program: str, chat: Path, root: Path) -> list[str]:
+    """Returns the arguments that open a chat, with the cursor on its last line if the editor has an option for that."""
     name, line = Path(program).stem.lower(), len(chat.read_bytes().splitlines()) or 1
     if name in _LIKE_VSCODE:
         return [str(root), "--goto", f"{chat}:{line}"]

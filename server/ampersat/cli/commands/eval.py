@@ -1,4 +1,4 @@
-"""`ampersat eval`."""
+"""The `ampersat eval` command, which runs a file of questions in several variants and compares the results."""
 
 import json
 import sys
@@ -26,6 +26,7 @@ from ampersat.project.project import Project
 from ampersat.wording import counted, shortened
 
 PlannedRun = tuple[Trial, int]
+"""A trial, and which of its repeats this is."""
 
 
 @click.command("eval")
@@ -53,26 +54,27 @@ def command(
     project.working_folder = Path.cwd()
     trials = run(app, _plan(project, tasks_file, tasks, model, view))
     journal = Journal(project.store, tasks_file, fresh=fresh)
-    steps = _in_order(trials, tasks)
+    planned_runs = _in_order(trials, tasks)
     done = journal.finished()
-    waiting = [(trial, repeat) for trial, repeat in steps if trial.key(repeat) not in done]
-    likely = total_price([trial.likely_price() for trial, _ in waiting])
-    click.echo(_estimate(steps, waiting, likely, max_price), err=not estimate)
+    waiting = [(trial, repeat) for trial, repeat in planned_runs if trial.key(repeat) not in done]
+    estimated_price = total_price([trial.likely_price() for trial, _ in waiting])
+    click.echo(_estimate(planned_runs, waiting, estimated_price, max_price), err=not estimate)
     if estimate:
         return
-    if likely is None and not yes:
+    if estimated_price is None and not yes:
         advice = "set input_price and output_price for its provider, or pass --yes to run without a cap"
         raise RefusedError(f"the model's price is unknown, so the cap cannot be kept; {advice}")
-    if likely and not yes and sys.stdin.isatty():
+    if estimated_price and not yes and sys.stdin.isatty():
         click.confirm("Go on?", abort=True, err=True)
     try:
-        run(app, _run_all(project, steps, journal, max_price, view))
+        run(app, _run_all(project, planned_runs, journal, max_price, view))
     finally:
-        view.clear()
-        _report(steps, journal, as_json=as_json)
+        view.clear_progress()
+        _report(planned_runs, journal, as_json=as_json)
 
 
 async def _plan(project: Project, tasks_file: Path, tasks: Tasks, model: str | None, view: TerminalView) -> list[Trial]:
+    """Returns a trial for each question in each variant that the model can run."""
     trials = []
     for number, task in enumerate(tasks.tasks, 1):
         view.progress(Progress(f"Reading question {number} of {len(tasks.tasks)}"))
@@ -85,29 +87,36 @@ async def _plan(project: Project, tasks_file: Path, tasks: Tasks, model: str | N
                 continue
             view.on_plan(trial.plan)
             trials.append(trial)
-    view.clear()
+    view.clear_progress()
     if not trials:
         raise RefusedError("no variant can run on this model; add `inline` to `styles`, or choose another model")
     return trials
 
 
 def _in_order(trials: Sequence[Trial], tasks: Tasks) -> list[PlannedRun]:
-    """Question by question, so that a part compares fairly. Variants take turns to go first, on a cold cache."""
-    steps: list[PlannedRun] = []
+    """Returns every run in the order in which to make them.
+
+    They go question by question, so that an unfinished evaluation still compares the variants fairly. The variants take
+    turns to go first, since the first one finds the provider's cache cold.
+    """
+    planned_runs: list[PlannedRun] = []
     for number, task in enumerate(tasks.tasks):
         own = [trial for trial in trials if trial.task is task]
-        turn = number % len(own)
-        steps += [(trial, repeat) for repeat in range(tasks.repeats) for trial in own[turn:] + own[:turn]]
-    return steps
+        first = number % len(own)
+        planned_runs += [(trial, repeat) for repeat in range(tasks.repeats) for trial in own[first:] + own[:first]]
+    return planned_runs
 
 
-def _estimate(steps: Sequence[PlannedRun], waiting: Sequence[PlannedRun], likely: float | None, cap: float) -> str:
-    model = steps[0][0].plan.model.id
-    kept = f"; {len(steps) - len(waiting):,} kept from before" if len(waiting) < len(steps) else ""
+def _estimate(
+    planned_runs: Sequence[PlannedRun], waiting: Sequence[PlannedRun], estimated_price: float | None, cap: float
+) -> str:
+    """Returns a line that gives the number of runs left, and their likely tokens and price."""
+    model = planned_runs[0][0].plan.model.id
+    kept = f"; {len(planned_runs) - len(waiting):,} kept from before" if len(waiting) < len(planned_runs) else ""
     if not waiting:
         return f"{model}: nothing to run{kept}. Pass --fresh to run them again."
     sent = sum(usage.input for trial, _ in waiting for usage in trial.likely_requests())
-    money = f"about {dollars(likely)}, capped at ${cap:,.2f}" if likely else dollars(likely)
+    money = f"about {dollars(estimated_price)}, capped at ${cap:,.2f}" if estimated_price else dollars(estimated_price)
     return (
         f"{model}: {counted(len(waiting), 'run')}{kept}. "
         f"Estimate: {tokens.brief(sent)} tokens in, {money}. Tool calls and long replies add to it."
@@ -115,20 +124,21 @@ def _estimate(steps: Sequence[PlannedRun], waiting: Sequence[PlannedRun], likely
 
 
 async def _run_all(
-    project: Project, steps: Sequence[PlannedRun], journal: Journal, cap: float, view: TerminalView
+    project: Project, planned_runs: Sequence[PlannedRun], journal: Journal, cap: float, view: TerminalView
 ) -> None:
-    keys, done = {trial.key(repeat) for trial, repeat in steps}, journal.finished()
+    """Makes each run that the journal lacks. Raises RefusedError if going on would cost more than `cap`."""
+    keys, done = {trial.key(repeat) for trial, repeat in planned_runs}, journal.finished()
 
     def spent() -> float:
         return sum(each.price or 0 for each in journal.runs if each.key in keys)
 
-    for number, (trial, repeat) in enumerate(steps, 1):
+    for number, (trial, repeat) in enumerate(planned_runs, 1):
         if trial.key(repeat) in done:
             continue
-        heading = f"{number}/{len(steps)} {trial.variant.name}"
+        heading = f"{number}/{len(planned_runs)} {trial.variant.name}"
         view.progress(Progress(f"{heading}: {trial.task.question}"))
-        money = cap - spent()
-        if (trial.likely_price() or 0) > money or not await run_trial(project, trial, repeat, money, journal.add):
+        left = cap - spent()
+        if (trial.likely_price() or 0) > left or not await run_trial(project, trial, repeat, left, journal.add):
             advice = "run it again with a higher --max-price to go on from here"
             raise RefusedError(f"stopped at ${spent():.4f}, since more would pass the cap of ${cap:g}; {advice}")
         last = journal.runs[-1]
@@ -136,16 +146,16 @@ async def _run_all(
         view.progress(Progress(f"{heading}: {mark}: {shortened(last.stopped or last.reply, 70)}", lasting=True))
 
 
-def _report(steps: Sequence[PlannedRun], journal: Journal, *, as_json: bool) -> None:
-    """Only questions that every variant has finished count."""
+def _report(planned_runs: Sequence[PlannedRun], journal: Journal, *, as_json: bool) -> None:
+    """Prints the scores. Only the questions that every variant has finished are counted."""
     done = journal.finished()
-    open_tasks = {trial.task for trial, repeat in steps if trial.key(repeat) not in done}
-    runs = [(trial, done[trial.key(repeat)]) for trial, repeat in steps if trial.task not in open_tasks]
+    unfinished_tasks = {trial.task for trial, repeat in planned_runs if trial.key(repeat) not in done}
+    runs = [(trial, done[trial.key(repeat)]) for trial, repeat in planned_runs if trial.task not in unfinished_tasks]
     answers: dict[str, dict[Task, list[Run]]] = {}
     for trial, each in runs:
         answers.setdefault(trial.variant.name, {}).setdefault(trial.task, []).append(each)
     scores = [score(name, own) for name, own in answers.items()]
-    said = verdict(scores) if scores else "No question has been run in every variant yet."
+    conclusion = verdict(scores) if scores else "No question has been run in every variant yet."
     if as_json:
         replies = [
             {
@@ -156,13 +166,19 @@ def _report(steps: Sequence[PlannedRun], journal: Journal, *, as_json: bool) -> 
             }
             for t, r in runs
         ]
-        whole = {"complete": not open_tasks, "variants": list(map(asdict, scores)), "verdict": said, "runs": replies}
-        click.echo(json.dumps({"model": steps[0][0].plan.model.id, **whole}, indent=2))
+        whole = {
+            "complete": not unfinished_tasks,
+            "variants": list(map(asdict, scores)),
+            "verdict": conclusion,
+            "runs": replies,
+        }
+        click.echo(json.dumps({"model": planned_runs[0][0].plan.model.id, **whole}, indent=2))
         return
     if scores:
         click.echo(printable(_table(scores)))
     click.echo(
-        printable(said) + (f" Not counted: {counted(len(open_tasks), 'unfinished question')}." * bool(open_tasks))
+        printable(conclusion)
+        + (f" Not counted: {counted(len(unfinished_tasks), 'unfinished question')}." * bool(unfinished_tasks))
     )
 
 

@@ -1,4 +1,4 @@
-"""`ampersat expand`."""
+"""The `ampersat expand` command, which rewrites a prompt's mentions for another tool."""
 
 import sys
 from pathlib import Path

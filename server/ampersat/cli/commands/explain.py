@@ -1,4 +1,4 @@
-"""`ampersat explain`."""
+"""The `ampersat explain` command, which reports what a draft would send or what a turn sent."""
 
 import json
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""`ampersat export`."""
+"""The `ampersat export` command, which prints a chat together with its attachments."""
 
 from pathlib import Path
 

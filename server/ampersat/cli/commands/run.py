@@ -1,4 +1,4 @@
-"""`ampersat run -- CMD`: a command as usual, recorded for `@>last`."""
+"""The `ampersat run` command, which runs another command and records its output for `@>last`."""
 
 import os
 import shlex
@@ -44,7 +44,7 @@ def command(app: App, words: tuple[str, ...]) -> None:
     except AmpersatError as error:
         click.echo(f"warning: the output was not recorded: {error}", err=True)
     if status == -signal.SIGINT:
-        # A shell stops its loop or script only for a command that died of the interrupt itself.
+        # A shell aborts its loop or script only if the command was killed by SIGINT. An exit code is not enough.
         signal.signal(signal.SIGINT, signal.SIG_DFL)
         signal.raise_signal(signal.SIGINT)
     sys.exit(exit_code)

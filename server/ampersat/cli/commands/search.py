@@ -1,4 +1,4 @@
-"""`ampersat search`."""
+"""The `ampersat search` command, which prints the project's passages that best match a text."""
 
 import json
 

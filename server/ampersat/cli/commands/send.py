@@ -1,4 +1,4 @@
-"""`ampersat send`."""
+"""The `ampersat send` command, which sends a chat file's draft and writes the reply into the file."""
 
 from pathlib import Path
 
@@ -23,6 +23,6 @@ def command(app: App, file: Path, model: str | None, allow: tuple[Path, ...]) ->
     view, project = FileView(file), app.project_of(file)
     approve(project, allow)
     try:
-        view.sum_up(run(app, send(project, view, ReadOptions(ReadMode.SEND, {"model": model}))))
+        view.print_usage(run(app, send(project, view, ReadOptions(ReadMode.SEND, {"model": model}))))
     finally:
-        view.clear()
+        view.clear_progress()

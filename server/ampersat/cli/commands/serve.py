@@ -1,4 +1,4 @@
-"""`ampersat serve`."""
+"""The `ampersat serve` command. With its usual arguments, `cli.main` starts the server without this module."""
 
 import click
 

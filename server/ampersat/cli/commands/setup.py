@@ -1,4 +1,4 @@
-"""`ampersat setup`."""
+"""The `ampersat setup` command, with a subcommand for each editor and one for the model."""
 
 import json
 import shlex
@@ -56,17 +56,18 @@ def _vscode(vsix: Path | None, editor: str | None) -> None:
 @command.command("helix")
 def _helix() -> None:
     """Print the lines for Helix's settings."""
-    _print(helix.lines(installation.program_for_editors()), helix.USAGE)
+    _print_snippets(helix.lines(installation.program_for_editors()), helix.USAGE)
 
 
 @command.command("emacs")
 def _emacs() -> None:
     """Print the lines for Emacs 30 or later, with eglot."""
-    _print(emacs.lines(installation.program_for_editors()), emacs.USAGE)
+    _print_snippets(emacs.lines(installation.program_for_editors()), emacs.USAGE)
 
 
-def _print(additions: list[Snippet], usage: str) -> None:
-    click.echo("\n".join(map(str, additions)))
-    if mentions_ampersat(additions[0].file):
-        click.echo(f"{additions[0].file} already mentions Ampersat; replace those lines.", err=True)
+def _print_snippets(snippets: list[Snippet], usage: str) -> None:
+    """Prints the snippets on standard output, and the advice on using them on standard error."""
+    click.echo("\n".join(map(str, snippets)))
+    if mentions_ampersat(snippets[0].file):
+        click.echo(f"{snippets[0].file} already mentions Ampersat; replace those lines.", err=True)
     click.echo(usage, err=True)

@@ -1,4 +1,4 @@
-"""`ampersat setup model`."""
+"""The `ampersat setup model` command, which writes the chosen model to the user's settings."""
 
 import itertools
 import re
@@ -23,7 +23,7 @@ from ampersat.settings.layers import merge, user_layer
 from ampersat.settings.provider import Provider
 from ampersat.settings.schema import Settings
 
-MAX_SHOWN = 8
+MAX_SHOWN_PER_PROVIDER = 8
 
 
 @click.command("model")
@@ -40,8 +40,9 @@ def command(app: App, model: str | None, url: str | None, name: str) -> None:
         added = structs.replace(settings.providers.get(name, Provider()), base_url=url)
         settings = structs.replace(settings, providers={**settings.providers, name: added})
         resolve(name, settings)
-    model = model or _picked(
-        _on_server(app.models, name, settings) if url else _found(app.models, settings), settings.model
+    model = model or _ask_for_model(
+        _models_on_server(app.models, name, settings) if url else _available_models(app.models, settings),
+        settings.model,
     )
     if not model:
         click.echo("Nothing was changed. To choose, run `ampersat setup model PROVIDER/NAME`.")
@@ -51,36 +52,42 @@ def command(app: App, model: str | None, url: str | None, name: str) -> None:
     if not re.fullmatch(r"[^/\s]+/\S.*", model) or not model.isprintable():
         raise SettingsError(f'model "{model}" needs a provider and a name, as in "ollama/qwen3"')
     chosen = app.models.describe(structs.replace(settings, model=model), online=True)
-    _write(model, name, url)
+    _write_settings(model, name, url)
     click.echo(f'Wrote model = "{model}" to {config_file()}')
-    for line in _about(app.models, chosen):
+    for line in _model_facts(app.models, chosen):
         click.echo(line)
 
 
-def _on_server(models: ModelClient, name: str, settings: Settings) -> list[Choice]:
+def _models_on_server(models: ModelClient, name: str, settings: Settings) -> list[Choice]:
+    """Returns the models that the provider `name` lists. Raises SettingsError if it lists none."""
     if found := offered_by(models.discovery, [name], settings):
         return found
     address = shown(resolve(name, settings))
     raise SettingsError(f"{address}/models lists no model; start the server, end the address in /v1, or give MODEL")
 
 
-def _found(models: ModelClient, settings: Settings) -> list[Choice]:
-    keyed = [name for name, provider in HOSTED.items() if models.keys.known(name, provider)]
-    names = dict.fromkeys([*(["ollama"] if expects_ollama() else []), *settings.providers, *keyed])
+def _available_models(models: ModelClient, settings: Settings) -> list[Choice]:
+    """Returns the models that can be used from this machine, and prints how to get more."""
+    with_key = [name for name, provider in HOSTED.items() if models.keys.known(name, provider)]
+    names = dict.fromkeys([*(["ollama"] if expects_ollama() else []), *settings.providers, *with_key])
     found = offered_by(models.discovery, list(names), settings)
     if not any(model.startswith("ollama/") for model, _ in found):
         click.echo("Ollama has no model running here. With it installed and started, `ollama pull qwen3` gets one.")
-    if lacking := [provider.api_key_env or "" for name, provider in HOSTED.items() if name not in names]:
-        click.echo(f"For a hosted model, set one of {', '.join(lacking)}.")
+    if missing_variables := [provider.api_key_env or "" for name, provider in HOSTED.items() if name not in names]:
+        click.echo(f"For a hosted model, set one of {', '.join(missing_variables)}.")
     click.echo("For llama.cpp, vLLM or SGLang, add --url.\n")
     groups = itertools.groupby(found, lambda choice: choice[0].partition("/")[0])
-    return [*(choice for _, group in groups for choice in itertools.islice(group, MAX_SHOWN)), STARTER]
+    return [*(choice for _, group in groups for choice in itertools.islice(group, MAX_SHOWN_PER_PROVIDER)), STARTER]
 
 
-def _picked(found: list[Choice], current: str | None) -> str | None:
+def _ask_for_model(found: list[Choice], current: str | None) -> str | None:
+    """Prints a numbered list, and returns the model that the user chooses.
+
+    The result is empty or None for no choice.
+    """
     width = max(len(model) for model, _ in found)
-    for place, (model, detail) in enumerate(found, 1):
-        click.echo(f"{place:3}  {model:{width}}  {detail}{' (in use)' if model == current else ''}")
+    for number, (model, detail) in enumerate(found, 1):
+        click.echo(f"{number:3}  {model:{width}}  {detail}{' (in use)' if model == current else ''}")
     while True:
         try:
             answer: str = click.prompt("\nA number, or any provider/name", default="", show_default=False).strip()
@@ -94,8 +101,8 @@ def _picked(found: list[Choice], current: str | None) -> str | None:
         click.echo(f"{answer} is not on the list; type a number from 1 to {len(found)}, or nothing to leave.")
 
 
-def _write(model: str, name: str, url: str | None) -> None:
-    """The rest of the file stays as it is, comments included."""
+def _write_settings(model: str, name: str, url: str | None) -> None:
+    """Writes the model, and the server's URL if given, to the user's settings. The rest, comments included, is kept."""
     import tomlkit
 
     file = config_file()
@@ -107,7 +114,8 @@ def _write(model: str, name: str, url: str | None) -> None:
     write_atomically(file, tomlkit.dumps(document).encode())
 
 
-def _about(models: ModelClient, model: Model) -> Iterator[str]:
+def _model_facts(models: ModelClient, model: Model) -> Iterator[str]:
+    """Yields what the user should know about a model: its window, its price, where prompts go and any missing key."""
     provider = model.settings
     yield f"Its window is {model.window:,} tokens, from {model.window_from}."
     if model.assumed:

@@ -1,4 +1,4 @@
-"""`ampersat trust`: letting a project's redaction hook run."""
+"""The `ampersat trust` command, which shows a project's redaction hook and lets the user allow it to run."""
 
 import shlex
 import sys
@@ -33,20 +33,21 @@ def command(yes: bool, revoke: bool) -> None:
         click.echo(f"There is nothing to trust: {store.root / '.ampersat' / 'config.toml'} sets no privacy.hook.")
         return
     file, hook = hooks[0]
-    shown = _described(file, hook, store)
+    shown = _describe_hook(file, hook, store)
     click.echo(shown)
     if approvals.is_trusted(store, hook):
         click.echo("It is already trusted. `ampersat trust --revoke` ends that.")
         return
     if not yes and not _confirmed():
         raise RefusedError("the hook is not trusted; answer y, or pass --yes")
-    if _described(file, hook, store) != shown:
+    if _describe_hook(file, hook, store) != shown:
         raise RefusedError("the hook changed while it was shown; run `ampersat trust` again")
     approvals.trust(store, hook)
     click.echo("Trusted until it changes. `ampersat trust --revoke` ends that.")
 
 
-def _described(file: Path, hook: tuple[str, ...], store: Store) -> str:
+def _describe_hook(file: Path, hook: tuple[str, ...], store: Store) -> str:
+    """Returns the text that the user is asked to approve: the hook's command, and the project files that it names."""
     lines = [f"{file} asks to run this, with your rights, on all outgoing text:", "", f"    {shlex.join(hook)}", ""]
     for script in approvals.hook_files(store.root, hook):
         data = script.read_bytes()

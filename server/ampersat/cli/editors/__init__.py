@@ -1,1 +1,1 @@
-"""Setting editors up: one module for each."""
+"""Sets up editors for `ampersat setup`, and inspects them for `ampersat doctor`. Each editor has a module."""

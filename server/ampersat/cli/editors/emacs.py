@@ -1,4 +1,4 @@
-"""Emacs's settings, for the eglot of Emacs 30 or later."""
+"""Provides the settings that connect Emacs 30 or later to the server through eglot."""
 
 from pathlib import Path
 
@@ -28,6 +28,7 @@ _INIT = r"""(define-derived-mode ampersat-mode text-mode "Ampersat"
 
 
 def lines(program: str) -> list[Snippet]:
+    """Returns the snippet for the user's init file. `program` is the command that starts Ampersat."""
     home = Path.home()
     usual = home / ".emacs.d" / "init.el"
     files = (home / ".emacs.el", home / ".emacs", usual, config_home() / "emacs" / "init.el")

@@ -1,4 +1,7 @@
-"""Helix's settings. A language of its own leaves the user's Markdown servers as they are."""
+"""Provides the settings that connect Helix to the server.
+
+They make chats a language of their own, so that the user's Markdown language servers are not affected.
+"""
 
 import json
 import os
@@ -31,6 +34,10 @@ display-progress-messages = true
 
 
 def lines(program: str) -> list[Snippet]:
+    """Returns a snippet for each of Helix's files, `languages.toml` first.
+
+    `program` is the command that starts Ampersat.
+    """
     folder = (Path(os.environ.get("APPDATA", "")) if sys.platform == "win32" else config_home()) / "helix"
     queries = folder / "runtime" / "queries" / "ampersat"
     return [

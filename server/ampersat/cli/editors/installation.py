@@ -1,4 +1,4 @@
-"""Where this copy of Ampersat is, and where it came from."""
+"""Finds where this copy of Ampersat is installed, and the checkout that it came from."""
 
 import importlib.metadata
 import json
@@ -14,24 +14,25 @@ PACKAGE = Path(__file__).resolve().parents[2]
 
 
 def program() -> Path:
-    """The `ampersat` that is running."""
+    """Returns the path of the `ampersat` executable that is running."""
     started = Path(os.path.abspath(sys.argv[0]))
     found = shutil.which(started) if started.stem == "ampersat" else None
     return Path(found or shutil.which("ampersat", path=sysconfig.get_path("scripts")) or "ampersat")
 
 
 def is_on_path() -> bool:
-    """Whether the bare name starts this very copy."""
+    """Returns whether running `ampersat` by name starts this copy."""
     found = shutil.which("ampersat")
     return found is not None and os.path.realpath(found) == os.path.realpath(program())
 
 
 def program_for_editors() -> str:
+    """Returns the command for an editor's settings: `ampersat` if that starts this copy, or else the full path."""
     return "ampersat" if is_on_path() else str(program())
 
 
 def clone() -> Path | None:
-    """The checkout that this runs from, or was installed from, if it is still there."""
+    """Returns the checkout that this copy runs from or was installed from, or None if there is no such folder."""
     folders = [PACKAGE.parents[1]]
     try:
         origin = json.loads(importlib.metadata.distribution("ampersat").read_text("direct_url.json") or "")["url"]

@@ -1,4 +1,4 @@
-"""Installing the Neovim plugin as a package of Neovim's own, which needs no line in the user's settings."""
+"""Installs the Neovim plugin as a native Neovim package, which loads without any change to the user's settings."""
 
 import os
 import shutil
@@ -9,11 +9,12 @@ from pathlib import Path
 from ampersat.cli.editors.installation import PACKAGE, program
 from ampersat.errors import AmpersatError
 
-# It marks a copy as ours to replace, and tells the plugin where the server is if PATH does not.
-_STAMP = "installed-by"
+# This file marks a copy that `install` may replace. It holds the server's path, which the plugin uses if PATH lacks it.
+_MARKER_FILE = "installed-by"
 
 
 def source() -> Path:
+    """Returns the folder of the plugin that comes with this copy of Ampersat, in its package or its checkout."""
     for folder in (PACKAGE / "data" / "neovim", PACKAGE.parents[1] / "clients" / "neovim"):
         if (folder / "plugin").is_dir():
             return folder
@@ -21,7 +22,10 @@ def source() -> Path:
 
 
 def target() -> Path:
-    """Under Neovim's `stdpath("data")`, which follows XDG on macOS too."""
+    """Returns the folder to install the plugin in.
+
+    It is under Neovim's `stdpath("data")`, which uses XDG on macOS too.
+    """
     windows = sys.platform == "win32"
     usual = os.environ.get("LOCALAPPDATA") if windows else None
     base = Path(os.environ.get("XDG_DATA_HOME") or usual or Path.home() / ".local" / "share")
@@ -30,22 +34,25 @@ def target() -> Path:
 
 
 def is_installed() -> bool:
-    return (target() / _STAMP).is_file()
+    """Returns whether the target folder holds a plugin that `install` put there."""
+    return (target() / _MARKER_FILE).is_file()
 
 
 def is_current() -> bool:
+    """Returns whether the installed plugin has the same files as the one that comes with this copy."""
     return _contents(target()) == _contents(source())
 
 
 def install() -> Path:
+    """Installs or replaces the plugin, and returns its folder. It refuses to replace a folder that it did not make."""
     folder = target()
     if os.path.lexists(folder) and (folder.is_symlink() or not is_installed()):
         raise AmpersatError(f"{folder} was not put there by `ampersat setup`; keep using it, or move it away and retry")
     folder.parent.mkdir(parents=True, exist_ok=True)
-    # Built outside `start`, where Neovim would load a half-made copy.
+    # The copy is built outside the `start` folder, so that Neovim never loads a partial one.
     with tempfile.TemporaryDirectory(dir=folder.parents[1]) as scratch:
         fresh = Path(scratch, "new")
-        for name, content in {**_contents(source()), Path(_STAMP): os.fsencode(program()) + b"\n"}.items():
+        for name, content in {**_contents(source()), Path(_MARKER_FILE): os.fsencode(program()) + b"\n"}.items():
             (fresh / name).parent.mkdir(parents=True, exist_ok=True)
             (fresh / name).write_bytes(content)
         if folder.exists():

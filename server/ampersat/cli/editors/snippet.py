@@ -1,4 +1,4 @@
-"""Lines for a user's own settings. They are printed and never written."""
+"""Snippets for an editor's settings files. They are printed for the user to add, and never written."""
 
 import os
 from dataclasses import dataclass
@@ -7,7 +7,7 @@ from pathlib import Path
 
 @dataclass(frozen=True)
 class Snippet:
-    """`comment` is what starts a comment in that file."""
+    """Text to add to a settings file. `comment` is what starts a comment in that file."""
 
     file: Path
     comment: str
@@ -22,6 +22,7 @@ def config_home() -> Path:
 
 
 def mentions_ampersat(file: Path) -> bool:
+    """Returns whether a settings file contains the word `ampersat`, which suggests that it is already set up."""
     try:
         return b"ampersat" in file.read_bytes()
     except OSError:

@@ -1,4 +1,4 @@
-"""Installing the VS Code extension through the editor's own command line."""
+"""Installs the VS Code extension through the editor's own command line."""
 
 import shutil
 import subprocess
@@ -12,11 +12,12 @@ _SECONDS = 180
 
 
 def editor() -> str | None:
+    """Returns the path of the first VS Code variant that is on PATH, or None."""
     return next(filter(None, map(shutil.which, PROGRAMS)), None)
 
 
 def built() -> Path | None:
-    """The latest package that `./dev vsix` made."""
+    """Returns the newest extension package that `./dev vsix` made, or None."""
     packages = folder.glob("dist/ampersat*.vsix") if (folder := clone()) else ()
     return max(packages, key=lambda package: package.stat().st_mtime, default=None)
 
@@ -30,12 +31,13 @@ def is_installed(program: str) -> bool:
 
 
 def _run(program: str, *arguments: str) -> str:
+    """Runs the editor's command and returns its standard output. Raises AmpersatError if it fails."""
     command = f"{Path(program).name} {arguments[0]}"
     try:
         done = subprocess.run([program, *arguments], stdin=subprocess.DEVNULL, capture_output=True, timeout=_SECONDS)
     except (OSError, subprocess.TimeoutExpired) as error:
         raise AmpersatError(f"`{command}` did not finish ({error}); run it yourself to see why") from None
     if done.returncode:
-        said = " ".join((done.stderr or done.stdout).decode(errors="replace").split())[-300:]
-        raise AmpersatError(f'`{command}` failed ({said}); use "Extensions: Install from VSIX" in the editor')
+        output = " ".join((done.stderr or done.stdout).decode(errors="replace").split())[-300:]
+        raise AmpersatError(f'`{command}` failed ({output}); use "Extensions: Install from VSIX" in the editor')
     return done.stdout.decode(errors="replace")

@@ -1,1 +1,1 @@
-"""Implements the `ampersat.*` commands, and the code actions that offer them."""
+"""Implements the `ampersat.*` commands, and the code actions and diagnostics that offer them."""

@@ -1,4 +1,4 @@
-"""The code actions on a reply's code block or diff: preview it, then apply what was previewed."""
+"""The commands that preview the change in a reply's code block or diff, and apply what was previewed."""
 
 import hashlib
 from collections.abc import Iterator
@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 
 def register(server: Server) -> None:
-    latest: dict[str, tuple[str, Previewed]] = {}
+    last_preview: dict[str, tuple[str, Previewed]] = {}
 
     def actions(chat: OpenChat, plan: Plan, span: Span) -> Iterator[Fix]:
         from ampersat.changes.proposals import proposal_in
@@ -28,46 +28,50 @@ def register(server: Server) -> None:
         for fence in reply.body.fences:
             start, end = reply.span(*fence.span)
             if start <= span[0] < end and proposal_in(reply.body, fence).is_for_a_file:
-                key = _key(reply, fence)
-                if previewed := previewed_as(chat, key):
+                key = _block_key(reply, fence)
+                if previewed := preview_of(chat, key):
                     title = f"Apply the previewed change to {previewed.summary}"
                     yield Fix(title, command="ampersat.apply", arguments=(key,))
                 yield Fix("Preview and apply this block", command="ampersat.preview", arguments=(key,))
 
-    def previewed_as(chat: OpenChat, key: str) -> "Previewed | None":
-        return latest[chat.uri][1] if chat.uri in latest and latest[chat.uri][0] == key else None
+    def preview_of(chat: OpenChat, key: str) -> "Previewed | None":
+        return last_preview[chat.uri][1] if chat.uri in last_preview and last_preview[chat.uri][0] == key else None
 
     @server.chat_command("ampersat.preview")
     async def preview(chat: OpenChat, key: str) -> None:
         from ampersat.lsp import file_edits
 
         plan = await chat.plan()
-        previewed = await file_edits.prepare(chat.project, plan, *_block(plan, key))
-        latest[chat.uri] = key, previewed
-        # The question may stay open for long, while the user applies this block by its action or previews another.
-        if await file_edits.show_and_ask(server, previewed) and previewed_as(chat, key) is previewed:
+        previewed = await file_edits.prepare(chat.project, plan, *_find_block(plan, key))
+        last_preview[chat.uri] = key, previewed
+        # While the question is open, the user may apply this block through its code action, or preview another.
+        if await file_edits.show_and_ask(server, previewed) and preview_of(chat, key) is previewed:
             await apply(chat, key)
 
     @server.chat_command("ampersat.apply")
     async def apply(chat: OpenChat, key: str) -> None:
         from ampersat.lsp import file_edits
 
-        if not (previewed := previewed_as(chat, key)):
+        if not (previewed := preview_of(chat, key)):
             raise RefusedError("this block has not been previewed; choose Preview and apply this block")
-        del latest[chat.uri]
+        del last_preview[chat.uri]
         await file_edits.apply(server, previewed)
 
-    server.actions.append(actions)
+    server.action_providers.append(actions)
 
 
-def _key(reply: Message, fence: Fence) -> str:
-    """It names a block by its reply's text up to there, so typing elsewhere in the chat does not move it."""
+def _block_key(reply: Message, fence: Fence) -> str:
+    """Returns an id for a code block that stays valid while the user types elsewhere in the chat.
+
+    It is a hash of the reply's id and its text up to the end of the block.
+    """
     return hashlib.sha256(ascii((reply.id, reply.body.raw[: fence.span[1]])).encode()).hexdigest()[:16]
 
 
-def _block(plan: Plan, key: str) -> tuple[Message, Fence]:
+def _find_block(plan: Plan, key: str) -> tuple[Message, Fence]:
+    """Returns the reply and the code block that have this key. Raises RefusedError if the block has changed."""
     for reply in reversed(plan.chat.messages):
         for fence in reply.body.fences if reply.role == "assistant" else ():
-            if _key(reply, fence) == key:
+            if _block_key(reply, fence) == key:
                 return reply, fence
     raise RefusedError("that block has changed; choose the action on it again")

@@ -1,4 +1,7 @@
-"""Another tool's prompt: the warning for mentions that it will not understand, and Expand."""
+"""The Expand command, which rewrites the mentions in another tool's prompt as paths or text.
+
+It also warns of the mentions that the other tool will not understand.
+"""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
@@ -15,7 +18,7 @@ from ampersat.prompt.plan import Plan
 
 def register(server: Server) -> None:
     def notices(chat: OpenChat, plan: Plan) -> Iterable[Notice]:
-        return expansion.warnings(chat.project, plan) if chat.is_prompt else ()
+        return expansion.warnings(chat.project, plan) if chat.is_external_prompt else ()
 
     def actions(chat: OpenChat, plan: Plan, _span: Span) -> Iterator[Fix]:
         if any(notice.fixes for notice in notices(chat, plan)):
@@ -23,7 +26,7 @@ def register(server: Server) -> None:
 
     @server.chat_command("ampersat.expand")
     async def expand(chat: OpenChat) -> None:
-        if not chat.is_prompt:
+        if not chat.is_external_prompt:
             raise RefusedError("a chat needs no expanding; /copy gives its whole prompt for use elsewhere")
         before = chat.chat.text
         expanded = await expansion.expand(chat.project, chat.chat, chat.project.root)
@@ -35,9 +38,9 @@ def register(server: Server) -> None:
             edit = Edit(start, end, after[start : len(after) - len(before) + end])
             await place(server.client, chat, lambda now: edit if now.text == before else None, "expand")
         for notice in dict.fromkeys(replace(notice, span=None) for notice in expanded.notices):
-            server.client.say(notice.message, notice.severity)
+            server.client.show_message(notice.message, notice.severity)
         if not expanded.edits and not expanded.notices:
-            server.client.say("there is nothing to expand")
+            server.client.show_message("there is nothing to expand")
 
-    server.notices.append(notices)
-    server.actions.append(actions)
+    server.notice_providers.append(notices)
+    server.action_providers.append(actions)

@@ -1,4 +1,4 @@
-"""Explain and Copy."""
+"""The Explain command, which shows what a draft or a turn sends, and the Copy command, which copies the prompt."""
 
 from collections.abc import Iterator
 
@@ -28,12 +28,11 @@ def register(server: Server) -> None:
 
     @server.chat_command("ampersat.copy")
     async def copy(chat: OpenChat) -> None:
-
         snapshot = await gather(chat.project, chat.chat, chat.read_options(ReadMode.SEND), chat.snapshot)
         await copy_text(server.client, chat, report.as_one_text(report.spoken(lay_out(checked_plan(snapshot)))))
 
     def actions(chat: OpenChat, _plan: Plan, _span: Span) -> Iterator[Fix]:
-        if not chat.is_prompt:
+        if not chat.is_external_prompt:
             yield EXPLAIN
 
-    server.actions.append(actions)
+    server.action_providers.append(actions)

@@ -1,4 +1,4 @@
-"""The Fetch now action of a URL mention: hover then shows the page, and the send uses that copy."""
+"""The command that fetches a mentioned URL before sending. Hover then shows the page, and the send uses that copy."""
 
 from ampersat.lsp.open_chat import OpenChat
 from ampersat.lsp.server import Server

@@ -1,4 +1,4 @@
-"""Commands that record a choice: the model, what automatic context to exclude or keep, and an outside path."""
+"""The commands that set a chat's model, exclude or keep automatic context, and approve a path outside the project."""
 
 import json
 import re
@@ -52,11 +52,12 @@ def register(server: Server) -> None:
         await in_thread(approve_path, chat.project.store, Path(path))
         chat.refresh_soon(0)
 
-    server.actions.append(_on_the_total)
+    server.action_providers.append(_automatic_context_actions)
 
 
-def _on_the_total(chat: OpenChat, plan: Plan, span: Span) -> Iterator[Fix]:
-    if not chat.head[0] <= span[0] <= chat.head[1]:
+def _automatic_context_actions(chat: OpenChat, plan: Plan, span: Span) -> Iterator[Fix]:
+    """Offers Keep and Exclude for the files in the automatic context, if the cursor is on the draft's first line."""
+    if not chat.draft_first_line[0] <= span[0] <= chat.draft_first_line[1]:
         return
     sent = [fitted.sent for piece, fitted in plan.fit.pieces if piece.role == "turn" and fitted.sent]
     for path, first in list({each.path: each for each in reversed(sent) if each.path}.items())[::-1][:_MAX_OFFERED]:

@@ -1,4 +1,4 @@
-"""Putting back a reply that was interrupted by an edit, a closed buffer or a crash."""
+"""The command that inserts a reply which was interrupted by an edit, a closed buffer or a crash."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -15,22 +15,26 @@ from ampersat.prompt.plan import Plan
 
 
 def register(server: Server) -> None:
-    def lost(chat: OpenChat, plan: Plan) -> Iterator[Reply]:
-        """Replies of which more arrived than the chat holds."""
+    def interrupted_replies(chat: OpenChat, plan: Plan) -> Iterator[Reply]:
+        """Yields the replies of which more text arrived than the chat holds."""
         if chat.sending:
             return
-        if reply := server.interrupted.get(chat.uri):
+        if reply := server.interrupted_replies.get(chat.uri):
             yield reply
         for index, message in enumerate(plan.chat.messages):
             record = plan.snapshot.history.records.get(message.id or "")
             unmarked = "incomplete" not in message.attributes and not (reply and reply.id == message.id)
             if record and record.ending == "streaming" and unmarked:
                 yield Reply(
-                    plan.chat, _asked(plan.chat, index), record.model.rpartition("/")[2], record.id, record.reply
+                    plan.chat,
+                    _question_index(plan.chat, index),
+                    record.model.rpartition("/")[2],
+                    record.id,
+                    record.reply,
                 )
 
     def notices(chat: OpenChat, plan: Plan) -> Iterator[Notice]:
-        for reply in lost(chat, plan):
+        for reply in interrupted_replies(chat, plan):
             message = plan.chat.with_id(reply.id)
             fix = Fix("Insert the interrupted reply", command="ampersat.restore", arguments=(reply.id,))
             span = message.marker if message else None
@@ -38,32 +42,37 @@ def register(server: Server) -> None:
 
     @server.chat_command("ampersat.restore")
     async def restore(chat: OpenChat, reply_id: str) -> None:
-        found = next((reply for reply in lost(chat, await chat.plan()) if reply.id == reply_id), None)
+        found = next((reply for reply in interrupted_replies(chat, await chat.plan()) if reply.id == reply_id), None)
         if not found:
             raise RefusedError("that reply is no longer kept; Details on its turn shows what was recorded")
-        there = chat.chat.with_id(reply_id)
-        reply = _for(there, replace(found, opened=False), chat.chat)
+        existing = chat.chat.with_id(reply_id)
+        reply = _reply_to_insert(existing, replace(found, opened=False), chat.chat)
         await place(
             server.client, chat, lambda now: reply.next_edit(now) or reply.marking(now, complete=False), reply.id
         )
-        if there:
+        if existing:
             await place(server.client, chat, lambda now: found.marking(now, complete=False), reply.id)
-        server.interrupted.pop(chat.uri, None)
-        chat.kept = [(key, notice) for key, notice in chat.kept if notice.code != "send-failed"]
+        server.interrupted_replies.pop(chat.uri, None)
+        chat.send_notices = [(key, notice) for key, notice in chat.send_notices if notice.code != "send-failed"]
         chat.publish_soon()
 
-    server.notices.append(notices)
+    server.notice_providers.append(notices)
 
 
-def _asked(chat: Chat, index: int) -> int:
+def _question_index(chat: Chat, index: int) -> int:
+    """Returns the index of the user's message that the reply at `index` answers."""
     return next(before for before in range(index, -1, -1) if chat.messages[before].role == "user")
 
 
-def _for(there: Message | None, reply: Reply, chat: Chat) -> Reply:
-    """What the user made of the reply stays, so one that was edited is inserted anew beneath it."""
-    if not there:
+def _reply_to_insert(existing: Message | None, reply: Reply, chat: Chat) -> Reply:
+    """Returns the reply to insert, given the `existing` message with its id, if the chat has one.
+
+    The user's edits are never overwritten. If they only added to the reply, nothing more is inserted. If they changed
+    its text, the reply gets a new id, so that it is inserted again below their version.
+    """
+    if not existing:
         return reply
     so_far = edits.reply_so_far(chat, reply.id)
     if so_far.startswith(reply.written):
-        return replace(reply, text=there.body.text)
+        return replace(reply, text=existing.body.text)
     return reply if reply.written.startswith(so_far) else replace(reply, id=new_id())

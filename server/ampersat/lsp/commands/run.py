@@ -1,4 +1,4 @@
-"""The Run action of a draft line `!CMD`. Nothing else in a chat ever runs a command."""
+"""The commands that run and stop a `!CMD` line of the draft. Nothing else in a chat ever runs a shell command."""
 
 import threading
 from collections.abc import Iterator
@@ -32,7 +32,7 @@ def register(server: Server) -> None:
             del running[key]
             for other in server.chats.values():
                 other.refresh_soon(0)
-        server.client.say(f"`{shortened(command)}`: {ending}. Mention @>last to send its output.")
+        server.client.show_message(f"`{shortened(command)}`: {ending}. Mention @>last to send its output.")
 
     @server.chat_command("ampersat.stopRun")
     def stop_run(chat: OpenChat, command: str | None = None) -> None:
@@ -41,7 +41,7 @@ def register(server: Server) -> None:
                 stop.set()
 
     def actions(chat: OpenChat, _plan: Plan, span: Span) -> Iterator[Fix]:
-        """Run is offered only on its own line, so that it is never picked in place of Send."""
+        """Offers Run only on the command's own line, so that it is never picked by mistake for Send."""
         draft = chat.chat.draft
         for line in draft.body.runs:
             start, end = draft.span(*line.span)
@@ -50,5 +50,5 @@ def register(server: Server) -> None:
         for command in (command for uri, command in running if uri == chat.uri):
             yield Fix(f"End {shortened(command)}", command="ampersat.stopRun", arguments=(command,))
 
-    server.actions.append(actions)
+    server.action_providers.append(actions)
     server.on_close.append(stop_run)

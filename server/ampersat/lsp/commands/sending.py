@@ -1,4 +1,4 @@
-"""Send and Stop, and all else that calls the model."""
+"""The commands that call the model (send, retry, continue and compact), and the command that stops them."""
 
 import asyncio
 from collections.abc import Callable, Coroutine, Iterator
@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 
 SEND = Fix("Send", command="ampersat.send")
 STOP = Fix("Stop", command="ampersat.stop")
-_FAST = Fix("Compact without a model", command="ampersat.compact", arguments=("fast",))
+_COMPACT_FAST = Fix("Compact without a model", command="ampersat.compact", arguments=("fast",))
 
 
 def register(server: Server) -> None:
@@ -28,7 +28,7 @@ def register(server: Server) -> None:
     def send_draft(chat: OpenChat) -> None:
         from ampersat.conversation.send import send
 
-        begin(server, chat, lambda view: send(chat.project, view, before=chat.snapshot))
+        _start_send(server, chat, lambda view: send(chat.project, view, before=chat.snapshot))
 
     @server.chat_command("ampersat.stop")
     def stop(chat: OpenChat) -> None:
@@ -38,13 +38,15 @@ def register(server: Server) -> None:
     def retry(chat: OpenChat, turn: int, model: str | None = None, mentions: str = "") -> None:
         from ampersat.conversation.send import resend
 
-        begin(server, chat, lambda view: resend(chat.project, view, Resend("retry", turn), model or None, mentions))
+        _start_send(
+            server, chat, lambda view: resend(chat.project, view, Resend("retry", turn), model or None, mentions)
+        )
 
     @server.chat_command("ampersat.continue")
-    def go_on(chat: OpenChat, turn: int) -> None:
+    def continue_reply(chat: OpenChat, turn: int) -> None:
         from ampersat.conversation.send import resend
 
-        begin(server, chat, lambda view: resend(chat.project, view, Resend("continue", turn)))
+        _start_send(server, chat, lambda view: resend(chat.project, view, Resend("continue", turn)))
 
     @server.chat_command("ampersat.compact")
     def compact(chat: OpenChat, argument: str = "") -> None:
@@ -54,56 +56,63 @@ def register(server: Server) -> None:
             snapshot = await gather(chat.project, view.chat, ReadOptions(ReadMode.SUMMARY), chat.snapshot)
             await compact_on_request(chat.project, view, checked_plan(snapshot), argument)
 
-        begin(server, chat, work)
+        _start_send(server, chat, work)
 
     def actions(chat: OpenChat, _plan: Plan, _span: Span) -> Iterator[Fix]:
-        if not chat.is_prompt:
+        if not chat.is_external_prompt:
             yield STOP if chat.sending else SEND
 
-    server.actions.append(actions)
+    server.action_providers.append(actions)
 
 
 def _stop(chat: OpenChat) -> None:
-    """A second Stop must not interrupt the placing of what has arrived."""
+    """Cancels the send, but only once: a second Stop must not interrupt the insertion of the text that arrived."""
     if chat.sending and not chat.sending.cancelling():
         chat.sending.cancel()
 
 
-def begin(server: Server, chat: OpenChat, work: Callable[["BufferView"], Coroutine[Any, Any, object]]) -> None:
-    """Runs `work` on the buffer as it is now. A chat does one such thing at a time."""
+def _start_send(server: Server, chat: OpenChat, work: Callable[["BufferView"], Coroutine[Any, Any, object]]) -> None:
+    """Starts `work` as the chat's send, with a progress bar, and turns its failure into a diagnostic.
+
+    `work` gets a view of the buffer as it is at this moment. A chat runs one send at a time.
+    """
     from ampersat.conversation.compaction import CompactionError
     from ampersat.lsp.buffer_view import BufferView
 
-    if chat.is_prompt:
+    if chat.is_external_prompt:
         raise RefusedError("this buffer is another tool's prompt; expand it and send it there")
     if chat.sending:
-        server.client.say("a reply is still on its way; wait for it, or stop it")
+        server.client.show_message("a reply is still on its way; wait for it, or stop it")
         return
     view = BufferView(server, chat)
-    chat.kept = [(reply_id, notice) for reply_id, notice in chat.kept if reply_id and notice.code != "send-failed"]
+    chat.send_notices = [
+        (reply_id, notice) for reply_id, notice in chat.send_notices if reply_id and notice.code != "send-failed"
+    ]
 
-    def failed(message: str, *fixes: Fix) -> None:
-        chat.kept.append((view.reply.id if view.reply else None, Notice("send-failed", message, "error", fixes=fixes)))
+    def add_failure_notice(message: str, *fixes: Fix) -> None:
+        notice = Notice("send-failed", message, "error", fixes=fixes)
+        chat.send_notices.append((view.reply.id if view.reply else None, notice))
 
     async def run() -> None:
         try:
-            with server.client.progress("Ampersat", cancel=lambda: _stop(chat)) as view.report:
+            with server.client.progress("Ampersat", cancel=lambda: _stop(chat)) as view.update_progress_bar:
                 await work(view)
         except asyncio.CancelledError:
             if chat.progress and chat.progress.activity is Activity.SUMMARISING:
-                chat.kept.append((None, Notice("compacted", "summarising was stopped", "info", fixes=(_FAST,))))
+                stopped = Notice("compacted", "summarising was stopped", "info", fixes=(_COMPACT_FAST,))
+                chat.send_notices.append((None, stopped))
         except AmpersatError as error:
-            fixes = [_FAST] if isinstance(error, CompactionError) else []
+            fixes = [_COMPACT_FAST] if isinstance(error, CompactionError) else []
             if isinstance(error, DisturbedError) and view.reply:
-                server.interrupted[chat.uri] = view.reply
-            failed(str(error), *fixes)
-            server.client.say(str(error), "warning" if chat.closed else "error")
+                server.interrupted_replies[chat.uri] = view.reply
+            add_failure_notice(str(error), *fixes)
+            server.client.show_message(str(error), "warning" if chat.closed else "error")
 
-    def ended(_task: object) -> None:
+    def on_done(_task: object) -> None:
         chat.sending = chat.progress = None
         chat.publish_soon()
         chat.refresh_soon(0)
 
     chat.sending = server.spawn(run())
-    chat.sending.add_done_callback(ended)
+    chat.sending.add_done_callback(on_done)
     server.spawn(server.publish(chat))

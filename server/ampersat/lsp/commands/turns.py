@@ -1,4 +1,4 @@
-"""What can be done with an earlier turn: details, retry, continue, pin and fork. None deletes text."""
+"""The code actions on an earlier turn, and the commands that pin, unpin and fork it. None of them deletes text."""
 
 from collections.abc import Iterator
 
@@ -17,23 +17,23 @@ _MAX_MODELS = 6
 
 
 def register(server: Server) -> None:
-    others: list[str] = []
-    listing: list[object] = []
+    known_models: list[str] = []
+    running_listing: list[object] = []
 
     async def actions(chat: OpenChat, plan: Plan, span: Span) -> list[Fix]:
         turn = plan.chat.turn_at(span[0])
-        if not turn or chat.is_prompt:
+        if not turn or chat.is_external_prompt:
             return []
-        if turn.reply and not listing:
-            listing.append(server.spawn(list_models()))
-        return list(_actions(chat, plan, turn, others))
+        if turn.reply and not running_listing:
+            running_listing.append(server.spawn(list_models()))
+        return list(_actions(chat, plan, turn, known_models))
 
     async def list_models() -> None:
-        """Asking the providers can take seconds, so the menu uses the last answer."""
+        """Updates the models that Retry offers. Asking the providers can take seconds, so the menu does not wait."""
         try:
-            others[:] = [model for model, _ in await in_thread(server.app.models.choices)]
+            known_models[:] = [model for model, _ in await in_thread(server.app.models.choices)]
         finally:
-            listing.clear()
+            running_listing.clear()
 
     @server.chat_command("ampersat.pin")
     async def pin(chat: OpenChat, number: int) -> None:
@@ -51,9 +51,9 @@ def register(server: Server) -> None:
     async def fork_here(chat: OpenChat, number: int) -> None:
         from ampersat.conversation.handover import fork
 
-        await server.client.show(await in_thread(fork, chat.project, chat.chat, _turn(chat.chat, number)))
+        await server.client.show_file(await in_thread(fork, chat.project, chat.chat, _turn(chat.chat, number)))
 
-    server.actions.append(actions)
+    server.action_providers.append(actions)
 
 
 def _turn(chat: Chat, number: int) -> Turn:

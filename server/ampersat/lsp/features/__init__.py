@@ -1,1 +1,4 @@
-"""Answers the editor's requests about a chat, such as hover, completion and inlay hints."""
+"""Provides what the editor shows for a chat: hover, completion, diagnostics, inlay hints, status and the like.
+
+It also answers the `ampersat/` requests of extended clients. Whatever the user runs as a command is in `commands`.
+"""

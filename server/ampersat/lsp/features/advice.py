@@ -1,4 +1,4 @@
-"""Advice as hints with fixes."""
+"""Shows advice on the draft, such as on a repeated mention or a long paste, as hint diagnostics with fixes."""
 
 from ampersat.lsp.open_chat import OpenChat
 from ampersat.lsp.server import Server
@@ -8,7 +8,7 @@ from ampersat.prompt.plan import Plan
 
 
 def register(server: Server) -> None:
-    server.notices.append(_advice)
+    server.notice_providers.append(_advice)
 
 
 async def _advice(chat: OpenChat, plan: Plan) -> list[Notice]:
@@ -19,4 +19,5 @@ async def _advice(chat: OpenChat, plan: Plan) -> list[Notice]:
 
         return advice(plan, commands(chat.project))
 
+    # Terminal commands are read from disk, and only the advice on a long paste needs them.
     return await in_thread(with_commands) if may_hold_a_paste(plan) else advice(plan)

@@ -1,4 +1,4 @@
-"""Hints on the paths and names in the latest reply that the project, or what the model was sent, does not bear out."""
+"""Shows hint diagnostics on paths and names in the latest reply that neither the project nor the prompt supports."""
 
 from collections.abc import Hashable, Iterator
 from dataclasses import dataclass, replace
@@ -19,7 +19,11 @@ if TYPE_CHECKING:
 
 @dataclass
 class _Checked:
-    """`findings` are about a reply with that `text`, and were last sought in that `state` of the project."""
+    """The result of checking one reply.
+
+    `findings` are about a reply with this `text`. `state` identifies the reply and the project as they were at the last
+    check, so a different state calls for another check.
+    """
 
     text: str
     state: Hashable = None
@@ -31,9 +35,12 @@ def register(server: Server) -> None:
     chats: dict[str, _Checked] = {}
 
     def notices(chat: OpenChat, plan: Plan) -> list[Notice]:
-        """It runs at every keystroke, so it only starts a check, which publishes again when it is done."""
+        """Returns the findings so far, and starts a check if they are outdated.
+
+        This runs at every keystroke, so it does not wait. The check publishes the diagnostics again when it is done.
+        """
         turn = plan.chat.all_turns[-1] if plan.chat.all_turns else None
-        if not turn or not turn.reply or chat.sending or chat.is_prompt:
+        if not turn or not turn.reply or chat.sending or chat.is_external_prompt:
             return []
         checked = chats.get(chat.uri)
         if not checked or checked.text != turn.reply.body.text:
@@ -41,17 +48,17 @@ def register(server: Server) -> None:
         state = turn.reply.id, turn.reply.body.raw, chat.project.catalog.generation, chat.project.workspace.gate
         if checked.state != state and not checked.busy:
             checked.state, checked.busy = state, True
-            server.spawn(run(chat, plan, checked))
+            server.spawn(run_check(chat, plan, checked))
         return list(_hints(turn, checked.findings))
 
-    async def run(chat: OpenChat, plan: Plan, checked: _Checked) -> None:
+    async def run_check(chat: OpenChat, plan: Plan, checked: _Checked) -> None:
         try:
             checked.findings = await in_thread(_check, replace(await chat.scope(), chat=plan.chat))
         finally:
             checked.busy = False
         chat.publish_soon()
 
-    server.notices.append(notices)
+    server.notice_providers.append(notices)
     server.on_close.append(lambda chat: chats.pop(chat.uri, None))
 
 
@@ -61,7 +68,7 @@ def _check(scope: Scope) -> "tuple[Finding, ...]":
     try:
         return tuple(check(scope))
     except AmpersatError:
-        # The plan reports a damaged index or record in its own words.
+        # A damaged index or record is already reported among the Plan's notices.
         return ()
 
 

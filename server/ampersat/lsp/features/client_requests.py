@@ -1,4 +1,8 @@
-"""What our own clients ask for: a new chat, the earlier ones, a mention, the models, and whether output is missing."""
+"""Answers the `ampersat/` requests of extended clients.
+
+They create a chat, list the saved chats, write a mention of a file, list the models, and ask whether the draft mentions
+terminal output that the editor could not capture.
+"""
 
 import os
 from collections.abc import Awaitable, Callable
@@ -22,21 +26,29 @@ _Line = Annotated[int, msgspec.Meta(ge=1)]
 _REQUEST_FAILED = -32803
 
 
-class _Place(msgspec.Struct):
+class _DocumentParams(msgspec.Struct):
+    """A document and, optionally, a range of its lines."""
+
     uri: str
     lines: tuple[_Line, _Line] | None = None
 
 
-class _Near(msgspec.Struct):
+class _ProjectParams(msgspec.Struct):
+    """The params of a request about a project. `near` is the URI of a file in it, and `mention` goes in a new chat."""
+
     near: str | None = None
-    mention: _Place | None = None
+    mention: _DocumentParams | None = None
 
 
 def register(server: Server) -> None:
-    def answer(method: str, shape: type[Params], handler: Callable[[Params], Awaitable[object]]) -> None:
+    def register_request(
+        method: str, params_type: type[Params], handler: Callable[[Params], Awaitable[object]]
+    ) -> None:
+        """Registers a handler whose params are validated as `params_type`, and whose errors become LSP errors."""
+
         async def handle(params: dict[str, Any]) -> object:
             try:
-                return await handler(msgspec.convert(params, shape))
+                return await handler(msgspec.convert(params, params_type))
             except (msgspec.ValidationError, UnicodeError) as error:
                 raise JsonRpcInvalidParams(f"these are not the params of {method}: {error}") from None
             except AmpersatError as error:
@@ -44,47 +56,50 @@ def register(server: Server) -> None:
 
         server.feature(method)(handle)
 
-    def near(params: _Near) -> Project:
+    def project_near(params: _ProjectParams) -> Project:
         return server.app.project_of(path_of(params.near))
 
-    async def create(params: _Near) -> object:
-        project = near(params)
+    async def create(params: _ProjectParams) -> object:
+        project = project_near(params)
         mention = await in_thread(_mention, project, params.mention) if params.mention else ""
-        # Every editor but Neovim shows a line after the last line end, and so needs one fewer.
+        # Every editor but Neovim shows an empty line after the final line end, so it needs one line end fewer.
         text = opening(mention) if server.client.is_neovim else opening(mention).removesuffix("\n")
         return {"uri": (await in_thread(new_chat, project.store, text)).as_uri()}
 
-    async def chats(params: _Near) -> object:
-        found = await in_thread(saved_chats, near(params).store)
+    async def chats(params: _ProjectParams) -> object:
+        found = await in_thread(saved_chats, project_near(params).store)
         return [{"uri": c.path.as_uri(), "title": c.title, "branch": c.branch, "age": c.age} for c in found]
 
-    async def mention(place: _Place) -> object:
-        return {"text": await in_thread(_mention, server.app.current_project(), place)}
+    async def mention(document: _DocumentParams) -> object:
+        return {"text": await in_thread(_mention, server.app.current_project(), document)}
 
-    async def models(_params: _Near) -> object:
+    async def models(_params: _ProjectParams) -> object:
         return [{"id": model, "detail": detail} for model, detail in await in_thread(server.app.models.choices)]
 
-    async def uncaptured(place: _Place) -> object:
+    async def uncaptured(document: _DocumentParams) -> object:
         from ampersat.context.mentions.terminal import lacks_output
 
-        chat = server.chats.get(place.uri)
+        chat = server.chats.get(document.uri)
         return chat is not None and await in_thread(lacks_output, chat.project, chat.chat)
 
-    answer("ampersat/newChat", _Near, create)
-    answer("ampersat/chats", _Near, chats)
-    answer("ampersat/mention", _Place, mention)
-    answer("ampersat/models", _Near, models)
-    answer("ampersat/uncaptured", _Place, uncaptured)
+    register_request("ampersat/newChat", _ProjectParams, create)
+    register_request("ampersat/chats", _ProjectParams, chats)
+    register_request("ampersat/mention", _DocumentParams, mention)
+    register_request("ampersat/models", _ProjectParams, models)
+    register_request("ampersat/uncaptured", _DocumentParams, uncaptured)
 
 
-def _mention(project: Project, place: _Place) -> str:
-    """A file outside the project gets its whole path, which the user is then asked to approve."""
-    path = path_of(place.uri)
+def _mention(project: Project, document: _DocumentParams) -> str:
+    """Returns the text of a mention of a file, a folder or an unsaved document's selection.
+
+    A file outside the project gets its full path, which the user is then asked to approve.
+    """
+    path = path_of(document.uri)
     if path is None:
-        if place.lines:
+        if document.lines:
             return "@$selection"
         raise UnreadableError("this document is no file; select the part to ask about, or save it")
     relpath = project.workspace.roots.relpath(real(path))
     if os.path.isdir(path):
         return write_mention(f"{relpath.rstrip('/')}/".replace("/./", "/"), sigil=":")
-    return write_mention(relpath, lines=(min(place.lines), max(place.lines)) if place.lines else None)
+    return write_mention(relpath, lines=(min(document.lines), max(document.lines)) if document.lines else None)

@@ -1,4 +1,4 @@
-"""Code actions: the fixes of the notices on those lines, then whatever the features offer there."""
+"""Lists code actions: first the fixes for the notices on the selected lines, then those of the action providers."""
 
 from lsprotocol import types
 
@@ -28,18 +28,19 @@ def register(server: Server) -> None:
         plan, document = await chat.plan(), chat.document
         span = document.span(params.range)
         found, offered = (
-            await server.collect(server.notices, chat, plan),
-            await server.collect(server.actions, chat, plan, span),
+            await server.collect(server.notice_providers, chat, plan),
+            await server.collect(server.action_providers, chat, plan, span),
         )
         if chat.chat is not plan.chat:
             return []
         start, end = document.line_span(params.range.start.line)[0], document.line_span(params.range.end.line)[1]
-        # What is shown on the draft's first line concerns all of the draft.
-        reaches = {notice: notice.span or (plan.chat.draft.start, plan.chat.draft.end) for notice in found}
-        near = [notice for notice, reach in reaches.items() if reach[0] <= end and start <= reach[1]]
+        # A notice without a span is shown on the draft's first line, but its fixes are offered anywhere in the draft.
+        extents = {notice: notice.span or (plan.chat.draft.start, plan.chat.draft.end) for notice in found}
+        near = [notice for notice, extent in extents.items() if extent[0] <= end and start <= extent[1]]
+        # The notices under the cursor come first.
         near.sort(key=lambda notice: not span_of(chat, notice)[0] <= span[0] <= span_of(chat, notice)[1])
         fixes = [action(chat, fix, notice) for notice in near for fix in notice.fixes]
         if params.context.only:
             return fixes if types.CodeActionKind.QuickFix in params.context.only else []
-        taken = {fix for notice in near for fix in notice.fixes}
-        return fixes + [action(chat, fix) for fix in offered if fix not in taken]
+        listed = {fix for notice in near for fix in notice.fixes}
+        return fixes + [action(chat, fix) for fix in offered if fix not in listed]

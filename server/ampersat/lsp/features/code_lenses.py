@@ -1,4 +1,4 @@
-"""Code lenses: Send or Stop and Explain on the draft, and Details on each reply."""
+"""Shows code lenses: Send or Stop and Explain on the draft, and Details and Continue on replies."""
 
 from collections.abc import Iterator
 
@@ -16,7 +16,9 @@ from ampersat.prompt.plan import Plan
 def register(server: Server) -> None:
     @server.chat_request(types.TEXT_DOCUMENT_CODE_LENS)
     async def lenses(chat: OpenChat, _params: types.CodeLensParams) -> list[types.CodeLens]:
-        found = () if chat.is_prompt else _lenses(chat, await chat.plan(), with_usage=server.client.is_our_vscode)
+        if chat.is_external_prompt:
+            return []
+        found = _lenses(chat, await chat.plan(), with_usage=server.client.is_our_vscode)
         return [types.CodeLens(chat.document.range((at, at)), server.as_command(chat, fix)) for at, fix in found]
 
 
@@ -27,5 +29,5 @@ def _lenses(chat: OpenChat, plan: Plan, *, with_usage: bool) -> Iterator[tuple[i
             yield turn.reply.start, Fix(f"Details{usage}", command="ampersat.explain", arguments=(turn.number,))
         if turn.reply and "incomplete" in turn.reply.attributes and not chat.sending:
             yield turn.reply.start, Fix("Continue", command="ampersat.continue", arguments=(turn.number,))
-    yield chat.head[0], STOP if chat.sending else SEND
-    yield chat.head[0], EXPLAIN
+    yield chat.draft_first_line[0], STOP if chat.sending else SEND
+    yield chat.draft_first_line[0], EXPLAIN

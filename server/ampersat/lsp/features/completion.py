@@ -1,4 +1,8 @@
-"""The popup. Editors filter and sort by rules of their own, so the items are shaped to leave them nothing to do."""
+"""Completes mentions, slash commands and front matter.
+
+Editors filter and sort items by their own rules. To keep the server's ranking, each item's filter text is what the user
+typed, and its sort text is its rank.
+"""
 
 import string
 from collections.abc import Sequence
@@ -15,7 +19,7 @@ from ampersat.processes.threads import in_thread
 
 MAX_ITEMS = 30
 _LONGEST_LABEL = 42
-# Plain clients ask again only at a trigger, so every character of a path is one.
+# Standard clients request completions again only at a trigger character, so every character of a path is one.
 _TRIGGERS = ["@", *SIGILS, *'/.-_" ', *string.ascii_letters, *string.digits]
 _KINDS = {
     "file": types.CompletionItemKind.File,
@@ -24,7 +28,7 @@ _KINDS = {
     "keyword": types.CompletionItemKind.Keyword,
     "text": types.CompletionItemKind.Text,
 }
-_ASK_AGAIN = types.Command(title="Go on", command="editor.action.triggerSuggest")
+_REOPEN_MENU = types.Command(title="Go on", command="editor.action.triggerSuggest")
 
 
 def register(server: Server) -> None:
@@ -35,15 +39,15 @@ def register(server: Server) -> None:
         document = chat.document
         end = document.offset(params.position)
         typing = typing_at(chat.chat, document.line_span(document.line_of(end))[0], end)
-        # Commands and front matter in another tool's prompt are that tool's.
-        if typing is None or (chat.is_prompt and typing.what != "mention"):
+        # In another tool's prompt, slash commands and front matter belong to that tool.
+        if typing is None or (chat.is_external_prompt and typing.what != "mention"):
             return None
-        closes_itself = typing.text.count('"') % 2 and document.text[end : end + 1] == '"'
-        covered = document.range((typing.start, end + bool(closes_itself)))
+        before_closing_quote = typing.text.count('"') % 2 and document.text[end : end + 1] == '"'
+        replaced = document.range((typing.start, end + bool(before_closing_quote)))
         completions = await _completions(chat, typing)
         if completions:
             chat.menu_may_be_open()
-        return types.CompletionList(is_incomplete=True, items=_items(server, chat, typing, covered, completions))
+        return types.CompletionList(is_incomplete=True, items=_items(server, chat, typing, replaced, completions))
 
     @server.feature(types.COMPLETION_ITEM_RESOLVE)
     async def resolve(item: types.CompletionItem) -> types.CompletionItem:
@@ -53,7 +57,7 @@ def register(server: Server) -> None:
             case [str(uri), str(mention)] if chat := server.chats.get(uri):
                 scope = await chat.scope()
                 if chat.snapshot and (text := await in_thread(preview, mention, scope, chat.snapshot)):
-                    formats = server.client.can("text_document.completion.completion_item.documentation_format")
+                    formats = server.client.capability("text_document.completion.completion_item.documentation_format")
                     markup = types.MarkupContent(types.MarkupKind.Markdown, well_formed(text))
                     item.documentation = markup if markup.kind in (formats or ()) else markup.value
         return item
@@ -72,12 +76,12 @@ async def _completions(chat: OpenChat, typing: Typing) -> Sequence[Completion]:
 
 
 def _items(
-    server: Server, chat: OpenChat, typing: Typing, covered: types.Range, completions: Sequence[Completion]
+    server: Server, chat: OpenChat, typing: Typing, replaced: types.Range, completions: Sequence[Completion]
 ) -> list[types.CompletionItem]:
-    beside_label = server.client.can("text_document.completion.completion_item.label_details_support")
-    asks_again = server.client.is_our_vscode
+    has_label_details = server.client.capability("text_document.completion.completion_item.label_details_support")
+    can_reopen_menu = server.client.is_our_vscode
     items = []
-    # A file name that is not Unicode cannot be typed, and some editors refuse the whole list for it.
+    # A file name that is not valid Unicode cannot be typed, and makes some editors reject the whole list.
     for rank, completion in enumerate(
         completion for completion in completions if well_formed(completion.text) == completion.text
     ):
@@ -85,13 +89,13 @@ def _items(
         items.append(
             types.CompletionItem(
                 label=_shortened(completion.label or completion.text),
-                label_details=types.CompletionItemLabelDetails(description=detail) if beside_label else None,
+                label_details=types.CompletionItemLabelDetails(description=detail) if has_label_details else None,
                 kind=_KINDS[completion.kind],
                 detail=detail,
                 sort_text=f"{rank:03}",
                 filter_text=typing.text,
-                text_edit=types.TextEdit(covered, completion.text),
-                command=_ASK_AGAIN if asks_again and _is_unfinished(completion) else None,
+                text_edit=types.TextEdit(replaced, completion.text),
+                command=_REOPEN_MENU if can_reopen_menu and _is_unfinished(completion) else None,
                 data=[chat.uri, completion.text] if typing.what == "mention" else None,
             )
         )
@@ -99,13 +103,14 @@ def _items(
 
 
 def _is_unfinished(completion: Completion) -> bool:
+    """Returns whether more must be typed after this completion, so that the menu should open again."""
     if completion.kind == "folder":
         return not completion.text.startswith("@:")
     return completion.kind == "keyword" and completion.text.endswith((*SIGILS, ": "))
 
 
 def _shortened(label: str) -> str:
-    """Editors cut the end, which is the part of a path that matters."""
+    """Shortens a long path by leaving out folders in its middle. Editors would cut the end, which matters most."""
     first, _, rest = label.partition("/")
     at = rest.find("/", len(first) + len(rest) - _LONGEST_LABEL, -1) if len(label) > _LONGEST_LABEL else -1
     return f"{first}/…{rest[at:]}" if at > 0 else label

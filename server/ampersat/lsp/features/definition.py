@@ -1,4 +1,4 @@
-"""Go to definition and links: from a mention to its source, and from `path:line` in a reply to that line."""
+"""Provides go to definition and document links, from a mention to its source and from `path:line` in a reply."""
 
 import os
 import re
@@ -29,24 +29,25 @@ def register(server: Server) -> None:
         plan = await chat.plan()
         offset = chat.document.offset(params.position)
         message = plan.chat.message_at(offset)
-        places = await in_thread(lambda: list(_places(chat.project, plan, [message] if message else [])))
-        place = next((place for (start, end), place in places if start <= offset <= end), None)
-        if not place:
+        targets = await in_thread(lambda: list(_targets(chat.project, plan, [message] if message else [])))
+        target = next((target for (start, end), target in targets if start <= offset <= end), None)
+        if not target:
             return None
-        start = types.Position(max(place.line - 1, 0), 0)
-        return types.Location(place.path.as_uri(), types.Range(start, start))
+        start = types.Position(max(target.line - 1, 0), 0)
+        return types.Location(target.path.as_uri(), types.Range(start, start))
 
     @server.chat_request(types.TEXT_DOCUMENT_DOCUMENT_LINK)
     async def links(chat: OpenChat, _params: types.DocumentLinkParams) -> list[types.DocumentLink]:
         plan = await chat.plan()
         replies = [message for message in plan.chat.messages if message.role != "user"][-_MAX_LINKED_REPLIES:]
-        places = await in_thread(lambda: list(_places(chat.project, plan, replies)))
+        targets = await in_thread(lambda: list(_targets(chat.project, plan, replies)))
         if chat.chat is not plan.chat:
             return []
-        return [types.DocumentLink(chat.document.range(span), f"{to.path.as_uri()}#L{to.line}") for span, to in places]
+        return [types.DocumentLink(chat.document.range(span), f"{to.path.as_uri()}#L{to.line}") for span, to in targets]
 
 
-def _places(project: Project, plan: Plan, messages: list[Message]) -> Iterator[tuple[Span, Location]]:
+def _targets(project: Project, plan: Plan, messages: list[Message]) -> Iterator[tuple[Span, Location]]:
+    """Yields the span and the target of each mention or citation that can be followed from these messages."""
     for message in messages:
         if message.role != "user":
             yield from _citations(project, message)
@@ -61,6 +62,7 @@ def _places(project: Project, plan: Plan, messages: list[Message]) -> Iterator[t
 
 
 def _citations(project: Project, reply: Message) -> Iterator[tuple[Span, Location]]:
+    """Yields each `path:line` or `path#Lline` in a reply that names exactly one file, with its target."""
     for found in _CITATION.finditer(reply.body.raw):
         typed = found["quoted"] or found["path"]
         paths = locate(typed, project)

@@ -1,4 +1,4 @@
-"""Notices as diagnostics, and their fixes as code actions."""
+"""Publishes a chat's notices as diagnostics. A notice about another file, such as a rule, is shown there too."""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -19,14 +19,15 @@ _SEVERITIES = {
     "info": types.DiagnosticSeverity.Information,
     "hint": types.DiagnosticSeverity.Hint,
 }
-# Another tool chooses the model and the budget.
-_NOT_FOR_PROMPTS = ("model", "cache", "over-budget", "cut")
+# These notices do not apply to another tool's prompt, since that tool chooses the model and the budget.
+_NOT_FOR_EXTERNAL_PROMPTS = ("model", "cache", "over-budget", "cut")
 
 
 def register(server: Server) -> None:
     published: dict[str, dict[str, list[types.Diagnostic]]] = {}
 
     def send(chat: OpenChat, by_uri: dict[str, list[types.Diagnostic]]) -> None:
+        """Publishes the diagnostics that changed, and clears those of files that have none left."""
         before = published.get(chat.uri, {})
         for uri in before.keys() | by_uri.keys():
             if by_uri.get(uri, []) != before.get(uri):
@@ -37,12 +38,12 @@ def register(server: Server) -> None:
         published[chat.uri] = by_uri
 
     async def publish(chat: OpenChat, plan: Plan) -> None:
-        found = await server.collect(server.notices, chat, plan)
+        found = await server.collect(server.notice_providers, chat, plan)
         if chat.chat is not plan.chat or chat.closed:
             return
-        chat.shown = list(dict.fromkeys(found))
+        chat.published_notices = list(dict.fromkeys(found))
         by_uri: dict[str, list[types.Diagnostic]] = defaultdict(list, {chat.uri: []})
-        for notice in chat.shown:
+        for notice in chat.published_notices:
             by_uri[chat.uri].append(diagnostic(chat, notice))
             if notice.file:
                 line = types.Range(types.Position(notice.line - 1, 0), types.Position(notice.line, 0))
@@ -53,21 +54,25 @@ def register(server: Server) -> None:
         send(chat, {})
         del published[chat.uri]
 
-    server.notices.insert(0, _own)
+    server.notice_providers.insert(0, _plan_and_send_notices)
     server.on_plan.append(publish)
     server.on_close.append(clear)
 
 
-def _own(chat: OpenChat, plan: Plan) -> Iterator[Notice]:
-    yield from (notice for notice in notices(plan) if not (chat.is_prompt and notice.code in _NOT_FOR_PROMPTS))
-    for reply_id, notice in chat.kept:
+def _plan_and_send_notices(chat: OpenChat, plan: Plan) -> Iterator[Notice]:
+    """Yields the Plan's notices, then those from earlier sends, each on the marker of its reply."""
+    yield from (
+        notice for notice in notices(plan) if not (chat.is_external_prompt and notice.code in _NOT_FOR_EXTERNAL_PROMPTS)
+    )
+    for reply_id, notice in chat.send_notices:
         reply = plan.chat.with_id(reply_id) if reply_id else None
         if reply or not reply_id or notice.code == "send-failed":
             yield replace(notice, span=reply.marker if reply else None)
 
 
 def span_of(chat: OpenChat, notice: Notice) -> Span:
-    return notice.span or chat.head
+    """Returns where a notice is shown: at its span, or else on the draft's first line."""
+    return notice.span or chat.draft_first_line
 
 
 def diagnostic(chat: OpenChat, notice: Notice) -> types.Diagnostic:

@@ -1,4 +1,4 @@
-"""Hover: exactly what a mention sends and what it costs, and the whole pile on the draft's first line."""
+"""Shows hovers: what a mention sends and costs, and an overview of the whole prompt on the draft's first line."""
 
 from collections.abc import Iterator, Sequence
 from pathlib import PurePosixPath
@@ -17,7 +17,7 @@ from ampersat.prompt.plan import DraftMention, Plan
 from ampersat.settings.sources import SOURCE_NAMES
 from ampersat.store.records import SentAttachment
 
-# VS Code drops the rest of a longer hover without saying so.
+# VS Code silently cuts off a longer hover.
 MAX_CHARACTERS = 90_000
 _MAX_LISTED = 40
 _LANGUAGES = {"py": "python", "js": "javascript", "ts": "typescript", "rs": "rust", "rb": "ruby", "md": "markdown"}
@@ -28,75 +28,82 @@ def register(server: Server) -> None:
     async def hover(chat: OpenChat, params: types.HoverParams) -> types.Hover | None:
         plan = await chat.fresh_plan()
         offset = chat.document.offset(params.position)
-        answers = (provider(chat, plan, offset) for provider in (_mention, _old_mention, *server.hovers, _total))
+        providers = (_mention_hover, _old_mention_hover, *server.hover_providers, _overview_hover)
+        answers = (provider(chat, plan, offset) for provider in providers)
         if not (found := next(filter(None, answers), None)):
             return None
         content = types.MarkupContent(types.MarkupKind.Markdown, well_formed(found[0]))
         return types.Hover(content, chat.document.range(found[1]))
 
 
-def _counted(plan: Plan, raw: int) -> str:
+def _token_count(plan: Plan, raw: int) -> str:
     return f"{plan.scaled(raw):,} tokens" + ("" if plan.model.exact else " (estimated)")
 
 
 def _contents(parts: Sequence[SentAttachment]) -> Iterator[str]:
-    room = MAX_CHARACTERS
+    """Yields each attachment's text as a code block, up to the size limit of a hover."""
+    characters_left = MAX_CHARACTERS
     for sent in parts:
         suffix = PurePosixPath(sent.path or "").suffix[1:] if sent.lines else ""
-        yield fenced(sent.text[:room], _LANGUAGES.get(suffix, suffix if suffix.isalnum() else "text"))
-        room -= len(sent.text)
-        if room < 0:
+        yield fenced(sent.text[:characters_left], _LANGUAGES.get(suffix, suffix if suffix.isalnum() else "text"))
+        characters_left -= len(sent.text)
+        if characters_left < 0:
             yield "The hover ends here. Explain shows all that is sent."
             return
 
 
-def _mention(_chat: OpenChat, plan: Plan, offset: int) -> tuple[str, Span] | None:
+def _mention_hover(_chat: OpenChat, plan: Plan, offset: int) -> tuple[str, Span] | None:
     mention = plan.mention_at(offset)
     if not mention:
         return None
     about = [plain(mention.reading.about)] if mention.reading.about else []
     placed = [part.placed for part in mention.parts if part.placed]
     return "\n\n".join(
-        [f"**{plain(mention.typed)}** · {_verdict(plan, mention)}", *about, *_contents(placed)]
+        [f"**{plain(mention.typed)}** · {_status(plan, mention)}", *about, *_contents(placed)]
     ), mention.span
 
 
-def _verdict(plan: Plan, mention: DraftMention) -> str:
+def _status(plan: Plan, mention: DraftMention) -> str:
+    """Returns a few words on what is sent for a mention, such as its token count."""
     if mention.state == "cut":
-        return f"{_counted(plan, mention.raw_tokens)}, cut from {plan.scaled(sum(p.full for p in mention.parts)):,}"
+        return f"{_token_count(plan, mention.raw_tokens)}, cut from {plan.scaled(sum(p.full for p in mention.parts)):,}"
     if mention.state == "sent":
         repeated = mention.reading.attachments and not mention.parts
-        return "0 tokens: an earlier mention sends the same" if repeated else _counted(plan, mention.raw_tokens)
+        return "0 tokens: an earlier mention sends the same" if repeated else _token_count(plan, mention.raw_tokens)
     return {"pending": "not read yet, so its tokens are not counted", "dropped": "does not fit"}.get(
         mention.state, "sent as plain text"
     )
 
 
-def _old_mention(_chat: OpenChat, plan: Plan, offset: int) -> tuple[str, Span] | None:
+def _old_mention_hover(_chat: OpenChat, plan: Plan, offset: int) -> tuple[str, Span] | None:
+    """Returns the hover for a mention in an earlier turn."""
     for kept, old in plan.old_mentions_in(offset, offset):
-        size = _counted(plan, sum(attachment_cost(part, plan.model) for part in old.parts))
-        afresh = any(notice.code == "no-record" for notice in old.notices)
-        fate = "no longer sent" if kept.form != "whole" else "without a record" if afresh else "replayed as first sent"
+        size = _token_count(plan, sum(attachment_cost(part, plan.model) for part in old.parts))
+        has_no_record = any(notice.code == "no-record" for notice in old.notices)
+        how_sent = "without a record" if has_no_record else "replayed as first sent"
+        status = how_sent if kept.form == "whole" else "no longer sent"
         changes = old.changes if kept.form == "whole" else ()
         blocks = [
-            f"**{plain(old.typed)}** · {size}, {fate}{' · stale' * bool(changes)}",
+            f"**{plain(old.typed)}** · {size}, {status}{' · stale' * bool(changes)}",
             *_contents([*changes, *old.parts]),
         ]
         return "\n\n".join(blocks), old.span
     return None
 
 
-def _total(chat: OpenChat, plan: Plan, offset: int) -> tuple[str, Span] | None:
-    return (overview(plan), chat.head) if chat.head[0] <= offset <= chat.head[1] and not chat.is_prompt else None
+def _overview_hover(chat: OpenChat, plan: Plan, offset: int) -> tuple[str, Span] | None:
+    start, end = chat.draft_first_line
+    return (overview(plan), (start, end)) if start <= offset <= end and not chat.is_external_prompt else None
 
 
 def overview(plan: Plan) -> str:
+    """Returns Markdown with the model, the token totals by source, and the automatic context that would be sent."""
     listed = items(plan)
     automatic = [item for item in listed if item.source in SOURCE_NAMES]
-    going = [item for item in automatic if item.state != "dropped"]
+    included = [item for item in automatic if item.state != "dropped"]
     lines = [
         f"- {plain(item.label)} · {item.tokens or item.state} · *{item.source}: {plain(item.why)}*"
-        for item in going[:_MAX_LISTED]
+        for item in included[:_MAX_LISTED]
     ]
     if rest := len(automatic) - len(lines):
         lines.append(f"- {rest} more, dropped or not listed; Explain has them all")

@@ -1,4 +1,4 @@
-"""Inlay hints: the cost after each mention, the total on the draft, and the usage on each reply."""
+"""Shows inlay hints: the tokens after each mention, the total on the draft, and the usage on each reply."""
 
 from collections.abc import Iterator
 
@@ -24,7 +24,10 @@ def register(server: Server) -> None:
 
 
 def _hints(chat: OpenChat, plan: Plan, start: int, end: int, *, with_usage: bool) -> Iterator[tuple[int, str]]:
-    """VS Code would wrap a reply's usage in mid-number, so there it is on the lens."""
+    """Yields the offset and the label of each hint. Turns outside `start` to `end` are skipped.
+
+    `with_usage` is false for VS Code, which would wrap the usage in the middle of a number. Its code lens shows it.
+    """
     records = plan.snapshot.history.records
     for kept in plan.turns_in(start, end):
         for old in kept.past.mentions:
@@ -37,9 +40,9 @@ def _hints(chat: OpenChat, plan: Plan, start: int, end: int, *, with_usage: bool
     for mention in plan.mentions:
         if label := _label(plan, mention):
             yield mention.span[1], label
-    if not chat.is_prompt:
+    if not chat.is_external_prompt:
         verdict = "refused" if plan.over_budget else None
-        yield chat.head[1], " · ".join(filter(None, (draft_total(plan), verdict, chat_total(plan))))
+        yield chat.draft_first_line[1], " · ".join(filter(None, (draft_total(plan), verdict, chat_total(plan))))
 
 
 def _label(plan: Plan, mention: DraftMention) -> str | None:

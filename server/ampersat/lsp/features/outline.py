@@ -1,4 +1,4 @@
-"""A chat's outline, with an entry for each turn, and its folds."""
+"""Provides a chat's outline, which has an entry for each turn, and its folding ranges."""
 
 import itertools
 from collections.abc import Iterator
@@ -19,8 +19,8 @@ _OPENING_CHARACTERS = 300
 def register(server: Server) -> None:
     @server.chat_request(types.TEXT_DOCUMENT_DOCUMENT_SYMBOL)
     async def symbols(chat: OpenChat, _params: object) -> list[types.DocumentSymbol] | list[types.SymbolInformation]:
-        found = [] if chat.is_prompt else list(_symbols(chat.chat, chat.document))
-        if server.client.can("text_document.document_symbol.hierarchical_document_symbol_support"):
+        found = [] if chat.is_external_prompt else list(_symbols(chat.chat, chat.document))
+        if server.client.capability("text_document.document_symbol.hierarchical_document_symbol_support"):
             return found
         return [
             types.SymbolInformation(name=each.name, kind=each.kind, location=types.Location(chat.uri, each.range))
@@ -40,32 +40,33 @@ def _symbols(chat: Chat, document: Document) -> Iterator[types.DocumentSymbol]:
             name=well_formed(name),
             detail=detail,
             kind=types.SymbolKind.String,
-            range=document.range((first.start, _last(messages[-1]))),
+            range=document.range((first.start, _text_end(messages[-1]))),
             selection_range=document.range(first.marker or (first.start, first.start)),
-            children=[symbol(_opening(reply) or "Reply", _flags(reply), reply) for reply in replies] or None,
+            children=[symbol(_first_words(reply) or "Reply", _reply_detail(reply), reply) for reply in replies] or None,
         )
 
     turns = {turn.message.start: turn for turn in chat.turns}
     for index, message in enumerate(chat.messages):
         if turn := turns.get(message.start):
-            yield symbol(f"{turn.number}. {_opening(message)}", "pinned" * turn.pinned, message, *turn.replies)
+            yield symbol(f"{turn.number}. {_first_words(message)}", "pinned" * turn.pinned, message, *turn.replies)
         elif message.role == "summary":
-            yield symbol("Summary", _opening(message), message)
+            yield symbol("Summary", _first_words(message), message)
         elif index == chat.draft_index:
             replies = itertools.takewhile(lambda later: later.role == "assistant", chat.messages[index + 1 :])
-            yield symbol(f"Draft: {_opening(message)}".removesuffix(": "), "", message, *replies)
+            yield symbol(f"Draft: {_first_words(message)}".removesuffix(": "), "", message, *replies)
 
 
-def _opening(message: Message) -> str:
+def _first_words(message: Message) -> str:
+    """Returns the first few words of a message."""
     return shortened((message.body.words if message.role == "user" else message.body.text)[:_OPENING_CHARACTERS])
 
 
-def _flags(reply: Message) -> str:
+def _reply_detail(reply: Message) -> str:
     return "reply, incomplete" if "incomplete" in reply.attributes else "reply"
 
 
-def _last(message: Message) -> int:
-    """Where its last words end, so that a fold leaves the blank line before the next marker."""
+def _text_end(message: Message) -> int:
+    """Returns the offset at which a message's text ends, so that a fold excludes the blank line after it."""
     written = len(message.body.raw.rstrip())
     return message.body_start + written if written or not message.marker else message.marker[1]
 
@@ -75,7 +76,7 @@ def _folds(chat: Chat) -> Iterator[Span]:
         yield 0, chat.front_end - 1
     for message in chat.messages:
         if message.marker:
-            yield message.start, _last(message)
+            yield message.start, _text_end(message)
         for fence in message.body.fences:
             start, end = message.span(*fence.span)
-            yield start, min(end - 1, _last(message))
+            yield start, min(end - 1, _text_end(message))

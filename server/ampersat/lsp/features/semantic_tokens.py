@@ -1,4 +1,4 @@
-"""Semantic tokens: mentions as chips, slash commands as keywords, and markers and compacted turns dimmed."""
+"""Highlights mentions and slash commands with semantic tokens, and dims markers and compacted turns."""
 
 from collections.abc import Iterator
 
@@ -11,16 +11,17 @@ from ampersat.notice import Span
 from ampersat.prompt.plan import Plan
 
 _LEGEND = types.SemanticTokensLegend(token_types=["macro", "keyword", "comment"], token_modifiers=[])
-_CHIP, _COMMAND, _DIM = range(3)
+_MENTION, _COMMAND, _DIM = range(3)
 
 
 def register(server: Server) -> None:
     @server.chat_request(types.TEXT_DOCUMENT_SEMANTIC_TOKENS_FULL, _LEGEND)
-    async def colours(chat: OpenChat, _params: types.SemanticTokensParams) -> types.SemanticTokens:
+    async def semantic_tokens(chat: OpenChat, _params: types.SemanticTokensParams) -> types.SemanticTokens:
         return types.SemanticTokens(_encoded(sorted(_spans(await chat.plan())), chat.document))
 
 
 def _spans(plan: Plan) -> Iterator[tuple[Span, int]]:
+    """Yields each span to highlight, with the index of its token type in the legend."""
     for message in plan.chat.messages:
         if message.marker:
             yield message.marker, _DIM
@@ -31,12 +32,15 @@ def _spans(plan: Plan) -> Iterator[tuple[Span, int]]:
         if kept.form in ("covered", "forgotten") and turn.number <= plan.snapshot.history.covered:
             yield (turn.message.start, turn.end), _DIM
         else:
-            yield from ((old.span, _CHIP) for old in kept.past.mentions)
-    yield from ((m.span, _CHIP) for m in plan.mentions if m.state not in ("unresolved", "denied"))
+            yield from ((old.span, _MENTION) for old in kept.past.mentions)
+    yield from ((m.span, _MENTION) for m in plan.mentions if m.state not in ("unresolved", "denied"))
 
 
 def _encoded(spans: list[tuple[Span, int]], document: Document) -> list[int]:
-    """A token may neither span lines nor overlap another."""
+    """Encodes sorted spans in LSP's relative format, five integers for each token.
+
+    A token may neither cross a line end nor overlap another, so spans are split and trimmed.
+    """
     data: list[int] = []
     done = last_line = last_column = 0
     for (start, end), kind in spans:

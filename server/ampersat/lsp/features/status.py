@@ -1,4 +1,4 @@
-"""Telling the client when a chat's figures have changed."""
+"""Keeps the editor's status line, inlay hints and code lenses current when a chat's Plan changes."""
 
 from ampersat.lsp.open_chat import OpenChat
 from ampersat.lsp.server import Server
@@ -7,28 +7,30 @@ from ampersat.prompt.plan import Plan
 
 
 def register(server: Server) -> None:
-    told: dict[str, object] = {}
-    drawn: dict[str, object] = {}
+    last_status: dict[str, object] = {}
+    last_state: dict[str, object] = {}
 
     def on_plan(chat: OpenChat, plan: Plan) -> None:
-        # A client fetches hints after each edit by itself. It must be told of what was read since.
-        look = plan.snapshot.memo, chat.sending is not None
-        if drawn.get(chat.uri) != look:
-            drawn[chat.uri] = look
-            server.client.refresh()
-        if server.client.is_ours and told.get(chat.uri) != (status := _status(chat, plan)):
-            told[chat.uri] = status
+        # A client requests hints by itself after an edit, but not when the server has read something new or a send
+        # starts or ends. Each new reading gives the Snapshot a new memo.
+        state = plan.snapshot.memo, chat.sending is not None
+        if last_state.get(chat.uri) != state:
+            last_state[chat.uri] = state
+            server.client.refresh_annotations()
+        if server.client.is_extended and last_status.get(chat.uri) != (status := _status(chat, plan)):
+            last_status[chat.uri] = status
             server.client.notify("ampersat/status", status)
 
     def on_close(chat: OpenChat) -> None:
-        told.pop(chat.uri, None)
-        drawn.pop(chat.uri, None)
+        last_status.pop(chat.uri, None)
+        last_state.pop(chat.uri, None)
 
     server.on_plan.append(on_plan)
     server.on_close.append(on_close)
 
 
 def _status(chat: OpenChat, plan: Plan) -> dict[str, object]:
+    """Returns the params of the `ampersat/status` notification."""
     name = plan.model.name.rstrip("/").rpartition("/")[2]
     activity = chat.progress.message if chat.progress else None
     return {

@@ -1,4 +1,8 @@
-"""Document sync: chats get a Plan, and all other files count as open."""
+"""Tracks the documents that the editor opens, changes and closes.
+
+A chat becomes an OpenChat. Any other file becomes a Buffer in the editor's state, where mentions and automatic context
+find it.
+"""
 
 import time
 from dataclasses import replace
@@ -32,14 +36,15 @@ def register(server: Server) -> None:
         close(item.uri)
         document = server.documents[item.uri] = Document(item.uri, item.text, item.version, server.client.encoding)
         path, name = path_of(item.uri), unquote(item.uri).rpartition("/")[2].removeprefix("untitled:")
-        is_prompt = item.language_id == "ampersat-prompt"
-        if is_prompt or item.language_id == "ampersat" or is_chat(name):
-            project = server.app.project_of(None if is_prompt else path)
+        is_external_prompt = item.language_id == "ampersat-prompt"
+        if is_external_prompt or item.language_id == "ampersat" or is_chat(name):
+            project = server.app.project_of(None if is_external_prompt else path)
             chat = server.chats[item.uri] = OpenChat(
-                document, project, server.spawn, server.publish, is_prompt=is_prompt
+                document, project, server.spawn, server.publish, is_external_prompt=is_external_prompt
             )
             server.spawn(server.publish(chat))
-        # Other schemes are views, such as a file's old version in a diff, whose real name the gate cannot know.
+        # Other URI schemes are left out. They are views, such as a file's old version in a diff, and the privacy gate
+        # cannot tell which file they show.
         elif path or item.uri.startswith("untitled:"):
             editor.put(Buffer(item.uri, path and real(path), name, item.text, item.text))
 
@@ -48,12 +53,12 @@ def register(server: Server) -> None:
         uri = params.text_document.uri
         if not (document := server.documents.get(uri)) or not params.content_changes:
             return
-        unchanged = min(document.apply(change) for change in params.content_changes)
+        unchanged_until = min(document.apply(change) for change in params.content_changes)
         document.version = params.text_document.version
         if chat := server.chats.get(uri):
-            chat.edited(unchanged)
+            chat.on_edit(unchanged_until)
         elif buffer := editor.buffers.get(uri):
-            line = document.line_of(unchanged) + 1
+            line = document.line_of(unchanged_until) + 1
             editor.put(replace(buffer, text=document.text, edited_at=time.time(), edited_line=line))
 
     @server.feature(types.TEXT_DOCUMENT_DID_CLOSE)

@@ -1,4 +1,4 @@
-"""What only an editor knows: its tabs, selection, problems and terminal."""
+"""Receives what an extended client reports: its tabs, cursor, selection, problems and finished terminal commands."""
 
 import logging
 import time
@@ -39,6 +39,8 @@ class _Problem(msgspec.Struct):
 
 
 class _State(msgspec.Struct):
+    """The params of `ampersat/editorState`. A field that is left out keeps its earlier value."""
+
     tabs: tuple[str, ...] | None = None
     active: str | None = None
     selection: _Selection | None = None
@@ -47,6 +49,8 @@ class _State(msgspec.Struct):
 
 
 class _Command(msgspec.Struct, rename="camel"):
+    """The params of `ampersat/terminal`. With `amend`, they replace the output and note of the latest command."""
+
     command: str = ""
     output: str | None = None
     exit_code: int | None = None
@@ -77,6 +81,7 @@ def register(server: Server) -> None:
             editor.problems = tuple(
                 Problem(path, p.line, p.severity, p.message, p.source or "") for path, p in located if path
             )
+        # Putting the active buffer again makes it the most recent one.
         if active := editor.buffers.get(state.active or ""):
             editor.put(active)
         editor.changed()

@@ -1,4 +1,7 @@
-"""The editor's own news of the disk. It is asked for only where the system's notifications fall short."""
+"""Receives the editor's reports of changed files.
+
+The server asks for them only if the system's file notifications are not enough and the project is being polled.
+"""
 
 from lsprotocol import types
 
@@ -11,18 +14,18 @@ _METHOD = types.WORKSPACE_DID_CHANGE_WATCHED_FILES
 
 
 def register(server: Server) -> None:
-    asked = False
+    requested = False
 
     @server.feature(_METHOD)
     def changed(params: types.DidChangeWatchedFilesParams) -> None:
         server.app.files_changed(list(filter(None, (path_of(change.uri) for change in params.changes))))
 
-    async def ask(chat: OpenChat, _plan: Plan) -> None:
-        nonlocal asked
-        able = server.client.can("workspace.did_change_watched_files.dynamic_registration")
-        if able and not asked and chat.project.paths.is_polling:
-            asked = True
+    async def request_events(chat: OpenChat, _plan: Plan) -> None:
+        nonlocal requested
+        supported = server.client.capability("workspace.did_change_watched_files.dynamic_registration")
+        if supported and not requested and chat.project.paths.is_polling:
+            requested = True
             everything = types.Registration("ampersat.files", _METHOD, {"watchers": [{"globPattern": "**/*"}]})
             await server.client.request(types.CLIENT_REGISTER_CAPABILITY, types.RegistrationParams([everything]))
 
-    server.on_plan.append(ask)
+    server.on_plan.append(request_events)

@@ -1,4 +1,4 @@
-"""Starting up, and following the editor's folders, settings and keys."""
+"""Handles initialization, changes to the editor's folders, settings and API keys, and cancelled progress bars."""
 
 from pathlib import Path
 from typing import Any
@@ -14,7 +14,7 @@ def register(server: Server) -> None:
         listed = [folder.uri for folder in server.workspace.folders.values()]
         return list(filter(None, map(path_of, listed or [server.workspace.root_uri])))
 
-    def take_keys(given: dict[str, Any]) -> None:
+    def set_keys(given: dict[str, Any]) -> None:
         if isinstance(keys := given.get("keys"), dict):
             server.app.models.keys.set_from_editor(keys)
 
@@ -28,14 +28,14 @@ def register(server: Server) -> None:
         server.client.is_neovim = params.client_info is not None and params.client_info.name == "Neovim"
         server.app.set_folders(folders())
         server.app.set_editor_settings(options.get("settings"))
-        server.app.editor.reports = server.client.is_ours
-        take_keys(options)
+        server.app.editor.reports = server.client.is_extended
+        set_keys(options)
 
     @server.feature(types.WORKSPACE_DID_CHANGE_WORKSPACE_FOLDERS)
     def change_folders(_params: types.DidChangeWorkspaceFoldersParams) -> None:
         server.app.set_folders(folders())
         for chat in server.chats.values():
-            chat.project = server.app.project_of(None if chat.is_prompt else chat.path)
+            chat.project = server.app.project_of(None if chat.is_external_prompt else chat.path)
             chat.snapshot = None
         refresh_all()
 
@@ -48,7 +48,7 @@ def register(server: Server) -> None:
 
     @server.feature("ampersat/keys")
     def change_keys(params: dict[str, Any]) -> None:
-        take_keys(params)
+        set_keys(params)
         refresh_all()
 
     @server.feature(types.WINDOW_WORK_DONE_PROGRESS_CANCEL)

@@ -1,4 +1,4 @@
-"""Keeping open chats current while things change around them."""
+"""Refreshes the open chats when files, settings or the editor's state change."""
 
 import asyncio
 import os
@@ -37,7 +37,11 @@ def register(server: Server) -> None:
 
 
 async def _poll(chat: OpenChat) -> None:
-    """Settings, terminal logs, and mentioned files that are ignored or outside: nothing else watches those."""
+    """Refreshes a chat whenever a file changes that no watcher covers, until the chat is closed.
+
+    Those are the settings, notes, approvals and terminal logs, and mentioned files that are ignored or outside the
+    project.
+    """
     seen: dict[Path, object] = {}
     while not chat.closed:
         store, readings = chat.project.store, chat.snapshot.readings.values() if chat.snapshot else ()
@@ -53,6 +57,8 @@ async def _poll(chat: OpenChat) -> None:
 
 
 def _stamps(paths: Iterable[Path]) -> dict[Path, object]:
+    """Returns the modification time and size of each path, or None for one that cannot be read."""
+
     def stamp(path: Path) -> object:
         try:
             status = os.stat(path)
