@@ -7,7 +7,7 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from ampersat.cli.terminal import printable
+from ampersat.cli.control_characters import printable
 from ampersat.prompt.explain.chart import COLOURS, legend, text_bars
 from ampersat.prompt.explain.report import Report, full_texts
 

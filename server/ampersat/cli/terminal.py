@@ -6,6 +6,7 @@ from pathlib import Path
 import click
 
 from ampersat.chat.file import Chat
+from ampersat.cli.control_characters import printable
 from ampersat.conversation.reply import Reply
 from ampersat.conversation.view import ChatView
 from ampersat.notice import Notice
@@ -17,13 +18,6 @@ from ampersat.prompt.plan import Plan
 from ampersat.store.records import Record
 
 _COLOURS = {"error": "red", "warning": "yellow"}
-# A reply or a file name must not be able to send escape sequences to the terminal.
-_CONTROLS = dict.fromkeys({*range(32), *range(127, 160)} - {9, 10}, "\ufffd") | {13: ""}
-
-
-def printable(text: str) -> str:
-    """Makes text safe for a terminal by replacing its control characters, other than tabs and line feeds."""
-    return text.translate(_CONTROLS)
 
 
 class TerminalView(ChatView):

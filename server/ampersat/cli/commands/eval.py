@@ -12,9 +12,10 @@ from ampersat import tokens
 from ampersat.app import App
 from ampersat.backends.models.prices import dollars
 from ampersat.chat.file import parse
+from ampersat.cli.control_characters import printable
 from ampersat.cli.options import model_option
 from ampersat.cli.running import pass_app, run
-from ampersat.cli.terminal import TerminalView, printable
+from ampersat.cli.terminal import TerminalView
 from ampersat.errors import RefusedError
 from ampersat.evaluation.journal import Journal, Run
 from ampersat.evaluation.scores import Score, score, verdict

@@ -8,9 +8,10 @@ import click
 from ampersat.app import App
 from ampersat.chat.file import parse
 from ampersat.cli.chat_file import read_chat
+from ampersat.cli.control_characters import printable
 from ampersat.cli.options import allow_option, approve
 from ampersat.cli.running import pass_app, run
-from ampersat.cli.terminal import TerminalView, printable
+from ampersat.cli.terminal import TerminalView
 from ampersat.decoding import decode
 from ampersat.prompt.expansion import expand
 from ampersat.workspace.files import MAX_FILE_BYTES
