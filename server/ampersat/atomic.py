@@ -1,4 +1,4 @@
-"""Replacing a file so that a crash or a full disk leaves either the old content or the new."""
+"""Replaces a file so that a crash or a full disk leaves either the old content or the new."""
 
 import os
 import shutil
@@ -8,9 +8,10 @@ from pathlib import Path
 
 
 def write_atomically(path: Path, data: bytes, *, unless: Callable[[], bool] = lambda: False) -> bool:
-    """Writes through symlinks and keeps the file's mode; a new file is private to the user.
+    """Replaces the file's content with `data`, and returns whether it did.
 
-    `unless` is asked at the last moment, and calls the write off. Returns whether it was written.
+    It writes through symlinks and keeps the file's mode. A new file is private to the user. `unless` is called just
+    before the file is replaced, and cancels the write by returning True.
     """
     target = Path(os.path.realpath(path))
     handle, name = tempfile.mkstemp(dir=target.parent, prefix=".ampersat-", suffix=".tmp")

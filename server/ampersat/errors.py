@@ -1,10 +1,10 @@
-"""The error tree. Every message gives the cause and the remedy, and is shown to the user as it is."""
+"""Defines Ampersat's exceptions. Each message gives the cause and the remedy, and is shown to the user unchanged."""
 
 from pathlib import Path
 
 
 class AmpersatError(Exception):
-    """A failure that the user can act on."""
+    """The base class of every failure that the user can act on."""
 
 
 class SettingsError(AmpersatError):
@@ -12,11 +12,11 @@ class SettingsError(AmpersatError):
 
 
 class StoreError(AmpersatError):
-    """State cannot be read or written."""
+    """Stored state, such as a record or an index, cannot be read or written."""
 
 
 class UnreadableError(AmpersatError):
-    """What was named is missing, or cannot be had as text."""
+    """A file or other input is missing, or cannot be read as text."""
 
 
 class BinaryError(UnreadableError):
@@ -28,7 +28,7 @@ class DeniedError(AmpersatError):
 
 
 class OutsideError(DeniedError):
-    """A typed path lies outside the roots and has not been approved."""
+    """A typed path is outside the project's root folders, and the user has not approved it."""
 
     def __init__(self, path: Path) -> None:
         super().__init__(f"{path} is outside the project; approve it with the code action or with --allow")
@@ -40,13 +40,14 @@ class HookError(AmpersatError):
 
 
 class RefusedError(AmpersatError):
-    """A turn cannot be sent as it stands."""
+    """A turn cannot be sent until the user changes something."""
 
 
 class ModelError(AmpersatError):
     """A model or its server failed.
 
-    `passing` is true for a RetryableError. `retry_after` is the number of seconds that the server asked us to wait.
+    `passing` means that the failure is temporary, and is true for a RetryableError. `retry_after` is the number of
+    seconds that the server asked us to wait.
     """
 
     def __init__(self, message: str, *, passing: bool = False, retry_after: float | None = None) -> None:
@@ -56,7 +57,7 @@ class ModelError(AmpersatError):
 
 
 class RetryableError(ModelError):
-    """A model's server failed in a way that may pass, such as a rate limit or a dropped connection."""
+    """A model's server failed in a way that is worth a retry, such as a rate limit or a dropped connection."""
 
     def __init__(self, cause: str, remedy: str, *, retry_after: float | None = None) -> None:
         super().__init__(f"{cause}; {remedy}", passing=True, retry_after=retry_after)
@@ -64,7 +65,10 @@ class RetryableError(ModelError):
 
 
 class WindowError(ModelError):
-    """The prompt outgrew the model's window. The numbers are the server's, where it gave them."""
+    """The prompt is larger than the model's context window.
+
+    `tokens` and `window` are the two sizes according to the server, or None if it did not say.
+    """
 
     def __init__(self, message: str, *, tokens: int | None = None, window: int | None = None) -> None:
         super().__init__(message)

@@ -4,11 +4,11 @@ import re
 
 
 def fenced(text: str, language: str = "text") -> str:
-    """A code block that nothing in `text` can close."""
+    """Returns `text` as a code block, with a fence so long that nothing in `text` can close it."""
     fence = "`" * max(3, max(map(len, re.findall(r"`{3,}", text)), default=0) + 1)
     return f"{fence}{language}\n{text.removesuffix(chr(10))}\n{fence}"
 
 
 def plain(text: str) -> str:
-    """Text that Markdown shows as it is, on one line."""
+    """Returns `text` on one line, with the characters that Markdown would interpret escaped."""
     return re.sub(r"([\\`*\[\]<>|&]|(?<!\w)_|_(?!\w)|~(?=~))", r"\\\1", " ".join(text.split()))

@@ -1,4 +1,4 @@
-"""What the user is told: a diagnostic in an editor, a line on standard error in a terminal."""
+"""Defines notices, which an editor shows as diagnostics and the command line prints on standard error."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -11,7 +11,10 @@ Span = tuple[int, int]
 
 @dataclass(frozen=True)
 class Fix:
-    """A remedy: `text` replaces the notice's span, or `command` runs with the chat's URI and `arguments`."""
+    """A quick fix for a notice.
+
+    Either `text` replaces the notice's span, or `command` is run with the chat's URI followed by `arguments`.
+    """
 
     title: str
     text: str | None = None
@@ -21,7 +24,11 @@ class Fix:
 
 @dataclass(frozen=True)
 class Notice:
-    """It concerns `span` of the chat, or the one-based `line` of another `file`, or else the whole draft."""
+    """An error, warning or hint for the user.
+
+    It is about `span` of the chat, or the one-based `line` of another `file`, or else the whole draft. `code` is its
+    category, such as "denied".
+    """
 
     code: str
     message: str

@@ -17,7 +17,7 @@ class Activity(enum.Enum):
 
 @dataclass(frozen=True)
 class Progress:
-    """One report. `fraction` runs from 0 to 1. A `lasting` message must stay on the screen to be read."""
+    """One progress report. `fraction` runs from 0 to 1. A `lasting` message must stay on the screen to be read."""
 
     message: str
     fraction: float | None = None

@@ -1,4 +1,4 @@
-"""Token counts in the o200k vocabulary, offline."""
+"""Counts tokens and cuts text to a number of tokens, using a bundled copy of the o200k vocabulary."""
 
 import binascii
 import functools
@@ -25,11 +25,11 @@ _PIECES = (
 )
 
 # No token spans such a line end, so the counts of blocks add up to the count of the whole.
-_SEAM = re.compile(r"\n(?=[ \t]+\S|[^\s/])")
-_BLOCK = 2048
+_BLOCK_BOUNDARY = re.compile(r"\n(?=[ \t]+\S|[^\s/])")
+_SHORTEST_BLOCK = 2048
 # tiktoken panics on a very long run of one kind of character. A forced cut is off by a token at most.
 _LONGEST_BLOCK = 32_768
-_MAX_REMEMBERED = 50_000
+_MAX_CACHED = 50_000
 
 _loading = threading.Lock()
 _counts: dict[tuple[int, int], int] = {}
@@ -51,34 +51,38 @@ def _encode(block: str) -> list[int]:
 
 
 def _blocks(text: str) -> Iterator[str]:
+    """Splits text into blocks whose tokens can be counted separately."""
     start = 0
     while start < len(text):
-        seam = _SEAM.search(text, start + _BLOCK, start + _LONGEST_BLOCK)
-        end = seam.end() if seam else start + _LONGEST_BLOCK
+        boundary = _BLOCK_BOUNDARY.search(text, start + _SHORTEST_BLOCK, start + _LONGEST_BLOCK)
+        end = boundary.end() if boundary else start + _LONGEST_BLOCK
         yield text[start:end]
         start = end
 
 
 def count(text: str) -> int:
-    """Remembered by block, so counting a long text again after a small edit is cheap."""
+    """Returns the number of tokens in `text`. Counts are cached by block, so a recount after a small edit is cheap."""
     key = hash(text), len(text)
     known = _counts.get(key)
     if known is None:
         blocks = list(_blocks(text))
         known = len(_encode(text)) if len(blocks) == 1 else sum(map(count, blocks))
-        if len(_counts) >= _MAX_REMEMBERED:
+        if len(_counts) >= _MAX_CACHED:
             _counts.clear()
         _counts[key] = known
     return known
 
 
 def head(text: str, limit: int) -> str:
-    """The longest start of `text` within `limit` tokens. It ends at a line end unless that wastes half of it."""
+    """Returns the longest start of `text` within `limit` tokens.
+
+    The result ends at a line end, unless that would lose half of it.
+    """
     taken = 0
     for block in _blocks(text):
         if count(block) > limit:
-            spelled = _load().decode_bytes(_encode(block)[: max(limit, 0)])
-            start = text[: taken + len(spelled.decode(errors="ignore"))]
+            decoded = _load().decode_bytes(_encode(block)[: max(limit, 0)])
+            start = text[: taken + len(decoded.decode(errors="ignore"))]
             line_end = start.rfind("\n") + 1
             return start[:line_end] if line_end > len(start) // 2 else start
         limit -= count(block)
@@ -87,12 +91,15 @@ def head(text: str, limit: int) -> str:
 
 
 def tail(text: str, limit: int) -> str:
-    """The longest end of `text` within `limit` tokens, from a line start unless that wastes half of it."""
+    """Returns the longest end of `text` within `limit` tokens.
+
+    The result begins at a line start, unless that would lose half of it.
+    """
     taken = 0
     for block in reversed(list(_blocks(text))):
         if count(block) > limit:
-            spelled = _load().decode_bytes(_encode(block)[-limit:]) if limit > 0 else b""
-            end = text[len(text) - taken - len(spelled.decode(errors="ignore")) :]
+            decoded = _load().decode_bytes(_encode(block)[-limit:]) if limit > 0 else b""
+            end = text[len(text) - taken - len(decoded.decode(errors="ignore")) :]
             line_start = end.find("\n") + 1
             return end[line_start:] if line_start < len(end) // 2 else end
         limit -= count(block)
@@ -101,15 +108,16 @@ def tail(text: str, limit: int) -> str:
 
 
 def omitted(amount: int) -> str:
-    """The mark that stands for a cut, for the model and the user alike."""
+    """Returns the mark that shows the model and the user where text was cut."""
     return f"[... {amount} tokens omitted ...]"
 
 
 OMISSION = re.compile(r"\[\.\.\. \d[\d,]* tokens omitted \.\.\.\]")
+"""Matches the mark that `omitted` writes."""
 
 
 def brief(amount: int) -> str:
-    """A count in a few characters: 950, 1.2k, 48k, 1.1M."""
+    """Formats a count in a few characters: 950, 1.2k, 48k, 1.1M."""
     if amount < 1000:
         return str(amount)
     if amount < 999_500:

@@ -1,4 +1,4 @@
-"""Reading YAML that anyone may have written, within limits."""
+"""Loads untrusted YAML, with limits on its length, its depth and the expansion of its aliases."""
 
 from typing import Any
 
@@ -18,12 +18,13 @@ class YamlError(SettingsError):
 
 
 def load_yaml(text: str) -> Any:
+    """Returns the value of a YAML document. Raises YamlError if it is invalid or over a limit."""
     import yaml
 
     if len(text) > MAX_CHARACTERS:
         raise YamlError(f"it has {len(text):,} characters of YAML and the limit is {MAX_CHARACTERS:,}; split it")
     try:
-        _check_shape(text)
+        _check_limits(text)
         return yaml.safe_load(text)
     except yaml.MarkedYAMLError as error:
         mark = error.problem_mark or error.context_mark
@@ -34,8 +35,8 @@ def load_yaml(text: str) -> Any:
         raise YamlError(f"not valid YAML: {str(error).splitlines()[0]}") from None
 
 
-def _check_shape(text: str) -> None:
-    """Counts nodes as they would be once aliases are expanded, without expanding them."""
+def _check_limits(text: str) -> None:
+    """Raises YamlError if the YAML is too deep or has too many nodes. Aliases are measured without being expanded."""
     import yaml
 
     sizes: dict[str | None, int] = {}
@@ -44,7 +45,7 @@ def _check_shape(text: str) -> None:
     for event in yaml.parse(text, Loader=yaml.SafeLoader):
         if isinstance(event, yaml.CollectionStartEvent):
             opened.append((event.anchor, nodes))
-            sizes[event.anchor] = MAX_NODES  # An alias to a collection that is still open never ends.
+            sizes[event.anchor] = MAX_NODES  # An alias inside its own collection would expand for ever.
         elif isinstance(event, yaml.CollectionEndEvent):
             anchor, before = opened.pop()
             sizes[anchor] = nodes - before

@@ -1,1 +1,1 @@
-"""The chat file and the mention grammar. Nothing here reads or writes."""
+"""Parses chat files and mentions, and computes edits to a chat. Nothing here touches the disk or the network."""

@@ -1,4 +1,7 @@
-"""What one message holds: words, code, mentions and commands. Offsets count from the start of its text."""
+"""Parses the text of one message into prose, code, mentions and commands.
+
+Offsets count from the start of that text, not from the start of the chat.
+"""
 
 import bisect
 import functools
@@ -19,6 +22,7 @@ COMMANDS = {
     "new": "Draft a note of this chat's decisions and open a fresh chat that mentions it.",
     "copy": "Put the assembled prompt on the clipboard, and send nothing.",
 }
+"""The help text of each slash command, by name."""
 
 LINE_START = r"(?<![^\r\n])"
 _LINE_END = r"(?:\r\n|\r|\n|\Z)"
@@ -33,16 +37,22 @@ _BLANK_LINE = re.compile(r"(?:\r\n|\r(?!\n)|\n)[ \t]*[\r\n]")
 
 
 def escape(text: str) -> str:
-    """Text that can hold no marker. Escaping a prefix gives a prefix, so a reply can be escaped as it streams."""
+    r"""Escapes anything in `text` that looks like a message marker: `<!-- chat:` becomes `<!-- chat\:`.
+
+    Escaping a prefix of a text gives a prefix of the escaped text, so a reply can be escaped as it streams.
+    """
     return re.sub(r"(<!-- chat\\*):", r"\1\\:", text)
 
 
 def unescape(text: str) -> str:
+    """Reverses `escape`."""
     return re.sub(r"(<!-- chat\\*)\\:", r"\1:", text)
 
 
 @dataclass(frozen=True)
 class Command:
+    """A line that holds a slash command, such as `/compact fast`, or a shell command, such as `!make`."""
+
     name: str
     argument: str
     span: Span
@@ -50,7 +60,11 @@ class Command:
 
 @dataclass(frozen=True)
 class Fence:
-    """`span` includes the fence lines and `content` does not. An unclosed fence runs to the end of the message."""
+    """A fenced code block.
+
+    `span` includes the fence lines and `content` does not. `info` is the text after the opening fence, such as
+    `python`. A block that is not `closed` runs to the end of the message.
+    """
 
     span: Span
     content: Span
@@ -60,18 +74,20 @@ class Fence:
 
 @dataclass(frozen=True)
 class Body:
+    """The text of one message, without its marker line. `raw` is exactly what the chat file holds."""
+
     raw: str
 
     @functools.cached_property
     def text(self) -> str:
-        """The message as a reply or a summary: all of it counts."""
-        return _tidy(self.raw)
+        """The whole message, unescaped, trimmed and with line feeds. Use this for a reply or a summary."""
+        return _normalise(self.raw)
 
     @functools.cached_property
     def words(self) -> str:
-        """The message as the user's words: command lines are left out."""
+        """The same as `text`, but without the slash commands. Use this for a user's message."""
         edges = [0, *(edge for command in self.commands for edge in command.span), len(self.raw)]
-        return _tidy("".join(self.raw[start:end] for start, end in zip(edges[::2], edges[1::2], strict=True)))
+        return _normalise("".join(self.raw[start:end] for start, end in zip(edges[::2], edges[1::2], strict=True)))
 
     @functools.cached_property
     def fences(self) -> tuple[Fence, ...]:
@@ -93,6 +109,7 @@ class Body:
 
     @functools.cached_property
     def commands(self) -> tuple[Command, ...]:
+        """The slash commands that are outside code."""
         return tuple(
             Command(line[1] or line[2], line[3] or "", line.span())
             for line in _COMMAND.finditer(self.raw)
@@ -101,26 +118,32 @@ class Body:
 
     @functools.cached_property
     def runs(self) -> tuple[Command, ...]:
-        """The `!CMD` lines, with CMD as the argument."""
+        """The shell commands, written as `!CMD` lines outside code. Each has CMD as its argument."""
         lines = _RUN.finditer(self.raw)
         return tuple(Command("!", line[1].strip(), line.span()) for line in lines if not self.in_code(line.start()))
 
     @functools.cached_property
     def mentions(self) -> tuple[Mention, ...]:
-        """They may overlap: in `@a.py,@b.py` only resolving the first shows where it ends."""
+        """The mentions that are outside code and slash commands.
+
+        They may overlap: in `@a.py,@b.py`, only resolving the first shows where it ends.
+        """
         lines = [command.span for command in self.commands]
-        return tuple(m for m in self._inline[0] if not any(start <= m.start < end for start, end in lines))
+        return tuple(m for m in self._mentions_and_code[0] if not any(start <= m.start < end for start, end in lines))
 
     def command(self, name: str) -> Command | None:
+        """Returns the first slash command with that name, which is given without the slash."""
         return next((command for command in self.commands if command.name == name), None)
 
     def in_code(self, offset: int) -> bool:
-        spans = self._inline[1]
+        """Whether the offset is inside a code block or an inline code span."""
+        spans = self._mentions_and_code[1]
         index = bisect.bisect_right(spans, offset, key=lambda span: span[0])
         return index > 0 and offset < spans[index - 1][1]
 
     @functools.cached_property
-    def _inline(self) -> tuple[list[Mention], list[Span]]:
+    def _mentions_and_code(self) -> tuple[list[Mention], list[Span]]:
+        """The mentions, and the spans of all code, both in order."""
         mentions, code, start = [], [], 0
         for fence in (*self.fences, None):
             for found in _scan(self.raw, start, fence.span[0] if fence else len(self.raw)):
@@ -136,7 +159,7 @@ class Body:
 
 
 def _scan(text: str, at: int, end: int) -> Iterator[Mention | Span]:
-    """Mentions and code spans, left to right, so that a backtick in a quoted path opens no span."""
+    """Yields mentions and inline code spans in one pass, so that a backtick in a quoted path opens no span."""
     paragraph_end = at
     while found := _TICKS_OR_MENTION.search(text, at, end):
         at = found.end()
@@ -151,5 +174,5 @@ def _scan(text: str, at: int, end: int) -> Iterator[Mention | Span]:
             at = mention.start + len(mention.typed) - len(mention.rest)
 
 
-def _tidy(raw: str) -> str:
+def _normalise(raw: str) -> str:
     return unescape(re.sub(r"\A\s*\n", "", with_line_feeds(raw)).rstrip())

@@ -1,4 +1,4 @@
-"""What is being typed at the cursor: a mention, a command, or a key or value of the front matter."""
+"""Works out what is being typed at the cursor: a mention, a command, or a key or value of the front matter."""
 
 import re
 from dataclasses import dataclass
@@ -8,7 +8,7 @@ from ampersat.chat.file import Chat
 from ampersat.chat.mentions import MAX_LENGTH, being_typed
 
 _MAX_FRONT_MATTER = 20_000
-# Half-typed front matter does not parse, so it is known by the look of the lines above the cursor.
+# Half-typed front matter does not parse, so it is recognised by the shape of the lines above the cursor.
 _OPEN_FRONT_MATTER = re.compile(r"\ufeff?---[ \t]*\r?\n(?:(?:[\w-]+[ \t]*:|[ \t#]|- )[^\n]*\n|\r?\n)*+")
 _KEY = re.compile(r"^([\w-]+)[ \t]*:", re.MULTILINE)
 _VALUE = re.compile(r"""(?:[\w-]+[ \t]*:[ \t]+|[ \t]*-[ \t]+)(?:\[(?:[^\]]*,)?[ \t]*)?["']?([^\s,"'\[\]#]*)""")
@@ -17,7 +17,11 @@ _COMMAND = re.compile(r"/[a-z-]*|/compact [a-z]+")
 
 @dataclass(frozen=True)
 class Typing:
-    """`text` runs from `start` to the cursor. A value belongs to a `key`; `taken` are keys or values already there."""
+    """An unfinished mention, command, front matter key or front matter value, which completion can finish.
+
+    `text` runs from the offset `start` to the cursor. For a value, `key` is the key that it belongs to. `taken` holds
+    the keys or values that are already written, which need not be suggested again.
+    """
 
     what: Literal["mention", "command", "key", "value"]
     start: int
@@ -27,11 +31,11 @@ class Typing:
 
 
 def typing_at(chat: Chat, line_start: int, cursor: int) -> Typing | None:
-    """None in code, in a reply, and in plain words."""
+    """Returns what is being typed at the offset `cursor`, or None in code, in a reply and in ordinary prose."""
     start = max(line_start, cursor - MAX_LENGTH - 1)
     line = chat.text[start:cursor]
     in_front_matter = cursor < _MAX_FRONT_MATTER and _OPEN_FRONT_MATTER.fullmatch(chat.text, 0, line_start)
-    if in_front_matter and (option := _option(chat.text, line_start, cursor)):
+    if in_front_matter and (option := _typing_in_front_matter(chat.text, line_start, cursor)):
         return option
     if _COMMAND.fullmatch(line):
         typing = Typing("command", start, line)
@@ -49,7 +53,8 @@ def typing_at(chat: Chat, line_start: int, cursor: int) -> Typing | None:
     return None if in_open_span or body.in_code(typing.start - base) else typing
 
 
-def _option(text: str, line_start: int, cursor: int) -> Typing | None:
+def _typing_in_front_matter(text: str, line_start: int, cursor: int) -> Typing | None:
+    """Returns the front matter key or value that is being typed."""
     line = text[line_start:cursor]
     front = re.split(r"\n(?:---|.*<!-- chat:)", text[:_MAX_FRONT_MATTER], maxsplit=1)[0]
     if re.fullmatch(r"\w*", line):

@@ -1,6 +1,7 @@
-"""Changes to a chat. Each function gives the next edit that is needed, or None once the chat has the change.
+"""Computes edits to the text of a chat.
 
-So a change can be tried again after the user has typed, and is never made twice.
+A function that makes a change returns the next edit that is needed, or None once the chat has the change. So it can be
+called again after the user has typed, and the change is never made twice.
 """
 
 import re
@@ -13,15 +14,18 @@ from ampersat.decoding import well_formed, with_line_feeds
 from ampersat.errors import AmpersatError
 
 DRAFT_MARKER = "## You <!-- chat:user -->"
-_LATER = re.compile(r"[ \t]*[\r\n]\s*(?<=[\r\n])(?=[ \t]*\S)")
+# The whitespace between a line's end and the next line that has text.
+_GAP_BEFORE_NEXT_LINE = re.compile(r"[ \t]*[\r\n]\s*(?<=[\r\n])(?=[ \t]*\S)")
 
 
 class DisturbedError(AmpersatError):
-    """The place for a change is gone or was edited."""
+    """The part of the chat that an edit was meant for has been deleted or changed."""
 
 
 @dataclass(frozen=True)
 class Edit:
+    """A replacement of the chat's text from the offset `start` to the offset `end` with `text`."""
+
     start: int
     end: int
     text: str
@@ -31,12 +35,19 @@ class Edit:
 
 
 def marker(heading: str, role: str, attributes: Mapping[str, str]) -> str:
+    """Returns the line that starts a message, such as `## You <!-- chat:user pin -->`.
+
+    An attribute with an empty value is written as a bare flag.
+    """
     described = "".join(f" {name}={value}" if value else f" {name}" for name, value in attributes.items())
     return f"## {' '.join(escape(heading).split())} <!-- chat:{role}{described} -->"
 
 
 def as_written(reply: str) -> str:
-    """A reply as it stands in a chat. That of a reply's beginning is a beginning of this."""
+    """Returns a reply as it is written into a chat: trimmed, escaped and with line feeds.
+
+    A prefix of a reply gives a prefix of the result, so a reply can be written as it streams.
+    """
     return escape(re.sub(r"\A\s*\n", "", with_line_feeds(well_formed(reply)).rstrip())).replace("\0", "\ufffd")
 
 
@@ -44,32 +55,35 @@ def _insert(chat: Chat, offset: int, text: str) -> Edit:
     return Edit(offset, offset, text.replace("\n", chat.newline))
 
 
-def _block(chat: Chat, offset: int, text: str) -> Edit:
-    """Inserts `text` after a blank line."""
+def _insert_block(chat: Chat, offset: int, text: str) -> Edit:
+    """Inserts `text` after a blank line, which is added if it is missing."""
     before = with_line_feeds(chat.text[max(0, offset - 4) : offset])
     missing = 2 - (len(before) - len(before.rstrip("\n"))) if offset else 0
     return _insert(chat, offset, "\n" * max(missing, 0) + text)
 
 
 def follow(chat: Chat, old: Chat, index: int) -> int:
-    """Where message `index` of an `old` version is now. The user may have typed anywhere meanwhile."""
+    """Returns the index in `chat` of the message that was at `index` in `old`, an earlier version of the chat.
+
+    The user may have typed anywhere in between. Raises DisturbedError if the message is gone.
+    """
     wanted = old.messages[index]
-    users = [i for i, message in enumerate(chat.messages) if message.role == wanted.role]
+    same_role = [i for i, message in enumerate(chat.messages) if message.role == wanted.role]
     rank = sum(message.role == wanted.role for message in old.messages[:index])
-    same_count = len(users) == sum(message.role == wanted.role for message in old.messages)
-    if same_count and chat.messages[users[rank]].body.raw.strip():
-        return users[rank]
+    same_count = len(same_role) == sum(message.role == wanted.role for message in old.messages)
+    if same_count and chat.messages[same_role[rank]].body.raw.strip():
+        return same_role[rank]
     words = wanted.body.raw.strip()
-    matching = [i for i in users if words in chat.messages[i].body.raw]
+    matching = [i for i in same_role if words in chat.messages[i].body.raw]
     if not matching:
         raise DisturbedError("the message that was sent is no longer in the chat")
     return min(matching, key=lambda i: abs(i - index))
 
 
 def _end_of_exchange(chat: Chat, old: Chat, index: int) -> tuple[int, bool]:
-    """Where what answers a message goes, and whether a draft must open after it.
+    """Returns the offset for a new reply to a message, and whether a new draft is needed after that reply.
 
-    Lines typed below the draft since it was sent were not sent, so they end up in the new draft.
+    Lines that were typed below the draft after it was sent are not part of it, so they end up in the new draft.
     """
     at = follow(chat, old, index)
     while at + 1 < len(chat.messages) and chat.messages[at + 1].role == "assistant":
@@ -78,24 +92,28 @@ def _end_of_exchange(chat: Chat, old: Chat, index: int) -> tuple[int, bool]:
     if any(message.role == "user" for message in chat.messages[at + 1 :]):
         return last.end, False
     sent = old.messages[index].body.raw.rstrip()
-    if last.role == "user" and last.body.raw.startswith(sent) and (later := _LATER.match(last.body.raw, len(sent))):
+    if (
+        last.role == "user"
+        and last.body.raw.startswith(sent)
+        and (later := _GAP_BEFORE_NEXT_LINE.match(last.body.raw, len(sent)))
+    ):
         return last.body_start + later.end(), True
     return last.end, True
 
 
 def open_reply(chat: Chat, old: Chat, index: int, heading: str, reply_id: str, text: str) -> Edit | None:
-    """A reply to message `index` of `old`, after any that it has, and then a new draft if there is none."""
+    """Inserts a reply to message `index` of `old`, after any that it has, and then a new draft if there is none."""
     if chat.with_id(reply_id):
         return None
     offset, opens_draft = _end_of_exchange(chat, old, index)
     draft = f"{DRAFT_MARKER}\n\n" if opens_draft else ""
-    return _block(chat, offset, f"{marker(heading, 'assistant', {'id': reply_id})}\n\n{text}\n\n{draft}")
+    return _insert_block(chat, offset, f"{marker(heading, 'assistant', {'id': reply_id})}\n\n{text}\n\n{draft}")
 
 
 def open_draft(chat: Chat, old: Chat) -> Edit | None:
-    """A new draft after the draft of `old`."""
+    """Inserts a new draft after the message that was the draft in `old`."""
     offset, opens_draft = _end_of_exchange(chat, old, old.draft_index)
-    return _block(chat, offset, f"{DRAFT_MARKER}\n\n") if opens_draft else None
+    return _insert_block(chat, offset, f"{DRAFT_MARKER}\n\n") if opens_draft else None
 
 
 def _reply(chat: Chat, reply_id: str) -> Message:
@@ -105,10 +123,12 @@ def _reply(chat: Chat, reply_id: str) -> Message:
 
 
 def reply_so_far(chat: Chat, reply_id: str) -> str:
+    """Returns the text that the chat holds for a reply, in the same form as `as_written` gives."""
     return re.sub(r"\A\s*\n", "", with_line_feeds(_reply(chat, reply_id).body.raw).rstrip())
 
 
 def append_to_reply(chat: Chat, reply_id: str, text: str) -> Edit:
+    """Adds `text` to the end of a reply. Unlike `extend_reply`, it does not check what is already there."""
     reply = _reply(chat, reply_id)
     return _insert(
         chat, reply.body_start + len(reply.body.raw.rstrip()), text if reply.body.raw.strip() else f"\n{text}\n"
@@ -116,11 +136,14 @@ def append_to_reply(chat: Chat, reply_id: str, text: str) -> Edit:
 
 
 def extend_reply(chat: Chat, reply_id: str, written: str) -> Edit | None:
-    """What is missing of `written`, judged by reading the reply back."""
-    there = reply_so_far(chat, reply_id)
-    if not written.startswith(there):
+    """Adds the part of `written` that the reply in the chat still lacks.
+
+    `written` is the whole reply so far, from `as_written`. Raises DisturbedError if the user has edited the reply.
+    """
+    present = reply_so_far(chat, reply_id)
+    if not written.startswith(present):
         raise DisturbedError("the reply was edited while it was being written")
-    return append_to_reply(chat, reply_id, written[len(there) :]) if len(written) > len(there) else None
+    return append_to_reply(chat, reply_id, written[len(present) :]) if len(written) > len(present) else None
 
 
 def flag(chat: Chat, message: Message, name: str, value: str = "") -> Edit | None:
@@ -134,12 +157,13 @@ def flag(chat: Chat, message: Message, name: str, value: str = "") -> Edit | Non
 
 
 def unflag(chat: Chat, message: Message, name: str) -> Edit | None:
+    """Removes a flag from a message's marker."""
     found = message.marker and re.compile(rf"[ \t]{name}(?=\s|-->)").search(chat.text, *message.marker)
     return Edit(found.start(), found.end(), "") if found else None
 
 
 def add_mentions(chat: Chat, message: Message, mentions: str) -> Edit | None:
-    """Adds mentions on a line of their own, above the words, where no code block can hide them."""
+    """Adds mentions on a line of their own at the top of a message, where no code block can hide them."""
     if not mentions or re.search(rf"(?<!\S){re.escape(mentions)}(?!\S)", message.body.raw):
         return None
     blank = re.match(r"[ \t]*(?:\r\n?|\n)", message.body.raw)
@@ -148,7 +172,10 @@ def add_mentions(chat: Chat, message: Message, mentions: str) -> Edit | None:
 
 
 def add_summary(chat: Chat, covered: int, attributes: Mapping[str, str], text: str) -> Edit | None:
-    """A summary after the first `covered` turns, and after any older summary that follows them."""
+    """Inserts a summary after the first `covered` turns, and after any older summary that follows them.
+
+    `attributes` must hold an `id` and a `hash`. Raises DisturbedError if the turns do not match that hash.
+    """
     if chat.with_id(attributes["id"]):
         return None
     if len(chat.turns) < covered or chat.digest(covered) != attributes["hash"]:
@@ -156,7 +183,7 @@ def add_summary(chat: Chat, covered: int, attributes: Mapping[str, str], text: s
     end = chat.turns[covered - 1].end
     offset = next(message.start for message in chat.messages if message.start >= end and message.role == "user")
     heading = f"Summary of turns 1-{covered}" if covered > 1 else "Summary of turn 1"
-    return _block(chat, offset, f"{marker(heading, 'summary', attributes)}\n\n{as_written(text)}\n\n")
+    return _insert_block(chat, offset, f"{marker(heading, 'summary', attributes)}\n\n{as_written(text)}\n\n")
 
 
 def set_option(chat: Chat, key: str, value: str) -> Edit | None:

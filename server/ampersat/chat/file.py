@@ -1,4 +1,8 @@
-"""The chat file: front matter, markers, messages and turns."""
+"""Parses a chat file into its front matter, messages and turns.
+
+Each message starts at a marker, which is an HTML comment such as `<!-- chat:user -->`, usually at the end of a heading.
+Only the first message may lack one.
+"""
 
 import bisect
 import functools
@@ -22,7 +26,7 @@ _MARKER = re.compile(
 )
 _HEADING = re.compile(r" {0,3}#{1,6}[ \t]")
 _ATTRIBUTE = re.compile(r'([^\s=]+)(?:=(?:"([^"]*)"|(\S*)))?')
-# A rule followed by prose is no front matter: it must open with a key, a comment or its own end.
+# `---` followed by prose is a horizontal rule. Front matter must start with a key, a comment or its closing `---`.
 _FRONT_MATTER = re.compile(
     r"\ufeff?---[ \t]*(?:\r\n?|\n)(?=\s*(?:[\w-]+[ \t]*[:=]|#|---))(.*?)(?<=[\r\n])---[ \t]*(?:\r\n?|\n|\Z)", re.DOTALL
 )
@@ -30,7 +34,11 @@ _FRONT_MATTER = re.compile(
 
 @dataclass(frozen=True)
 class Message:
-    """It covers `start` to `end`, and its body starts at `body_start`. `marker` is the comment, if there is one."""
+    """One message of a chat: a user's message, a reply or a summary.
+
+    It runs from the offset `start` to `end`, and its body starts at `body_start`. `marker` is the span of its
+    `<!-- chat:... -->` comment, if it has one. `attributes` come from that comment, and a flag has an empty value.
+    """
 
     role: str
     start: int
@@ -48,13 +56,13 @@ class Message:
         return self.attributes.get("id")
 
     def span(self, start: int, end: int) -> Span:
-        """Offsets in the body as offsets in the chat."""
+        """Converts offsets in the body to offsets in the chat."""
         return self.body_start + start, self.body_start + end
 
 
 @dataclass(frozen=True)
 class Turn:
-    """A user message with its replies, of which only the last is conversation. `number` counts from one."""
+    """A user's message with its replies. Only the last reply counts as history. `number` starts at one."""
 
     number: int
     message: Message
@@ -76,7 +84,10 @@ class Turn:
 
 @dataclass(frozen=True)
 class Chat:
-    """There is always a user message. `front_matter` is its YAML, and `front_end` is where the messages start."""
+    """A parsed chat file. It always has at least one user message.
+
+    `front_matter` is the YAML between the `---` lines, and `front_end` is the offset at which the messages start.
+    """
 
     text: str
     front_matter: str
@@ -89,6 +100,7 @@ class Chat:
 
     @property
     def draft(self) -> Message:
+        """The last user message, which is the one to send next."""
         return self.messages[self.draft_index]
 
     @functools.cached_property
@@ -98,7 +110,7 @@ class Chat:
 
     @functools.cached_property
     def all_turns(self) -> tuple[Turn, ...]:
-        """With the draft too, if it already has a reply."""
+        """The same as `turns`, plus the draft's own turn if the draft already has a reply."""
         return (
             _turns(self.messages)
             if any(m.role == "assistant" for m in self.messages[self.draft_index :])
@@ -112,16 +124,17 @@ class Chat:
 
     @functools.cached_property
     def covered(self) -> int:
-        """How many turns the summary stands for."""
+        """The number of turns that the latest summary covers."""
         return sum(turn.message.start < self.summary.start for turn in self.turns) if self.summary else 0
 
     @property
     def newline(self) -> str:
+        """The line ending that the file uses, judged by its first line."""
         first = re.search(r"\r\n?|\n", self.text)
         return first[0] if first else "\n"
 
     def digest(self, turns: int) -> str:
-        """The `hash` of a summary that covers the first `turns` turns. Spacing and flags do not count."""
+        """Returns the `hash` attribute for a summary of the first `turns` turns. It ignores spacing and flags."""
         texts = (f"{t.message.body.words}\0{t.reply.body.text if t.reply else ''}" for t in self.turns[:turns])
         return hashlib.sha256(" ".join("\0".join(texts).split()).encode(errors="replace")).hexdigest()[:12]
 
@@ -133,17 +146,18 @@ class Chat:
         return next((turn for turn in self.all_turns if turn.message.start <= offset < turn.end), None)
 
     def with_id(self, reply_id: str) -> Message | None:
+        """Returns the last message whose marker has that id."""
         return next((message for message in reversed(self.messages) if message.id == reply_id), None)
 
     def options(self) -> dict[str, Any]:
-        """The front matter's keys. Raises YamlError."""
+        """Returns the front matter's keys and values. Raises YamlError if it is not a YAML mapping."""
         values = load_yaml(self.front_matter) if self.front_matter.strip() else None
         if values is not None and not isinstance(values, dict):
             raise YamlError("write one `key: value` on each line, with a space after the colon")
         return values or {}
 
     def faults(self) -> Iterator[Notice]:
-        """What is wrong with the markers. An error refuses the send."""
+        """Yields a notice for each problem with the markers. One with the severity "error" blocks sending."""
         for before, message in zip((None, *self.messages), self.messages, strict=False):
             if message.role not in ROLES:
                 advice = f"use {', '.join(ROLES)}, or upgrade Ampersat if a newer version wrote it"
@@ -160,15 +174,19 @@ def _turns(messages: tuple[Message, ...]) -> tuple[Turn, ...]:
             groups.append([message])
         elif message.role == "assistant":
             groups[-1].append(message)
-    spoken = [group for group in groups if group[1:] or group[0].body.words]
-    return tuple(Turn(number, group[0], tuple(group[1:])) for number, group in enumerate(spoken, 1))
+    non_empty = [group for group in groups if group[1:] or group[0].body.words]
+    return tuple(Turn(number, group[0], tuple(group[1:])) for number, group in enumerate(non_empty, 1))
 
 
 def parse(text: str, before: Chat | None = None, unchanged: int = 0) -> Chat:
-    """If the first `unchanged` characters are as in `before`, the messages among them are reused."""
+    """Parses the text of a chat. Any text is accepted; `Chat.faults` reports the problems.
+
+    To parse quickly after an edit, pass the previous Chat as `before`, and as `unchanged` the number of characters at
+    the start that are the same. The messages within those are reused.
+    """
     kept = 0
     if before:
-        # A message is safe only if the marker that ends it is unchanged too, to the end of its line.
+        # A message can be reused only if the marker that ends it is unchanged too, to the end of its line.
         kept = max(0, bisect.bisect_left(before.messages, unchanged, key=lambda message: message.body_start) - 1)
         while (
             kept and before.messages[kept].body_start > 0 and text[before.messages[kept].body_start - 1] not in "\r\n"
@@ -199,7 +217,7 @@ def _messages(text: str, start: int) -> Iterator[Message]:
 
 
 def _markers(text: str, start: int) -> Iterator[tuple[int, re.Match[str]]]:
-    """Each marker, with the start of its line."""
+    """Yields the offset at which each marker's line starts, with the marker."""
     at = line = start
     while (found_at := text.find(_OPENING, at)) >= 0:
         line = max(line, text.rfind("\n", at, found_at) + 1, text.rfind("\r", at, found_at) + 1)

@@ -1,4 +1,4 @@
-"""Reading the files that a project keeps for Ampersat: rules, instructions, agents and notes."""
+"""Lists and reads the files that configure Ampersat: rules, instruction files, agents and memory notes."""
 
 import os
 from pathlib import Path
@@ -14,7 +14,11 @@ _MAX_DEPTH = 4
 
 
 def files_in(folder: Path, *endings: str) -> list[Path]:
-    """The files in a folder and those beneath it, by name. Hidden files are editors' locks and backups."""
+    """Returns the files with one of these `endings` in a folder and its subfolders, ordered by name.
+
+    Hidden files are skipped, because editors use them for locks and backups. The search stops at a fixed depth, and
+    once more than `MAX_FILES` are found.
+    """
     found: list[Path] = []
     for parent, folders, names in os.walk(folder):
         deep = len(Path(parent).relative_to(folder).parts) >= _MAX_DEPTH
@@ -26,9 +30,10 @@ def files_in(folder: Path, *endings: str) -> list[Path]:
 
 
 def read_project_file(path: Path, scope: ProjectScope) -> File:
-    """Like `Workspace.read`, but it also reaches the top of a repository in which the editor opened one folder.
+    """Reads one of the project's configuration files through the privacy gate.
 
-    Such a file may be git-ignored, as private instructions often are. What it links to may not.
+    Unlike `Workspace.read`, it reaches the top of the repository even if the editor opened only a subfolder. The file
+    may be git-ignored, as private instructions often are, but it may not be a link to a git-ignored file.
     """
     target, roots = real(path), scope.workspace.roots
     if not (roots.holding(target) or target.is_relative_to(scope.project.store.root)):
@@ -39,7 +44,7 @@ def read_project_file(path: Path, scope: ProjectScope) -> File:
 
 
 def read_user_file(path: Path, scope: ProjectScope) -> File:
-    """A file beside the user's own settings, where links are the user's own doing."""
+    """Reads a file in the user's settings folder through the gate. The user made any link there, so it is followed."""
     gate, relpath = scope.workspace.gate, scope.workspace.roots.relpath(path)
     gate.check(path)
     buffer = scope.workspace.editor.at(real(path))

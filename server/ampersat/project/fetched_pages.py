@@ -1,4 +1,4 @@
-"""Keeps the web pages that the user fetched to look at, so that a send uses the copy that they saw."""
+"""Caches the web pages that the user fetched to look at, so that a send uses the copy that they saw."""
 
 import time
 from dataclasses import dataclass
@@ -9,7 +9,7 @@ _MAX_PAGES = 32
 
 @dataclass(frozen=True)
 class WebPage:
-    """A page as text. `url` is where its redirects ended, and `cut` says that it was over the size limit."""
+    """A web page as text. `url` is where its redirects ended, and `cut` says that it was over the size limit."""
 
     url: str
     title: str
@@ -19,7 +19,7 @@ class WebPage:
 
 
 class FetchedPages:
-    """The latest fetched pages, in memory, by the address that was typed."""
+    """An in-memory cache of the latest pages, keyed by the URL that was typed. Pages expire after `KEEP_SECONDS`."""
 
     def __init__(self) -> None:
         self._pages: dict[str, WebPage] = {}

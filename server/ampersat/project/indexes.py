@@ -1,4 +1,4 @@
-"""Creates a workspace's indexes when they are first needed, and keeps them in step with the disk."""
+"""Creates a workspace's indexes when they are first needed, and keeps them up to date with the disk."""
 
 import threading
 from collections.abc import Callable
@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 class Indexes:
     """The three indexes of one workspace: its paths, the catalog of its symbols and words, and its vectors.
 
-    Many questions need none of them, so each is imported and created on first use. `on_progress` may be called from
+    Many requests need none of them, so each is imported and created on first use. `on_progress` may be called from
     any thread.
     """
 

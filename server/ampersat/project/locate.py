@@ -1,4 +1,4 @@
-"""From a typed path to the things on disk that it may mean. No index is needed."""
+"""Finds what a typed path refers to on disk, without using an index."""
 
 import os
 import unicodedata
@@ -10,18 +10,22 @@ from ampersat.workspace.roots import real
 
 
 def locate(typed: str, project: Project) -> list[Path]:
-    """Files, folders or unsaved buffers. There are several only if several roots hold that path."""
+    """Returns the files, folders or unsaved buffers at a typed path.
+
+    There are several only if several roots have it.
+    """
     for spelling in spellings(typed):
         # Merely looking at a network path makes Windows log in to that host.
         if "\0" in spelling or (spelling[:2] in ("//", "\\\\") and not project.workspace.roots.holding(Path(spelling))):
             continue
-        for paths in _readings(spelling, project):
+        for paths in _candidate_groups(spelling, project):
             if found := list(dict.fromkeys(filter(None, (_existing(path, project) for path in paths)))):
                 return found
     return []
 
 
-def _readings(spelling: str, project: Project) -> list[list[Path]]:
+def _candidate_groups(spelling: str, project: Project) -> list[list[Path]]:
+    """Returns the absolute paths to try, in groups. The first group in which a path exists is used."""
     if spelling.startswith(("~/", "~\\")):
         return [[Path.home() / spelling[2:]]]
     roots = project.workspace.roots.all
@@ -34,6 +38,7 @@ def _readings(spelling: str, project: Project) -> list[list[Path]]:
 
 
 def _existing(path: Path, project: Project) -> Path | None:
+    """Returns the path if it is on disk or open in the editor, allowing for another Unicode normalisation."""
     try:
         path = Path(os.path.abspath(path))
         if os.path.lexists(path) or project.workspace.editor.at(real(path)):

@@ -1,4 +1,4 @@
-"""A project as the upper layers see it: its files, its indexes, its state and its settings."""
+"""Defines Project, through which the upper layers reach a project's files, indexes, stored state and settings."""
 
 from collections.abc import Mapping
 from dataclasses import replace
@@ -35,7 +35,7 @@ class Project:
         self.indexes = indexes
         self.models = models
         self.pages = pages
-        # An editor may open a folder inside a repository; its state is still the one that the terminal sees.
+        # An editor may open a subfolder of a repository. It must still share its state with the command line.
         self.store = Store(find_root(root))
         self.editor_settings: Mapping[str, Any] = {}
         self.also_approved: frozenset[Path] = frozenset()
@@ -50,7 +50,7 @@ class Project:
         return self.indexes.catalog
 
     def configure(self, *last: Layer) -> Merged:
-        """Reads the settings afresh, with the `last` layers on top, and brings the gate up to date."""
+        """Reads the settings again, with the `last` layers on top, and updates the privacy gate to match."""
         user, editor = user_layer(), Layer("editor", self.editor_settings)
         own = project_layer(self.store.root)
         merged = merge(user, own, editor, *last)

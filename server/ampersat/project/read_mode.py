@@ -1,4 +1,4 @@
-"""The read modes, which say how much a reader may do for the request at hand."""
+"""Defines the read modes, which say whether reading a chat may wait for an index or use the network."""
 
 import enum
 
@@ -7,11 +7,11 @@ class ReadMode(enum.Enum):
     """Why a chat is being read. The properties below say what each mode allows."""
 
     QUICK = enum.auto()
-    """Gives an answer at once, from what is on this machine, as when a chat has just been opened."""
+    """Answers at once from what is on this machine, as when a chat has just been opened."""
     TYPING = enum.auto()
     """Keeps costs and diagnostics current while the user types."""
     EXPLAIN = enum.auto()
-    """Shows the draft as it would be sent, but lets nothing of it leave the machine."""
+    """Shows the draft as it would be sent, but lets none of it leave the machine."""
     SEND = enum.auto()
     """Reads all that the prompt needs."""
     SUMMARY = enum.auto()
@@ -23,7 +23,7 @@ class ReadMode(enum.Enum):
 
     @property
     def waits_for_index(self) -> bool:
-        """Otherwise a reader that needs an unfinished index says that its result is pending."""
+        """Whether a reader waits for an unfinished index. If not, it reports its result as pending."""
         return self in (ReadMode.EXPLAIN, ReadMode.SEND, ReadMode.EXPORT, ReadMode.EXPAND)
 
     @property
@@ -33,7 +33,7 @@ class ReadMode(enum.Enum):
 
     @property
     def asks_about_model(self) -> bool:
-        """Whether the model's server may be asked for its window. Otherwise its last answer is used."""
+        """Whether the model's server may be asked for its context window. If not, its last answer is used."""
         return self in (ReadMode.TYPING, ReadMode.EXPLAIN, ReadMode.SEND, ReadMode.SUMMARY)
 
     @property

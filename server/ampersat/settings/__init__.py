@@ -1,1 +1,1 @@
-"""Typed settings, and who may set what."""
+"""Defines the settings, merges them from their files, and limits what a project or a chat may set."""

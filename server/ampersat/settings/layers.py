@@ -1,4 +1,8 @@
-"""Merging the layers of settings: user, project, editor, front matter, flags. Later wins, within the allow-list."""
+"""Merges the layers of settings: the user's file, the project's file, the editor, front matter and flags.
+
+A later layer overrides an earlier one. The project, the editor and front matter may have come with a cloned repository,
+so they may set only the keys that are listed here.
+"""
 
 import difflib
 import re
@@ -20,6 +24,7 @@ from ampersat.settings.sources import SOURCE_NAMES
 
 FRONT_MATTER_KEYS = ("model", "agent", "budget", "mention_style", "mention_limit", "sources", "exclude")
 SHARED_KEYS = (*FRONT_MATTER_KEYS, "automatic_limit", "tools", "web", "privacy")
+"""The keys that a project's file and the editor may set."""
 _CHOICES = {"mention_style": get_args(MentionStyle), "sources": SOURCE_NAMES, "api": get_args(Api)}
 _MAX_BYTES = 1_000_000
 
@@ -28,6 +33,8 @@ Origin = Literal["user", "project", "editor", "front matter", "flags"]
 
 @dataclass(frozen=True)
 class Layer:
+    """The settings from one origin, not yet validated."""
+
     origin: Origin
     values: Mapping[str, Any] = field(default_factory=dict)
     file: Path | None = None
@@ -36,6 +43,7 @@ class Layer:
 
     @property
     def name(self) -> str:
+        """What messages call this layer."""
         return str(self.file) if self.file else {"editor": "the editor's settings"}.get(self.origin, self.origin)
 
     def notice(self, message: str) -> Notice:
@@ -52,11 +60,12 @@ class LayerError(SettingsError):
 
 @dataclass(frozen=True)
 class Merged:
-    """`project_hooks` are what projects ask for, by their settings file; they run only once trusted."""
+    """The result of merging layers: the settings, and a warning for each key that was ignored."""
 
     settings: Settings
     notices: tuple[Notice, ...] = ()
     project_hooks: tuple[tuple[Path, tuple[str, ...]], ...] = ()
+    """The redaction hooks that projects ask for, as (settings file, command). One runs only once it is trusted."""
 
 
 def user_layer() -> Layer:
@@ -76,34 +85,38 @@ def _read_layer(origin: Origin, file: Path) -> Layer:
         text = with_line_feeds(decode(file.read_bytes(), str(file)).text)
         return Layer(origin, tomllib.loads(text), file)
     except (tomllib.TOMLDecodeError, RecursionError) as error:
-        raise SettingsError(f"{file} is not valid TOML: {error}; {_remedy(text, str(error))}") from None
+        raise SettingsError(f"{file} is not valid TOML: {error}; {_toml_remedy(text, str(error))}") from None
     except (OSError, BinaryError) as error:
         raise SettingsError(f"{file} cannot be read: {error}") from None
 
 
-def _remedy(text: str, complaint: str) -> str:
-    """For what comes of copying settings from a web page or a chat."""
-    number = re.search(r"at line (\d+)", complaint)
+def _toml_remedy(text: str, error_text: str) -> str:
+    """Returns advice for tomllib's error, aimed at the mistakes that come of copying from a web page or a chat."""
+    number = re.search(r"at line (\d+)", error_text)
     line = text.split("\n")[int(number[1]) - 1] if number else ""
     if line.lstrip().startswith("```"):
         return "remove the lines of backticks"
-    if unseen := next((c for c in line if not c.isprintable() and c != "\t"), None):
-        return f"that line holds the invisible character U+{ord(unseen):04X}, so type it again"
+    if invisible := next((c for c in line if not c.isprintable() and c != "\t"), None):
+        return f"that line holds the invisible character U+{ord(invisible):04X}, so type it again"
     return "text goes in straight quotes, and a Windows path in single ones"
 
 
 def merge(user: Layer, *later: Layer) -> Merged:
+    """Merges the `later` layers over the user's, in order. Raises LayerError if one has a wrong value.
+
+    A provider's `mention_style` overrides the user's general one, but not that of a later layer.
+    """
     notices: list[Notice] = []
-    values = _checked(user, notices)
-    own = msgspec.convert(values, Settings)
+    values = _validated(user, notices)
+    user_settings = msgspec.convert(values, Settings)
     hooks = []
     chosen_style = None
     for layer in later:
-        given = _checked(layer, notices)
+        given = _validated(layer, notices)
         if layer.origin != "flags":
             if layer.file and (hook := given.get("privacy", {}).pop("hook", None)):
                 hooks.append((layer.file, tuple(hook)))
-            given = _permitted(given, layer, values, own, notices)
+            given = _permitted(given, layer, values, user_settings, notices)
         chosen_style = given.get("mention_style", chosen_style)
         values = {**values, **given}
     settings = msgspec.convert(values, Settings)
@@ -112,8 +125,8 @@ def merge(user: Layer, *later: Layer) -> Merged:
     return Merged(msgspec.structs.replace(settings, mention_style=style), tuple(notices), tuple(hooks))
 
 
-def _checked(layer: Layer, notices: list[Notice]) -> dict[str, Any]:
-    """The layer's known keys. An unknown one is a warning, and a wrong value an error."""
+def _validated(layer: Layer, notices: list[Notice]) -> dict[str, Any]:
+    """Returns the layer's known keys. An unknown key adds a warning to `notices`; a wrong value raises LayerError."""
 
     def known(table: Any, names: Iterable[str], prefix: str = "") -> Any:
         if not isinstance(table, Mapping):
@@ -136,14 +149,15 @@ def _checked(layer: Layer, notices: list[Notice]) -> dict[str, Any]:
     try:
         model = msgspec.convert(values, Settings).model
     except msgspec.ValidationError as error:
-        raise LayerError(layer, _plainly(str(error))) from None
+        raise LayerError(layer, _reword_validation_error(str(error))) from None
     if model is not None and not re.fullmatch(r"[^/\s]+/\S.*", model):
         raise LayerError(layer, f'model "{model}" needs its provider, as in "ollama/{model}"')
     return values
 
 
-def _plainly(complaint: str) -> str:
-    problem, _, place = complaint.partition(" - at `$.")
+def _reword_validation_error(error_text: str) -> str:
+    """Rewrites one of msgspec's messages for a user who does not know its names for types."""
+    problem, _, place = error_text.partition(" - at `$.")
     key = re.sub(r"\[\d+\]|`", "", place).replace("[...]", ".*")
     for theirs, ours in (
         ("`str", "`text"),
@@ -159,9 +173,12 @@ def _plainly(complaint: str) -> str:
 
 
 def _permitted(
-    given: dict[str, Any], layer: Layer, so_far: dict[str, Any], own: Settings, notices: list[Notice]
+    given: dict[str, Any], layer: Layer, so_far: dict[str, Any], user_settings: Settings, notices: list[Notice]
 ) -> dict[str, Any]:
-    """What a layer that may have come with a cloned project is allowed to change."""
+    """Returns the settings in `given` that an untrusted layer may change, and adds a warning for each other one.
+
+    Such a layer can add restrictions but cannot remove them, and can choose only a model that `names_model` accepts.
+    """
 
     def ignore(what: str, remedy: str = "set it in") -> None:
         notices.append(layer.notice(f"{what} is ignored here; {remedy} {config_file()}"))
@@ -170,7 +187,7 @@ def _permitted(
     for key, value in given.items():
         if key not in (FRONT_MATTER_KEYS if layer.origin == "front matter" else SHARED_KEYS):
             ignore(key)
-        elif key == "model" and not names_model(own, value):
+        elif key == "model" and not names_model(user_settings, value):
             provider = value.partition("/")[0]
             ignore(f"model {value}", "choose it in" if provider == "local" else f"add a line [providers.{provider}] to")
         elif key in ("tools", "web") and value and not so_far.get(key, True):
@@ -192,7 +209,7 @@ def _permitted(
 
 
 def own_settings() -> Settings:
-    """What the user's own file says."""
+    """Returns the settings from the user's own file alone."""
     return merge(user_layer()).settings
 
 

@@ -1,4 +1,4 @@
-"""The settings of one provider. Only the user's own file can hold them."""
+"""Defines the settings of one model provider. Only the user's own settings file may hold them."""
 
 from typing import Annotated, Any, Literal
 
@@ -8,9 +8,12 @@ MentionStyle = Literal["inline", "numbered", "path", "read", "reference"]
 Api = Literal["chat-completions", "responses", "anthropic", "ollama", "command"]
 
 STARTER_MODEL = "local/HuggingFaceTB/SmolLM2-360M-Instruct"
+"""The small embedded model that works without an account or a server."""
 
 
 class Provider(Struct, frozen=True):
+    """One `[providers.NAME]` table of the settings."""
+
     api: Annotated[Api, Meta(description="The wire format.")] | None = None
     base_url: Annotated[str, Meta(description="The address, as that API's own SDK takes it.")] | None = None
     api_key_env: Annotated[str, Meta(description="The environment variable that holds the key.")] | None = None

@@ -1,4 +1,4 @@
-"""Every setting, with its type, default and meaning. The settings reference is made from this."""
+"""Defines every setting, with its type, default and help text. The settings reference is generated from this."""
 
 from typing import TYPE_CHECKING, Annotated, Literal
 
@@ -10,12 +10,14 @@ from ampersat.settings.sources import SOURCE_NAMES
 if TYPE_CHECKING:
     SourceName = str
 else:
-    # msgspec checks a name against the list, which mypy cannot read as a type.
+    # msgspec validates a name against this Literal, but mypy accepts no Literal that is built at run time.
     SourceName = Literal[SOURCE_NAMES]
 Texts = tuple[str, ...]
 
 
 class Privacy(Struct, frozen=True):
+    """The `[privacy]` table, which configures the privacy gate."""
+
     deny: Annotated[Texts, Meta(description="More files to refuse, as `.gitignore` patterns.")] = ()
     allow: Annotated[Texts, Meta(description="Files to let past the built-in deny list.")] = ()
     mask: Annotated[bool, Meta(description="Whether secret-looking values are masked.")] = True
@@ -24,11 +26,15 @@ class Privacy(Struct, frozen=True):
 
 
 class RecordLimits(Struct, frozen=True):
+    """The `[records]` table, which says when the records of deleted chats are removed."""
+
     max_days: Annotated[int, Meta(gt=0, description="Records of deleted chats are pruned after this.")] = 90
     max_megabytes: Annotated[int, Meta(gt=0, description="Past this, records of deleted chats go sooner.")] = 500
 
 
 class Settings(Struct, frozen=True):
+    """All the settings. `ampersat.settings.layers.merge` builds the ones that are in force."""
+
     model: Annotated[str, Meta(description="The model, as `provider/name`.")] | None = None
     agent: Annotated[str, Meta(description="The system prompt in `.ampersat/agents/NAME.md`.")] | None = None
     budget: Annotated[int, Meta(gt=0, description="The most tokens to send, if below the model's budget.")] | None = (

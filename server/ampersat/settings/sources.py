@@ -1,4 +1,4 @@
-"""The list of automatic sources. Each one's code is the module of its name in `ampersat.context.sources`."""
+"""Lists the sources of automatic context. Each one's code is the module of its name in `ampersat.context.sources`."""
 
 from dataclasses import dataclass
 
@@ -10,15 +10,15 @@ class SourceInfo:
     name: str
     help: str
     priority: int
-    """A source with a lower number is served first, and so dropped last."""
+    """A source with a lower number gets room first, and so is dropped last."""
     share: float
-    """The part of `automatic_limit` that it may take while search results are waiting for room."""
+    """The fraction of the room for automatic context that it may take when there are search results to fit too."""
     glyph: str
     """Its letter in the token chart."""
     colour: int
     """Its colour in the token chart, from a terminal's 256."""
     before_history: bool = False
-    """Whether it stands with the system prompt, where a provider can cache it."""
+    """Whether it is sent with the system prompt, where a provider can cache it."""
 
 
 SOURCES = (
