@@ -1,4 +1,4 @@
-"""Which definitions a typed name means, and how to type a name that means just one."""
+"""Finds the definitions that a typed name refers to, and writes a mention that refers to just one of them."""
 
 import posixpath
 import re
@@ -18,13 +18,14 @@ from ampersat.workspace.files import File
 
 MAX_OF_ONE_NAME = 300
 TYPABLE = re.compile(r"[\w$~][\w$.~-]*(?<![.~-])[?!=]?")
+"""Matches a name that can be typed in a mention."""
 
 Overloads = list[Symbol]
-"""One name in one file: a definition, or its overloads."""
+"""The definitions of one qualified name in one file: a single definition, or its overloads."""
 
 
 def dotted(name: str) -> str:
-    """`A::b`, `A#b`, `A->b` and `A:b` all mean `A.b`."""
+    """Rewrites a qualified name with dots: `A::b`, `A#b`, `A->b` and `A:b` all become `A.b`."""
     return re.sub(r"\.?(?:::|->|[#:\\])", ".", name).lstrip(".")
 
 
@@ -33,19 +34,19 @@ def outline_entry(definition: Definition) -> OutlineEntry:
 
 
 def outline_of(file: File, scope: Scope) -> tuple[OutlineEntry, ...]:
-    """A file's outline. It leaves out fields, which would outnumber the rest."""
+    """Returns a file's outline. It leaves out fields, which would outnumber the rest."""
     return tuple(outline_entry(d) for d in scope.project.catalog.parsed(file).definitions if d.kind != "field")
 
 
 def named(file: File, name: str, scope: Scope) -> list[OutlineEntry]:
-    """The definitions or sections that `@file#name` means. Case counts only if that finds something."""
+    """Returns the definitions or sections that `@file#name` refers to. Case is ignored if nothing matches exactly."""
     definitions = scope.project.catalog.parsed(file).definitions
     wanted, slug = dotted(name), anchor(unquote(name)).strip("-")
     tests: tuple[Callable[[Definition], bool], ...] = (
         lambda d: d.qualified == wanted,
         lambda d: d.answers_to(wanted),
         lambda d: d.kind == "section" and d.name == slug,
-        lambda d: d.kind == "section" and _letters(d.name) == _letters(slug) != "",
+        lambda d: d.kind == "section" and _without_separators(d.name) == _without_separators(slug) != "",
         lambda d: f".{d.qualified}".lower().endswith(f".{wanted}".lower()),
     )
     found = next(filter(None, (list(filter(test, definitions)) for test in tests)), [])
@@ -58,22 +59,26 @@ def named(file: File, name: str, scope: Scope) -> list[OutlineEntry]:
 
 
 def look_up(name: str, scope: Scope) -> list[Symbol]:
-    """What `@#name` could mean in the project, unsaved buffers included, the likeliest first."""
+    """Returns what `@#name` could refer to in the project, including unsaved buffers, the likeliest first."""
     is_ready(scope)
     with symbol_view(scope) as view:
-        return [symbol for meaning in find_definitions(view, name) for symbol in meaning]
+        return [symbol for overloads in find_definitions(view, name) for symbol in overloads]
 
 
 def find_definitions(view: SymbolView, name: str) -> list[Overloads]:
-    """`name` is the end of a definition's qualified name, which may go on to the left into its file's path."""
+    """Returns the best definitions whose full name ends in `name`, the likeliest first.
+
+    A full name starts with the file's path, so `total`, `Cart.total` and `shop.cart.Cart.total` can all find one
+    method.
+    """
     name = dotted(name)
     owner, _, last = name.rpartition(".")
     owners = (owner.rpartition(".")[2], "") if owner else (None,)
-    return _choose(name, [symbol for each in owners for symbol in view.defined(last, each, MAX_OF_ONE_NAME)])
+    return _best_matches(name, [symbol for each in owners for symbol in view.defined(last, each, MAX_OF_ONE_NAME)])
 
 
 def spelling(view: SymbolView, symbol: Symbol) -> str:
-    """The shortest mention, from its qualified name on, that means only this definition."""
+    """Returns the shortest mention that refers only to this definition and has at least its qualified name."""
     definition = symbol.definition
     inner = definition.qualified.count(".") + 1
     parts = _full_name(symbol).split(".")
@@ -84,28 +89,31 @@ def spelling(view: SymbolView, symbol: Symbol) -> str:
         found = find_definitions(view, name)
         if len(found) == 1 and symbol in found[0]:
             return f"@#{name}"
-    twins = [d for d in view.parsed(symbol.relpath).definitions if d.qualified == definition.qualified]
-    if len(twins) == 1 and TYPABLE.fullmatch(definition.qualified):
+    same_name = [d for d in view.parsed(symbol.relpath).definitions if d.qualified == definition.qualified]
+    if len(same_name) == 1 and TYPABLE.fullmatch(definition.qualified):
         return write_mention(symbol.relpath, name=definition.qualified)
     return write_mention(symbol.relpath, lines=(definition.first, definition.last))
 
 
 def grouped(symbols: Iterable[Symbol]) -> list[Overloads]:
-    """Source files come before tests, and the top of a file before what is nested."""
+    """Groups symbols into overloads. Source files come before tests, and top-level definitions before nested ones."""
     groups: dict[tuple[str, str], Overloads] = {}
     for symbol in sorted(symbols, key=lambda s: (s.role, bool(s.definition.parent), s.relpath, s.definition.line)):
         groups.setdefault((symbol.relpath, symbol.definition.qualified), []).append(symbol)
     return list(groups.values())
 
 
-def _choose(name: str, symbols: Sequence[Symbol]) -> list[Overloads]:
+def _best_matches(name: str, symbols: Sequence[Symbol]) -> list[Overloads]:
     found = [s for s in symbols if s.definition.answers_to(name) or f".{_full_name(s)}".endswith(f".{name}")]
-    best = min(map(_lowliness, found), default=None)
-    return grouped(symbol for symbol in found if _lowliness(symbol) == best)
+    best = min(map(_unlikeliness, found), default=None)
+    return grouped(symbol for symbol in found if _unlikeliness(symbol) == best)
 
 
-def _lowliness(symbol: Symbol) -> tuple[bool, ...]:
-    """Nobody means a prototype, a vendored copy or a field by a bare name that also has a real definition."""
+def _unlikeliness(symbol: Symbol) -> tuple[bool, ...]:
+    """Returns a sort key that is lower for the definitions that a user is more likely to mean.
+
+    Nobody means a prototype, a vendored copy or a field by a bare name that also has a real definition.
+    """
     definition = symbol.definition
     is_constructor = definition.parent.rpartition(".")[2] == definition.name
     return (
@@ -118,10 +126,11 @@ def _lowliness(symbol: Symbol) -> tuple[bool, ...]:
 
 
 def _full_name(symbol: Symbol) -> str:
+    """Returns the module's path and the qualified name, joined with dots. A file named after its class counts once."""
     qualified, module = symbol.definition.qualified, module_parts(symbol.relpath)
     is_its_file = posixpath.splitext(posixpath.basename(symbol.relpath))[0] == qualified.partition(".")[0]
     return ".".join([*(module[:-1] if is_its_file else module), qualified])
 
 
-def _letters(slug: str) -> str:
+def _without_separators(slug: str) -> str:
     return re.sub(r"[-_]", "", slug)

@@ -1,4 +1,4 @@
-"""The definitions that are one step from some code: by a reference, an import or inheritance."""
+"""Finds the definitions that are directly linked to some code, by a reference, an import or inheritance."""
 
 import math
 from collections import Counter
@@ -15,13 +15,16 @@ _MAX_NAMES = 150
 _MAX_USERS = 5
 _MAX_CALLERS = 4
 _MAX_MEMBERS = 6
-# A function's parameters say more than a type's name does, and a value says least.
-_WORTH = {"function": 1.0, "method": 1.0, "macro": 0.9, "declaration": 0.9, "variable": 0.5, "field": 0.4}
+# A function's signature tells the model more than a type's name does, and a variable tells it least.
+_KIND_WEIGHTS = {"function": 1.0, "method": 1.0, "macro": 0.9, "declaration": 0.9, "variable": 0.5, "field": 0.4}
 
 
 @dataclass(frozen=True)
 class Edge:
-    """`relation` says what `symbol` is to the code in question, as in "used by parse"."""
+    """A link from some code to `symbol`.
+
+    `relation` describes the symbol for the user, as in "used by parse". A higher `weight` means a more useful link.
+    """
 
     symbol: Symbol
     relation: str
@@ -29,7 +32,10 @@ class Edge:
 
 
 def around(view: SymbolView, seed: Symbol, callers: bool) -> list[Edge]:
-    """A type has its heirs and users even without `callers`."""
+    """Returns the links of one definition: what it inherits, overrides and uses, and with `callers` what uses it.
+
+    A type always gets its subtypes, its users and its public methods.
+    """
     definition, resolver = seed.definition, Resolver(view)
     inner = [s for s in resolver.view.within(seed.relpath) if _is_inside(s.definition, definition)]
     is_type = definition.kind in TYPES
@@ -44,15 +50,18 @@ def around(view: SymbolView, seed: Symbol, callers: bool) -> list[Edge]:
 
 
 def used_in(view: SymbolView, relpath: str, first: int, last: int, whole: bool) -> list[Edge]:
-    """What those lines of a file use and inherit from, and what uses their largest definitions."""
+    """Returns the links of some lines of a file: what they use and inherit, and what uses their largest definitions.
+
+    With `whole`, names that the file uses outside any definition count too.
+    """
     resolver = Resolver(view)
     symbols = [s for s in view.within(relpath) if s.definition.first <= last and first <= s.definition.last]
     name = relpath.rpartition("/")[2]
     outer = resolver.view.parsed(relpath).uses.split() if whole else []
     edges = _used(resolver, relpath, symbols, tuple(outer), name, 1.2)
     edges += [edge for symbol in symbols[:_MAX_NAMES] if symbol.definition.bases for edge in _bases(resolver, symbol)]
-    tops = [s for s in symbols if not s.definition.parent and s.definition.kind != "variable"]
-    for largest in sorted(tops, key=lambda s: s.definition.first - s.definition.last)[:2]:
+    top_level = [s for s in symbols if not s.definition.parent and s.definition.kind != "variable"]
+    for largest in sorted(top_level, key=lambda s: s.definition.first - s.definition.last)[:2]:
         edges += [Edge(edge.symbol, edge.relation, edge.weight / 2) for edge in _users(resolver, largest, 2)]
     return edges
 
@@ -61,24 +70,28 @@ def _is_inside(inner: Definition, outer: Definition) -> bool:
     return outer.first <= inner.line <= outer.last and f"{inner.parent}.".startswith(f"{outer.qualified}.")
 
 
-def _bases(resolver: Resolver, heir: Symbol) -> list[Edge]:
-    return [Edge(base, f"base of {heir.definition.name}", 2.5) for base in resolver.bases(heir) if base]
+def _bases(resolver: Resolver, subtype: Symbol) -> list[Edge]:
+    return [Edge(base, f"base of {subtype.definition.name}", 2.5) for base in resolver.bases(subtype) if base]
 
 
 def _overridden(resolver: Resolver, method: Symbol) -> list[Edge]:
+    """Returns links from a method to its type, and to the method that it overrides."""
     definition = method.definition
     owner = resolver.owner(method.relpath, definition) if definition.kind == "method" else None
     if not owner:
         return []
-    earlier = resolver.member(owner, definition.name, inherited=True)
+    overridden = resolver.member(owner, definition.name, inherited=True)
     edges = [Edge(owner, f"holds {definition.name}", 1.6)]
-    return edges + ([Edge(earlier, f"overridden by {definition.qualified}", 2.5)] if earlier else [])
+    return edges + ([Edge(overridden, f"overridden by {definition.qualified}", 2.5)] if overridden else [])
 
 
 def _used(
     resolver: Resolver, relpath: str, symbols: list[Symbol], outer: tuple[str, ...], user: str, weight: float
 ) -> list[Edge]:
-    """Of a long file, only the most repeated names are followed."""
+    """Returns links to what `symbols` use and to the names in `outer`.
+
+    In a long file only some names are resolved: the imported ones first, and then the most repeated.
+    """
     places: dict[str, Definition | None] = dict.fromkeys(outer)
     counts = Counter(outer)
     for symbol in symbols:
@@ -92,14 +105,16 @@ def _used(
         for found in resolver.resolve(relpath, places[chain], chain):
             scores[found] += counts[chain]
     return [
-        Edge(found, f"used by {user}", weight * _WORTH.get(found.definition.kind, 0.8) * (1 + math.log(count) / 4))
+        Edge(
+            found, f"used by {user}", weight * _KIND_WEIGHTS.get(found.definition.kind, 0.8) * (1 + math.log(count) / 4)
+        )
         for found, count in scores.items()
         if found.role != Role.GENERATED and found.definition.kind != "namespace"
     ]
 
 
 def _users(resolver: Resolver, seed: Symbol, most_files: int = _MAX_USERS) -> list[Edge]:
-    """Only those that surely refer to it."""
+    """Returns links to the definitions that certainly refer to `seed`."""
     name = seed.definition.name
     edges: list[Edge] = []
     for relpath in likely_users(resolver.view, seed)[:most_files]:

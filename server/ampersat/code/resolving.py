@@ -1,5 +1,8 @@
-"""Which definition a name in code refers to. It follows scopes, imports and bases but knows no types, and it gives
-nothing rather than guess between equals."""
+"""Resolves a name in code to the definition that it refers to.
+
+It follows scopes, imports and base classes, but infers no types. If two definitions fit equally well, it returns
+neither.
+"""
 
 import posixpath
 import re
@@ -14,11 +17,11 @@ from ampersat.index.symbols.parsed import SECONDARY, TYPES, Definition
 from ampersat.index.symbols.symbol_table import Symbol
 
 DISTINCTIVE = re.compile(r"[^\W_]_+[^\W_]|[a-z\d][A-Z]|[A-Z]{2}[a-z]")
-"""A name of several words, which is unlikely to be a library's or a plain word as well."""
+"""Matches a name of several words, such as `load_cart`, which is unlikely to be a library's name or a plain word."""
 
 _SELF = frozenset({"self", "this", "cls", "Self", "static"})
 _SUPER = {"php": "parent", "csharp": "base"}
-_OF_BUILT_INS = re.compile(
+_BUILT_IN_METHODS = re.compile(
     "add|append|clear|clone|close|copy|count|extend|filter|find|format|get|index|insert|items|join|keys|len|lower|map"
     "|match|new|next|open|pop|push|read|remove|replace|search|set|size|sort|split|start|strip|update|values|write"
 )
@@ -28,7 +31,11 @@ _MAX_ANCESTORS = 12
 
 @dataclass(frozen=True)
 class _Names:
-    """What a file defines, and the module and original name of each name that it imports."""
+    """The names that one file can see.
+
+    `own` is what it defines. `imported` gives the module and the original name of each imported name. `modules` are all
+    the modules that it imports, and `starred` those from which it imports everything.
+    """
 
     own: dict[str, list[Symbol]]
     imported: dict[str, tuple[str, str]]
@@ -37,14 +44,17 @@ class _Names:
 
 
 class Resolver:
-    """It remembers what it has looked up, so it lives no longer than its view."""
+    """Resolves names against one SymbolView. It caches its results, so it must not outlive the view."""
 
     def __init__(self, view: SymbolView) -> None:
         self.view = view
         self._bases: dict[tuple[str, str], list[Symbol | None]] = {}
 
     def resolve(self, relpath: str, within: Definition | None, chain: str) -> list[Symbol]:
-        """The definitions along a dotted name that stands in a file, perhaps `within` one of its definitions."""
+        """Returns the definitions along a dotted name: for `Cart.total`, the class and then the method.
+
+        The name is used in the file at `relpath`, inside the definition `within` if there is one.
+        """
         head, *rest = chain.split(".")
         found: list[Symbol] = []
         if rest and head in ("crate", "super") and family_of(relpath) == "rust":
@@ -61,10 +71,10 @@ class Resolver:
             found.append(member)
             rest = rest[1:]
         is_library = not found and head in self._names_of(relpath).imported
-        return found + ([guess] if rest and not is_library and (guess := self._method(relpath, rest[-1])) else [])
+        return found + ([guess] if rest and not is_library and (guess := self._guess_method(relpath, rest[-1])) else [])
 
     def owner(self, relpath: str, member: Definition) -> Symbol | None:
-        """The type that a definition is, or belongs to."""
+        """Returns the type that a definition is, or belongs to."""
         own = self._names_of(relpath).own
         parts = member.qualified.split(".")
         for size in range(len(parts), 0, -1):
@@ -75,6 +85,7 @@ class Resolver:
         return outer if outer and outer.definition.kind not in ("function", "method") else None
 
     def member(self, owner: Symbol, name: str, *, inherited: bool = False) -> Symbol | None:
+        """Returns a member of `owner` or of its ancestors. With `inherited`, only the ancestors are searched."""
         for holder in [owner, *self.ancestors(owner)][inherited:]:
             found = self.view.defined(name, holder.definition.name, _MAX_CANDIDATES)
             # In most languages a type's members may be spread over several files.
@@ -83,32 +94,40 @@ class Resolver:
                 s for s in found if s.relpath == holder.relpath or (spread and _may_use(holder.relpath, holder.role, s))
             ]
             if near:
-                return min(near, key=lambda s: (s.definition.kind in SECONDARY, -_nearness(holder.relpath, s.relpath)))
+                return min(
+                    near,
+                    key=lambda s: (s.definition.kind in SECONDARY, -_shared_prefix_length(holder.relpath, s.relpath)),
+                )
         return None
 
-    def bases(self, heir: Symbol) -> list[Symbol | None]:
-        """None stands for a base from outside the project."""
-        key = heir.relpath, heir.definition.qualified
+    def bases(self, subtype: Symbol) -> list[Symbol | None]:
+        """Returns a type's direct bases, with None for each one that is outside the project."""
+        key = subtype.relpath, subtype.definition.qualified
         if key not in self._bases:
             self._bases[key] = []
-            own = self._names_of(heir.relpath).own.get(heir.definition.name, [heir])
-            names = [base for s in own if s.definition.parent == heir.definition.parent for base in s.definition.bases]
-            self._bases[key] = [self._base(heir, name) for name in dict.fromkeys(names)]
+            own = self._names_of(subtype.relpath).own.get(subtype.definition.name, [subtype])
+            names = [
+                base for s in own if s.definition.parent == subtype.definition.parent for base in s.definition.bases
+            ]
+            self._bases[key] = [self._base(subtype, name) for name in dict.fromkeys(names)]
         return self._bases[key]
 
-    def ancestors(self, heir: Symbol) -> list[Symbol]:
-        line = [heir]
-        for symbol in line:
-            line += [base for base in self.bases(symbol) if base and base not in line and len(line) <= _MAX_ANCESTORS]
-        return line[1:]
+    def ancestors(self, subtype: Symbol) -> list[Symbol]:
+        """Returns a type's bases within the project, and theirs in turn, nearest first."""
+        lineage = [subtype]
+        for symbol in lineage:
+            lineage += [
+                base for base in self.bases(symbol) if base and base not in lineage and len(lineage) <= _MAX_ANCESTORS
+            ]
+        return lineage[1:]
 
     def import_of(self, relpath: str, name: str) -> str | None:
-        """The module from which a file takes a name."""
+        """Returns the module from which a file imports a name."""
         return self._names_of(relpath).imported.get(name, (None,))[0]
 
-    def _base(self, heir: Symbol, name: str) -> Symbol | None:
+    def _base(self, subtype: Symbol, name: str) -> Symbol | None:
         head, *rest = name.split(".")
-        found, rest = self._start(heir.relpath, heir.definition, head, rest, but=heir)
+        found, rest = self._start(subtype.relpath, subtype.definition, head, rest, but=subtype)
         for part in rest:
             found = self.member(found, part) if found else None
         return found
@@ -116,7 +135,7 @@ class Resolver:
     def _start(
         self, relpath: str, within: Definition | None, head: str, rest: list[str], but: Symbol | None = None
     ) -> tuple[Symbol | None, list[str]]:
-        """The first definition in a dotted name, and the parts after it."""
+        """Returns the first definition in a dotted name, and the parts after it. `but` is a symbol to skip."""
         names, explicit = self._names_of(relpath), _is_explicit(relpath)
         if own := [s for s in names.own.get(head, ()) if s != but and _in_scope(s.definition, within, explicit)]:
             return max(own, key=lambda s: len(s.definition.parent)), rest
@@ -133,21 +152,25 @@ class Resolver:
         return None, rest
 
     def _imported(self, relpath: str, module: str, name: str, rest: list[str]) -> tuple[Symbol | None, list[str]]:
-        """An imported name is a definition, or a module with the definition further along."""
+        """Like `_start`, for an imported name.
+
+        That is a definition, or a module with the definition later in `rest`.
+        """
         path = [name, *rest] if name not in ("", "*", "_") else rest
         wanted = target(relpath, module)[0]
         for size, part in enumerate(path[:4]):
-            found = self._tops(relpath, part, everywhere=family_of(relpath) in ("lua", "c"))
+            found = self._non_members(relpath, part, everywhere=family_of(relpath) in ("lua", "c"))
             # The module's own last name is repeated in `import a.b`, and in most languages but Python.
             for inner in (tuple(path[:size]), tuple(path[1:size]))[: 1 + (family_of(relpath) != "python")]:
                 if best := _best(found, lambda s: closeness(relpath, module, s.relpath, inner)):  # noqa: B023
                     return best, path[size + 1 :]
-            passed_on = [s for s in found if wanted and wanted[0] in s.relpath.split("/") and not size]
-            if best := _best(passed_on, lambda s: 1):
+            re_exported = [s for s in found if wanted and wanted[0] in s.relpath.split("/") and not size]
+            if best := _best(re_exported, lambda s: 1):
                 return best, rest
         return None, rest
 
     def _global(self, relpath: str, name: str, within: Definition | None, but: Symbol | None) -> Symbol | None:
+        """Resolves a name that the file neither defines nor imports by name."""
         names, family = self._names_of(relpath), family_of(relpath)
         needs_import = family == "rust" or _is_explicit(relpath)
 
@@ -155,26 +178,30 @@ class Resolver:
             definition = symbol.definition
             if definition.parent and definition.kind not in TYPES and not _in_scope(definition, within, False):
                 return 0
-            beside = posixpath.dirname(relpath) == posixpath.dirname(symbol.relpath)
+            same_folder = posixpath.dirname(relpath) == posixpath.dirname(symbol.relpath)
             if family == "go":
-                return beside
+                return same_folder
             if any(
                 closeness(relpath, module, symbol.relpath)
                 for module in (names.starred if needs_import else names.modules)
             ):
                 return 3
             plain = not name[0].isupper() and not DISTINCTIVE.search(name)
-            return 0 if needs_import or plain else 1 + beside
+            return 0 if needs_import or plain else 1 + same_folder
 
-        return _best([s for s in self._tops(relpath, name, everywhere=not needs_import) if s != but], fit)
+        return _best([s for s in self._non_members(relpath, name, everywhere=not needs_import) if s != but], fit)
 
-    def _tops(self, relpath: str, name: str, *, everywhere: bool) -> list[Symbol]:
+    def _non_members(self, relpath: str, name: str, *, everywhere: bool) -> list[Symbol]:
+        """Returns the definitions of a name that the file may use, except methods and fields.
+
+        Nested definitions count only with `everywhere`.
+        """
         found = self.view.defined(name, None if everywhere else "", _MAX_CANDIDATES)
         role = self.view.role(relpath)
         return [s for s in found if s.definition.kind not in ("method", "field") and _may_use(relpath, role, s)]
 
-    def _method(self, relpath: str, name: str) -> Symbol | None:
-        """A method of a value whose type is unknown: the only one of its name, or of a type that the file names."""
+    def _guess_method(self, relpath: str, name: str) -> Symbol | None:
+        """Guesses a method of a value of unknown type: the only one of its name, or that of a type the file names."""
         names, role = self._names_of(relpath), self.view.role(relpath)
         found = self.view.defined(name, None, _MAX_CANDIDATES)
         methods = [s for s in found if s.definition.kind in ("method", "function") and s.definition.parent]
@@ -183,7 +210,7 @@ class Resolver:
             owner = symbol.definition.parent.rpartition(".")[2]
             return 2 * (owner in names.imported or owner in names.own) + distinctive if distinctive or rare else 0
 
-        distinctive, rare = bool(DISTINCTIVE.search(name)), len(methods) <= 3 and not _OF_BUILT_INS.fullmatch(name)
+        distinctive, rare = bool(DISTINCTIVE.search(name)), len(methods) <= 3 and not _BUILT_IN_METHODS.fullmatch(name)
         return _best([s for s in methods if _may_use(relpath, role, s)], fit) if len(found) < _MAX_CANDIDATES else None
 
     def _names_of(self, relpath: str) -> _Names:
@@ -201,7 +228,7 @@ def _names(view: SymbolView, relpath: str) -> _Names:
 
 
 def _best(symbols: Iterable[Symbol], fit: Callable[[Symbol], int]) -> Symbol | None:
-    """The one that fits best, if no other name or file fits as well."""
+    """Returns the symbol with the highest `fit` above zero, or None if one in another file or parent ties with it."""
     scored = [
         ((score, s.definition.kind not in SECONDARY, not s.relpath.endswith((".pyi", ".d.ts")), -s.role), s)
         for s in symbols
@@ -223,21 +250,22 @@ def _in_scope(definition: Definition, within: Definition | None, explicit: bool)
 
 
 def _may_use(relpath: str, role: int, symbol: Symbol) -> bool:
-    """Source code never uses a test or an example."""
-    is_aside = symbol.role in (Role.TEST, Role.EXAMPLE, Role.DOCS) and symbol.role != role
-    return not is_aside and not symbol.definition.is_private and family_of(relpath) == family_of(symbol.relpath)
+    """Whether a file can refer to `symbol` in another file. Source code never uses a test or an example."""
+    is_auxiliary = symbol.role in (Role.TEST, Role.EXAMPLE, Role.DOCS) and symbol.role != role
+    return not is_auxiliary and not symbol.definition.is_private and family_of(relpath) == family_of(symbol.relpath)
 
 
 def _is_explicit(relpath: str) -> bool:
+    """Whether the file's language requires an import for every name from another file."""
     language = language_for(relpath)
     return language is not None and language.explicit
 
 
-def _nearness(relpath: str, other: str) -> int:
+def _shared_prefix_length(relpath: str, other: str) -> int:
     return len(posixpath.commonprefix([relpath, other]))
 
 
 def _receiver(method: Definition | None) -> str | None:
-    """What a Go method calls its own value."""
+    """Returns the name of a Go method's receiver, such as `c` in `func (c *Cart) Total()`."""
     found = re.match(r"func \((\w+) ", method.signature) if method else None
     return found[1] if found else None

@@ -1,4 +1,4 @@
-"""The symbol table as a question sees it: with unsaved buffers, and without what the gate denies."""
+"""Gives a view of the symbol index that includes unsaved buffers and hides the files that the privacy gate denies."""
 
 import contextlib
 import functools
@@ -23,14 +23,17 @@ from ampersat.workspace.files import File
 from ampersat.workspace.roots import Roots
 
 _MAX_FILES = 400
-_MAX_ANSWERS = 5000
+_MAX_CACHED_RESULTS = 5000
 
 T = TypeVar("T")
 
 
 @dataclass(frozen=True)
-class _Stored:
-    """Answers that hold while the gate and the index stay in this `state`. A draft asks the same at every pause."""
+class _Cache:
+    """Cached look-ups, which are valid while the gate and the index stay in this `state`.
+
+    A draft makes the same look-ups at every pause in typing.
+    """
 
     state: tuple[Gate, tuple[str, int]]
     files: dict[str, tuple[int, Parsed]] = field(default_factory=dict)
@@ -38,12 +41,12 @@ class _Stored:
     derived: dict[Hashable, object] = field(default_factory=dict)
 
 
-_remembered: "weakref.WeakKeyDictionary[Catalog, _Stored]" = weakref.WeakKeyDictionary()
-_opened: "weakref.WeakKeyDictionary[Buffer, tuple[Gate, File | None, str]]" = weakref.WeakKeyDictionary()
+_caches: "weakref.WeakKeyDictionary[Catalog, _Cache]" = weakref.WeakKeyDictionary()
+_buffer_files: "weakref.WeakKeyDictionary[Buffer, tuple[Gate, File | None, str]]" = weakref.WeakKeyDictionary()
 
 
 def is_ready(scope: Scope) -> bool:
-    """Whether the index can answer. A reader that is settling waits for that."""
+    """Whether the symbol index is ready. It first waits for the index if the read mode says so."""
     if scope.mode.waits_for_index:
         scope.project.catalog.wait()
     return scope.mode.waits_for_index or scope.project.catalog.ready
@@ -51,35 +54,42 @@ def is_ready(scope: Scope) -> bool:
 
 @contextlib.contextmanager
 def symbol_view(scope: Scope) -> Iterator["SymbolView"]:
-    """It shows the index as far as that has got."""
+    """Opens a view of the index without waiting, so the view lacks files that are not indexed yet."""
     with scope.project.catalog.reading() as db:
         yield SymbolView(scope, db)
 
 
 class SymbolView:
-    """`unsaved` has the role and the definitions of each open file that differs from what was indexed."""
+    """The project's definitions, as one request sees them. Get one from `symbol_view`.
+
+    `unsaved` has the role and the definitions of each open file that differs from what was indexed.
+    """
 
     def __init__(self, scope: Scope, db: Connection) -> None:
         self.scope = scope
         self.db = db
         unsaved = list(_unsaved(scope, db))
         self.unsaved = {relpath: file for relpath, _, file in unsaved}
-        self._stored = _stored(scope, db)
+        self._cache = _cache_for(scope, db)
         self._buffers = frozenset((relpath, digest) for relpath, digest, _ in unsaved)
 
     def once(self, function: Callable[..., T], *arguments: Hashable) -> T:
-        """`function(self, *arguments)`, remembered for as long as views show the same. It must read no file."""
-        key, known = (function, arguments, self._buffers), self._stored.derived
+        """Returns `function(self, *arguments)`, cached until the index, the gate or an unsaved buffer changes.
+
+        `function` must not read any file.
+        """
+        key, known = (function, arguments, self._buffers), self._cache.derived
         if key not in known:
             known[key] = function(self, *arguments)
         return cast("T", known[key])
 
     def allows(self, relpath: str) -> bool:
+        """Whether the privacy gate allows the file."""
         return _allows(self.scope.workspace.gate, self.scope.workspace.roots, relpath)
 
     def defined(self, name: str, owner: str | None = None, limit: int = -1) -> list[Symbol]:
-        """As `symbol_table.defined`. Unsaved definitions come on top of the `limit`."""
-        key, known = (name, owner, limit), self._stored.defined
+        """Returns the definitions of a name, like `symbol_table.defined`. Unsaved ones do not count towards `limit`."""
+        key, known = (name, owner, limit), self._cache.defined
         if key not in known:
             known[key] = [symbol for symbol in symbol_table.defined(self.db, *key) if self.allows(symbol.relpath)]
         if not self.unsaved:
@@ -98,17 +108,22 @@ class SymbolView:
         return self._file(relpath)[0]
 
     def within(self, relpath: str) -> list[Symbol]:
+        """Returns every definition in a file."""
         role, parsed = self._file(relpath)
         return [Symbol(relpath, role, definition) for definition in parsed.definitions]
 
     def users(self, *names: str) -> list[tuple[int, str]]:
-        """The role and relpath of the files that may use all of `names`. Some may be denied, or use another case."""
+        """Returns the role and relpath of each file that may use all of `names`.
+
+        Some of these files may be denied, or may have the names in another letter case.
+        """
         stored = [user for user in symbol_table.users(self.db, *names) if user[1] not in self.unsaved]
         return stored + [
             (role, relpath) for relpath, (role, parsed) in self.unsaved.items() if all(uses(parsed, n) for n in names)
         ]
 
     def read(self, relpath: str) -> File | None:
+        """Reads a file through the gate. Returns None if it is denied or unreadable."""
         try:
             return self.scope.workspace.read(self.scope.workspace.roots.path(relpath))
         except (DeniedError, UnreadableError):
@@ -117,33 +132,34 @@ class SymbolView:
     def _file(self, relpath: str) -> tuple[int, Parsed]:
         if relpath in self.unsaved:
             return self.unsaved[relpath]
-        known = self._stored.files
+        known = self._cache.files
         if relpath not in known:
             stored = symbol_table.parsed(self.db, relpath) if self.allows(relpath) else None
             known[relpath] = stored or (Role.OTHER, Parsed())
         return known[relpath]
 
 
-def _stored(scope: Scope, db: Connection) -> _Stored:
+def _cache_for(scope: Scope, db: Connection) -> _Cache:
     catalog, state = scope.project.catalog, (scope.workspace.gate, symbol_table.revision(db))
-    known = _remembered.get(catalog)
+    known = _caches.get(catalog)
     if (
         not known
         or known.state != state
         or len(known.files) > _MAX_FILES
-        or len(known.defined) + len(known.derived) > _MAX_ANSWERS
+        or len(known.defined) + len(known.derived) > _MAX_CACHED_RESULTS
     ):
-        known = _remembered[catalog] = _Stored(state)
+        known = _caches[catalog] = _Cache(state)
     return known
 
 
 def uses(parsed: Parsed, name: str) -> bool:
+    """Whether the code of a parsed file uses `name` anywhere."""
     texts = (parsed.uses, *(definition.uses for definition in parsed.definitions))
     return any(chains_with(text, name) for text in texts)
 
 
 def chains_with(used: str, name: str) -> list[str]:
-    """Those of the dotted names in `used` that have `name` as a part."""
+    """Returns the dotted names in `used`, a list separated by spaces, that have `name` as one of their parts."""
     name = name.rstrip("?!=")
     return [chain for chain in used.split() if name in chain.split(".")] if name in used else []
 
@@ -154,27 +170,28 @@ def _allows(gate: Gate, roots: Roots, relpath: str) -> bool:
 
 
 def _unsaved(scope: Scope, db: Connection) -> Iterator[tuple[str, str, tuple[int, Parsed]]]:
+    """Yields the relpath, digest, role and parse of each open file that differs from what was indexed."""
     for buffer in scope.workspace.editor.buffers.values():
         language = language_for(buffer.path.name) if buffer.path else None
         if not language or not language.grammar:
             continue
-        known = _opened.get(buffer)
+        known = _buffer_files.get(buffer)
         if not known or known[0] is not scope.workspace.gate:
-            known = _opened[buffer] = _open(scope, db, buffer)
+            known = _buffer_files[buffer] = _read_buffer(scope, db, buffer)
         _, file, digest = known
-        if file and _digest(db, file.relpath) != digest:
+        if file and _indexed_digest(db, file.relpath) != digest:
             yield file.relpath, digest, (role_of(file.relpath, file.text), scope.project.catalog.parsed(file))
 
 
-def _open(scope: Scope, db: Connection, buffer: Buffer) -> tuple[Gate, File | None, str]:
+def _read_buffer(scope: Scope, db: Connection, buffer: Buffer) -> tuple[Gate, File | None, str]:
     gate = scope.workspace.gate
     with contextlib.suppress(DeniedError, UnreadableError):
         file = scope.workspace.read(buffer.path) if buffer.path else None
-        if file and (_digest(db, file.relpath) or not scope.off_limits([file.path])):
+        if file and (_indexed_digest(db, file.relpath) or not scope.off_limits([file.path])):
             return gate, file, digest_of(file.text)
     return gate, None, ""
 
 
-def _digest(db: Connection, relpath: str) -> str | None:
+def _indexed_digest(db: Connection, relpath: str) -> str | None:
     row = db.execute("SELECT digest FROM files WHERE relpath = ?", (relpath,)).fetchone()
     return row[0] if row else None

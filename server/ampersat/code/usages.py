@@ -1,4 +1,4 @@
-"""The places where a definition is used, matched by name."""
+"""Finds the places where a definition is used, by matching its name."""
 
 import itertools
 import posixpath
@@ -15,14 +15,17 @@ from ampersat.index.symbols.symbol_table import Symbol
 from ampersat.workspace.files import File
 
 MAX_FILES_READ = 20
-_MAX_FILES_JUDGED = 80
-_MAX_RIVALS = 60
+_MAX_FILES_CHECKED = 80
+_MAX_SAME_NAME = 60
 _LONGEST_LINE = 400
 
 
 @dataclass(frozen=True)
 class SymbolUse:
-    """`within` is the innermost definition around the line. Unless it is `sure`, only the name is the same."""
+    """One line that uses a definition.
+
+    `within` is the innermost definition around the line. If the use is not `sure`, only the name is known to match.
+    """
 
     file: File
     line: int
@@ -32,33 +35,40 @@ class SymbolUse:
 
 @dataclass(frozen=True)
 class SymbolUses:
-    """`found` is the likeliest first, taking turns between files. `unread` counts further files that have the name."""
+    """The uses of a definition.
+
+    `found` has the likeliest first, and alternates between files. `unread` counts the other files that have the name
+    but were not checked.
+    """
 
     found: tuple[SymbolUse, ...]
     unread: int
 
 
 def usages(view: SymbolView, symbols: list[Symbol]) -> SymbolUses:
-    """The uses of one definition and its overloads, outside themselves."""
+    """Returns the uses of one definition and its overloads, except those in their own bodies."""
     symbol = symbols[0]
     relpaths = view.once(likely_users, symbol)
     sure: list[list[SymbolUse]] = []
     unsure: list[list[SymbolUse]] = []
-    judged = 0
-    for relpath in relpaths[:_MAX_FILES_JUDGED]:
+    checked = 0
+    for relpath in relpaths[:_MAX_FILES_CHECKED]:
         if len(sure) + len(unsure) >= MAX_FILES_READ:
             break
-        judged += 1
+        checked += 1
         verdicts = view.once(_verdicts, relpath, symbol)
         file = view.read(relpath) if any(verdict is not False for verdict in verdicts.values()) else None
         if file and (found := _in_file(view, file, symbols, verdicts)):
             (sure if found[0].sure else unsure).append(found)
-    turns = (usage for files in (sure, unsure) for turn in itertools.zip_longest(*files) for usage in turn if usage)
-    return SymbolUses(tuple(turns), len(relpaths) - judged)
+    interleaved = (usage for files in (sure, unsure) for row in itertools.zip_longest(*files) for usage in row if usage)
+    return SymbolUses(tuple(interleaved), len(relpaths) - checked)
 
 
 def likely_users(view: SymbolView, symbol: Symbol) -> list[str]:
-    """The files that have its name: source before tests, then those that name its owner too, then the nearest."""
+    """Returns the relpaths of the files that have the symbol's name, the likeliest users first.
+
+    Source comes before tests. Then come the symbol's own file, the files that name its owner too, and the nearest.
+    """
     definition, family = symbol.definition, family_of(symbol.relpath)
     owner = definition.parent.rpartition(".")[2]
     with_owner = {relpath for _, relpath in view.users(definition.name, owner)} if owner else set()
@@ -79,7 +89,7 @@ def likely_users(view: SymbolView, symbol: Symbol) -> list[str]:
 
 
 def refers_to(resolver: Resolver, relpath: str, within: Definition | None, used: str, symbol: Symbol) -> bool | None:
-    """Whether the names in `used` take in `symbol`. None is for a name that may be it, as in `anything.name`."""
+    """Whether any of the dotted names in `used` refers to `symbol`. None means that one may, as in `anything.name`."""
     definition = symbol.definition
     name = definition.name.rstrip("?!=")
     verdict: bool | None = False
@@ -87,15 +97,16 @@ def refers_to(resolver: Resolver, relpath: str, within: Definition | None, used:
         parts = chain.split(".")
         before = parts[: parts.index(name)]
         found = resolver.resolve(relpath, within, ".".join([*before, definition.name]))
-        meant = found[-1] if found and found[-1].definition.name == definition.name else None
-        if meant and (meant.relpath, meant.definition.qualified) == (symbol.relpath, definition.qualified):
+        resolved = found[-1] if found and found[-1].definition.name == definition.name else None
+        if resolved and (resolved.relpath, resolved.definition.qualified) == (symbol.relpath, definition.qualified):
             return True
-        if not meant and _could_be(resolver, relpath, before, definition):
+        if not resolved and _could_be(resolver, relpath, before, definition):
             verdict = None
     return verdict
 
 
 def _could_be(resolver: Resolver, relpath: str, before: list[str], definition: Definition) -> bool:
+    """Whether a name that did not resolve may still be `definition`. `before` is the dotted parts to its left."""
     language = language_for(relpath)
     names_receiver = language is not None and (language.explicit or language.name in ("go", "rust", "php", "lua"))
     if definition.kind in ("method", "field"):
@@ -104,15 +115,18 @@ def _could_be(resolver: Resolver, relpath: str, before: list[str], definition: D
         return bool(definition.parent) or (
             bool(resolver.import_of(relpath, before[0])) and family_of(relpath) != "python"
         )
-    # A bare name that Python did not import is a local variable, but scripts in a page share their names.
+    # A bare name that Python did not import is a local variable, but scripts on a web page share their globals.
     return family_of(relpath) not in ("python", "go") and not resolver.import_of(relpath, definition.name)
 
 
 def _verdicts(view: SymbolView, relpath: str, symbol: Symbol) -> dict[Definition | None, bool | None]:
-    """Where several types have a member of one name, code that names one of the types means that one."""
+    """Returns `refers_to` for each definition in a file that has the name. The key None is the top-level code.
+
+    Where several types have a member of one name, code that names one of those types is taken to mean that one.
+    """
     resolver, parsed, name = Resolver(view), view.parsed(relpath), symbol.definition.name
     owner = symbol.definition.parent.rpartition(".")[2]
-    owners = {s.definition.parent.rpartition(".")[2] for s in view.defined(name, None, _MAX_RIVALS)} - {""}
+    owners = {s.definition.parent.rpartition(".")[2] for s in view.defined(name, None, _MAX_SAME_NAME)} - {""}
 
     def verdict(within: Definition | None, used: str) -> bool | None:
         found = refers_to(resolver, relpath, within, used, symbol)
@@ -126,7 +140,7 @@ def _verdicts(view: SymbolView, relpath: str, symbol: Symbol) -> dict[Definition
 
 
 def _lines(file: File, name: str, places: list[Definition | None]) -> list[int]:
-    """Only the definitions that have the name are scanned, unless code outside them has it too."""
+    """Returns the numbers of the lines in `places` that use the name. A place of None means the whole file."""
     language = language_for(file.relpath)
     spans = [(1, len(file.lines))] if None in places else [(d.first, d.last) for d in places if d]
     return sorted(
@@ -151,9 +165,9 @@ def _in_file(
         if any(first <= line <= last for first, last in skipped) or len(file.lines[line - 1]) > _LONGEST_LINE:
             continue
         around = [d for d in parsed.definitions if d.first <= line <= d.last]
-        # A decorator counts as code of the definition around the one that it stands on.
-        judged = next((d for d in (*reversed(around), None) if d in verdicts), None)
+        # A decorator counts as code of the definition around the one that it decorates.
+        enclosing = next((d for d in (*reversed(around), None) if d in verdicts), None)
         is_its_name = bool(around) and around[-1].name == name and around[-1].line == line < around[-1].last
-        if verdicts.get(judged, False) is not False and not is_its_name:
-            found.append(SymbolUse(file, line, judged, bool(verdicts[judged])))
+        if verdicts.get(enclosing, False) is not False and not is_its_name:
+            found.append(SymbolUse(file, line, enclosing, bool(verdicts[enclosing])))
     return sorted(found, key=lambda usage: not usage.sure)

@@ -1,4 +1,4 @@
-"""The runs of a tasks file so far, kept so that an evaluation resumes and no answer is paid for twice."""
+"""Stores the runs of a tasks file, so that an evaluation can resume and no answer is paid for twice."""
 
 import hashlib
 import os
@@ -14,10 +14,12 @@ from ampersat.workspace.roots import real
 
 @dataclass(frozen=True)
 class Run:
-    """The reply is kept, and not a verdict, so that a mended `expect` needs no new run. A stored format.
+    """The outcome of asking one question once. This is a stored format.
 
-    One that is not `finished` was broken off: it only counts as spending. `stopped` says why a finished one has
-    no whole answer. `estimated` means that the server did not report all of its usage.
+    It keeps the reply and not a verdict, so that correcting an `expect` needs no new run.
+
+    A run that is not `finished` was interrupted, and counts only as spending. `stopped` says why a finished run has no
+    complete answer. `estimated` means that the server did not report all of its usage.
     """
 
     key: str
@@ -31,7 +33,11 @@ class Run:
 
 
 class Journal:
-    """One line of JSON a run. A line that a crash cut short is skipped."""
+    """The file of runs for one tasks file, with one line of JSON for each run.
+
+    A line that a crash cut short is skipped. With `fresh`, earlier runs are ignored, and the first new run replaces
+    them.
+    """
 
     def __init__(self, store: Store, tasks_file: Path, *, fresh: bool) -> None:
         self._store = store

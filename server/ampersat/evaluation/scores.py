@@ -1,4 +1,7 @@
-"""What the runs show, and how sure that is. The unit is the question: repeats of one are not independent."""
+"""Scores the runs of an evaluation, and tests whether the differences between variants are significant.
+
+The statistics count questions and not runs, because repeats of one question are not independent.
+"""
 
 import math
 from collections.abc import Mapping, Sequence
@@ -10,13 +13,17 @@ from ampersat.evaluation.tasks import Task
 from ampersat.evaluation.trials import total_price
 from ampersat.wording import counted
 
-_Z = 1.96
-_CHANCE = 0.05
+_Z_95 = 1.96
+_SIGNIFICANCE_LEVEL = 0.05
 
 
 @dataclass(frozen=True)
 class Score:
-    """`interval` bounds the share of right answers, at 95%. Tokens, round trips and price are means of a run."""
+    """The results of one variant.
+
+    `interval` is the 95% confidence interval of the share of right answers, and `by_question` is that share for each
+    question. Tokens, round trips and price are means for one run.
+    """
 
     variant: str
     right: int
@@ -33,6 +40,7 @@ class Score:
 
 
 def score(variant: str, answers: Mapping[Task, Sequence[Run]]) -> Score:
+    """Scores one variant, given the runs of each task under it."""
     runs = [run for repeats in answers.values() for run in repeats]
     marks = [[task.is_answered_by(run.reply) for run in repeats] for task, repeats in answers.items()]
     shares = tuple(map(fmean, marks))
@@ -54,28 +62,34 @@ def score(variant: str, answers: Mapping[Task, Sequence[Run]]) -> Score:
 
 
 def wilson(share: float, count: int) -> tuple[float, float]:
-    weight = _Z**2 / count
-    spread = _Z * math.sqrt(share * (1 - share) / count + weight / (4 * count))
+    """Returns the 95% Wilson score interval of a proportion that was seen in `count` samples."""
+    weight = _Z_95**2 / count
+    spread = _Z_95 * math.sqrt(share * (1 - share) / count + weight / (4 * count))
     return max(0, (share + weight / 2 - spread) / (1 + weight)), min(1, (share + weight / 2 + spread) / (1 + weight))
 
 
 def sign_test(one: Sequence[float], other: Sequence[float]) -> float:
-    """The chance of so lopsided a split, on the questions where the two differ, if neither were better."""
+    """Returns the two-sided p-value of a sign test over the questions on which two variants differ."""
     wins = [a > b for a, b in zip(one, other, strict=True) if a != b]
     fewer = min(sum(wins), len(wins) - sum(wins))
     return min(1, 2 * sum(math.comb(len(wins), k) for k in range(fewer + 1)) / (1 << len(wins)))
 
 
 def verdict(scores: Sequence[Score]) -> str:
-    """The best was picked after the fact, so the bar is raised for every pair that could have been picked."""
+    """Returns a sentence that says which variants the best one beats by more than chance.
+
+    The best is picked after the results are known, so p-values are multiplied by the number of pairs (Bonferroni).
+    """
     if len(scores) < 2:
         return "There is nothing to compare it with."
     pairs = math.comb(len(scores), 2)
     best = max(scores, key=lambda each: each.right)
-    beaten = [each.variant for each in scores if sign_test(best.by_question, each.by_question) * pairs < _CHANCE]
+    beaten = [
+        each.variant for each in scores if sign_test(best.by_question, each.by_question) * pairs < _SIGNIFICANCE_LEVEL
+    ]
     if beaten:
         return f"{best.variant} is right more often than {', '.join(beaten)}, beyond chance. Other gaps may be chance."
-    needed = math.floor(math.log2(2 * pairs / _CHANCE)) + 1
+    needed = math.floor(math.log2(2 * pairs / _SIGNIFICANCE_LEVEL)) + 1
     return (
         f"With {counted(len(best.by_question), 'question')}, any gap in right answers here may be chance: "
         f"one variant would have to beat another on at least {needed} of them."

@@ -1,4 +1,4 @@
-"""The tasks file: questions with what a right answer holds, and the settings to compare."""
+"""Reads a tasks file, which lists questions, the text that right answers contain, and the settings to compare."""
 
 import re
 from dataclasses import dataclass
@@ -18,18 +18,22 @@ from ampersat.yaml_text import YamlError, load_yaml
 MAX_RUNS = 5000
 # With one turn and no earlier mention to point to, `reference` is the same as `inline`.
 USUAL_STYLES: tuple[MentionStyle, ...] = ("inline", "numbered", "path", "read")
-_Words = Annotated[str, Meta(pattern=r"\S")]
-_SHAPE = "write `tasks:` with a list of `question:` and `expect:`; put numbers and text that starts with @ in quotes"
+_NonBlank = Annotated[str, Meta(pattern=r"\S")]
+_FORMAT_ADVICE = (
+    "write `tasks:` with a list of `question:` and `expect:`; put numbers and text that starts with @ in quotes"
+)
 
 
 class Task(Struct, frozen=True, forbid_unknown_fields=True):
-    question: _Words
-    expect: _Words | Annotated[tuple[_Words, ...], Meta(min_length=1)]
+    """One question, with the text or texts that a right answer must contain."""
+
+    question: _NonBlank
+    expect: _NonBlank | Annotated[tuple[_NonBlank, ...], Meta(min_length=1)]
 
     def is_answered_by(self, reply: str) -> bool:
-        """Case and spacing do not count, and `4` is not found in `42`."""
+        """Whether the reply has every expected text. Case and spacing are ignored, and `4` is not found in `42`."""
         wanted = (self.expect,) if isinstance(self.expect, str) else self.expect
-        return all(re.search(_as_words(text), reply, re.IGNORECASE) for text in wanted)
+        return all(re.search(_whole_word_pattern(text), reply, re.IGNORECASE) for text in wanted)
 
 
 class _TasksFile(Struct, frozen=True, forbid_unknown_fields=True):
@@ -41,7 +45,7 @@ class _TasksFile(Struct, frozen=True, forbid_unknown_fields=True):
 
 @dataclass(frozen=True)
 class Variant:
-    """None leaves the user's own setting in force."""
+    """One combination of settings to compare. None leaves the user's own setting in force."""
 
     name: str
     style: MentionStyle | None
@@ -50,18 +54,21 @@ class Variant:
 
 @dataclass(frozen=True)
 class Tasks:
+    """A loaded tasks file. Each task is run `repeats` times under each variant."""
+
     tasks: tuple[Task, ...]
     variants: tuple[Variant, ...]
     repeats: int
 
 
 def load_tasks(path: Path) -> Tasks:
+    """Reads a tasks file. Raises SettingsError if it is invalid or asks for too many runs."""
     try:
         file = msgspec.convert(load_yaml(decode(read_regular(path, str(path)), str(path)).text), _TasksFile)
     except YamlError as error:
-        raise SettingsError(f"{path}:{error.line}: {error}; {_SHAPE}") from None
+        raise SettingsError(f"{path}:{error.line}: {error}; {_FORMAT_ADVICE}") from None
     except msgspec.ValidationError as error:
-        raise SettingsError(f"{path}: {str(error).replace('`$.', '`')}; {_SHAPE}") from None
+        raise SettingsError(f"{path}: {str(error).replace('`$.', '`')}; {_FORMAT_ADVICE}") from None
     questions = [task.question for task in file.tasks]
     if twice := next((question for at, question in enumerate(questions) if question in questions[:at]), None):
         raise SettingsError(f'{path}: "{twice}" is asked twice; use `repeats:` to run each question again')
@@ -76,7 +83,7 @@ def load_tasks(path: Path) -> Tasks:
     return Tasks(file.tasks, variants, file.repeats)
 
 
-def _as_words(text: str) -> str:
+def _whole_word_pattern(text: str) -> str:
     text = text.strip()
     before = r"(?<![a-z0-9])(?!(?<=\d\.)\d)" if re.match(r"[A-Za-z0-9]", text) else ""
     after = r"(?![a-z0-9]|(?<=\d)\.\d)" if re.match(r"[A-Za-z0-9]", text[-1]) else ""

@@ -1,4 +1,4 @@
-"""One question under one variant: planned as `ask` would plan it, and run through the same loop."""
+"""Plans and runs one question under one variant, through the same code as `ampersat ask`."""
 
 import functools
 import glob
@@ -32,7 +32,10 @@ USUAL_REPLY_TOKENS = 300
 
 @dataclass(frozen=True)
 class Trial:
-    """`tasks_file` holds the answers, so neither automatic context nor a tool may reach it."""
+    """One question under one variant, planned and ready to send.
+
+    `tasks_file` holds the answers, so neither automatic context nor a tool may read it.
+    """
 
     task: Task
     variant: Variant
@@ -40,11 +43,12 @@ class Trial:
     tasks_file: Path
 
     def key(self, repeat: int) -> str:
+        """Returns the key under which the journal stores one repeat of this trial."""
         return f"{self._digest}-{repeat}"
 
     @functools.cached_property
     def _digest(self) -> str:
-        """It changes with the model, the settings compared, the question, and whatever the question mentions."""
+        """A hash of the model, the settings that are compared, the question, and whatever the question mentions."""
         snapshot = self.plan.snapshot
         mentioned = [attachment.text for mention in self.plan.mentions for attachment in mention.reading.attachments]
         settings = snapshot.settings.mention_style, snapshot.settings.sources, bool(snapshot.tools), self.plan.budget
@@ -52,7 +56,10 @@ class Trial:
         return hashlib.sha256(ascii(what).encode()).hexdigest()[:24]
 
     def likely_requests(self) -> list[Usage]:
-        """With a path alone the model must ask for the file, and is then sent it all again."""
+        """Estimates the usage of each request.
+
+        The `path` style needs two: the model asks for the file, and then the whole prompt is sent again with it.
+        """
         first = Usage(self.plan.tokens, USUAL_REPLY_TOKENS)
         if self.plan.snapshot.settings.mention_style != "path":
             return [first]
@@ -64,10 +71,12 @@ class Trial:
 
 
 def total_price(prices: list[float | None]) -> float | None:
+    """Returns the sum of the prices, or None if any is unknown."""
     return None if None in prices else sum(filter(None, prices))
 
 
 async def plan_trial(project: Project, tasks_file: Path, task: Task, variant: Variant, model: str | None) -> Trial:
+    """Builds the Plan for a question under a variant. Raises RefusedError as `checked_plan` does."""
     tasks_file = real(tasks_file)
     exclude = [*project.configure().settings.exclude, f"/{glob.escape(project.workspace.roots.relpath(tasks_file))}"]
     flags = {"model": model, "mention_style": variant.style, "sources": variant.sources, "exclude": exclude}
@@ -78,7 +87,10 @@ async def plan_trial(project: Project, tasks_file: Path, task: Task, variant: Va
 
 
 async def run_trial(project: Project, trial: Trial, repeat: int, money: float, keep: Callable[[Run], None]) -> bool:
-    """Runs a trial, and returns whether it finished within `money`. However it ends, `keep` is given what it spent."""
+    """Runs a trial, and returns False if it stopped because another request would take it over `money` dollars.
+
+    However the trial ends, `keep` is called with its Run, so that what it spent is recorded.
+    """
     plan, transcript = trial.plan, Transcript()
     failure = plan.over_budget
     try:
@@ -90,7 +102,7 @@ async def run_trial(project: Project, trial: Trial, repeat: int, money: float, k
     except WindowError as error:
         failure = str(error)
     finally:
-        run = _run(trial.key(repeat), plan, transcript, failure)
+        run = _to_run(trial.key(repeat), plan, transcript, failure)
         if run.requests or run.finished:
             keep(run)
     return True
@@ -110,8 +122,8 @@ def _one_more_would_cost(plan: Plan, transcript: Transcript) -> float:
     return sum(prices) + sum(prices[-1:])
 
 
-def _run(key: str, plan: Plan, transcript: Transcript, failure: str | None) -> Run:
-    """Only the last thing that the model said counts as its answer."""
+def _to_run(key: str, plan: Plan, transcript: Transcript, failure: str | None) -> Run:
+    """Builds the Run for a transcript. Only the last text that the model wrote counts as its answer."""
     usages = _usages(plan, transcript)
     texts = (well_formed(step.text).strip() for step in reversed(transcript.steps))
     early = f"the reply ended early ({transcript.reason})" if transcript.reason not in (None, "stop") else None
