@@ -1,1 +1,1 @@
-"""What a prompt can hold: mentions and automatic sources."""
+"""Reads the material that a prompt can hold: what the user mentions, and what automatic sources add."""

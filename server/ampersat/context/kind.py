@@ -1,4 +1,8 @@
-"""What a kind of mention provides."""
+"""Defines the interface that each kind of mention implements, such as `@file`, `@#symbol` or `@>terminal`.
+
+To add a kind, write a module in `ampersat.context.mentions` that defines `KIND = Kind(...)`, and add its sigil to
+`KINDS` in `ampersat.chat.mentions`.
+"""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -14,7 +18,7 @@ from ampersat.project.scope import Scope
 
 @dataclass(frozen=True)
 class Location:
-    """A one-based line of a file."""
+    """A place in a file. `line` is one-based."""
 
     path: Path
     line: int = 1
@@ -22,24 +26,40 @@ class Location:
 
 @dataclass(frozen=True)
 class Reading:
-    """What the first `length` characters of a mention turned out to mean.
-
-    Its attachments pass the gate's masks and hooks afterwards. Its notices take the mention's span. `about` is a
-    line of plain text for the hover. A `pending` one is not read yet, and `text` is no mention after all.
-    """
+    """The result of reading one mention: what it attaches, or why it attaches nothing."""
 
     length: int
+    """How many characters of `Mention.typed` belong to the mention, counting the `@`. The others are prose."""
     state: Literal["read", "unresolved", "denied", "pending", "text"] = "read"
+    """The outcome.
+
+    "read": the target was found and read.
+    "unresolved": it was not found, or could not be read.
+    "denied": the privacy gate refused it.
+    "pending": it is not read yet, as when the read mode allows no waiting for an index.
+    "text": this is ordinary text, and not a mention after all.
+    """
     attachments: tuple[Attachment, ...] = ()
+    """What the mention sends. The caller applies the gate's masks and hooks to them, and fits them to the budget."""
     notices: tuple[Notice, ...] = ()
+    """Diagnostics to show on the mention. The caller sets their spans."""
     location: Location | None = None
+    """The file and line that the mention points to.
+
+    Go to Definition leads there, and the file is watched for changes.
+    """
     about: str = ""
+    """One line of plain text that describes the target, for the hover."""
     may_be_prose: bool = False
-    """Nothing of this name exists, so it may be ordinary text, such as `@scope/package`."""
+    """Whether an unresolved mention may be ordinary text, such as `@scope/package`, because nothing has that name."""
 
     @staticmethod
     def failed(length: int, error: AmpersatError) -> "Reading":
-        """A failure of the gate itself refuses the turn; any other costs only this mention."""
+        """Returns the reading of a mention that raised `error`.
+
+        If the gate itself failed, through its hook or its settings, the notice is an error and the turn is refused. Any
+        other failure loses only this mention.
+        """
         if isinstance(error, DeniedError):
             fixes: tuple[Fix, ...] = ()
             if isinstance(error, OutsideError):
@@ -52,28 +72,36 @@ class Reading:
 
 
 def unresolved(length: int, message: str, *fixes: Fix) -> Reading:
+    """Returns the reading of a mention that could not be resolved, with `message` as its warning."""
     return Reading(length, "unresolved", notices=(Notice("unresolved", message, fixes=fixes),))
 
 
 @dataclass(frozen=True)
 class Completion:
-    """An item of the popup. `text` is the whole mention, from its `@`."""
+    """One item of the editor's completion menu."""
 
     text: str
+    """The whole mention to insert, from its `@`."""
     detail: str = ""
+    """A short description, shown beside the item."""
     kind: Literal["file", "folder", "symbol", "keyword", "text"] = "text"
+    """Selects the item's icon."""
     label: str | None = None
+    """The text that the menu shows, if that is not `text`."""
 
 
 @dataclass(frozen=True)
 class Kind:
-    """`read` runs in a thread. It may raise an AmpersatError, which becomes the mention's one diagnostic.
-
-    `offers` is given what follows the sigil and a limit; it runs in a thread too, and never waits for an index.
-    A kind that is `of_the_project` is read again to see whether an old mention is stale, or if its record is lost.
-    """
+    """One kind of mention: how to read it and how to complete it. Both functions run in a worker thread."""
 
     help: str
+    """A short phrase that says what the kind attaches, for the completion menu."""
     read: Callable[[Mention, Scope], Reading]
+    """Reads one mention. It may raise an AmpersatError, which becomes the mention's only diagnostic."""
     complete: Callable[[str, Scope, int], Sequence[Completion]]
+    """Returns completions, given the text after the sigil and the most to return. It must never wait for an index."""
     of_the_project: bool = False
+    """Whether it reads the project's files, so that a mention in an earlier turn with no record can be read again.
+
+    For any other kind, such a mention is replaced by a placeholder.
+    """

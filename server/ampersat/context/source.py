@@ -1,4 +1,8 @@
-"""What an automatic source provides."""
+"""Defines the interface that each automatic source implements. A source adds context that the user did not mention.
+
+To add a source, write a module in `ampersat.context.sources` that defines `SOURCE = Source(find)`, and add it to
+`SOURCES` in `ampersat.settings.sources`.
+"""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -12,51 +16,66 @@ from ampersat.settings.schema import SourceName
 
 @dataclass(frozen=True)
 class Piece:
-    """Automatic context, with `why` it is there.
-
-    Most is for one `turn`, under the cap. An `included` file stands outside the cap. `instructions` go in the
-    stable front, and so does a `map`, which the first turn of a chat fixes. A piece goes whole or not at all,
-    unless it may be `cut`; then it keeps the lines around `focus`, or its head.
-    """
+    """One item of automatic context that a source proposes. The budget decides whether it is sent."""
 
     source: SourceName
+    """The name of the source that it counts towards."""
     attachment: Attachment
+    """The text itself, with its tag for the model and its label for the user."""
     why: str
+    """Why it was chosen, in a few words that explain shows to the user, such as "open in the editor"."""
     role: Literal["turn", "included", "instructions", "map"] = "turn"
+    """Where it goes in the prompt, and which limit applies to it.
+
+    "turn": sent with this turn only, within `automatic_limit`. Most pieces have this role.
+    "included": sent with this turn only, but outside `automatic_limit`, as a file that a rule includes is.
+    "instructions": sent with the system prompt, within a quarter of the budget.
+    "map": the codemap. It is sent with the system prompt, and a chat's first turn fixes its text.
+    """
     cut: bool = False
+    """Whether a "turn" piece may be cut to fit. If not, it is sent whole or dropped."""
     focus: int | None = None
+    """The line of the file around which a cut keeps text. Without one, a cut keeps the beginning."""
 
 
 @dataclass(frozen=True)
 class Question:
-    """`words` and `mentioned` are the draft's. `last_seen` is the automatic context that the last turn sent."""
+    """The input to a source: the draft that needs context."""
 
     scope: Scope
+    """The project, settings, read mode, model and chat."""
     words: str
+    """The text of the draft, without its slash commands, after the privacy gate."""
     mentioned: tuple[Attachment, ...] = ()
+    """The attachments of the draft's mentions, and any piped input."""
     last_seen: tuple[Attachment, ...] = ()
+    """The automatic context that the previous turn sent."""
 
 
 @dataclass(frozen=True)
 class SourceResult:
-    """What a source found for one question.
-
-    `pieces` are most relevant first; they pass the gate's masks and hooks, and `exclude`, afterwards. `notes` are
-    lines for explain, such as a rule that fired. A `pending` source is asked again once the index has moved on.
-    `denied` holds the label of each file that the gate kept back, with the reason.
-    """
+    """What a source found for one question."""
 
     pieces: tuple[Piece, ...] = ()
+    """The context to add, most relevant first. The caller applies the gate's masks and hooks, and `exclude`."""
     notices: tuple[Notice, ...] = ()
+    """Diagnostics for the user, such as an error in a rule file."""
     notes: tuple[str, ...] = ()
+    """Lines that only explain shows, such as which rules fired."""
     pending: bool = False
+    """Whether the source needs an index that is not ready. It is asked again when the index has been updated."""
     denied: tuple[tuple[str, str], ...] = ()
+    """The name of each file that the privacy gate refused, with the reason."""
 
 
 @dataclass(frozen=True)
 class Source:
-    """An automatic source. `find` runs in a thread, and may raise AmpersatError to leave the source out."""
+    """One source of automatic context."""
 
     find: Callable[[Question], SourceResult]
+    """Finds context for a draft, in a worker thread. If it raises AmpersatError, the source is left out."""
     for_embedded_model: bool = True
-    """False if what it adds would take the embedded model too long to read."""
+    """Whether it is used with the embedded model.
+
+    Make it False if that model would take too long to read its pieces.
+    """

@@ -1,4 +1,4 @@
-"""Memory: Markdown notes in the project and in the user's own folder."""
+"""Lists, reads and writes memory notes, which are Markdown files in the project or in the user's settings folder."""
 
 import itertools
 import re
@@ -24,7 +24,11 @@ _NAME_LENGTH = 48
 
 @dataclass(frozen=True)
 class Note:
-    """`name` is its path in the memory folder, without the extension."""
+    """One memory note.
+
+    `name` is its path within the memory folder, without the extension. It is `of_the_user` if it is in the user's
+    folder and not in the project's.
+    """
 
     name: str
     path: Path
@@ -34,7 +38,7 @@ class Note:
         return read_user_file(self.path, scope) if self.of_the_user else read_project_file(self.path, scope)
 
     def attachment(self, file: File, text: str | None = None) -> Attachment:
-        """The note, or that `text` from it."""
+        """Returns the whole note as an attachment, or only `text` if that excerpt is given."""
         attributes = (("name", self.name), ("of", "user" if self.of_the_user else "project"))
         label = f"~{self.name}" if self.of_the_user else file.relpath
         if text is not None or self.of_the_user:
@@ -44,7 +48,7 @@ class Note:
 
 
 def notes(project: Project) -> list[Note]:
-    """The project's notes, then the user's."""
+    """Lists the project's notes, then the user's."""
     return [
         Note(file.relative_to(folder).with_suffix("").as_posix(), file, of_the_user)
         for folder, of_the_user in ((_folder(project), False), (memory_folder(), True))
@@ -53,7 +57,7 @@ def notes(project: Project) -> list[Note]:
 
 
 def read_notes(scope: Scope) -> tuple[list[tuple[Note, File]], list[Notice]]:
-    """The notes that hold something, and a notice for each that cannot be read."""
+    """Returns the notes that are not empty, each with its file, and a notice for each that cannot be read."""
     read, notices = [], []
     for note in notes(scope.project):
         try:
@@ -65,14 +69,17 @@ def read_notes(scope: Scope) -> tuple[list[tuple[Note, File]], list[Notice]]:
 
 
 def remember(project: Project, text: str) -> Path:
-    """Each fact is a note of its own, so that it is chosen, deleted and merged by itself."""
+    """Saves a fact as a new note. One note for each fact lets it be chosen, deleted and merged by itself."""
     if not text.strip():
         raise RefusedError("/remember has nothing to keep; write the fact after it, on the same line")
     return new_note(project, text, text)
 
 
 def new_note(project: Project, title: str, text: str) -> Path:
-    """Writes `text` under a name made from `title`, which `@~NAME` reads back. It never replaces a note."""
+    """Writes `text` as a note of the project, and returns its path. It never replaces a note.
+
+    The file name is made from `title`, in a form that `@~NAME` can mention.
+    """
     folder = _folder(project)
     if not real(folder).is_relative_to(project.store.root):
         raise StoreError(f"{folder} leads out of the project, so no note is written; replace the link with a folder")
@@ -82,13 +89,13 @@ def new_note(project: Project, title: str, text: str) -> Path:
     try:
         folder.mkdir(parents=True, exist_ok=True)
         paths = (folder / (f"{name}.md" if n == 1 else f"{name}-{n}.md") for n in itertools.count(1))
-        return next(path for path in paths if _claim(path, data))
+        return next(path for path in paths if _write_if_absent(path, data))
     except OSError as error:
         raise StoreError(f"no note can be written in {folder} ({error.strerror}); make it a writable folder") from None
 
 
-def _claim(path: Path, data: bytes) -> bool:
-    """Whether the path now holds the data."""
+def _write_if_absent(path: Path, data: bytes) -> bool:
+    """Creates the file unless it exists, and returns whether it holds `data` afterwards."""
     try:
         path.open("xb").close()
     except FileExistsError:

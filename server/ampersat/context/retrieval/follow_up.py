@@ -1,4 +1,7 @@
-"""What a draft takes from the conversation: the subject of a follow-up, and the code that the last reply drew on."""
+"""Builds the search query for a draft, and finds the code that the last reply cited.
+
+A follow-up such as "why is that?" names no subject, so it takes one from the earlier turns.
+"""
 
 import re
 from collections.abc import Iterator
@@ -14,7 +17,7 @@ _FEW_SUBJECTS = 3
 _OUTPUT_CHARACTERS = 4000
 
 _MENTION = re.compile(r'(?<![A-Za-z0-9\\])@(?:"[^"\n]*"|\S+)')
-_ASKS_ON = re.compile(
+_ASKS_FOR_MORE = re.compile(
     r"(?i)\?|\b(why|how|what|where|which|explain|elaborate|continue|fix|show|more|go (on|ahead)|do (it|that)|wrong)\b"
 )
 _REFERS_BACK = re.compile(
@@ -24,7 +27,7 @@ _CODE_WORD = re.compile(r"`([^\W\d]\w{2,})|\b(\w+_\w+|\w*[a-z][A-Z]\w*|[^\W\d]\w
 
 
 def query_of(question: Question) -> tuple[Query, bool]:
-    """What to look up, which may be nothing, and whether it leans on earlier turns."""
+    """Returns the search query for a draft, which may be empty, and whether the draft is a follow-up."""
     words = _MENTION.sub(" ", question.words) if question.mentioned else question.words
     outputs = [attachment.text[-_OUTPUT_CHARACTERS:] for attachment in question.mentioned if attachment.ends]
     query = read_query("\n".join([words.strip(), *outputs]))
@@ -33,10 +36,10 @@ def query_of(question: Question) -> tuple[Query, bool]:
         query = read_query("\n".join([f"{subjects} {words.strip()}", *outputs]))
     turns = question.scope.chat.turns[-_RECENT_TURNS:]
     if query.is_talk:
-        leans = bool(_ASKS_ON.search(words))
+        is_follow_up = bool(_ASKS_FOR_MORE.search(words))
     else:
-        leans = len(query.subjects) <= _FEW_SUBJECTS and bool(_REFERS_BACK.search(words))
-    if not (turns and leans) or question.mentioned:
+        is_follow_up = len(query.subjects) <= _FEW_SUBJECTS and bool(_REFERS_BACK.search(words))
+    if not (turns and is_follow_up) or question.mentioned:
         return Query() if query.is_talk else query, False
     earlier = Query()
     for turn in turns:
@@ -48,14 +51,17 @@ def query_of(question: Question) -> tuple[Query, bool]:
 
 
 def _subject(attachment: Attachment) -> str:
-    """The name of a mentioned definition, or of a file without its folder and extension."""
+    """Returns the name of a mentioned definition, or of a file without its folder and extension."""
     if not attachment.lines or attachment.tag == "usage":
         return ""
     return str(dict(attachment.attributes).get("name") or PurePosixPath(attachment.path or "").stem)
 
 
-def drawn_on(question: Question) -> Iterator[Attachment]:
-    """The last turn's code, as it is now, of which the reply cites the file or a name that is peculiar to it."""
+def cited_code(question: Question) -> Iterator[Attachment]:
+    """Yields the code from the last turn's automatic context that the reply cited, read again, most cited first.
+
+    A piece counts as cited if the reply names its file, or an identifier that few of the other pieces have.
+    """
     turns = question.scope.chat.turns
     if not (turns and turns[-1].reply):
         return
@@ -64,9 +70,11 @@ def drawn_on(question: Question) -> Iterator[Attachment]:
     cited = set(_code_words(reply))
     shared = [cited.intersection(re.findall(r"\w+", attachment.text)) for attachment in seen]
     rarity = {word: 1 / max(1, sum(word in words for words in shared)) for word in cited}
-    weights = [sum(map(rarity.__getitem__, words)) + _citation(a, reply) for a, words in zip(seen, shared, strict=True)]
+    weights = [
+        sum(map(rarity.__getitem__, words)) + _citation_weight(a, reply) for a, words in zip(seen, shared, strict=True)
+    ]
     for weight, attachment in sorted(zip(weights, seen, strict=True), key=lambda pair: -pair[0]):
-        if weight >= 0.5 and (current := _as_it_is_now(attachment, question)):
+        if weight >= 0.5 and (current := _read_again(attachment, question)):
             yield current
 
 
@@ -74,20 +82,21 @@ def _code_words(text: str) -> list[str]:
     return list(dict.fromkeys(quoted or bare for quoted, bare in _CODE_WORD.findall(text)))
 
 
-def _citation(attachment: Attachment, reply: str) -> float:
-    """A cited line counts for the piece that holds it, and a bare file name for all of that file's pieces."""
+def _citation_weight(attachment: Attachment, reply: str) -> float:
+    """Scores a reply's references to a file: `a.py:12` counts for the piece with that line, `a.py` for every piece."""
     name, (first, last) = (attachment.path or "").rpartition("/")[2], attachment.lines or (0, 0)
     lines = re.findall(rf"(?<![\w.-]){re.escape(name)}(?::(\d{{1,7}}))?(?!\w)", reply)
     return max((0.5 if not line else 2.0 * (first <= int(line) <= last) for line in lines), default=0.0)
 
 
-def _as_it_is_now(attachment: Attachment, question: Question) -> Attachment | None:
+def _read_again(attachment: Attachment, question: Question) -> Attachment | None:
+    """Returns the attachment's lines from the current file. If its first line has moved, the range moves with it."""
     scope = question.scope
     file = read_hit(attachment.path or "", scope)
     if not (file and attachment.lines) or scope.off_limits([file.path]):
         return None
     first, last = attachment.lines
-    opening = attachment.text.partition("\n")[0]
-    moves = (number - first for number, line in enumerate(file.lines, 1) if line == opening)
-    move = min(moves, key=abs, default=0)
-    return excerpt(file, first + move, last + move) if first + move <= len(file.lines) else None
+    first_line = attachment.text.partition("\n")[0]
+    shifts = (number - first for number, line in enumerate(file.lines, 1) if line == first_line)
+    shift = min(shifts, key=abs, default=0)
+    return excerpt(file, first + shift, last + shift) if first + shift <= len(file.lines) else None

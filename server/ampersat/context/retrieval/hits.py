@@ -1,4 +1,4 @@
-"""From a query to lines of code: ranking by words and vectors, then reading each hit afresh through the gate."""
+"""Runs a search query: ranks passages by words and vectors, then reads each hit's file through the privacy gate."""
 
 import functools
 from collections.abc import Generator
@@ -23,7 +23,7 @@ _LONGEST_HIT = 4 * LONGEST
 
 @dataclass(frozen=True)
 class Hit:
-    """`attachment` is `lines` of `file`."""
+    """One search result, which is some `lines` of `file`. `why` tells the user what matched."""
 
     file: File
     lines: tuple[int, int]
@@ -37,7 +37,10 @@ class Hit:
 
 
 def similarity_to(query: Query, scope: ProjectScope) -> tuple[Similarity | None, tuple[str, ...]]:
-    """Compares the query with the vectors, with a note if some are missing. Only a send asks a provider."""
+    """Compares the query with the stored vectors. Returns the result, if any, and a note if vectors are missing.
+
+    The query is sent to an embeddings provider only if the read mode allows that.
+    """
     catalog = scope.project.catalog
     vectors = scope.project.indexes.vectors
     try:
@@ -57,7 +60,8 @@ def similarity_to(query: Query, scope: ProjectScope) -> tuple[Similarity | None,
     return None, (f"vectors are not ready: {remedy}",)
 
 
-def keep_vectors_up(scope: ProjectScope) -> None:
+def keep_vectors_updated(scope: ProjectScope) -> None:
+    """Has the vectors built and updated in the background while the `vectors` source is on."""
     try:
         embedder = Embedder.of(scope.settings) if "vectors" in scope.settings.sources else None
     except SettingsError:
@@ -66,6 +70,7 @@ def keep_vectors_up(scope: ProjectScope) -> None:
 
 
 def boosts_of(effects: RuleEffects) -> Boosts:
+    """Returns the ranking weights that follow from the fired rules and the `exclude` setting. Zero excludes a file."""
     excluded = Patterns(effects.scope.settings.exclude)
     if not (effects.fired or effects.scope.settings.exclude):
         return Boosts()
@@ -76,27 +81,27 @@ def boosts_of(effects: RuleEffects) -> Boosts:
 
 
 def hits(lookup: Lookup, scope: ProjectScope, order: Order) -> Generator[Hit, None, None]:
-    """Best first. A file is read only when one of its hits is taken."""
+    """Yields the search results, best first. A file is read only when one of its hits is reached."""
 
     @functools.cache
     def read(relpath: str) -> tuple[File, str] | None:
         file = read_hit(relpath, scope)
         return (file, digest_of(file.text)) if file else None
 
-    given: set[tuple[str, tuple[int, int]]] = set()
+    yielded: set[tuple[str, tuple[int, int]]] = set()
     with scope.project.catalog.reading() as db:
         for ranked in rank(db, lookup, order):
             if not (found := read(ranked.relpath)):
                 continue
             file, digest = found
-            lines = (ranked.first, ranked.last) if digest == ranked.digest else _moved(ranked, file, scope)
-            if lines and (file.relpath, lines) not in given and len(file.between(*lines)) <= _LONGEST_HIT:
-                given.add((file.relpath, lines))
+            lines = (ranked.first, ranked.last) if digest == ranked.digest else _relocate(ranked, file, scope)
+            if lines and (file.relpath, lines) not in yielded and len(file.between(*lines)) <= _LONGEST_HIT:
+                yielded.add((file.relpath, lines))
                 yield Hit(file, lines, ranked.score, ranked.source, ranked.why)
 
 
 def read_hit(relpath: str, scope: ProjectScope) -> File | None:
-    """None if the file has gone, is now denied, or has become a link to another."""
+    """Reads an indexed file. Returns None if it is gone, is denied, or has become a link to another file."""
     try:
         file = scope.workspace.read(scope.workspace.roots.path(relpath))
     except (DeniedError, UnreadableError):
@@ -104,8 +109,8 @@ def read_hit(relpath: str, scope: ProjectScope) -> File | None:
     return file if file.relpath == relpath else None
 
 
-def _moved(ranked: Ranked, file: File, scope: ProjectScope) -> tuple[int, int] | None:
-    """Where a passage is in a text that has been edited since: the nearest one of the same definition."""
-    namesakes = [p for p in cut(file.lines, scope.project.catalog.parsed(file)) if p.name == ranked.name]
-    nearest = min(namesakes, key=lambda passage: abs(passage.first - ranked.first), default=None)
+def _relocate(ranked: Ranked, file: File, scope: ProjectScope) -> tuple[int, int] | None:
+    """Finds a passage in a file that was edited after indexing, as the nearest passage of the same definition."""
+    same_name = [p for p in cut(file.lines, scope.project.catalog.parsed(file)) if p.name == ranked.name]
+    nearest = min(same_name, key=lambda passage: abs(passage.first - ranked.first), default=None)
     return (nearest.first, nearest.last) if nearest else None

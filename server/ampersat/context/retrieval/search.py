@@ -1,4 +1,4 @@
-"""Searches a project for a piece of text by itself, as `ampersat search` and the search tool do."""
+"""Searches a project for a piece of text without a chat, for `ampersat search` and the search tool."""
 
 import contextlib
 import itertools
@@ -20,7 +20,7 @@ def search(words: str, scope: ProjectScope, limit: int) -> tuple[list[Hit], tupl
     query, sources, catalog = read_query(words), scope.settings.sources, scope.project.catalog
     boosts = boosts_of(effects_for(scope, words))
 
-    def look() -> tuple[list[Hit], tuple[str, ...]]:
+    def attempt() -> tuple[list[Hit], tuple[str, ...]]:
         catalog.wait()
         similarity, notes = similarity_to(query, scope) if "vectors" in sources and query.text else (None, ())
         found = hits(Lookup(query, similarity, boosts, "search" in sources or not similarity), scope, by_relevance)
@@ -28,7 +28,7 @@ def search(words: str, scope: ProjectScope, limit: int) -> tuple[list[Hit], tupl
             return list(itertools.islice(found, limit)), (*catalog.notes, *notes)
 
     try:
-        return look()
+        return attempt()
     except StoreError:
         # The index was damaged, and the second wait rebuilds it.
-        return look()
+        return attempt()

@@ -1,4 +1,4 @@
-"""Agents: system prompts that `agent:` picks by name, from the project or from the user's own folder."""
+"""Reads agents, which are named system prompts in the project or the user's folder. The `agent` setting picks one."""
 
 import difflib
 from pathlib import Path
@@ -12,12 +12,16 @@ from ampersat.settings.home import config_folder
 
 
 def agents(project: Project) -> dict[str, Path]:
-    """Each agent's file by its name. The project's wins over the user's."""
+    """Returns each agent's file by its name. A project's agent overrides the user's agent of the same name."""
     folders = (_user_folder(), project.store.root / ".ampersat" / "agents")
     return {f.relative_to(top).with_suffix("").as_posix(): f for top in folders for f in files_in(top, ".md")}
 
 
 def agent_prompt(scope: Scope) -> str | None:
+    """Returns the chosen agent's system prompt, or None if none is chosen.
+
+    Raises SettingsError if the agent does not exist or its file is empty.
+    """
     if not (name := (scope.settings.agent or "").strip()):
         return None
     known = agents(scope.project)

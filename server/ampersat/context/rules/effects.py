@@ -1,4 +1,4 @@
-"""Which of a project's rules fire for a question, and what that does to the ranking."""
+"""Works out which of a project's rules fire for a draft, and how they change the ranking of search results."""
 
 import math
 import re
@@ -21,12 +21,14 @@ if TYPE_CHECKING:
     from ampersat.context.rules.rule_format import Boost, Rule
 
 FOLDERS = (".ampersat/rules", ".codebolt/context-rules")
-# Scripts that are written without spaces have no word edges to respect.
+# Letters and digits, except those of scripts that are written without spaces and so have no word boundaries.
 _LETTER = r"[^\W_\u0e00-\u0eff\u3040-\u9fff\uac00-\ud7af]"
 
 
 @dataclass(frozen=True)
 class FiredRule:
+    """A rule whose conditions are met, with the file that it is in. `because` tells the user why it fired."""
+
     rule: "Rule"
     file: Path
     relpath: str
@@ -39,7 +41,7 @@ class FiredRule:
 
 @dataclass(frozen=True)
 class RuleEffects:
-    """`notices` are the faults in rule files."""
+    """The rules that fired for one draft, and their combined effect. `notices` report errors in rule files."""
 
     scope: ProjectScope
     fired: tuple[FiredRule, ...] = ()
@@ -55,7 +57,7 @@ class RuleEffects:
         return {boost.entity: boost.weight for boost in self.boosts if boost.entity}
 
     def weight(self, relpath: str) -> float:
-        """What the boosts of paths multiply a file's score by."""
+        """Returns the factor by which the rules' path boosts multiply a file's score."""
         return math.prod(b.weight for b in self.boosts if b.path and relpath_matches([b.path], relpath, self.scope))
 
     def excludes(self, relpath: str) -> bool:
@@ -63,10 +65,12 @@ class RuleEffects:
 
 
 def effects(question: Question) -> RuleEffects:
+    """Returns the rules that fire for the draft that a source was asked about."""
     return effects_for(question.scope, question.words, question.mentioned)
 
 
 def effects_for(scope: ProjectScope, words: str, mentioned: Sequence[Attachment] = ()) -> RuleEffects:
+    """Reads the rule files, and returns the rules that fire for a draft with these words and attachments."""
     if "rules" not in scope.settings.sources:
         return RuleEffects(scope)
     files = [file for folder in FOLDERS for file in files_in(scope.project.store.root / folder, ".yaml", ".yml")]
@@ -87,13 +91,13 @@ def effects_for(scope: ProjectScope, words: str, mentioned: Sequence[Attachment]
         for rule in parse_rules(file.text):
             if isinstance(rule, YamlError):
                 notices.append(Notice("rule", f"this rule is skipped: {rule}", file=path, line=rule.line))
-            elif because := _reason(rule, scope, words, relpaths):
+            elif because := _why_it_fires(rule, scope, words, relpaths):
                 fired.append(FiredRule(rule, path, file.relpath, because))
     return RuleEffects(scope, tuple(fired), tuple(notices))
 
 
 def current_files(scope: ProjectScope, mentioned: Sequence[Attachment]) -> list[str]:
-    """The relpaths of what the draft mentions, of the files in its diffs, and of the file being worked on."""
+    """Returns the relpaths of the files that the draft mentions, those in its diffs, and the one being edited."""
     relpaths = [attachment.path for attachment in mentioned if attachment.path]
     relpaths += (part.name for diff in mentioned if diff.tag == "diff" for part in diff.parts)
     workspace = scope.workspace
@@ -103,18 +107,22 @@ def current_files(scope: ProjectScope, mentioned: Sequence[Attachment]) -> list[
 
 
 def relpath_matches(patterns: Iterable[str], relpath: str, scope: ProjectScope) -> bool:
-    """Patterns start from the top of the project, and say nothing of other roots."""
+    """Whether a file matches one of the patterns.
+
+    They start at the top of the project, and match nothing outside it.
+    """
     path, top = scope.workspace.roots.path(relpath), scope.project.store.root
     if not path.is_relative_to(top):
         return False
     return globs.matches(patterns, path.relative_to(top).as_posix() + ("/" if relpath.endswith("/") else ""))
 
 
-def _reason(rule: "Rule", scope: ProjectScope, words: str, relpaths: list[str]) -> str | None:
+def _why_it_fires(rule: "Rule", scope: ProjectScope, words: str, relpaths: list[str]) -> str | None:
+    """Returns why the rule fires, in words for the user, or None if it does not fire."""
     reasons = []
     if rule.words:
-        task = _folded(words)
-        if (word := next((word for word in rule.words if _holds(task, _folded(word))), None)) is None:
+        draft = _normalise(words)
+        if (word := next((word for word in rule.words if _contains_word(draft, _normalise(word))), None)) is None:
             return None
         reasons.append(f'the draft says "{word}"')
     if rule.paths:
@@ -124,11 +132,11 @@ def _reason(rule: "Rule", scope: ProjectScope, words: str, relpaths: list[str]) 
     return " and ".join(reasons) or "it has no condition"
 
 
-def _folded(text: str) -> str:
+def _normalise(text: str) -> str:
     return " ".join(unicodedata.normalize("NFC", text).casefold().replace("’", "'").split())
 
 
-def _holds(task: str, word: str) -> bool:
+def _contains_word(draft: str, word: str) -> bool:
     before = f"(?<!{_LETTER})" if re.match(_LETTER, word) else ""
     after = f"(?!{_LETTER})" if re.match(_LETTER, word[-1]) else ""
-    return word in task and re.search(before + re.escape(word) + after, task) is not None
+    return word in draft and re.search(before + re.escape(word) + after, draft) is not None

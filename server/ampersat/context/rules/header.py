@@ -1,4 +1,7 @@
-"""The header of an instruction file or agent. Cursor writes `globs: *.py` there, so it is not read as YAML."""
+"""Parses the `---` header of an instruction file or an agent.
+
+The header is not read as YAML, because Cursor writes `globs: *.py` there, which is not valid YAML.
+"""
 
 import re
 
@@ -9,7 +12,10 @@ _ENTRY = re.compile(r"^[ \t]*([\w-]+)[ \t]*:(.*(?:\n(?![ \t]*[\w-]+[ \t]*:).*)*)
 
 
 def split_header(text: str) -> tuple[dict[str, str], str]:
-    """The header's values as typed, under keys of lower-case letters alone, and the text after it."""
+    """Returns the header's values as they were typed, and the text after the header.
+
+    Keys are in lower case without hyphens or underscores, so `always_apply` and `alwaysApply` are the same.
+    """
     header = _HEADER.match(text)
     if not header:
         return {}, text

@@ -1,4 +1,4 @@
-"""Instruction files that other tools read too: AGENTS.md, CLAUDE.md, Copilot's and Cursor's."""
+"""Finds the instruction files that other tools read too: AGENTS.md, CLAUDE.md, Copilot's and Cursor's."""
 
 import os
 import re
@@ -23,14 +23,17 @@ CURSOR = ".cursor/rules"
 
 @dataclass(frozen=True)
 class Instructions:
-    """`applies_to` is the relpath that brought them in; without one they are always on."""
+    """The text of one instruction file. `applies_to` is the relpath that it is sent for, or None if always sent."""
 
     attachment: Attachment
     applies_to: str | None = None
 
 
 def instructions(scope: Scope, relpaths: list[str]) -> Iterator[Instructions | Notice]:
-    """Those that are always on, then those for the files with these relpaths. One text in two files goes once."""
+    """Yields the instructions that are always sent, then those that apply to `relpaths`.
+
+    A text that is in two files is yielded once. A file that cannot be used yields a Notice.
+    """
     seen = {""}
     for path, relpath in _files(scope, relpaths).items():
         try:
@@ -45,14 +48,17 @@ def instructions(scope: Scope, relpaths: list[str]) -> Iterator[Instructions | N
 
 
 def _files(scope: Scope, relpaths: list[str]) -> dict[Path, str | None]:
-    """Outer folders come first, so that the nearer file has the last word."""
+    """Maps each instruction file to the relpath that it applies to, or to None if it is not tied to one.
+
+    Outer folders come first, so that the model reads the nearest file last.
+    """
     top, roots = scope.project.store.root, scope.workspace.roots
-    always = [folder / name for folder in _down_to(scope.project.root, top) for name in NAMES]
+    always = [folder / name for folder in _folders_from_top(scope.project.root, top) for name in NAMES]
     files: dict[Path, str | None] = dict.fromkeys([*always, top / COPILOT, *files_in(top / CURSOR, ".mdc")])
     for relpath in relpaths:
         path = roots.path(relpath)
         if root := roots.holding(path):
-            for folder in _down_to(path if os.path.isdir(path) else path.parent, root.path):
+            for folder in _folders_from_top(path if os.path.isdir(path) else path.parent, root.path):
                 files |= {folder / name: relpath for name in NAMES if folder / name not in files}
     files = {path: relpath for path, relpath in files.items() if os.path.lexists(path)}
     # An ignored folder, such as node_modules, holds other people's instructions.
@@ -60,7 +66,7 @@ def _files(scope: Scope, relpaths: list[str]) -> dict[Path, str | None]:
     return {path: relpath for path, relpath in files.items() if path.parent not in ignored}
 
 
-def _down_to(folder: Path, top: Path) -> list[Path]:
+def _folders_from_top(folder: Path, top: Path) -> list[Path]:
     return [each for each in (*reversed(folder.parents), folder) if each.is_relative_to(top)]
 
 
@@ -69,7 +75,7 @@ def _whole(file: File, relpath: str | None) -> Instructions:
 
 
 def _cursor_rule(file: File, relpaths: list[str], scope: Scope) -> Instructions | None:
-    """One with neither `alwaysApply` nor `globs` is sent only when it is mentioned, as in Cursor."""
+    """Returns a Cursor rule if it applies. As in Cursor, one without `alwaysApply` or `globs` must be mentioned."""
     header, body = split_header(file.text)
     if not header and re.match(r"\s*---\s*\n\s*\w+\s*:", file.text):
         raise SettingsError(f"the header of {file.relpath} never ends; close it with a line of ---")

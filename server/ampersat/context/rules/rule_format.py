@@ -1,4 +1,7 @@
-"""The YAML of a rule file. It is read as nodes, which know their lines and keep `on` and `404` as words."""
+"""Parses the YAML of a rule file.
+
+It works on YAML nodes rather than values, because nodes know their lines and keep `on` and `404` as text.
+"""
 
 import difflib
 import functools
@@ -22,13 +25,15 @@ _UNQUOTED_GLOB = re.compile(r"(?:^|[\s\[,])[*!]\S*[*./]")
 
 @dataclass(frozen=True)
 class Include:
+    """One item of a rule's `always_include`: a file, folder or pattern, and its line in the rule file."""
+
     path: str
     line: int
 
 
 @dataclass(frozen=True)
 class Boost:
-    """It has a `path` pattern or an `entity`, which is the name of a definition."""
+    """A factor for search scores. It applies to a `path` pattern, or to an `entity`, which is a definition's name."""
 
     weight: float
     path: str | None = None
@@ -37,7 +42,7 @@ class Boost:
 
 @dataclass(frozen=True)
 class Rule:
-    """It fires when each of its conditions, `words` and `paths`, is empty or has a match."""
+    """One rule of a rule file. It fires when each of its conditions, `words` and `paths`, is empty or has a match."""
 
     name: str
     line: int
@@ -50,13 +55,13 @@ class Rule:
 
 @functools.lru_cache(maxsize=1024)
 def parse_rules(text: str) -> tuple[Rule | YamlError, ...]:
-    """Each rule that is enabled, or what is wrong with it."""
+    """Returns each enabled rule in a rule file, with a YamlError in place of each rule that is invalid."""
     parsed: list[Rule | YamlError] = []
     for document in _documents(text):
         try:
             nodes = _rule_nodes(document)
         except YamlError as error:
-            parsed.append(_explained(error, document))
+            parsed.append(_with_advice(error, document))
             continue
         for node in nodes:
             try:
@@ -67,7 +72,10 @@ def parse_rules(text: str) -> tuple[Rule | YamlError, ...]:
 
 
 def _documents(text: str) -> Iterator[str]:
-    """Each YAML document, padded to keep its line numbers. Pasted text has odd spaces and fences."""
+    """Yields each YAML document, padded with blank lines to keep its line numbers.
+
+    Code fences and unusual spaces are removed, because pasted text often has them.
+    """
     if len(text) > MAX_CHARACTERS:
         yield text
         return
@@ -88,7 +96,8 @@ def _rule_nodes(document: str) -> list[Node]:
     return _items(top)
 
 
-def _explained(error: YamlError, document: str) -> YamlError:
+def _with_advice(error: YamlError, document: str) -> YamlError:
+    """Replaces a syntax error with a clearer one if it comes from a common mistake in writing a path."""
     line = document.split("\n")[error.line - 1 :][:1] or [""]
     if _UNQUOTED_GLOB.search(line[0]):
         return YamlError("a pattern that starts with * or ! needs quotes around it in YAML", error.line)
@@ -148,7 +157,7 @@ def _flag(node: Node) -> bool:
 
 
 def _paths(node: Node | None, name: str) -> Iterator[tuple[str, int]]:
-    """Each path or pattern with its line, whether it is written bare or as `path: ...`."""
+    """Yields each path or pattern with its line, whether it is written bare or as `path: ...`."""
     for item in _items(node):
         value = (
             _table(item, f"an item of {name}", ("path", "reason")).get("path")
@@ -168,19 +177,19 @@ def _paths(node: Node | None, name: str) -> Iterator[tuple[str, int]]:
 
 
 def _table(node: Node, name: str, keys: tuple[str, ...]) -> dict[str, Node]:
-    """Keys may differ from `keys` in case, hyphens and spaces."""
+    """Returns a YAML mapping as a dict. Only `keys` are allowed, ignoring case, hyphens, underscores and spaces."""
     if _is_empty(node):
         return {}
     if not isinstance(node, MappingNode):
         raise _error(node, f"{name} must hold lines like `{keys[0]}: ...`, with a space after the colon and no dash")
-    spelled = {key.replace("_", ""): key for key in keys}
+    by_plain_key = {key.replace("_", ""): key for key in keys}
     table: dict[str, Node] = {}
     merged: dict[str, Node] = {}
     for key_node, value in node.value:
         typed = _text(key_node, "a key")
         if typed == "<<":
             merged |= {k: v for source in _items(value) for k, v in _table(source, name, keys).items()}
-        elif (key := spelled.get(re.sub(r"[-_ ]", "", typed.lower()))) is None:
+        elif (key := by_plain_key.get(re.sub(r"[-_ ]", "", typed.lower()))) is None:
             near = difflib.get_close_matches(typed.lower(), keys, n=1)
             advice = f"did you mean {near[0]}?" if near else f"check its indent, or use {', '.join(keys[:4])}"
             raise _error(key_node, f"{typed} is no key of {name}; {advice}")
@@ -198,12 +207,12 @@ def _items(node: Node | None) -> list[Node]:
 
 
 def _texts(node: Node | None, name: str) -> list[str]:
-    """A list's items. Text in straight quotes is one item; other text may be a list with commas."""
+    """Returns the items of a list. Text in straight quotes is one item; other text may be a list with commas."""
     texts = []
     for item in _items(node):
         text = _text(item, name)
-        runs_on = item.end_mark.line > item.start_mark.line
-        if (runs_on or re.match(r"[-•–]\S|[•–] ", text)) and not getattr(item, "style", None):
+        spans_lines = item.end_mark.line > item.start_mark.line
+        if (spans_lines or re.match(r"[-•–]\S|[•–] ", text)) and not getattr(item, "style", None):
             raise _error(item, f"each item of {name} must start with a plain dash and a space, or stand in quotes")
         texts += [text] if getattr(item, "style", None) in ("'", '"') else globs.listed(text)
     return [text for text in texts if text]

@@ -1,4 +1,7 @@
-"""Folder, branch and time. Never environment variables."""
+"""The `environment` source, which sends the project's folder, its branch and the time.
+
+It never sends environment variables.
+"""
 
 from datetime import datetime
 

@@ -1,4 +1,4 @@
-"""The notes, of the project and of the user, that share words with the task."""
+"""The `memory` source, which sends the project's and the user's notes that share words with the draft."""
 
 import re
 
@@ -8,8 +8,8 @@ from ampersat.context.source import Piece, Question, Source, SourceResult
 from ampersat.wording import list_some
 
 MAX_NOTES = 6
-_WEAKEST = 0.25
-_LONGEST_TASK = 20_000
+_MIN_SHARE_OF_BEST_SCORE = 0.25
+_MAX_QUERY_CHARACTERS = 20_000
 
 
 def find(question: Question) -> SourceResult:
@@ -17,11 +17,11 @@ def find(question: Question) -> SourceResult:
     if not read:
         return SourceResult(notices=tuple(notices))
     mentioned = {attachment.label for attachment in question.mentioned}
-    # A mention's folders and extension are in half the notes of a project; its file's name is what tells.
-    task = re.sub(r"@(?:\S*/)?([^\s/.]*)\S*", r"\1", question.words[:_LONGEST_TASK])
-    if not keywords(task) and (turns := question.scope.chat.turns):
-        task = turns[-1].message.body.words[:_LONGEST_TASK]
-    recalled = recall(task, read)
+    # Keep only the file name of a mention, because its folders and extension occur in half the notes of a project.
+    query = re.sub(r"@(?:\S*/)?([^\s/.]*)\S*", r"\1", question.words[:_MAX_QUERY_CHARACTERS])
+    if not keywords(query) and (turns := question.scope.chat.turns):
+        query = turns[-1].message.body.words[:_MAX_QUERY_CHARACTERS]
+    recalled = recall(query, read)
     pieces = (
         Piece(
             "memory",
@@ -30,7 +30,7 @@ def find(question: Question) -> SourceResult:
             cut=True,
         )
         for each in recalled[:MAX_NOTES]
-        if each.score >= recalled[0].score * _WEAKEST
+        if each.score >= recalled[0].score * _MIN_SHARE_OF_BEST_SCORE
     )
     return SourceResult(tuple(piece for piece in pieces if piece.attachment.label not in mentioned), tuple(notices))
 

@@ -1,4 +1,4 @@
-"""The files that are open in the editor, latest first."""
+"""The `open_files` source, which sends the files that are open in the editor, most recently used first."""
 
 from ampersat.context.attachment import excerpt
 from ampersat.context.source import Piece, Question, Source, SourceResult
@@ -38,6 +38,7 @@ def find(question: Question) -> SourceResult:
 
 
 def _focus(buffer: Buffer, editor: EditorState) -> int:
+    """Returns the line that the user is working on: that of the cursor, the selection or the last edit."""
     if editor.cursor and editor.cursor[0] == buffer.uri:
         return editor.cursor[1]
     if editor.selection and editor.selection.uri == buffer.uri:
@@ -48,7 +49,7 @@ def _focus(buffer: Buffer, editor: EditorState) -> int:
 def _read(buffer: Buffer, scope: Scope) -> File:
     workspace = scope.workspace
     if buffer.path:
-        # The buffer's own name counts too: `.env` may be a link to a file with a harmless one.
+        # Check the buffer's own name too, because `.env` may be a link to a file with a harmless name.
         workspace.gate.check(buffer.path.with_name(buffer.name))
         return workspace.read(buffer.path)
     workspace.gate.check(scope.project.root / buffer.name)

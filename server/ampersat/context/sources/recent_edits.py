@@ -1,4 +1,7 @@
-"""What the user has just changed, as small diffs: in the editor's buffers, and on disk against the last commit."""
+"""The `recent_edits` source, which sends small diffs of what the user has just changed.
+
+An editor's buffer is compared with its text when it was opened, and a file on disk with the last commit.
+"""
 
 import re
 import time
@@ -31,7 +34,7 @@ _statuses: "WeakKeyDictionary[Project, tuple[int, Checkout, list[StatusEntry]]]"
 
 @dataclass(frozen=True)
 class _Edit:
-    """`line` is where the user was last at work, if that is known."""
+    """The recent changes to one file. `line` is where the user last typed, if that is known."""
 
     path: Path
     diff: str
@@ -53,7 +56,7 @@ def find(question: Question) -> SourceResult:
         name = relpath(edit.path)
         if edit.path in off_limits or name in sent or role_of(name, edit.diff) == Role.GENERATED:
             continue
-        if text := _small(scope.workspace.gate.mask(edit.diff), edit.line):
+        if text := _nearest_hunks(scope.workspace.gate.mask(edit.diff), edit.line):
             pieces.append(
                 Piece("recent_edits", Attachment("recent_edit", f"edits to {name}", text, path=name), edit.why)
             )
@@ -80,13 +83,13 @@ def _allowed(buffer: Buffer, path: Path, scope: Scope) -> bool:
 
 
 def _on_disk(scope: Scope, since: float) -> list[_Edit]:
-    """Without git there is nothing to compare with."""
+    """Returns the uncommitted changes to files that were saved after `since`. Outside git there are none."""
     try:
         checkout, entries = _status(scope.project)
         changed = [entry for entry in entries if not checkout.refuses(entry.path)]
         times = {entry.path: when for entry in changed if (when := _modified(entry.path)) > since}
         latest = sorted(times, key=lambda path: -times[path])[: 2 * MAX_FILES]
-        # A renamed file is compared with its former self, or all of it would count as new.
+        # A renamed file is compared with the file at its old path, or all of it would count as new.
         former = [e.before for e in changed if e.path in latest and e.before and e.before.is_relative_to(checkout.root)]
         patches = checkout.diff(checkout.tree("HEAD"), only=(*latest, *former)).patches if latest else ()
     except UnreadableError:
@@ -95,7 +98,7 @@ def _on_disk(scope: Scope, since: float) -> list[_Edit]:
 
 
 def _status(project: Project) -> tuple[Checkout, list[StatusEntry]]:
-    """Git looks at every file, so while the disk is followed it is asked again only once something is written."""
+    """Returns git's status. That checks every file, so while the disk is watched it is cached until a file changes."""
     paths, known = project.paths, _statuses.get(project)
     generation = paths.generation
     if not (known and known[0] == generation and paths.is_notified):
@@ -111,8 +114,8 @@ def _modified(path: Path) -> float:
         return 0
 
 
-def _small(diff: str, line: int) -> str:
-    """The hunks nearest to the line that fit, in their own order."""
+def _nearest_hunks(diff: str, line: int) -> str:
+    """Returns as many of the diff's hunks as fit `MAX_TOKENS`, choosing those nearest to `line`, in file order."""
     hunks = sorted(_HUNK.finditer(diff), key=lambda hunk: abs(int(hunk[1]) - line))
     kept: dict[int, str] = {}
     room = MAX_TOKENS

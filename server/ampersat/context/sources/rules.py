@@ -1,4 +1,4 @@
-"""Instruction files, and the files that a rule always includes."""
+"""The `rules` source, which sends instruction files and the files that fired rules include."""
 
 import os
 import re
@@ -23,16 +23,16 @@ _MAX_MENTIONS = 30
 
 def find(question: Question) -> SourceResult:
     scope = question.scope
-    ruled = effects(question)
-    pieces, notices, pending = [], list(ruled.notices), False
-    for found in instructions(scope, [*current_files(scope, question.mentioned), *_lately_mentioned(scope)]):
+    rule_effects = effects(question)
+    pieces, notices, pending = [], list(rule_effects.notices), False
+    for found in instructions(scope, [*current_files(scope, question.mentioned), *_recently_mentioned(scope)]):
         if isinstance(found, Notice):
             notices.append(found)
         elif found.applies_to:
             pieces.append(Piece("rules", found.attachment, f"instructions for {found.applies_to}", "included", True))
         else:
             pieces.append(Piece("rules", found.attachment, "the project's instructions", "instructions", True))
-    for fired in ruled.fired:
+    for fired in rule_effects.fired:
         for include in fired.rule.includes:
             try:
                 paths = _paths(include.path, scope)
@@ -40,23 +40,28 @@ def find(question: Question) -> SourceResult:
                 notices.append(Notice("rule", str(error), file=fired.file, line=include.line))
                 continue
             pending = pending or paths is None
-            included, faults = _included(paths or [], fired, scope)
+            included, problems = _included(paths or [], fired, scope)
             pieces += included
-            notices += (Notice("rule", fault, file=fired.file, line=include.line) for fault in faults)
-    once = {piece.attachment.path: piece for piece in reversed(pieces)}
-    notes = tuple(f"rule {fired.title} fired: {fired.because}" for fired in ruled.fired)
-    return SourceResult(tuple(p for p in pieces if once[p.attachment.path] is p), tuple(notices), notes, pending)
+            notices += (Notice("rule", problem, file=fired.file, line=include.line) for problem in problems)
+    first_by_path = {piece.attachment.path: piece for piece in reversed(pieces)}
+    notes = tuple(f"rule {fired.title} fired: {fired.because}" for fired in rule_effects.fired)
+    return SourceResult(
+        tuple(p for p in pieces if first_by_path[p.attachment.path] is p), tuple(notices), notes, pending
+    )
 
 
-def _lately_mentioned(scope: Scope) -> list[str]:
-    """Scoped instructions last for one turn, but a follow-up is still about the files of the turns before it."""
+def _recently_mentioned(scope: Scope) -> list[str]:
+    """Returns the relpaths that the last few turns mentioned.
+
+    Instructions for a file are sent with one turn only, but a follow-up is still about that file and needs them too.
+    """
     mentions = [m for turn in scope.chat.turns[-_RECENT_TURNS:] for m in turn.message.body.mentions if not m.sigil]
     paths = (path for m in mentions[-_MAX_MENTIONS:] for c in m.places() for path in locate(c.target, scope.project))
     return [scope.workspace.roots.relpath(path) for path in paths]
 
 
 def _paths(typed: str, scope: Scope) -> list[Path] | None:
-    """The file, or the files of a folder or pattern. None while the project's files are being listed."""
+    """Returns the files that an `always_include` item names, or None while the project's files are being listed."""
     top = scope.project.store.root
     path = Path(os.path.normpath(top / typed.lstrip("/")))
     if not path.is_relative_to(top) or typed.startswith("~/"):
@@ -68,10 +73,10 @@ def _paths(typed: str, scope: Scope) -> list[Path] | None:
         paths.wait()
     elif not paths.ready:
         return None
-    # Matching is slow on a large tree, so only the relpaths that hold the longest plain piece are tried.
-    clue = max(re.split(r"\{.*\}|\[.*\]|[^\x00-\x7f]|[*?/]", typed.lower()), key=len)
+    # Matching is slow on a large tree, so only relpaths that contain the pattern's longest literal part are tried.
+    literal = max(re.split(r"\{.*\}|\[.*\]|[^\x00-\x7f]|[*?/]", typed.lower()), key=len)
     relpaths = [
-        relpath for relpath in paths.files() if clue in relpath.lower() and relpath_matches([typed], relpath, scope)
+        relpath for relpath in paths.files() if literal in relpath.lower() and relpath_matches([typed], relpath, scope)
     ]
     if not relpaths:
         raise UnreadableError(f"{typed} is no file in this project; write its path from the top of the project")
@@ -79,9 +84,10 @@ def _paths(typed: str, scope: Scope) -> list[Path] | None:
 
 
 def _included(paths: list[Path], fired: FiredRule, scope: Scope) -> tuple[list[Piece], list[str]]:
-    pieces, faults = [], []
+    """Returns a piece for each file that may be sent, and a message about each problem."""
+    pieces, problems = [], []
     if paths[MAX_INCLUDED_FILES:]:
-        faults.append(f"this matches {len(paths):,} files and the first {MAX_INCLUDED_FILES} are sent; narrow it")
+        problems.append(f"this matches {len(paths):,} files and the first {MAX_INCLUDED_FILES} are sent; narrow it")
     off_limits = scope.off_limits(paths[:MAX_INCLUDED_FILES])
     for path in paths[:MAX_INCLUDED_FILES]:
         try:
@@ -92,8 +98,8 @@ def _included(paths: list[Path], fired: FiredRule, scope: Scope) -> tuple[list[P
             why = f"rule {fired.title}: {fired.because}"
             pieces.append(Piece("rules", excerpt(_text(path, scope)), why, "included", True))
         except (DeniedError, UnreadableError) as error:
-            faults.append(str(error))
-    return pieces, faults
+            problems.append(str(error))
+    return pieces, problems
 
 
 def _text(path: Path, scope: Scope) -> File:

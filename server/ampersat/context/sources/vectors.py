@@ -1,11 +1,11 @@
-"""Passages that are close to the draft in meaning."""
+"""The `vectors` source, which sends passages that are close to the draft in meaning."""
 
 from ampersat.context.source import Question, Source, SourceResult
 from ampersat.context.sources import search
 
 
 def find(question: Question) -> SourceResult:
-    """With `search` on too, its ranking already holds these, each under the source that found it."""
+    """Searches by vectors alone. If `search` is on too, it returns nothing, as that source includes these hits."""
     return SourceResult() if "search" in question.scope.settings.sources else search.find(question)
 
 
