@@ -1,4 +1,4 @@
-"""Spelling out the mentions of a prompt that another tool will read. That tool knows only paths."""
+"""Expands the mentions of a prompt that another tool will send, because such a tool understands only file paths."""
 
 import os
 import re
@@ -30,7 +30,10 @@ _LINES = re.compile(r":\d+(-\d+)?\Z")
 
 @dataclass(frozen=True)
 class Expansion:
-    """`edits` are in order and do not overlap. `notices` are what was left as it is, cut or masked."""
+    """The edits that expand a prompt's mentions.
+
+    `edits` are in order and do not overlap. `notices` report what was left unexpanded, cut or masked.
+    """
 
     edits: tuple[tuple[Span, str], ...]
     notices: tuple[Notice, ...]
@@ -42,7 +45,10 @@ class Expansion:
 
 
 def warnings(project: Project, plan: Plan) -> Iterator[Notice]:
-    """Yields what the other tool will misread, or will read although the gate denies it. It reads nothing."""
+    """Yields a warning for each mention that the other tool will misread, or will read although the gate denies it.
+
+    It uses only the Plan, and reads no file.
+    """
     for mention in plan.mentions:
         span, typed, reading = mention.span, mention.typed, mention.reading
         if reading.state == "denied" and not mention.sigil:
@@ -55,7 +61,10 @@ def warnings(project: Project, plan: Plan) -> Iterator[Notice]:
 
 
 async def expand(project: Project, chat: Chat, folder: Path) -> Expansion:
-    """Rewrites a mention of code as a path from `folder`. Any other becomes a name, and its text goes at the end."""
+    """Rewrites each mention of code as a path relative to `folder`.
+
+    Any other mention becomes a name in brackets, and its text is added at the end of the prompt.
+    """
     snapshot = await gather(project, chat, _OPTIONS)
     return await in_thread(lambda: _expand(project, checked_plan(snapshot, _NO_BUDGET), folder))
 
@@ -75,9 +84,11 @@ def _expand(project: Project, plan: Plan, folder: Path) -> Expansion:
             written = f"[{mention.typed[1:].replace('@', '')}]"
             parts = [fitted[attachment.label, attachment.text] for attachment in mention.reading.attachments]
             text = "\n".join(part.sent.text if part.sent else tokens.omitted(part.full) for part in parts)
-            # In a fence, an `@` in the text is no mention, for Ampersat or for most other tools.
+            # In a fence, an `@` in the text is not a mention, either for Ampersat or for most other tools.
             blocks[f"{written}\n{fenced(escape(text), '')}\n"] = None
-            notices += [replace(notice, span=mention.span) for part in parts for notice in _losses(plan, part)]
+            notices += [
+                replace(notice, span=mention.span) for part in parts for notice in _cut_and_mask_notices(plan, part)
+            ]
         if written != mention.typed:
             edits.append((mention.span, written))
     if blocks:
@@ -90,7 +101,10 @@ def _expand(project: Project, plan: Plan, folder: Path) -> Expansion:
 
 
 def _paths(project: Project, mention: DraftMention, folder: Path) -> str | None:
-    """None unless the mention is of files. A symbol gives its definition: such tools find usages themselves."""
+    """Rewrites a file or symbol mention as plain file mentions, or returns None for any other kind.
+
+    A symbol gives only its definition, because such tools find usages themselves.
+    """
     if mention.sigil not in ("", "#"):
         return None
     found = []
@@ -105,7 +119,7 @@ def _paths(project: Project, mention: DraftMention, folder: Path) -> str | None:
     return " ".join(dict.fromkeys(found)) or None
 
 
-def _losses(plan: Plan, part: Fitted) -> Iterator[Notice]:
+def _cut_and_mask_notices(plan: Plan, part: Fitted) -> Iterator[Notice]:
     if part.state != "sent":
         yield cut_notice(plan, part)
     if part.sent and (found := masked(part.sent.text)):

@@ -1,4 +1,8 @@
-"""From a Plan to a Request: the stable front, the history, the mentions, automatic context, and the draft's words."""
+"""Turns a Plan into the Request that is sent to the model.
+
+The order is the system prompt with the instructions and the codemap, the earlier turns, the draft's attachments, diffs
+and automatic context, and the draft's text. What changes least comes first, so that a provider can cache it.
+"""
 
 import hashlib
 import itertools
@@ -12,69 +16,75 @@ from ampersat.prompt.envelope import envelope
 from ampersat.prompt.plan import Plan
 from ampersat.store.records import SentAttachment
 
-Spoken = tuple[Literal["user", "assistant", "tool"], Part]
+_RolePart = tuple[Literal["user", "assistant", "tool"], Part]
+"""One part of a message, with the role of the message that it belongs in."""
 
 
 def lay_out(plan: Plan) -> Request:
+    """Returns the Request for a Plan."""
     snapshot, fit = plan.snapshot, plan.fit
     pieces = [(piece.role, fitted.placed) for piece, fitted in fit.pieces if fitted.placed]
     system = "\n\n".join([snapshot.system, *(sent.text for role, sent in pieces if role in ("instructions", "map"))])
-    history = _cached(list(_history(plan)))
+    history = _with_cache_mark(list(_history(plan)))
     attached = [fitted.placed for group in fit.mentions for fitted in group if fitted.placed]
     mentions = list(_attachments(attached, len(fit.stage.turns) + 1, tools=bool(snapshot.tools)))
     this_turn_only = [*fit.changes, *(sent for role, sent in pieces if role in ("included", "turn"))]
-    words: list[Spoken] = [("user", Text(snapshot.words))]
+    words: list[_RolePart] = [("user", Text(snapshot.words))]
     if this_turn_only:
-        draft = [*_cached(mentions), *_attachments(this_turn_only, 0, tools=False), *words]
+        draft = [*_with_cache_mark(mentions), *_attachments(this_turn_only, 0, tools=False), *words]
     else:
-        draft = _cached(mentions + words)
+        draft = _with_cache_mark(mentions + words)
     opening = fit.stage.turns[0].past.words if fit.stage.turns else snapshot.words
     key = hashlib.sha256(f"{system}\0{opening}".encode()).hexdigest()[:32]
     return Request(system, _messages(history + draft), snapshot.tools, plan.model.max_output, key)
 
 
-def _cached(spoken: list[Spoken]) -> list[Spoken]:
-    """Marks the end of what the next turn will repeat."""
-    for index, (role, part) in reversed(list(enumerate(spoken))):
+def _with_cache_mark(role_parts: list[_RolePart]) -> list[_RolePart]:
+    """Marks the last text or tool result as the end of a prefix that the next turn repeats, for providers to cache."""
+    for index, (role, part) in reversed(list(enumerate(role_parts))):
         if isinstance(part, Text | ToolResult):
-            return [*spoken[:index], (role, replace(part, cache=True)), *spoken[index + 1 :]]
-    return spoken
+            return [*role_parts[:index], (role, replace(part, cache=True)), *role_parts[index + 1 :]]
+    return role_parts
 
 
-def _messages(spoken: Iterable[Spoken]) -> tuple[RequestMessage, ...]:
-    said = [(role, part) for role, part in spoken if not isinstance(part, Text) or part.text]
-    if not said or said[0][0] != "user":
-        said.insert(0, ("user", Text("(no message)")))
-    groups = itertools.groupby(said, key=lambda pair: pair[0])
+def _messages(role_parts: Iterable[_RolePart]) -> tuple[RequestMessage, ...]:
+    """Groups consecutive parts of one role into messages. Empty texts are dropped, and the user always comes first."""
+    non_empty = [(role, part) for role, part in role_parts if not isinstance(part, Text) or part.text]
+    if not non_empty or non_empty[0][0] != "user":
+        non_empty.insert(0, ("user", Text("(no message)")))
+    groups = itertools.groupby(non_empty, key=lambda pair: pair[0])
     return tuple(RequestMessage(role, tuple(part for _, part in pairs)) for role, pairs in groups)
 
 
-def _history(plan: Plan) -> Iterator[Spoken]:
+def _history(plan: Plan) -> Iterator[_RolePart]:
     stage, tools = plan.fit.stage, bool(plan.snapshot.tools)
-    remembered = (kept for kept in stage.turns[: stage.covered] if kept.form != "forgotten")
-    for covered, turns in itertools.groupby(remembered, key=lambda kept: kept.form == "covered"):
+    still_sent = (fitted for fitted in stage.turns[: stage.covered] if fitted.form != "forgotten")
+    for covered, turns in itertools.groupby(still_sent, key=lambda fitted: fitted.form == "covered"):
         if covered:
-            words = "\n".join(f"[{kept.past.turn.number}] {kept.words}" for kept in turns)
+            words = "\n".join(f"[{fitted.past.turn.number}] {fitted.words}" for fitted in turns)
             yield (
                 "user",
                 Text(envelope("earlier_messages", [("note", "the user's own words, which still hold")], words)),
             )
         else:
-            yield from (spoken for kept in turns for spoken in _turn(kept, tools=tools))
+            yield from (role_part for fitted in turns for role_part in _turn(fitted, tools=tools))
     yield "user", Text(stage.summary)
-    for kept in stage.turns[stage.covered :]:
-        yield from _turn(kept, tools=tools)
+    for fitted in stage.turns[stage.covered :]:
+        yield from _turn(fitted, tools=tools)
 
 
-def _turn(kept: FittedTurn, *, tools: bool) -> Iterator[Spoken]:
-    yield from _attachments(kept.parts, kept.past.turn.number, tools=tools)
-    yield "user", Text(kept.words)
-    yield "user", Text(kept.past.lookups)
-    yield "assistant", Text(kept.past.reply)
+def _turn(fitted: FittedTurn, *, tools: bool) -> Iterator[_RolePart]:
+    yield from _attachments(fitted.parts, fitted.past.turn.number, tools=tools)
+    yield "user", Text(fitted.words)
+    yield "user", Text(fitted.past.lookups)
+    yield "assistant", Text(fitted.past.reply)
 
 
-def _attachments(parts: Sequence[SentAttachment], turn: int, *, tools: bool) -> Iterator[Spoken]:
-    """In the `read` style they come as the results of calls, unless this model has no tools to have called."""
+def _attachments(parts: Sequence[SentAttachment], turn: int, *, tools: bool) -> Iterator[_RolePart]:
+    """Yields the parts for some attachments.
+
+    Those in the `read` style are presented as calls of `read_file` with their results, unless the model has no tools.
+    """
     read = [sent for sent in parts if tools and sent.style == "read"]
     for sent in (sent for sent in parts if sent not in read):
         yield "user", Text(sent.text)
@@ -83,7 +93,7 @@ def _attachments(parts: Sequence[SentAttachment], turn: int, *, tools: bool) -> 
     if not read:
         return
     yield "user", Text(f"First read {', '.join(sent.label for sent in read)}.")
-    # Some providers insist on ids of exactly nine letters and digits.
+    # Some providers require ids of exactly nine letters and digits.
     ids = [f"r{turn:05}{index:03}" for index in range(len(read))]
     for call_id, sent in zip(ids, read, strict=True):
         lines = (

@@ -1,4 +1,4 @@
-"""The Plan: what this draft would send. Diagnostics, hints, hover, explain and send all read it."""
+"""Builds the Plan, which says what a draft would send. Diagnostics, hints, hover, explain and send all read it."""
 
 import bisect
 import functools
@@ -22,7 +22,10 @@ _TOOL_RESULT_TOKENS = 2000
 
 @dataclass(frozen=True)
 class DraftMention:
-    """`parts` is empty if it did not resolve, or if an earlier mention already sends the same."""
+    """One mention in the draft, with what it sends after fitting.
+
+    `parts` is empty if the mention did not resolve, or if an earlier mention already sends the same.
+    """
 
     span: Span
     typed: str
@@ -44,18 +47,23 @@ class DraftMention:
 
 @dataclass(frozen=True)
 class Plan:
-    """`budget` and `tokens` are in the model's tokens. `ceiling` is what tool results may bring a request to.
+    """A Snapshot fitted to its budget: exactly what the draft would send.
 
-    Counts inside `fit` are raw o200k tokens; `scaled` converts them.
+    There are two units. Raw tokens are o200k counts, which `fit` and `room` use. `budget`, `ceiling` and `tokens` are
+    in the model's own tokens, and `scaled` converts raw tokens to those.
     """
 
     snapshot: Snapshot
     budget: int
+    """The most tokens that the turn's first request may have."""
     ceiling: int
+    """The most tokens that a later request of the turn may have, once tool results are added."""
     room: int
+    """The budget in raw tokens."""
     fit: Fit
     mentions: tuple[DraftMention, ...]
     given: tuple[Fitted, ...]
+    """The attachments that have no mention, such as piped input."""
 
     @property
     def chat(self) -> Chat:
@@ -70,17 +78,18 @@ class Plan:
         return self.scaled(self.fit.tokens)
 
     def scaled(self, raw: int) -> int:
+        """Converts raw tokens to the model's tokens."""
         return math.floor(raw * self.model.scale)
 
     def amount(self, raw: int) -> str:
-        """A count for display, marked if it is an estimate."""
+        """Formats raw tokens as the model's tokens for display, with a `~` if that is an estimate."""
         return ("" if self.model.exact else "~") + tokens.brief(self.scaled(raw))
 
     @functools.cached_property
     def over_budget(self) -> str | None:
-        """Why the turn is refused for its size, if it is."""
+        """The message that refuses the turn because of its size, or None if it can be sent."""
         if self.fit.tokens > self.room:
-            pinned = sum(kept.tokens for kept in self.fit.stage.turns if kept.past.turn.pinned)
+            pinned = sum(fitted.tokens for fitted in self.fit.stage.turns if fitted.past.turn.pinned)
             shares = {"the draft's words": self.fit.words, "pinned turns": pinned}
             shares["earlier turns"] = self.fit.stage.tokens - pinned
             shares["instructions and tools"] = self.fit.tokens - sum(shares.values())
@@ -100,14 +109,15 @@ class Plan:
         return next((mention for mention in self.mentions if mention.span[0] <= offset <= mention.span[1]), None)
 
     def turns_in(self, start: int, end: int) -> tuple[FittedTurn, ...]:
-        """The earlier turns that touch that part of the chat."""
+        """Returns the earlier turns that overlap the chat's text between two offsets."""
         turns = self.fit.stage.turns
-        first = bisect.bisect_right(turns, start, key=lambda kept: kept.past.turn.end)
-        return turns[first : bisect.bisect_right(turns, end, key=lambda kept: kept.past.turn.message.start)]
+        first = bisect.bisect_right(turns, start, key=lambda fitted: fitted.past.turn.end)
+        return turns[first : bisect.bisect_right(turns, end, key=lambda fitted: fitted.past.turn.message.start)]
 
     def old_mentions_in(self, start: int, end: int) -> Iterator[tuple[FittedTurn, OldMention]]:
-        for kept in self.turns_in(start, end):
-            yield from ((kept, old) for old in kept.past.mentions if old.span[0] <= end and start <= old.span[1])
+        """Yields the mentions of earlier turns that overlap the text between two offsets, each with its turn."""
+        for fitted in self.turns_in(start, end):
+            yield from ((fitted, old) for old in fitted.past.mentions if old.span[0] <= end and start <= old.span[1])
 
 
 def plan(snapshot: Snapshot, budget: int | None = None) -> Plan:

@@ -1,4 +1,4 @@
-"""Everything that was read for one chat. A Plan is a pure function of it."""
+"""Defines the Snapshot, which holds everything that was read for one chat. A Plan is a pure function of it."""
 
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
@@ -14,18 +14,19 @@ from ampersat.settings.schema import Settings
 from ampersat.store.records import Item, Record, SentAttachment
 
 T = TypeVar("T")
-_MAX_REMEMBERED = 2000
+_MAX_CACHED = 2000
 
 
 class Memo:
-    """Results that depend only on their key and on the immutable value that holds the memo."""
+    """A cache for results that depend only on their key and on the immutable object that owns the cache."""
 
     def __init__(self) -> None:
         self._known: dict[Hashable, object] = {}
 
     def get(self, key: Hashable, make: Callable[[], T]) -> T:
+        """Returns the result for `key`, and calls `make` for it if it is not cached."""
         if key not in self._known:
-            if len(self._known) >= _MAX_REMEMBERED:
+            if len(self._known) >= _MAX_CACHED:
                 self._known = {}
             self._known[key] = value = make()
             return value
@@ -34,20 +35,25 @@ class Memo:
 
 @dataclass(frozen=True)
 class OldMention:
-    """`changes` has, for each of `parts` whose file has changed since, what the new turn says about it."""
+    """A mention in an earlier turn."""
 
     span: Span
     typed: str
     parts: tuple[SentAttachment, ...]
+    """The attachments that it sent."""
     notices: tuple[Notice, ...] = ()
     changes: tuple[SentAttachment, ...] = ()
+    """A diff or a one-line note for each of `parts` whose file has changed since. The new turn sends these."""
     current: tuple[SentAttachment, ...] = ()
-    """Those of `parts` that are known to be as the files are now."""
+    """Those of `parts` that are known to match their files still."""
 
 
 @dataclass(frozen=True)
 class PastTurn:
-    """Its texts have passed the gate. `lookups` is the preview of its tool exchanges."""
+    """An earlier turn, ready to be sent again. Its texts have passed the privacy gate.
+
+    `words` is the user's text. `lookups` is a shortened copy of the turn's tool calls and their results.
+    """
 
     turn: Turn
     words: str
@@ -59,15 +65,19 @@ class PastTurn:
 
 @dataclass(frozen=True)
 class History:
-    """The summary stands for the first `covered` turns, the very first aside if it is `first_kept`."""
+    """The turns before the draft, and the summary of the oldest of them if there is one."""
 
     turns: tuple[PastTurn, ...] = ()
     summary: str = ""
     covered: int = 0
+    """How many turns, from the first, the summary covers."""
     first_kept: bool = False
+    """Whether the first turn is still sent, although the summary covers it."""
     outdated: bool = False
+    """Whether a covered turn was edited after the summary was written."""
     notices: tuple[Notice, ...] = ()
     records: Mapping[str, Record] = field(default_factory=dict)
+    """The records that were found for the chat's messages, by id."""
     memo: Memo = field(default_factory=Memo, compare=False)
 
     @property
@@ -77,7 +87,10 @@ class History:
 
 @dataclass(frozen=True)
 class Automatic:
-    """`withheld` lists what is denied, excluded or still pending."""
+    """The combined results of the automatic sources, before they are fitted to the budget.
+
+    `withheld` lists what is denied, excluded or still pending. `notes` are lines that only explain shows.
+    """
 
     pieces: tuple[Piece, ...] = ()
     withheld: tuple[Item, ...] = ()
@@ -87,19 +100,20 @@ class Automatic:
 
 @dataclass(frozen=True)
 class Snapshot:
-    """`readings` is keyed by a mention's typed text; a mention that is not in it is pending.
-
-    `words` are the draft's, gated. `given` is attached without a mention, as piped input is.
-    """
+    """Everything that was read in order to plan one turn. `gather` builds it."""
 
     chat: Chat
     settings: Settings
     model: Model
     system: str
+    """The system prompt, without the instruction files and the codemap."""
     words: str
+    """The draft's text, after the privacy gate."""
     tools: tuple[ToolSpec, ...] = ()
     readings: Mapping[str, Reading] = field(default_factory=dict)
+    """The result of reading each mention, by its typed text. A mention that is missing here is pending."""
     given: tuple[Reading, ...] = ()
+    """What is attached without a mention, such as piped input."""
     history: History = field(default_factory=History)
     automatic: Automatic = field(default_factory=Automatic)
     notices: tuple[Notice, ...] = ()
@@ -107,12 +121,12 @@ class Snapshot:
 
     @property
     def too_long(self) -> bool:
-        """Then nothing was read."""
+        """Whether the chat is over the size limit, in which case nothing was read."""
         return len(self.chat.text) > MAX_CHARACTERS
 
 
 def resolve(mentions: Iterable[Mention], readings: Mapping[str, Reading]) -> Iterator[tuple[Mention, Reading]]:
-    """The mentions that stand, each with its reading. An `@` inside a longer mention starts none."""
+    """Yields each real mention with its reading. It skips ordinary text, and an `@` inside a longer mention."""
     end = 0
     for mention in mentions:
         reading = readings.get(mention.typed) or Reading(mention.likeliest.length, "pending")

@@ -1,4 +1,4 @@
-"""The `reference` style: a pointer in place of lines that already stand in this very request."""
+"""Implements the `reference` mention style, which replaces lines that are already in the request with a pointer."""
 
 import hashlib
 from collections.abc import Iterable
@@ -9,8 +9,12 @@ from ampersat.store.records import SentAttachment
 from ampersat.workspace.files import split_lines
 
 
-def referred(sent: SentAttachment, standing: Iterable[SentAttachment]) -> SentAttachment:
-    if sent.style != "reference" or not sent.lines or not any(_holds(other, sent) for other in standing):
+def as_reference(sent: SentAttachment, earlier: Iterable[SentAttachment]) -> SentAttachment:
+    """Returns a pointer in place of `sent` if an `earlier` attachment has the same lines and the pointer is shorter.
+
+    Otherwise, and in any other mention style, it returns `sent`.
+    """
+    if sent.style != "reference" or not sent.lines or not any(_contains(other, sent) for other in earlier):
         return sent
     digest = hashlib.sha256((sent.original or "").encode()).hexdigest()[:12]
     lines = f"{sent.lines[0]}-{sent.lines[1]}"
@@ -18,7 +22,7 @@ def referred(sent: SentAttachment, standing: Iterable[SentAttachment]) -> SentAt
     return replace(sent, text=text, shown=(), original=None, cut=False) if len(text) < len(sent.text) else sent
 
 
-def _holds(other: SentAttachment, sent: SentAttachment) -> bool:
+def _contains(other: SentAttachment, sent: SentAttachment) -> bool:
     if other.path != sent.path or not (other.lines and sent.lines and other.original and sent.original):
         return False
     first, last = sent.lines

@@ -1,4 +1,4 @@
-"""Hints on a draft that would say the same in fewer tokens. None of them stands in the way of a send."""
+"""Suggests how a draft could send the same in fewer tokens. These hints never block a send."""
 
 import functools
 import itertools
@@ -25,14 +25,18 @@ _LINE = re.compile(r"\S[^\r\n]*")
 
 
 def advice(plan: Plan, commands: Sequence[CommandRun] = ()) -> list[Notice]:
-    """`commands` are the project's, latest first."""
-    repeats = list(_repeats(plan))
+    """Returns hints about repeated mentions, large files and pasted terminal output.
+
+    `commands` are the shell commands that were recorded in the project, latest first.
+    """
+    repeats = list(_repeat_hints(plan))
     advised = {notice.span for notice in repeats}
-    large = (_large(plan, mention) for mention in plan.mentions if mention.span not in advised)
-    return [*repeats, *filter(None, large), *_pastes(plan, commands)]
+    large = (_large_file_hint(plan, mention) for mention in plan.mentions if mention.span not in advised)
+    return [*repeats, *filter(None, large), *_paste_hints(plan, commands)]
 
 
 def may_hold_a_paste(plan: Plan) -> bool:
+    """Whether the draft has enough lines for a hint about pasted output. If not, `advice` needs no commands."""
     return plan.chat.draft.body.raw.count(plan.chat.newline) >= LONG_PASTE_LINES - 1
 
 
@@ -40,22 +44,22 @@ def _hint(message: str, span: Span, *fixes: Fix) -> Notice:
     return Notice("advice", message, "hint", span, fixes)
 
 
-def _as_words(mention: DraftMention) -> Fix:
-    """The sentence still needs the name, so it stays, as code."""
+def _unmention_fix(mention: DraftMention) -> Fix:
+    """Returns a fix that turns a mention into inline code, because the sentence still needs the name."""
     name = mention.typed[1:].lstrip("#:").strip('"')
     return Fix(f"Just name {name}", f"`` {name} ``" if "`" in name else f"`{name}`")
 
 
-def _repeats(plan: Plan) -> Iterator[Notice]:
+def _repeat_hints(plan: Plan) -> Iterator[Notice]:
     whole = [(m, part.attachment) for m in plan.mentions for part in m.parts if part.state == "sent"]
     for mention in plan.mentions:
         if mention.reading.attachments and not mention.parts:
-            yield _hint("an earlier mention sends the same, so it goes once", mention.span, _as_words(mention))
+            yield _hint("an earlier mention sends the same, so it goes once", mention.span, _unmention_fix(mention))
         elif len(mention.parts) == 1 and not mention.sigil and mention.parts[0].placed == mention.parts[0].sent:
             own = mention.parts[0].attachment
             if wider := next((other for other, sent in whole if other is not mention and _covers(sent, own)), None):
                 message = f"{wider.typed} already sends these lines; this adds {plan.amount(mention.raw_tokens)} tokens"
-                yield _hint(message, mention.span, _as_words(mention))
+                yield _hint(message, mention.span, _unmention_fix(mention))
 
 
 def _covers(wide: Attachment, narrow: Attachment) -> bool:
@@ -64,8 +68,8 @@ def _covers(wide: Attachment, narrow: Attachment) -> bool:
     return wide.lines[0] <= narrow.lines[0] and narrow.lines[1] <= wide.lines[1]
 
 
-def _large(plan: Plan, mention: DraftMention) -> Notice | None:
-    """A file that is cut has a warning of its own."""
+def _large_file_hint(plan: Plan, mention: DraftMention) -> Notice | None:
+    """Returns a hint if the mention sends all of a large file. A file that is cut has a warning of its own."""
     if mention.sigil or mention.state != "sent" or len(mention.parts) != 1:
         return None
     file = mention.parts[0].attachment
@@ -74,43 +78,44 @@ def _large(plan: Plan, mention: DraftMention) -> Notice | None:
     is_document = bool(_DOCUMENT.search(file.path))
     if mention.raw_tokens < (LARGE_DOCUMENT_TOKENS if is_document else LARGE_FILE_TOKENS):
         return None
-    marks = _sections(file.text) if is_document else file.outline
+    entries = _sections(file.text) if is_document else file.outline
     words = set(re.findall(r"\w{3,}", plan.snapshot.words.replace(mention.typed, "").lower()))
-    named = [mark for mark in marks if _is_named(mark, words, loosely=is_document)]
-    fixes = [_narrowing(file.path, mark) for mark in (named or (marks if is_document else ()))[:_MAX_FIXES]]
+    named = [entry for entry in entries if _is_named(entry, words, loosely=is_document)]
+    fixes = [_narrow_fix(file.path, entry) for entry in (named or (entries if is_document else ()))[:_MAX_FIXES]]
     if plan.snapshot.tools:
-        fixes.append(Fix("Send the path only", _as_words(mention).text))
+        fixes.append(Fix("Send the path only", _unmention_fix(mention).text))
     part = "section" if is_document else "definition"
-    how = f"type # after it to pick a {part}" if marks else "add :FIRST-LAST to send only some lines"
+    how = f"type # after it to pick a {part}" if entries else "add :FIRST-LAST to send only some lines"
     return _hint(f"all of {file.path} is {plan.amount(mention.raw_tokens)} tokens; {how}", mention.span, *fixes)
 
 
 @functools.lru_cache(maxsize=16)
 def _sections(text: str) -> tuple[OutlineEntry, ...]:
-    """A title's section is the whole document, which would narrow nothing."""
+    """Returns a document's sections, except any that is most of it, as a title's is, and so would narrow nothing."""
     lines = text.count("\n")
     return tuple(outline_entry(each) for each in sections(text) if each.last - each.first < 0.8 * lines)
 
 
-def _is_named(mark: OutlineEntry, words: set[str], *, loosely: bool) -> bool:
-    name = mark.name.rpartition(".")[2].lower()
+def _is_named(entry: OutlineEntry, words: set[str], *, loosely: bool) -> bool:
+    """Whether the draft's words name the entry. With `loosely`, sharing a stem with a word of a heading is enough."""
+    name = entry.name.rpartition(".")[2].lower()
     if not loosely:
         return name in words
     stems = {word[:6] for word in words if len(word) > 4}
     return name in words or any(part[:6] in stems for part in name.split("-"))
 
 
-def _narrowing(path: str, mark: OutlineEntry) -> Fix:
-    by_name = TYPABLE.fullmatch(mark.name) and not mark.name[0].isdigit()
-    mention = write_mention(path, name=mark.name, lines=None if by_name else (mark.first, mark.last))
+def _narrow_fix(path: str, entry: OutlineEntry) -> Fix:
+    by_name = TYPABLE.fullmatch(entry.name) and not entry.name[0].isdigit()
+    mention = write_mention(path, name=entry.name, lines=None if by_name else (entry.first, entry.last))
     return Fix(f"Narrow to {mention}", mention)
 
 
-def _pastes(plan: Plan, commands: Sequence[CommandRun]) -> Iterator[Notice]:
+def _paste_hints(plan: Plan, commands: Sequence[CommandRun]) -> Iterator[Notice]:
     draft, taken = plan.chat.draft, list[Span]()
     for back, run in enumerate(commands, 1):
         mention = "@>last" if back == 1 else f"@>{back}"
-        for start, end in _copied(draft.body, run):
+        for start, end in _pasted_spans(draft.body, run):
             if not any(start < other_end and other_start < end for other_start, other_end in taken):
                 taken.append((start, end))
                 size = plan.amount(tokens.count(draft.body.raw[start:end]))
@@ -118,8 +123,8 @@ def _pastes(plan: Plan, commands: Sequence[CommandRun]) -> Iterator[Notice]:
                 yield _hint(message, draft.span(start, end), Fix(f"Replace the paste with {mention}", mention))
 
 
-def _copied(body: Body, run: CommandRun) -> Iterator[Span]:
-    """Long stretches in which every line is the command's, so that replacing one loses nothing that was typed."""
+def _pasted_spans(body: Body, run: CommandRun) -> Iterator[Span]:
+    """Yields long spans in which every line comes from the command, so that replacing one loses nothing typed."""
     printed = {line.strip() for line in (run.output or "").split("\n")}
 
     def is_copied(line: re.Match[str]) -> bool:
@@ -134,6 +139,6 @@ def _copied(body: Body, run: CommandRun) -> Iterator[Span]:
         fences = [fence for fence in body.fences if fence.span[0] < end and start < fence.span[1]]
         if not fences:
             yield start, end
-        # A mention inside a fence is no mention, so the fence must go with the paste.
+        # A mention inside a code block is ignored, so the fence must be replaced along with the paste.
         elif body.raw[slice(*fences[0].content)].strip() == body.raw[start:end].strip():
             yield fences[0].span[0], len(body.raw[: fences[0].span[1]].rstrip())

@@ -1,4 +1,4 @@
-"""A picture of the pile: tokens by source against the budget, turn by turn."""
+"""Builds the token chart, which has one bar for each turn and shows its tokens by source against the budget."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -24,6 +24,8 @@ COLOURS = {name: colour for name, _, colour in _PARTS}
 
 @dataclass(frozen=True)
 class Bar:
+    """One turn's bar. `sources` gives its tokens by source, and `cached` is how many the provider had cached."""
+
     label: str
     budget: int
     cached: int
@@ -39,7 +41,7 @@ class Bar:
         return f"{tokens.brief(self.total)} / {tokens.brief(self.budget)}{cached}"
 
     def cells(self) -> Iterator[tuple[str | None, bool]]:
-        """For each column its source, or None for free room, and whether it was cached."""
+        """Yields each column's source, or None for unused budget, and whether that column was cached."""
         whole = max(self.budget, self.total, 1)
         present = [name for name in GLYPHS if self.sources.get(name)]
         # Every source gets a column, however small it is.
@@ -52,17 +54,19 @@ class Bar:
 
 
 def bars(plan: Plan, upto: int | None = None) -> list[Bar]:
-    """The latest turns that have a record."""
+    """Returns a bar for each of the latest turns that have a record, up to turn number `upto`."""
     records = plan.snapshot.history.records
     found = [(turn, records.get(turn.reply.id or "")) for turn in plan.chat.all_turns[:upto] if turn.reply]
     return [Bar(f"turn {turn.number}", r.budget, r.cached, r.pile) for turn, r in found if r][-_MAX_BARS:]
 
 
 def legend(shown: Sequence[Bar]) -> list[str]:
+    """Returns the names of the sources that appear in the bars, in the order of the prompt."""
     return [name for name in GLYPHS if any(bar.sources.get(name) for bar in shown)]
 
 
 def text_bars(shown: Sequence[Bar]) -> str:
+    """Draws the chart with letters, for a place that cannot show colours."""
     lines = []
     for bar in shown:
         cells = list(bar.cells())

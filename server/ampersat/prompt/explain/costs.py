@@ -1,4 +1,4 @@
-"""What a draft, a reply and a chat cost, in words."""
+"""Formats the tokens and the price of a draft, a reply and a whole chat."""
 
 from ampersat import tokens
 from ampersat.backends.interface import Usage
@@ -8,13 +8,14 @@ from ampersat.store.records import Record
 
 
 def draft_total(plan: Plan) -> str:
-    """Tokens against the budget, and the most that reading them costs."""
+    """Formats the draft's tokens against the budget, and their price as input if none of them is cached."""
     amount = price(plan.model, Usage(plan.tokens))
     charge = "" if amount == 0 else " · price unknown" if amount is None else f" · ~{dollars(amount)}"
     return f"{plan.amount(plan.fit.tokens)} / {tokens.brief(plan.budget)} tokens{charge}"
 
 
 def reply_total(record: Record) -> str:
+    """Formats the tokens and the price of a finished turn, as in "1.2k in · 300 out · $0.01"."""
     if not record.usage:
         return f"~{tokens.brief(record.tokens)} in · usage not reported"
     usage = Usage(**record.usage)
@@ -24,7 +25,7 @@ def reply_total(record: Record) -> str:
 
 
 def chat_total(plan: Plan) -> str | None:
-    """What the replies so far have cost, retried ones included. None if they were free."""
+    """Formats the price of all the replies so far, including retried ones. Returns None if none had a price."""
     history = plan.snapshot.history
 
     def total() -> str | None:

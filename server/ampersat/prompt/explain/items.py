@@ -1,4 +1,4 @@
-"""A Plan as a list: each piece with its source, cost and fate."""
+"""Lists the parts of a Plan, each with its source, its cost and whether it is sent, cut or dropped."""
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
@@ -13,7 +13,7 @@ from ampersat.store.records import Item, State
 
 
 def items(plan: Plan) -> tuple[Item, ...]:
-    """In the order of the prompt."""
+    """Returns one item for each part of the prompt, sent or not, in the order of the prompt."""
     fit, snapshot = plan.fit, plan.snapshot
     system = tokens.count(snapshot.system) + MESSAGE_TOKENS
     listed = [Item("system", "system prompt", plan.scaled(system), "sent")]
@@ -38,6 +38,7 @@ def items(plan: Plan) -> tuple[Item, ...]:
 
 
 def by_source(listed: Iterable[Item]) -> dict[str, int]:
+    """Returns the total tokens of each source that has any."""
     totals: Counter[str] = Counter()
     for item in listed:
         totals[item.source] += item.tokens
@@ -45,35 +46,35 @@ def by_source(listed: Iterable[Item]) -> dict[str, int]:
 
 
 def masked(text: str) -> str:
-    """What is masked in gated text, in a few words."""
+    """Describes the secrets that the gate masked in `text`, by kind. Returns an empty string if there are none."""
     kinds = Counter(masks_in(text))
     counted = ", ".join(f"{kind} ×{n}" if n > 1 else kind for kind, n in kinds.items())
     return counted and f"masked: {counted}"
 
 
 def _item(plan: Plan, source: str, fitted: Fitted, why: str = "") -> Item:
-    fate = f"{fitted.why} ({plan.scaled(fitted.full):,} tokens in full)" if fitted.is_over_a_limit else fitted.why
-    reasons = filter(None, (why, fate, masked(fitted.placed.text) if fitted.placed else ""))
+    outcome = f"{fitted.why} ({plan.scaled(fitted.full):,} tokens in full)" if fitted.is_over_a_limit else fitted.why
+    reasons = filter(None, (why, outcome, masked(fitted.placed.text) if fitted.placed else ""))
     return Item(source, fitted.attachment.label, plan.scaled(fitted.tokens), fitted.state, "; ".join(reasons))
 
 
 def _history(plan: Plan) -> Iterator[Item]:
     stage = plan.fit.stage
-    for kept in stage.turns:
-        state, why = _fate(kept)
-        yield Item("history", f"turn {kept.past.turn.number}", plan.scaled(kept.tokens), state, why)
-        if kept.past.turn.number == stage.covered and stage.summary:
+    for fitted in stage.turns:
+        state, why = _turn_state(fitted)
+        yield Item("history", f"turn {fitted.past.turn.number}", plan.scaled(fitted.tokens), state, why)
+        if fitted.past.turn.number == stage.covered and stage.summary:
             label, size = f"summary of turns 1-{stage.covered}", plan.scaled(stage.summary_tokens)
             yield Item("history", label, size, "pending" if stage.compacts else "sent")
 
 
-def _fate(kept: FittedTurn) -> tuple[State, str]:
-    if kept.form == "whole":
-        return "sent", "pinned" if kept.past.turn.pinned else ""
-    if kept.form == "slim":
+def _turn_state(fitted: FittedTurn) -> tuple[State, str]:
+    if fitted.form == "whole":
+        return "sent", "pinned" if fitted.past.turn.pinned else ""
+    if fitted.form == "slim":
         return "compressed", "its attachments are placeholders"
-    if kept.form == "forgotten":
+    if fitted.form == "forgotten":
         return "dropped", "summarised; your earlier words outgrew half the budget"
     return "compressed", "summarised; your words stay" + (
-        ", with pastes shortened" if kept.words != kept.past.words else ""
+        ", with pastes shortened" if fitted.words != fitted.past.words else ""
     )

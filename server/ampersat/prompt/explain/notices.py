@@ -1,4 +1,4 @@
-"""Nothing silent: all that a Plan has to tell the user before it is sent."""
+"""Builds the diagnostics for a Plan, so that the user knows before sending what is cut, dropped or masked."""
 
 import hashlib
 import time
@@ -22,6 +22,7 @@ _LARGE_PREFIX = 4000
 
 
 def notices(plan: Plan) -> list[Notice]:
+    """Returns every diagnostic for the chat, except the hints from `advice`."""
     snapshot = plan.snapshot
     return [
         *plan.chat.faults(),
@@ -38,10 +39,11 @@ def notices(plan: Plan) -> list[Notice]:
 
 
 def turn_digest(past: PastTurn) -> str:
+    """Returns a short hash of a turn's text. Records store it, so that a later edit to the turn can be detected."""
     return hashlib.sha256(f"{past.words}\0{past.reply}".encode()).hexdigest()[:8]
 
 
-def _turns(numbers: list[int]) -> str:
+def _name_turns(numbers: list[int]) -> str:
     if len(numbers) == 1:
         return f"turn {numbers[0]}"
     whole_run = numbers[-1] - numbers[0] + 1 == len(numbers)
@@ -57,28 +59,29 @@ def _budget(plan: Plan) -> Iterator[Notice]:
         piece for piece, fitted in plan.fit.pieces if fitted.reason is Reason.OVER_BUDGET and not fitted.sent
     ]:
         steps.append(f"drops {len(dropped)} {'pieces' if dropped[1:] else 'piece'} of automatic context")
-    if slim := [kept.past.turn.number for kept in stage.turns if kept.form == "slim"]:
-        steps.append(f"leaves out the attachments of {_turns(slim)}")
+    if slim := [fitted.past.turn.number for fitted in stage.turns if fitted.form == "slim"]:
+        steps.append(f"leaves out the attachments of {_name_turns(slim)}")
     if stage.compacts:
-        steps.append(f"first summarises {_turns(list(range(1, stage.covered + 1)))}")
+        steps.append(f"first summarises {_name_turns(list(range(1, stage.covered + 1)))}")
     if steps:
         message = f"to stay within {plan.budget:,} tokens, this turn {' and '.join(steps)}"
         fast = (Fix("Compact now, without a model", command="ampersat.compact", arguments=("fast",)),)
         yield Notice(
             "over-budget", message, "warning" if slim or stage.compacts else "info", fixes=fast * stage.compacts
         )
-    if forgotten := [kept.past.turn.number for kept in stage.turns if kept.form == "forgotten"]:
+    if forgotten := [fitted.past.turn.number for fitted in stage.turns if fitted.form == "forgotten"]:
         advice = "pin a turn that still matters, or go on with /new"
-        message = f"your earlier words outgrow half the budget, so those of {_turns(forgotten)} are not sent; {advice}"
-        yield Notice("over-budget", message)
+        message = f"your earlier words outgrow half the budget, so those of {_name_turns(forgotten)} are not sent"
+        yield Notice("over-budget", f"{message}; {advice}")
     for piece, fitted in plan.fit.pieces:
         if piece.role in ("instructions", "included") and fitted.is_over_a_limit:
             yield cut_notice(plan, fitted)
 
 
 def _old_mentions(plan: Plan) -> Iterator[Notice]:
-    for kept, old in plan.old_mentions_in(0, len(plan.chat.text)):
-        if kept.form == "whole":
+    """Yields the notices for mentions in earlier turns, such as that a file has changed since it was sent."""
+    for fitted, old in plan.old_mentions_in(0, len(plan.chat.text)):
+        if fitted.form == "whole":
             yield from old.notices
             for change in old.changes:
                 sent = next((each for each in plan.fit.changes if each.label == change.label), None)
@@ -89,26 +92,29 @@ def _old_mentions(plan: Plan) -> Iterator[Notice]:
 
 def _mentions(plan: Plan) -> Iterator[Notice]:
     unresolved = [mention for mention in plan.mentions if mention.state == "unresolved"]
-    # A paste full of @scope/package should not bury the draft, but a file that exists always gets its own notice.
+    # A paste full of @scope/package should not flood the draft with warnings. A file that exists always gets its own.
     guesses = [m for m in unresolved if m.reading.may_be_prose]
     guesses.sort(key=lambda mention: not any(notice.fixes for notice in mention.reading.notices))
     rest = guesses[_MAX_UNRESOLVED:]
-    quiet = {mention.span for mention in rest}
+    suppressed = {mention.span for mention in rest}
     for mention in plan.mentions:
-        if mention.span not in quiet:
+        if mention.span not in suppressed:
             yield from (replace(notice, span=mention.span) for notice in mention.reading.notices)
         for part in mention.parts:
             if part.state != "sent":
-                yield replace(cut_notice(plan, part), span=mention.span, fixes=tuple(_narrowings(plan, mention, part)))
+                yield replace(
+                    cut_notice(plan, part), span=mention.span, fixes=tuple(_narrow_fixes(plan, mention, part))
+                )
     yield from (cut_notice(plan, part) for part in plan.given if part.state != "sent")
     if rest:
         message = f"{len(rest)} more that look like mentions are sent as plain text; put a paste in a code fence"
-        yield Notice("unresolved", message, span=min(quiet))
+        yield Notice("unresolved", message, span=min(suppressed))
     if len({mention.typed for mention in plan.chat.draft.body.mentions}) > MAX_MENTIONS:
         yield Notice("unresolved", f"only the first {MAX_MENTIONS} mentions of a message are read; send fewer at once")
 
 
 def cut_notice(plan: Plan, part: Fitted) -> Notice:
+    """Returns the warning for an attachment that is cut or dropped."""
     size = f"{part.attachment.label} has {plan.scaled(part.full):,} tokens, {part.why}"
     if not part.sent:
         return Notice("cut", f"{size}, and is not sent; mention less")
@@ -116,7 +122,7 @@ def cut_notice(plan: Plan, part: Fitted) -> Notice:
     return Notice("cut", f"{size}; {plan.scaled(part.tokens):,} are sent" + (f" (lines {lines})" if lines else ""))
 
 
-def _narrowings(plan: Plan, mention: DraftMention, part: Fitted) -> Iterator[Fix]:
+def _narrow_fixes(plan: Plan, mention: DraftMention, part: Fitted) -> Iterator[Fix]:
     path = part.attachment.path
     if not path or mention.sigil or not part.sent:
         return
@@ -155,20 +161,24 @@ def _model(plan: Plan) -> Iterator[Notice]:
 
 
 def _cache(plan: Plan) -> Iterator[Notice]:
-    """What an edit to an early turn, or a change of model, forfeits of the prefix that was last sent."""
+    """Yields a hint if an edit to an earlier turn, or a change of model, loses much of the provider's prompt cache."""
     record, turns = plan.snapshot.history.last_record, plan.fit.stage.turns
     if not record or record.created < time.time() - _CACHE_SECONDS:
         return
     pairs = zip(turns, record.history, strict=False)
-    edited = next((index for index, (kept, was) in enumerate(pairs) if turn_digest(kept.past) != was), None)
+    edited = next((index for index, (fitted, was) in enumerate(pairs) if turn_digest(fitted.past) != was), None)
     if record.model != plan.model.id:
         cause, span, lost = f"changing from {record.model}", None, plan.fit.front + plan.fit.stage.tokens
     elif edited is not None and turns[edited].form != "covered":
         cause, span = f"the edit to turn {edited + 1}", turns[edited].past.turn.message.marker
-        lost = sum(kept.tokens for kept in turns[edited:])
+        lost = sum(fitted.tokens for fitted in turns[edited:])
     else:
         return
     if (amount := plan.scaled(lost)) >= _LARGE_PREFIX:
-        cold, warm = price(plan.model, Usage(amount)), price(plan.model, Usage(amount, cached=amount))
-        extra = f", about {dollars(cold - warm)} more" if cold and warm is not None else ""
+        uncached_price, cached_price = price(plan.model, Usage(amount)), price(plan.model, Usage(amount, cached=amount))
+        extra = (
+            f", about {dollars(uncached_price - cached_price)} more"
+            if uncached_price and cached_price is not None
+            else ""
+        )
         yield Notice("cache", f"{cause} forfeits the cache: {amount:,} tokens are read again{extra}", "hint", span)

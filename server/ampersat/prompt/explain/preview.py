@@ -1,4 +1,4 @@
-"""What a mention would send and cost, for an item of the popup."""
+"""Shows what a mention would send and cost, for the selected item of the completion menu."""
 
 import os
 from dataclasses import replace
@@ -20,7 +20,10 @@ _LINE_LENGTH = 160
 
 
 def preview(text: str, scope: Scope, snapshot: Snapshot) -> str:
-    """Markdown. It is read as the mention itself would be, so the gate and the cost are the same."""
+    """Returns a Markdown preview of the mention in `text`.
+
+    The mention is read and fitted as it would be in a draft, so the privacy gate and the cost are the same.
+    """
     mention = mention_at(text, 0)
     if mention is None:
         return plain(kind_of(text[1:]).help) if len(text) == 2 and text[1] in SIGILS else ""
@@ -46,6 +49,6 @@ def preview(text: str, scope: Scope, snapshot: Snapshot) -> str:
 
 
 def _is_huge(mention: Mention, scope: Scope) -> bool:
-    """Merely passing over an item should not read and count a data file."""
+    """Whether the file is too large to preview. Moving through the menu should not read and count a data file."""
     paths = [] if mention.sigil else locate(mention.likeliest.target, scope.project)
     return any(os.path.isfile(path) and os.path.getsize(path) > MAX_PREVIEWED_BYTES for path in paths)
