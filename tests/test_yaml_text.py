@@ -25,3 +25,14 @@ def test_yaml_past_a_limit_or_broken_is_refused_with_its_cause(text, cause):
 
 def test_ordinary_aliases_work():
     assert load_yaml("a: &x [1]\nb: *x") == {"a": [1], "b": [1]}
+
+
+@pytest.mark.parametrize(
+    ("text", "bad_escape"),
+    [(r'a: "src\gen"', True), (r'a: "C:\Users"', True), ('a: "unclosed', False), ("a: !escape b", False)],
+    ids=["unknown escape", "missing hex digits", "open quote", "the word in another error"],
+)
+def test_an_error_says_whether_a_bad_escape_caused_it(text, bad_escape):
+    with pytest.raises(YamlError) as raised:
+        load_yaml(text)
+    assert raised.value.bad_escape is bad_escape

@@ -10,11 +10,15 @@ MAX_NODES = 100_000
 
 
 class YamlError(SettingsError):
-    """`line` is one-based."""
+    """YAML text is invalid or over a limit.
 
-    def __init__(self, message: str, line: int = 1) -> None:
+    `line` is one-based. `bad_escape` means that a backslash in double quotes starts no valid escape sequence.
+    """
+
+    def __init__(self, message: str, line: int = 1, *, bad_escape: bool = False) -> None:
         super().__init__(message)
         self.line = line
+        self.bad_escape = bad_escape
 
 
 def load_yaml(text: str) -> Any:
@@ -30,7 +34,9 @@ def load_yaml(text: str) -> Any:
         mark = error.problem_mark or error.context_mark
         line = min(mark.line + 1, text.rstrip().count("\n") + 1) if mark else 1
         problem = "a tab is used to indent; use spaces" if "'\\t'" in str(error.problem) else error.problem
-        raise YamlError(f"not valid YAML: {problem}", line) from None
+        # PyYAML has no error codes, but gives this context only for its two errors about escape sequences.
+        bad_escape = error.context == "while scanning a double-quoted scalar"
+        raise YamlError(f"not valid YAML: {problem}", line, bad_escape=bad_escape) from None
     except (yaml.YAMLError, ValueError) as error:
         raise YamlError(f"not valid YAML: {str(error).splitlines()[0]}") from None
 

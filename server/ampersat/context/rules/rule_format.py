@@ -101,7 +101,7 @@ def _with_advice(error: YamlError, document: str) -> YamlError:
     line = document.split("\n")[error.line - 1 :][:1] or [""]
     if _UNQUOTED_GLOB.search(line[0]):
         return YamlError("a pattern that starts with * or ! needs quotes around it in YAML", error.line)
-    if "escape" in str(error):
+    if error.bad_escape:
         return YamlError("a backslash in double quotes is an escape in YAML; write the path with /", error.line)
     return error
 
