@@ -1,4 +1,4 @@
-"""Explain: what a draft would send, or what a past turn did."""
+"""Builds the report of Explain, which shows what a draft would send or what a past turn sent."""
 
 import json
 from collections.abc import Sequence
@@ -21,7 +21,7 @@ from ampersat.store.records import Details, Item, ToolExchange
 
 @dataclass(frozen=True)
 class Report:
-    """`request` has `body`, as posted, and `messages` and `tools` for reading."""
+    """All that Explain shows. `request` has the `body` as it is posted, and its `messages` and `tools` as text."""
 
     title: str
     headline: str
@@ -34,26 +34,34 @@ class Report:
     exchanges: tuple[ToolExchange, ...] = ()
 
     def as_json(self) -> Json:
+        """Returns the output of `explain --json`. Its keys are released, so they are spelled out here."""
         return {
             "tokens": self.tokens,
             "budget": self.budget,
-            "items": [asdict(item) for item in self.items],
+            "items": [
+                {"source": i.source, "label": i.label, "tokens": i.tokens, "state": i.state, "why": i.why}
+                for i in self.items
+            ],
             "notes": self.notes,
-            "exchanges": [asdict(exchange) for exchange in self.exchanges],
+            "exchanges": [
+                {"name": e.name, "arguments": e.arguments, "result": e.result, "is_error": e.is_error}
+                for e in self.exchanges
+            ],
             "request": self.request["body"],
         }
 
 
 def details(plan: Plan, request: Request) -> Details:
+    """Returns what is stored with a turn so that Explain can show it later."""
     from ampersat.backends.request import request_body
 
-    told = (f"{notice.severity}: {notice.message}" for notice in notices(plan))
+    warnings = (f"{notice.severity}: {notice.message}" for notice in notices(plan))
     model = plan.model
     counted = "exact" if model.exact else f"estimates: o200k times {model.scale:.2f}"
     window = f"The window is {model.window:,} tokens, from {model.window_from}. Counts are {counted}."
     return Details(
         items(plan),
-        (window, *plan.snapshot.automatic.notes, *told),
+        (window, *plan.snapshot.automatic.notes, *warnings),
         {
             "body": request_body(model, request) if model.provider != "none" else {},
             "messages": spoken(request),
@@ -63,14 +71,15 @@ def details(plan: Plan, request: Request) -> Details:
 
 
 def of_draft(plan: Plan) -> Report:
+    """Reports what the draft would send."""
     found = details(plan, lay_out(plan))
     headline = " · ".join(filter(None, (plan.model.id, draft_total(plan), chat_total(plan))))
-    pile = (*bars(plan), Bar("draft", plan.budget, 0, by_source(found.items)))
-    return Report("The draft", headline, plan.tokens, plan.budget, found.items, found.notes, found.request, pile)
+    chart = (*bars(plan), Bar("draft", plan.budget, 0, by_source(found.items)))
+    return Report("The draft", headline, plan.tokens, plan.budget, found.items, found.notes, found.request, chart)
 
 
 def of_turn(plan: Plan, store: Store, number: int) -> Report:
-    """Blocks on the store. A draft that already has a reply counts as the last turn."""
+    """Reports what a past turn sent, from its record. A draft that already has a reply counts as the last turn."""
     turns = plan.chat.all_turns
     if not 1 <= number <= len(turns):
         raise RefusedError(f"there is no turn {number}; this chat has {len(turns)}, counted from 1")
@@ -87,12 +96,12 @@ def of_turn(plan: Plan, store: Store, number: int) -> Report:
 
 
 def spoken(request: Request) -> list[tuple[str, list[str]]]:
-    """Each message's role and texts."""
+    """Returns each message's role, with its parts as text."""
     return [("system", [request.system]), *((m.role, [_text(part) for part in m.parts]) for m in request.messages)]
 
 
 def as_one_text(messages: Sequence[tuple[str, list[str]]]) -> str:
-    """For pasting into another tool."""
+    """Joins messages into one text, for pasting into another tool."""
     return "\n\n".join("\n\n".join([f"[{role}]", *texts]) for role, texts in messages) + "\n"
 
 
@@ -105,6 +114,7 @@ def _text(part: Part) -> str:
 
 
 def markdown(report: Report) -> str:
+    """Renders a report as a Markdown document."""
     width = min(60, max(len(item.label) for item in report.items))
     rows = [
         f"{i.source:<12}  {i.label:<{width}}  {i.tokens:>7,}  {i.state:<10}  {i.why}".rstrip() for i in report.items
@@ -121,7 +131,7 @@ def markdown(report: Report) -> str:
 
 
 def full_texts(report: Report) -> list[tuple[str, str]]:
-    """The tool schemas, the messages and the tool steps, each under a title."""
+    """Returns the tool schemas, the messages and the tool calls in full, each with a title."""
     tools = "\n".join(json.dumps(tool, ensure_ascii=False) for tool in report.request["tools"])
     steps = ((f"{e.name}({json.dumps(e.arguments, ensure_ascii=False)})", e.result) for e in report.exchanges)
     return [
