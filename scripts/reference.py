@@ -1,6 +1,7 @@
-"""Writes the parts of the manual that are generated from the source. `./dev docs` runs it."""
+"""Writes the parts of the manual and the VS Code manifest that come from the source. `./dev docs` runs it."""
 
 import json
+import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import cast
@@ -15,6 +16,8 @@ from ampersat.settings.schema import Settings
 from ampersat.settings.sources import SOURCE_NAMES
 
 DOCS = Path(__file__).parents[1] / "docs"
+MANIFEST = DOCS.parent / "clients" / "vscode" / "package.json"
+_SOURCES_ENUM = re.compile(r'("sources": \{[^\]]*"enum": \[\n)[^\]]*"')
 _START, _END = "<!-- made by ./dev docs -->\n", "<!-- end -->"
 
 
@@ -62,11 +65,13 @@ def commands(group: click.Group = ampersat, parent: click.Context | None = None)
 
 
 def pages() -> Iterator[tuple[Path, str]]:
-    """Yields each page with the text that it should have."""
+    """Yields each file with the text that it should have."""
     for name, lines in (("settings.md", settings()), ("command-line.md", commands())):
         made = "\n".join(lines).rstrip()
         before, _, rest = (DOCS / name).read_text("utf-8").partition(_START)
         yield DOCS / name, f"{before}{_START}\n{made}\n\n{_END}{rest.partition(_END)[2]}"
+    names = ",\n".join(f'{" " * 18}"{name}"' for name in SOURCE_NAMES)
+    yield MANIFEST, _SOURCES_ENUM.sub(rf"\g<1>{names}", MANIFEST.read_text("utf-8"))
 
 
 if __name__ == "__main__":
