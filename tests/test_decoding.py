@@ -1,8 +1,10 @@
 import codecs
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
-from ampersat.decoding import decode, well_formed
+from ampersat.decoding import decode, decode_start, decode_unchecked, well_formed
 from ampersat.errors import BinaryError
 
 WESTERN = "# Le café est déjà prêt — « naïve »\r\nprix = 3\r\n"
@@ -18,11 +20,11 @@ JAPANESE = "# これは日本語のコメントです。設定ファイルを読
         (WESTERN, "utf-16-le", codecs.BOM_UTF16_LE, False),
         (WESTERN, "utf-16-be", codecs.BOM_UTF16_BE, False),
         (WESTERN, "utf-32-le", codecs.BOM_UTF32_LE, False),
-        (WESTERN, "utf-16-le", b"", True),
+        (RUSSIAN + JAPANESE, "utf-8", b"", False),
+        ("# coding: latin-1\n# é\n", "utf-8", b"", False),
         (WESTERN, "cp1252", b"", True),
-        (RUSSIAN, "cp1251", b"", True),
-        (JAPANESE, "cp932", b"", True),
-        ("# coding: iso-8859-7\n# α\n", "iso-8859-7", b"", True),
+        ("price = '£5'\n", "cp1252", b"", True),
+        ("città però\n", "latin-1", b"", True),
     ],
 )
 def test_text_decodes_as_it_was_saved_and_a_guess_says_so(text, encoding, bom, guessed):
@@ -32,9 +34,54 @@ def test_text_decodes_as_it_was_saved_and_a_guess_says_so(text, encoding, bom, g
     assert decoded.bom + decoded.text.encode(decoded.encoding) == data
 
 
-def test_one_bad_byte_does_not_turn_utf8_into_a_legacy_encoding():
-    decoded = decode(RUSSIAN.encode() + b"\xff", "a")
-    assert decoded.text == f"{RUSSIAN}\ufffd" and decoded.damaged
+@pytest.mark.parametrize(
+    "data",
+    [
+        RUSSIAN.encode("cp1251"),
+        JAPANESE.encode("cp932"),
+        "# coding: iso-8859-7\n# α\n".encode("iso-8859-7"),
+        RUSSIAN.encode() + b"\xff",
+    ],
+    ids=["cp1251", "cp932", "iso-8859-7", "one bad byte"],
+)
+def test_any_other_text_is_reported_as_a_guess_and_keeps_its_bytes(data):
+    decoded = decode(data, "a")
+    assert decoded.guessed and decoded.text.encode(decoded.encoding) == data
+
+
+@given(st.text(st.characters(codec="utf-8", exclude_characters="\ufeff")))
+def test_valid_utf8_is_never_misread(text):
+    decoded = decode_unchecked(text.encode())
+    assert (decoded.text, decoded.guessed) == (text, False)
+
+
+def test_no_optional_detector_is_consulted(monkeypatch):
+    monkeypatch.setattr("bs4.dammit._chardet_dammit", lambda data: pytest.fail("a detector ran"))
+    assert decode_unchecked(bytes(range(256))).guessed
+
+
+def test_a_declared_encoding_is_no_guess_unless_it_is_unknown():
+    declared = decode(RUSSIAN.encode("koi8_r"), "a", "KOI8-R")
+    assert (declared.text, declared.guessed) == (RUSSIAN, False)
+    assert decode(RUSSIAN.encode("koi8_r"), "a", "klingon").guessed
+
+
+def test_text_that_contradicts_its_byte_order_mark_is_damaged():
+    assert decode(codecs.BOM_UTF8 + WESTERN.encode("cp1252"), "a").damaged
+
+
+def test_an_empty_file_is_text_and_logs_nothing(caplog):
+    assert decode(b"", "a").text == decode(codecs.BOM_UTF8, "a").text == "" and not caplog.records
+
+
+@pytest.mark.parametrize("missing", [1, 2, 3])
+def test_a_character_cut_off_at_the_end_does_not_spoil_the_rest(missing):
+    assert decode_start(f"{RUSSIAN}😀".encode()[:-missing]).rstrip("?") == RUSSIAN
+
+
+def test_utf16_without_a_byte_order_mark_is_refused():
+    with pytest.raises(BinaryError):
+        decode(WESTERN.encode("utf-16-le"), "a")
 
 
 @pytest.mark.parametrize("data", [b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR", b"\x7fELF\x02\x01\x01" + bytes(50)])

@@ -27,5 +27,5 @@ def piped(data: bytes, project: Project | None = None) -> Attachment:
         raise BinaryError(f"{label} is binary; pipe in text, a PDF or an image") from None
     text = clean(text if "\n" in text else with_line_feeds(text))
     if project:
-        text = without_denied(text, project.store.root, project.workspace.gate)
+        text, _ = without_denied(text, project.store.root, project.workspace.gate)
     return Attachment("input", label, text, ends=True)

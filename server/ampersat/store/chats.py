@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ampersat.chat.file import parse
+from ampersat.decoding import decode_start
 from ampersat.store.folder import Store
 from ampersat.workspace.git import branch
 
@@ -79,7 +80,7 @@ def _branch_file(chat: Path) -> Path:
 def _head(path: Path) -> str:
     try:
         with path.open("rb") as file:
-            return file.read(_HEAD_BYTES).decode("utf-8-sig", errors="replace")
+            return decode_start(file.read(_HEAD_BYTES))
     except OSError:
         return ""
 

@@ -3,7 +3,9 @@
 import contextlib
 import functools
 import os
+import re
 import time
+from dataclasses import dataclass
 from pathlib import Path
 
 import msgspec
@@ -15,6 +17,22 @@ from ampersat.workspace.buffers import CommandRun
 MAX_LOGS = 20
 MAX_DAYS = 7
 _FOLDER = "terminal"
+# Logs from release 0.1 have no `cut` or `withheld`. These are the lines which that release put in their output.
+_OLD_CUT_LINE = re.compile(r"^\[\.\.\. \d+ bytes of output omitted \.\.\.\]$", re.MULTILINE)
+_OLD_WITHHELD_LINE = "[a file's changes are withheld by the user's privacy settings]"
+
+
+@dataclass(frozen=True)
+class RecordedRun(CommandRun):
+    """A command whose output is ready to send, with what happened to that output on the way.
+
+    `cut` means that its middle was dropped, and `withheld` that a denied file's changes were removed from a diff in it.
+    `guessed` names the encoding of its lines that were not UTF-8.
+    """
+
+    cut: bool = False
+    withheld: bool = False
+    guessed: str | None = None
 
 
 class _Log(msgspec.Struct, frozen=True):
@@ -24,13 +42,18 @@ class _Log(msgspec.Struct, frozen=True):
     ended_at: float
     folder: str | None
     note: str | None
+    cut: bool | None = None
+    withheld: bool | None = None
+    guessed: str | None = None
 
 
-def save(store: Store, run: CommandRun, replacing: Path | None = None) -> Path:
+def save(store: Store, run: RecordedRun, replacing: Path | None = None) -> Path:
     """The command and its output must have passed the gate."""
     file = store.make(_FOLDER) / f"{time.time_ns():020}-{os.getpid()}.json"
     where = os.fsencode(run.folder).decode(errors="replace") if run.folder else None
-    log = _Log(run.command, run.output, run.exit_code, run.ended_at, where, run.note)
+    log = _Log(
+        run.command, run.output, run.exit_code, run.ended_at, where, run.note, run.cut, run.withheld, run.guessed
+    )
     try:
         write_atomically(file, msgspec.json.encode(log))
         if replacing:
@@ -41,9 +64,9 @@ def save(store: Store, run: CommandRun, replacing: Path | None = None) -> Path:
     return file
 
 
-def load(store: Store) -> list[CommandRun]:
+def load(store: Store) -> list[RecordedRun]:
     """Latest first. Damaged logs are passed over, and those past the limits are deleted; the last failure stays."""
-    runs: list[CommandRun] = []
+    runs: list[RecordedRun] = []
     for file in sorted((store.folder / _FOLDER).glob("[0-9]*.json"), reverse=True):
         with contextlib.suppress(OSError):
             run = _read(file, file.stat().st_mtime_ns)
@@ -54,17 +77,20 @@ def load(store: Store) -> list[CommandRun]:
     return runs
 
 
-def _is_kept(run: CommandRun, later: list[CommandRun]) -> bool:
+def _is_kept(run: RecordedRun, later: list[RecordedRun]) -> bool:
     last_failure = bool(run.exit_code) and not any(other.exit_code for other in later)
     return time.time() - run.ended_at < MAX_DAYS * 86_400 and (len(later) < MAX_LOGS or last_failure)
 
 
 @functools.lru_cache(maxsize=2 * MAX_LOGS)
-def _read(file: Path, version: int) -> CommandRun | None:
+def _read(file: Path, version: int) -> RecordedRun | None:
     try:
         log = msgspec.json.decode(file.read_bytes(), type=_Log)
     except (msgspec.DecodeError, UnicodeDecodeError):
         return None
-    return CommandRun(
-        log.command, log.output, log.exit_code, log.ended_at, Path(log.folder) if log.folder else None, log.note
+    folder = Path(log.folder) if log.folder else None
+    cut = bool(_OLD_CUT_LINE.search(log.output or "")) if log.cut is None else log.cut
+    withheld = _OLD_WITHHELD_LINE in (log.output or "") if log.withheld is None else log.withheld
+    return RecordedRun(
+        log.command, log.output, log.exit_code, log.ended_at, folder, log.note, cut, withheld, log.guessed
     )

@@ -7,13 +7,15 @@ from ampersat.chat.file import parse
 from ampersat.context.mentions.terminal import lacks_output
 from ampersat.context.piped_input import piped
 from ampersat.errors import BinaryError
+from ampersat.readers.terminal.recording import Recording
 from ampersat.store import terminal_logs
+from ampersat.store.terminal_logs import RecordedRun
 from ampersat.workspace.buffers import CommandRun
 from tests.support.reading import complaint, offered, read, sent
 
 
 def log(scope, command, exit_code=0, ago=0):
-    terminal_logs.save(scope.project.store, CommandRun(command, f"out of {command}", exit_code, time.time() - ago))
+    terminal_logs.save(scope.project.store, RecordedRun(command, f"out of {command}", exit_code, time.time() - ago))
 
 
 def capture(scope, command, output="", exit_code=0, ago=0):
@@ -67,6 +69,46 @@ def test_logs_are_pruned_but_the_last_failure_stays(sandbox):
     assert len(list(folder.iterdir())) == terminal_logs.MAX_LOGS + 1 and "broken" in sent(scope, "@>fail")
     (folder / "99999999999999999999-1.json").write_bytes(b'{"command": \xff')
     assert "run 24" in sent(scope, "@>last")
+
+
+MARKERS = "[... 9 bytes of output omitted ...]\n[a file's changes are withheld by the user's privacy settings]\n"
+DENIED_DIFF = "diff --git a/.env b/.env\n+canary\n"
+
+
+def codes(scope):
+    return [notice.code for notice in read(scope, "@>last").notices]
+
+
+@pytest.mark.parametrize(
+    ("output", "expected"),
+    [
+        (b"line\n" * 200_000, ["cut"]),
+        (DENIED_DIFF.encode(), ["denied"]),
+        ("Größe\n".encode("cp1252"), ["encoding"]),
+        (MARKERS.encode(), []),
+    ],
+    ids=["long", "denied", "cp1252", "quoted markers"],
+)
+def test_notices_follow_what_happened_to_the_output(sandbox, output, expected):
+    scope = sandbox.scope()
+    recording = Recording(scope.project, "make", scope.project.root)
+    recording.output.add(output)
+    recording.end(0)
+    assert codes(scope) == expected and "canary" not in sent(scope, "@>last")
+
+
+def test_output_that_the_editor_captured_gives_the_same_notices(sandbox):
+    scope = sandbox.scope()
+    capture(scope, "git diff", "line\n" * 200_000 + DENIED_DIFF)
+    assert codes(scope) == ["cut", "denied"] and "canary" not in sent(scope, "@>last")
+
+
+@pytest.mark.parametrize(("output", "expected"), [(MARKERS, ["cut", "denied"]), ("plain", []), (None, ["uncaptured"])])
+def test_a_log_from_the_first_release_gives_its_notices(sandbox, output, expected):
+    scope = sandbox.scope()
+    old = {"command": "make", "output": output, "exit_code": 0, "ended_at": time.time(), "folder": None, "note": None}
+    (scope.project.store.make("terminal") / "1-1.json").write_text(json.dumps(old))
+    assert codes(scope) == expected
 
 
 def test_piped_input_is_typed_by_content():

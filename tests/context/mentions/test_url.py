@@ -87,8 +87,12 @@ def sending(sandbox):
     return sandbox.scope(mode=ReadMode.SEND)
 
 
-def test_a_page_is_its_main_content_with_its_code():
-    assert as_markdown(PAGE, "https://example.org/docs/limits") == ("Limits · Docs", MARKDOWN)
+@pytest.mark.parametrize("newline", ["\n", "\r\n"])
+def test_a_page_is_its_main_content_with_its_code(newline):
+    assert as_markdown(PAGE.replace("\n", newline).encode(), "https://example.org/docs/limits", "utf-8") == (
+        "Limits · Docs",
+        MARKDOWN,
+    )
 
 
 @pytest.mark.parametrize(
@@ -104,7 +108,7 @@ def test_a_page_is_its_main_content_with_its_code():
     ids=len,
 )
 def test_odd_pages_keep_their_words(html):
-    assert as_markdown(html, "https://example.org/")[1] == "Words"
+    assert as_markdown(html.encode(), "https://example.org/")[1] == "Words"
 
 
 def test_a_page_is_fetched_only_at_send(sandbox, site, sending):
@@ -141,6 +145,21 @@ def test_content_is_typed_and_decoded(site, sending):
     assert sent(sending, site.serve("/ru", "мир".encode("koi8_r"), "text/plain; charset=koi8-r")) == "мир\n"
     assert sent(sending, site.serve("/fr", "café", "text/plain; charset=iso-8859-1")) == "café\n"
     assert sent(sending, site.serve("/bare", "words").replace("http://", "")) == "words\n"
+
+
+@pytest.mark.parametrize(
+    ("text", "encoding", "charset", "meta"),
+    [
+        ("мир", "koi8_r", "; charset=koi8-r", ""),
+        ("мир", "cp1251", "", "<meta charset=windows-1251>"),
+        ("“café”", "cp1252", "; charset=ISO-8859-1", ""),
+        ("café", "utf-8", "; charset=iso-8859-1", "<meta charset=iso-8859-1>"),
+        ("€", "utf-8", "", ""),
+        ("café", "utf-16", "", ""),
+    ],
+)
+def test_a_page_is_decoded_as_it_declares_unless_it_is_utf8(site, sending, text, encoding, charset, meta):
+    assert sent(sending, site.serve("/a", f"{meta}<p>{text}".encode(encoding), f"text/html{charset}")) == f"{text}\n"
 
 
 def test_redirects_are_followed_up_to_a_limit(site, sending):

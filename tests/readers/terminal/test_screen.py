@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ampersat.readers.terminal.recording import GAP, HEAD_BYTES, TAIL_BYTES, OutputBuffer
+from ampersat.readers.terminal.recording import HEAD_BYTES, TAIL_BYTES, OutputBuffer
 from ampersat.readers.terminal.screen import clean
 
 PLAIN = st.text(st.characters(exclude_categories=["Cc", "Cs"], include_characters="\t"), max_size=20)
@@ -70,31 +70,53 @@ def test_plain_text_is_untouched(lines):
     assert clean("\n".join(lines)) == "\n".join(lines)
 
 
-def taped(*chunks):
-    tape = OutputBuffer()
+def recorded(*chunks):
+    buffer = OutputBuffer()
     for chunk in chunks:
-        tape.add(chunk)
-    return tape.text()
+        buffer.add(chunk)
+    return buffer.read().text
 
 
 @given(st.lists(st.binary()))
 def test_any_bytes_give_text_that_can_be_stored(chunks):
-    assert b"\x1b" not in taped(*chunks).encode()
+    assert b"\x1b" not in recorded(*chunks).encode()
 
 
 def test_long_output_keeps_whole_lines_of_its_head_and_tail():
-    lines = taped(*(b"line-%d\n" % n for n in range(400_000))).splitlines()
+    lines = recorded(*(b"line-%d\n" % n for n in range(400_000))).splitlines()
     assert lines[0] == "line-0" and lines[-1] == "line-399999"
-    assert [bool(GAP.match(line)) for line in lines if not re.fullmatch(r"line-\d+", line)] == [True]
+    assert [
+        bool(re.fullmatch(r"\[\.\.\. \d+ bytes of output omitted \.\.\.\]", line))
+        for line in lines
+        if not re.fullmatch(r"line-\d+", line)
+    ] == [True]
     assert sum(map(len, lines)) < HEAD_BYTES + TAIL_BYTES
 
 
 def test_a_key_that_the_gap_beheads_is_dropped():
     key = b"-----BEGIN PRIVATE KEY-----\n" + b"KEYBODY0123456789abcdefghij\n" * 40 + b"-----END PRIVATE KEY-----\n"
-    assert "KEYBODY" not in taped(b"x\n" * HEAD_BYTES, key, b"y\n" * (TAIL_BYTES // 2 - 300))
+    assert "KEYBODY" not in recorded(b"x\n" * HEAD_BYTES, key, b"y\n" * (TAIL_BYTES // 2 - 300))
 
 
 def test_other_encodings_and_binary_output():
-    assert taped("Größe überschritten\r\n".encode("cp1252")) == "Größe überschritten\n"
-    assert taped("é".encode()[:1], "é".encode()[1:]) == "é"
-    assert taped(bytes(range(256)) * 4) == "[1024 bytes of binary output]\n"
+    assert recorded("Größe überschritten\r\n".encode("cp1252")) == "Größe überschritten\n"
+    assert recorded("é".encode()[:1], "é".encode()[1:]) == "é"
+    assert recorded(bytes(range(256)) * 4) == "[1024 bytes of binary output]\n"
+
+
+def test_a_split_character_spoils_at_most_its_own_line():
+    line = "привет\n".encode()
+    assert recorded(line, line[:5]) == "привет\nпр?"
+    assert recorded(line, line[:5], b"\n", line).split("\n")[::2] == ["привет", "привет"]
+
+
+@pytest.mark.parametrize("shift", range(3))
+def test_cutting_one_long_line_splits_no_character(shift):
+    first, _, last = recorded(b"x" * shift, "語".encode() * 400_000, b"x" * shift).split("\n")
+    assert set(first + last) <= set("x語?")
+
+
+def test_names_separated_by_nuls_are_lines_but_unmarked_utf16_is_binary():
+    assert recorded(b"./a.py\0./b.py\0") == "./a.py\n./b.py\n"
+    assert recorded("secret".encode("utf-16-le")) == "[12 bytes of binary output]\n"
+    assert recorded("secret".encode("utf-16")) == "secret"

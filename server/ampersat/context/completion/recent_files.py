@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from ampersat.chat.file import Chat, parse
+from ampersat.decoding import decode_start
 from ampersat.project.locate import locate
 from ampersat.project.project import Project
 from ampersat.project.scope import Scope
@@ -69,4 +70,4 @@ def _latest_chats(project: Project) -> Iterator[Chat]:
 
 def _head(file: Path) -> str:
     with file.open("rb") as chat:
-        return chat.read(_CHAT_BYTES).decode(errors="replace")
+        return decode_start(chat.read(_CHAT_BYTES))

@@ -7,13 +7,13 @@ from urllib.parse import unquote, urlsplit
 
 from ampersat.context.attachment import Attachment, AttachmentPart, excerpt
 from ampersat.context.kind import Location, Reading
-from ampersat.decoding import with_line_feeds
+from ampersat.decoding import decode_unchecked, with_line_feeds
 from ampersat.errors import DeniedError, UnreadableError
 from ampersat.notice import Notice
 from ampersat.project.scope import Scope
 from ampersat.readers.documents.convert import read_document
 from ampersat.wording import counted, list_some, shortened
-from ampersat.workspace.buffers import Problem
+from ampersat.workspace.buffers import Problem, Selection
 from ampersat.workspace.files import File
 from ampersat.workspace.roots import is_chat, real
 
@@ -62,7 +62,7 @@ def selection(scope: Scope, ref: str) -> Reading:
     file = _open_file(chosen.uri, chosen.path, scope)
     around = file.between(chosen.first, chosen.last)
     # Part of a secret is not known for one, so where the masks took anything the masked lines go instead.
-    if around.strip() == text.strip() or (text.strip() not in around and "[masked: " in file.text):
+    if around.strip() == text.strip() or (text.strip() not in around and _has_secrets(chosen, scope)):
         text = around
     attachment = Attachment("selection", f"{file.relpath}:{lines}", gate.mask(text), (("lines", lines),), file.relpath)
     location = Location(chosen.path, chosen.first) if chosen.path else None
@@ -104,6 +104,17 @@ def _open_file(uri: str, path: Path | None, scope: Scope) -> File:
     workspace.gate.check(scope.project.root / unquote(urlsplit(uri).path).replace("\0", ""))
     name, text = (buffer.name, buffer.text) if buffer else ("untitled", "")
     return File(scope.project.root / name, name, workspace.gate.mask(with_line_feeds(text)))
+
+
+def _has_secrets(chosen: Selection, scope: Scope) -> bool:
+    """Returns whether masking changes anything in the file that the selection is in."""
+    workspace = scope.workspace
+    if buffer := workspace.editor.buffers.get(chosen.uri):
+        text = buffer.text
+    else:
+        text = decode_unchecked(workspace.read_bytes(chosen.path, typed=True)).text if chosen.path else ""
+    text = with_line_feeds(text)
+    return workspace.gate.mask(text) != text
 
 
 def _path_of(uri: str) -> Path | None:

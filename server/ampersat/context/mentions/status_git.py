@@ -49,7 +49,7 @@ def recent_commits(checkout: Checkout) -> list[tuple[str, str]]:
 def status(scope: Scope, ref: str) -> Reading:
     checkout, relpath = checkout_of(scope), scope.workspace.roots.relpath
     branch, entries = checkout.status()
-    if branch.startswith("HEAD (no branch)"):
+    if branch is None:
         branch = f"detached at {checkout.tree('HEAD')[:10]}"
     lines, denied = [], []
     for entry in entries:
@@ -82,7 +82,7 @@ def diff(scope: Scope, ref: str) -> Reading:
         base = _merge_base(checkout, start, end) if dots == "..." else _commit(checkout, start)
         return _reading(checkout.diff(base, _commit(checkout, end)), f"$diff:{ref}", f"changes in {ref}", scope)
     changes = checkout.diff(_merge_base(checkout, ref, "HEAD") if ref else checkout.tree("HEAD"))
-    new = (entry.path for entry in checkout.status("all")[1] if entry.code == "??")
+    new = (entry.path for entry in checkout.status("all")[1] if entry.untracked)
     names = [
         scope.workspace.roots.relpath(path) for path in new if not is_chat(path.name) and not checkout.refuses(path)
     ]
@@ -123,8 +123,12 @@ def _reading(
     opening = message + "".join(f"{remark}\n" for remark in remarks)
     generated = _generated(changes.patches, scope.project.root)
     wanted = sorted(changes.patches, key=lambda patch: patch.path in generated)
-    files = [AttachmentPart(scope.workspace.roots.relpath(patch.path), patch.text) for patch in wanted]
-    if large := [part.name for part in files if part.text.endswith(" bytes of changes omitted ...]\n")]:
+    relpath = scope.workspace.roots.relpath
+    files = [AttachmentPart(relpath(patch.path), patch.text) for patch in wanted]
+    if guessed := [f"{relpath(patch.path)} (read as {patch.guessed})" for patch in wanted if patch.guessed]:
+        guess = f"the changes to {list_some(guessed)} are not UTF-8, so their encoding is a guess"
+        notices += (Notice("encoding", guess, "info"),)
+    if large := [relpath(patch.path) for patch in wanted if patch.too_large]:
         notices += (
             Notice("cut", f"the changes to {list_some(large)} are too large to send; mention their lines instead"),
         )

@@ -3,6 +3,7 @@
 import functools
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 
 from ampersat.chat.file import Chat
 from ampersat.chat.mentions import Mention
@@ -11,10 +12,11 @@ from ampersat.context.kind import Completion, Kind, Reading, unresolved
 from ampersat.notice import Fix, Notice
 from ampersat.project.project import Project
 from ampersat.project.scope import Scope
-from ampersat.readers.terminal.printed_diffs import WITHHELD, without_denied
-from ampersat.readers.terminal.recording import GAP, OutputBuffer
+from ampersat.readers.terminal.printed_diffs import without_denied
+from ampersat.readers.terminal.recording import OutputBuffer
 from ampersat.readers.terminal.screen import clean
 from ampersat.store import terminal_logs
+from ampersat.store.terminal_logs import RecordedRun
 from ampersat.wording import age, counted, shortened
 from ampersat.workspace.buffers import CommandRun
 
@@ -24,7 +26,7 @@ _SAME_RUN_SECONDS = 30
 _HOW = "run it as `ampersat run -- CMD`, or type `!CMD` on a line of the draft and choose Run"
 
 
-def commands(project: Project) -> list[CommandRun]:
+def commands(project: Project) -> list[RecordedRun]:
     """The stored logs and what the editor captured, latest first, with their output cleaned."""
     logs = terminal_logs.load(project.store)
     roots = project.workspace.roots
@@ -43,13 +45,8 @@ def lacks_output(project: Project, chat: Chat) -> bool:
     """Whether the draft mentions the last command, and the editor could not capture what that printed."""
     names = [named[1] for m in chat.draft.body.mentions if m.sigil == ">" and (named := _named(m))]
     runs = commands(project) if names else []
-    missing = bool(runs) and runs[0].output is None and runs[0] in project.workspace.editor.commands
+    missing = bool(runs) and runs[0].output is None and runs[0] in map(_cleaned, project.workspace.editor.commands)
     return missing and any(_pick(name, runs) is runs[0] for name in names)
-
-
-def withheld_from(output: Attachment) -> list[Notice]:
-    message = "the diff in this output holds a denied file, whose changes are left out"
-    return [Notice("denied", message)] if WITHHELD in output.text else []
 
 
 def _read(mention: Mention, scope: Scope) -> Reading:
@@ -64,25 +61,37 @@ def _read(mention: Mention, scope: Scope) -> Reading:
         known = counted(len(runs), "recorded command")
         cause = f"none of the {known} failed" if name == "fail" else f"there is no command {name} among the {known}"
         return unresolved(length, f"{cause}; @>last is the latest", Fix("Change to @>last", "@>last"))
-    notices = []
+    run = _without_denied(run, scope)
+    attachment = _attachment(run, f">{name}", scope)
+    return Reading(length, attachments=(attachment,), notices=tuple(_notices(run)), about=_about(run, scope))
+
+
+def _without_denied(run: RecordedRun, scope: Scope) -> RecordedRun:
+    """Applies today's deny list, which may have grown since the run was stored, and which a capture has not passed."""
+    output, withheld = without_denied(run.output or "", scope.project.store.root, scope.workspace.gate)
+    return replace(run, output=output, withheld=True) if withheld else run
+
+
+def _notices(run: RecordedRun) -> Iterator[Notice]:
     if run.output is None:
         cause = run.note or "the editor could not capture it"
-        notices.append(Notice("uncaptured", f"the output of this command is missing: {cause}; {_HOW}"))
-    elif GAP.search(run.output):
-        notices.append(Notice("cut", "only the start and the end of this long output were kept", "info"))
-    attachment = _attachment(run, f">{name}", scope)
-    notices += withheld_from(attachment)
-    return Reading(length, attachments=(attachment,), notices=tuple(notices), about=_about(run, scope))
+        yield Notice("uncaptured", f"the output of this command is missing: {cause}; {_HOW}")
+    if run.cut:
+        yield Notice("cut", "only the start and the end of this long output were kept", "info")
+    if run.withheld:
+        yield Notice("denied", "the diff in this output holds a denied file, whose changes are left out")
+    if run.guessed:
+        guess = f"some of this output is not UTF-8 and was read as {run.guessed}, which is a guess"
+        yield Notice("encoding", guess, "info")
 
 
-def _attachment(run: CommandRun, label: str, scope: Scope) -> Attachment:
+def _attachment(run: RecordedRun, label: str, scope: Scope) -> Attachment:
     attributes = [("exit_code", "unknown" if run.exit_code is None else str(run.exit_code))]
     if run.folder and run.folder != scope.project.root:
         attributes.append(("folder", scope.workspace.roots.relpath(run.folder)))
     if run.note:
         attributes.append(("note", run.note))
     output = "[output not captured]" if run.output is None else run.output.strip("\n").rstrip() or "[no output]"
-    output = without_denied(output, scope.project.store.root, scope.workspace.gate)
     prompt = f"$ {run.command}\n" if run.command else ""
     return Attachment("terminal", label, f"{prompt}{output}\n", tuple(attributes), ends=True)
 
@@ -110,7 +119,7 @@ def _named(mention: Mention) -> tuple[int, str] | None:
     return next(((c.length, c.target.lower()) for c in mention.candidates() if _NAME.fullmatch(c.target.lower())), None)
 
 
-def _pick(name: str, runs: list[CommandRun]) -> CommandRun | None:
+def _pick(name: str, runs: list[RecordedRun]) -> RecordedRun | None:
     if name == "fail":
         return next((run for run in runs if run.exit_code), None)
     back = 1 if name == "last" else int(name)
@@ -118,12 +127,14 @@ def _pick(name: str, runs: list[CommandRun]) -> CommandRun | None:
 
 
 @functools.lru_cache(maxsize=64)
-def _cleaned(run: CommandRun) -> CommandRun:
+def _cleaned(run: CommandRun) -> RecordedRun:
+    """Cleans and limits a run that the editor captured, as a recording does."""
     if run.output is None:
-        return run
+        return RecordedRun(run.command, None, run.exit_code, run.ended_at, run.folder, run.note)
     buffer = OutputBuffer()
     buffer.add(run.output.encode(errors="replace"))
-    return CommandRun(clean(run.command), buffer.text(), run.exit_code, run.ended_at, run.folder, run.note)
+    output = buffer.read()
+    return RecordedRun(clean(run.command), output.text, run.exit_code, run.ended_at, run.folder, run.note, output.cut)
 
 
 KIND = Kind("A command's output: last, fail, or a number back", _read, _complete)

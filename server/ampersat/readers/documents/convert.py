@@ -4,8 +4,7 @@ import functools
 import os
 from pathlib import Path
 
-from ampersat.decoding import decode
-from ampersat.errors import BinaryError
+from ampersat.decoding import decode, decode_start
 from ampersat.privacy.gate import Gate
 from ampersat.project.scope import Scope
 from ampersat.readers.documents.notebook import may_be_notebook, notebook_text
@@ -39,10 +38,7 @@ def document_text(data: bytes, name: str) -> str | None:
 
 
 def _may_be_document(start: bytes) -> bool:
-    try:
-        return is_pdf(start) or (b"{" in start[:64] and may_be_notebook(decode(start, "").text))
-    except BinaryError:
-        return False
+    return is_pdf(start) or (b"{" in start[:64] and may_be_notebook(decode_start(start)))
 
 
 @functools.lru_cache(maxsize=32)

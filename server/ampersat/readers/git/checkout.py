@@ -24,8 +24,15 @@ _STATUS = re.compile(rb"(R.|.R|C.|.C) ([^\0]+)\0([^\0]+)\0|(..) ([^\0]+)\0")
 
 @dataclass(frozen=True)
 class GitPatch:
+    """One file's part of a diff.
+
+    If it is `too_large`, `text` has the header but not the changes. `guessed` names the encoding if it was a guess.
+    """
+
     path: Path
     text: str
+    too_large: bool = False
+    guessed: str | None = None
 
 
 @dataclass(frozen=True)
@@ -44,6 +51,10 @@ class StatusEntry:
     code: str
     path: Path
     before: Path | None = None
+
+    @property
+    def untracked(self) -> bool:
+        return self.code == "??"
 
 
 @dataclass(frozen=True)
@@ -78,7 +89,7 @@ class Checkout:
     def refuses(self, path: Path | None) -> bool:
         return path is not None and self.workspace.gate.refusal(path) is not None
 
-    def status(self, untracked: str = "normal") -> tuple[str, list[StatusEntry]]:
+    def status(self, untracked: str = "normal") -> tuple[str | None, list[StatusEntry]]:
         """The line on the branch, and the entries within the root. They have not passed the gate."""
         listing = git(self.root, "status", "--porcelain", "-z", "--branch", f"--untracked-files={untracked}", "--", ".")
         branch, _, rest = listing.partition(b"\0")
@@ -86,7 +97,8 @@ class Checkout:
             StatusEntry((renamed or code).decode(), self._path(new or name), self._path(old) if old else None)
             for renamed, new, old, code, name in _STATUS.findall(rest)
         ]
-        return branch.decode(errors="replace").removeprefix("## "), entries
+        detached = branch.startswith(b"## HEAD (no branch)")
+        return None if detached else branch.decode(errors="replace").removeprefix("## "), entries
 
     def diff(self, base: str, end: str | None = None, *, staged: bool = False, only: tuple[Path, ...] = ()) -> Diff:
         """From one hash to another, to the index or to the working tree. Chats are left out, or one would quote itself.
@@ -107,7 +119,7 @@ class Checkout:
             if refused & {old, new}:
                 denied.append(new)
             elif not is_chat(new.name):
-                patches.append(GitPatch(new, _readable(chunk, min(room, MAX_PATCH_BYTES))))
+                patches.append(_patch(new, chunk, min(room, MAX_PATCH_BYTES)))
                 room -= len(patches[-1].text)
         return Diff(tuple(patches), tuple(denied), self.root != self.top)
 
@@ -145,13 +157,14 @@ def _quoted(name: bytes) -> bytes:
     return name if written == name else b'"%b"' % written
 
 
-def _readable(chunk: bytes, limit: int) -> str:
+def _patch(path: Path, chunk: bytes, limit: int) -> GitPatch:
     """The header is UTF-8 whatever the file is. Its hashes mean nothing to a model."""
     start = hunk.start() if (hunk := re.search(rb"(?m)^@@ ", chunk)) else len(chunk)
     header = re.sub(r"(?m)^index \w+\.\.\w+.*\n", "", chunk[:start].decode(errors="replace"))
     if len(chunk) - start > max(limit, 0):
-        return f"{header}[... {len(chunk) - start} bytes of changes omitted ...]\n"
+        return GitPatch(path, f"{header}[... {len(chunk) - start} bytes of changes omitted ...]\n", too_large=True)
     try:
-        return header + decode(chunk[start:], "").text.replace("\r\n", "\n")
+        hunks = decode(chunk[start:], path.name)
     except BinaryError:
-        return f"{header}Binary files differ\n"
+        return GitPatch(path, f"{header}Binary files differ\n")
+    return GitPatch(path, header + hunks.text.replace("\r\n", "\n"), guessed=hunks.encoding if hunks.guessed else None)

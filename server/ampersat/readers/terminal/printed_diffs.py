@@ -5,7 +5,7 @@ from pathlib import Path
 
 from ampersat.privacy.gate import Gate
 
-WITHHELD = "[a file's changes are withheld by the user's privacy settings]"
+_WITHHELD = "[a file's changes are withheld by the user's privacy settings]"
 _PATCH = re.compile(
     r"^diff --(?:git|cc) (?P<names>.*)\n"
     r"(?:(?:[-+ @\\].*|(?:index|new|old|deleted|rename|copy|(?:dis)?similarity|Binary) .*|)(?:\n|\Z))*+",
@@ -13,13 +13,22 @@ _PATCH = re.compile(
 )
 
 
-def without_denied(text: str, root: Path, gate: Gate) -> str:
-    """Git prints paths from the top of the repository, which is `root`."""
+def without_denied(text: str, root: Path, gate: Gate) -> tuple[str, bool]:
+    """Returns the text with each denied file's patch replaced by a note, and whether there was such a patch.
 
-    def judged(patch: re.Match[str]) -> str:
+    `root` is the top of the repository, since the paths that git prints are relative to it.
+    """
+    withheld = False
+
+    def replacement(patch: re.Match[str]) -> str:
+        nonlocal withheld
         names = patch["names"].replace('"', "")
         # The prefixes, such as a/ and b/, may be other letters or missing.
         paths = {*re.split(r"(?:^| )[a-z12]/", names), *names.split(" ")} - {""}
-        return f"{WITHHELD}\n" if any(gate.refusal(root / path) for path in paths) else patch[0]
+        if not any(gate.refusal(root / path) for path in paths):
+            return patch[0]
+        withheld = True
+        return f"{_WITHHELD}\n"
 
-    return _PATCH.sub(judged, text) if "diff --" in text else text
+    filtered = _PATCH.sub(replacement, text) if "diff --" in text else text
+    return filtered, withheld

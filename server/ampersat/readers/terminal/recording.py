@@ -4,22 +4,31 @@ import contextlib
 import re
 import threading
 import time
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 
-from ampersat.decoding import decode
-from ampersat.errors import AmpersatError, BinaryError
+from ampersat.decoding import decode_unchecked, is_binary, without_partial_character
+from ampersat.errors import AmpersatError
 from ampersat.project.project import Project
 from ampersat.readers.terminal.printed_diffs import without_denied
 from ampersat.readers.terminal.screen import clean
 from ampersat.store import terminal_logs
-from ampersat.workspace.buffers import CommandRun
+from ampersat.store.terminal_logs import RecordedRun
 
 HEAD_BYTES = 200_000
 TAIL_BYTES = 600_000
 FOLLOW_SECONDS = 3
-GAP = re.compile(r"^\[\.\.\. \d+ bytes of output omitted \.\.\.\]$", re.MULTILINE)
+_UTF8_CONTINUATION_BYTES = bytes(range(0x80, 0xC0))
 _KEY_END = re.compile(rb"-----(BEGIN|END) [A-Z ]{0,20}PRIVATE KEY[A-Z ]{0,10}-----")
+
+
+@dataclass(frozen=True)
+class Output:
+    """A command's output as plain text. `cut` and `guessed` mean what they do in `RecordedRun`."""
+
+    text: str
+    cut: bool = False
+    guessed: str | None = None
 
 
 class OutputBuffer:
@@ -38,21 +47,23 @@ class OutputBuffer:
             if len(self._data) > HEAD_BYTES + 2 * TAIL_BYTES:
                 self._drop()
 
-    def text(self) -> str:
+    def read(self) -> Output:
         with self._adding:
             self._drop()
             data = bytes(self._data)
         if not self._dropped:
-            return _readable(data)
+            return _as_text(data)
         # A secret that is cut in two would escape the masks, so no word is, and no key loses its first line.
         head = data[:HEAD_BYTES]
         head = head[: max(head.rfind(b"\n") + 1, head.rfind(b" ", -1000) + 1)] or head[:-1000]
         start = re.search(rb"[\r\n]", data[HEAD_BYTES : HEAD_BYTES + 1000])
-        tail = data[HEAD_BYTES + (start.end() if start else 1000) :]
+        tail = data[HEAD_BYTES + (start.end() if start else 1000) :].lstrip(_UTF8_CONTINUATION_BYTES)
         if (key := _KEY_END.search(tail)) and key[1] == b"END":
             tail = tail[key.end() :]
         gap = self._dropped + len(data) - len(head) - len(tail)
-        return f"{_readable(head).rstrip()}\n[... {gap} bytes of output omitted ...]\n{_readable(tail)}"
+        first, last = _as_text(head), _as_text(tail)
+        text = f"{first.text.rstrip()}\n[... {gap} bytes of output omitted ...]\n{last.text}"
+        return Output(text, cut=True, guessed=first.guessed or last.guessed)
 
     def _drop(self) -> None:
         if (excess := len(self._data) - HEAD_BYTES - TAIL_BYTES) > 0:
@@ -60,15 +71,18 @@ class OutputBuffer:
             self._dropped += excess
 
 
-def _readable(data: bytes) -> str:
-    try:
-        return clean(decode(data, "output").text)
-    except BinaryError:
-        text = data.decode(errors="replace")
-        # Bells, backspaces and `find -print0` look binary too, but they are sound UTF-8.
-        if text.count("\ufffd") * 20 > len(text):
-            return f"[{len(data)} bytes of binary output]\n"
-        return clean(re.sub("\0+", "\n", text))
+def _as_text(data: bytes) -> Output:
+    data = without_partial_character(data)
+    whole = decode_unchecked(data)
+    # Valid UTF-8 with some control characters is text, such as the output of `find -print0`. With this many NULs it
+    # may be UTF-16 that lacks a byte order mark, in which the masks would not find a secret.
+    if (whole.guessed and is_binary(whole.text)) or whole.text.count("\0") * 3 > len(whole.text):
+        return Output(f"[{len(data)} bytes of binary output]\n")
+    # Several programs may write to one terminal, and tools such as `cut` split characters. Decoding each line by
+    # itself keeps a line that is not UTF-8 from spoiling the others.
+    pieces = [decode_unchecked(line) for line in data.splitlines(keepends=True)] if whole.guessed else [whole]
+    text = clean(re.sub("\0+", "\n", "".join(piece.text for piece in pieces)))
+    return Output(text, guessed=next((piece.encoding for piece in pieces if piece.guessed), None))
 
 
 class Recording:
@@ -88,13 +102,13 @@ class Recording:
     def end(self, exit_code: int, note: str | None = None) -> None:
         """If the gate fails, the run is stored without its text, so that `@>last` never means an earlier command."""
         self._ended.set()
-        run = CommandRun(self._command, self.output.text(), exit_code, time.time(), self._folder, note)
+        run = self._run(self.output.read(), exit_code, time.time(), note)
         with self._storing:
             try:
                 run = self._gated(run)
             except AmpersatError:
                 note = "the privacy settings or the redaction hook failed, so it was not recorded"
-                blank = replace(run, command="(not recorded)", output=None, note=note)
+                blank = RecordedRun("(not recorded)", None, exit_code, run.ended_at, self._folder, note)
                 terminal_logs.save(self._project.store, blank, replacing=self._log)
                 raise
             terminal_logs.save(self._project.store, run, replacing=self._log)
@@ -105,14 +119,20 @@ class Recording:
         while not self._ended.wait(FOLLOW_SECONDS):
             if (size := self.output.size) == stored:
                 continue
-            stored, whole_lines = size, self.output.text().rpartition("\n")[0]
-            run = CommandRun(self._command, whole_lines, None, self._started_at, self._folder, "it had not ended yet")
+            stored, output = size, self.output.read()
+            whole_lines = replace(output, text=output.text.rpartition("\n")[0])
+            run = self._run(whole_lines, None, self._started_at, "it had not ended yet")
             with self._storing, contextlib.suppress(AmpersatError):
                 if not self._ended.is_set():
                     self._log = terminal_logs.save(self._project.store, self._gated(run), replacing=self._log)
 
-    def _gated(self, run: CommandRun) -> CommandRun:
+    def _run(self, output: Output, exit_code: int | None, at: float, note: str | None) -> RecordedRun:
+        return RecordedRun(
+            self._command, output.text, exit_code, at, self._folder, note, output.cut, guessed=output.guessed
+        )
+
+    def _gated(self, run: RecordedRun) -> RecordedRun:
         self._project.configure()
         gate = self._project.workspace.gate
-        output = without_denied(run.output or "", self._project.store.root, gate)
-        return replace(run, command=gate.clean(run.command), output=gate.clean(output))
+        output, withheld = without_denied(run.output or "", self._project.store.root, gate)
+        return replace(run, command=gate.clean(run.command), output=gate.clean(output), withheld=withheld)

@@ -9,7 +9,7 @@ from typing import Any
 
 import httpx
 
-from ampersat.decoding import decode, with_line_feeds
+from ampersat.decoding import decode, with_line_feeds, without_partial_character
 from ampersat.errors import BinaryError, DeniedError, UnreadableError
 from ampersat.processes.threads import in_thread
 from ampersat.processes.worker import Worker, WorkerEnded
@@ -27,6 +27,8 @@ _HEADERS = {
     "Accept": "text/markdown, text/html;q=0.9, text/plain;q=0.8, */*;q=0.5",
 }
 _HTML = re.compile(r"(?is)\s*(?:<\?xml[^>]*>\s*|<!--.*?-->\s*)?<(?:!doctype html|html|head|body)\b")
+# On the web, these names mean cp1252, which adds curly quotes and dashes to Latin-1.
+_WEB_CHARSETS: dict[str | None, str] = {"iso-8859-1": "cp1252", "latin1": "cp1252"}
 _SAVE = "save the page from a browser and mention the file"
 
 
@@ -121,7 +123,8 @@ async def _body(response: httpx.Response) -> tuple[bytes, bool]:
     async for chunk in response.aiter_bytes():
         data += chunk
         if len(data) > (MAX_PDF_BYTES if is_pdf(bytes(data[:SNIFFED_BYTES])) else MAX_BYTES):
-            return bytes(data[: data.rfind(b"\n", MAX_BYTES - 10_000, MAX_BYTES) + 1 or MAX_BYTES]), True
+            end = data.rfind(b"\n", MAX_BYTES - 10_000, MAX_BYTES) + 1 or MAX_BYTES
+            return without_partial_character(bytes(data[:end])), True
     return bytes(data), False
 
 
@@ -131,27 +134,17 @@ def _readable(response: httpx.Response, data: bytes, url: str, cut: bool) -> tup
     if (document := document_text(data, url)) is not None:
         return "", document
     kind = response.headers.get("content-type", "").partition(";")[0].strip().lower()
-    text = with_line_feeds(_decoded(data, response.charset_encoding, url, kind))
+    try:
+        decoded = decode(data, url, _WEB_CHARSETS.get(response.charset_encoding, response.charset_encoding))
+    except BinaryError:
+        raise BinaryError(f"{url} is {kind or 'binary'}, not text; save it and mention the file") from None
+    text = with_line_feeds(decoded.text)
     if "html" not in kind and not (kind in ("", "application/octet-stream") and _HTML.match(text[:2000])):
         return "", text
     from ampersat.readers.web.html_content import as_markdown
 
     try:
         with contextlib.closing(Worker()) as worker:
-            return worker.call(as_markdown, text, url)
+            return worker.call(as_markdown, data, url, None if decoded.guessed else decoded.encoding)
     except WorkerEnded:
         raise UnreadableError(f"{url} is too tangled to read; copy the part that matters to a file") from None
-
-
-def _decoded(data: bytes, charset: str | None, url: str, kind: str) -> str:
-    """Servers call anything Latin-1, so the declared charset counts only for bytes that are not sound UTF-8."""
-    try:
-        decoded = decode(data, url)
-    except BinaryError:
-        raise BinaryError(f"{url} is {kind or 'binary'}, not text; save it and mention the file") from None
-    declared = re.search(rb"""(?i)<meta[^>]{0,200}charset=["']?([-\w]+)""", data[:4096])
-    name = (charset or (declared[1].decode() if declared else "")).lower()
-    if decoded.guessed and name:
-        with contextlib.suppress(LookupError, ValueError):
-            return data.decode("cp1252" if name in ("iso-8859-1", "latin1") else name)
-    return decoded.text

@@ -6,6 +6,7 @@ from urllib.parse import urljoin
 from bs4 import BeautifulSoup, Tag
 from markdownify import MarkdownConverter
 
+from ampersat.decoding import with_line_feeds
 from ampersat.markdown import fenced
 from ampersat.processes.worker import deadline
 
@@ -21,6 +22,7 @@ _FURNITURE = re.compile(
     r"|cookie-?(?:banner|consent|notice|bar)|headerlink|hash-link|mw-editsection|skip-link|linenos?|line-numbers-rows"
 )
 _MAIN = ("main, [role=main]", "#content, #main, #main-content, .markdown-body", "article")
+_LINE_ENDS = ("\n", "\r")
 _LANGUAGE = re.compile(r"(?:^|\s)(?:language|lang|highlight-source|highlight)-([\w+#]+)")
 
 
@@ -30,24 +32,26 @@ class _Converter(MarkdownConverter):  # type: ignore[misc]
         for line_end in element.find_all("br"):
             line_end.replace_with("\n")
         for line in element.select("div, code:has(+ code)"):
-            if not line.find("div") and not (line.get_text().endswith("\n") or str(line.next_sibling).startswith("\n")):
+            ended = line.get_text().endswith(_LINE_ENDS) or str(line.next_sibling).startswith(_LINE_ENDS)
+            if not ended and not line.find("div"):
                 line.append("\n")
-        code = element.get_text().strip("\n").rstrip()
+        code = with_line_feeds(element.get_text()).strip("\n").rstrip()
         return f"\n\n{fenced(code, _language(element))}\n\n" if code else ""
 
 
-def as_markdown(html: str, url: str) -> tuple[str, str]:
+def as_markdown(html: bytes, url: str, encoding: str | None = None) -> tuple[str, str]:
     """The page's title and its content."""
     with deadline(MAX_SECONDS):
-        page = BeautifulSoup(html, "html.parser")
+        page = BeautifulSoup(html, "html.parser", from_encoding=encoding)
         title = " ".join(page.title.get_text().split()) if page.title else ""
         content = _content(page)
         _plain_links(content, url)
         converter = _Converter(heading_style="ATX", bullets="-", escape_underscores=False, escape_asterisks=False)
         try:
-            return title, converter.convert_soup(content).strip()
+            text = converter.convert_soup(content).strip()
         except RecursionError:
-            return title, content.get_text("\n", strip=True)
+            text = content.get_text("\n", strip=True)
+        return title, with_line_feeds(text)
 
 
 def _content(page: BeautifulSoup) -> Tag:
