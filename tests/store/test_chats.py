@@ -35,6 +35,14 @@ def test_the_list_gives_title_branch_and_age_with_the_latest_first(sandbox):
     ]
 
 
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+@pytest.mark.parametrize("shift", ["", " "])
+def test_a_title_is_read_in_the_encoding_of_its_chat_wherever_the_read_stops(sandbox, encoding, shift):
+    store = Store(sandbox.root)
+    new_chat(store, "").write_bytes(f"Un café ?{shift} {'é' * 20_000}".encode(encoding))
+    assert saved_chats(store)[0].title.startswith("Un café ? éé")
+
+
 def test_odd_files_do_not_break_the_list(sandbox):
     store = Store(sandbox.root)
     assert saved_chats(store) == []

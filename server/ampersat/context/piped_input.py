@@ -1,7 +1,7 @@
 """Turns the input that was piped to `ampersat ask` into an attachment."""
 
 from ampersat.context.attachment import Attachment
-from ampersat.decoding import decode, with_line_feeds
+from ampersat.decoding import decode, with_line_feeds, without_partial_character
 from ampersat.errors import BinaryError
 from ampersat.project.project import Project
 from ampersat.readers.documents.convert import document_text
@@ -18,7 +18,7 @@ def piped(data: bytes, project: Project | None = None) -> Attachment:
     if (document := document_text(data, label)) is not None:
         return Attachment("input", label, document)
     try:
-        text = decode(data, label).text
+        text = decode(without_partial_character(data), label).text
     except BinaryError:
         from ampersat.backends.images import load_image
 

@@ -268,6 +268,24 @@ def test_problems_come_errors_first_with_their_lines(repository):
     assert reading.notices[0].code == "denied"
 
 
+def test_a_diff_says_which_changes_were_too_large_or_had_a_guessed_encoding(repository):
+    repository.write({"a.py": "x = 1\n" * 200_000, "b.py": "café\n".encode("cp1252")})
+    notices = {notice.code: notice.message for notice in read(repository.scope(), "@$diff").notices}
+    assert "to a.py are too large" in notices["cut"] and "b.py (read as cp1252)" in notices["encoding"]
+
+
+def test_a_file_that_quotes_the_omission_line_is_not_called_too_large(repository):
+    repository.write({"a.py": "[... 9 bytes of changes omitted ...]\n"})
+    assert not read(repository.scope(), "@$diff").notices
+
+
+def test_part_of_a_secret_is_masked_in_a_selection_from_a_file_that_is_not_open(repository):
+    repository.write({"a.py": f"key = '{TOKEN}'\n"})
+    scope, path = repository.scope(), repository.root / "a.py"
+    scope.workspace.editor.selection = Selection(path.as_uri(), path, 1, 1, TOKEN[4:])
+    assert sent(scope, "@$selection") == "key = '[masked: GitHub token]'\n"
+
+
 def test_a_selection_passes_the_gate(repository):
     scope = repository.scope()
     editor = scope.workspace.editor

@@ -89,10 +89,8 @@ def sending(sandbox):
 
 @pytest.mark.parametrize("newline", ["\n", "\r\n"])
 def test_a_page_is_its_main_content_with_its_code(newline):
-    assert as_markdown(PAGE.replace("\n", newline).encode(), "https://example.org/docs/limits", "utf-8") == (
-        "Limits · Docs",
-        MARKDOWN,
-    )
+    html = PAGE.replace("\n", newline).encode()
+    assert as_markdown(html, "https://example.org/docs/limits", "utf-8") == ("Limits · Docs", MARKDOWN, None)
 
 
 @pytest.mark.parametrize(
@@ -159,7 +157,14 @@ def test_content_is_typed_and_decoded(site, sending):
     ],
 )
 def test_a_page_is_decoded_as_it_declares_unless_it_is_utf8(site, sending, text, encoding, charset, meta):
-    assert sent(sending, site.serve("/a", f"{meta}<p>{text}".encode(encoding), f"text/html{charset}")) == f"{text}\n"
+    reading = read(sending, site.serve("/a", f"{meta}<p>{text}".encode(encoding), f"text/html{charset}"))
+    assert reading.attachments[0].text == f"{text}\n" and not reading.notices
+
+
+@pytest.mark.parametrize("kind", ["text/html", "text/plain", "text/html; charset=utf-8"])
+def test_a_page_in_an_undeclared_encoding_is_reported_as_a_guess(site, sending, kind):
+    reading = read(sending, site.serve("/a", "<p>Le café est déjà prêt".encode("cp1252"), kind))
+    assert [notice.code for notice in reading.notices] == ["encoding"]
 
 
 def test_redirects_are_followed_up_to_a_limit(site, sending):

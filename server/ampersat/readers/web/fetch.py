@@ -5,6 +5,7 @@ import contextlib
 import re
 import time
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import httpx
@@ -32,7 +33,14 @@ _WEB_CHARSETS: dict[str | None, str] = {"iso-8859-1": "cp1252", "latin1": "cp125
 _SAVE = "save the page from a browser and mention the file"
 
 
-def fetch(url: str, resolver: DnsLookup = resolve) -> WebPage:
+@dataclass(frozen=True)
+class DecodedPage(WebPage):
+    """A fetched page, where `guessed` names its encoding if that was a guess."""
+
+    guessed: str | None
+
+
+def fetch(url: str, resolver: DnsLookup = resolve) -> DecodedPage:
     """Blocks. Raises UnreadableError, or DeniedError for a redirect that the guard refuses."""
     try:
         response, data, cut = asyncio.run(asyncio.wait_for(_follow(url, resolver), MAX_SECONDS))
@@ -42,11 +50,11 @@ def fetch(url: str, resolver: DnsLookup = resolve) -> WebPage:
         cause = _cause(error)
         raise UnreadableError(f"{url} cannot be fetched ({cause}); check the address and the network") from None
     final = str(response.url.copy_with(userinfo=b"", fragment=None))
-    title, text = _readable(response, data, final, cut)
+    title, text, guessed = _readable(response, data, final, cut)
     if not text.strip():
         raise UnreadableError(f"{url} has no text, as when scripts draw a page; {_SAVE}")
     ending = f"\n\n[... the page goes on past {MAX_BYTES // 1_000_000} MB ...]\n" if cut else "\n"
-    return WebPage(final, title, text.rstrip() + ending, cut, time.time())
+    return DecodedPage(final, title, text.rstrip() + ending, cut, time.time(), guessed)
 
 
 def _cause(error: BaseException) -> str:
@@ -128,11 +136,11 @@ async def _body(response: httpx.Response) -> tuple[bytes, bool]:
     return bytes(data), False
 
 
-def _readable(response: httpx.Response, data: bytes, url: str, cut: bool) -> tuple[str, str]:
+def _readable(response: httpx.Response, data: bytes, url: str, cut: bool) -> tuple[str, str, str | None]:
     if cut and is_pdf(data[:SNIFFED_BYTES]):
         raise UnreadableError(f"{url} is a PDF of over {MAX_PDF_BYTES // 1_000_000} MB; save it and mention the file")
     if (document := document_text(data, url)) is not None:
-        return "", document
+        return "", document, None
     kind = response.headers.get("content-type", "").partition(";")[0].strip().lower()
     try:
         decoded = decode(data, url, _WEB_CHARSETS.get(response.charset_encoding, response.charset_encoding))
@@ -140,7 +148,7 @@ def _readable(response: httpx.Response, data: bytes, url: str, cut: bool) -> tup
         raise BinaryError(f"{url} is {kind or 'binary'}, not text; save it and mention the file") from None
     text = with_line_feeds(decoded.text)
     if "html" not in kind and not (kind in ("", "application/octet-stream") and _HTML.match(text[:2000])):
-        return "", text
+        return "", text, decoded.encoding if decoded.guessed else None
     from ampersat.readers.web.html_content import as_markdown
 
     try:

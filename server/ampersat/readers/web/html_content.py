@@ -39,10 +39,11 @@ class _Converter(MarkdownConverter):  # type: ignore[misc]
         return f"\n\n{fenced(code, _language(element))}\n\n" if code else ""
 
 
-def as_markdown(html: bytes, url: str, encoding: str | None = None) -> tuple[str, str]:
+def as_markdown(html: bytes, url: str, encoding: str | None = None) -> tuple[str, str, str | None]:
     """The page's title and its content."""
     with deadline(MAX_SECONDS):
         page = BeautifulSoup(html, "html.parser", from_encoding=encoding)
+        guessed = None if encoding or page.original_encoding == page.declared_html_encoding else page.original_encoding
         title = " ".join(page.title.get_text().split()) if page.title else ""
         content = _content(page)
         _plain_links(content, url)
@@ -51,7 +52,7 @@ def as_markdown(html: bytes, url: str, encoding: str | None = None) -> tuple[str
             text = converter.convert_soup(content).strip()
         except RecursionError:
             text = content.get_text("\n", strip=True)
-        return title, with_line_feeds(text)
+        return title, with_line_feeds(text), guessed
 
 
 def _content(page: BeautifulSoup) -> Tag:
