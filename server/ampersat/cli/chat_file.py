@@ -1,4 +1,4 @@
-"""A chat on disk. It keeps its encoding, is replaced atomically, and loses no change made meanwhile."""
+"""Reads and updates a chat file for the command line."""
 
 import os
 from pathlib import Path
@@ -22,6 +22,11 @@ def read_chat(path: Path) -> Chat:
 
 
 class FileView(TerminalView):
+    """Shows a reply in the terminal and writes it to the chat file.
+
+    The file keeps its encoding and is replaced atomically. Edits that another program makes meanwhile are kept.
+    """
+
     keeps_records = True
     path: Path
 
@@ -38,7 +43,7 @@ class FileView(TerminalView):
     async def change(self, change: ChatChange) -> None:
         for _ in range(_ATTEMPTS):
             try:
-                if self._try(change):
+                if self._try_change(change):
                     return
             except (DisturbedError, UnreadableError) as error:
                 raise DisturbedError(f"{self.path} is unchanged: {error}. Any reply is on standard output") from None
@@ -55,7 +60,8 @@ class FileView(TerminalView):
             raise UnreadableError(f"{self.path} is not wholly valid {decoded.bom_encoding}; save it as UTF-8")
         return data, decoded
 
-    def _try(self, change: ChatChange) -> bool:
+    def _try_change(self, change: ChatChange) -> bool:
+        """Applies the change to the file as it is on disk. Returns False if the file changed before the write."""
         data, decoded = self._read()
         chat = changed(parse(decoded.text), change)
         new = decoded.bom + chat.text.encode(decoded.encoding, "xmlcharrefreplace")

@@ -10,9 +10,9 @@ from ampersat.readers.terminal.screen import clean
 
 
 def piped(data: bytes, project: Project | None = None) -> Attachment:
-    """Input that was piped to `ask`: output, a file's text, a notebook, a PDF or an image.
+    """Returns piped input as an attachment. It may be a command's output, a file's text, a notebook, a PDF or an image.
 
-    Given the configured project, a diff in it loses the denied files.
+    If `project` is given, it must be configured, and its denied files are removed from any diff in the input.
     """
     label = "piped input"
     if (document := document_text(data, label)) is not None:

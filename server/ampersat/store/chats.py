@@ -1,4 +1,4 @@
-"""Chats that nobody named: files in the project's state folder, so that they stay out of `git status`."""
+"""Creates and lists unnamed chats. They are files in the project's state folder, so they stay out of `git status`."""
 
 import itertools
 import os
@@ -19,7 +19,10 @@ _UNITS = ((365 * 86_400, "year"), (30 * 86_400, "month"), (86_400, "day"), (3600
 
 @dataclass(frozen=True)
 class SavedChat:
-    """`title` is how it begins, `branch` is where it was started, and `changed` is a Unix time."""
+    """An unnamed chat, as it is shown in a list.
+
+    `title` is its first words, `branch` is the git branch on which it was started, and `changed` is a Unix time.
+    """
 
     path: Path
     title: str
@@ -36,7 +39,7 @@ class SavedChat:
 
 
 def opening(mention: str = "") -> str:
-    """The text of a fresh chat. Its last line is where the user types."""
+    """Returns the text of a new chat. Its last line is where the user types."""
     return f"## You <!-- chat:user -->\n\n{mention} " if mention else "## You <!-- chat:user -->\n\n\n"
 
 
@@ -44,7 +47,7 @@ def new_chat(store: Store, text: str) -> Path:
     """Creates a chat file that holds exactly `text`. It blocks on the disk and on git."""
     folder, stem = store.make("chats"), time.strftime("%Y-%m-%d-%H%M")
     try:
-        path = _claim(folder, stem)
+        path = _create_unique(folder, stem)
         path.write_bytes(text.encode(errors="replace"))
         if name := branch(store.root):
             _branch_file(path).write_bytes(name.encode())
@@ -54,15 +57,15 @@ def new_chat(store: Store, text: str) -> Path:
 
 
 def saved_chats(store: Store) -> list[SavedChat]:
-    """The latest first. A chat in which nothing was written is left out."""
+    """Returns the project's unnamed chats, latest first. Chats in which nothing was written are left out."""
     dated = [(changed, path) for path in (store.folder / "chats").glob("*.chat.md") if (changed := _changed(path))]
     titled = ((path, _title(path), changed) for changed, path in sorted(dated, reverse=True))
     chats = (SavedChat(path, title, _branch(path), changed) for path, title, changed in titled if title)
     return list(itertools.islice(chats, MAX_LISTED))
 
 
-def _claim(folder: Path, stem: str) -> Path:
-    """Two editors may ask in the same minute, so creating the file is what reserves its name."""
+def _create_unique(folder: Path, stem: str) -> Path:
+    """Creates an empty chat file with an unused name. Creation is exclusive, as two editors may ask at once."""
     number = 1
     while True:
         path = folder / (f"{stem}-{number}.chat.md" if number > 1 else f"{stem}.chat.md")

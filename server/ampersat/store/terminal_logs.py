@@ -1,4 +1,4 @@
-"""The logs of a project's latest commands: one small private file each, so that runs never wait for one another."""
+"""Stores the logs of a project's latest commands. Each is a small private file, so runs never wait for one another."""
 
 import contextlib
 import functools
@@ -36,6 +36,8 @@ class RecordedRun(CommandRun):
 
 
 class _Log(msgspec.Struct, frozen=True):
+    """The stored form of a run. Fields may be added with a default, but never changed."""
+
     command: str
     output: str | None
     exit_code: int | None
@@ -48,7 +50,10 @@ class _Log(msgspec.Struct, frozen=True):
 
 
 def save(store: Store, run: RecordedRun, replacing: Path | None = None) -> Path:
-    """The command and its output must have passed the gate."""
+    """Writes a run's log, deletes the log `replacing` and any expired ones, and returns the new log's path.
+
+    The command and its output must have passed the gate.
+    """
     file = store.make(_FOLDER) / f"{time.time_ns():020}-{os.getpid()}.json"
     where = os.fsencode(run.folder).decode(errors="replace") if run.folder else None
     log = _Log(
@@ -65,7 +70,10 @@ def save(store: Store, run: RecordedRun, replacing: Path | None = None) -> Path:
 
 
 def load(store: Store) -> list[RecordedRun]:
-    """Latest first. Damaged logs are passed over, and those past the limits are deleted; the last failure stays."""
+    """Returns the stored runs, latest first.
+
+    It deletes logs that are damaged, too old or too many. The latest failure does not count as one too many.
+    """
     runs: list[RecordedRun] = []
     for file in sorted((store.folder / _FOLDER).glob("[0-9]*.json"), reverse=True):
         with contextlib.suppress(OSError):
@@ -84,6 +92,7 @@ def _is_kept(run: RecordedRun, later: list[RecordedRun]) -> bool:
 
 @functools.lru_cache(maxsize=2 * MAX_LOGS)
 def _read(file: Path, version: int) -> RecordedRun | None:
+    """Parses a log, or returns None if it is damaged. `version` is only part of the cache's key."""
     try:
         log = msgspec.json.decode(file.read_bytes(), type=_Log)
     except (msgspec.DecodeError, UnicodeDecodeError):

@@ -1,4 +1,4 @@
-"""What the popup offers for a mention of any kind, for a command and for the front matter."""
+"""Completes slash commands, and the keys and values of a chat's front matter."""
 
 import functools
 import time
@@ -18,7 +18,7 @@ _MODELS_FRESH_SECONDS = 60
 
 
 def complete_command(typed: str) -> list[Completion]:
-    """A command that is typed in full is offered no more, so that Enter ends its line."""
+    """Offers the commands that start with `typed`. A complete command gets no popup, so that Enter ends its line."""
     names = {**COMMANDS, "compact fast": "Summarise the older turns without a model."}
     if typed[1:] in names:
         return []
@@ -26,6 +26,7 @@ def complete_command(typed: str) -> list[Completion]:
 
 
 def complete_option(typing: Typing, scope: Scope, limit: int) -> list[Completion]:
+    """Offers the front matter's keys, or the values of one key, except those that are already there."""
     if typing.what == "key":
         keys = (key for key in KEYS if key not in typing.taken and key.startswith(typing.text.lower()))
         return [Completion(f"{key}: ", KEYS[key], "keyword", key) for key in keys]
@@ -49,5 +50,8 @@ def _values(key: str, scope: Scope) -> Mapping[str, str]:
 
 @functools.lru_cache(maxsize=1)
 def _models(client: ModelClient, _settings: str, _moment: int) -> dict[str, str]:
-    """The providers are asked for their models, which is too slow for every keystroke."""
+    """Asks the providers for their models, which is too slow to do at every keystroke.
+
+    `_settings` and `_moment` are only part of the cache's key, so the list is renewed when either changes.
+    """
     return dict(client.choices())

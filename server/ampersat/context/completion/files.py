@@ -1,4 +1,4 @@
-"""What the popup offers for a file mention: files at hand, fuzzy matches, a folder's entries, or names in a file."""
+"""Completes file mentions with recent files, fuzzy matches, a folder's entries, or the names defined in a file."""
 
 import functools
 import os
@@ -30,10 +30,10 @@ _NAME = re.compile(r"(?P<path>.+?)(?:#|::)(?P<name>[^/]*)")
 
 
 def complete_file(typed: str, scope: Scope, limit: int) -> list[Completion]:
-    """`typed` follows the `@`. Someone who is typing line numbers is offered nothing."""
+    """Returns the completions for `typed`, the text after `@`. There are none while line numbers are being typed."""
     path = unquoted(typed)
     if not path:
-        return _for_nothing(scope, limit)
+        return _default_files(scope, limit)
     if _LINES.search(path):
         return []
     if (inside := _NAME.fullmatch(path)) and (found := _names(inside["path"], inside["name"], scope, limit)):
@@ -41,7 +41,8 @@ def complete_file(typed: str, scope: Scope, limit: int) -> list[Completion]:
     return [_completion(relpath, scope) for relpath in _relpaths(path, scope, limit)]
 
 
-def _for_nothing(scope: Scope, limit: int) -> list[Completion]:
+def _default_files(scope: Scope, limit: int) -> list[Completion]:
+    """Offers recent files and then the project's top-level entries, for when nothing is typed yet."""
     scope.project.paths.start()
     known = recent_files(scope)
     top = [relpath for relpath in entries("", scope, limit).starting if relpath not in known]
@@ -49,7 +50,7 @@ def _for_nothing(scope: Scope, limit: int) -> list[Completion]:
 
 
 def _relpaths(path: str, scope: Scope, limit: int) -> list[str]:
-    """A folder's relpath ends with a slash."""
+    """Returns the files and folders that match a typed path, best first. A folder's relpath ends with a slash."""
     index = scope.project.paths
     on_disk = entries(path, scope, limit)
     if not on_disk.typed_folder:
@@ -59,7 +60,9 @@ def _relpaths(path: str, scope: Scope, limit: int) -> list[str]:
         ordered = [*on_disk.starting, *matches, *on_disk.similar]
     else:
         files = [*_recent_matching(path, scope), *matches]
-        folders = [f"{relpath}/" for relpath in index.search_folders(path, _MAX_FOLDERS) if _begins(relpath, path)]
+        folders = [
+            f"{relpath}/" for relpath in index.search_folders(path, _MAX_FOLDERS) if _name_starts_with(relpath, path)
+        ]
         ordered = [*files[:_FILES_BEFORE_FOLDERS], *folders, *files[_FILES_BEFORE_FOLDERS:]]
         ordered += on_disk.starting if not index.ready else ()
     exact = [relpath for relpath in (*on_disk.exact, *ordered) if _is_exactly(relpath, path)]
@@ -73,7 +76,7 @@ def _recent_matching(typed: str, scope: Scope) -> Iterable[str]:
     return (relpath for relpath, name in names if by_word_starts(wanted, name) is not None)
 
 
-def _begins(relpath: str, typed: str) -> bool:
+def _name_starts_with(relpath: str, typed: str) -> bool:
     return f"/{fold(typed)}" in f"/{fold(relpath)}"[-len(relpath.rpartition("/")[2]) - len(typed) :]
 
 
@@ -88,8 +91,8 @@ def _completion(relpath: str, scope: Scope, why: str = "") -> Completion:
 
 
 def _rough_cost(relpath: str, scope: Scope) -> str:
-    """From the size alone. The exact cost comes with the preview, for one item at a time."""
-    path, refused = _placed(scope.workspace.gate, scope.workspace.roots, relpath)
+    """Estimates a file's tokens from its size alone. The exact cost comes with the preview, for one item at a time."""
+    path, refused = _path_and_denial(scope.workspace.gate, scope.workspace.roots, relpath)
     if refused:
         return "denied"
     try:
@@ -102,32 +105,34 @@ def _rough_cost(relpath: str, scope: Scope) -> str:
 
 
 @functools.lru_cache(maxsize=4096)
-def _placed(gate: Gate, roots: Roots, relpath: str) -> tuple[Path, bool]:
+def _path_and_denial(gate: Gate, roots: Roots, relpath: str) -> tuple[Path, bool]:
     path = Path.home() / relpath[2:] if relpath.startswith("~/") else Path(os.path.abspath(roots.path(relpath)))
     return path, gate.refusal(path) is not None
 
 
 def _names(typed: str, name: str, scope: Scope, limit: int) -> list[Completion]:
-    """The definitions or sections of the file that `typed` names, or else matches best."""
+    """Offers the definitions or sections that match `name`, in the file that `typed` names or else matches best."""
     roots = scope.workspace.roots
     paths = locate(typed, scope.project) or [roots.path(relpath) for relpath in scope.project.paths.search(typed, 1)]
     try:
         file = scope.workspace.read(paths[0], typed=True) if paths else None
-        marks = outline_of(file, scope) if file else ()
+        outline = outline_of(file, scope) if file else ()
     except AmpersatError:
         return []
     if not file:
         return []
-    by_name = {mark.name: mark for mark in reversed(marks)}
-    chosen = Matcher(by_name, ".").search(dotted(name), limit) if name else [*dict.fromkeys(m.name for m in marks)]
+    by_name = {entry.name: entry for entry in reversed(outline)}
+    chosen = (
+        Matcher(by_name, ".").search(dotted(name), limit) if name else [*dict.fromkeys(each.name for each in outline)]
+    )
     found = []
-    for mark in map(by_name.__getitem__, chosen[:limit]):
+    for entry in map(by_name.__getitem__, chosen[:limit]):
         lines = (
             None
-            if TYPABLE.fullmatch(mark.name) and not re.fullmatch(r"L?\d[\dL-]*", mark.name)
-            else (mark.first, mark.last)
+            if TYPABLE.fullmatch(entry.name) and not re.fullmatch(r"L?\d[\dL-]*", entry.name)
+            else (entry.first, entry.last)
         )
-        size = tokens.brief(round(len(file.between(mark.first, mark.last)) * scope.model.scale / _BYTES_PER_TOKEN))
-        text = write_mention(file.relpath, lines=lines, name=mark.name)
-        found.append(Completion(text, f"~{size} tokens  {mark.signature}", "symbol", f"#{mark.name}"))
+        size = tokens.brief(round(len(file.between(entry.first, entry.last)) * scope.model.scale / _BYTES_PER_TOKEN))
+        text = write_mention(file.relpath, lines=lines, name=entry.name)
+        found.append(Completion(text, f"~{size} tokens  {entry.signature}", "symbol", f"#{entry.name}"))
     return found

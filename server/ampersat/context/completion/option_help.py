@@ -1,4 +1,4 @@
-"""A line of help for each key of the front matter, and for each value that is one of a few."""
+"""Provides a line of help for each front matter key (`KEYS`), and for each value of a key with choices (`VALUES`)."""
 
 from collections.abc import Iterator
 from typing import get_args, get_type_hints

@@ -1,4 +1,4 @@
-"""The files that the user is likeliest to mention next: open ones, then those mentioned lately."""
+"""Finds the files that the user is most likely to mention next: open ones, then those mentioned recently."""
 
 import functools
 import itertools
@@ -22,7 +22,7 @@ _FRESH_SECONDS = 2
 
 
 def recent_files(scope: Scope) -> dict[str, str]:
-    """Labels, each with why it is here. Only files in the roots count."""
+    """Maps each recent file's relpath to the reason, "open" or "mentioned". Files outside the roots are left out."""
     roots = scope.workspace.roots
     opened = (buffer.path for buffer in scope.workspace.editor.shown()[:_MAX_OPEN] if buffer.path)
     found = {roots.relpath(path): "open" for path in opened if roots.holding(path) and ".git" not in path.parts}
@@ -33,7 +33,7 @@ def recent_files(scope: Scope) -> dict[str, str]:
 
 
 def _targets(chat: Chat, *, draft: bool = False) -> Iterator[tuple[str, ...]]:
-    """For each file mention, latest first, the paths that it may mean."""
+    """Yields the paths that each file mention in the chat may mean, latest mention first."""
     for message in reversed(chat.messages[-2 * _MAX_MENTIONS :]):
         if message.role == "user" and (draft or message is not chat.draft):
             for mention in reversed(message.body.mentions):
@@ -43,19 +43,22 @@ def _targets(chat: Chat, *, draft: bool = False) -> Iterator[tuple[str, ...]]:
 
 @functools.lru_cache(maxsize=4)
 def _mentioned(project: Project, typed: tuple[tuple[str, ...], ...], _moment: int) -> list[str]:
-    """A fresh chat has no mentions yet, so those of the latest unnamed chats follow its own."""
+    """Resolves this chat's mentions to relpaths, and then those of the latest unnamed chats, as a new chat has none.
+
+    `_moment` is only part of the cache's key, so that the result expires.
+    """
     others = (targets for chat in _latest_chats(project) for targets in _targets(chat, draft=True))
     roots, relpaths = project.workspace.roots, []
     for targets in itertools.islice(itertools.chain(typed, others), _MAX_MENTIONS):
         paths = (path for target in targets for path in locate(target, project) if os.path.isfile(path))
-        endings = (roots.path(relpath) for target in targets for relpath in _only(project, target))
+        endings = (roots.path(relpath) for target in targets for relpath in _unique_match(project, target))
         path = next(itertools.chain(paths, endings), None)
         if path and roots.holding(path) and not is_chat(path.name):
             relpaths.append(roots.relpath(path))
     return relpaths
 
 
-def _only(project: Project, ending: str) -> list[str]:
+def _unique_match(project: Project, ending: str) -> list[str]:
     relpaths = project.paths.ending_with(ending) if "." in ending and project.paths.ready else []
     return relpaths if len(relpaths) == 1 else []
 

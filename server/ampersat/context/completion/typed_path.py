@@ -1,4 +1,4 @@
-"""Completing a path from the disk, as a shell does. It needs no index, and so it reaches ignored folders too."""
+"""Completes a path from the disk, as a shell does. It needs no index, so it also works in ignored folders."""
 
 import itertools
 import os
@@ -22,7 +22,11 @@ _QUOTED = re.compile(r'"((?:[^"]|"")*)"?(.*)|“([^”]*)”?(.*)')
 
 @dataclass(frozen=True)
 class Entries:
-    """Labels, with a slash after a folder's. `typed_folder` says that the text began with a folder that exists."""
+    """The entries of a folder that match a typed name, as relpaths. A folder's relpath ends with a slash.
+
+    They are grouped by how they match. `typed_folder` means that the text began with a folder that exists, and
+    `outside` that this folder is outside the project.
+    """
 
     exact: tuple[str, ...] = ()
     starting: tuple[str, ...] = ()
@@ -32,19 +36,19 @@ class Entries:
 
 
 def unquoted(typed: str) -> str:
-    """A path without its quotes, which may be unclosed or have more typed after them."""
+    """Returns a typed path without its quotes, which may be unclosed or have more text after them."""
     found = _QUOTED.fullmatch(typed)
     return "".join(found.groups(default="")).replace('""', '"') if found else typed
 
 
 def mention_of(relpath: str, sigil: str = "") -> str:
-    """Here a relpath that starts with `~/` is in the home folder, since it was typed so."""
+    """Writes the mention for a completed path. Here a leading `~/` means the home folder, since the user typed it."""
     mention = write_mention(relpath, sigil=sigil)
     return mention.replace("./~/", "~/", 1) if relpath.startswith("~/") else mention
 
 
 def entries(typed: str, scope: Scope, limit: int, *, only_folders: bool = False) -> Entries:
-    """The entries of the folder that `typed` names up to its last slash, matched by what follows."""
+    """Lists the folder that `typed` names up to its last slash, and matches the entries against the rest of `typed`."""
     at = max(typed.rfind("/"), typed.rfind("\\")) + 1
     folder, name = typed[:at], fold(typed[at:])
     roots = scope.workspace.roots
@@ -54,7 +58,7 @@ def entries(typed: str, scope: Scope, limit: int, *, only_folders: bool = False)
     listed: list[tuple[str, str, bool]] = []
     for path in paths:
         prefix = roots.relpath(path / "_")[:-1] if roots.holding(path) else folder.replace("\\", "/")
-        # Where only a few letters are typed, nobody is after what git ignores.
+        # With no folder typed, the index is used if it can be, which hides the files that git ignores.
         known = None if folder else scope.project.paths.children(prefix)
         found = _listed(known, prefix) if known else _on_disk(path)
         listed += [(other, prefix + other + "/" * is_folder, is_folder) for other, is_folder in found]

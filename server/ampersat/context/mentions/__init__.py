@@ -12,7 +12,7 @@ _FILES_BEFORE_KINDS = 6
 
 
 def kind_of(sigil: str) -> Kind:
-    """Imports the kind on first use."""
+    """Returns the kind of mention that a sigil stands for. Its module is imported on first use."""
     kind: Kind = importlib.import_module(f"{__name__}.{KINDS[sigil]}").KIND
     return kind
 
@@ -27,7 +27,8 @@ def complete_mention(typed: str, scope: Scope, limit: int) -> list[Completion]:
         found = []
     if typed == "@":
         return found + [Completion(f"@{s}", kind_of(s).help, "keyword", f"@{s} {KINDS[s]}") for s in SIGILS]
-    # Such a mark usually ends the sentence. With a menu still open, the Enter after it would change the mention.
+    # Punctuation usually ends the sentence. If the popup stayed open, the next Enter would change the mention, so
+    # only the items that really contain it are kept.
     if rest.endswith((*",;!?)'*", *"." * (sigil != "#"))):
         return [completion for completion in found if fold(rest.lstrip('"')) in fold(completion.text)]
     return found

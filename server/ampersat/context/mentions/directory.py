@@ -1,4 +1,4 @@
-"""`@:folder/`: a listing, without contents."""
+"""Reads `@:folder/`: a listing of the folder's files and subfolders, without their contents."""
 
 import os
 from collections.abc import Iterator, Mapping
@@ -23,6 +23,7 @@ _SUGGESTIONS = 3
 
 
 def read(mention: Mention, scope: Scope) -> Reading:
+    """Lists the folder that a mention names. A name with several matches, or none, gets a notice with quick fixes."""
     for candidate in _candidates(mention):
         found = [path for path in locate(candidate.target, scope.project) if os.path.isdir(path)]
         if len(found) > 1:
@@ -38,6 +39,7 @@ def read(mention: Mention, scope: Scope) -> Reading:
 
 
 def complete(typed: str, scope: Scope, limit: int) -> list[Completion]:
+    """Offers folders: those on disk that start with what was typed, then fuzzy matches."""
     path, index = unquoted(typed).replace("\\", "/"), scope.project.paths
     index.wait_briefly(FIRST_BATCH_SECONDS)
     on_disk = entries(path, scope, limit, only_folders=True)
@@ -50,7 +52,7 @@ def complete(typed: str, scope: Scope, limit: int) -> list[Completion]:
 
 
 def _candidates(mention: Mention) -> Iterator[Candidate]:
-    """The full stop after `@:src/` ends the sentence, although `src/.` exists too."""
+    """Drops unquoted candidates that end in a full stop. In `@:src/.` it ends the sentence, though `src/.` exists."""
     return (c for c in mention.candidates() if mention.quoted or not c.target.endswith("."))
 
 
@@ -65,6 +67,7 @@ def _counted(files: int, folders: int) -> str:
 
 
 def _relpath(folder: Path, scope: Scope) -> str:
+    """Returns a folder's relpath with a slash at its end, or `./` for the root."""
     return scope.workspace.roots.relpath(folder / "_")[:-1] or "./"
 
 
@@ -105,9 +108,10 @@ def _listing(length: int, typed: Path, scope: Scope) -> Reading:
 
 
 def _explore(folder: Path, scope: Scope) -> tuple[dict[str, list[str]], dict[str, str], int]:
-    """Shallow folders first, until the listing is full.
+    """Walks a folder breadth first, until the listing is full.
 
-    It gives the entries shown of each folder, what is left out of each, and how many entries the gate refuses.
+    Returns the entries shown for each subfolder, a description of those left out of each, and how many entries the gate
+    refused.
     """
     tree = Tree(Roots([folder]))
     shown: dict[str, list[str]] = {}

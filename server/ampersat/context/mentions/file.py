@@ -1,4 +1,4 @@
-"""`@path`, with lines or with the name of a definition or section."""
+"""Reads file mentions: `@path`, `@path:10-20` for some lines, and `@path#name` for a definition or section."""
 
 import difflib
 import os
@@ -24,6 +24,7 @@ _SUGGESTIONS = 3
 
 
 def read(mention: Mention, scope: Scope) -> Reading:
+    """Reads the file that a mention names. If no such path exists, it looks for a file whose path ends that way."""
     candidates = list(mention.places())
     found = [(c, [path for path in locate(c.target, scope.project) if not os.path.isdir(path)]) for c in candidates]
     endings = [candidate for candidate in candidates if _EXTENSION.search(candidate.target)]
@@ -37,7 +38,7 @@ def read(mention: Mention, scope: Scope) -> Reading:
     for candidate, paths in found:
         if paths:
             reading = _read_one(candidate, paths[0], scope) if len(paths) == 1 else _ambiguous(candidate, paths, scope)
-            # A name may run into the sentence, so a shorter one gets its chance.
+            # A definition's name may run into the sentence after it, so the shorter candidates are tried too.
             if reading.state != "unresolved" or not candidate.name:
                 return reading
             failures.append(reading)
@@ -45,17 +46,19 @@ def read(mention: Mention, scope: Scope) -> Reading:
 
 
 def read_text(path: Path, scope: Scope) -> File:
-    """A file that the user named, as text: a notebook or PDF is converted."""
+    """Returns the text of a file that the user named. A notebook or PDF is converted."""
     document = read_document(path, scope, typed=True) if os.path.isfile(path) else None
     return document or scope.workspace.read(path, typed=True)
 
 
 def _by_ending(target: str, scope: Scope) -> list[Path]:
+    """Returns the project's files whose paths end with `target`, as `src/app/a.py` ends with `app/a.py`."""
     relpaths = next(filter(None, map(scope.project.paths.ending_with, spellings(target))), [])
     return [path for path in map(scope.workspace.roots.path, relpaths[:50]) if os.path.lexists(path)]
 
 
-def _written(candidate: Candidate, relpath: str) -> Fix:
+def _fix(candidate: Candidate, relpath: str) -> Fix:
+    """Returns a quick fix that points the mention at `relpath`, with the candidate's lines or name."""
     mention = write_mention(relpath, lines=candidate.lines, name=candidate.name or "")
     return Fix(f"Change to {mention}", mention)
 
@@ -63,11 +66,12 @@ def _written(candidate: Candidate, relpath: str) -> Fix:
 def _ambiguous(candidate: Candidate, paths: list[Path], scope: Scope) -> Reading:
     relpaths = [scope.workspace.roots.relpath(path) for path in paths]
     some = ", ".join(relpaths[:_SUGGESTIONS]) + (" and more" if relpaths[_SUGGESTIONS:] else "")
-    fixes = (_written(candidate, relpath) for relpath in relpaths[:10])
+    fixes = (_fix(candidate, relpath) for relpath in relpaths[:10])
     return unresolved(candidate.length, f"{candidate.target} could be {some}; choose one", *fixes)
 
 
 def _missing(mention: Mention, scope: Scope, *, listed: bool) -> Reading:
+    """Explains a mention that names no file. `listed` says that the project's list of files is known to be complete."""
     whole = mention.likeliest
     if not mention.is_deliberate:
         return Reading(whole.length, "text")
@@ -79,11 +83,12 @@ def _missing(mention: Mention, scope: Scope, *, listed: bool) -> Reading:
     near = _similar(candidate.target, scope) if listed or scope.project.paths.ready else []
     advice = f"did you mean {near[0]}?" if near else "it is sent as plain text"
     message = f"{candidate.target} is no file in this project; {advice}"
-    fixes = (_written(candidate, relpath) for relpath in near)
+    fixes = (_fix(candidate, relpath) for relpath in near)
     return replace(unresolved(candidate.length, message, *fixes), may_be_prose=True)
 
 
 def _similar(target: str, scope: Scope) -> list[str]:
+    """Returns the few relpaths that are most like `target`, for "did you mean"."""
     path = target.replace("\\", "/")
     name = path.rpartition("/")[2]
     queries = dict.fromkeys(query for query in (path, name, _EXTENSION.sub("", name)) if query)
@@ -119,6 +124,7 @@ def _read_one(candidate: Candidate, path: Path, scope: Scope) -> Reading:
 
 
 def _image(candidate: Candidate, path: Path, scope: Scope) -> Reading | None:
+    """Reads a binary file as an image, or returns None if it is not one."""
     from ampersat.backends.images import load_image
 
     image = load_image(scope.workspace.read_bytes(path, typed=True))
@@ -138,35 +144,37 @@ def _lines(candidate: Candidate, file: File, scope: Scope) -> Reading:
     total = len(file.lines)
     first, last = candidate.lines or (1, total)
     if candidate.lines and first > last:
-        turned = _written(replace(candidate, lines=(max(last, 1), first)), file.relpath)
+        swapped = _fix(replace(candidate, lines=(max(last, 1), first)), file.relpath)
         return unresolved(
-            candidate.length, f"the range {first}-{last} runs backwards; put the lower line first", turned
+            candidate.length, f"the range {first}-{last} runs backwards; put the lower line first", swapped
         )
     if candidate.lines and (first > total or last < 1):
         asked = f"{first}-{last}" if first != last else str(first)
         where = "past its end" if last else "before its first line, which is 1"
-        whole = _written(replace(candidate, lines=None), file.relpath)
+        whole = _fix(replace(candidate, lines=None), file.relpath)
         return unresolved(candidate.length, f"{file.relpath} has {total} lines; {asked} is {where}", whole)
-    attachment = _outlined(excerpt(file, max(first, 1), last), file, scope)
+    attachment = _with_outline(excerpt(file, max(first, 1), last), file, scope)
     return Reading(candidate.length, attachments=(attachment,), location=Location(file.path, max(first, 1)))
 
 
 def _definitions(candidate: Candidate, file: File, scope: Scope) -> Reading:
     name = candidate.name or ""
     if found := named(file, name, scope):
-        attachments = tuple(_outlined(excerpt(file, mark.first, mark.last), file, scope) for mark in found)
+        attachments = tuple(_with_outline(excerpt(file, entry.first, entry.last), file, scope) for entry in found)
         return Reading(candidate.length, attachments=attachments, location=Location(file.path, found[0].first))
-    names = {mark.name.rpartition(".")[2].lower(): mark.name for mark in outline_of(file, scope)}
+    names = {entry.name.rpartition(".")[2].lower(): entry.name for entry in outline_of(file, scope)}
     near = [names[n] for n in difflib.get_close_matches(name.rpartition(".")[2].lower(), names, _SUGGESTIONS)]
-    fixes = [_written(replace(candidate, name=other), file.relpath) for other in (*near, "")]
+    fixes = [_fix(replace(candidate, name=other), file.relpath) for other in (*near, "")]
     advice = f"did you mean {near[0]}?" if near else "name its lines instead"
     return unresolved(candidate.length, f"{file.relpath} has no definition or section {name}; {advice}", *fixes)
 
 
-def _outlined(attachment: Attachment, file: File, scope: Scope) -> Attachment:
-    """Parsing is worth it only for a file that stands a chance of being cut."""
-    roomy = min(scope.settings.mention_limit, scope.settings.budget or scope.model.window, scope.model.window) // 4
-    if not attachment.lines or tokens.count(attachment.text) < roomy:
+def _with_outline(attachment: Attachment, file: File, scope: Scope) -> Attachment:
+    """Adds the outline that is used to cut an attachment. Text too small to be cut is not worth parsing for one."""
+    safe_tokens = (
+        min(scope.settings.mention_limit, scope.settings.budget or scope.model.window, scope.model.window) // 4
+    )
+    if not attachment.lines or tokens.count(attachment.text) < safe_tokens:
         return attachment
     first, last = attachment.lines
     return replace(attachment, outline=tuple(m for m in outline_of(file, scope) if first <= m.first <= last))

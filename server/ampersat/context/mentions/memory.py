@@ -1,4 +1,4 @@
-"""`@~name`: that memory note, or else the notes that hold the words."""
+"""Reads `@~name`: the memory note of that name, or else the notes that contain those words."""
 
 import difflib
 import re
@@ -33,7 +33,7 @@ def _read(mention: Mention, scope: Scope) -> Reading:
 
 
 def _by_name(length: int, named: list[Note], scope: Scope) -> Reading:
-    """The project and the user may each have a note of one name."""
+    """Attaches the notes of one name. There may be two: the project's and the user's."""
     try:
         read = [(note, file) for note in named if (file := note.read(scope)).text.strip()]
     except (DeniedError, UnreadableError) as error:
@@ -45,6 +45,7 @@ def _by_name(length: int, named: list[Note], scope: Scope) -> Reading:
 
 
 def _by_words(length: int, words: str, known: list[Note], scope: Scope) -> Reading:
+    """Attaches the best of the notes that contain every keyword in `words`."""
     read, notices = read_notes(scope)
     wanted = set(keywords(words).values())
     found = [each for each in recall(words, read) if set(each.shared) >= wanted]
@@ -66,7 +67,7 @@ def _by_words(length: int, words: str, known: list[Note], scope: Scope) -> Readi
 
 
 def _complete(typed: str, scope: Scope, limit: int) -> list[Completion]:
-    """By name, then by content, then by a name with a slip in it."""
+    """Offers notes that match by name, then by content. If none does, it offers names that are spelled similarly."""
     wanted = _folded(typed.strip('"'))
     texts = {note.name: file.text for note, file in reversed(read_notes(scope)[0])}
     names = sorted(texts, key=lambda name: (not _folded(name).startswith(wanted), wanted not in _folded(name), name))

@@ -1,4 +1,4 @@
-"""`@$name` and `@$name:REF`: the state of git, of the editor and of the surroundings."""
+"""Reads `@$name` and `@$name:REF`: the state of git, of the editor or of the environment."""
 
 import difflib
 import re
@@ -21,7 +21,10 @@ _MAX_TRIES = 4
 
 @dataclass(frozen=True)
 class Status:
-    """`read` is given the ref, which is empty unless it has `ref_help`. The length of its reading is set here."""
+    """One name that may follow `@$`, with its help for the popup. Only one that has `ref_help` accepts `:REF`.
+
+    `read` is given the ref, or an empty string. It returns a reading of length 0, and this module sets the real length.
+    """
 
     read: Callable[[Scope, str], Reading]
     help: str
@@ -59,7 +62,10 @@ def _read(mention: Mention, scope: Scope) -> Reading:
 
 
 def _forms(mention: Mention) -> list[tuple[int, str, str]]:
-    """Each way to read it, longest first. A ref that is unknown never falls back to part of itself, or to none."""
+    """Returns each way to read the mention as (length, name, ref), longest first.
+
+    An unknown ref never falls back to part of itself or to no ref: `@$diff:v1.9` is not read as `@$diff:v1`.
+    """
     forms = []
     whole = mention.likeliest
     for candidate in mention.candidates():
@@ -100,7 +106,7 @@ def _complete(typed: str, scope: Scope, limit: int) -> list[Completion]:
 
 
 def _complete_ref(name: str, typed: str, scope: Scope) -> list[Completion]:
-    """A ref is found by any part of its name, and a commit by its subject too."""
+    """Offers the refs whose name contains what was typed, and the commits whose subject does."""
     try:
         checkout = status_git.checkout_of(scope)
         named, commits = status_git.refs(checkout), status_git.recent_commits(checkout)

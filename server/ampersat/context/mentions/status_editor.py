@@ -1,4 +1,4 @@
-"""The status that only an editor knows: `@$problems`, `@$selection` and `@$open`."""
+"""Reads the status mentions that only an editor can answer: `@$problems`, `@$selection` and `@$open`."""
 
 import itertools
 from dataclasses import replace
@@ -24,7 +24,7 @@ _REPORTERS = "Ampersat's VS Code and Neovim clients do"
 
 
 def problems(scope: Scope, ref: str) -> Reading:
-    """Errors first, each with the line that it is about."""
+    """Reads the editor's diagnostics, errors first, each with the line of code that it is about."""
     reported = scope.workspace.editor.problems
     if reported is None:
         raise UnreadableError(f"no editor has reported its problems ({_REPORTERS}); run the checker and use @>last")
@@ -52,6 +52,7 @@ def problems(scope: Scope, ref: str) -> Reading:
 
 
 def selection(scope: Scope, ref: str) -> Reading:
+    """Reads the text that is selected in the editor."""
     editor, gate = scope.workspace.editor, scope.workspace.gate
     chosen = editor.selection
     if chosen is None and not editor.reports:
@@ -61,7 +62,7 @@ def selection(scope: Scope, ref: str) -> Reading:
     text, lines = with_line_feeds(chosen.text), f"{chosen.first}-{chosen.last}"
     file = _open_file(chosen.uri, chosen.path, scope)
     around = file.between(chosen.first, chosen.last)
-    # Part of a secret is not known for one, so where the masks took anything the masked lines go instead.
+    # The masks do not recognise part of a secret. So if the selection may overlap one, its masked lines are sent.
     if around.strip() == text.strip() or (text.strip() not in around and _has_secrets(chosen, scope)):
         text = around
     attachment = Attachment("selection", f"{file.relpath}:{lines}", gate.mask(text), (("lines", lines),), file.relpath)
@@ -70,9 +71,10 @@ def selection(scope: Scope, ref: str) -> Reading:
 
 
 def open_files(scope: Scope, ref: str) -> Reading:
+    """Reads the files that are open in the editor's tabs, except chats."""
     editor = scope.workspace.editor
     tabs = {buffer.uri: buffer.path for buffer in editor.shown()}
-    # An editor may load a restored tab only once it is looked at.
+    # An editor may load a restored tab only once the user looks at it.
     tabs |= {uri: path for uri in editor.tabs or () if uri not in tabs and (path := _path_of(uri))}
     wanted = [(uri, path) for uri, path in tabs.items() if not (path and is_chat(path.name))]
     if not wanted:
@@ -93,6 +95,7 @@ def open_files(scope: Scope, ref: str) -> Reading:
 
 
 def _open_file(uri: str, path: Path | None, scope: Scope) -> File:
+    """Returns the masked text of a tab, which may have no file on disk. Raises DeniedError if the gate refuses it."""
     workspace = scope.workspace
     buffer = workspace.editor.buffers.get(uri)
     if buffer:

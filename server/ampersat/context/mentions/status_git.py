@@ -1,4 +1,4 @@
-"""The status that git knows: `@$git`, `@$log`, `@$diff`, `@$staged` and `@$commit`."""
+"""Reads the status mentions that git answers: `@$git`, `@$log`, `@$diff`, `@$staged` and `@$commit`."""
 
 import difflib
 import re
@@ -23,6 +23,8 @@ _LOG = ("log", "--no-show-signature", "--no-color", "--encoding=UTF-8", "--date=
 
 
 class UnknownRefError(UnreadableError):
+    """A typed ref names no commit. `near` holds the branches and tags to suggest instead."""
+
     def __init__(self, ref: str, checkout: Checkout) -> None:
         names = [name for name, _ in refs(checkout)]
         self.ref = ref
@@ -36,17 +38,19 @@ def checkout_of(scope: Scope) -> Checkout:
 
 
 def refs(checkout: Checkout) -> list[tuple[str, str]]:
-    """Branches and tags, latest first, each with its subject."""
+    """Returns the name and commit subject of each branch and tag, latest first."""
     shape = ("--sort=-creatordate", f"--count={MAX_REFS}", "--format=%(refname:lstrip=2) %(subject)")
     return _named_lines(checkout.text("for-each-ref", *shape, "refs/heads", "refs/remotes", "refs/tags"))
 
 
 def recent_commits(checkout: Checkout) -> list[tuple[str, str]]:
+    """Returns the short hash and subject of the latest commits on this branch."""
     head = checkout.commit("HEAD")
     return _named_lines(checkout.text(*_LOG, "-n50", "--format=%h %s", head, "--")) if head else []
 
 
 def status(scope: Scope, ref: str) -> Reading:
+    """Reads the branch and the list of changed files."""
     checkout, relpath = checkout_of(scope), scope.workspace.roots.relpath
     branch, entries = checkout.status()
     if branch is None:
@@ -59,13 +63,14 @@ def status(scope: Scope, ref: str) -> Reading:
             before = f"{relpath(entry.before)} -> " if entry.before else ""
             lines.append(f"{entry.code} {before}{relpath(entry.path)}{'/' if entry.path.is_dir() else ''}")
     more = [f"[... {counted(len(lines) - MAX_ENTRIES, 'more file')} omitted ...]"] if lines[MAX_ENTRIES:] else []
-    body = [*lines[:MAX_ENTRIES], *more, *_withheld(denied)] or ["nothing to commit"]
+    body = [*lines[:MAX_ENTRIES], *more, *_withheld_remark(denied)] or ["nothing to commit"]
     attachment = Attachment("git_status", "$git", "".join(f"{line}\n" for line in (f"branch: {branch}", *body)))
     about = f"{branch} · {counted(len(lines), 'changed or new file')}"
-    return Reading(0, attachments=(attachment,), notices=_denied(denied, scope), about=about)
+    return Reading(0, attachments=(attachment,), notices=_denied_notice(denied, scope), about=about)
 
 
 def log(scope: Scope, ref: str) -> Reading:
+    """Reads the latest commits of this branch, of `ref`, or of a range such as `a..b`."""
     checkout = checkout_of(scope)
     start, dots, end = _range(ref)
     revisions = dots.join(_commit(checkout, side) for side in ((start, end) if dots else (start,)))
@@ -76,41 +81,44 @@ def log(scope: Scope, ref: str) -> Reading:
 
 
 def diff(scope: Scope, ref: str) -> Reading:
+    """Reads the uncommitted changes, the changes since this branch left `ref`, or those in a range such as `a..b`."""
     checkout = checkout_of(scope)
     start, dots, end = _range(ref)
     if dots:
         base = _merge_base(checkout, start, end) if dots == "..." else _commit(checkout, start)
-        return _reading(checkout.diff(base, _commit(checkout, end)), f"$diff:{ref}", f"changes in {ref}", scope)
+        return _diff_reading(checkout.diff(base, _commit(checkout, end)), f"$diff:{ref}", f"changes in {ref}", scope)
     changes = checkout.diff(_merge_base(checkout, ref, "HEAD") if ref else checkout.tree("HEAD"))
     new = (entry.path for entry in checkout.status("all")[1] if entry.untracked)
     names = [
         scope.workspace.roots.relpath(path) for path in new if not is_chat(path.name) and not checkout.refuses(path)
     ]
     what = f"changes since this branch left {ref}" if ref else "uncommitted changes"
-    return _reading(changes, f"$diff:{ref}" if ref else "$diff", what, scope, untracked=names)
+    return _diff_reading(changes, f"$diff:{ref}" if ref else "$diff", what, scope, untracked=names)
 
 
 def staged(scope: Scope, ref: str) -> Reading:
+    """Reads the changes that would be committed."""
     checkout = checkout_of(scope)
-    return _reading(checkout.diff(checkout.tree("HEAD"), staged=True), "$staged", "staged changes", scope)
+    return _diff_reading(checkout.diff(checkout.tree("HEAD"), staged=True), "$staged", "staged changes", scope)
 
 
 def commit(scope: Scope, ref: str) -> Reading:
-    """A merge is shown against its first parent."""
+    """Reads a commit's message and changes. A merge is compared with its first parent."""
     checkout = checkout_of(scope)
     name = _commit(checkout, ref or "HEAD")
     message = checkout.text(*_LOG, "-n1", "--format=commit %H%nAuthor: %an%nDate: %ad%n%n%B", name, "--")
     changes = checkout.diff(checkout.tree(f"{name}^"), name)
-    return _reading(changes, f"$commit:{ref or 'HEAD'}", f"changes in commit {name[:10]}", scope, f"{message}\n\n")
+    return _diff_reading(changes, f"$commit:{ref or 'HEAD'}", f"changes in commit {name[:10]}", scope, f"{message}\n\n")
 
 
-def _reading(
+def _diff_reading(
     changes: Diff, label: str, what: str, scope: Scope, message: str = "", untracked: Sequence[str] = ()
 ) -> Reading:
-    remarks = _withheld(changes.denied)
+    """Attaches a diff with one part for each file. Generated files come last, so they are the first to be cut."""
+    remarks = _withheld_remark(changes.denied)
     if changes.partial:
         remarks.append("[the project is one folder of its repository, and changes outside it are omitted]")
-    notices = _denied(changes.denied, scope)
+    notices = _denied_notice(changes.denied, scope)
     if untracked:
         remarks.append(f"[new files that git does not track, so not shown: {list_some(list(untracked), 50)}]")
         advice = (
@@ -138,7 +146,7 @@ def _reading(
 
 
 def _generated(patches: Sequence[GitPatch], root: Path) -> set[Path]:
-    """By the usual names and marks, or by `linguist-generated` in .gitattributes."""
+    """Returns the generated files, known by the usual names and marks or by `linguist-generated` in .gitattributes."""
     if len(patches) < 2:
         return set()
     names = [patch.path.relative_to(root).as_posix() for patch in patches]
@@ -152,6 +160,7 @@ def _generated(patches: Sequence[GitPatch], root: Path) -> set[Path]:
 
 
 def _range(ref: str) -> tuple[str, str, str]:
+    """Splits `a..b` or `a...b` into its start, dots and end. A missing side is HEAD."""
     dots = re.search(r"\.\.\.?", ref)
     start, separator, end = ref.partition(dots[0]) if dots else (ref, "", "")
     return start or "HEAD", separator, end or "HEAD"
@@ -171,11 +180,11 @@ def _merge_base(checkout: Checkout, one: str, other: str) -> str:
     raise UnreadableError(f"{one} and {other} share no commit here; fetch more history, or use @$diff:{one}..{other}")
 
 
-def _withheld(denied: Sequence[Path]) -> list[str]:
+def _withheld_remark(denied: Sequence[Path]) -> list[str]:
     return [f"[{counted(len(denied), 'file')} withheld by the user's privacy settings]"] if denied else []
 
 
-def _denied(paths: Sequence[Path], scope: Scope) -> tuple[Notice, ...]:
+def _denied_notice(paths: Sequence[Path], scope: Scope) -> tuple[Notice, ...]:
     if not paths:
         return ()
     reason = scope.workspace.gate.refusal(paths[0]) or "it was renamed from a denied file"

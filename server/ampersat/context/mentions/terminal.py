@@ -1,4 +1,4 @@
-"""`@>last`, `@>2` and `@>fail`: a command with its exit code and output. Reading never runs anything."""
+"""Reads `@>last`, `@>2` and `@>fail`: an earlier command with its exit code and output. It never runs anything."""
 
 import functools
 import re
@@ -23,11 +23,11 @@ from ampersat.workspace.buffers import CommandRun
 _NAME = re.compile(r"last|fail|[0-9]{1,6}")
 _RECORDER = re.compile(r"""ampersat(?:\.exe)?["']?\s+run\s""")
 _SAME_RUN_SECONDS = 30
-_HOW = "run it as `ampersat run -- CMD`, or type `!CMD` on a line of the draft and choose Run"
+_HOW_TO_RECORD = "run it as `ampersat run -- CMD`, or type `!CMD` on a line of the draft and choose Run"
 
 
 def commands(project: Project) -> list[RecordedRun]:
-    """The stored logs and what the editor captured, latest first, with their output cleaned."""
+    """Returns the stored runs and those that the editor captured, latest first, with their output cleaned."""
     logs = terminal_logs.load(project.store)
     roots = project.workspace.roots
 
@@ -42,7 +42,7 @@ def commands(project: Project) -> list[RecordedRun]:
 
 
 def lacks_output(project: Project, chat: Chat) -> bool:
-    """Whether the draft mentions the last command, and the editor could not capture what that printed."""
+    """Returns whether the draft mentions the last command and the editor could not capture its output."""
     names = [named[1] for m in chat.draft.body.mentions if m.sigil == ">" and (named := _named(m))]
     runs = commands(project) if names else []
     missing = bool(runs) and runs[0].output is None and runs[0] in map(_cleaned, project.workspace.editor.commands)
@@ -56,7 +56,7 @@ def _read(mention: Mention, scope: Scope) -> Reading:
     length, name = named
     runs = commands(scope.project)
     if not runs:
-        return unresolved(length, f"no command has been recorded in this project; {_HOW}")
+        return unresolved(length, f"no command has been recorded in this project; {_HOW_TO_RECORD}")
     if (run := _pick(name, runs)) is None:
         known = counted(len(runs), "recorded command")
         cause = f"none of the {known} failed" if name == "fail" else f"there is no command {name} among the {known}"
@@ -67,7 +67,7 @@ def _read(mention: Mention, scope: Scope) -> Reading:
 
 
 def _without_denied(run: RecordedRun, scope: Scope) -> RecordedRun:
-    """Applies today's deny list, which may have grown since the run was stored, and which a capture has not passed."""
+    """Removes denied files' changes. The deny list may have grown since a log was stored, and captures are raw."""
     output, withheld = without_denied(run.output or "", scope.project.store.root, scope.workspace.gate)
     return replace(run, output=output, withheld=True) if withheld else run
 
@@ -75,7 +75,7 @@ def _without_denied(run: RecordedRun, scope: Scope) -> RecordedRun:
 def _notices(run: RecordedRun) -> Iterator[Notice]:
     if run.output is None:
         cause = run.note or "the editor could not capture it"
-        yield Notice("uncaptured", f"the output of this command is missing: {cause}; {_HOW}")
+        yield Notice("uncaptured", f"the output of this command is missing: {cause}; {_HOW_TO_RECORD}")
     if run.cut:
         yield Notice("cut", "only the start and the end of this long output were kept", "info")
     if run.withheld:
@@ -97,7 +97,7 @@ def _attachment(run: RecordedRun, label: str, scope: Scope) -> Attachment:
 
 
 def _complete(typed: str, scope: Scope, limit: int) -> list[Completion]:
-    """A command is also found by any part of its text."""
+    """Offers the commands whose name starts with what was typed, or whose command line contains it."""
     runs = commands(scope.project)
 
     def each() -> Iterator[Completion]:
@@ -116,6 +116,7 @@ def _about(run: CommandRun, scope: Scope) -> str:
 
 
 def _named(mention: Mention) -> tuple[int, str] | None:
+    """Returns the mention's length and the name in it ("last", "fail" or a number), or None if it has no such name."""
     return next(((c.length, c.target.lower()) for c in mention.candidates() if _NAME.fullmatch(c.target.lower())), None)
 
 

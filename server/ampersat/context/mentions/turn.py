@@ -1,4 +1,8 @@
-"""`@?3`: the third turn back, in full, even if a summary stands for it."""
+"""Reads `@?3`: the third turn back in this chat, in full, even if a summary has replaced it in the history.
+
+This is a short example of a kind of mention. `_read` turns a mention into attachments, `_complete` fills the popup,
+and `KIND` gives both to the rest of the program.
+"""
 
 import re
 
@@ -13,55 +17,66 @@ from ampersat.store import record_store
 from ampersat.store.records import SentAttachment
 from ampersat.wording import counted, shortened
 
+_TARGET = re.compile(r"[0-9]{1,9}|last")
+
 
 def _read(mention: Mention, scope: Scope) -> Reading:
-    turns = scope.chat.turns
-    typed = next((c for c in mention.candidates() if re.fullmatch(r"[0-9]{1,9}|last", c.target)), None)
-    if typed is None:
+    """Finds the turn that a mention names. A mistake gives an unresolved reading, with a quick fix if there is one."""
+    # A mention may run into punctuation, as in "see @?2.", so it has several candidates, longest first.
+    candidate = next((each for each in mention.candidates() if _TARGET.fullmatch(each.target)), None)
+    if candidate is None:
         advice = "a turn is named by how far back it is: @?1 is the latest"
         return unresolved(mention.likeliest.length, advice, Fix("Change to @?1", "@?1"))
-    back = 1 if typed.target == "last" else int(typed.target)
+    turns = scope.chat.turns
     if not turns:
-        return unresolved(typed.length, "this chat has no earlier turn; remove the mention")
+        return unresolved(candidate.length, "this chat has no earlier turn; remove the mention")
+    back = 1 if candidate.target == "last" else int(candidate.target)
     if not 0 < back <= len(turns):
         nearest = f"@?{len(turns) if back else 1}"
         cause = f"this chat has {counted(len(turns), 'earlier turn')}, so there is no @?{back}; @?1 is the latest"
-        return unresolved(typed.length, cause, Fix(f"Change to {nearest}", nearest))
-    turn = turns[-back]
-    parts, notices = [AttachmentPart(f"turn {turn.number}", _text(turn))], []
-    for sent in _attached(turn, scope):
+        return unresolved(candidate.length, cause, Fix(f"Change to {nearest}", nearest))
+    return _attach(turns[-back], candidate.length, scope)
+
+
+def _attach(turn: Turn, length: int, scope: Scope) -> Reading:
+    """Attaches a turn's messages and what its mentions sent, except for files that have been denied since."""
+    label = f"turn {turn.number}"
+    parts = [AttachmentPart(label, _transcript(turn))]
+    notices = []
+    for sent in _sent_attachments(turn, scope):
         try:
             for relpath in filter(None, (sent.path, *sent.names)):
                 scope.workspace.gate.check(scope.workspace.roots.path(relpath))
         except DeniedError as error:
             notices.append(Notice("denied", str(error)))
-        else:
-            # Parts' names pass the gate again at each replay, so the files of a diff are named too.
-            parts += [
-                AttachmentPart(sent.path or sent.label, f"\n{sent.text}\n"),
-                *(AttachmentPart(name, "") for name in sent.names),
-            ]
-    text, number = "".join(part.text for part in parts), str(turn.number)
-    attachment = Attachment("turn", f"turn {number}", text, (("number", number),), parts=tuple(parts))
-    return Reading(typed.length, attachments=(attachment,), notices=tuple(notices), about=_about(turn))
+            continue
+        parts.append(AttachmentPart(sent.path or sent.label, f"\n{sent.text}\n"))
+        # The gate checks each part's name whenever this is sent again as history. An empty part for each file that
+        # the attachment quotes, as a diff does, has that file checked too.
+        parts += (AttachmentPart(name, "") for name in sent.names)
+    text = "".join(part.text for part in parts)
+    attachment = Attachment("turn", label, text, attributes=(("number", str(turn.number)),), parts=tuple(parts))
+    return Reading(length, attachments=(attachment,), notices=tuple(notices), about=_about(turn))
 
 
-def _attached(turn: Turn, scope: Scope) -> list[SentAttachment]:
-    """What the turn's mentions sent at the time. A store that cannot be read is reported with the history."""
+def _sent_attachments(turn: Turn, scope: Scope) -> list[SentAttachment]:
+    """Returns what the turn's mentions sent at the time, except images."""
     try:
         records = record_store.load(scope.project.store, [turn.reply.id] if turn.reply and turn.reply.id else [])
     except StoreError:
+        # Reading the history meets the same error, and reports it.
         return []
-    return [sent for record in records.values() for m in record.mentions for sent in m.parts if not sent.image]
+    mentions = (mention for record in records.values() for mention in record.mentions)
+    return [sent for mention in mentions for sent in mention.parts if not sent.image]
 
 
-def _text(turn: Turn) -> str:
+def _transcript(turn: Turn) -> str:
     reply = f"Assistant:\n{turn.reply.body.text}" if turn.reply and turn.reply.body.text else "[no reply]"
     return f"User:\n{turn.message.body.words}\n\n{reply}\n"
 
 
 def _complete(typed: str, scope: Scope, limit: int) -> list[Completion]:
-    """A turn is also found by a word of its question."""
+    """Offers the turns, latest first. `typed` follows `@?`, and is the start of a number or part of a question."""
     return [
         Completion(f"@?{back}", _about(turn))
         for back, turn in enumerate(reversed(scope.chat.turns), 1)
@@ -70,7 +85,8 @@ def _complete(typed: str, scope: Scope, limit: int) -> list[Completion]:
 
 
 def _about(turn: Turn) -> str:
+    """Describes a turn in one line, for the hover and the popup."""
     return f"turn {turn.number}: {shortened(turn.message.body.words)}"
 
 
-KIND = Kind("An earlier turn in full, counted back", _read, _complete)
+KIND = Kind(help="An earlier turn in full, counted back", read=_read, complete=_complete)

@@ -1,4 +1,4 @@
-"""`@!URL`: a page as Markdown. It is fetched at send or by the user's action, never on typing or hover."""
+"""Reads `@!URL`: a web page as Markdown. It is fetched on send or by the user's action, never on typing or hover."""
 
 import re
 
@@ -16,7 +16,7 @@ from ampersat.wording import age, shortened
 FETCH_COMMAND = "ampersat.fetch"
 _SCHEME = re.compile(r"([A-Za-z][\w+.-]*)://")
 _BARE_HOST = re.compile(r"(?:(?P<local>localhost|[\d.]{7,15}|\[[\da-f:]+\])|(?:[\w-]+\.)+\w{2,})(?::\d+)?(?:[/?#]|\Z)")
-_WRITTEN = re.compile(r"https?://[^\s<>`\"'()\[\]]*[\w/]")
+_URL_IN_TEXT = re.compile(r"https?://[^\s<>`\"'()\[\]]*[\w/]")
 
 
 def fetch_now(project: Project, url: str, settings: Settings) -> None:
@@ -59,7 +59,10 @@ def _read(mention: Mention, scope: Scope) -> Reading:
 
 
 def _address(typed: str) -> str | None:
-    """The scheme may be left out, and a Markdown formatter may have added angle brackets or backslashes."""
+    """Returns the http or https URL that the typed text means, or None.
+
+    The scheme may be left out, and a Markdown formatter may have added angle brackets or backslashes.
+    """
     typed = re.sub(r"\\(?=[_*~&#()\[\]])", "", typed.strip().strip("<>"))
     if scheme := _SCHEME.match(typed):
         return typed if scheme[1].lower() in ("http", "https") and re.match(r"[^/?#]", typed[scheme.end() :]) else None
@@ -83,8 +86,8 @@ def _reading(length: int, page: WebPage, *notices: Notice) -> Reading:
 
 
 def _complete(typed: str, scope: Scope, limit: int) -> list[Completion]:
-    """The addresses that stand earlier in this chat, latest first."""
-    earlier = _WRITTEN.findall(scope.chat.text[: scope.chat.draft.start][-200_000:])
+    """Offers the URLs that appear earlier in this chat, latest first."""
+    earlier = _URL_IN_TEXT.findall(scope.chat.text[: scope.chat.draft.start][-200_000:])
     found = [url for url in dict.fromkeys(reversed(earlier)) if typed.lower() in url.lower()]
     completions = [Completion(f"@!{url}", "From this chat") for url in found]
     if "https://".startswith(typed) and typed != "https://":

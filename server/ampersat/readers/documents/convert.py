@@ -1,4 +1,4 @@
-"""Files whose bytes are not what a reader wants, known by their content: notebooks and PDFs."""
+"""Recognises notebooks and PDFs by their content, and converts them to text."""
 
 import functools
 import os
@@ -13,25 +13,25 @@ from ampersat.workspace.files import File, read_regular
 
 
 def read_document(path: Path, scope: Scope, *, typed: bool) -> File | None:
-    """A notebook or PDF as masked text, whose lines are not those of the file. None for any other file."""
+    """Returns a notebook or PDF as masked text, or None for any other file. Its lines are not those of the file."""
     workspace = scope.workspace
     target = workspace.admit(path, typed=typed)
     relpath = workspace.roots.relpath(target)
     buffer = workspace.editor.at(target)
     if buffer and may_be_notebook(buffer.text[:SNIFFED_BYTES]):
-        text = _unsaved(buffer.text, workspace.gate)
+        text = _text_of_buffer(buffer.text, workspace.gate)
     elif buffer and not (is_pdf(buffer.text[:SNIFFED_BYTES].encode(errors="replace")) and target.exists()):
         return None
     elif _may_be_document(read_regular(target, relpath, SNIFFED_BYTES)):
         status = os.stat(target)
-        text = _saved(target, relpath, (status.st_mtime_ns, status.st_ctime_ns, status.st_size), workspace.gate)
+        text = _text_of_file(target, relpath, (status.st_mtime_ns, status.st_ctime_ns, status.st_size), workspace.gate)
     else:
         return None
     return None if text is None else File(target, relpath, text)
 
 
 def document_text(data: bytes, name: str) -> str | None:
-    """The same for bytes from elsewhere. The text is not masked."""
+    """Returns the text of a notebook or PDF that is given as bytes, or None for other data. It is not masked."""
     if not _may_be_document(data[:SNIFFED_BYTES]):
         return None
     return pdf_text(data, name) if is_pdf(data[:SNIFFED_BYTES]) else notebook_text(decode(data, name).text)
@@ -42,12 +42,13 @@ def _may_be_document(start: bytes) -> bool:
 
 
 @functools.lru_cache(maxsize=32)
-def _saved(path: Path, relpath: str, version: tuple[int, ...], gate: Gate) -> str | None:
+def _text_of_file(path: Path, relpath: str, version: tuple[int, ...], gate: Gate) -> str | None:
+    """Converts and masks a file. `version` is only part of the cache's key, so that a changed file is read again."""
     text = document_text(read_regular(path, relpath), relpath)
     return text and gate.mask(text)
 
 
 @functools.lru_cache(maxsize=4)
-def _unsaved(source: str, gate: Gate) -> str | None:
+def _text_of_buffer(source: str, gate: Gate) -> str | None:
     text = notebook_text(source)
     return text and gate.mask(text)

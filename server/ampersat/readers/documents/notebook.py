@@ -1,4 +1,4 @@
-"""A Jupyter notebook as its cells and their outputs, without image data."""
+"""Converts a Jupyter notebook to text: its cells and their outputs, without image data."""
 
 import json
 import re
@@ -11,15 +11,19 @@ MAX_OUTPUT_CHARACTERS = 4000
 _OPENING = re.compile(r'\s*\{\s*"(?:cells|nbformat|nbformat_minor|metadata|worksheets)"\s*:')
 _INLINE_DATA = re.compile(r"(data:[\w/+.-]{1,60});base64,[A-Za-z0-9+/=]{100,}")
 _RAW_DATA = re.compile(r'(?<=")[A-Za-z0-9+/]{400,}=*(?=(?:\\n)?(?:"|\Z))')
-_READABLE = ("text/markdown", "text/plain", "text/latex", "text")
+_TEXT_TYPES = ("text/markdown", "text/plain", "text/latex", "text")
 
 
 def may_be_notebook(start: str) -> bool:
+    """Returns whether text starts like a notebook's JSON."""
     return bool(_OPENING.match(start))
 
 
 def notebook_text(text: str) -> str | None:
-    """None for other JSON. A notebook that does not parse, as after a merge, goes as it is but for its images."""
+    """Returns a notebook's cells and outputs as text, or None for other JSON.
+
+    A notebook that does not parse, as after a merge conflict, is returned as it is, except for its image data.
+    """
     try:
         notebook = json.loads(text)
         if "nbformat" not in notebook:
@@ -39,7 +43,7 @@ def _cell(number: int, cell: dict[str, Any], language: str | None) -> str:
     source = _INLINE_DATA.sub(r"\1 [data omitted]", with_line_feeds(_joined(cell.get("source", cell.get("input")))))
     lines = [f"[cell {number}: {language or kind if kind == 'code' else kind}]", source.rstrip()]
     if output := "\n".join(filter(None, map(_output, cell.get("outputs") or ()))):
-        lines += [f"[output of cell {number}]", _ends(output)]
+        lines += [f"[output of cell {number}]", _truncated(output)]
     return "".join(f"{line}\n" for line in lines if line)
 
 
@@ -47,13 +51,16 @@ def _output(output: dict[str, Any]) -> str:
     if "ename" in output:
         return clean("\n".join(output.get("traceback") or [f"{output['ename']}: {output.get('evalue')}"])).rstrip()
     data = output.get("data", output)
-    text = next((clean(_joined(data[form])).rstrip() for form in _READABLE if form in data), "")
+    text = next((clean(_joined(data[form])).rstrip() for form in _TEXT_TYPES if form in data), "")
     others = [form for form in data if form.startswith("image/") or form == "png" or (not text and "/" in form)]
     return "\n".join(filter(None, [text, f"[{others[0]} omitted]" if others else ""]))
 
 
-def _ends(output: str) -> str:
-    """Cut at line ends, where no secret is split so that the masks would miss it."""
+def _truncated(output: str) -> str:
+    """Keeps the start and end of long output. It cuts at line ends, since the masks would miss half of a secret.
+
+    A private key spans many lines, so long output that holds one is dropped entirely.
+    """
     if len(output) <= MAX_OUTPUT_CHARACTERS:
         return output
     half = MAX_OUTPUT_CHARACTERS // 2

@@ -1,4 +1,4 @@
-"""A PDF as text, page by page. It is read in a child process, since a strange one can take any time."""
+"""Converts a PDF to text, page by page. This runs in a child process, since an unusual PDF can take any time."""
 
 import contextlib
 import hashlib
@@ -11,25 +11,29 @@ from ampersat.processes.worker import Worker, WorkerEnded, deadline, send_messag
 
 MAX_SECONDS = 30
 SNIFFED_BYTES = 1024
-_MAX_REMEMBERED = 16
+_MAX_CACHED = 16
 _LIGATURES = str.maketrans({"ﬀ": "ff", "ﬁ": "fi", "ﬂ": "fl", "ﬃ": "ffi", "ﬄ": "ffl", "\0": "", "\f": "\n"})
 _converted: dict[bytes, str | UnreadableError] = {}
 
 
 def is_pdf(start: bytes) -> bool:
-    """Readers allow junk before the header, but source code that merely names it is no PDF."""
+    """Returns whether data starts like a PDF.
+
+    PDF readers allow junk before the header. We then also require the binary comment after it, so that source code
+    which merely quotes the header does not count.
+    """
     return bool(re.match(rb"(?:\xef\xbb\xbf)?\s*%PDF-\d|(?s:.{0,1000})%PDF-\d\.\d\s+%[\x80-\xff]{4}", start))
 
 
 def pdf_text(data: bytes, name: str) -> str:
-    """Remembered, failures too, since a draft's mentions are read again and again."""
+    """Returns a PDF's text. Results and failures are cached, since a draft's mentions are read again and again."""
     key = hashlib.sha256(name.encode(errors="replace") + data).digest()
     if (outcome := _converted.get(key)) is None:
         try:
             outcome = _convert(data, name)
         except UnreadableError as error:
             outcome = error
-        if len(_converted) >= _MAX_REMEMBERED:
+        if len(_converted) >= _MAX_CACHED:
             _converted.clear()
         _converted[key] = outcome
     if isinstance(outcome, UnreadableError):
@@ -41,7 +45,7 @@ def _convert(data: bytes, name: str) -> str:
     pages: list[str] = []
     try:
         with contextlib.closing(Worker()) as worker:
-            worker.call(_tell_pages, data, name, on_message=pages.append)
+            worker.call(_send_pages, data, name, on_message=pages.append)
     except WorkerEnded:
         if not pages:
             raise UnreadableError(f"{name} gave no text in {MAX_SECONDS} s; copy what matters to a file") from None
@@ -49,7 +53,8 @@ def _convert(data: bytes, name: str) -> str:
     return "\n".join(pages)
 
 
-def _tell_pages(data: bytes, name: str) -> None:
+def _send_pages(data: bytes, name: str) -> None:
+    """Runs in the child process, and sends each page as it is read, so that a timeout keeps the earlier pages."""
     from pypdf import PdfReader
     from pypdf.errors import DependencyError, FileNotDecryptedError
 

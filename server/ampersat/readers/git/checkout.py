@@ -1,4 +1,4 @@
-"""What git says of one root, through the gate. A root inside a repository is told only of its own files."""
+"""Reads the git status and diffs of one project root. A root that is a subfolder gets only its own files."""
 
 import os
 import re
@@ -37,7 +37,11 @@ class GitPatch:
 
 @dataclass(frozen=True)
 class Diff:
-    """`denied` holds the paths that the gate kept back. It is `partial` if the root is not the repository's top."""
+    """The changes between two versions, by file.
+
+    `denied` holds the paths that the gate refused. `partial` means that the root is a subfolder of the repository, so
+    changes outside it are missing.
+    """
 
     patches: tuple[GitPatch, ...]
     denied: tuple[Path, ...]
@@ -46,7 +50,7 @@ class Diff:
 
 @dataclass(frozen=True)
 class StatusEntry:
-    """A line of `git status`: its two letters, its path, and the path that it had before."""
+    """One line of `git status`: its two-letter code, its path, and the old path of a renamed or copied file."""
 
     code: str
     path: Path
@@ -59,21 +63,27 @@ class StatusEntry:
 
 @dataclass(frozen=True)
 class Checkout:
+    """A project's `root` in a git working tree whose top folder is `top`."""
+
     root: Path
     top: Path
     workspace: Workspace
 
     @staticmethod
     def at(root: Path, workspace: Workspace) -> "Checkout":
-        """Raises UnreadableError for a folder without git."""
+        """Returns the checkout that holds `root`. Raises UnreadableError if it is in no repository."""
         top = git(root, "rev-parse", "--show-toplevel").removesuffix(b"\n")
         return Checkout(real(root), real(Path(os.fsdecode(top))), workspace)
 
     def text(self, *arguments: str, fine: tuple[int, ...] = (0,)) -> str:
+        """Runs git in the root and returns its output. `fine` lists the exit codes that are not errors."""
         return git(self.root, *arguments, fine=fine).decode(errors="replace").replace("\r\n", "\n").rstrip()
 
     def commit(self, ref: str) -> str | None:
-        """The hash that a ref names. Only hashes are ever passed on, so nothing typed can be taken for an option."""
+        """Returns the hash of the commit that a ref names, or None.
+
+        Other git commands are given only such hashes, so nothing that the user types can be taken for an option.
+        """
         if not ref or ref.startswith(("-", "^")):
             return None
         try:
@@ -83,14 +93,18 @@ class Checkout:
         return found if re.fullmatch(r"[0-9a-f]{40,64}", found) else None
 
     def tree(self, ref: str) -> str:
-        """The commit, or the empty tree, which is what comes before the first commit."""
+        """Returns the ref's commit hash, or else the empty tree's, which is the base for a first commit's diff."""
         return self.commit(ref) or self.text("hash-object", "-t", "tree", "--stdin")
 
     def refuses(self, path: Path | None) -> bool:
+        """Returns whether the gate denies the path."""
         return path is not None and self.workspace.gate.refusal(path) is not None
 
     def status(self, untracked: str = "normal") -> tuple[str | None, list[StatusEntry]]:
-        """The line on the branch, and the entries within the root. They have not passed the gate."""
+        """Returns git's description of the branch (None if HEAD is detached) and the entries within the root.
+
+        The entries have not passed the gate.
+        """
         listing = git(self.root, "status", "--porcelain", "-z", "--branch", f"--untracked-files={untracked}", "--", ".")
         branch, _, rest = listing.partition(b"\0")
         entries = [
@@ -101,30 +115,35 @@ class Checkout:
         return None if detached else branch.decode(errors="replace").removeprefix("## "), entries
 
     def diff(self, base: str, end: str | None = None, *, staged: bool = False, only: tuple[Path, ...] = ()) -> Diff:
-        """From one hash to another, to the index or to the working tree. Chats are left out, or one would quote itself.
+        """Returns the changes from `base` to the commit `end`, to the index if `staged`, or else to the working tree.
 
-        Plumbing is used because `git diff` takes the index's lock, and follows the user's taste in its output.
+        Denied files are left out. So are chats, or a chat would quote itself. It uses git's plumbing commands, because
+        `git diff` locks the index and its output depends on the user's configuration.
         """
         command = ("diff-tree", "-r", base, end) if end else ("diff-index", *["--cached"] * staged, base)
         names = [path.relative_to(self.root).as_posix() for path in only]
-        # One run gives both the names and the patches, so a file that is saved meanwhile cannot part them.
+        # One run gives both the names and the patches, so they match even if a file is saved meanwhile.
         output = git(self.root, *command, *_DIFF, "-M", "--relative", "--patch", "--", *names)
         raw, _, body = output.partition(b"\0\0")
         changes = [(self.root / os.fsdecode(a), self.root / os.fsdecode(b), c) for a, b, c in _by_file(raw, body)]
         refused = {new for old, new, _ in changes if self.refuses(old) or self.refuses(new)}
         if changes and (refused or only or self.root != self.top):
             refused |= self._renamed_denied(command)
-        patches, denied, room = [], [], MAX_DIFF_BYTES
+        patches, denied, bytes_left = [], [], MAX_DIFF_BYTES
         for old, new, chunk in changes:
             if refused & {old, new}:
                 denied.append(new)
             elif not is_chat(new.name):
-                patches.append(_patch(new, chunk, min(room, MAX_PATCH_BYTES)))
-                room -= len(patches[-1].text)
+                patches.append(_patch(new, chunk, min(bytes_left, MAX_PATCH_BYTES)))
+                bytes_left -= len(patches[-1].text)
         return Diff(tuple(patches), tuple(denied), self.root != self.top)
 
     def _renamed_denied(self, command: tuple[str, ...]) -> set[Path]:
-        """Looked for in the whole repository, and loosely: a denied file that was much changed is partly itself."""
+        """Returns both paths of each rename that involves a denied file.
+
+        It searches the whole repository and accepts 1% similarity, since a heavily edited copy of a denied file still
+        holds some of it.
+        """
         found = _RAW.findall(git(self.root, *command, *_DIFF, "-M1%", "--"))
         renames = [(self._path(old), self._path(new)) for old, new, _ in found if old]
         return {path for pair in renames if any(map(self.refuses, pair)) for path in pair}
@@ -134,7 +153,10 @@ class Checkout:
 
 
 def _by_file(raw: bytes, body: bytes) -> Iterator[tuple[bytes, bytes, bytes]]:
-    """Each file's name before and after, and its patch. One that was only touched has none, and a new link has two."""
+    """Yields each changed file's old name, new name and patch.
+
+    A file that was only touched has no patch and is skipped. One that became a link has two, which are joined.
+    """
     chunks = deque(re.split(rb"(?m)^(?=diff --git )", body)[1:])
     for old, new, same in _RAW.findall(raw + b"\0"):
         header = b"diff --git %b %b\n" % (_quoted(b"a/" + (old or same)), _quoted(b"b/" + (new or same)))
@@ -148,7 +170,7 @@ def _by_file(raw: bytes, body: bytes) -> Iterator[tuple[bytes, bytes, bytes]]:
 
 
 def _quoted(name: bytes) -> bytes:
-    """As git writes it in a header."""
+    """Quotes a file name as git does in a patch's header."""
 
     def escaped(found: re.Match[bytes]) -> bytes:
         return b"\\%c" % _ESCAPES[found[0][0]] if found[0][0] in _ESCAPES else b"\\%03o" % found[0][0]
@@ -158,7 +180,10 @@ def _quoted(name: bytes) -> bytes:
 
 
 def _patch(path: Path, chunk: bytes, limit: int) -> GitPatch:
-    """The header is UTF-8 whatever the file is. Its hashes mean nothing to a model."""
+    """Decodes one file's patch, and drops the `index` line, whose hashes mean nothing to a model.
+
+    The header is decoded by itself, because it is UTF-8 whatever the file's encoding is.
+    """
     start = hunk.start() if (hunk := re.search(rb"(?m)^@@ ", chunk)) else len(chunk)
     header = re.sub(r"(?m)^index \w+\.\.\w+.*\n", "", chunk[:start].decode(errors="replace"))
     if len(chunk) - start > max(limit, 0):

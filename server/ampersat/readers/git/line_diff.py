@@ -1,4 +1,4 @@
-"""A unified diff of two lists of lines, in bounded time."""
+"""Computes a unified diff of two lists of lines, in bounded time."""
 
 import difflib
 import re
@@ -8,10 +8,13 @@ _CONTEXT = 2
 
 
 def unified(old: list[str], new: list[str], old_start: int = 0, new_start: int = 0) -> str | None:
-    """The hunks, for lines that follow that many others. None if too many lines differ, since difflib is quadratic."""
-    same = max(0, _alike(old, new) - _CONTEXT)
+    """Returns the diff's hunks, or None if too many lines differ, since difflib takes quadratic time.
+
+    For excerpts, `old_start` and `new_start` are the numbers of lines that come before them in their files.
+    """
+    same = max(0, _common_prefix_length(old, new) - _CONTEXT)
     old, new = old[same:], new[same:]
-    if ending := max(0, _alike(old[::-1], new[::-1]) - _CONTEXT):
+    if ending := max(0, _common_prefix_length(old[::-1], new[::-1]) - _CONTEXT):
         old, new = old[:-ending], new[:-ending]
     if max(len(old), len(new)) > MAX_LINES_COMPARED:
         return None
@@ -23,5 +26,5 @@ def unified(old: list[str], new: list[str], old_start: int = 0, new_start: int =
     return "".join((re.sub(r"([-+])(\d+)", shifted, line) if line[0] == "@" else line) + "\n" for line in lines)
 
 
-def _alike(old: list[str], new: list[str]) -> int:
+def _common_prefix_length(old: list[str], new: list[str]) -> int:
     return next((at for at, (a, b) in enumerate(zip(old, new, strict=False)) if a != b), min(len(old), len(new)))

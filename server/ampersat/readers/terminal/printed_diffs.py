@@ -1,4 +1,4 @@
-"""A command's output may hold a diff, as that of `git diff` does, and a denied file must stay out of that too."""
+"""Removes the changes to denied files from any diff in a command's output, such as that of `git diff`."""
 
 import re
 from pathlib import Path

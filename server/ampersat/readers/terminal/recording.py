@@ -1,4 +1,4 @@
-"""Keeping a command's output for `@>last`: bounded while it runs, then cleaned, gated and stored."""
+"""Records a command's output for `@>last`. It is limited in size, cleaned, passed through the gate and stored."""
 
 import contextlib
 import re
@@ -19,7 +19,7 @@ HEAD_BYTES = 200_000
 TAIL_BYTES = 600_000
 FOLLOW_SECONDS = 3
 _UTF8_CONTINUATION_BYTES = bytes(range(0x80, 0xC0))
-_KEY_END = re.compile(rb"-----(BEGIN|END) [A-Z ]{0,20}PRIVATE KEY[A-Z ]{0,10}-----")
+_KEY_DELIMITER = re.compile(rb"-----(BEGIN|END) [A-Z ]{0,20}PRIVATE KEY[A-Z ]{0,10}-----")
 
 
 @dataclass(frozen=True)
@@ -32,46 +32,49 @@ class Output:
 
 
 class OutputBuffer:
-    """The head and tail of output of any length. Several threads may add to it."""
+    """Collects output of any length, keeping only its start and its end. Several threads may add to it."""
 
     def __init__(self) -> None:
         self._data = bytearray()
         self._dropped = 0
         self.size = 0
-        self._adding = threading.Lock()
+        self._lock = threading.Lock()
 
     def add(self, data: bytes) -> None:
-        with self._adding:
+        with self._lock:
             self._data += data
             self.size += len(data)
             if len(self._data) > HEAD_BYTES + 2 * TAIL_BYTES:
-                self._drop()
+                self._drop_middle()
 
     def read(self) -> Output:
-        with self._adding:
-            self._drop()
+        """Returns the output so far as plain text, with a line that marks any part that was dropped."""
+        with self._lock:
+            self._drop_middle()
             data = bytes(self._data)
         if not self._dropped:
             return _as_text(data)
-        # A secret that is cut in two would escape the masks, so no word is, and no key loses its first line.
+        # The masks would miss a secret that is cut in two. So the cuts avoid the middle of a word, and the rest of a
+        # private key whose BEGIN line was dropped is dropped too.
         head = data[:HEAD_BYTES]
         head = head[: max(head.rfind(b"\n") + 1, head.rfind(b" ", -1000) + 1)] or head[:-1000]
         start = re.search(rb"[\r\n]", data[HEAD_BYTES : HEAD_BYTES + 1000])
         tail = data[HEAD_BYTES + (start.end() if start else 1000) :].lstrip(_UTF8_CONTINUATION_BYTES)
-        if (key := _KEY_END.search(tail)) and key[1] == b"END":
+        if (key := _KEY_DELIMITER.search(tail)) and key[1] == b"END":
             tail = tail[key.end() :]
         gap = self._dropped + len(data) - len(head) - len(tail)
         first, last = _as_text(head), _as_text(tail)
         text = f"{first.text.rstrip()}\n[... {gap} bytes of output omitted ...]\n{last.text}"
         return Output(text, cut=True, guessed=first.guessed or last.guessed)
 
-    def _drop(self) -> None:
+    def _drop_middle(self) -> None:
         if (excess := len(self._data) - HEAD_BYTES - TAIL_BYTES) > 0:
             del self._data[HEAD_BYTES : HEAD_BYTES + excess]
             self._dropped += excess
 
 
 def _as_text(data: bytes) -> Output:
+    """Decodes raw output and removes its control codes. Binary output becomes a line that gives its size."""
     data = without_partial_character(data)
     whole = decode_unchecked(data)
     # Valid UTF-8 with some control characters is text, such as the output of `find -print0`. With this many NULs it
@@ -86,24 +89,29 @@ def _as_text(data: bytes) -> Output:
 
 
 class Recording:
-    """One run of a command. While it lasts it is stored now and then, so that a server's output can be mentioned."""
+    """Records one run of a command. The caller adds to `output`, and calls `end` when the command exits."""
 
     def __init__(self, project: Project, command: str, folder: Path) -> None:
         self.output = OutputBuffer()
         self._project, self._command, self._folder = project, command, folder
         self._started_at = time.time()
         self._ended = threading.Event()
-        self._storing = threading.Lock()
+        self._save_lock = threading.Lock()
         self._log: Path | None = None
 
     def follow(self) -> None:
-        threading.Thread(target=self._follow, daemon=True).start()
+        """Starts saving the output every few seconds, so that a running server's output can be mentioned."""
+        threading.Thread(target=self._save_periodically, daemon=True).start()
 
     def end(self, exit_code: int, note: str | None = None) -> None:
-        """If the gate fails, the run is stored without its text, so that `@>last` never means an earlier command."""
+        """Stores the finished run.
+
+        If the gate fails, the run is stored without its text before the error is raised, so that `@>last` never means
+        an earlier command.
+        """
         self._ended.set()
         run = self._run(self.output.read(), exit_code, time.time(), note)
-        with self._storing:
+        with self._save_lock:
             try:
                 run = self._gated(run)
             except AmpersatError:
@@ -113,8 +121,8 @@ class Recording:
                 raise
             terminal_logs.save(self._project.store, run, replacing=self._log)
 
-    def _follow(self) -> None:
-        """It is dated by its start, or a talkative server would be the last command for ever."""
+    def _save_periodically(self) -> None:
+        """Saves the unfinished run, dated by its start: otherwise a busy server would always be the last command."""
         stored = 0
         while not self._ended.wait(FOLLOW_SECONDS):
             if (size := self.output.size) == stored:
@@ -122,7 +130,7 @@ class Recording:
             stored, output = size, self.output.read()
             whole_lines = replace(output, text=output.text.rpartition("\n")[0])
             run = self._run(whole_lines, None, self._started_at, "it had not ended yet")
-            with self._storing, contextlib.suppress(AmpersatError):
+            with self._save_lock, contextlib.suppress(AmpersatError):
                 if not self._ended.is_set():
                     self._log = terminal_logs.save(self._project.store, self._gated(run), replacing=self._log)
 

@@ -1,4 +1,4 @@
-"""A program's raw output as the text that stays on the screen: no colours, and only the last of each redraw."""
+"""Converts raw terminal output to the text that stays on the screen: no colours, and only the last of each redraw."""
 
 import re
 
@@ -11,37 +11,38 @@ _CONTROL = re.compile(
 )
 _COLOUR = re.compile(r"\x1b\[[0-9;:]{0,100}m")
 _NOT_PLAIN = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
-_OTHER_SCREEN = ("?1049", "?1047", "?47")
+_ALTERNATE_SCREEN = ("?1049", "?1047", "?47")
 
 
 class _Screen:
-    """It has no width or height, so long lines stay whole, and clearing it only starts a fresh page."""
+    """A minimal terminal emulator. It has no width or height, so lines stay whole and clearing it loses nothing."""
 
     def __init__(self) -> None:
         self.lines = [""]
         self.row = self.column = self.top = 0
         self.saved = (0, 0)
-        self.returned = False
+        self.after_return = False
 
     def write(self, text: str) -> None:
-        # What follows a carriage return replaces the whole line: the end of a longer one would only mislead.
-        line = "" if self.returned else self.lines[self.row]
+        # Text after a carriage return replaces the whole line. The leftover end of a longer line would mislead.
+        line = "" if self.after_return else self.lines[self.row]
         self.lines[self.row] = line[: self.column].ljust(self.column) + text + line[self.column + len(text) :]
         self.column += len(text)
-        self.returned = False
+        self.after_return = False
 
     def move(self, row: int, column: int) -> None:
         self.row = max(self.top, min(row, len(self.lines)))
         if self.row == len(self.lines):
             self.lines.append("")
         self.column = max(0, min(column, max(_MAX_COLUMN, len(self.lines[self.row]))))
-        self.returned = False
+        self.after_return = False
 
     def control(self, code: str) -> None:
+        """Applies a control character or a short escape sequence. Unknown ones are ignored."""
         if code in ("\n", "\v", "\f", "\x85"):
             self.move(self.row + 1, 0)
         elif code == "\r":
-            self.column, self.returned = 0, True
+            self.column, self.after_return = 0, True
         elif code == "\b":
             self.move(self.row, self.column - 1)
         elif code == "\x1bM":
@@ -51,7 +52,8 @@ class _Screen:
         elif code in ("\x1b8", "\x1b[u"):
             self.move(*self.saved)
 
-    def act(self, action: str, numbers: list[int]) -> None:
+    def apply_csi(self, action: str, numbers: list[int]) -> None:
+        """Applies a sequence that moves the cursor or erases. For `ESC [ 2 K`, `action` is "K" and `numbers` is [2]."""
         steps = max(1, numbers[0])
         moves = {
             "A": (self.row - steps, self.column),
@@ -66,7 +68,7 @@ class _Screen:
         if action in moves:
             self.move(*moves[action])
         elif action in "Hf":
-            # Where the screen's top is among these lines is unknown, so nothing that stands is written over.
+            # We cannot know which line is the screen's top, so an absolute move starts a new line and overwrites none.
             self.move(len(self.lines) - (not self.lines[-1]), numbers[1] - 1 if numbers[1:] else 0)
         elif action == "K":
             self.lines[self.row] = {0: line[: self.column], 1: " " * self.column + line[self.column :]}.get(
@@ -80,7 +82,7 @@ class _Screen:
 
 
 def clean(raw: str) -> str:
-    """Text without control characters comes back as it is."""
+    """Returns the text that raw output leaves on the screen. Text without control characters is returned unchanged."""
     text = _COLOUR.sub("", raw).replace("\r\n", "\n")
     if not _NOT_PLAIN.search(text):
         return text
@@ -91,11 +93,11 @@ def clean(raw: str) -> str:
             screen.write(text[at : found.start()])
         at = found.end()
         numbers, action = found["numbers"], found["action"]
-        if numbers in _OTHER_SCREEN and action in ("h", "l"):
+        if numbers in _ALTERNATE_SCREEN and action in ("h", "l"):
             # What a pager or an editor shows is gone once it ends.
             screen = _Screen() if action == "h" else main
         elif action and action not in "su" and re.fullmatch(r"[0-9;]*", numbers):
-            screen.act(action, [int(number or 0) for number in numbers.split(";")])
+            screen.apply_csi(action, [int(number or 0) for number in numbers.split(";")])
         else:
             screen.control(found[0])
     if at < len(text):

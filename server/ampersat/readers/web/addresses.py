@@ -1,4 +1,4 @@
-"""The guard on redirects: a typed private address is fine, but a public one may not lead to one."""
+"""Decides which redirects to follow. The user may type a private address, but a public one may not lead to one."""
 
 import ipaddress
 import socket
@@ -10,7 +10,7 @@ _IPV4_COMPATIBLE = ipaddress.ip_network("::/96")
 
 
 def resolve(host: str) -> list[str]:
-    """Empty if the name is unknown here, as every public name is behind some proxies."""
+    """Returns the host's IP addresses, or none if it is unknown, as every public name is behind some proxies."""
     try:
         return [str(found[4][0]) for found in socket.getaddrinfo(host, None, type=socket.SOCK_STREAM)]
     except (OSError, UnicodeError):
@@ -18,7 +18,7 @@ def resolve(host: str) -> list[str]:
 
 
 def is_public(address: str) -> bool:
-    """An IPv4 address that is wrapped in an IPv6 one is judged as itself."""
+    """Returns whether an IP address is on the public internet. IPv4 wrapped in IPv6 is judged as the IPv4 address."""
     ip = ipaddress.ip_address(address.partition("%")[0])
     if isinstance(ip, ipaddress.IPv6Address):
         if ip.is_site_local:
@@ -29,9 +29,13 @@ def is_public(address: str) -> bool:
 
 
 def may_be_public(addresses: Sequence[str]) -> bool:
+    """Returns whether a host with these addresses may be public. One that did not resolve may be."""
     return not addresses or any(map(is_public, addresses))
 
 
 def may_follow(before: Sequence[Sequence[str]], target: Sequence[str]) -> bool:
-    """`before` holds the addresses of each host that led to the target."""
+    """Returns whether a redirect to a host with the addresses `target` is allowed.
+
+    `before` holds the addresses of each host that led to it. If any of those may be public, the target must be too.
+    """
     return not any(map(may_be_public, before)) or all(map(is_public, target))

@@ -1,4 +1,4 @@
-"""Fetching a page, within limits of size, time and redirects. No cookie or key is ever sent."""
+"""Fetches a web page as text, within limits on size, time and redirects. No cookie or key is ever sent."""
 
 import asyncio
 import contextlib
@@ -27,10 +27,10 @@ _HEADERS = {
     "User-Agent": "Mozilla/5.0 (compatible; Ampersat)",
     "Accept": "text/markdown, text/html;q=0.9, text/plain;q=0.8, */*;q=0.5",
 }
-_HTML = re.compile(r"(?is)\s*(?:<\?xml[^>]*>\s*|<!--.*?-->\s*)?<(?:!doctype html|html|head|body)\b")
+_HTML_START = re.compile(r"(?is)\s*(?:<\?xml[^>]*>\s*|<!--.*?-->\s*)?<(?:!doctype html|html|head|body)\b")
 # On the web, these names mean cp1252, which adds curly quotes and dashes to Latin-1.
 _WEB_CHARSETS: dict[str | None, str] = {"iso-8859-1": "cp1252", "latin1": "cp1252"}
-_SAVE = "save the page from a browser and mention the file"
+_SAVE_ADVICE = "save the page from a browser and mention the file"
 
 
 @dataclass(frozen=True)
@@ -41,30 +41,34 @@ class DecodedPage(WebPage):
 
 
 def fetch(url: str, resolver: DnsLookup = resolve) -> DecodedPage:
-    """Blocks. Raises UnreadableError, or DeniedError for a redirect that the guard refuses."""
+    """Downloads a page and converts it to text. It blocks.
+
+    Raises UnreadableError, or DeniedError for a redirect from a public address to a private one.
+    """
     try:
-        response, data, cut = asyncio.run(asyncio.wait_for(_follow(url, resolver), MAX_SECONDS))
+        response, data, cut = asyncio.run(asyncio.wait_for(_download(url, resolver), MAX_SECONDS))
     except TimeoutError:
-        raise UnreadableError(f"{url} did not arrive within {MAX_SECONDS} s; try again, or {_SAVE}") from None
+        raise UnreadableError(f"{url} did not arrive within {MAX_SECONDS} s; try again, or {_SAVE_ADVICE}") from None
     except (httpx.HTTPError, httpx.InvalidURL, ValueError, OverflowError, ImportError) as error:
         cause = _cause(error)
         raise UnreadableError(f"{url} cannot be fetched ({cause}); check the address and the network") from None
     final = str(response.url.copy_with(userinfo=b"", fragment=None))
-    title, text, guessed = _readable(response, data, final, cut)
+    title, text, guessed = _as_text(response, data, final, cut)
     if not text.strip():
-        raise UnreadableError(f"{url} has no text, as when scripts draw a page; {_SAVE}")
+        raise UnreadableError(f"{url} has no text, as when scripts draw a page; {_SAVE_ADVICE}")
     ending = f"\n\n[... the page goes on past {MAX_BYTES // 1_000_000} MB ...]\n" if cut else "\n"
     return DecodedPage(final, title, text.rstrip() + ending, cut, time.time(), guessed)
 
 
 def _cause(error: BaseException) -> str:
-    """httpx wraps the system's plain reason, such as a refused connection, in vaguer ones."""
+    """Describes the innermost cause of an error, since httpx wraps the system's plain reason in vaguer ones."""
     while deeper := error.__cause__ or error.__context__:
         error = deeper.exceptions[0] if isinstance(deeper, BaseExceptionGroup) else deeper
     return "the connection was refused" if isinstance(error, ConnectionRefusedError) else str(error) or "no answer"
 
 
-async def _follow(url: str, resolver: DnsLookup) -> tuple[httpx.Response, bytes, bool]:
+async def _download(url: str, resolver: DnsLookup) -> tuple[httpx.Response, bytes, bool]:
+    """Follows redirects, and returns the last response, its body, and whether the body was cut."""
     target = httpx.URL(url)
     before: list[Sequence[str]] = []
     async with httpx.AsyncClient(headers=_HEADERS, timeout=None) as client:
@@ -74,7 +78,7 @@ async def _follow(url: str, resolver: DnsLookup) -> tuple[httpx.Response, bytes,
             if not 0 < (target.port or 80) < 65_536:
                 raise UnreadableError(f"{url} names port {target.port}, which cannot exist; check the address")
             addresses = await in_thread(resolver, target.raw_host.decode())
-            guard = _Guard(url, target, tuple(before))
+            guard = _RedirectGuard(url, target, tuple(before))
             guard.check(addresses)
             before.append(addresses)
             async with client.stream("GET", target, extensions={"trace": guard.trace}) as response:
@@ -87,8 +91,12 @@ async def _follow(url: str, resolver: DnsLookup) -> tuple[httpx.Response, bytes,
     raise UnreadableError(f"{url} redirects more than {MAX_REDIRECTS} times; mention the address where it ends")
 
 
-class _Guard:
-    """A name may resolve differently a moment later, so the address that is reached is judged too, before asking."""
+class _RedirectGuard:
+    """Refuses a request to a private host that a public one redirected to.
+
+    A name may resolve differently a moment later (DNS rebinding). So `trace` also checks the address that the socket
+    connected to, before the request is sent.
+    """
 
     def __init__(self, typed: str, target: httpx.URL, before: Sequence[Sequence[str]]) -> None:
         self._typed, self._target, self._before = typed, target, before
@@ -118,7 +126,11 @@ def _check_status(url: str, response: httpx.Response) -> None:
     if not response.is_success:
         status = response.status_code
         advice = (
-            _SAVE if status in (401, 403) else "try later" if status == 429 or status >= 500 else "check the address"
+            _SAVE_ADVICE
+            if status in (401, 403)
+            else "try later"
+            if status == 429 or status >= 500
+            else "check the address"
         )
         raise UnreadableError(
             f"{url} answered {status} {httpx.codes.get_reason_phrase(status)}".rstrip() + f"; {advice}"
@@ -126,7 +138,7 @@ def _check_status(url: str, response: httpx.Response) -> None:
 
 
 async def _body(response: httpx.Response) -> tuple[bytes, bool]:
-    """The limit counts bytes after decompression."""
+    """Returns the body, and whether it was cut at the size limit, which counts bytes after decompression."""
     data = bytearray()
     async for chunk in response.aiter_bytes():
         data += chunk
@@ -136,7 +148,8 @@ async def _body(response: httpx.Response) -> tuple[bytes, bool]:
     return bytes(data), False
 
 
-def _readable(response: httpx.Response, data: bytes, url: str, cut: bool) -> tuple[str, str, str | None]:
+def _as_text(response: httpx.Response, data: bytes, url: str, cut: bool) -> tuple[str, str, str | None]:
+    """Returns the title and text of a document, an HTML page or plain text, and its encoding if that was a guess."""
     if cut and is_pdf(data[:SNIFFED_BYTES]):
         raise UnreadableError(f"{url} is a PDF of over {MAX_PDF_BYTES // 1_000_000} MB; save it and mention the file")
     if (document := document_text(data, url)) is not None:
@@ -147,7 +160,7 @@ def _readable(response: httpx.Response, data: bytes, url: str, cut: bool) -> tup
     except BinaryError:
         raise BinaryError(f"{url} is {kind or 'binary'}, not text; save it and mention the file") from None
     text = with_line_feeds(decoded.text)
-    if "html" not in kind and not (kind in ("", "application/octet-stream") and _HTML.match(text[:2000])):
+    if "html" not in kind and not (kind in ("", "application/octet-stream") and _HTML_START.match(text[:2000])):
         return "", text, decoded.encoding if decoded.guessed else None
     from ampersat.readers.web.html_content import as_markdown
 
