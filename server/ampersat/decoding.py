@@ -1,20 +1,23 @@
 """Converts bytes to text, and normalises text so that it can be sent."""
 
+import codecs
+import functools
 import logging
 import re
 from dataclasses import dataclass
 
 from ampersat.errors import BinaryError
 
-# Latin-1 accepts every byte, so the library never reaches its statistical detector. That detector is whichever
-# optional package is installed, and each of them misreads short Western text.
-_GUESSES = ("cp1252", "latin-1")
-_CONTROL = re.compile(r"[\x00-\x06\x0e-\x19\x1c-\x1f]")
+# The detector knows about a hundred encodings, and takes short Western text for a rare one half of the time. Only these
+# answers are accepted from it. Without one, the library reads the text as cp1252.
+_DETECTABLE = ("cp1251", "cp1253", "iso8859_7", "cp932", "shift_jis", "euc_jp", "euc_jis_2004", "gb18030", "cp949")
+_WIDE_BOMS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, codecs.BOM_UTF32_BE)
+_CONTROL = re.compile(rb"[\x00-\x06\x0e-\x19\x1c-\x1f]")
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _PARTIAL_UTF8 = re.compile(rb"(?:[\xc2-\xdf]|[\xe0-\xef][\x80-\xbf]?|[\xf0-\xf4][\x80-\xbf]{0,2})\Z")
-_SAMPLE_CHARACTERS = 65_536
+_SAMPLE_BYTES = 65_536
 
-# For empty input, the library wrongly warns on standard error that it replaced characters.
+# The library warns on standard error when it replaces characters, and for empty input. Callers report `damaged`.
 logging.getLogger("bs4.dammit").setLevel(logging.ERROR)
 
 
@@ -22,28 +25,22 @@ logging.getLogger("bs4.dammit").setLevel(logging.ERROR)
 class Decoded:
     """Text with its original line ends, and how it was encoded: the bytes were `bom + text.encode(encoding)`.
 
-    `guessed` means that the bytes were not UTF-8 and nothing named their encoding. `bom_encoding` is the encoding that
-    the byte order mark names.
+    `guessed` means that the bytes were not UTF-8 and nothing named their encoding. `damaged` means that they fit no
+    encoding, or not the one that their byte order mark names.
     """
 
     text: str
     encoding: str
     bom: bytes = b""
     guessed: bool = False
-    bom_encoding: str | None = None
-
-    @property
-    def damaged(self) -> bool:
-        """Whether the bytes are not valid in the encoding that their byte order mark names."""
-        return self.bom_encoding not in (None, self.encoding)
+    damaged: bool = False
 
 
 def decode(data: bytes, name: str, declared: str | None = None) -> Decoded:
     """Decodes text as `decode_unchecked` does. Raises BinaryError, with `name` in its message, for binary data."""
-    decoded = decode_unchecked(data, declared)
-    if is_binary(decoded.text):
+    if is_binary(data):
         raise BinaryError(f"{name} is a binary file; only text can be sent")
-    return decoded
+    return decode_unchecked(data, declared)
 
 
 def decode_unchecked(data: bytes, declared: str | None = None) -> Decoded:
@@ -55,11 +52,24 @@ def decode_unchecked(data: bytes, declared: str | None = None) -> Decoded:
     from bs4 import UnicodeDammit
 
     known = ["utf-8", declared.lower()] if declared else ["utf-8"]
-    result = UnicodeDammit(data, user_encodings=[*known, *_GUESSES])
+    result = UnicodeDammit(data, user_encodings=known, exclude_encodings=_undetectable() - set(known))
     encoding, marked = result.original_encoding or "utf-8", result.detector.sniffed_encoding
-    guessed = encoding not in (marked, *map(result.find_codec, known))
-    bom = data[: len(data) - len(result.markup)]
-    return Decoded(result.unicode_markup or "", encoding, bom, guessed, marked)
+    return Decoded(
+        result.unicode_markup or "",
+        codecs.lookup(encoding).name,
+        bom=data[: len(data) - len(result.markup)],
+        guessed=encoding not in (marked, *map(result.find_codec, known)),
+        damaged=marked not in (None, encoding) or (result.contains_replacement_characters and bool(result.markup)),
+    )
+
+
+@functools.cache
+def _undetectable() -> frozenset[str]:
+    """Returns the detector's own names for its other answers."""
+    from charset_normalizer.constant import CHARDET_CORRESPONDENCE, IANA_SUPPORTED
+
+    others = set(IANA_SUPPORTED) - {*_DETECTABLE, "utf_8", "cp1252"}
+    return frozenset(CHARDET_CORRESPONDENCE.get(name, name).lower() for name in others)
 
 
 def decode_start(start: bytes) -> str:
@@ -67,10 +77,13 @@ def decode_start(start: bytes) -> str:
     return decode_unchecked(without_partial_character(start)).text
 
 
-def is_binary(text: str) -> bool:
-    """Returns whether decoded data is binary: its start has two NULs in a row, or over 1% control characters."""
-    sample = text[:_SAMPLE_CHARACTERS]
-    return "\0\0" in sample or len(_CONTROL.findall(sample)) * 100 > len(sample)
+def is_binary(data: bytes) -> bool:
+    """Returns whether the start of the data has two NULs in a row, or over 1% control characters.
+
+    UTF-16 and UTF-32 are full of NULs, so they count as text only with a byte order mark.
+    """
+    sample = b"" if data.startswith(_WIDE_BOMS) else data[:_SAMPLE_BYTES]
+    return b"\0\0" in sample or len(_CONTROL.findall(sample)) * 100 > len(sample)
 
 
 def without_partial_character(start: bytes) -> bytes:

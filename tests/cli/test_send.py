@@ -58,7 +58,7 @@ def test_a_chat_keeps_its_encoding_line_ends_and_mode(sandbox, bom, encoding, ne
 def test_a_chat_that_contradicts_its_byte_order_mark_is_refused_with_the_cause(sandbox):
     before = codecs.BOM_UTF8 + conversation("Un café ?").encode("cp1252")
     sandbox.write({"a.chat.md": before})
-    assert "not wholly valid utf-8" in sandbox.run("send", "a.chat.md", fails=True).stderr
+    assert "not valid in its encoding" in sandbox.run("send", "a.chat.md", fails=True).stderr
     assert (sandbox.root / "a.chat.md").read_bytes() == before
 
 

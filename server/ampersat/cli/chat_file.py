@@ -56,8 +56,8 @@ class FileView(TerminalView):
     def _read(self) -> tuple[bytes, Decoded]:
         data = read_regular(self.path, str(self.path))
         decoded = decode(data, str(self.path))
-        if decoded.damaged:
-            raise UnreadableError(f"{self.path} is not wholly valid {decoded.bom_encoding}; save it as UTF-8")
+        if decoded.damaged or decoded.bom + decoded.text.encode(decoded.encoding, "replace") != data:
+            raise UnreadableError(f"{self.path} has bytes that are not valid in its encoding; save it as UTF-8")
         return data, decoded
 
     def _try_change(self, change: ChatChange) -> bool:

@@ -16,6 +16,8 @@ class WebPage:
     text: str
     cut: bool
     fetched_at: float
+    guessed: str | None = None
+    """The page's encoding, if that was a guess."""
 
 
 class FetchedPages:

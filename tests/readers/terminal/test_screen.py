@@ -104,10 +104,9 @@ def test_other_encodings_and_binary_output():
     assert recorded(bytes(range(256)) * 4) == "[1024 bytes of binary output]\n"
 
 
-def test_a_split_character_spoils_at_most_its_own_line():
+def test_a_character_that_is_cut_off_at_the_end_spoils_nothing_else():
     line = "привет\n".encode()
     assert recorded(line, line[:5]) == "привет\nпр?"
-    assert recorded(line, line[:5], b"\n", line).split("\n")[::2] == ["привет", "привет"]
 
 
 @pytest.mark.parametrize("shift", range(3))

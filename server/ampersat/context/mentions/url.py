@@ -71,9 +71,7 @@ def _address(typed: str) -> str | None:
 
 
 def _reading(length: int, page: WebPage, *notices: Notice) -> Reading:
-    from ampersat.readers.web.fetch import DecodedPage
-
-    if isinstance(page, DecodedPage) and page.guessed:
+    if page.guessed:
         guess = f"this page is not UTF-8 and was read as {page.guessed}, which is a guess"
         notices += (Notice("encoding", guess, "info"),)
     if page.cut:

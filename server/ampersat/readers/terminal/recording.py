@@ -76,16 +76,15 @@ class OutputBuffer:
 def _as_text(data: bytes) -> Output:
     """Decodes raw output and removes its control codes. Binary output becomes a line that gives its size."""
     data = without_partial_character(data)
-    whole = decode_unchecked(data)
+    decoded = decode_unchecked(data)
     # Valid UTF-8 with some control characters is text, such as the output of `find -print0`. With this many NULs it
     # may be UTF-16 that lacks a byte order mark, in which the masks would not find a secret.
-    if (whole.guessed and is_binary(whole.text)) or whole.text.count("\0") * 3 > len(whole.text):
+    if ((decoded.guessed or decoded.damaged) and is_binary(data)) or decoded.text.count("\0") * 3 > len(decoded.text):
         return Output(f"[{len(data)} bytes of binary output]\n")
-    # Several programs may write to one terminal, and tools such as `cut` split characters. Decoding each line by
-    # itself keeps a line that is not UTF-8 from spoiling the others.
-    pieces = [decode_unchecked(line) for line in data.splitlines(keepends=True)] if whole.guessed else [whole]
-    text = clean(re.sub("\0+", "\n", "".join(piece.text for piece in pieces)))
-    return Output(text, guessed=next((piece.encoding for piece in pieces if piece.guessed), None))
+    return Output(
+        clean(re.sub("\0+", "\n", decoded.text)),
+        guessed=decoded.encoding if decoded.guessed or decoded.damaged else None,
+    )
 
 
 class Recording:

@@ -5,7 +5,6 @@ import contextlib
 import re
 import time
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import Any
 
 import httpx
@@ -33,14 +32,7 @@ _WEB_CHARSETS: dict[str | None, str] = {"iso-8859-1": "cp1252", "latin1": "cp125
 _SAVE_ADVICE = "save the page from a browser and mention the file"
 
 
-@dataclass(frozen=True)
-class DecodedPage(WebPage):
-    """A fetched page, where `guessed` names its encoding if that was a guess."""
-
-    guessed: str | None
-
-
-def fetch(url: str, resolver: DnsLookup = resolve) -> DecodedPage:
+def fetch(url: str, resolver: DnsLookup = resolve) -> WebPage:
     """Downloads a page and converts it to text. It blocks.
 
     Raises UnreadableError, or DeniedError for a redirect from a public address to a private one.
@@ -57,7 +49,7 @@ def fetch(url: str, resolver: DnsLookup = resolve) -> DecodedPage:
     if not text.strip():
         raise UnreadableError(f"{url} has no text, as when scripts draw a page; {_SAVE_ADVICE}")
     ending = f"\n\n[... the page goes on past {MAX_BYTES // 1_000_000} MB ...]\n" if cut else "\n"
-    return DecodedPage(final, title, text.rstrip() + ending, cut, time.time(), guessed)
+    return WebPage(final, title, text.rstrip() + ending, cut, time.time(), guessed)
 
 
 def _cause(error: BaseException) -> str:
