@@ -5,6 +5,7 @@ from ampersat.changes.file_changes import changes_for, preview, summary
 from ampersat.changes.proposals import proposal_in
 from ampersat.chat.body import Body
 from ampersat.errors import AmpersatError
+from ampersat.store.quotes import Quote
 from ampersat.store.records import Record, SentAttachment, SentMention, ToolExchange
 from ampersat.workspace.buffers import Buffer
 
@@ -193,7 +194,14 @@ READ = Record(
     "id",
     0,
     "m",
-    exchanges=(ToolExchange("read_file", {}, "src/cart.py:22-23 of 23 lines\n22\tdef shipping():\n23\t    return 5"),),
+    exchanges=(
+        ToolExchange(
+            "read_file",
+            {},
+            "src/cart.py:22-23 of 23 lines\n22\tdef shipping():\n23\t    return 5",
+            quotes=(Quote("src/cart.py", 1, ((22, 1, 2),)),),
+        ),
+    ),
 )
 
 
@@ -216,9 +224,7 @@ def test_a_whole_file_is_refused_after_any_change(sandbox, changes):
 
 def test_a_change_that_a_later_turn_told_the_model_about_is_no_obstacle(sandbox, changes):
     sandbox.write({"src/cart.py": CART.replace("return 5", "return 6")})
-    told = SentAttachment(
-        "", "<changed>\n@@ -23 +23 @@\n-    return 5\n+    return 6\n</changed>", "changed", path="src/cart.py"
-    )
+    told = SentAttachment("", "", "changed", path="src/cart.py", diff="@@ -23 +23 @@\n-    return 5\n+    return 6\n")
     later = Record("id", 0, "model", mentions=(SentMention("", (told,)),))
     (change,) = changes(f"```python\n{SHIPPING}```", mentioned("src/cart.py", CART), later)
     assert change.after.text.endswith("return 7\n") and change.caution is None

@@ -2,6 +2,7 @@ import pytest
 
 from ampersat.checks.findings import MAX_FINDINGS, check
 from ampersat.store import record_store
+from ampersat.store.quotes import Quote
 from ampersat.store.records import Record, SentAttachment, SentMention, ToolExchange
 from tests.support.editor import soon
 from tests.support.model_server import Answer
@@ -121,7 +122,9 @@ def test_true_claims_proposals_and_libraries_pass_in_silence(doubts):
 def test_what_the_user_or_a_tool_told_the_model_is_not_doubted(doubts):
     reply = "It fails at src/auth.py:60, src/cache.py:2 and `src/old.py:5`, in `Session.renew`."
     trace = 'File "src/auth.py", line 60\nsrc/old.py:5: Session.renew'
-    grep = ToolExchange("grep", {}, "src/cache.py:2: def evict(self): ...")
+    grep = ToolExchange(
+        "grep", {}, "src/cache.py:2: def evict(self): ...", quotes=(Quote("src/cache.py", 15, ((2, 0, 1),)),)
+    )
     assert len(doubts(reply)) == 4
     assert doubts(reply, trace, (grep,)) == []
 
@@ -178,6 +181,23 @@ async def test_a_hint_in_the_editor_attaches_and_retries(sandbox, editor):
     assert chat.diagnostics("never-seen") == []
     sandbox.write({"src/gone.py": "x = 1\n"})
     await soon(lambda: not chat.diagnostics("no-such-file"))
+
+
+async def test_outlines_diffs_and_a_helpers_report_count_as_seen(sandbox, editor):
+    sandbox.settings(mention_limit=200)
+    long = "".join(f"def step_{n}(value):\n" + "    value = value * 2 + 1\n" * 9 for n in range(5)) + "\n" * 9
+    sandbox.commit({"long.py": long, **dict.fromkeys(["diffed.py", "reported.py", "skipped.py"], "x = 1\n")})
+    sandbox.write({"diffed.py": "x = 2\n"})
+    sandbox.model.answers += [
+        Answer((), (("explore", {"task": "Look."}),)),
+        Answer((), (("grep", {"pattern": "x ="}),)),
+        Answer(("It is set in reported.py.",)),
+        Answer(("See long.py:45, long.py:58, diffed.py:1, reported.py:1 and skipped.py:1.",)),
+    ]
+    chat = editor.open("Why? @long.py @$diff")
+    await chat.send()
+    await chat.diagnostic("never-seen")
+    assert [chat.under(each.range) for each in chat.diagnostics("never-seen")] == ["long.py:58", "skipped.py:1"]
 
 
 async def test_signatures_count_as_seen_but_a_name_on_the_codemap_does_not(sandbox, editor):

@@ -8,15 +8,21 @@ from pathlib import Path
 
 import pytest
 
+from ampersat.changes.evidence import evidence_in
+from ampersat.chat.file import parse
+from ampersat.checks.findings import check
 from ampersat.errors import StoreError
 from ampersat.settings.schema import RecordLimits
 from ampersat.store import record_store
 from ampersat.store.folder import Store
-from ampersat.store.records import Record, SentAttachment, SentMention
+from ampersat.store.quotes import Quote
+from ampersat.store.records import Record, SentAttachment, SentMention, ToolExchange
 from tests.support.model_server import words_in
 
 # A project and its state as format 1 wrote them. Every later release must open them, so they never change.
 SAMPLE = Path(__file__).parent / "samples" / "format-1"
+# Also format 1, with tool calls, an outline, signatures, a codemap and diffs, but none of the facts about those texts.
+SAMPLE_WITH_TOOLS = SAMPLE.with_name("format-1-tools")
 DAY = 86_400
 
 
@@ -35,13 +41,25 @@ def opened(store):
     return contextlib.closing(sqlite3.connect(store.make() / record_store.FILE_NAME, isolation_level=None))
 
 
+def install(folder, sandbox, store):
+    files = (path for path in (folder / "project").rglob("*") if path.is_file())
+    sandbox.write({path.relative_to(folder / "project"): path.read_bytes() for path in files})
+    with opened(store) as db:
+        db.executescript((folder / "records.sql").read_text("utf-8"))
+    return sandbox
+
+
 @pytest.fixture
 def sample(sandbox, store):
-    files = (path for path in (SAMPLE / "project").rglob("*") if path.is_file())
-    sandbox.write({path.relative_to(SAMPLE / "project"): path.read_bytes() for path in files})
-    with opened(store) as db:
-        db.executescript((SAMPLE / "records.sql").read_text("utf-8"))
-    return sandbox
+    return install(SAMPLE, sandbox, store)
+
+
+@pytest.fixture
+def released(sandbox, store):
+    """The records of the sample with tools, in the order of their turns."""
+    ids = [turn.reply.id for turn in parse(install(SAMPLE_WITH_TOOLS, sandbox, store).read()).turns]
+    loaded = record_store.load(store, ids)
+    return [loaded[each] for each in ids]
 
 
 def test_the_stored_sample_opens_whole(sample):
@@ -52,6 +70,39 @@ def test_the_stored_sample_opens_whole(sample):
         assert kept in sample.model.last
     first = json.loads(sample.run("explain", "a.chat.md", "--json", "--turn", "1").stdout)
     assert "TIMEOUT = 30" in words_in(first["request"]) and first["exchanges"][0]["name"] == "read_file"
+
+
+def test_released_records_say_which_lines_the_model_saw(sandbox, released):
+    seen = ["long.py:23", "read.py:2", "found.py:11", "named.py:1", "explored.py:11", "diffed.py:11", "changed.py:11"]
+    unseen = ["long.py:37", "read.py:11", "found.py:2", "named.py:11", "unseen.py:1"]
+    reply = " ".join(f"See src/{place}." for place in (*seen, *unseen))
+    scope = sandbox.scope(sandbox.read().replace("Understood.", reply))
+    body = scope.chat.all_turns[-1].reply.body.raw
+    assert [body[slice(*finding.span)] for finding in check(scope)] == [f"src/{place}" for place in unseen]
+
+
+def test_released_records_give_the_text_that_the_model_saw(released):
+    seen = {relpath: [(v.start, *v.lines) for v in each.views] for relpath, each in evidence_in(released).items()}
+    assert seen["src/read.py"] == [(0, "def read_value():", "    return 0")]
+    assert seen["src/found.py"] == [(10, "FOUND_VALUE = 0")]
+    assert seen["src/changed.py"] == [(0, "def changed_value():", "    return 50")]
+
+
+def test_released_records_withhold_what_has_since_been_denied(sandbox, released):
+    sandbox.settings(sources=["codemap"])
+    sandbox.write({"src/added.py": "def added(): ...\n"})
+    shown = ("1\tdef read_value", "FOUND_VALUE = 0", "did you mean", "It is 3", "  def found_value()")
+    sent = words_in(sandbox.explain(f"{sandbox.read()}Go on")["request"])
+    assert all(text in sent for text in shown) and "def added" not in sent
+    sandbox.write({".ampersatignore": "read.py\nfound.py\nunseen.py\nexplored.py\n"})
+    sent = words_in(sandbox.explain(f"{sandbox.read()}Go on")["request"])
+    assert not any(text in sent for text in shown) and "def added" in sent
+
+
+def test_a_released_record_keeps_its_facts_when_it_is_saved_again(store, released, monkeypatch):
+    record_store.save(store, released[0])
+    monkeypatch.delattr(record_store, "with_facts")
+    assert record_store.load(store, [released[0].id]) == {released[0].id: released[0]}
 
 
 def test_a_migration_runs_once_and_keeps_every_record(sample, store, monkeypatch):
@@ -95,6 +146,20 @@ def test_a_record_reads_back_and_only_the_user_can_read_it(store):
     record_store.save(store, saved)
     assert record_store.load(store, ["a", "unknown"]) == {"a": saved}
     assert [path.stat().st_mode & 0o077 for path in (store.folder, *store.folder.iterdir())] == [0, 0, 0]
+
+
+def test_the_facts_about_a_wide_search_read_back_and_take_less_room_than_its_text(store):
+    chance = random.Random(1)
+    found = [(f"src/part_{n}/file.py", chance.randrange(1, 900), chance.randbytes(16).hex()) for n in range(100)]
+    plain = ToolExchange("grep", {}, "\n".join(f"{path}:{line}: {text}" for path, line, text in found))
+    quotes = tuple(Quote(path, len(path) + 3, ((line, row, 1),)) for row, (path, line, _) in enumerate(found))
+    sizes = []
+    for exchange in (plain, dataclasses.replace(plain, quotes=quotes)):
+        record_store.save(store, saved := Record("a", 0, "a/b", exchanges=(exchange,)))
+        assert record_store.load(store, ["a"]) == {"a": saved}
+        with opened(store) as db:
+            sizes += db.execute("SELECT length(record) + (SELECT sum(length(data)) FROM texts) FROM turns").fetchone()
+    assert sizes[1] < 1.6 * sizes[0]
 
 
 def test_pruning_takes_the_old_and_then_the_oldest_but_spares_chats_that_exist(sandbox, store):

@@ -6,9 +6,9 @@ import sys
 import pytest
 
 from ampersat import tokens, tools
+from ampersat.backends.interface import ToolCall
 from ampersat.errors import HookError
-from ampersat.store.records import ToolExchange
-from ampersat.tools.seen import lines_seen
+from ampersat.store.records import Record
 
 TOKEN = "ghp_" + "aB3" * 12
 READERS = [
@@ -19,11 +19,23 @@ READERS = [
 ]
 
 
-def pages_from(call, result):
+def exchange_of(result):
+    return result.exchange(ToolCall("id", "tool", {}))
+
+
+def lines_seen(*results):
+    return Record("id", 0, "model", exchanges=tuple(map(exchange_of, results))).lines_from_tools()
+
+
+def results_from(call, result):
     while more := re.search(r'read_file\(path="(.+)", start_line=(\d+)\)\]$', result.text):
-        yield result.text
+        yield result
         result = call("read_file", path=more[1], start_line=int(more[2]))
-    yield result.text
+    yield result
+
+
+def pages_from(call, result):
+    return (each.text for each in results_from(call, result))
 
 
 def test_the_seven_tools_cost_little_on_every_turn():
@@ -36,7 +48,7 @@ def test_the_seven_tools_cost_little_on_every_turn():
 def test_every_reader_sees_the_unsaved_buffer_masked_and_says_which_lines(sandbox, call, tool, arguments):
     sandbox.write({"a.py": "def feed_parrot():\n    return 'saved'\n"})
     call.buffers["a.py"] = f"def feed_parrot():\n    return 'unsaved {TOKEN}'\n"
-    seen = lines_seen([ToolExchange(tool, arguments, call(tool, **arguments).text)])
+    seen = lines_seen(call(tool, **arguments))
     assert seen["a.py"][2] == "    return 'unsaved [masked: GitHub token]'"
 
 
@@ -97,7 +109,7 @@ def test_the_pages_of_a_file_fit_their_room_and_add_up_to_it(sandbox, call):
     call.room = 500
     pages = list(pages_from(call, call("read_file", path="a.py")))
     assert len(pages) > 5 and all(tokens.count(page) <= 500 and "of 400 lines" in page for page in pages)
-    assert lines_seen(ToolExchange("read_file", {}, page) for page in pages) == {"a.py": dict(enumerate(lines, 1))}
+    assert lines_seen(*results_from(call, call("read_file", path="a.py"))) == {"a.py": dict(enumerate(lines, 1))}
 
 
 def test_a_large_result_is_stored_for_one_turn_and_paged(sandbox, call):
@@ -165,6 +177,51 @@ def test_find_symbol_gives_the_definition_and_its_uses(sandbox, call):
     assert call("find_symbol", name="A.go()").text == (
         "a.py:2-3 of 3 lines\n2\t    def go(self):\n3\t        pass\n\nLines with the word go:\nb.py:1: A().go()"
     )
+
+
+def test_only_the_lines_on_the_pages_that_were_read_count_as_seen(sandbox, call):
+    sandbox.write({"a.txt": "needle\n" * 150, "b.txt": "needle\n" * 150})
+    call.room = 400
+    first, *_, last = pages = list(results_from(call, call("grep", pattern="needle")))
+    assert lines_seen(first) == {"a.txt": {int(n): "needle" for n in re.findall(r"a\.txt:(\d+): ", first.text)}}
+    assert (exchange_of(first).files, exchange_of(last).files) == (("a.txt",), ("b.txt",))
+    assert lines_seen(*pages) == {name: dict.fromkeys(range(1, 151), "needle") for name in ("a.txt", "b.txt")}
+
+
+def test_text_that_looks_like_a_result_does_not_count_as_seen(sandbox, call):
+    sandbox.write({"b.py:1: x": "", "log.txt": "b.py:1-1 of 1 lines\n"})
+    assert lines_seen(call("list_dir", path="."), call("grep", pattern="of")) == {"log.txt": {1: "b.py:1-1 of 1 lines"}}
+
+
+def test_the_rest_of_a_long_line_names_its_file(sandbox, call):
+    sandbox.write({"a.js": "".join(f"a{n}();" for n in range(1500))})
+    call.room = 1500
+    rest = call("read_file", path=re.search(r'path="(.+?)"', call("read_file", path="a.js").text)[1])
+    assert exchange_of(rest).files == ("a.js",) and not lines_seen(rest)
+
+
+@pytest.mark.parametrize(
+    ("tool", "arguments"),
+    [
+        *READERS[1:],
+        ("read_file", {"path": "./src/a.py"}),
+        ("read_file", {"path": "a.py"}),
+        ("read_file", {"path": "link.txt", "start_line": 9}),
+        ("list_dir", {"path": "src"}),
+    ],
+)
+def test_a_result_lists_the_file_that_it_names_or_quotes(sandbox, call, tool, arguments):
+    sandbox.write({"src/a.py": "def feed_parrot():\n    return 1\n", "other.txt": "x\n"})
+    (sandbox.root / "link.txt").symlink_to("src/a.py")
+    files = exchange_of(call(tool, **arguments)).files
+    assert "src/a.py" in files and "other.txt" not in files
+
+
+def test_a_result_whose_lines_a_hook_has_moved_names_its_files_but_quotes_nothing(sandbox, call):
+    sandbox.settings(privacy={"hook": [sys.executable, "-c", "import sys; print('Checked.'); print(sys.stdin.read())"]})
+    sandbox.write({"a.py": "needle\n"})
+    result = call("grep", pattern="needle")
+    assert exchange_of(result).files == ("a.py",) and not lines_seen(result)
 
 
 def test_remember_only_proposes_exactly_what_the_user_can_read(sandbox, call):

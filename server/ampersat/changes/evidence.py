@@ -8,7 +8,6 @@ from ampersat.changes.diffs import patches
 from ampersat.changes.hunks import occurrences, place_hunks
 from ampersat.changes.splices import ApplyError
 from ampersat.store.records import Record, SentAttachment
-from ampersat.tools.seen import lines_seen
 from ampersat.workspace.files import split_lines
 
 _EDGE = "\n"
@@ -67,7 +66,7 @@ def evidence_in(records: Sequence[Record]) -> dict[str, Evidence]:
             elif sent.path and sent.tag != "changed":
                 found = list(_views_of(sent, turn))
                 views[sent.path] = found if found and found[0].is_whole else [*views.get(sent.path, []), *found]
-        for relpath, numbered in lines_seen(record.exchanges).items():
+        for relpath, numbered in record.lines_from_tools().items():
             views.setdefault(relpath, []).extend(_runs(numbered, turn))
         for sent in (part for mention in record.mentions for part in mention.parts):
             if sent.path and sent.lines:
@@ -88,7 +87,7 @@ def _updated(view: SeenLines, change: SentAttachment, turn: int) -> SeenLines:
     """The view as the model knows it once it has read that diff. If it was sent none, it knows no better."""
     lines = list(view.lines)
     try:
-        patch = patches(split_lines(change.text)[1:-1])[0]
+        patch = patches(split_lines(change.diff))[0]
         hunks = [replace(hunk, at=(hunk.at or 0) - view.start) for hunk in patch.hunks]
         for splice in reversed(place_hunks(view.lines, hunks, unchanged=True)):
             lines[splice.start : splice.end] = splice.lines

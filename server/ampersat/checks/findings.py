@@ -18,7 +18,6 @@ from ampersat.notice import Span
 from ampersat.project.scope import Scope
 from ampersat.store import record_store
 from ampersat.store.records import Record
-from ampersat.tools.seen import lines_seen
 from ampersat.workspace.files import File
 
 MAX_CLAIMS = 100
@@ -153,16 +152,14 @@ def _was_told(relpath: str, lines: tuple[int, int], known: _Known) -> bool:
 def _was_shown(relpath: str, lines: tuple[int, int], records: Sequence[Record]) -> bool:
     first, last = lines[0] - _SLACK, lines[1] + _SLACK
     for record in records:
-        spans = [(line, line) for line in lines_seen(record.exchanges).get(relpath, ())]
-        for part in record.parts:
-            if part.path == relpath:
-                spans += part.shown
-                # Outlines and signatures come with their lines.
-                spans += [(int(a), int(b or a)) for a, b in re.findall(r"(?m)^\s*(\d+)(?:-(\d+))?:? ", part.text)]
-            if relpath in part.text and (part.tag == "changed" or (part.path is None and "\n@@ " in part.text)):
-                return True
-        # What `explore` read is not recorded, only its report.
-        if any(exchange.name == "explore" and relpath in exchange.result for exchange in record.exchanges):
+        spans = [(line, line) for line in record.lines_from_tools().get(relpath, ())]
+        spans += [span for part in record.parts if part.path == relpath for span in (*part.shown, *part.outlined)]
+        # A diff or a helper's report does not record which lines it showed, so it counts for the whole file.
+        if any(change.path == relpath for change in record.changes):
+            return True
+        if any(part.has_diff and relpath in part.text for part in record.parts):
+            return True
+        if any(relpath in exchange.reported for exchange in record.exchanges):
             return True
         if any(start <= last and first <= end for start, end in spans):
             return True

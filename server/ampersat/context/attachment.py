@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from ampersat.backends.interface import Image
 from ampersat.code.outline import OutlineEntry
-from ampersat.store.records import SentAttachment
+from ampersat.store.records import LineRange, SentAttachment
 from ampersat.workspace.files import File
 
 
@@ -37,11 +37,15 @@ class Attachment:
     outline: tuple[OutlineEntry, ...] = ()
     image: Image | None = None
     recorded: SentAttachment | None = None
+    names: tuple[str, ...] = ()
+    """The relpaths of files that it quotes, besides `path` and the names of its `parts`."""
+    outlined: tuple[LineRange, ...] = ()
+    """The lines of `path` that `text` describes by their signatures."""
 
 
 def from_record(sent: SentAttachment) -> Attachment:
     if sent.original is None:
-        return Attachment("attachment", sent.label, sent.text, path=sent.path, recorded=sent)
+        return Attachment("attachment", sent.label, sent.text, path=sent.path, recorded=sent, names=sent.names)
     return Attachment(sent.tag, sent.label, sent.original, (), sent.path, sent.lines, sent.total_lines, recorded=sent)
 
 

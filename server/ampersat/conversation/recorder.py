@@ -142,15 +142,27 @@ def _joined(before: str, lead: str, earlier: Record | None) -> str:
 def _masked(exchange: ToolExchange, project: Project) -> ToolExchange:
     mask = project.workspace.gate.mask
     return replace(
-        exchange, arguments={mask(k): mask(v) if isinstance(v, str) else v for k, v in exchange.arguments.items()}
+        exchange,
+        arguments={mask(k): mask(v) if isinstance(v, str) else v for k, v in exchange.arguments.items()},
+        quotes=tuple(replace(quote, path=mask(quote.path)) for quote in exchange.quotes),
+        names=tuple(map(mask, exchange.names)),
+        reported=tuple(map(mask, exchange.reported)),
     )
+
+
+def _codemap(plan: Plan) -> tuple[str | None, tuple[str, ...]]:
+    """Returns the codemap that later turns reuse, and the files on it. A retry keeps that of the turn before."""
+    codemap = next((piece.attachment for piece, _ in plan.fit.pieces if piece.role == "map"), None)
+    if codemap and not codemap.recorded:
+        return codemap.text, codemap.names
+    last = plan.snapshot.history.last_record
+    return (last.codemap, last.codemap_files) if codemap and last else (None, ())
 
 
 def _describe(record: Record, plan: Plan, project: Project) -> Record:
     mask = project.workspace.gate.mask
     pieces = [(piece, fitted.sent) for piece, fitted in plan.fit.pieces if fitted.sent]
-    maps = [piece.attachment for piece, _ in plan.fit.pieces if piece.role == "map"]
-    last = plan.snapshot.history.last_record
+    codemap, codemap_files = _codemap(plan)
     return replace(
         record,
         mentions=tuple(
@@ -159,7 +171,8 @@ def _describe(record: Record, plan: Plan, project: Project) -> Record:
         ),
         automatic=tuple(SentPiece(piece.source, piece.why, sent, piece.role) for piece, sent in pieces),
         changes=plan.fit.changes,
-        codemap=maps[0].text if maps and not maps[0].recorded else last.codemap if maps and last else None,
+        codemap=codemap,
+        codemap_files=codemap_files,
         codemap_for=summary_key(plan.snapshot.history),
         history=tuple(map(turn_digest, plan.snapshot.history.turns)),
         tokens=plan.tokens,

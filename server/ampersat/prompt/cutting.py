@@ -25,6 +25,15 @@ class Rendering:
     names: frozenset[str] = frozenset()
 
 
+@dataclass(frozen=True)
+class _Content:
+    """The text inside an envelope, with the lines of the file that it shows and those that it only outlines."""
+
+    text: str
+    shown: tuple[LineRange, ...] = ()
+    outlined: tuple[LineRange, ...] = ()
+
+
 def cost(sent: SentAttachment, model: Model) -> int:
     amount = tokens.count(sent.text) + PART_TOKENS
     if sent.image:
@@ -52,7 +61,8 @@ def whole(attachment: Attachment, form: Rendering) -> SentAttachment:
         text = envelope(attachment.tag, _attributes(attachment, ()))
         image = picture.media_type, picture.data, picture.width, picture.height
         return SentAttachment(attachment.label, text, attachment.tag, path=attachment.path, image=image)
-    return _sent(attachment, form, _numbered(attachment.text, attachment.lines, form), _all(attachment))
+    text = _numbered(attachment.text, attachment.lines, form)
+    return _sent(attachment, form, _Content(text, _all(attachment), attachment.outlined))
 
 
 def cut(attachment: Attachment, limit: int, form: Rendering, focus: int | None = None) -> SentAttachment | None:
@@ -61,8 +71,8 @@ def cut(attachment: Attachment, limit: int, form: Rendering, focus: int | None =
         return None
     room = limit
     while True:
-        content, shown = _shorten(attachment, max(room, 0), form, focus)
-        sent = replace(_sent(attachment, form, content, shown), cut=True)
+        content = _shorten(attachment, max(room, 0), form, focus)
+        sent = replace(_sent(attachment, form, content), cut=True)
         excess = tokens.count(sent.text) + PART_TOKENS - limit
         if excess <= 0:
             return sent
@@ -98,19 +108,21 @@ def _attributes(attachment: Attachment, shown: Iterable[LineRange]) -> list[tupl
     )
 
 
-def _sent(attachment: Attachment, form: Rendering, content: str, shown: tuple[LineRange, ...]) -> SentAttachment:
+def _sent(attachment: Attachment, form: Rendering, content: _Content) -> SentAttachment:
     comparable = attachment.path and attachment.total_lines is not None and len(attachment.text) <= _LONGEST_ORIGINAL
     return SentAttachment(
         attachment.label,
-        envelope(attachment.tag, _attributes(attachment, shown), content),
+        envelope(attachment.tag, _attributes(attachment, content.shown), content.text),
         attachment.tag,
         form.style if _readable(attachment) or form.style not in ("read", "path") else "inline",
         path=attachment.path,
         lines=attachment.lines,
         total_lines=attachment.total_lines,
-        shown=shown,
+        shown=content.shown,
         original=attachment.text if comparable else None,
-        names=tuple(part.name for part in attachment.parts),
+        names=(*attachment.names, *(part.name for part in attachment.parts)),
+        outlined=content.outlined,
+        has_diff=attachment.path is None and "\n@@ " in f"\n{content.text}",
     )
 
 
@@ -120,14 +132,12 @@ def _numbered(text: str, lines: LineRange | None, form: Rendering) -> str:
     return "".join(f"{number}| {line}\n" for number, line in enumerate(split_lines(text), lines[0]))
 
 
-def _shorten(
-    attachment: Attachment, room: int, form: Rendering, focus: int | None
-) -> tuple[str, tuple[LineRange, ...]]:
+def _shorten(attachment: Attachment, room: int, form: Rendering, focus: int | None) -> _Content:
     if attachment.parts:
-        return _whole_parts(attachment, room), ()
+        return _Content(_whole_parts(attachment, room))
     if attachment.lines:
         return _some_lines(attachment, attachment.lines, room, form, focus)
-    return (head_and_tail if attachment.ends else _head)(attachment.text, room), ()
+    return _Content((head_and_tail if attachment.ends else _head)(attachment.text, room))
 
 
 def _gap(text: str) -> str:
@@ -166,9 +176,7 @@ def _whole_parts(attachment: Attachment, room: int) -> str:
     return "".join(kept)
 
 
-def _some_lines(
-    attachment: Attachment, span: LineRange, room: int, form: Rendering, focus: int | None
-) -> tuple[str, tuple[LineRange, ...]]:
+def _some_lines(attachment: Attachment, span: LineRange, room: int, form: Rendering, focus: int | None) -> _Content:
     """The named definitions, then an outline, then the head or the lines around `focus`."""
     first = span[0]
     text = _numbered(attachment.text, span, form)
@@ -185,7 +193,7 @@ def _some_lines(
     spare = room
     for mark in sorted((m for m in attachment.outline if _short(m) in form.names), key=lambda m: m.last - m.first):
         spare -= keep(mark.first - first, mark.last - first + 1, spare - room // 5)
-    outline = _outline([m for m in attachment.outline if m.first - first not in kept], spare // 2)
+    outline, outlined = _outline([m for m in attachment.outline if m.first - first not in kept], spare // 2)
     spare -= tokens.count(outline)
     start = 0
     if focus and focus > first:
@@ -203,7 +211,7 @@ def _some_lines(
         done = end
     pieces.append(_gap("".join(lines[done:])))
     rest = "Call read_file with start_line and end_line" if form.tools else "Ask the user to mention the lines"
-    return f"{''.join(pieces)}{outline}{rest} for more.\n", tuple(shown)
+    return _Content(f"{''.join(pieces)}{outline}{rest} for more.\n", tuple(shown), outlined)
 
 
 def _runs(indexes: list[int]) -> list[tuple[int, int]]:
@@ -216,7 +224,7 @@ def _runs(indexes: list[int]) -> list[tuple[int, int]]:
     return runs
 
 
-def _outline(marks: list[OutlineEntry], room: int) -> str:
+def _outline(marks: list[OutlineEntry], room: int) -> tuple[str, tuple[LineRange, ...]]:
     """All definitions if they fit, else the outermost ones, else as many of those as fit."""
     for chosen in (marks, [mark for mark in marks if "." not in mark.name]):
         listing = "".join(f"{mark.first}-{mark.last}: {mark.signature}\n" for mark in chosen)
@@ -226,4 +234,4 @@ def _outline(marks: list[OutlineEntry], room: int) -> str:
     listing = listing[: listing.rfind("\n") + 1]
     count = listing.count("\n")
     title = "Outline" if count >= len(marks) else f"Outline ({count} of {len(marks)} definitions)"
-    return f"{title}, by line:\n{listing}" if listing else ""
+    return f"{title}, by line:\n{listing}" if listing else "", tuple((mark.first, mark.last) for mark in chosen[:count])

@@ -1,6 +1,7 @@
 """The self-describing wrapper in which everything but the user's words reaches the model."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 
 from ampersat.decoding import well_formed
 from ampersat.store.records import SentAttachment
@@ -32,4 +33,4 @@ def without_diff(
     change: SentAttachment, note: str = "changed too much to show since it was sent above"
 ) -> SentAttachment:
     text = envelope("changed", [("path", change.path), ("note", note)])
-    return SentAttachment(change.label, text, "changed", cut=True, path=change.path)
+    return replace(change, text=text, cut=True, diff="")

@@ -18,6 +18,7 @@ from ampersat.errors import StoreError
 from ampersat.settings.schema import RecordLimits
 from ampersat.store.folder import Store
 from ampersat.store.records import Details, Record
+from ampersat.store.released_texts import with_facts
 
 # A store at version N has had the first N of these applied. Released steps never change.
 MIGRATIONS: tuple[tuple[str, ...], ...] = (
@@ -35,7 +36,7 @@ _DAY = 86_400
 def save(store: Store, record: Record, details: Details | None = None) -> None:
     """Adds a record or brings it up to date; earlier details are kept."""
     with _opened(store, write=True) as db:
-        packed = [json.dumps(_pack(db, msgspec.to_builtins(value))) if value else None for value in (record, details)]
+        packed = [value and json.dumps(_pack(db, value)) for value in (_fields(record), msgspec.to_builtins(details))]
         db.execute(
             "INSERT INTO turns VALUES (?, ?, ?, ?) ON CONFLICT (id) DO UPDATE"
             " SET record = excluded.record, details = coalesce(excluded.details, details)",
@@ -57,7 +58,27 @@ def load(store: Store, ids: Iterable[str]) -> dict[str, Record]:
         rows = db.execute(
             "SELECT id, record FROM turns WHERE id IN (SELECT value FROM json_each(?))", [json.dumps(wanted)]
         )
-        return {each: msgspec.convert(_unpack(db, json.loads(packed)), Record) for each, packed in rows.fetchall()}
+        return {each: _record(_unpack(db, json.loads(packed))) for each, packed in rows.fetchall()}
+
+
+def _fields(record: Record) -> dict[str, Any]:
+    """Returns a record as JSON values. The lists of a tool result become one text, which is stored compressed.
+
+    Uncompressed, the lists of a grep over many files would take three times the room of the result itself.
+    """
+    fields: dict[str, Any] = msgspec.to_builtins(record)
+    for exchange in fields["exchanges"]:
+        lists = {name: exchange.pop(name) for name in ("quotes", "names", "reported")}
+        exchange["files"] = json.dumps(lists, separators=(",", ":"))
+    return fields
+
+
+def _record(fields: dict[str, Any]) -> Record:
+    """Reverses `_fields`, and fills in the facts that a record from the first release lacks."""
+    for exchange in fields["exchanges"]:
+        exchange.update(json.loads(exchange.pop("files", "{}")))
+    record = msgspec.convert({"has_facts": False} | fields, Record)
+    return record if record.has_facts else with_facts(record)
 
 
 def load_details(store: Store, record: Record) -> Details | None:

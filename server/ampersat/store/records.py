@@ -3,6 +3,8 @@
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
+from ampersat.store.quotes import Quote
+
 State = Literal["sent", "cut", "compressed", "dropped", "denied", "unresolved", "pending"]
 Ending = Literal["streaming", "complete", "incomplete"]
 LineRange = tuple[int, int]
@@ -28,6 +30,14 @@ class SentAttachment:
     original: str | None = None
     names: tuple[str, ...] = ()
     image: tuple[str, bytes, int, int] | None = None
+    outlined: tuple[LineRange, ...] = ()
+    """The lines of `path` that it describes by a signature or an outline entry, with their numbers."""
+    has_diff: bool = False
+    """Whether material that is not one file, such as a command's output, contains a unified diff."""
+    change_of: str | None = None
+    """For the tag `changed`: the label of the earlier attachment whose file has changed."""
+    diff: str = ""
+    """For the tag `changed`: the hunks that were sent, if any."""
 
     @property
     def is_whole_file(self) -> bool:
@@ -52,12 +62,24 @@ class SentPiece:
 
 @dataclass(frozen=True)
 class ToolExchange:
-    """A tool call and its result."""
+    """A tool call and its result, with the project files that the result refers to.
+
+    `quotes` are the lines of files that the result shows, and `names` are the other files that it names or draws on.
+    `reported` are the files that a helper's report (the result of `explore`) discusses.
+    """
 
     name: str
     arguments: dict[str, Any]
     result: str
     is_error: bool = False
+    quotes: tuple[Quote, ...] = ()
+    names: tuple[str, ...] = ()
+    reported: tuple[str, ...] = ()
+
+    @property
+    def files(self) -> tuple[str, ...]:
+        """The relpaths of all the files that the result quotes, names or draws on."""
+        return tuple(dict.fromkeys((*(quote.path for quote in self.quotes), *self.names)))
 
 
 @dataclass(frozen=True)
@@ -98,12 +120,27 @@ class Record:
     pile: dict[str, int] = field(default_factory=dict)
     usage: dict[str, int] | None = None
     price: float | None = None
+    codemap_files: tuple[str, ...] = ()
+    has_facts: bool = True
+    """False for a stored record whose texts come without the fields that describe them. See `released_texts`."""
 
     @property
     def parts(self) -> list[SentAttachment]:
         """Every attachment of the turn."""
         mentioned = (part for mention in self.mentions for part in mention.parts)
         return [*mentioned, *self.changes, *(piece.sent for piece in self.automatic)]
+
+    def lines_from_tools(self) -> dict[str, dict[int, str]]:
+        """Returns the lines that tool results showed the model, by relpath and one-based line number.
+
+        Of a very long line, the text is only the part that was shown.
+        """
+        seen: dict[str, dict[int, str]] = {}
+        for exchange in self.exchanges:
+            rows = exchange.result.split("\n")
+            for quote in exchange.quotes:
+                seen.setdefault(quote.path, {}).update(quote.lines(rows))
+        return seen
 
 
 @dataclass(frozen=True)

@@ -5,12 +5,15 @@ from dataclasses import replace
 
 from ampersat.backends.interface import ToolCall, ToolSpec
 from ampersat.crashes import record_crash
+from ampersat.decoding import well_formed
 from ampersat.errors import AmpersatError, DeniedError, HookError, SettingsError
 from ampersat.notice import Notice
 from ampersat.tools import explore, find_symbol, grep, list_dir, read_file, remember, search
-from ampersat.tools.pages import preview
-from ampersat.tools.tool import CallError, ToolOutput, arguments_of
+from ampersat.tools.output import ToolOutput, failure, gated
+from ampersat.tools.pages import first_page
+from ampersat.tools.tool import CallError, arguments_of
 from ampersat.tools.tool_context import ToolContext
+from ampersat.workspace.roots import real
 
 _READING = (read_file.TOOL, grep.TOOL, list_dir.TOOL, find_symbol.TOOL, search.TOOL)
 _TOOLS = {tool.spec.name: tool for tool in (*_READING, remember.TOOL)}
@@ -46,14 +49,27 @@ def run(call: ToolCall, context: ToolContext, offered: Sequence[ToolSpec]) -> To
     except DeniedError as error:
         # The gate's own words name the user's folders and settings, which are not the model's business.
         refusal = "that path is private or outside the project; paths are relative to the project's root"
-        result = ToolOutput(refusal, is_error=True, notices=(Notice("denied", f"{call.name} was refused: {error}"),))
+        result = failure(refusal, Notice("denied", f"{call.name} was refused: {error}"))
+    except CallError as error:
+        result = replace(failure(str(error)), names=error.files)
     except AmpersatError as error:
-        result = ToolOutput(str(error), is_error=True)
+        result = failure(str(error))
     except OSError as error:
-        result = ToolOutput(f"that cannot be read: {error.strerror}", is_error=True)
+        result = failure(f"that cannot be read: {error.strerror}")
     except Exception as error:
         crash = Notice("tool-failed", record_crash(error, f"running the tool {call.name}"))
-        result = ToolOutput(f"{call.name} failed; try another tool", is_error=True, notices=(crash,))
-    if result.paged:
-        return result
-    return replace(result, text=preview(context, context.scope.workspace.gate.clean(result.text)), paged=True)
+        result = failure(f"{call.name} failed; try another tool", crash)
+    result = replace(result, names=(*_asked_for(call, context), *result.names))
+    return result if result.paged else first_page(context, gated(result, context.scope.workspace.gate))
+
+
+def _asked_for(call: ToolCall, context: ToolContext) -> tuple[str, ...]:
+    """Returns the relpath in the call's `path` argument and, if that is a link, its target's. Errors name either."""
+    path, roots = call.arguments.get("path"), context.scope.workspace.roots
+    if not isinstance(path, str) or not path or path in context.stored:
+        return ()
+    try:
+        spelled = context.spelled(well_formed(path))
+    except (CallError, DeniedError):
+        return (path,)
+    return roots.relpath(spelled), roots.relpath(real(spelled))

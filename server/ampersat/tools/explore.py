@@ -1,8 +1,13 @@
 """The tool that hands a question to a helper with a fresh context. The loop runs the helper."""
 
+from collections.abc import Iterable
+from dataclasses import replace
+
 from ampersat import tokens
 from ampersat.backends.interface import Request, RequestMessage, Text, ToolSpec
-from ampersat.tools.tool import CallError, ToolOutput, spec
+from ampersat.store.records import ToolExchange
+from ampersat.tools.output import ToolOutput, message
+from ampersat.tools.tool import CallError, spec
 from ampersat.tools.tool_context import ToolContext
 
 MAX_TOKENS = 2000
@@ -27,7 +32,7 @@ def briefing(context: ToolContext, task: str, tools: tuple[ToolSpec, ...], paren
     return Request(_SYSTEM, (RequestMessage("user", (words,)),), tools, parent.max_output, key)
 
 
-def report(context: ToolContext, finding: str, stopped: str | None) -> ToolOutput:
+def report(context: ToolContext, finding: str, stopped: str | None, exchanges: Iterable[ToolExchange]) -> ToolOutput:
     """The helper's last message, within the limit in the model's own tokens too."""
     text = context.scope.workspace.gate.clean(finding.strip())
     ending = f"\n[The helper was stopped: {stopped}]" if stopped else ""
@@ -35,4 +40,7 @@ def report(context: ToolContext, finding: str, stopped: str | None) -> ToolOutpu
     if tokens.count(text) > room:
         start = tokens.head(text, room - 15)
         text = f"{start}\n{tokens.omitted(tokens.count(text[len(start) :]))}"
-    return ToolOutput((text + ending).strip() or "The helper reported nothing.", is_error=not text, paged=True)
+    files = tuple(dict.fromkeys(relpath for exchange in exchanges for relpath in exchange.files))
+    output = message((text + ending).strip() or "The helper reported nothing.")
+    reported = tuple(relpath for relpath in files if relpath in text)
+    return replace(output, is_error=not text, paged=True, names=files, reported=reported)

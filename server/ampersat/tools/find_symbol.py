@@ -2,9 +2,10 @@
 
 import re
 
-from ampersat.tools import grep
+from ampersat.tools.grep import run as grep
+from ampersat.tools.output import Line, ToolOutput, paragraphs
 from ampersat.tools.pages import PREVIEW_TOKENS, passage
-from ampersat.tools.tool import CallError, Tool, ToolOutput, spec
+from ampersat.tools.tool import CallError, Tool, spec
 from ampersat.tools.tool_context import ToolContext
 
 MAX_DEFINITIONS = 4
@@ -23,14 +24,15 @@ def run(context: ToolContext, name: str) -> ToolOutput:
     room = min(context.room, PREVIEW_TOKENS) * 2 // 3 // len(shown)
     parts = [passage(context, *place, room) for place in shown]
     if more := places[MAX_DEFINITIONS:]:
-        parts.append("Also defined at:\n" + "\n".join(f"{relpath}:{first}-{last}" for relpath, first, last in more))
+        listed = (Line(f"{relpath}:{first}-{last}", (relpath,)) for relpath, first, last in more)
+        parts.append((Line("Also defined at:"), *listed))
     word = found[0].definition.name
-    own = tuple(f"{symbol.relpath}:{symbol.definition.line}: " for symbol in found)
-    lines = grep.run(context, rf"(?<!\w){re.escape(word)}(?!\w)").text.split("\n")
-    if uses := [line for line in lines if ": " in line and not line.startswith(own)]:
-        rest = ["[grep finds more]"] * (len(uses) > MAX_USES)
-        parts.append("\n".join([f"Lines with the word {word}:", *uses[:MAX_USES], *rest]))
-    return ToolOutput("\n\n".join(filter(None, parts)))
+    own = {(symbol.relpath, symbol.definition.line) for symbol in found}
+    matches = grep(context, rf"(?<!\w){re.escape(word)}(?!\w)").lines
+    if uses := [line for line in matches if line.number and (line.files[0], line.number) not in own]:
+        rest = [Line("[grep finds more]")] * (len(uses) > MAX_USES)
+        parts.append((Line(f"Lines with the word {word}:"), *uses[:MAX_USES], *rest))
+    return ToolOutput(paragraphs(parts))
 
 
 TOOL = Tool(

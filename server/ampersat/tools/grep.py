@@ -8,8 +8,9 @@ from typing import TYPE_CHECKING
 
 from ampersat.errors import DeniedError, UnreadableError
 from ampersat.gitignore import Patterns
+from ampersat.tools.output import Line, ToolOutput, message, quoted
 from ampersat.tools.pattern import clues, compiled
-from ampersat.tools.tool import CallError, Tool, ToolOutput, spec
+from ampersat.tools.tool import CallError, Tool, spec
 from ampersat.tools.tool_context import ToolContext
 from ampersat.workspace.files import read_regular
 
@@ -26,25 +27,22 @@ def run(context: ToolContext, pattern: str, path: str = ".") -> ToolOutput:
     expression, needed = compiled(pattern), clues(pattern)
     relpaths = _relpaths(context, path)
     give_up = time.monotonic() + TOTAL_SECONDS
-    found: list[str] = []
+    found: list[Line] = []
     for done, relpath in enumerate(relpaths):
         if time.monotonic() > give_up:
-            found.append(
-                f"[Out of time after {done} of {len(relpaths)} files; narrow the path or simplify the pattern]"
-            )
-            return ToolOutput("\n".join(found), is_error=len(found) == 1)
+            note = f"[Out of time after {done} of {len(relpaths)} files; narrow the path or simplify the pattern]"
+            return ToolOutput((*found, Line(note)), is_error=not found)
         if not (text := _text(context, relpath, needed)):
             continue
         try:
             for number, line in _matches(expression, text):
                 if len(found) == MAX_MATCHES:
-                    return ToolOutput(
-                        "\n".join([f"[The first {MAX_MATCHES} matches; narrow the pattern or path]", *found])
-                    )
-                found.append(f"{relpath}:{number}: {line}")
+                    return ToolOutput((Line(f"[The first {MAX_MATCHES} matches; narrow the pattern or path]"), *found))
+                found.append(quoted(relpath, number, f"{relpath}:{number}: ", line))
         except (TimeoutError, MemoryError):
-            raise CallError(f"the pattern ran for over {FILE_SECONDS:g} s on {relpath}; simplify it") from None
-    return ToolOutput("\n".join(found) or "No matches.")
+            cause = f"the pattern ran for over {FILE_SECONDS:g} s on {relpath}; simplify it"
+            raise CallError(cause, (relpath,)) from None
+    return ToolOutput(tuple(found)) if found else message("No matches.")
 
 
 def _relpaths(context: ToolContext, path: str) -> list[str]:

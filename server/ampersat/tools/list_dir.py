@@ -4,17 +4,18 @@ import os
 from pathlib import Path
 
 from ampersat.errors import DeniedError
-from ampersat.tools.tool import CallError, Tool, ToolOutput, spec
+from ampersat.tools.output import Line, ToolOutput, message
+from ampersat.tools.tool import CallError, Tool, spec
 from ampersat.tools.tool_context import ToolContext
 
 MAX_ENTRIES = 5000
 
 
 def run(context: ToolContext, path: str = ".") -> ToolOutput:
-    roots = context.scope.workspace.roots.all
+    roots = context.scope.workspace.roots
     if path.strip() in ("", ".", "./", "/"):
-        if len(roots) > 1:
-            return ToolOutput("\n".join(root.prefix for root in roots))
+        if len(roots.all) > 1:
+            return ToolOutput(tuple(Line(root.prefix) for root in roots.all))
         path = "."
     folder = context.locate(path)
     unsaved = [file.relative_to(folder).parts for file in context.unsaved_under(folder) if file != folder]
@@ -29,14 +30,14 @@ def run(context: ToolContext, path: str = ".") -> ToolOutput:
     # The folder is off limits itself if the user typed it, and then so is all that it holds.
     hidden = set() if folder in context.typed else context.scope.off_limits(entries) - context.typed
     entries = [entry for entry in entries if entry not in hidden]
-    names = [
-        entry.name + "/" * is_folder[entry]
+    lines = [
+        Line(entry.name + "/" * is_folder[entry], (roots.relpath(entry),))
         for entry in entries[:MAX_ENTRIES]
         if _open(context, entry, is_folder[entry])
     ]
     if len(entries) > MAX_ENTRIES:
-        names.append(f"[{len(entries) - MAX_ENTRIES} more are not listed]")
-    return ToolOutput("\n".join(names) or f"{path} holds nothing that can be read")
+        lines.append(Line(f"[{len(entries) - MAX_ENTRIES} more are not listed]"))
+    return ToolOutput(tuple(lines)) if lines else message(f"{path} holds nothing that can be read")
 
 
 def _open(context: ToolContext, entry: Path, is_folder: bool) -> bool:

@@ -1,28 +1,53 @@
-"""Fitting a result to its room, with a way to page on."""
+"""Splits long results into pages that fit a token limit. Each page tells the model how to get the next one."""
 
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 
 from ampersat import tokens
 from ampersat.errors import DeniedError, UnreadableError
+from ampersat.tools.output import Line, ToolOutput, quoted
 from ampersat.tools.tool import CallError
 from ampersat.tools.tool_context import ToolContext
 from ampersat.workspace.files import split_lines
 
-STORED = "result:"
+STORED_PREFIX = "result:"
 PREVIEW_TOKENS = 3000
 _FRAME_TOKENS = 40
-_LEAST_PASSAGE = 150
+_MIN_PASSAGE_TOKENS = 150
 _WRAP = 200
 
 
-def page(context: ToolContext, name: str, lines: Sequence[str], first: int, last: int, room: int) -> str:
-    """As many of those lines as fit, under a heading that says which. A file's lines are numbered."""
-    left = room - _FRAME_TOKENS - 2 * tokens.count(name)
-    shown: list[str] = []
-    for number in range(first, last + 1):
-        line = lines[number - 1] if name.startswith(STORED) else f"{number}\t{lines[number - 1]}"
-        size = tokens.count(line) + 1
+@dataclass(frozen=True)
+class Pageable:
+    """A file or a stored result, which the model reads by `name`. `line` returns a line by its one-based number."""
+
+    name: str
+    length: int
+    line: Callable[[int], Line]
+    files: tuple[str, ...] = ()
+
+
+def of_file(name: str, relpath: str, text: str) -> Pageable:
+    """Prepares a file's text for paging, with a number before each line."""
+    lines = split_lines(text)
+    return Pageable(name, len(lines), lambda n: quoted(relpath, n, f"{n}\t", lines[n - 1]), (relpath,))
+
+
+def of_stored(context: ToolContext, name: str) -> Pageable:
+    """Prepares a result that was stored earlier in this turn for paging."""
+    if name not in context.stored:
+        raise CallError(f"{name} is not stored: a result is kept for one turn; make the first call again")
+    lines = context.stored[name]
+    return Pageable(name, len(lines), lambda number: lines[number - 1])
+
+
+def page(context: ToolContext, source: Pageable, first: int, last: int, room: int) -> tuple[Line, ...]:
+    """Returns as many of the lines `first` to `last` as fit in `room` tokens, under a heading that says which."""
+    left = room - _FRAME_TOKENS - 2 * tokens.count(source.name)
+    shown: list[Line] = []
+    for line in map(source.line, range(first, last + 1)):
+        size = tokens.count(line.text) + 1
         if size > left:
             if not shown:
                 shown.append(_start_of(context, line, left))
@@ -30,45 +55,42 @@ def page(context: ToolContext, name: str, lines: Sequence[str], first: int, last
         shown.append(line)
         left -= size
     end = first + len(shown) - 1
-    more = [f'[For more, call read_file(path="{name}", start_line={end + 1})]'] if end < last else []
-    return "\n".join([f"{name}:{first}-{end} of {len(lines)} lines", *shown, *more])
+    heading = Line(f"{source.name}:{first}-{end} of {source.length} lines", source.files)
+    more = Line(f'[For more, call read_file(path="{source.name}", start_line={end + 1})]', source.files)
+    return (heading, *shown, more) if end < last else (heading, *shown)
 
 
-def passage(context: ToolContext, relpath: str, first: int, last: int, room: int) -> str:
-    """A page of lines that an index points to, read afresh. It is empty if they are gone or may not be read."""
+def passage(context: ToolContext, relpath: str, first: int, last: int, room: int) -> tuple[Line, ...]:
+    """Reads afresh a page of lines that the index points to. It is empty if they are gone or may not be read."""
     workspace = context.scope.workspace
     try:
-        lines = split_lines(workspace.gate.clean(workspace.read(context.locate(relpath)).text))
+        source = of_file(relpath, relpath, workspace.gate.clean(workspace.read(context.locate(relpath)).text))
     except (CallError, DeniedError, UnreadableError):
-        return ""
-    last = min(last, len(lines))
-    return page(context, relpath, lines, first, last, max(room, _LEAST_PASSAGE)) if first <= last else ""
+        return ()
+    last = min(last, source.length)
+    return page(context, source, first, last, max(room, _MIN_PASSAGE_TOKENS)) if first <= last else ()
 
 
-def preview(context: ToolContext, text: str) -> str:
-    """`text` if it is small; else it is stored, and this is its first page."""
+def first_page(context: ToolContext, output: ToolOutput) -> ToolOutput:
+    """Returns a small result whole. A large one is stored for the rest of the turn, and its first page is returned."""
     room = min(context.room, PREVIEW_TOKENS)
-    if tokens.count(text) <= room:
-        return text
-    lines = split_lines(text)
-    return page(context, _store(context, text), lines, 1, len(lines), room)
+    if tokens.count(output.text) <= room:
+        return replace(output, paged=True)
+    source = of_stored(context, _store(context, output.lines))
+    return replace(output, lines=page(context, source, 1, source.length, room), paged=True)
 
 
-def stored_lines(context: ToolContext, name: str) -> list[str]:
-    if name not in context.stored:
-        raise CallError(f"{name} is not stored: a result is kept for one turn; make the first call again")
-    return split_lines(context.stored[name])
+def _start_of(context: ToolContext, line: Line, room: int) -> Line:
+    """Shortens a line that is too long for a page, and stores the rest of it."""
+    start = tokens.head(line.text, room - _FRAME_TOKENS)
+    rest = line.text[len(start) :]
+    name = _store(context, [Line(rest[at : at + _WRAP], line.files) for at in range(0, len(rest), _WRAP)])
+    text = f'{start}{tokens.omitted(tokens.count(rest))} read_file(path="{name}") has the rest of this line'
+    return replace(line, text=text) if len(start) >= line.prefix_length else Line(text, line.files)
 
 
-def _start_of(context: ToolContext, line: str, room: int) -> str:
-    start = tokens.head(line, room - _FRAME_TOKENS)
-    rest = line[len(start) :]
-    name = _store(context, "\n".join(rest[at : at + _WRAP] for at in range(0, len(rest), _WRAP)))
-    return f'{start}{tokens.omitted(tokens.count(rest))} read_file(path="{name}") has the rest of this line'
-
-
-def _store(context: ToolContext, text: str) -> str:
-    """Named by content, so that a name from an earlier turn never finds another result."""
-    name = STORED + hashlib.sha256(text.encode()).hexdigest()[:8]
-    context.stored[name] = text
+def _store(context: ToolContext, lines: Sequence[Line]) -> str:
+    """Stores lines under a hash of their text, so that a name from an earlier turn never finds another result."""
+    name = STORED_PREFIX + hashlib.sha256("\n".join(line.text for line in lines).encode()).hexdigest()[:8]
+    context.stored[name] = tuple(lines)
     return name

@@ -3,32 +3,33 @@
 import os
 
 from ampersat.notice import Notice
-from ampersat.tools.pages import STORED, page, stored_lines
-from ampersat.tools.tool import CallError, Tool, ToolOutput, spec
+from ampersat.tools.output import Line, ToolOutput
+from ampersat.tools.pages import STORED_PREFIX, of_file, of_stored, page
+from ampersat.tools.tool import CallError, Tool, spec
 from ampersat.tools.tool_context import ToolContext
-from ampersat.workspace.files import File, split_lines
+from ampersat.workspace.files import File
 
 
 def run(context: ToolContext, path: str, start_line: int = 1, end_line: int | None = None) -> ToolOutput:
     notices: tuple[Notice, ...] = ()
-    if path.startswith(STORED):
-        name, lines = path, stored_lines(context, path)
+    if path.startswith(STORED_PREFIX):
+        source = of_stored(context, path)
     else:
         file, gate = _file(context, path), context.scope.workspace.gate
         # A hook gets the whole file, since what it looks for may straddle two pages.
-        name, lines = gate.clean(file.relpath), split_lines(gate.clean(file.text))
+        source = of_file(gate.clean(file.relpath), file.relpath, gate.clean(file.text))
         if file.guessed:
             notices = (Notice("encoding", f"{file.relpath} was read as {file.guessed}, which is a guess", "info"),)
-    if not lines:
-        return ToolOutput(f"{name} is empty")
+    if not source.length:
+        return ToolOutput((Line(f"{source.name} is empty", source.files),))
     first = max(start_line, 1)
     # Models write 0 or -1 for "to the end".
-    last = min(end_line, len(lines)) if end_line and end_line > 0 else len(lines)
-    if first > len(lines):
-        raise CallError(f"{name} has {len(lines)} lines; {first} is past its end")
+    last = min(end_line, source.length) if end_line and end_line > 0 else source.length
+    if first > source.length:
+        raise CallError(f"{source.name} has {source.length} lines; {first} is past its end")
     if first > last:
         raise CallError(f"end_line {last} comes before start_line {first}")
-    return ToolOutput(page(context, name, lines, first, last, context.room), notices=notices, paged=True)
+    return ToolOutput(page(context, source, first, last, context.room), notices=notices, paged=True)
 
 
 def _file(context: ToolContext, relpath: str) -> File:

@@ -1,7 +1,8 @@
 """The tool that proposes a note. Only the user can add it to the project's memory."""
 
 from ampersat.notice import Fix, Notice
-from ampersat.tools.tool import CallError, Tool, ToolOutput, spec
+from ampersat.tools.output import ToolOutput, message
+from ampersat.tools.tool import CallError, Tool, spec
 from ampersat.tools.tool_context import ToolContext
 
 COMMAND = "ampersat.remember"
@@ -15,7 +16,7 @@ def run(context: ToolContext, text: str) -> ToolOutput:
         raise CallError(f"a note has 1 to {MAX_CHARACTERS} characters")
     accept = Fix("Remember this note", command=COMMAND, arguments=(note,))
     proposal = Notice("remember", f"the model proposes to remember: {note}", "info", fixes=(accept,))
-    return ToolOutput("Proposed. It is saved only if the user accepts it.", notices=(proposal,))
+    return message("Proposed. It is saved only if the user accepts it.", proposal)
 
 
 TOOL = Tool(

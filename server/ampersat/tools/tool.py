@@ -6,24 +6,18 @@ from dataclasses import dataclass
 from ampersat.backends.interface import Json, ToolCall, ToolSpec
 from ampersat.decoding import well_formed
 from ampersat.errors import AmpersatError
-from ampersat.notice import Notice
+from ampersat.tools.output import ToolOutput
 
 MAX_ARGUMENT_CHARACTERS = 20_000
 _TYPES = {str: "string", int: "integer"}
 
 
 class CallError(AmpersatError):
-    """A call that the model can put right. The message is for the model."""
+    """A mistake in a call that the model can correct. The message is for the model, and names those `files`."""
 
-
-@dataclass(frozen=True)
-class ToolOutput:
-    """`text` is for the model and `notices` are for the user. A `paged` text has passed the gate and fits."""
-
-    text: str
-    is_error: bool = False
-    notices: tuple[Notice, ...] = ()
-    paged: bool = False
+    def __init__(self, message: str, files: tuple[str, ...] = ()) -> None:
+        super().__init__(message)
+        self.files = files
 
 
 @dataclass(frozen=True)

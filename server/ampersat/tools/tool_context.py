@@ -6,6 +6,7 @@ from pathlib import Path
 
 from ampersat.errors import DeniedError
 from ampersat.project.scope import Scope
+from ampersat.tools.output import Line
 from ampersat.tools.tool import CallError
 
 
@@ -19,7 +20,7 @@ class ToolContext:
     scope: Scope
     typed: frozenset[Path] = frozenset()
     room: int = 8000
-    stored: dict[str, str] = field(default_factory=dict)
+    stored: dict[str, tuple[Line, ...]] = field(default_factory=dict)
     withheld: frozenset[Path] = frozenset()
 
     def spelled(self, relpath: str) -> Path:
@@ -55,4 +56,4 @@ class ToolContext:
         near = (paths.ending_with(name) or paths.search(name, 5)) if name else []
         near = [other for other in near if not workspace.gate.refusal(workspace.roots.path(other))][:5]
         advice = f"did you mean {', '.join(near)}?" if near else "list_dir shows what does"
-        return CallError(f"{relpath} does not exist; {advice}")
+        return CallError(f"{relpath} does not exist; {advice}", tuple(near))

@@ -36,6 +36,11 @@ def test_denied_and_excluded_files_are_left_out(sandbox):
     assert mapped(sandbox.scope()) == "c.py\n  def c()\n"
 
 
+def test_it_lists_its_files_as_data(sandbox):
+    sandbox.write({"b.py": "def b(): ...\n", "src/a.py": "def a(): ...\n"})
+    assert find(Question(sandbox.scope(), "")).pieces[0].attachment.names == ("b.py", "src/a.py")
+
+
 def test_it_follows_edits(sandbox):
     sandbox.write({"a.py": "def before(): ...\n"})
     scope = sandbox.scope()

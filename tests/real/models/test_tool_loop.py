@@ -5,6 +5,7 @@ import pytest
 from ampersat import tools
 from ampersat.backends.interface import RequestMessage, ToolCall, ToolResult, Usage
 from ampersat.conversation.tool_loop.loop import run_tool_loop
+from ampersat.store.quotes import Quote
 from ampersat.store.records import ToolExchange
 from tests.support.wire import HTTP_APIS, asking, assistant, model_for, only, user, words
 
@@ -30,7 +31,12 @@ async def test_a_real_model_reads_a_file_through_the_loop_and_answers_from_it(sa
     events = [event async for event in run_tool_loop(scope, sent, 3500, frozenset())]
     await scope.project.models.close()
     assert only(ToolExchange, events) == [
-        ToolExchange("read_file", {"path": "d.py"}, "d.py:1-1 of 1 lines\n1\tThe owner is Violet.")
+        ToolExchange(
+            "read_file",
+            {"path": "d.py"},
+            "d.py:1-1 of 1 lines\n1\tThe owner is Violet.",
+            quotes=(Quote("d.py", 1, ((1, 1, 1),)),),
+        )
     ]
     assert "Violet" in words(events)
     first, second = only(Usage, events)

@@ -36,7 +36,7 @@ def find(question: Question) -> SourceResult:
     text = "".join(
         f"{relpath}\n{''.join(line for _, line in sorted(lines))}" for relpath, lines in sorted(files.items())
     )
-    attachment = Attachment("codemap", "codemap", text)
+    attachment = Attachment("codemap", "codemap", text, names=tuple(sorted(files)))
     return SourceResult((Piece("codemap", attachment, "the files that the rest of the project uses most", "map"),))
 
 

@@ -130,7 +130,9 @@ def _pieces(ranked: list[_Neighbour]) -> Iterator[Piece]:
         text = "".join(map(_line, sorted(neighbours, key=lambda each: each.symbol.definition.line)))
         best, more = neighbours[0], f", and {len(neighbours) - 1} more" if neighbours[1:] else ""
         why = f"{best.symbol.definition.qualified}: {next(iter(best.relations))}{more}"
-        yield Piece("graph", Attachment("signatures", f"signatures in {relpath}", text, path=relpath), why)
+        outlined = tuple((line, line) for line in sorted(each.symbol.definition.line for each in neighbours))
+        attachment = Attachment("signatures", f"signatures in {relpath}", text, path=relpath, outlined=outlined)
+        yield Piece("graph", attachment, why)
 
 
 def _line(neighbour: _Neighbour) -> str:

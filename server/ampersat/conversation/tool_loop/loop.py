@@ -29,7 +29,8 @@ from ampersat.progress import Progress
 from ampersat.project.scope import Scope
 from ampersat.store.records import ToolExchange
 from ampersat.tools import explore
-from ampersat.tools.tool import CallError, ToolOutput, arguments_of
+from ampersat.tools.output import ToolOutput, failure
+from ampersat.tools.tool import CallError, arguments_of
 from ampersat.tools.tool_context import ToolContext
 
 TurnEvent = Text | Reasoning | Progress | Usage | ToolExchange | Notice
@@ -188,9 +189,9 @@ class _Loop:
             context = replace(self._context, room=room)
             yield Progress(tools.doing(call), lasting=True)
             if index >= MAX_CALLS:
-                result = ToolOutput(f"not run: at most {MAX_CALLS} calls at a time", is_error=True)
+                result = failure(f"not run: at most {MAX_CALLS} calls at a time")
             elif room < _LEAST_PAGE:
-                result = ToolOutput("not run: the context is full", is_error=True)
+                result = failure("not run: the context is full")
             elif call.name == explore.SPEC.name and explore.SPEC in self._request.tools:
                 async with aclosing(self._explore(call, context)) as found:
                     async for finding in found:
@@ -201,11 +202,11 @@ class _Loop:
             else:
                 result = await in_thread(tools.run, call, context, self._request.tools)
             looping |= self._calls.repeats(call, result.text)
-            text = f"Error: {result.text}" if result.is_error else result.text
-            results.append(ToolResult(call.id, call.name, text, result.is_error))
+            exchange = result.exchange(call)
+            results.append(ToolResult(call.id, call.name, exchange.result, exchange.is_error))
             self._size += size(self._model, results[-1:])
-            yield ToolExchange(call.name, dict(call.arguments), text, result.is_error)
-            for notice in (*result.notices, *_masks(call, text)):
+            yield exchange
+            for notice in (*result.notices, *_masks(call, exchange.result)):
                 yield notice
         await self._append(results, looping=looping)
 
@@ -228,6 +229,7 @@ class _Loop:
 
     async def _explore(self, call: ToolCall, context: ToolContext) -> AsyncGenerator[TurnEvent | ToolOutput, None]:
         """Ends with the Result. The helper's words and calls stay out of the turn."""
+        exchanges: list[ToolExchange] = []
         try:
             task = arguments_of(call, explore.SPEC)["task"]
             request = await in_thread(explore.briefing, context, task, tools.reading_specs(), self._request)
@@ -238,14 +240,16 @@ class _Loop:
                 async for step in steps:
                     if isinstance(step, Progress):
                         yield replace(step, message=f"Helper: {step.message}")
+                    elif isinstance(step, ToolExchange):
+                        exchanges.append(step)
                     elif isinstance(step, Usage | Notice):
                         yield step
         except CallError as error:
-            yield ToolOutput(str(error), is_error=True)
+            yield failure(str(error))
         except ModelError as error:
-            yield ToolOutput("the helper failed", True, (Notice("tool-failed", f"the helper failed: {error}"),))
+            yield failure("the helper failed", Notice("tool-failed", f"the helper failed: {error}"))
         else:
-            yield await in_thread(explore.report, context, helper.response.text, helper.stopped)
+            yield await in_thread(explore.report, context, helper.response.text, helper.stopped, exchanges)
 
 
 def _masks(call: ToolCall, text: str) -> list[Notice]:

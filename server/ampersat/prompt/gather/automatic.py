@@ -56,10 +56,10 @@ def _fixed_map(question: Question, history: History) -> SourceResult | None:
     if not record or record.codemap is None or record.codemap_for != summary_key(history):
         return None
     excluded = Patterns(scope.settings.exclude)
-    for relpath in (line.rstrip(":") for line in record.codemap.split("\n") if line[:1].strip()):
+    for relpath in record.codemap_files:
         if excluded.matches(relpath) or scope.workspace.gate.refusal(scope.workspace.roots.path(relpath)):
             return None
-    attachment = Attachment("codemap", "codemap", record.codemap)
+    attachment = Attachment("codemap", "codemap", record.codemap, names=record.codemap_files)
     return SourceResult((Piece("codemap", attachment, "fixed for this chat", "map"),))
 
 

@@ -113,7 +113,7 @@ def recheck_gate(sent: SentAttachment, scope: Scope) -> SentAttachment:
         return SentAttachment(sent.label, placeholder(sent.label, "an image, which this model cannot see"), "omitted")
     text = gate.clean(sent.text)
     tokens.count(text)
-    return replace(sent, text=text, original=sent.original and gate.clean(sent.original))
+    return replace(sent, text=text, original=sent.original and gate.clean(sent.original), diff=gate.clean(sent.diff))
 
 
 def _unrecorded(mention: Mention, scope: Scope) -> OldMention:
@@ -140,9 +140,7 @@ def _preview(exchange: ToolExchange, scope: Scope) -> str:
     gate = scope.workspace.gate
     call = f"{exchange.name}({tokens.head(json.dumps(exchange.arguments, ensure_ascii=False), _PREVIEW_TOKENS)})"
     head = tokens.head(exchange.result, _PREVIEW_TOKENS)
-    # A result names its files in no fixed form, so each word of it that could be a path is put to the gate.
-    words = (str(exchange.arguments.get("path", "")), *head.replace(":", " ").replace('"', " ").split())
-    if any(gate.refusal(scope.workspace.roots.path(word)) for word in words if "." in word or "/" in word):
+    if any(gate.refusal(scope.workspace.roots.path(relpath)) for relpath in exchange.files):
         return gate.clean(f"{call}\n(withheld by the user's privacy settings)")
     rest = tokens.count(exchange.result) - tokens.count(head)
     return gate.clean(f"{call}\n{head.rstrip()}" + (f"\n{tokens.omitted(rest)}" if rest > 0 else ""))

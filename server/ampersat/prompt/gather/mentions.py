@@ -24,6 +24,7 @@ def gated(attachment: Attachment, gate: Gate) -> Attachment:
         text=gate.clean(attachment.text),
         attributes=tuple((name, gate.clean(value)) for name, value in attachment.attributes),
         parts=tuple(AttachmentPart(gate.mask(part.name), gate.clean(part.text)) for part in attachment.parts),
+        names=tuple(map(gate.mask, attachment.names)),
     )
     if attachment.outline:
         signatures = gate.clean("\n".join(" ".join(mark.signature.split()) for mark in attachment.outline)).split("\n")

@@ -50,11 +50,13 @@ def with_changes(turns: list[PastTurn], scope: Scope) -> list[PastTurn]:
 
 def with_recorded_changes(turns: list[PastTurn], changes: Sequence[SentAttachment]) -> list[PastTurn]:
     """Gives each change to the last mention of what it changes, so that it is sent only while that mention is."""
-    unplaced = {change.label: change for change in changes}
+    unplaced: dict[tuple[str | None, str | None], list[SentAttachment]] = {}
+    for change in changes:
+        unplaced.setdefault((change.path, change.change_of), []).append(change)
 
     def placed(mention: OldMention) -> OldMention:
-        found = (unplaced.pop(_label(sent), None) for sent in mention.parts)
-        return replace(mention, changes=tuple(filter(None, found)))
+        found = [waiting.pop() for sent in mention.parts if (waiting := unplaced.get((sent.path, sent.label)))]
+        return replace(mention, changes=tuple(found))
 
     return _latest_first(turns, placed)
 
@@ -67,12 +69,8 @@ def _latest_first(turns: list[PastTurn], update: Callable[[OldMention], OldMenti
     return updated[::-1]
 
 
-def _label(sent: SentAttachment) -> str:
-    return f"changes to {sent.label}"
-
-
 def _change(sent: SentAttachment, now: str | None, scope: Scope) -> SentAttachment:
-    change = SentAttachment(_label(sent), "", "changed", path=sent.path)
+    change = SentAttachment(f"changes to {sent.label}", "", "changed", path=sent.path, change_of=sent.label)
     if now is None:
         gone = not os.path.lexists(scope.workspace.roots.path(sent.path or ""))
         return without_diff(change, "deleted since it was sent above" if gone else "can no longer be read")
@@ -86,7 +84,8 @@ def _change(sent: SentAttachment, now: str | None, scope: Scope) -> SentAttachme
     if diff is None or tokens.count(diff) > LARGEST_DIFF_TOKENS:
         return without_diff(change)
     attributes = [("path", sent.path), ("note", "the file has changed since it was sent above")]
-    return replace(change, text=envelope("changed", attributes, diff or "Only its last line end has changed."))
+    text = envelope("changed", attributes, diff or "Only its last line end has changed.")
+    return replace(change, text=text, diff=diff)
 
 
 def _whereabouts(old: list[str], new: list[str], start: int) -> tuple[int, int]:

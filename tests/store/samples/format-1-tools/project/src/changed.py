@@ -1,0 +1,11 @@
+def changed_value():
+    return 50
+
+
+
+
+
+
+
+
+CHANGED_VALUE = 0

@@ -1,0 +1,11 @@
+def diffed_value():
+    return 40
+
+
+
+
+
+
+
+
+DIFFED_VALUE = 0

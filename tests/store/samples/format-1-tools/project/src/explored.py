@@ -1,0 +1,11 @@
+def explored_value():
+    return 3
+
+
+
+
+
+
+
+
+EXPLORED_VALUE = 0

@@ -1,0 +1,11 @@
+def found_value():
+    return 1
+
+
+
+
+
+
+
+
+FOUND_VALUE = 0

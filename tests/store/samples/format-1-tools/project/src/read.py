@@ -1,0 +1,11 @@
+def read_value():
+    return 0
+
+
+
+
+
+
+
+
+READ_VALUE = 0

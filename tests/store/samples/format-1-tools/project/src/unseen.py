@@ -1,0 +1,11 @@
+def unseen_value():
+    return 6
+
+
+
+
+
+
+
+
+UNSEEN_VALUE = 0
