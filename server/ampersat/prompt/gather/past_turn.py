@@ -14,6 +14,7 @@ from ampersat.errors import DeniedError, RefusedError, StoreError
 from ampersat.project.scope import Scope
 from ampersat.prompt.gather.history import past_mentions, recheck_gate
 from ampersat.prompt.snapshot import Automatic
+from ampersat.settings.sources import SOURCE_NAMES
 from ampersat.store import record_store
 from ampersat.store.records import Record, SentAttachment
 
@@ -57,10 +58,11 @@ def read_recorded(resend: Resend, chat: Chat, scope: Scope) -> Recorded:
     """Both actions reuse the turn's automatic context. A retry also reuses its mentions and diffs."""
     turn = resend.turn_in(chat)
     record = _record_of(turn, scope)
+    # A newer Ampersat may have recorded a source that this one does not have.
     pieces = [
         Piece(piece.source, from_record(sent), piece.why, piece.role)
         for piece in (record.automatic if record else ())
-        if (sent := _if_allowed(piece.sent, scope))
+        if piece.source in SOURCE_NAMES and (sent := _if_allowed(piece.sent, scope))
     ]
     if resend.action == "continue":
         return Recorded(automatic=Automatic(tuple(pieces)))
@@ -69,7 +71,7 @@ def read_recorded(resend: Resend, chat: Chat, scope: Scope) -> Recorded:
         for old in past_mentions(turn, record, scope)
     }
     readings = {m.typed: by_start.get(m.start, Reading(0, "text")) for m in reversed(turn.message.body.mentions)}
-    changes = tuple(filter(None, (_if_allowed(change, scope) for change in record.changes))) if record else None
+    changes = tuple(filter(None, (_if_allowed(change, scope) for change in record.changes))) if record else ()
     return Recorded(readings, Automatic(tuple(pieces)), changes)
 
 
