@@ -56,11 +56,11 @@ QUESTION = "About Session, User, Proxy and Plugin"
 
 
 @pytest.fixture
-def doubts(sandbox):
-    """The doubts about a reply by a model that was sent the first 15 lines of src/auth.py."""
+def findings(sandbox):
+    """The findings about a reply by a model that was sent the first 15 lines of src/auth.py."""
     sandbox.commit(FILES)
 
-    def doubts(reply, question=QUESTION, exchanges=(), recorded=True):
+    def findings(reply, question=QUESTION, exchanges=(), recorded=True):
         scope = sandbox.scope(f"{YOU}\n\n{question}\n\n<!-- chat:assistant id=r1 -->\n\n{reply}\n\n{YOU}\n")
         text = "\n".join(AUTH.split("\n")[:15])
         sent = SentAttachment(
@@ -72,7 +72,7 @@ def doubts(sandbox):
         body = scope.chat.all_turns[-1].reply.body.raw
         return [(each.code, body[slice(*each.span)], each.attach) for each in check(scope)]
 
-    return doubts
+    return findings
 
 
 WRONG = {
@@ -111,31 +111,31 @@ RIGHT = [
 ]
 
 
-def test_what_the_project_does_not_bear_out_is_doubted_with_something_to_attach(doubts):
-    assert {reply: doubts(reply) for reply in WRONG} == {reply: [doubt] for reply, doubt in WRONG.items()}
+def test_what_the_project_does_not_confirm_is_flagged_with_something_to_attach(findings):
+    assert {reply: findings(reply) for reply in WRONG} == {reply: [finding] for reply, finding in WRONG.items()}
 
 
-def test_true_claims_proposals_and_libraries_pass_in_silence(doubts):
-    assert {reply: found for reply in RIGHT if (found := doubts(reply))} == {}
+def test_true_claims_proposals_and_libraries_pass_in_silence(findings):
+    assert {reply: found for reply in RIGHT if (found := findings(reply))} == {}
 
 
-def test_what_the_user_or_a_tool_told_the_model_is_not_doubted(doubts):
+def test_what_the_user_or_a_tool_told_the_model_is_not_flagged(findings):
     reply = "It fails at src/auth.py:60, src/cache.py:2 and `src/old.py:5`, in `Session.renew`."
     trace = 'File "src/auth.py", line 60\nsrc/old.py:5: Session.renew'
     grep = ToolExchange(
         "grep", {}, "src/cache.py:2: def evict(self): ...", quotes=(Quote("src/cache.py", 15, ((2, 0, 1),)),)
     )
-    assert len(doubts(reply)) == 4
-    assert doubts(reply, trace, (grep,)) == []
+    assert len(findings(reply)) == 4
+    assert findings(reply, trace, (grep,)) == []
 
 
-def test_without_a_record_nobody_knows_what_the_model_saw(doubts):
-    assert [code for code, *_ in doubts("See src/cache.py:2 and src/gone.py:2.", recorded=False)] == ["no-such-file"]
+def test_without_a_record_nobody_knows_what_the_model_saw(findings):
+    assert [code for code, *_ in findings("See src/cache.py:2 and src/gone.py:2.", recorded=False)] == ["no-such-file"]
 
 
-def test_doubts_are_few_and_each_is_said_once(doubts):
-    assert len(doubts("src/gone.py:1. " * 5)) == 1
-    assert len(doubts(" ".join(f"src/gone{n}.py:1." for n in range(500)) + "a/" * 100_000)) == MAX_FINDINGS
+def test_findings_are_few_and_each_is_said_once(findings):
+    assert len(findings("src/gone.py:1. " * 5)) == 1
+    assert len(findings(" ".join(f"src/gone{n}.py:1." for n in range(500)) + "a/" * 100_000)) == MAX_FINDINGS
 
 
 @pytest.mark.parametrize(
@@ -152,9 +152,9 @@ def test_doubts_are_few_and_each_is_said_once(doubts):
         ("a.rb", "class Cart\n  def method_missing(name); end\nend\n", False),
     ],
 )
-def test_only_a_type_whose_members_are_all_known_can_lack_one(sandbox, doubts, name, code, missing):
+def test_only_a_type_whose_members_are_all_known_can_lack_one(sandbox, findings, name, code, missing):
     sandbox.write({name: code})
-    assert bool(doubts("It calls `Cart.sum()`.", "About Cart")) == missing
+    assert bool(findings("It calls `Cart.sum()`.", "About Cart")) == missing
 
 
 async def test_a_hint_in_the_editor_attaches_and_retries(sandbox, editor):

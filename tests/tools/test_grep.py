@@ -3,7 +3,7 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from ampersat.tools import grep
-from ampersat.tools.pattern import clues, compiled
+from ampersat.tools.pattern import compiled, required_literals
 from ampersat.tools.tool import CallError
 
 
@@ -37,9 +37,11 @@ def test_too_many_matches_or_too_little_time_is_said(sandbox, call, monkeypatch)
     assert "Out of time after 0 of 1 files" in call("grep", pattern="a").text
 
 
-def test_usual_patterns_have_clues():
-    assert clues(r"def get_\w+\(") == ("def get_",) and clues(r"(?i)\b(TODO|fixme)\b") == ("todo", "fixme")
-    assert clues(r"(?<!\w)save(?!\w)") == ("save",) and clues(r"colou?r") == ("colo",) and not clues(r"save|\d+")
+def test_usual_patterns_have_required_literals():
+    assert required_literals(r"def get_\w+\(") == ("def get_",)
+    assert required_literals(r"(?i)\b(TODO|fixme)\b") == ("todo", "fixme")
+    assert required_literals(r"(?<!\w)save(?!\w)") == ("save",)
+    assert required_literals(r"colou?r") == ("colo",) and not required_literals(r"save|\d+")
 
 
 syntax = [
@@ -76,4 +78,8 @@ def test_a_file_that_matches_is_never_skipped(pieces, words):
         matches = compiled(pattern).search(text)
     except CallError:
         return
-    assert not matches or not clues(pattern) or any(clue in text.lower() for clue in clues(pattern))
+    assert (
+        not matches
+        or not required_literals(pattern)
+        or any(literal in text.lower() for literal in required_literals(pattern))
+    )

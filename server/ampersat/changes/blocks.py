@@ -1,4 +1,4 @@
-"""Finding where a plain code block belongs: it is the whole file, some definitions, or lines between known ones."""
+"""Finds where a plain code block belongs: it is the whole file, some definitions, or lines between known ones."""
 
 import difflib
 import re
@@ -17,8 +17,11 @@ _MAX_ANCHORS = 20
 
 @dataclass(frozen=True)
 class Hints:
-    """`named` says that the reply names this file. `lines` are those that the block says it stands for, and
-    `mentioned` those that the user asked about; both as slices."""
+    """Hints are what the chat says about a block's place.
+
+    `named` says that the reply names this file. `lines` are those that the block says it stands for, and `mentioned`
+    those that the user asked about. Both are slices.
+    """
 
     named: bool = False
     lines: tuple[int, int] | None = None
@@ -45,7 +48,7 @@ def _solid(lines: Sequence[str]) -> list[str]:
 
 
 def _is_whole_file(lines: Sequence[str], block: Sequence[str]) -> bool:
-    """It keeps most of the file, and is not simply an excerpt that leaves out the top or the bottom."""
+    """Returns whether the block keeps most of the file, and is not an excerpt that leaves out the top or the bottom."""
     old, new = _solid(lines), _solid(block)
     runs = difflib.SequenceMatcher(None, old, new).get_matching_blocks()[:-1]
     if sum(run.size for run in runs) < len(old) * _KEPT:
@@ -68,7 +71,7 @@ def _as_definitions(lines: Sequence[str], block: Sequence[str], outline: Outline
 
 
 def _between_known_lines(lines: Sequence[str], block: Sequence[str]) -> list[Splice]:
-    """The block starts and ends with lines that the file has, and keeps most of what lies between them."""
+    """Places a block that starts and ends with lines that the file has, and keeps most of what lies between them."""
     new = [line.strip() for line in _solid(block)]
     starts = [at for at, line in enumerate(lines) if line.strip() == new[0]]
     if len(new) < 2 or len(starts) > _MAX_ANCHORS:
@@ -90,7 +93,7 @@ def _alike(old: Sequence[str], new: Sequence[str]) -> bool:
 
 
 def _over(lines: Sequence[str], block: Sequence[str], start: int, end: int) -> Splice:
-    """The block in place of those lines, at their indent. Blank lines at their edges stay."""
+    """Returns a splice that puts the block in place of those lines, at their indent. Blank edge lines stay."""
     solid = [at for at in range(start, end) if lines[at].strip()]
     if not solid:
         return Splice(start, end, tuple(block))

@@ -1,4 +1,4 @@
-"""Putting a block's definitions in place of their namesakes. What the block leaves out stays in the file."""
+"""Replaces a file's definitions with those of the same names in a block. What the block leaves out stays."""
 
 import re
 from collections.abc import Sequence
@@ -24,7 +24,10 @@ def merged(
     may_append: bool = False,
     within: str = "",
 ) -> list[Splice]:
-    """Empty unless every line of the block has a place. `within` is a class that was put around the block."""
+    """Returns the splices that merge the block's definitions (`theirs`) into the file's (`ours`).
+
+    The result is empty unless every line of the block has a place. `within` is a class that was put around the block.
+    """
     merge = _Merge(lines, ours, block, theirs, within)
     tops = _outermost(theirs)
     top_level = _outermost(ours)
@@ -50,7 +53,7 @@ class _Merge:
         self._lines, self._ours, self._block, self._theirs, self._within = lines, ours, block, theirs, within
 
     def siblings(self, definitions: Sequence[Definition], otherwise_after: Definition | None) -> list[Splice]:
-        """A new definition goes beside the block's nearest known one."""
+        """Replaces each definition that the file has, and puts a new one beside the block's nearest known one."""
         namesakes = [self._namesake(definition) for definition in definitions]
         splices = []
         for index, (new, old) in enumerate(zip(definitions, namesakes, strict=True)):
@@ -123,13 +126,13 @@ def _members(definitions: Sequence[Definition], outer: Definition) -> list[Defin
 
 
 def _loose(block: Sequence[str], definitions: Sequence[Definition], start: int, end: int) -> list[str]:
-    """The lines of `block[start:end]` that belong to none of the definitions."""
+    """Returns the lines of `block[start:end]` that belong to none of the definitions."""
     held = {at for definition in definitions for at in range(definition.first - 1, definition.last)}
     return [block[at] for at in range(start, end) if at not in held and block[at].strip()]
 
 
 def _imports(lines: Sequence[str], loose: Sequence[str], first_definition: int) -> list[Splice]:
-    """New one-line imports go after the file's last. Any other loose line must be in the file already."""
+    """Adds new one-line imports after the file's last. Any other loose line must be in the file already."""
     known = set(map(str.rstrip, lines))
     new = [line for line in loose if line.rstrip() not in known]
     if not all(map(_IMPORT.fullmatch, new)):
@@ -147,5 +150,5 @@ def _comment_and_marks(lead: Sequence[str]) -> tuple[Sequence[str], Sequence[str
 
 
 def _gap(lines: Sequence[str]) -> list[str]:
-    """The blank lines with which `lines` start."""
+    """Returns the blank lines with which `lines` start."""
     return [""] * next((at for at, line in enumerate(lines) if line.strip()), 0)

@@ -1,4 +1,4 @@
-"""Reading diffs as models write them: counts wrong, headers or numbers missing, or as search and replace."""
+"""Parses diffs as models write them: with wrong counts, without headers or numbers, or as search and replace."""
 
 import codecs
 import re
@@ -18,7 +18,10 @@ _BY_HAND = "it deletes, renames or copies a file, or changes a binary one; do th
 
 @dataclass
 class Hunk:
-    """`lines` pairs a sign, one of " -+", with a text. `at` counts the lines before it, and `under` is its heading."""
+    """A Hunk is one changed region of a diff.
+
+    `lines` pairs a sign, one of " -+", with a text. `at` counts the lines before it, and `under` is its heading.
+    """
 
     lines: list[tuple[str, str]] = field(default_factory=list)
     at: int | None = None
@@ -30,7 +33,7 @@ class Hunk:
 
 @dataclass
 class Patch:
-    """One file's part of a diff. `ends_open` says whether its last line gets no line end, if the diff tells."""
+    """A Patch is one file's part of a diff. `ends_open` says whether its last line has no line end, if known."""
 
     path: str | None = None
     hunks: list[Hunk] = field(default_factory=list)
@@ -84,7 +87,10 @@ class _Unified:
         return self._patches
 
     def _is_header(self, at: int) -> bool:
-        """A removed `-- a` above an added `++ b` looks like one, so the hunk's counts have a say."""
+        """Returns whether a file header starts here.
+
+        A removed `-- a` above an added `++ b` looks like one, so the hunk's line counts are checked too.
+        """
         old, new, after = (*self._lines[at : at + 3], "", "")[:3]
         if not (old.startswith("--- ") and new.startswith("+++ ")):
             return False
@@ -129,7 +135,7 @@ def _named(old_line: str, new_line: str) -> Patch:
 
 
 def _unquoted(name: str) -> str:
-    """Git quotes a name that is not plain ASCII, and spells its bytes in octal."""
+    """Decodes a file name that git has quoted. Git writes the bytes that are not plain ASCII in octal."""
     if not re.fullmatch(r'"(?:[^"\\]|\\[0-3][0-7]{2}|\\["\\t])+"', name):
         return name
     return (

@@ -1,4 +1,4 @@
-"""What the model had seen of a file when it replied, from the records of the turns."""
+"""Works out what the model had seen of each file when it replied, from the records of the turns."""
 
 import itertools
 from collections.abc import Iterator, Sequence
@@ -15,7 +15,7 @@ _EDGE = "\n"
 
 @dataclass(frozen=True)
 class SeenLines:
-    """A run of a file's lines with `start` lines before it, as it stood in that `turn`."""
+    """SeenLines are a run of a file's lines, with `start` lines before it, as the model saw them in that `turn`."""
 
     turn: int
     start: int
@@ -28,7 +28,10 @@ class SeenLines:
 
 @dataclass(frozen=True)
 class Evidence:
-    """`mentioned` is the slice of the file that the user last asked about, if it was not the whole."""
+    """Evidence is all that the model saw of one file.
+
+    `mentioned` is the slice of the file that the user last asked about, if it was not the whole.
+    """
 
     views: tuple[SeenLines, ...] = ()
     mentioned: tuple[int, int] | None = None
@@ -55,7 +58,7 @@ class Evidence:
 
 
 def evidence_in(records: Sequence[Record]) -> dict[str, Evidence]:
-    """By relpath. The records are those of the reply's turn and the ones before it, in order."""
+    """Returns the evidence by relpath. `records` are those of the reply's turn and the ones before it, in order."""
     views: dict[str, list[SeenLines]] = {}
     mentioned: dict[str, tuple[int, int] | None] = {}
     for turn, record in enumerate(records):
@@ -84,7 +87,7 @@ def _views_of(sent: SentAttachment, turn: int) -> Iterator[SeenLines]:
 
 
 def _updated(view: SeenLines, change: SentAttachment, turn: int) -> SeenLines:
-    """The view as the model knows it once it has read that diff. If it was sent none, it knows no better."""
+    """Returns the view with the diff in `change` applied. Without a diff that fits, the view stays as it was."""
     lines = list(view.lines)
     try:
         patch = patches(split_lines(change.diff))[0]

@@ -1,4 +1,4 @@
-"""From a proposal to the changes that it makes, or to the reason why it is refused. All of it blocks."""
+"""Turns a proposal into changes to files, or raises the reason why it is refused. Every function here may block."""
 
 import difflib
 import re
@@ -37,7 +37,7 @@ _LAZY = re.compile(
 
 @dataclass(frozen=True)
 class FileChange:
-    """`edits` are to the target's text. A `caution` is shown with the preview."""
+    """A FileChange holds the `edits` to one file's text. A `caution` is shown with the preview."""
 
     target: Target
     edits: tuple[Edit, ...]
@@ -55,7 +55,7 @@ class FileChange:
 
 
 def changes_for(proposal: Proposal, project: Project, seen: Mapping[str, Evidence]) -> tuple[FileChange, ...]:
-    """One for each file, or an error: a diff of several files is applied whole or not at all."""
+    """Returns one change for each file, or raises. A diff of several files is applied whole or not at all."""
     if not proposal.whole:
         raise ApplyError("the block is cut off, or a fence inside it ends it early; ask for it again")
     if len(proposal.block) > MAX_BLOCK_LINES:
@@ -78,7 +78,7 @@ def changes_for(proposal: Proposal, project: Project, seen: Mapping[str, Evidenc
 
 
 def _chosen(proposal: Proposal, patch: Patch | None, project: Project, seen: Mapping[str, Evidence]) -> FileChange:
-    """The change to the file that the block is labelled with, or else to the only likely file that it fits."""
+    """Returns the change to the file that the block is labelled with, or else to the only likely file that it fits."""
     if name := (patch and patch.path) or proposal.path:
         return _change(proposal, patch, target_named(name, project), project, seen, named=True)
     spoken_of = _existing(proposal.nearby, project)
@@ -193,13 +193,13 @@ def _caution(target: Target, evidence: Evidence, *, unchanged: bool, quoted: boo
 
 
 def preview(changes: Sequence[FileChange]) -> str:
-    """A unified diff, under the cautions."""
+    """Returns the changes as a unified diff, below their cautions."""
     cautions = [f"# {change.caution}" for change in changes if change.caution]
     return "\n".join([*cautions, *(line for change in changes for line in change.diff()), ""])
 
 
 def summary(changes: Sequence[FileChange]) -> str:
-    """As in `src/a.py (+3 -1)`."""
+    """Describes the changes in one line, such as `src/a.py (+3 -1)`."""
     signs = [line[0] for change in changes for line in change.diff()[2:]]
     names = [change.target.relpath if change.target.exists else f"new {change.target.relpath}" for change in changes]
     return f"{list_some(names)} (+{signs.count('+')} -{signs.count('-')})"

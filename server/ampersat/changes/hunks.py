@@ -1,4 +1,4 @@
-"""Finding where a diff's hunks belong. Text decides; a line number only chooses among equals."""
+"""Finds where a diff's hunks belong in a file. Their text decides; a line number only chooses among equal matches."""
 
 import itertools
 from collections.abc import Callable, Sequence
@@ -10,7 +10,10 @@ _LENIENCIES: tuple[Callable[[str], str], ...] = (str, str.rstrip, str.strip)
 
 
 def place_hunks(lines: Sequence[str], hunks: Sequence[Hunk], *, unchanged: bool) -> list[Splice]:
-    """`unchanged` says that the file is known to be as the model saw it, so that its line numbers mean something."""
+    """Returns the splices that apply the hunks to `lines`.
+
+    `unchanged` says that the file is known to be as the model saw it, so that its line numbers can be trusted.
+    """
     if list(lines) == [""] and not any(hunk.side("+") for hunk in hunks):
         # That is how Neovim reports an empty file.
         return [Splice(0, 1, tuple(line for hunk in hunks for line in hunk.side("-")))]
@@ -24,7 +27,7 @@ def place_hunks(lines: Sequence[str], hunks: Sequence[Hunk], *, unchanged: bool)
 
 
 def occurrences(lines: Sequence[str], wanted: Sequence[str]) -> list[int]:
-    """Where a run of lines starts."""
+    """Returns every index at which the run of lines `wanted` starts."""
     wanted = list(wanted)
     starts = (at for at, line in enumerate(lines) if wanted and line == wanted[0])
     return [at for at in starts if list(lines[at : at + len(wanted)]) == wanted]
@@ -63,7 +66,7 @@ def _find(lines: Sequence[str], hunk: Hunk, unchanged: bool) -> int:
 
 
 def _under(lines: Sequence[str], heading: str, found: list[int]) -> list[int]:
-    """Those places that lie in the indented block under the one line that starts as `heading` does."""
+    """Returns those places that lie in the indented block under the one line that starts as `heading` does."""
     heads = [at for at, line in enumerate(lines) if heading and line.strip().startswith(heading)]
     if len(heads) != 1:
         return []
@@ -74,13 +77,13 @@ def _under(lines: Sequence[str], heading: str, found: list[int]) -> list[int]:
 
 
 def _holds_already(lines: Sequence[str], hunk: Hunk, start: int) -> bool:
-    """A hunk that only adds lines at its edge still fits after it has been applied."""
+    """Returns whether the hunk has been applied. One that only adds lines at its edge still fits afterwards."""
     old, new = hunk.side("+"), hunk.side("-")
     return len(new) > len(old) and any(at <= start <= at + len(new) - len(old) for at in _matches(lines, new))
 
 
 def _splices(lines: Sequence[str], hunk: Hunk, start: int) -> list[Splice]:
-    """Unchanged lines stay as the file has them, however the diff spaced them."""
+    """Returns the splices for one hunk. Unchanged lines stay as the file has them, however the diff spaced them."""
     indented = _indenter(lines, hunk, start)
     splices, at = [], start
     for is_context, group in itertools.groupby(hunk.lines, key=lambda line: line[0] == " "):
@@ -113,7 +116,7 @@ def _indenter(lines: Sequence[str], hunk: Hunk, start: int) -> Callable[[str], s
 
 
 def _rules(theirs: str, ours: str) -> list[Callable[[str], str | None]]:
-    """The ways in which one indent may have become the other: spaces for tabs, a part added, or a part dropped."""
+    """Returns how one indent may have become the other: spaces for tabs, a part added or a part dropped."""
     if ours and theirs and not ours.strip("\t") and not theirs.strip(" ") and len(theirs) >= len(ours):
         return [lambda indent: indent.replace(" " * (len(theirs) // len(ours)), "\t")]
     if ours.endswith(theirs):

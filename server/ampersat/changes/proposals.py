@@ -1,4 +1,4 @@
-"""What a fenced block of a reply proposes, and which files the reply names for it."""
+"""Reads what a reply's code block proposes, and which files the reply names for it."""
 
 import re
 from dataclasses import dataclass
@@ -29,10 +29,11 @@ _PROSE_CHARACTERS = 600
 
 @dataclass(frozen=True)
 class Proposal:
-    """`path` is the file that the block is labelled with, and `lines` the slice of it that the label gives.
+    """A Proposal is one code block of a reply, with the hints about where it belongs.
 
-    `nearby` are what look like paths in the prose above, nearest first. `label_line` is a first line that holds only
-    the path in a comment; it is not part of `block`.
+    `path` is the file that the block is labelled with, and `lines` the slice of it that the label gives. `nearby` are
+    what look like paths in the prose above, nearest first. `label_line` is a first line that holds only the path in a
+    comment; it is not part of `block`.
     """
 
     block: tuple[str, ...]
@@ -49,7 +50,7 @@ class Proposal:
 
     @property
     def is_for_a_file(self) -> bool:
-        """Commands and output are not, unless they are labelled with one."""
+        """Whether the block is meant for a file. Commands and output are not, unless they are labelled with one."""
         unnamed_script = self.language in ("sh", "bash", "") and self.nearby
         meant = self.is_diff or self.path or self.language not in _NOT_FOR_FILES or unnamed_script
         return bool(meant) and any(map(str.strip, self.block))
@@ -83,7 +84,7 @@ def proposal_in(body: Body, fence: Fence) -> Proposal:
 
 
 def _content(body: Body, fence: Fence) -> list[str]:
-    """The block's lines, less the margin that it has in a list or a quotation."""
+    """Returns the block's lines, without the margin that it has in a list or a quotation."""
     opening = body.raw[fence.span[0] : fence.content[0]]
     margin = re.sub(r"[^\s>]", " ", re.split(r"[`~]", opening, maxsplit=1)[0])
     lines = split_lines(unescape(with_line_feeds(body.raw[slice(*fence.content)])))

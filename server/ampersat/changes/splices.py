@@ -1,4 +1,4 @@
-"""Changes to a file's lines, and the edits to its text that make them."""
+"""Defines splices, which replace runs of a file's lines, and turns them into edits of its text."""
 
 import difflib
 import itertools
@@ -14,12 +14,12 @@ _LINE = re.compile(r"([^\r\n]*)(\r\n|\r|\n|\Z)")
 
 
 class ApplyError(AmpersatError):
-    """A block is not applied."""
+    """An ApplyError says why a block cannot be applied."""
 
 
 @dataclass(frozen=True)
 class Splice:
-    """`lines` take the place of `[start:end]` of a file's lines."""
+    """A Splice replaces the slice `[start:end]` of a file's lines with `lines`."""
 
     start: int
     end: int
@@ -31,19 +31,19 @@ def indent_of(line: str) -> str:
 
 
 def shifted(lines: Iterable[str], old: str, new: str) -> tuple[str, ...]:
-    """The lines with `new` for their leading `old`. A line without it, as in a long string, stays."""
+    """Replaces the indent `old` with `new` in each line. A line without it, as in a long string, stays as it is."""
     return tuple(new + line[len(old) :] if line.strip() and line.startswith(old) else line for line in lines)
 
 
 def aligned(block: Sequence[str], line: str) -> tuple[str, ...]:
-    """The block, moved as a whole so that it starts at the indent of `line`. It may step out of its first line."""
+    """Re-indents a block to start at the indent of `line`. Its later lines may be indented less than its first."""
     indents = [indent_of(text) for text in block if text.strip()]
     margin = min(indents, key=len)
     return shifted(block, margin, indent_of(line).removesuffix(indents[0][len(margin) :]))
 
 
 def similarity(old: Sequence[str], new: Sequence[str]) -> float:
-    """The share of lines that both have, spacing aside."""
+    """Returns the share of lines that both sides have, ignoring spacing."""
     before, after = (list(filter(None, map(str.strip, side))) for side in (old, new))
     return difflib.SequenceMatcher(None, before, after).ratio()
 
@@ -57,7 +57,7 @@ def ordered(splices: Iterable[Splice]) -> list[Splice]:
 
 
 def narrowed(lines: Sequence[str], splice: Splice) -> list[Splice]:
-    """The same change without the lines that stay, so that their line ends, marks and cursors stay too."""
+    """Splits a splice to leave out unchanged lines, so that their line ends, marks and cursors are kept."""
     matcher = difflib.SequenceMatcher(None, lines[splice.start : splice.end], splice.lines)
     return [
         Splice(splice.start + start, splice.start + end, splice.lines[first:last])
@@ -67,7 +67,10 @@ def narrowed(lines: Sequence[str], splice: Splice) -> list[Splice]:
 
 
 def edits_for(text: str, splices: Iterable[Splice], *, ends_open: bool | None = None) -> list[Edit]:
-    """New lines end as most of the file's do. The last has no line end if it had none, unless `ends_open` says."""
+    """Returns the text edits that make the splices.
+
+    New lines end as most of the file's do. The last has no line end if it had none, unless `ends_open` says otherwise.
+    """
     found = [line for line in _LINE.finditer(text) if line[0]]
     ends = Counter(line[2] for line in found if line[2])
     newline = ends.most_common(1)[0][0] if ends else "\n"
@@ -88,7 +91,7 @@ def edits_for(text: str, splices: Iterable[Splice], *, ends_open: bool | None = 
 
 
 def _reaching(text: str, edits: list[Edit], wanted: str) -> list[Edit]:
-    """The edits, with those at the end of the text redone as one so that they give `wanted`."""
+    """Returns the edits, with those at the end of the text redone as one so that they give `wanted`."""
     cut = len(text.rstrip("\r\n"))
     while edits and edits[-1].end >= cut:
         cut = len(text[: min(cut, edits[-1].start)].rstrip("\r\n"))

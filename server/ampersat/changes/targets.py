@@ -1,4 +1,4 @@
-"""The file that a block is for, as the user has it: unmasked, and with its own line ends."""
+"""Finds and reads the file that a block is for, as the user has it: unmasked, and with its own line ends."""
 
 import functools
 import os
@@ -16,7 +16,7 @@ MAX_CHARACTERS = 2_000_000
 
 @dataclass(frozen=True)
 class Target:
-    """`text` is the buffer's if the editor reports one."""
+    """A Target is a file to change. `text` comes from the editor's buffer if the file is open."""
 
     path: Path
     relpath: str
@@ -29,7 +29,10 @@ class Target:
 
 
 def target_named(name: str, project: Project) -> Target:
-    """A name that is no path in the project may be the ending of just one. Else it is a file to create."""
+    """Returns the file that a reply means by `name`.
+
+    A name that is not a path in the project may be the ending of just one. Otherwise it is a file to create.
+    """
     workspace, roots = project.workspace, project.workspace.roots
     spelled = name.replace("\\", "/").removeprefix("@")
     path = Path(os.path.abspath(roots.path(spelled)))

@@ -1,4 +1,4 @@
-"""What a reply says is in the project. It leaves out whatever could be a proposal, a guess or a library's."""
+"""Finds the claims that a reply makes about the project: that a file, some lines or a name exist."""
 
 import re
 from collections.abc import Iterator
@@ -8,7 +8,7 @@ from ampersat.chat.body import Body
 from ampersat.notice import Span
 
 MAX_CHARACTERS = 100_000
-_SENTENCE_REACH = 400
+_SENTENCE_CHARACTERS = 400
 
 _PATH = r"(?<![\w/\\.@:~$*{<-])(?:\./)?(?P<path>(?:[\w.@+-]{1,80}/){0,20}[\w.+-]{0,80}\w\.[A-Za-z]\w{0,9})"
 _LINES = r"(?::|#L|`?,? \(?(?:at |on )?lines? )(?P<first>\d{1,7})(?::\d+)?(?: ?[-–] ?L?(?P<last>\d{1,7}))?"
@@ -46,9 +46,9 @@ _OF_A_LIBRARY = re.compile(
 
 @dataclass(frozen=True)
 class Claim:
-    """That a `path` exists and has those `lines`, or that a `name` is defined: in that path, or in an `owner`.
+    """A Claim says that a `path` exists and has those `lines`, or that a `name` is defined in that path or an `owner`.
 
-    `span` is in the reply's body. `before` and `after` are the rest of its sentence.
+    `span` is its place in the reply's body. `before` and `after` are the rest of its sentence.
     """
 
     span: Span
@@ -60,14 +60,15 @@ class Claim:
     name: str | None = None
 
     @property
-    def is_plain(self) -> bool:
-        """Whether its sentence states a fact about this project."""
+    def states_a_fact(self) -> bool:
+        """Whether its sentence states a fact about this project, and is no proposal, guess or remark on a library."""
         before, after = (re.sub(r"\S*[/_]\S*|\w+(?:\.\w\w+)+", "x", words) for words in (self.before, self.after))
         is_unsure = _UNSURE_BEFORE.search(before) or _UNSURE_AFTER.search(after)
         return not is_unsure and not _OF_A_LIBRARY.search(f"{before} {after}")
 
 
 def claims(body: Body) -> Iterator[Claim]:
+    """Yields the claims in a reply's prose. Code blocks and URLs are ignored."""
     prose = _prose(body)
     for found in _PLACE.finditer(prose):
         lines = (int(found["first"]), int(found["last"] or found["first"])) if found["first"] else None
@@ -84,16 +85,16 @@ def claims(body: Body) -> Iterator[Claim]:
 
 
 def proposed(body: Body) -> str:
-    """The reply's code blocks, each with a heading above it that is only a file's name."""
+    """Returns the reply's code blocks, each with the line above it if that is short enough to be a file's name."""
     blocks = []
     for start, end in (fence.span for fence in body.fences):
-        above = body.raw[max(0, start - _SENTENCE_REACH) : start].rstrip().rpartition("\n")[2]
+        above = body.raw[max(0, start - _SENTENCE_CHARACTERS) : start].rstrip().rpartition("\n")[2]
         blocks.append(f"{above if len(above.split()) <= 3 else ''}\n{body.raw[start:end]}")
     return "\n".join(blocks)
 
 
 def _prose(body: Body) -> str:
-    """The text with its code blocks and addresses blanked, so that offsets hold."""
+    """Returns the text with its code blocks and URLs blanked out, so that offsets stay the same."""
     pieces, at = [], 0
     for start, end in (fence.span for fence in body.fences):
         pieces += [body.raw[at:start], "\n" * (end - start)]
@@ -103,7 +104,8 @@ def _prose(body: Body) -> str:
 
 
 def _sentence(prose: str, found: re.Match[str]) -> tuple[str, str]:
-    low, high = max(0, found.start() - _SENTENCE_REACH), found.end() + _SENTENCE_REACH
+    """Returns the parts of the sentence before and after a match."""
+    low, high = max(0, found.start() - _SENTENCE_CHARACTERS), found.end() + _SENTENCE_CHARACTERS
     start = max((end.end() for end in _SENTENCE_END.finditer(prose, low, found.start())), default=low)
     end = _SENTENCE_END.search(prose, found.end(), high)
     return prose[start : found.start()], prose[found.end() : end.end() if end else high]

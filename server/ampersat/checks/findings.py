@@ -1,4 +1,4 @@
-"""Checking the latest reply against the index and what the model was sent. Silence beats a false alarm."""
+"""Checks the latest reply against the index and what the model was sent. It prefers a missed error to a false alarm."""
 
 import difflib
 import itertools
@@ -30,7 +30,10 @@ _LONGEST_ATTACHED = 200
 
 @dataclass(frozen=True)
 class Finding:
-    """`span` is in the reply's body. `attach` is a mention that would let the model answer better."""
+    """A Finding is a claim that failed its check.
+
+    `span` is its place in the reply's body. `attach` is a mention that would let the model answer better.
+    """
 
     code: str
     message: str
@@ -40,9 +43,9 @@ class Finding:
 
 @dataclass(frozen=True)
 class _Known:
-    """What the model had: `text` is all that it was told, and `code` is what it proposes itself.
+    """_Known is what the model had: `text` is all that it was sent, and `code` is what it proposed itself.
 
-    `records` is None if a turn has none, since then nobody knows what the model saw.
+    `records` is None if any turn has no record, since then it is not known what the model saw.
     """
 
     text: str
@@ -51,7 +54,10 @@ class _Known:
 
 
 def check(scope: Scope) -> list[Finding]:
-    """Only the latest reply is checked, since the project has moved on from the others. It needs a whole index."""
+    """Returns the findings for the latest reply, or none while the index is incomplete.
+
+    Earlier replies are not checked, since the project may have changed since them.
+    """
     reply = scope.chat.all_turns[-1].reply if scope.chat.all_turns else None
     found = list(itertools.islice(claims(reply.body), MAX_CLAIMS)) if reply else []
     if not found or not is_ready(scope):
@@ -60,8 +66,8 @@ def check(scope: Scope) -> list[Finding]:
     findings: dict[str, Finding] = {}
     with symbol_view(scope) as view:
         for claim in found:
-            judge = _member if claim.owner else _name if claim.name else _place
-            if verdict := judge(view, claim, known):
+            checker = _check_member if claim.owner else _check_name if claim.name else _check_place
+            if verdict := checker(view, claim, known):
                 code, message, attach = verdict
                 findings.setdefault(message, Finding(code, message, claim.span, attach))
     return sorted(findings.values(), key=lambda finding: finding.span)[:MAX_FINDINGS]
@@ -80,20 +86,22 @@ def _known(scope: Scope) -> _Known:
 
 
 _Verdict = tuple[str, str, str | None] | None
+"""The code, the message and the mention of a Finding, or None if the claim passes."""
 
 
-def _place(view: SymbolView, claim: Claim, known: _Known) -> _Verdict:
+def _check_place(view: SymbolView, claim: Claim, known: _Known) -> _Verdict:
+    """Checks a claim about a file or its lines."""
     path = claim.path or ""
     relpaths = _relpaths(view, path)
     if not relpaths:
         return _no_file(view, claim, known)
     file = view.read(relpaths[0]) if len(relpaths) == 1 and claim.lines else None
-    if not file or not claim.lines or _was_told(file.relpath, claim.lines, known):
+    if not file or not claim.lines or _was_cited(file.relpath, claim.lines, known):
         return None
     (first, last), total = claim.lines, len(file.lines)
     if first > total + _SLACK:
         sizes = (part.total_lines or 0 for r in known.records or () for part in r.parts if part.path == file.relpath)
-        if path in known.code or first <= max(sizes, default=0) or not claim.is_plain:
+        if path in known.code or first <= max(sizes, default=0) or not claim.states_a_fact:
             return None
         return "no-such-line", f"no such line: {file.relpath} has {total} lines", write_mention(file.relpath)
     if known.records is None or _was_shown(file.relpath, claim.lines, known.records):
@@ -104,7 +112,10 @@ def _place(view: SymbolView, claim: Claim, known: _Known) -> _Verdict:
 
 
 def _relpaths(view: SymbolView, path: str) -> list[str]:
-    """A reply may name a file by its ending, or from a folder above the project. A denied file is found too."""
+    """Returns the files that a path in a reply may mean, including denied ones.
+
+    A reply may name a file by the end of its path, or from a folder above the project.
+    """
     workspace, paths = view.scope.workspace, view.scope.project.paths
     parts = posixpath.normpath(path).split("/")
     for start in range(min(2, max(1, len(parts) - 1))):
@@ -118,9 +129,10 @@ def _relpaths(view: SymbolView, path: str) -> list[str]:
 
 
 def _no_file(view: SymbolView, claim: Claim, known: _Known) -> _Verdict:
+    """Reports a path that matches no file, if it clearly refers to this project."""
     path, roots = claim.path or "", view.scope.workspace.roots
     folder, name = posixpath.split(path)
-    if not claim.is_plain or path in known.text or path in known.code:
+    if not claim.states_a_fact or path in known.text or path in known.code:
         return None
     top = path.partition("/")[0]
     in_our_folder = bool(folder) and any(
@@ -128,12 +140,16 @@ def _no_file(view: SymbolView, claim: Claim, known: _Known) -> _Verdict:
     )
     relpaths = view.scope.project.paths.files()
     extension = posixpath.splitext(name)[1]
-    kin = [relpath for relpath in relpaths if relpath.endswith(extension)]
-    # A bare name with a line is ours only if it is code like ours: `example.com:80` and `Node.js:18` are not.
+    same_type = [relpath for relpath in relpaths if relpath.endswith(extension)]
+    # A bare name with a line counts only if it looks like a source file: `example.com:80` and `Node.js:18` do not.
     is_ours = in_our_folder or (claim.lines and language_for(name) and top in (name, "src") and not name.istitle())
-    if not is_ours or not kin or view.scope.off_limits([roots.path(path)]):
+    if not is_ours or not same_type or view.scope.off_limits([roots.path(path)]):
         return None
-    near = [relpath for relpath in view.scope.project.paths.search(name, 20) if relpath in kin and view.allows(relpath)]
+    near = [
+        relpath
+        for relpath in view.scope.project.paths.search(name, 20)
+        if relpath in same_type and view.allows(relpath)
+    ]
     best = next(iter(difflib.get_close_matches(path, near, 1, 0.7)), None)
     best = best or next((relpath for relpath in near if posixpath.basename(relpath) == name), None)
     while folder and not os.path.isdir(roots.path(folder)):
@@ -142,14 +158,15 @@ def _no_file(view: SymbolView, claim: Claim, known: _Known) -> _Verdict:
     return "no-such-file", f"no such file: {path}" + (f"; the nearest is {best}" if best else ""), attach
 
 
-def _was_told(relpath: str, lines: tuple[int, int], known: _Known) -> bool:
-    """Whether the place stood in a stack trace, a message or the user's words."""
+def _was_cited(relpath: str, lines: tuple[int, int], known: _Known) -> bool:
+    """Returns whether the file and line were cited to the model, as in a stack trace or the user's words."""
     name = re.escape(posixpath.basename(relpath))
     numbers = re.findall(rf"{name}(?:[:(]|#L?|\W{{1,3}}lines? )(\d{{1,9}})", known.text)
     return any(lines[0] <= int(number) <= lines[1] for number in numbers)
 
 
 def _was_shown(relpath: str, lines: tuple[int, int], records: Sequence[Record]) -> bool:
+    """Returns whether any turn showed the model one of these lines, or a line close to them."""
     first, last = lines[0] - _SLACK, lines[1] + _SLACK
     for record in records:
         spans = [(line, line) for line in record.lines_from_tools().get(relpath, ())]
@@ -167,6 +184,7 @@ def _was_shown(relpath: str, lines: tuple[int, int], records: Sequence[Record]) 
 
 
 def _around(view: SymbolView, file: File, first: int, last: int) -> str:
+    """Returns a mention of the definition that contains these lines, or else of the lines around them."""
     holders = [d for d in view.parsed(file.relpath).definitions if d.first <= first and last <= d.last]
     fitting = next((d for d in holders if _AROUND // 4 <= d.last - d.first <= _LONGEST_ATTACHED), None)
     lines = (
@@ -175,10 +193,11 @@ def _around(view: SymbolView, file: File, first: int, last: int) -> str:
     return write_mention(file.relpath, lines=None if lines in ((1, len(file.lines)), (1, 0)) else lines)
 
 
-def _member(view: SymbolView, claim: Claim, known: _Known) -> _Verdict:
+def _check_member(view: SymbolView, claim: Claim, known: _Known) -> _Verdict:
+    """Checks a claim that a type has a member."""
     owner, name = claim.owner or "", claim.name or ""
-    # A type that the model was never told of is a library's, whatever the project calls its own.
-    if not claim.is_plain or not has_word(known.text, owner) or _is_quoted(name, known):
+    # If the model was never sent this type's name, it means a library's type, even if the project has one too.
+    if not claim.states_a_fact or not has_word(known.text, owner) or _is_quoted(name, known):
         return None
     types = [meaning[0] for meaning in find_definitions(view, owner)]
     if not types or not all(lacks_member(view, each, name, f"{claim.before} {claim.after}") for each in types):
@@ -188,13 +207,15 @@ def _member(view: SymbolView, claim: Claim, known: _Known) -> _Verdict:
 
 
 def _is_quoted(name: str, known: _Known) -> bool:
+    """Returns whether the name appeared as a member or a function in what was sent, or in the model's own code."""
     defined_then = re.search(rf"(?:[.:#>]|\b(?:def|fn|func|fun|function) ){re.escape(name)}(?!\w)", known.text)
     return bool(defined_then) or has_word(known.code, name)
 
 
-def _name(view: SymbolView, claim: Claim, known: _Known) -> _Verdict:
+def _check_name(view: SymbolView, claim: Claim, known: _Known) -> _Verdict:
+    """Checks a claim that a function or a class exists, in a given file or anywhere in the project."""
     name = claim.name or ""
-    if not claim.is_plain or has_word(known.text, name) or has_word(known.code, name):
+    if not claim.states_a_fact or has_word(known.text, name) or has_word(known.code, name):
         return None
     if not claim.path:
         if view.defined(name, None, 1) or view.users(name):

@@ -1,4 +1,4 @@
-"""Whether a type surely lacks a member. Most types can gain members in ways that no index sees."""
+"""Decides whether a type surely lacks a member. Most types can gain members in ways that the index cannot see."""
 
 import re
 
@@ -28,22 +28,26 @@ def has_word(text: str, word: str) -> bool:
 
 
 def lacks_member(view: SymbolView, owner: Symbol, name: str, sentence: str) -> bool:
-    """`sentence` is where a reply names it, which may show that it means a library's type of the same name."""
+    """Returns True only if the type `owner` surely has no member `name`.
+
+    `sentence` is where the reply names it, which may show that it means a library's type of the same name.
+    """
     resolver = Resolver(view)
     if owner.definition.kind not in _CLOSED_KINDS or _UNIVERSAL.fullmatch(name) or resolver.member(owner, name):
         return False
-    line = [owner, *resolver.ancestors(owner)]
-    if not all(_is_closed(resolver, each, name) for each in line):
+    lineage = [owner, *resolver.ancestors(owner)]
+    if not all(_is_closed(resolver, each, name) for each in lineage):
         return False
     for member in view.defined(name, None, _MAX_USERS):
         holder = resolver.owner(member.relpath, member.definition)
         if member.definition.signature.count("(this ") or (holder and owner in resolver.ancestors(holder)):
             return False
     # Code that has both names may attach the member, or use a library's type that has it.
-    return not view.users(owner.definition.name, name)[:1] and not _is_borrowed(resolver, owner, sentence)
+    return not view.users(owner.definition.name, name)[:1] and not _may_be_from_a_library(resolver, owner, sentence)
 
 
 def _is_closed(resolver: Resolver, holder: Symbol, name: str) -> bool:
+    """Returns whether all the members of a type are visible in its source, and `name` does not occur there."""
     definition, file = holder.definition, resolver.view.read(holder.relpath)
     same = [
         s.definition for s in resolver.view.within(holder.relpath) if s.definition.qualified == definition.qualified
@@ -63,8 +67,11 @@ def _is_closed(resolver: Resolver, holder: Symbol, name: str) -> bool:
     return all(map(_HARMLESS_DECORATORS.match, decorators))
 
 
-def _is_borrowed(resolver: Resolver, owner: Symbol, sentence: str) -> bool:
-    """Whether the project also takes that name from a library, or the sentence names one that its users import."""
+def _may_be_from_a_library(resolver: Resolver, owner: Symbol, sentence: str) -> bool:
+    """Returns whether a library's type may be meant.
+
+    That is so if the project also imports that name from a library, or the sentence names one that its users import.
+    """
     view, name = resolver.view, owner.definition.name
     ours = set(owner.relpath.replace(".", "/").split("/"))
     for relpath in (owner.relpath, *(relpath for _, relpath in view.users(name)[:_MAX_USERS])):

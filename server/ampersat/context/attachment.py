@@ -1,4 +1,4 @@
-"""One thing that was read for the model, before it is fitted and wrapped."""
+"""Defines Attachment: one thing that was read for the model, before it is fitted to the budget and wrapped."""
 
 from dataclasses import dataclass
 
@@ -10,19 +10,23 @@ from ampersat.workspace.files import File
 
 @dataclass(frozen=True)
 class AttachmentPart:
+    """An AttachmentPart is a piece of an attachment that is kept or left out whole, such as one file of a diff."""
+
     name: str
     text: str
 
 
 @dataclass(frozen=True)
 class Attachment:
-    """`tag` and `attributes` describe it to the model, and `label` to the user.
+    """An Attachment is material for the model, such as a file, a diff or a command's output.
 
-    `path` is a file's label. With `lines`, `text` is exactly those lines of that file's `total_lines`.
+    `tag` and `attributes` describe it to the model, and `label` to the user. `path` is the relpath of its file. If it
+    has `lines`, `text` is exactly those lines of that file, which has `total_lines`.
 
-    If it does not fit, it keeps its head, or both `ends` if it is output. One with `parts`, which are its text
-    again with the most wanted first, keeps whole parts and names the others. One with an `outline` keeps the
-    definitions that the draft names, then the outline, then its head. One that was `recorded` goes as it went.
+    If it does not fit, it keeps its start, or both ends if `ends` is set, as for output. `parts` are its text again, in
+    pieces with the most wanted first: then whole parts are kept and the others are named. With an `outline`, it keeps
+    the definitions that the draft names, then the outline, then its start. `recorded` is set if it comes from an
+    earlier turn's record, and is sent unchanged if it fits.
     """
 
     tag: str
@@ -44,13 +48,14 @@ class Attachment:
 
 
 def from_record(sent: SentAttachment) -> Attachment:
+    """Turns what an earlier turn sent back into an Attachment, so that it can be sent again."""
     if sent.original is None:
         return Attachment("attachment", sent.label, sent.text, path=sent.path, recorded=sent, names=sent.names)
     return Attachment(sent.tag, sent.label, sent.original, (), sent.path, sent.lines, sent.total_lines, recorded=sent)
 
 
 def excerpt(file: File, first: int = 1, last: int | None = None, tag: str = "file") -> Attachment:
-    """Lines of a file; by default all of them."""
+    """Returns an attachment of some lines of a file, by default all of them."""
     total = len(file.lines)
     last = total if last is None else min(last, total)
     whole = first == 1 and last == total

@@ -1,4 +1,8 @@
-"""Streams the reply to a Plan into the chat, and records the turn."""
+"""Sends a Plan to the model, streams the reply into the chat, and records the turn.
+
+`lay_out` turns the Plan into a request. A `Transcript` sends it through the tool loop and yields the events that come
+back. A `TurnRecorder` shows each event in the view and saves the record.
+"""
 
 from contextlib import aclosing
 
@@ -16,7 +20,11 @@ from ampersat.store.records import Record
 
 
 async def answer(project: Project, view: ChatView, plan: Plan, reply: Reply) -> Record:
-    """However the stream ends, the text so far is placed in the chat and recorded. Without any text, nothing is."""
+    """Streams the model's reply to `plan` into `reply`, and returns the turn's record.
+
+    However the stream ends, even by an error or by Stop, the text so far is placed in the chat and recorded. If no text
+    arrived, nothing is placed or recorded.
+    """
     request, transcript = lay_out(plan), Transcript()
     recorder = TurnRecorder(project, view, plan, request, reply, transcript)
     view.progress(Progress(f"Waiting for {plan.model.id}"))
@@ -31,7 +39,7 @@ async def answer(project: Project, view: ChatView, plan: Plan, reply: Reply) -> 
             complete = transcript.reason == "stop"
             await recorder.save("complete" if complete else "incomplete")
             await view.finish(reply, complete=complete)
-            await recorder.tidy()
+            await recorder.finish()
     if transcript.stopped:
         raise ModelError(transcript.stopped)
     if not recorder.has_text:
@@ -40,6 +48,7 @@ async def answer(project: Project, view: ChatView, plan: Plan, reply: Reply) -> 
 
 
 def _early_ending(transcript: Transcript, plan: Plan) -> str | None:
+    """Returns a warning if the model refused or reached its output limit."""
     if transcript.reason == "refusal":
         return f"{plan.model.id} declined to go on; rephrase, or retry with another model"
     if transcript.reason == "length" and not transcript.stopped:

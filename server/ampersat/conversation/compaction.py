@@ -1,4 +1,4 @@
-"""Compaction: a visible summary block goes into the chat, and nothing is deleted."""
+"""Compacts a long chat by adding a visible summary that is sent in place of older turns. Nothing is deleted."""
 
 import time
 from dataclasses import asdict
@@ -31,7 +31,7 @@ class CompactionError(ModelError):
 
 
 async def compact_on_request(project: Project, view: ChatView, plan: Plan, argument: str) -> Chat:
-    """The chat with the new summary. `argument` is `fast`, or what to focus on."""
+    """Runs `/compact` and returns the resulting chat. `argument` is `fast`, or what the summary should focus on."""
     stage = stages.on_request(plan.snapshot.history, plan.model, plan.room)
     if not stage:
         view.notify(Notice("command", "there is nothing to compact: only the latest turns stand whole", "info"))
@@ -52,7 +52,11 @@ async def compact(
     focus: str = "",
     needed: bool = False,
 ) -> ChatChange | None:
-    """Writes the summary for `stage`. One that saves nothing is discarded; if `needed`, a plain one stands in."""
+    """Summarises the turns that `stage` covers, adds the summary to the chat, and returns that change.
+
+    `fast` uses no model. A summary that is no shorter than the turns is discarded and None is returned, unless one is
+    `needed` to fit the budget: then a summary made without the model is used.
+    """
     history = plan.snapshot.history
     # A summary that is out of date is no basis for the next.
     start = 0 if history.outdated else history.covered

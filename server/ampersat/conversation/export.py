@@ -1,4 +1,4 @@
-"""A chat as one Markdown document that stands alone: every message with what it sent, through the gate."""
+"""Exports a chat as one self-contained Markdown document."""
 
 import contextlib
 import html
@@ -15,6 +15,7 @@ from ampersat.prompt.snapshot import PastTurn
 
 
 def exported(plan: Plan, project: Project) -> str:
+    """Returns every message with the attachments and tool calls of its turn. All of it passes the privacy gate."""
     clean, history = project.workspace.gate.clean, plan.snapshot.history
     turns = {past.turn.message.start: past for past in history.turns}
     blocks = []

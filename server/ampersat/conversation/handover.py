@@ -1,4 +1,4 @@
-"""Going on in another chat: `/new`, and Fork."""
+"""Carries a conversation over into a new chat, for `/new` and Fork."""
 
 from pathlib import Path
 
@@ -39,7 +39,7 @@ async def hand_over(project: Project, view: ChatView, chat: Chat, options: ReadO
 
 
 def fork(project: Project, chat: Chat, turn: Turn) -> Path:
-    """A new chat with everything up to the end of `turn`. It shares the records, so it sends the same history."""
+    """Creates a chat with everything up to the end of `turn`. It shares the records, so it sends the same history."""
     newline = chat.newline
     path = new_chat(project.store, f"{chat.text[: turn.end].rstrip()}{newline * 2}{DRAFT_MARKER}{newline * 2}")
     record_store.note_chat(project.store, path, (m.id for m in chat.messages if m.id and m.start < turn.end))

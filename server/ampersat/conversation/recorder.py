@@ -1,4 +1,4 @@
-"""The record of a turn while it is being made."""
+"""Shows a turn's events in the view as they arrive, and builds and saves the turn's record."""
 
 import asyncio
 import time
@@ -28,7 +28,10 @@ _SAVE_EVERY_SECONDS = 2
 
 
 class TurnRecorder:
-    """A store that fails costs a warning, never the reply."""
+    """A TurnRecorder follows one turn. It saves the record every few seconds, so that a crash loses little text.
+
+    If the store fails, the user gets a warning and the reply goes on. A continued reply adds to its earlier record.
+    """
 
     def __init__(
         self, project: Project, view: ChatView, plan: Plan, request: Request, reply: Reply, transcript: Transcript
@@ -40,10 +43,10 @@ class TurnRecorder:
         self.has_text = False
         self._earlier = plan.snapshot.history.records.get(reply.id)
         self.record = self._earlier or Record(reply.id, time.time(), plan.model.id)
-        self._lead = ""
+        self._first_text = ""
         self._saved_at = 0.0
         self._described = self._earlier is not None or reply.opened
-        self._broken = not view.keeps_records
+        self._skips_store = not view.keeps_records
         self._saving: asyncio.Task[None] | None = None
 
     async def on_event(self, event: TurnEvent) -> None:
@@ -60,11 +63,12 @@ class TurnRecorder:
             self._view.notify(event)
 
     async def _on_text(self, delta: str) -> None:
+        """Adds text to the reply. Leading white space is held back until real text follows."""
         if not self.has_text:
-            self._lead += delta
-            if not self._lead.strip():
+            self._first_text += delta
+            if not self._first_text.strip():
                 return
-            delta = _joined(self.reply.text, self._lead, self._earlier)
+            delta = _joined(self.reply.text, self._first_text, self._earlier)
             self.has_text = True
         self.reply.text += delta
         self._view.progress(None)
@@ -75,7 +79,7 @@ class TurnRecorder:
             self._view.on_text(self.reply, delta)
 
     async def save(self, ending: Ending) -> None:
-        """A save that Stop interrupts still ends before the next begins."""
+        """Saves the record as it stands. A save that Stop interrupts still finishes before the next one begins."""
         if self._saving:
             await asyncio.shield(self._saving)
         self._saving = asyncio.create_task(self._save(ending))
@@ -86,7 +90,7 @@ class TurnRecorder:
         try:
             await in_thread(self._write, ending, self.reply.text)
         except (StoreError, HookError) as error:
-            self._broken = True
+            self._skips_store = True
             self._view.notify(Notice("records", f"this turn has no record: {error}"))
 
     def _write(self, ending: Ending, text: str) -> None:
@@ -95,7 +99,7 @@ class TurnRecorder:
         if not self._described:
             self._described = True
             self.record = _describe(self.record, plan, self._project)
-            details = None if self._broken else report.details(plan, self.request)
+            details = None if self._skips_store else report.details(plan, self.request)
         known = [step.usage for step in self._transcript.steps if step.usage.input]
         prices = [price(plan.model, usage) for usage in known] + ([earlier.price] if earlier and earlier.usage else [])
         known += [Usage(**earlier.usage)] if earlier and earlier.usage else []
@@ -111,20 +115,21 @@ class TurnRecorder:
             usage=asdict(sum(known, Usage())) if known else None,
             price=sum(filter(None, prices)) if prices and None not in prices else None,
         )
-        if not self._broken:
+        if not self._skips_store:
             record_store.save(self._project.store, self.record, details)
 
-    async def tidy(self) -> None:
+    async def finish(self) -> None:
+        """Calibrates token estimates by the reported usage, notes the reply's chat, and prunes old records."""
         try:
-            await in_thread(self._tidy)
+            await in_thread(self._finish)
         except StoreError as error:
             self._view.notify(Notice("records", str(error)))
 
-    def _tidy(self) -> None:
+    def _finish(self) -> None:
         has_images = any(isinstance(part, Image) for message in self.request.messages for part in message.parts)
         if self._transcript.steps and not has_images:
             learn(self.plan.model, self.plan.fit.tokens, self._transcript.steps[0].usage.input)
-        if not self._broken:
+        if not self._skips_store:
             if self._view.path:
                 ids = [self.reply.id, *(message.id for message in self.reply.asked.messages if message.id)]
                 record_store.note_chat(self._project.store, self._view.path, ids)
@@ -132,7 +137,10 @@ class TurnRecorder:
 
 
 def _joined(before: str, lead: str, earlier: Record | None) -> str:
-    """A continued reply has lost the white space that it broke off with, and models seldom begin with any."""
+    """Returns `lead`, the start of a continuation, with the white space that should separate it from `before`.
+
+    The chat drops the white space at the end of a reply, and models seldom begin with any.
+    """
     if not before or lead[0].isspace():
         return lead
     lost = earlier.reply[len(earlier.reply.rstrip()) :] if earlier else ""
@@ -140,6 +148,7 @@ def _joined(before: str, lead: str, earlier: Record | None) -> str:
 
 
 def _masked(exchange: ToolExchange, project: Project) -> ToolExchange:
+    """Masks secrets in a call's arguments and file names. Its result has already passed the gate."""
     mask = project.workspace.gate.mask
     return replace(
         exchange,
@@ -160,6 +169,7 @@ def _codemap(plan: Plan) -> tuple[str | None, tuple[str, ...]]:
 
 
 def _describe(record: Record, plan: Plan, project: Project) -> Record:
+    """Adds to the record what the Plan sends: mentions, automatic context, diffs and token counts."""
     mask = project.workspace.gate.mask
     pieces = [(piece, fitted.sent) for piece, fitted in plan.fit.pieces if fitted.sent]
     codemap, codemap_files = _codemap(plan)

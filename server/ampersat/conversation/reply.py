@@ -1,4 +1,4 @@
-"""A reply on its way into a chat."""
+"""Holds a reply while it streams, and works out the edits that bring the chat up to date with it."""
 
 import secrets
 from dataclasses import dataclass, field
@@ -11,12 +11,17 @@ _ALPHABET = "abcdefghijklmnopqrstuvwxyz0123456789"
 
 
 def new_id() -> str:
+    """Returns a random id, which links a reply or a summary in a chat to its record."""
     return "".join(secrets.choice(_ALPHABET) for _ in range(12))
 
 
 @dataclass
 class Reply:
-    """It answers message `index` of `asked`, the chat as it was sent. Its whole `text` is kept outside the chat."""
+    """A Reply is the model's answer to message `index` of `asked`, which is the chat as it was sent.
+
+    Its whole `text` is kept here, because the user can edit the chat while it streams. `opened` says that the reply's
+    marker has appeared in the chat.
+    """
 
     asked: Chat
     index: int
@@ -27,10 +32,14 @@ class Reply:
 
     @property
     def written(self) -> str:
+        """The text so far, in the form that it takes in a chat file."""
         return edits.as_written(self.text)
 
     def next_edit(self, chat: Chat) -> Edit | None:
-        """Once its marker has been seen, a missing marker means that the user took it away."""
+        """Returns the edit that adds the missing text to `chat`, or None if nothing is missing.
+
+        Once the marker has been seen it is never added again: if it is missing, the user has removed it.
+        """
         self.opened = self.opened or chat.with_id(self.id) is not None
         if self.opened:
             return edits.extend_reply(chat, self.id, self.written)
@@ -41,5 +50,6 @@ class Reply:
         )
 
     def marking(self, chat: Chat, *, complete: bool) -> Edit | None:
+        """Returns the edit that sets or clears the `incomplete` flag on the reply's marker, if one is needed."""
         message = chat.with_id(self.id)
         return (edits.unflag if complete else edits.flag)(chat, message, "incomplete") if message else None

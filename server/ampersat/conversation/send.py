@@ -1,4 +1,9 @@
-"""Sending a chat's draft: its commands, then its words."""
+"""Sends a chat's draft. This is where a message starts its way to the model.
+
+`send` runs the draft's slash commands and then sends its words, in three steps: `gather` reads everything that the
+prompt needs into a Snapshot, `checked_plan` fits that to the token budget, and `answer` streams the reply into the chat
+and records the turn. `resend` takes the same steps for an earlier turn.
+"""
 
 from dataclasses import replace
 
@@ -31,7 +36,11 @@ _MAX_COMPACTIONS = 2
 async def send(
     project: Project, view: ChatView, options: ReadOptions = _PLAIN_SEND, before: Snapshot | None = None
 ) -> Record | None:
-    """The record of the turn, if there was one. A refusal or failure raises, and leaves the draft as it was."""
+    """Runs the draft's commands and sends its words. Returns the turn's record, or None if no turn was sent.
+
+    `before` is an earlier Snapshot of this chat, whose records are reused. A refusal or a failure raises an error and
+    leaves the draft as it was.
+    """
     chat = view.chat
     body = chat.draft.body
     if not body.words and not body.commands:
@@ -48,7 +57,7 @@ async def send(
             Notice("command", f"nothing was sent; remove the /{inspecting.name} line to send this draft", "info")
         )
     elif body.words:
-        record = await _turn(project, view, chat, options, before)
+        record = await _send_turn(project, view, chat, options, before)
     if body.command("new"):
         await hand_over(project, view, view.chat if record else chat, options)
     if not body.words:
@@ -65,11 +74,13 @@ async def resend(
         reply_id = new_id()
         await view.change(lambda now: edits.flag(now, request.turn_in(now).replies[-1], "id", reply_id))
     await view.change(lambda now: edits.add_mentions(now, request.turn_in(now).message, mentions))
-    return await _turn(project, view, view.chat, ReadOptions(ReadMode.SEND, {"model": model}, resend=request), None)
+    return await _send_turn(
+        project, view, view.chat, ReadOptions(ReadMode.SEND, {"model": model}, resend=request), None
+    )
 
 
 async def _run_commands(project: Project, view: ChatView, chat: Chat, options: ReadOptions) -> Chat:
-    """Runs the commands that come before the words."""
+    """Runs `/compact` and `/remember`, which take effect before the words are sent. Returns the resulting chat."""
     body = chat.draft.body
     planned = checked_plan(await gather(project, chat, ReadOptions(ReadMode.SUMMARY, options.flags)))
     if command := body.command("compact"):
@@ -88,6 +99,7 @@ async def _run_commands(project: Project, view: ChatView, chat: Chat, options: R
 
 
 async def _explain_or_copy(project: Project, view: ChatView, chat: Chat, options: ReadOptions) -> None:
+    """Shows or copies the prompt that the draft would send, without sending it."""
     copying = chat.draft.body.command("copy") is not None
     planned = checked_plan(
         await gather(project, chat, replace(options, mode=ReadMode.SEND if copying else ReadMode.EXPLAIN))
@@ -98,33 +110,36 @@ async def _explain_or_copy(project: Project, view: ChatView, chat: Chat, options
         await view.copy(report.as_one_text(report.spoken(lay_out(planned))))
 
 
-async def _turn(project: Project, view: ChatView, chat: Chat, options: ReadOptions, before: Snapshot | None) -> Record:
-    """Plans and sends. If the model's server finds the prompt too long, it is fitted again, once."""
-    chat, planned = await _prepare(project, view, chat, options, before)
+async def _send_turn(
+    project: Project, view: ChatView, chat: Chat, options: ReadOptions, before: Snapshot | None
+) -> Record:
+    """Plans and sends one turn. If the model's server finds the prompt too long, it is fitted again, once."""
+    chat, planned = await _plan_turn(project, view, chat, options, before)
     try:
         return await answer(project, view, planned, _reply(chat, planned, options.resend))
     except WindowError as error:
         await in_thread(_learn_from, error, planned)
-        # What was learnt may not be enough, and some servers give no numbers at all.
+        # If the server did not give both numbers, the estimate cannot be corrected, so the budget is lowered.
         smaller = min(planned.tokens * 3 // 4, error.window or planned.tokens)
         budget = {} if error.tokens and error.window else {"budget": max(smaller, 1)}
         options = replace(options, flags={**options.flags, **budget}, already_read=planned.snapshot.readings)
-        chat, refitted = await _prepare(project, view, chat, options, planned.snapshot)
+        chat, refitted = await _plan_turn(project, view, chat, options, planned.snapshot)
         view.notify(Notice("over-budget", f"{error}; the turn was fitted again, to {refitted.tokens:,} tokens"))
         return await answer(project, view, refitted, _reply(chat, refitted, options.resend))
 
 
 def _learn_from(error: WindowError, planned: Plan) -> None:
+    """Remembers the token count and the window size that the server reported, to improve later estimates."""
     if error.tokens:
         learn(planned.model, planned.fit.tokens, error.tokens)
     if error.window:
         learn_window(planned.model, error.window)
 
 
-async def _prepare(
+async def _plan_turn(
     project: Project, view: ChatView, chat: Chat, options: ReadOptions, before: Snapshot | None
 ) -> tuple[Chat, Plan]:
-    """A Plan that fits, and the chat with any summary that this took."""
+    """Returns the chat and a Plan that fits the budget. The chat gains a summary if the history needs one."""
     for _ in range(_MAX_COMPACTIONS + 1):
         before = await gather(project, chat, options, before)
         planned = checked_plan(before)
@@ -140,6 +155,7 @@ async def _prepare(
 
 
 def _reply(chat: Chat, planned: Plan, request: Resend | None) -> Reply:
+    """Returns the Reply to stream into: a new one, or the existing one if it is being continued."""
     heading = planned.model.name.rstrip("/").rpartition("/")[2]
     if not request:
         return Reply(chat, chat.draft_index, heading)

@@ -1,4 +1,4 @@
-"""Writing a summary of turns: with the model, in pieces that fit it, or with no model at all."""
+"""Writes a summary of turns, either with the model or without any."""
 
 import re
 from collections.abc import Callable, Sequence
@@ -24,6 +24,8 @@ _GIST_TOKENS = 30
 
 @dataclass(frozen=True)
 class Summary:
+    """A Summary is the text of one, with the tokens and the money that writing it took. None means unknown."""
+
     text: str
     usage: Usage | None = None
     price: float | None = 0.0
@@ -38,7 +40,7 @@ def _shortened(text: str, limit: int) -> str:
 
 
 def without_model(earlier: str, turns: Sequence[PastTurn], allowance: int) -> Summary:
-    """How each reply began, for as many of the latest turns as fit."""
+    """Lists the first sentence of each reply after the `earlier` summary, for as many of the latest turns as fit."""
     earlier = _shortened(earlier, allowance // 2)
     left, lines = allowance - tokens.count(earlier) - 30, list[str]()
     for past in reversed(turns):
@@ -62,7 +64,10 @@ async def with_model(
     task: str,
     progress: Callable[[Progress], None],
 ) -> Summary:
-    """Each piece is folded into the notes so far, so no request outgrows the budget."""
+    """Has the model summarise the turns in at most `allowance` tokens, starting from the `earlier` summary.
+
+    The turns are sent in pieces, each with the notes so far, so that no request exceeds the budget.
+    """
     room = max(plan.room - allowance - _INSTRUCTION_TOKENS - tokens.count(task), 200)
     pieces = _pieces(turns, room) or [""]
     notes, usages = _shortened(earlier, allowance + (room if not turns else 0)), []
@@ -96,7 +101,7 @@ async def with_model(
 
 
 def _pieces(turns: Sequence[PastTurn], room: int) -> list[str]:
-    """Whole turns, packed. A very long history has its turns shortened, which bounds the number of requests."""
+    """Packs whole turns into pieces of `room` tokens. In a very long history they are shortened to fit MAX_PIECES."""
     texts = [
         f"User{f' (attached {_attached(past)})' if past.mentions else ''}: {past.words}\n\nAssistant: {past.reply}\n\n"
         for past in turns

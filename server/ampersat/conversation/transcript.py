@@ -21,7 +21,7 @@ MAX_REPLY_CHARACTERS = 2_000_000
 
 @dataclass(frozen=True)
 class Step:
-    """One request of a turn, with the text that came back. `usage` is all zeros if the server reported none."""
+    """A Step is one request of a turn, with the text that came back. `usage` is all zeros if the server gave none."""
 
     text: str
     usage: Usage
@@ -29,7 +29,10 @@ class Step:
 
 @dataclass
 class Transcript:
-    """What has happened in a turn so far. `reason` is None until it ends, and `stopped` says why it was cut short."""
+    """A Transcript collects the requests and tool calls of one turn as they happen.
+
+    `reason` is None until the turn ends. `stopped` is a message for the user if a limit cut it short.
+    """
 
     steps: list[Step] = field(default_factory=list)
     exchanges: list[ToolExchange] = field(default_factory=list)

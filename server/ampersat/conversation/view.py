@@ -1,4 +1,4 @@
-"""Where a conversation takes place: a buffer, a file, or only memory."""
+"""Defines ChatView, through which sending edits a chat and reports to the user: in a buffer, a file or memory."""
 
 from collections.abc import Callable
 from pathlib import Path
@@ -15,13 +15,17 @@ ChatChange = Callable[[Chat], Edit | None]
 
 
 def changed(chat: Chat, change: ChatChange) -> Chat:
+    """Returns the chat after applying the edits that `change` asks for, until it asks for no more."""
     while edit := change(chat):
         chat = parse(edit.applied_to(chat.text), chat, edit.start)
     return chat
 
 
 class ChatView:
-    """A chat in memory, with nobody watching. The terminal and the editor override what they can do better."""
+    """A ChatView holds a chat and shows what happens to it.
+
+    This base class keeps the chat in memory and shows nothing. The command line and the editor subclass it.
+    """
 
     path: Path | None = None
     keeps_records = False
@@ -30,23 +34,24 @@ class ChatView:
         self.chat = chat
 
     async def change(self, change: ChatChange) -> None:
-        """Makes edits until `change` asks for none. Raises DisturbedError."""
+        """Applies edits until `change` asks for none. Raises DisturbedError if the user's own edits prevent that."""
         self.chat = changed(self.chat, change)
 
     def on_text(self, reply: Reply, delta: str) -> None:
-        """More of the reply has arrived. Raises DisturbedError if it can no longer be placed."""
+        """Shows `delta`, the newest text of the reply. Raises DisturbedError if the reply cannot be placed any more."""
 
     async def finish(self, reply: Reply, *, complete: bool) -> None:
+        """Places the rest of the reply in the chat, and flags it if it is incomplete."""
         await self.change(lambda chat: reply.next_edit(chat) or reply.marking(chat, complete=complete))
 
     def on_plan(self, plan: Plan) -> None:
-        """This is about to be sent."""
+        """Is called with the Plan that is about to be sent."""
 
     def notify(self, notice: Notice) -> None:
-        """Something came up while sending."""
+        """Shows a warning or a note that came up while sending."""
 
     def progress(self, progress: Progress | None) -> None:
-        """What is being waited for, or None once text flows."""
+        """Shows what is being waited for. None clears it, once text is arriving."""
 
     async def explain(self, report: Report) -> None:
         """Shows the report."""

@@ -1,4 +1,4 @@
-"""Wrapping an attachment, cut to a number of tokens if need be. Counts here are raw o200k tokens."""
+"""Wraps an attachment in its envelope, and cuts it to a token limit if need be. Counts are raw o200k tokens."""
 
 import re
 from collections.abc import Iterable
@@ -18,7 +18,11 @@ _LONGEST_ORIGINAL = 2_000_000
 
 @dataclass(frozen=True)
 class Rendering:
-    """How attachments are written: the style, whether a cut may promise tools, and the names that the draft holds."""
+    """A Rendering says how attachments are written.
+
+    `style` is the `mention_style` setting. `tools` says whether a cut attachment may tell the model to call read_file
+    for the rest. `names` are the definitions that the draft names, which a cut keeps first.
+    """
 
     style: str = "inline"
     tools: bool = False
@@ -35,6 +39,7 @@ class _Content:
 
 
 def cost(sent: SentAttachment, model: Model) -> int:
+    """Returns the tokens that an attachment takes in a request, including those of its image."""
     amount = tokens.count(sent.text) + PART_TOKENS
     if sent.image:
         from ampersat.backends.images import image_tokens
@@ -44,13 +49,14 @@ def cost(sent: SentAttachment, model: Model) -> int:
 
 
 def named_in(words: str, attachment: Attachment) -> frozenset[str]:
-    """The names of the attachment's outline that the words hold."""
+    """Returns the names from the attachment's outline that occur in `words`."""
     if not attachment.outline:
         return frozenset()
     return frozenset(re.findall(r"\w{3,}", words)).intersection(map(_short, attachment.outline))
 
 
 def whole(attachment: Attachment, form: Rendering) -> SentAttachment:
+    """Returns the attachment in its envelope, uncut. One that comes from a record is returned as it was sent."""
     if attachment.recorded:
         return attachment.recorded
     if form.style == "path" and _readable(attachment):
@@ -66,7 +72,10 @@ def whole(attachment: Attachment, form: Rendering) -> SentAttachment:
 
 
 def cut(attachment: Attachment, limit: int, form: Rendering, focus: int | None = None) -> SentAttachment | None:
-    """Within `limit` tokens, with what is missing marked. None if not even the marks fit."""
+    """Returns the attachment cut to `limit` tokens, with markers for what is missing.
+
+    `focus` is a line to keep. The result is None if not even the markers fit, and for an image or a bare path.
+    """
     if attachment.image or (form.style == "path" and _readable(attachment)):
         return None
     room = limit
@@ -82,13 +91,14 @@ def cut(attachment: Attachment, limit: int, form: Rendering, focus: int | None =
 
 
 def narrowed(attachment: Attachment, first: int, last: int) -> Attachment:
-    """Some of the lines of an attachment that has lines."""
+    """Returns an excerpt of a file reduced to the lines `first` to `last`."""
     start = attachment.lines[0] if attachment.lines else 1
     text = "".join(f"{line}\n" for line in split_lines(attachment.text)[first - start : last - start + 1])
     return replace(attachment, label=f"{attachment.path}:{first}-{last}", text=text, lines=(first, last))
 
 
 def _readable(attachment: Attachment) -> bool:
+    """Returns whether the model could get this attachment by calling read_file."""
     return attachment.tag == "file" and attachment.total_lines is not None
 
 
@@ -154,13 +164,14 @@ def _head(text: str, room: int) -> str:
 
 
 def head_and_tail(text: str, room: int) -> str:
-    """The end of an output usually holds the verdict, so it gets the larger part."""
+    """Keeps both ends of a text in `room` tokens. The end gets more, since output usually ends with its verdict."""
     head = tokens.head(text, room // 3)
     tail = tokens.tail(text[len(head) :], room - tokens.count(head))
     return _ended(head) + _gap(text[len(head) : len(text) - len(tail)]) + tail
 
 
 def _whole_parts(attachment: Attachment, room: int) -> str:
+    """Keeps the parts that fit whole and names the others. If much room is left, it adds the start of one more."""
     kept, left, spare = [], [], room
     for part in attachment.parts:
         if tokens.count(part.text) <= spare:
@@ -177,7 +188,7 @@ def _whole_parts(attachment: Attachment, room: int) -> str:
 
 
 def _some_lines(attachment: Attachment, span: LineRange, room: int, form: Rendering, focus: int | None) -> _Content:
-    """The named definitions, then an outline, then the head or the lines around `focus`."""
+    """Keeps the definitions that the draft names, then an outline, then the first lines or those around `focus`."""
     first = span[0]
     text = _numbered(attachment.text, span, form)
     lines = [f"{line}\n" for line in split_lines(text)]
@@ -191,8 +202,8 @@ def _some_lines(attachment: Attachment, span: LineRange, room: int, form: Render
         return tokens.count("".join(lines[index] for index in sorted(new)))
 
     spare = room
-    for mark in sorted((m for m in attachment.outline if _short(m) in form.names), key=lambda m: m.last - m.first):
-        spare -= keep(mark.first - first, mark.last - first + 1, spare - room // 5)
+    for entry in sorted((m for m in attachment.outline if _short(m) in form.names), key=lambda m: m.last - m.first):
+        spare -= keep(entry.first - first, entry.last - first + 1, spare - room // 5)
     outline, outlined = _outline([m for m in attachment.outline if m.first - first not in kept], spare // 2)
     spare -= tokens.count(outline)
     start = 0
@@ -215,6 +226,7 @@ def _some_lines(attachment: Attachment, span: LineRange, room: int, form: Render
 
 
 def _runs(indexes: list[int]) -> list[tuple[int, int]]:
+    """Groups sorted indexes into slices: `[1, 2, 5]` becomes `[(1, 3), (5, 6)]`."""
     runs: list[tuple[int, int]] = []
     for index in indexes:
         if runs and runs[-1][1] == index:
@@ -224,14 +236,19 @@ def _runs(indexes: list[int]) -> list[tuple[int, int]]:
     return runs
 
 
-def _outline(marks: list[OutlineEntry], room: int) -> tuple[str, tuple[LineRange, ...]]:
-    """All definitions if they fit, else the outermost ones, else as many of those as fit."""
-    for chosen in (marks, [mark for mark in marks if "." not in mark.name]):
-        listing = "".join(f"{mark.first}-{mark.last}: {mark.signature}\n" for mark in chosen)
+def _outline(entries: list[OutlineEntry], room: int) -> tuple[str, tuple[LineRange, ...]]:
+    """Returns an outline and the line ranges that it lists.
+
+    It has all definitions if they fit, else the outermost ones, else as many of those as fit.
+    """
+    for chosen in (entries, [entry for entry in entries if "." not in entry.name]):
+        listing = "".join(f"{entry.first}-{entry.last}: {entry.signature}\n" for entry in chosen)
         if tokens.count(listing) <= room:
             break
     listing = tokens.head(listing, room)
     listing = listing[: listing.rfind("\n") + 1]
     count = listing.count("\n")
-    title = "Outline" if count >= len(marks) else f"Outline ({count} of {len(marks)} definitions)"
-    return f"{title}, by line:\n{listing}" if listing else "", tuple((mark.first, mark.last) for mark in chosen[:count])
+    title = "Outline" if count >= len(entries) else f"Outline ({count} of {len(entries)} definitions)"
+    return f"{title}, by line:\n{listing}" if listing else "", tuple(
+        (entry.first, entry.last) for entry in chosen[:count]
+    )

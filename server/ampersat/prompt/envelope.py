@@ -1,4 +1,7 @@
-"""The self-describing wrapper in which everything but the user's words reaches the model."""
+"""Wraps material for the model in a tag that describes it, such as `<file path="a.py">`.
+
+Everything but the user's own words is sent in such an envelope.
+"""
 
 from collections.abc import Iterable
 from dataclasses import replace
@@ -11,7 +14,7 @@ _ESCAPES = str.maketrans({'"': "&quot;", "<": "&lt;", ">": "&gt;", "\n": "&#10;"
 
 
 def envelope(tag: str, attributes: Attributes, content: str | None = None) -> str:
-    """The content is never altered: if it holds the closing tag, the tag gets another name."""
+    """Returns `content` inside a tag. The content is never altered: if it has the closing tag, the tag is renamed."""
     described = "".join(f' {name}="{well_formed(str(value)).translate(_ESCAPES)}"' for name, value in attributes)
     if content is None:
         return f"<{tag}{described} />"
@@ -25,12 +28,13 @@ def envelope(tag: str, attributes: Attributes, content: str | None = None) -> st
 
 
 def placeholder(label: str, reason: str) -> str:
-    """One line that stands for an attachment that is not there."""
+    """Returns one line that stands in for an attachment that is not sent."""
     return envelope("omitted", [("label", label), ("reason", reason)])
 
 
 def without_diff(
     change: SentAttachment, note: str = "changed too much to show since it was sent above"
 ) -> SentAttachment:
+    """Returns a report of a changed file with only a note in place of its diff."""
     text = envelope("changed", [("path", change.path), ("note", note)])
     return replace(change, text=text, cut=True, diff="")

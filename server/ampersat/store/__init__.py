@@ -1,1 +1,1 @@
-"""A project's state: records of sent turns, terminal logs and approvals."""
+"""Keeps a project's state on disk: its chats, the records of sent turns, terminal logs and approvals."""

@@ -1,4 +1,4 @@
-"""What the user has allowed for a project: paths outside it, and its redaction hook."""
+"""Stores what the user has allowed for a project: paths outside it, and its redaction hook."""
 
 import hashlib
 import json
@@ -9,6 +9,7 @@ from ampersat.store.folder import Store
 
 
 def approved_paths(store: Store) -> frozenset[Path]:
+    """Returns the paths outside the project that the user has allowed. A missing or damaged file allows none."""
     try:
         return frozenset(map(Path, json.loads((store.folder / "approvals.json").read_bytes())["paths"]))
     except (OSError, ValueError, KeyError, TypeError):
@@ -21,7 +22,7 @@ def approve_path(store: Store, path: Path) -> None:
 
 
 def hook_files(root: Path, command: tuple[str, ...]) -> list[Path]:
-    """The project's files that a hook's command names."""
+    """Returns the project's files that a hook's command names."""
     return [root / word for word in command if (root / word).is_relative_to(root) and os.path.isfile(root / word)]
 
 
@@ -33,6 +34,7 @@ def _fingerprint(root: Path, command: tuple[str, ...]) -> bytes:
 
 
 def is_trusted(store: Store, command: tuple[str, ...]) -> bool:
+    """Returns whether the user has trusted this hook command, with the files that it names as they are now."""
     try:
         return (store.folder / "trust").read_bytes() == _fingerprint(store.root, command)
     except OSError:
@@ -44,4 +46,5 @@ def trust(store: Store, command: tuple[str, ...]) -> None:
 
 
 def revoke(store: Store) -> None:
+    """Withdraws the trust in the project's hook."""
     (store.folder / "trust").unlink(missing_ok=True)

@@ -1,4 +1,4 @@
-"""Where a project's state lives."""
+"""Locates and creates the folder in which a project's state is kept, outside the project."""
 
 import os
 from pathlib import Path
@@ -10,14 +10,14 @@ from ampersat.workspace.roots import marked_root, real
 
 
 class Store:
-    """`folder` may not exist yet; `make` creates it, for the user's eyes only."""
+    """A Store is the state folder of the project at `root`. `folder` does not exist until `make` creates it."""
 
     def __init__(self, root: Path) -> None:
         self.root = root
         self.folder = state_folder() / "projects" / project_id(root)
 
     def make(self, *names: str) -> Path:
-        """The folder, or the one of that name within it."""
+        """Creates the folder, or the subfolder `names` within it, readable only by the user. Returns its path."""
         try:
             self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
             if not (self.folder / "root").exists():
@@ -34,11 +34,12 @@ class Store:
             raise self.failure(error.strerror or str(error)) from None
 
     def failure(self, cause: str) -> StoreError:
+        """Returns the error for a folder that cannot be written."""
         return StoreError(f"{self.folder} cannot be written ({cause}); make room or set AMPERSAT_HOME elsewhere")
 
 
 def owner(chat: Path) -> Path | None:
-    """The root of the project in which, or in whose state folder, a chat lies."""
+    """Returns the root of the project that a chat belongs to, whether it is in the project or in its state folder."""
     chat, projects = real(chat), real(state_folder() / "projects")
     if chat.is_relative_to(projects) and chat != projects:
         try:

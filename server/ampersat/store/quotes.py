@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True)
 class Quote:
-    """The lines of one file that a tool's result shows.
+    """A Quote locates the lines of one file that a tool's result shows.
 
     Each run is `(line, row, count)`: `count` lines of the file, starting with number `line`, are in the rows of the
     result that start at index `row`. In each row the file's text follows a prefix, which consists of the line number

@@ -1,4 +1,4 @@
-"""The records of a project's sent turns, in SQLite. Long texts are stored once, under their hash."""
+"""Stores the records of a project's sent turns in SQLite. Long texts are stored once, compressed, under their hash."""
 
 import contextlib
 import hashlib
@@ -34,7 +34,7 @@ _DAY = 86_400
 
 
 def save(store: Store, record: Record, details: Details | None = None) -> None:
-    """Adds a record or brings it up to date; earlier details are kept."""
+    """Adds or updates a record. Without `details`, those that were saved earlier are kept."""
     with _opened(store, write=True) as db:
         packed = [value and json.dumps(_pack(db, value)) for value in (_fields(record), msgspec.to_builtins(details))]
         db.execute(
@@ -45,12 +45,13 @@ def save(store: Store, record: Record, details: Details | None = None) -> None:
 
 
 def note_chat(store: Store, chat: os.PathLike[str], ids: Iterable[str]) -> None:
-    """Notes that a chat file holds these replies, which spares their records from pruning."""
+    """Notes that a chat file holds these replies, so that their records are not pruned while it exists."""
     with _opened(store, write=True) as db:
         db.executemany("INSERT OR IGNORE INTO chats VALUES (?, ?)", [(each, os.fsencode(chat)) for each in ids])
 
 
 def load(store: Store, ids: Iterable[str]) -> dict[str, Record]:
+    """Returns the records with these ids, by id. Unknown ids are left out."""
     wanted = [well_formed(each) for each in ids]
     if not wanted or not (store.folder / FILE_NAME).exists():
         return {}
@@ -88,6 +89,7 @@ def load_details(store: Store, record: Record) -> Details | None:
 
 
 def prune_daily(store: Store, limits: RecordLimits) -> None:
+    """Prunes the store, unless that was done within the last day."""
     stamp = store.folder / "pruned"
     if not stamp.exists() or stamp.stat().st_mtime < time.time() - _DAY:
         prune(store, limits)
@@ -95,7 +97,7 @@ def prune_daily(store: Store, limits: RecordLimits) -> None:
 
 
 def prune(store: Store, limits: RecordLimits) -> None:
-    """Removes records that no existing chat holds: the old ones, and then the oldest until the store is in size."""
+    """Removes records that no existing chat holds: the expired ones, then the oldest until the store fits."""
     with _opened(store, write=True) as db:
         places = db.execute("SELECT turn, location FROM chats").fetchall()
         existing = set(filter(os.path.exists, {location for _, location in places}))
@@ -117,7 +119,7 @@ def prune(store: Store, limits: RecordLimits) -> None:
 
 @contextlib.contextmanager
 def _opened(store: Store, *, write: bool = False) -> Iterator[sqlite3.Connection]:
-    """One transaction. A store that is newer or damaged is left exactly as it is."""
+    """Opens the store for one transaction and migrates it if need be. A newer or damaged store is left untouched."""
     file = store.folder / FILE_NAME
     try:
         if write and not file.exists():
@@ -145,7 +147,7 @@ def _version(db: sqlite3.Connection) -> int:
 
 
 def _pack(db: sqlite3.Connection, value: Any) -> Any:
-    """Each string becomes `=` and itself, or `#` and its hash."""
+    """Replaces each short string by `=` and itself, and each long one by `#` and the hash that it is stored under."""
     if isinstance(value, dict):
         return {key: _pack(db, item) for key, item in value.items()}
     if isinstance(value, list | tuple):

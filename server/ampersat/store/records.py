@@ -1,4 +1,7 @@
-"""What is remembered of a sent turn, in no provider's form. Stored fields are a format: add, but never change."""
+"""Defines the record of a sent turn, in a form that does not depend on any provider.
+
+These fields are a stored format: add new ones with defaults, but never change or remove one.
+"""
 
 from dataclasses import dataclass, field
 from typing import Any, Literal
@@ -12,10 +15,11 @@ LineRange = tuple[int, int]
 
 @dataclass(frozen=True)
 class SentAttachment:
-    """One attachment as the model got it: `text` is its whole envelope.
+    """A SentAttachment is one attachment as the model got it. `text` is its whole envelope.
 
-    `shown` are the lines of `path` that it holds. `original` is the text of `lines` before any cut, kept to tell
-    what has changed since. `names` are other files that it quotes. `image` is media type, data, width and height.
+    `shown` are the lines of the file `path` that it holds. `original` is the text of `lines` before any cut, kept to
+    work out what has changed since. `names` are other files that it quotes. `image` is the media type, the data, the
+    width and the height.
     """
 
     label: str
@@ -46,7 +50,7 @@ class SentAttachment:
 
 @dataclass(frozen=True)
 class SentMention:
-    """`typed` is the mention as it stood in the message. One that did not resolve has no `parts`."""
+    """A SentMention is what one mention sent. `typed` is its text in the message. An unresolved one has no `parts`."""
 
     typed: str
     parts: tuple[SentAttachment, ...] = ()
@@ -54,6 +58,8 @@ class SentMention:
 
 @dataclass(frozen=True)
 class SentPiece:
+    """A SentPiece is one piece of automatic context, with the source that found it and the reason why."""
+
     source: str
     why: str
     sent: SentAttachment
@@ -62,7 +68,7 @@ class SentPiece:
 
 @dataclass(frozen=True)
 class ToolExchange:
-    """A tool call and its result, with the project files that the result refers to.
+    """A ToolExchange is a tool call and its result, with the project files that the result refers to.
 
     `quotes` are the lines of files that the result shows, and `names` are the other files that it names or draws on.
     `reported` are the files that a helper's report (the result of `explore`) discusses.
@@ -84,7 +90,7 @@ class ToolExchange:
 
 @dataclass(frozen=True)
 class Item:
-    """A line of explain."""
+    """An Item is one row of the explain report: something that was sent, cut or left out, and why."""
 
     source: str
     label: str
@@ -95,11 +101,12 @@ class Item:
 
 @dataclass(frozen=True)
 class Record:
-    """What later turns need.
+    """A Record is what one turn sent and received, as far as later turns need it. `id` is in its reply's marker.
 
-    `changes` tell what had become of files that earlier turns sent.
-    `codemap` is fixed while the chat's summary is `codemap_for`. `history` holds a digest of each earlier turn.
-    `tokens`, `cached` and `pile`, by source, describe the first request. `usage` is as reported for the whole turn.
+    `changes` told the model what had become of files that earlier turns sent. `codemap`, which lists `codemap_files`,
+    is reused while the chat's summary key is `codemap_for`. `history` holds a digest of each earlier turn. `tokens`,
+    `cached` and `pile` (the tokens by source) describe the first request. `usage` is what the server reported for the
+    whole turn.
     """
 
     id: str
@@ -145,7 +152,7 @@ class Record:
 
 @dataclass(frozen=True)
 class Details:
-    """What only explain needs. `request` is the first request of the turn, part by part."""
+    """Details are the parts of a turn's record that only explain needs. `request` is its first request, in parts."""
 
     items: tuple[Item, ...]
     notes: tuple[str, ...]

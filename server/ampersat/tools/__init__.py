@@ -1,4 +1,4 @@
-"""The model's read-only tools. Whatever goes wrong in a call becomes an error result for the model."""
+"""Provides the read-only tools that a model can call. Whatever goes wrong in a call becomes an error result for it."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -21,23 +21,28 @@ _LINE = 100
 
 
 def specs() -> tuple[ToolSpec, ...]:
+    """Returns the descriptions of all the tools, as they are offered to a model."""
     return (*(tool.spec for tool in _TOOLS.values()), explore.SPEC)
 
 
 def reading_specs() -> tuple[ToolSpec, ...]:
+    """Returns the tools that an `explore` helper gets, which leave out `remember` and `explore` itself."""
     return tuple(tool.spec for tool in _READING)
 
 
-def doing(call: ToolCall) -> str:
-    """The call as a line of progress."""
-    verbs = {name: tool.doing for name, tool in _TOOLS.items()} | {explore.SPEC.name: explore.DOING}
+def progress_line(call: ToolCall) -> str:
+    """Describes a call in one line for the progress display, such as "Reading a.py"."""
+    verbs = {name: tool.verb for name, tool in _TOOLS.items()} | {explore.SPEC.name: explore.VERB}
     given = (str(value) for value in call.arguments.values() if value is not None)
     line = " ".join(" ".join((verbs.get(call.name, f"Calling {call.name}"), *given)).split())
     return "".join(filter(str.isprintable, line[:_LINE])) + "…" * (len(line) > _LINE)
 
 
 def run(call: ToolCall, context: ToolContext, offered: Sequence[ToolSpec]) -> ToolOutput:
-    """Blocks. The result has passed the gate and fits its room. It raises only if the gate itself is broken."""
+    """Runs a call and returns its result, which has passed the privacy gate and fits `context.room`.
+
+    It blocks. It raises only if the gate itself is broken.
+    """
     names = [tool.name for tool in offered]
     try:
         if call.name not in names or call.name not in _TOOLS:
@@ -47,7 +52,7 @@ def run(call: ToolCall, context: ToolContext, offered: Sequence[ToolSpec]) -> To
     except (HookError, SettingsError):
         raise
     except DeniedError as error:
-        # The gate's own words name the user's folders and settings, which are not the model's business.
+        # The gate's message names the user's folders and settings, which the model should not see.
         refusal = "that path is private or outside the project; paths are relative to the project's root"
         result = failure(refusal, Notice("denied", f"{call.name} was refused: {error}"))
     except CallError as error:
@@ -69,7 +74,7 @@ def _asked_for(call: ToolCall, context: ToolContext) -> tuple[str, ...]:
     if not isinstance(path, str) or not path or path in context.stored:
         return ()
     try:
-        spelled = context.spelled(well_formed(path))
+        absolute = context.absolute(well_formed(path))
     except (CallError, DeniedError):
         return (path,)
-    return roots.relpath(spelled), roots.relpath(real(spelled))
+    return roots.relpath(absolute), roots.relpath(real(absolute))

@@ -1,4 +1,4 @@
-"""The tool that hands a question to a helper with a fresh context. The loop runs the helper."""
+"""The `explore` tool hands a question to a helper: the same model with a fresh context. The tool loop runs it."""
 
 from collections.abc import Iterable
 from dataclasses import replace
@@ -11,7 +11,7 @@ from ampersat.tools.tool import CallError, spec
 from ampersat.tools.tool_context import ToolContext
 
 MAX_TOKENS = 2000
-DOING = "Exploring"
+VERB = "Exploring"
 SPEC = spec(
     "explore",
     "Have a helper read widely and report briefly. It sees only the task, so make that complete.",
@@ -24,7 +24,8 @@ _SYSTEM = (
 )
 
 
-def briefing(context: ToolContext, task: str, tools: tuple[ToolSpec, ...], parent: Request) -> Request:
+def first_request(context: ToolContext, task: str, tools: tuple[ToolSpec, ...], parent: Request) -> Request:
+    """Returns the helper's first request, which has only the task."""
     if not task.strip():
         raise CallError("the task is empty; say what to find out")
     words = Text(context.scope.workspace.gate.clean(task))
@@ -33,7 +34,10 @@ def briefing(context: ToolContext, task: str, tools: tuple[ToolSpec, ...], paren
 
 
 def report(context: ToolContext, finding: str, stopped: str | None, exchanges: Iterable[ToolExchange]) -> ToolOutput:
-    """The helper's last message, within the limit in the model's own tokens too."""
+    """Turns the helper's last message into the tool's result, cut to MAX_TOKENS in the model's own tokens too.
+
+    The result draws on every file in the helper's `exchanges`, whether or not the message names it.
+    """
     text = context.scope.workspace.gate.clean(finding.strip())
     ending = f"\n[The helper was stopped: {stopped}]" if stopped else ""
     room = min(context.room, int(MAX_TOKENS / max(context.scope.model.scale, 1))) - tokens.count(ending)

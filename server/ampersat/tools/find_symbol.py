@@ -1,4 +1,4 @@
-"""The tool that shows where a name is defined and used."""
+"""The `find_symbol` tool shows where a name is defined and used."""
 
 import re
 

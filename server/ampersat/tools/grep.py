@@ -1,4 +1,4 @@
-"""The tool that finds a regular expression in the project, as the model would read it: after the gate."""
+"""The `grep` tool searches the project for a regular expression. It searches the text after the privacy gate."""
 
 import os
 import time
@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from ampersat.errors import DeniedError, UnreadableError
 from ampersat.gitignore import Patterns
 from ampersat.tools.output import Line, ToolOutput, message, quoted
-from ampersat.tools.pattern import clues, compiled
+from ampersat.tools.pattern import compiled, required_literals
 from ampersat.tools.tool import CallError, Tool, spec
 from ampersat.tools.tool_context import ToolContext
 from ampersat.workspace.files import read_regular
@@ -24,7 +24,7 @@ _SHOWN_CHARACTERS = 240
 
 
 def run(context: ToolContext, pattern: str, path: str = ".") -> ToolOutput:
-    expression, needed = compiled(pattern), clues(pattern)
+    expression, needed = compiled(pattern), required_literals(pattern)
     relpaths = _relpaths(context, path)
     give_up = time.monotonic() + TOTAL_SECONDS
     found: list[Line] = []
@@ -46,9 +46,10 @@ def run(context: ToolContext, pattern: str, path: str = ".") -> ToolOutput:
 
 
 def _relpaths(context: ToolContext, path: str) -> list[str]:
+    """Returns the files to search for `path`, which is a file, a folder or a glob."""
     scope, roots = context.scope, context.scope.workspace.roots
     everywhere = path.strip() in (".", "./", "/")
-    is_glob = "*" in path and not os.path.lexists(context.spelled(path))
+    is_glob = "*" in path and not os.path.lexists(context.absolute(path))
     folders = [root.path for root in roots.all] if everywhere or is_glob else [context.locate(path)]
     if os.path.isfile(folders[0]) or scope.workspace.editor.at(folders[0]):
         scope.workspace.read(folders[0])  # Among many files an unreadable one is skipped; alone it is an error.
@@ -67,15 +68,16 @@ def _relpaths(context: ToolContext, path: str) -> list[str]:
 
 
 def _text(context: ToolContext, relpath: str, needed: tuple[str, ...]) -> str:
-    """The file after the gate, or nothing if it cannot match or may not be read.
+    """Returns the file's text after the gate, or "" if it cannot match or may not be read.
 
-    The gate costs far more than the search, so a file without any clue is skipped first. That look sees secrets,
-    so a clue counts only if the gate leaves it standing: else `GUESS|masked` would confirm a guess.
+    The gate costs far more than the search, so a file that has none of the `needed` literals is skipped first. That
+    check sees secrets, so a literal counts only if it is still there after the gate. Otherwise the pattern
+    `GUESS|masked` would confirm a guess at a secret.
     """
     workspace = context.scope.workspace
     path = workspace.roots.path(relpath)
     try:
-        if needed and not (needed := _clues_in(context, path, needed)):
+        if needed and not (needed := _literals_in(context, path, needed)):
             return ""
         file = workspace.read(path)
     except (DeniedError, UnreadableError):
@@ -88,16 +90,16 @@ def _text(context: ToolContext, relpath: str, needed: tuple[str, ...]) -> str:
     return text if not needed or any(map(text.lower().__contains__, needed)) else ""
 
 
-def _clues_in(context: ToolContext, path: Path, needed: tuple[str, ...]) -> tuple[str, ...]:
+def _literals_in(context: ToolContext, path: Path, needed: tuple[str, ...]) -> tuple[str, ...]:
     if buffer := context.scope.workspace.editor.at(path):
         return tuple(filter(buffer.text.lower().__contains__, needed))
-    # Without its NULs, ASCII in UTF-16 or UTF-32 is ASCII.
+    # Dropping NUL bytes lets the literals be found in UTF-16 and UTF-32 files too.
     data = read_regular(path, "").replace(b"\0", b"").lower()
-    return tuple(clue for clue in needed if clue.encode() in data)
+    return tuple(literal for literal in needed if literal.encode() in data)
 
 
 def _matches(expression: "regex.Pattern[str]", text: str) -> Iterator[tuple[int, str]]:
-    """Each line in which a match starts; of a long one, the part around the match."""
+    """Yields the number and text of each line in which a match starts. A long line is cut to the part around it."""
     give_up = time.monotonic() + FILE_SECONDS
     number, counted, at = 1, 0, 0
     while at < len(text):

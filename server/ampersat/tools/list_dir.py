@@ -1,4 +1,4 @@
-"""The tool that lists a folder."""
+"""The `list_dir` tool lists a folder."""
 
 import os
 from pathlib import Path
@@ -27,21 +27,24 @@ def run(context: ToolContext, path: str = ".") -> ToolOutput:
     if os.path.isdir(folder):
         is_folder |= {entry: os.path.isdir(entry) for entry in folder.iterdir()}
     entries = sorted(is_folder, key=lambda entry: (not is_folder[entry], entry.name))
-    # The folder is off limits itself if the user typed it, and then so is all that it holds.
+    # A folder that the user mentioned is listed in full, even if git ignores it and so all that it holds.
     hidden = set() if folder in context.typed else context.scope.off_limits(entries) - context.typed
     entries = [entry for entry in entries if entry not in hidden]
     lines = [
         Line(entry.name + "/" * is_folder[entry], (roots.relpath(entry),))
         for entry in entries[:MAX_ENTRIES]
-        if _open(context, entry, is_folder[entry])
+        if _is_allowed(context, entry, is_folder[entry])
     ]
     if len(entries) > MAX_ENTRIES:
         lines.append(Line(f"[{len(entries) - MAX_ENTRIES} more are not listed]"))
     return ToolOutput(tuple(lines)) if lines else message(f"{path} holds nothing that can be read")
 
 
-def _open(context: ToolContext, entry: Path, is_folder: bool) -> bool:
-    """A pattern such as `private/` matches what a folder holds, and not the folder's bare name."""
+def _is_allowed(context: ToolContext, entry: Path, is_folder: bool) -> bool:
+    """Returns whether the privacy settings allow an entry.
+
+    A folder is tested by a made-up file inside it, because a pattern such as `private/` does not match its bare name.
+    """
     try:
         context.scope.workspace.admit(entry / "_" if is_folder else entry)
     except DeniedError:

@@ -1,4 +1,4 @@
-"""The result of a tool call: lines of text for the model, each of which knows the files that it comes from."""
+"""Defines the result of a tool call: lines of text for the model, each with the files that it comes from."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
@@ -12,7 +12,7 @@ from ampersat.store.records import ToolExchange
 
 @dataclass(frozen=True)
 class Line:
-    """One line of a result, with the relpaths of the `files` that it names or quotes.
+    """A Line is one line of a result, with the relpaths of the `files` that it names or quotes.
 
     If it has a `number`, it quotes that line of its one file, after a prefix of `prefix_length` characters.
     """
@@ -35,10 +35,10 @@ def paragraphs(groups: Iterable[Iterable[Line]]) -> tuple[Line, ...]:
 
 @dataclass(frozen=True)
 class ToolOutput:
-    """What a tool call returns: `lines` for the model and `notices` for the user.
+    """A ToolOutput is what a tool call returns: `lines` for the model and `notices` for the user.
 
-    `paged` says that the lines have passed the privacy gate and fit the token limit. `names` are files that the
-    result as a whole draws on, and `reported` are those of them that a helper's report discusses.
+    `paged` says that the lines have passed the privacy gate and fit the token limit. `names` are files that the result
+    as a whole draws on, and `reported` are those of them that a helper's report discusses.
     """
 
     lines: tuple[Line, ...]

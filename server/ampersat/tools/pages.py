@@ -20,7 +20,7 @@ _WRAP = 200
 
 @dataclass(frozen=True)
 class Pageable:
-    """A file or a stored result, which the model reads by `name`. `line` returns a line by its one-based number."""
+    """A Pageable is a file or a stored result, which the model reads by `name`. `line` takes a one-based number."""
 
     name: str
     length: int

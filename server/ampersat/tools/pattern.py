@@ -1,4 +1,4 @@
-"""A regular expression from a model: compiled within limits, with the plain words that any match must hold."""
+"""Compiles a model's regular expression within safe limits, and finds the literal text that a match must contain."""
 
 import math
 import re
@@ -12,7 +12,7 @@ if TYPE_CHECKING:
 
 MAX_CHARACTERS = 1000
 MAX_REPEATS = 100_000
-_SHORTEST_CLUE = 3
+_SHORTEST_LITERAL = 3
 
 _PIECE = re.compile(
     r"""(?: (?P<plain>[ !"\#%&',\-/0-9:;<=>@A-Z_`a-z~]|\\[!-/:-@\[-`{-~ ])
@@ -27,7 +27,10 @@ _PIECE = re.compile(
 
 
 def compiled(pattern: str) -> "regex.Pattern[str]":
-    """The time limit of a search does not cover compiling, which spells counted repeats out, or recursion."""
+    """Compiles a pattern. Raises CallError if it is invalid or could be too costly.
+
+    A search's time limit covers neither recursion nor compiling, which expands counted repeats such as `a{999}`.
+    """
     import regex
 
     if not pattern or len(pattern) > MAX_CHARACTERS:
@@ -42,8 +45,11 @@ def compiled(pattern: str) -> "regex.Pattern[str]":
         raise CallError(f"the pattern is no regular expression ({error}); {advice}") from None
 
 
-def clues(pattern: str) -> tuple[str, ...]:
-    """Lower-case ASCII texts, of which every match holds one. Empty if there are none, or the syntax is unusual."""
+def required_literals(pattern: str) -> tuple[str, ...]:
+    """Returns lower-case ASCII texts of which every match contains at least one: `("foo", "bar")` for `Foo.|bar`.
+
+    The result is empty if there are none, or if the syntax is unusual.
+    """
     pieces, at = [], 4 if pattern.startswith("(?i)") else 0
     while at < len(pattern):
         if not (piece := _PIECE.match(pattern, at)):
@@ -54,7 +60,7 @@ def clues(pattern: str) -> tuple[str, ...]:
 
 
 def _of_group(pieces: Iterator[re.Match[str]]) -> tuple[str, ...]:
-    """Reads up to the bracket that closes the group."""
+    """Returns the literals for one group, consuming `pieces` up to its closing bracket."""
     branches: list[list[tuple[str, ...]]] = [[]]
     run = ""
     for piece in pieces:
@@ -72,9 +78,9 @@ def _of_group(pieces: Iterator[re.Match[str]]) -> tuple[str, ...]:
                 return ()
             break
     best = [max(branch, key=_shortest, default=()) for branch in branches]
-    if min(map(_shortest, best)) < _SHORTEST_CLUE:
+    if min(map(_shortest, best)) < _SHORTEST_LITERAL:
         return ()
-    return tuple(clue for found in best for clue in found)
+    return tuple(literal for found in best for literal in found)
 
 
 def _shortest(found: tuple[str, ...]) -> int:

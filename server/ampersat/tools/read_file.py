@@ -1,4 +1,4 @@
-"""The tool that reads a file, or a stored result, a page at a time."""
+"""The `read_file` tool reads a file, or a stored result, a page at a time."""
 
 import os
 

@@ -1,4 +1,4 @@
-"""The tool that proposes a note. Only the user can add it to the project's memory."""
+"""The `remember` tool proposes a note. Only the user can add it to the project's memory."""
 
 from ampersat.notice import Fix, Notice
 from ampersat.tools.output import ToolOutput, message
@@ -10,7 +10,7 @@ MAX_CHARACTERS = 500
 
 
 def run(context: ToolContext, text: str) -> ToolOutput:
-    # What the user accepts must be all there to read: one line, with nothing invisible in it.
+    # The user must be able to read all that they accept, so the note is one line with nothing invisible in it.
     note = "".join(filter(str.isprintable, " ".join(text.split())))
     if not note or len(note) > MAX_CHARACTERS:
         raise CallError(f"a note has 1 to {MAX_CHARACTERS} characters")

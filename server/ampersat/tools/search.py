@@ -1,4 +1,4 @@
-"""The tool that ranks the project's code by a question in plain words."""
+"""The `search` tool finds the code that is most relevant to a question in plain words."""
 
 from ampersat.tools.output import ToolOutput, message, paragraphs
 from ampersat.tools.pages import PREVIEW_TOKENS, passage

@@ -1,4 +1,4 @@
-"""What a tool provides."""
+"""Defines what a tool consists of, and checks the arguments of a call."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
@@ -13,7 +13,7 @@ _TYPES = {str: "string", int: "integer"}
 
 
 class CallError(AmpersatError):
-    """A mistake in a call that the model can correct. The message is for the model, and names those `files`."""
+    """A CallError is a mistake in a call that the model can correct. `files` are the relpaths in its message."""
 
     def __init__(self, message: str, files: tuple[str, ...] = ()) -> None:
         super().__init__(message)
@@ -22,22 +22,30 @@ class CallError(AmpersatError):
 
 @dataclass(frozen=True)
 class Tool:
-    """`run` takes a Reach and the arguments by name, in a thread. `doing` starts the step's line of progress."""
+    """A Tool is a function that a model can call.
+
+    `run` is called in a thread, with a ToolContext and the arguments by name. `verb` is the verb that starts the
+    call's progress line.
+    """
 
     spec: ToolSpec
-    doing: str
+    verb: str
     run: Callable[..., ToolOutput]
 
 
 def spec(
     name: str, description: str, required: Mapping[str, type], optional: Mapping[str, type] | None = None
 ) -> ToolSpec:
+    """Builds a tool's description for the model from the names and types of its arguments."""
     properties = {key: {"type": _TYPES[kind]} for key, kind in {**required, **(optional or {})}.items()}
     return ToolSpec(name, description, {"type": "object", "properties": properties, "required": list(required)})
 
 
 def arguments_of(call: ToolCall, tool: ToolSpec) -> dict[str, Json]:
-    """The call's arguments, checked. Models quote numbers, and send null or "" for what they leave out."""
+    """Returns the call's arguments, checked and converted. Raises CallError.
+
+    Models put numbers in quotes, and send null or "" for what they leave out, so those are accepted.
+    """
     properties, required = tool.schema["properties"], tool.schema["required"]
     usage = f"call {tool.name}({', '.join(key if key in required else f'{key}?' for key in properties)})"
     if call.error:

@@ -1,4 +1,4 @@
-"""What the tools of one turn may look at."""
+"""Decides which files the tools of one turn may look at."""
 
 import os
 from dataclasses import dataclass, field
@@ -12,9 +12,10 @@ from ampersat.tools.tool import CallError
 
 @dataclass(frozen=True)
 class ToolContext:
-    """`typed` are the paths that the user mentioned. A result may take `room` tokens, counted in o200k.
+    """A ToolContext holds what the tool calls of one turn share.
 
-    `stored` holds the turn's large results by name, after the gate. `withheld` files are kept from tools alone.
+    `typed` are the paths that the user mentioned. A result may take `room` o200k tokens. `stored` holds the turn's
+    large results by name, after the gate. `withheld` files are hidden from tools, though a mention can send them.
     """
 
     scope: Scope
@@ -23,8 +24,11 @@ class ToolContext:
     stored: dict[str, tuple[Line, ...]] = field(default_factory=dict)
     withheld: frozenset[Path] = frozenset()
 
-    def spelled(self, relpath: str) -> Path:
-        """The path by its name alone: merely looking at a network path makes Windows log in to that host."""
+    def absolute(self, relpath: str) -> Path:
+        """Returns the absolute path for a relpath inside the project, without touching the disk.
+
+        Merely looking at a network path makes Windows log in to that host.
+        """
         if "\0" in relpath:
             raise CallError("a path cannot hold a NUL character")
         roots = self.scope.workspace.roots
@@ -34,8 +38,8 @@ class ToolContext:
         return path
 
     def locate(self, relpath: str) -> Path:
-        """The resolved path that the model means, if tools may go there. It need not exist."""
-        path = self.spelled(relpath)
+        """Returns the resolved path that the model means, which need not exist. Raises if tools may not read it."""
+        path = self.absolute(relpath)
         target = self.scope.workspace.admit(path)
         if target in self.withheld:
             raise CallError(f"{relpath} is withheld")
@@ -44,12 +48,12 @@ class ToolContext:
         return target
 
     def unsaved_under(self, folder: Path) -> list[Path]:
-        """Open files that the disk does not have yet."""
+        """Returns the files under `folder` that are open in the editor but not on disk yet."""
         paths = (buffer.path for buffer in self.scope.workspace.editor.buffers.values())
         return [path for path in paths if path and path.is_relative_to(folder) and not os.path.lexists(path)]
 
     def missing(self, relpath: str) -> CallError:
-        """The error for a path that does not exist, with the files that may have been meant."""
+        """Returns the error for a path that does not exist, with the files that may have been meant."""
         workspace, paths = self.scope.workspace, self.scope.project.paths
         paths.wait()
         name = relpath.rstrip("/").rpartition("/")[2]

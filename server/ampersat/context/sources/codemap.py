@@ -1,4 +1,4 @@
-"""The project's most central files, each with its main signatures."""
+"""The `codemap` source lists the files that the rest of the project uses most, each with its main signatures."""
 
 import heapq
 import itertools
@@ -24,6 +24,7 @@ _SAME_FOLDER = 0.97
 
 
 def find(question: Question) -> SourceResult:
+    """Returns the codemap as one piece, or a pending result while the index is being built."""
     scope = question.scope
     if not is_ready(scope):
         return SourceResult(pending=True)
@@ -41,7 +42,7 @@ def find(question: Question) -> SourceResult:
 
 
 def _chosen(view: SymbolView, room: int, is_excluded: Callable[[str], bool]) -> dict[str, list[tuple[int, str]]]:
-    """The lines for each file, with where they stand in it."""
+    """Picks the signatures that fit in `room` tokens. Returns them by relpath, each with its line number."""
     files: dict[str, list[tuple[int, str]]] = {}
     taken: Counter[str] = Counter()
     listed: set[tuple[str, str]] = set()
@@ -49,11 +50,11 @@ def _chosen(view: SymbolView, room: int, is_excluded: Callable[[str], bool]) -> 
     shared = posixpath.commonprefix([each.relpath for each in ranked]).count("/")
     waiting = [(-each.score, position, each) for position, each in enumerate(ranked)]
     while waiting:
-        reckoned, position, each = heapq.heappop(waiting)
+        queued_score, position, each = heapq.heappop(waiting)
         folders = list(itertools.accumulate(each.relpath.split("/")[:-1], posixpath.join))[shared:]
         crowding = sum(taken[folder] for folder in folders)
         score = each.score * _SAME_FILE ** len(files.get(each.relpath, ())) * _SAME_FOLDER**crowding
-        if waiting and score < min(-reckoned, -waiting[0][0]):
+        if waiting and score < min(-queued_score, -waiting[0][0]):
             heapq.heappush(waiting, (-score, position, each))
             continue
         found = [s.definition for s in view.defined(each.name, each.parent) if s.relpath == each.relpath]

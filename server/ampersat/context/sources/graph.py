@@ -1,4 +1,4 @@
-"""The signatures of what the draft's code uses, inherits from and is used by."""
+"""The `graph` source adds the signatures of what the code in the draft uses, inherits from and is used by."""
 
 import re
 from collections.abc import Iterator
@@ -28,12 +28,15 @@ _WORD = re.compile(r"(?P<before>`|(?<=[a-z,] ))?(?<![\w$/.])(?P<name>[^\W\d][\w$
 
 @dataclass
 class _Neighbour:
+    """A _Neighbour is a definition related to the draft's code. `relations` say how, the strongest first."""
+
     symbol: Symbol
     score: float = 0
     relations: dict[str, None] = field(default_factory=dict)
 
 
 def find(question: Question) -> SourceResult:
+    """Returns a piece of signatures for each related file, or a pending result while the index is being built."""
     rules = effects(question)
     excerpts = [each for each in question.mentioned if each.path and each.lines and each.tag != "usage"]
     words = _code_words(question.words)
@@ -51,7 +54,10 @@ def find(question: Question) -> SourceResult:
 
 
 def _code_words(words: str) -> dict[str, bool]:
-    """The words that may be names, each with whether it is surely code. `Session` is a name only if it is a type."""
+    """Returns the draft's words that may be names, each with whether it is surely code.
+
+    A plain capitalised word, such as Session, is not surely code, and counts only if it names a type.
+    """
     found: dict[str, bool] = {}
     for word in _WORD.finditer(_MENTION.sub("", words[:_MAX_CHARACTERS])):
         name = word["name"]
@@ -62,6 +68,7 @@ def _code_words(words: str) -> dict[str, bool]:
 
 
 def _seeds(view: SymbolView, words: dict[str, bool], rules: RuleEffects) -> list[tuple[Symbol, float, str]]:
+    """Returns the definitions to start from, which the draft names or a rule boosts, with weights and reasons."""
     seeds = {
         meaning[0]: (1.0, "boosted by a rule")
         for name, weight in rules.entities.items()
@@ -80,7 +87,10 @@ def _seeds(view: SymbolView, words: dict[str, bool], rules: RuleEffects) -> list
 
 
 def _of_excerpt(view: SymbolView, excerpt: Attachment) -> list[Edge]:
-    """A definition, or some lines of a function, has all its neighbours. More than that has what it uses."""
+    """Returns the neighbours of mentioned code.
+
+    A definition, or some lines of a function, gets all its neighbours. A larger excerpt gets only what it uses.
+    """
     relpath, (first, last) = excerpt.path or "", excerpt.lines or (0, 0)
     whole, name = (first, last) == (1, excerpt.total_lines), dict(excerpt.attributes).get("name")
 
@@ -93,7 +103,7 @@ def _of_excerpt(view: SymbolView, excerpt: Attachment) -> list[Edge]:
         )
 
     meant = [Symbol(relpath, view.role(relpath), d) for d in view.parsed(relpath).definitions if is_meant(d)]
-    # A symbol mention has sent its callers already.
+    # A symbol mention already sends its callers.
     edges = [edge for seed in meant[-2:] for edge in view.once(around, seed, not name)]
     return edges if meant else view.once(used_in, relpath, first, last, whole)
 
@@ -118,7 +128,7 @@ def _ranked(edges: list[Edge], rules: RuleEffects) -> list[_Neighbour]:
 
 
 def _pieces(ranked: list[_Neighbour]) -> Iterator[Piece]:
-    """One for each file, in the order of its best neighbour."""
+    """Yields one piece for each file, in the order of its best neighbour."""
     files: dict[str, list[_Neighbour]] = {}
     room = MAX_TOKENS
     for neighbour in ranked:

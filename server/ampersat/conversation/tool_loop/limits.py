@@ -1,4 +1,4 @@
-"""What one turn may use up: requests, money and room in the window."""
+"""Tracks what one turn may use: the number of requests, their price, and room in the context window."""
 
 import json
 from collections.abc import Iterable
@@ -11,17 +11,21 @@ _MESSAGE_TOKENS = 8
 
 
 class TurnLimits:
-    """Shared by a turn and its helpers. A request whose server gave no usage counts by its estimate."""
+    """TurnLimits counts the requests and the spending of a turn, including those of its `explore` helpers."""
 
     def __init__(self, settings: Settings, model: Model) -> None:
         self._settings, self._model = settings, model
         self._usages: list[Usage] = []
 
     def spend(self, usage: Usage) -> None:
+        """Counts one request. If its server reported no usage, the caller passes an estimate."""
         self._usages.append(usage)
 
     def refusal(self, requests: int) -> str | None:
-        """Why that many more requests cannot be made, taking each to cost what the last one did. It blocks."""
+        """Returns why that many more requests cannot be made, or None if they can. It blocks.
+
+        Each is assumed to cost what the last one did.
+        """
         from ampersat.backends.models.prices import dollars, price
 
         settings = self._settings
@@ -34,13 +38,14 @@ class TurnLimits:
 
 
 def request_size(model: Model, request: Request) -> int:
-    """An estimate in the model's tokens, as are the other sizes."""
+    """Estimates the size of a request in the model's tokens."""
     tools = "".join(json.dumps([tool.name, tool.description, dict(tool.schema)]) for tool in request.tools)
     front = RequestMessage("user", (Text(request.system), Text(tools)))
     return sum(size(model, message.parts) for message in (front, *request.messages))
 
 
 def size(model: Model, parts: Iterable[Part]) -> int:
+    """Estimates the size of some message parts in the model's tokens."""
     return sum(_part_size(model, part) for part in parts)
 
 

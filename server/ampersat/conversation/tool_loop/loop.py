@@ -1,4 +1,7 @@
-"""The tool loop. It only appends to the request, so the provider's cache and reasoning blocks stay valid."""
+"""Sends a request, runs the tools that the model calls, and sends their results back until the model answers.
+
+The loop only appends to the request, so the provider's cache and reasoning blocks stay valid.
+"""
 
 from collections.abc import AsyncGenerator
 from contextlib import aclosing
@@ -36,9 +39,9 @@ from ampersat.tools.tool_context import ToolContext
 TurnEvent = Text | Reasoning | Progress | Usage | ToolExchange | Notice
 
 MAX_CALLS = 8
-"""Per step. Anthropic looks only 20 blocks back from a cache mark, and each call makes two."""
+"""The most tool calls in one step. Anthropic looks only 20 blocks back from a cache mark, and each call makes two."""
 PAGE_TOKENS = 8000
-_LEAST_PAGE = 150
+_MIN_PAGE_TOKENS = 150
 _SPARE_PER_CALL = 60
 
 _SAME_CALL = "You have made this call before and got this result. Do something else or answer, or you will be stopped."
@@ -49,7 +52,7 @@ _FULL = "the context is full; mention less, or send /compact"
 
 @dataclass(frozen=True)
 class TurnEnded:
-    """The last event of a turn. `stopped` is the message for the user if one of the loop's limits ended it."""
+    """TurnEnded is the last event of a turn. `stopped` is a message for the user if a limit ended it."""
 
     reason: Literal["stop", "length", "refusal"]
     stopped: str | None = None
@@ -58,9 +61,10 @@ class TurnEnded:
 async def run_tool_loop(
     scope: Scope, request: Request, budget: int, typed: frozenset[Path], withheld: frozenset[Path] = frozenset()
 ) -> AsyncGenerator[TurnEvent | TurnEnded, None]:
-    """Sends `request`, and goes on for as long as the model calls tools. No later request is over `budget`.
+    """Sends `request` and yields events for as long as the model calls tools. No later request exceeds `budget`.
 
-    A `Usage` follows each request, and is all zeros if the server gave none.
+    `typed` are the paths that the user mentioned, and `withheld` are those that tools must not read. A `Usage` follows
+    each request, and is all zeros if the server gave none.
     """
     limits = TurnLimits(scope.settings, scope.model)
     loop = _Loop(ToolContext(scope, typed, withheld=withheld), request, budget, limits)
@@ -75,6 +79,8 @@ async def run_tool_loop(
 
 @dataclass
 class _Response:
+    """A _Response is what the model returned for one request. `repeats` says that it was cut off for looping."""
+
     parts: list[Part] = field(default_factory=list)
     reason: Literal["stop", "length", "refusal"] = "stop"
     repeats: bool = False
@@ -95,7 +101,10 @@ class _Response:
 
 
 class _Loop:
-    """One context: the turn's own, or a helper's, which leaves `reserved` requests to the turn."""
+    """A _Loop is one conversation with the model: the turn's own, or that of an `explore` helper.
+
+    A helper leaves `reserved` of the turn's requests unused, so that the turn can still answer.
+    """
 
     def __init__(
         self, context: ToolContext, request: Request, budget: int, limits: TurnLimits, reserved: int = 0
@@ -106,8 +115,8 @@ class _Loop:
         self._added: list[RequestMessage] = []
         self._size = 0
         self._calls = CallRepeats()
-        self._warned = self._spoke = False
-        self._closing: str | None = None
+        self._warned = self._has_text = False
+        self._last_step_reason: str | None = None
         self.response = _Response()
         self.stopped: str | None = None
 
@@ -123,10 +132,12 @@ class _Loop:
                 self.stopped = _FULL
                 return
             if not self.response.repeats and (not self.response.calls or self.response.reason == "refusal"):
-                if self._closing and not self._reserved:
-                    yield Notice("limit", f"the model had to answer without more tools: {self._closing}", "info")
+                if self._last_step_reason and not self._reserved:
+                    yield Notice(
+                        "limit", f"the model had to answer without more tools: {self._last_step_reason}", "info"
+                    )
                 return
-            self.stopped = self._closing or await in_thread(self._limits.refusal, self._reserved + 1)
+            self.stopped = self._last_step_reason or await in_thread(self._limits.refusal, self._reserved + 1)
             if self.stopped:
                 return
             if self.response.repeats:
@@ -141,6 +152,7 @@ class _Loop:
                 self.stopped = self.stopped or _FULL
 
     async def _ask(self) -> AsyncGenerator[TurnEvent, None]:
+        """Sends one request, yields its events, and leaves what came back in `response`."""
         self.response = response = _Response()
         prose, thoughts, usage = TextRepeats(), TextRepeats(), None
         async with aclosing(self._context.scope.project.models.stream(self._model, self._next_request())) as events:
@@ -150,9 +162,9 @@ class _Loop:
                 elif isinstance(event, ToolCall | Opaque):
                     response.add(event)
                 elif isinstance(event, Text) and event.text:
-                    yield Text(f"\n\n{event.text}") if self._spoke and not prose.text else event
+                    yield Text(f"\n\n{event.text}") if self._has_text and not prose.text else event
                     response.add(event)
-                    self._spoke, response.repeats = True, prose.repeats(event.text)
+                    self._has_text, response.repeats = True, prose.repeats(event.text)
                 elif not isinstance(event, Text):
                     yield event
                     response.repeats = isinstance(event, Reasoning) and thoughts.repeats(event.text)
@@ -165,7 +177,7 @@ class _Loop:
         yield usage or Usage()
 
     def _next_request(self) -> Request:
-        """The cache mark goes on the newest part alone: a request may hold only four."""
+        """Returns the request so far. Of the added parts only the newest has a cache mark: four is the limit."""
         if not self._added:
             return self._request
         *earlier, newest = self._added
@@ -187,10 +199,10 @@ class _Loop:
         for index, call in enumerate(calls):
             room = self._room(len(calls) - index)
             context = replace(self._context, room=room)
-            yield Progress(tools.doing(call), lasting=True)
+            yield Progress(tools.progress_line(call), lasting=True)
             if index >= MAX_CALLS:
                 result = failure(f"not run: at most {MAX_CALLS} calls at a time")
-            elif room < _LEAST_PAGE:
+            elif room < _MIN_PAGE_TOKENS:
                 result = failure("not run: the context is full")
             elif call.name == explore.SPEC.name and explore.SPEC in self._request.tools:
                 async with aclosing(self._explore(call, context)) as found:
@@ -206,33 +218,34 @@ class _Loop:
             results.append(ToolResult(call.id, call.name, exchange.result, exchange.is_error))
             self._size += size(self._model, results[-1:])
             yield exchange
-            for notice in (*result.notices, *_masks(call, exchange.result)):
+            for notice in (*result.notices, *_mask_notices(call, exchange.result)):
                 yield notice
         await self._append(results, looping=looping)
 
     async def _append(self, results: list[ToolResult], *, looping: bool) -> None:
+        """Appends the calls and their results, with a warning if the model is looping or must answer now."""
         if looping and self._warned:
             self.stopped = "the model kept repeating a tool call after a warning; rephrase, or mention what it needs"
         self._warned |= looping
-        self._closing = await in_thread(self._limits.refusal, self._reserved + 2)
-        if self._room(1) < _LEAST_PAGE:
-            self._closing = _FULL
-        if advice := _ANSWER_NOW if self._closing else _SAME_CALL if looping else None:
+        self._last_step_reason = await in_thread(self._limits.refusal, self._reserved + 2)
+        if self._room(1) < _MIN_PAGE_TOKENS:
+            self._last_step_reason = _FULL
+        if advice := _ANSWER_NOW if self._last_step_reason else _SAME_CALL if looping else None:
             results[-1] = replace(results[-1], text=f"{results[-1].text}\n\n[{advice}]")
             self._size += size(self._model, [Text(advice)])
         self._added += [RequestMessage("assistant", tuple(self.response.parts)), RequestMessage("tool", tuple(results))]
 
     def _room(self, calls: int) -> int:
-        """In o200k tokens, for the next of so many calls. A share is left over, for the steps after this one."""
+        """Returns the o200k tokens that the next of so many calls may take. A share is kept for later steps."""
         left = int((self._budget - self._size) / self._model.scale) - _SPARE_PER_CALL * calls
-        return min(PAGE_TOKENS, left, max(left // (min(calls, MAX_CALLS) + 1), _LEAST_PAGE))
+        return min(PAGE_TOKENS, left, max(left // (min(calls, MAX_CALLS) + 1), _MIN_PAGE_TOKENS))
 
     async def _explore(self, call: ToolCall, context: ToolContext) -> AsyncGenerator[TurnEvent | ToolOutput, None]:
-        """Ends with the Result. The helper's words and calls stay out of the turn."""
+        """Runs a helper and yields its report last. The helper's own text and calls stay out of the turn."""
         exchanges: list[ToolExchange] = []
         try:
             task = arguments_of(call, explore.SPEC)["task"]
-            request = await in_thread(explore.briefing, context, task, tools.reading_specs(), self._request)
+            request = await in_thread(explore.first_request, context, task, tools.reading_specs(), self._request)
             if refusal := await in_thread(self._limits.refusal, 3):
                 raise CallError(f"no helper was started: {refusal}")
             helper = _Loop(context, request, self._budget, self._limits, reserved=1)
@@ -252,7 +265,12 @@ class _Loop:
             yield await in_thread(explore.report, context, helper.response.text, helper.stopped, exchanges)
 
 
-def _masks(call: ToolCall, text: str) -> list[Notice]:
+def _mask_notices(call: ToolCall, text: str) -> list[Notice]:
+    """Returns a notice for the user if secrets were masked in a result."""
     if not (kinds := masks_in(text)):
         return []
-    return [Notice("masked", f"{tools.doing(call)}: masked {len(kinds)} ({', '.join(dict.fromkeys(kinds))})", "info")]
+    return [
+        Notice(
+            "masked", f"{tools.progress_line(call)}: masked {len(kinds)} ({', '.join(dict.fromkeys(kinds))})", "info"
+        )
+    ]

@@ -1,4 +1,4 @@
-"""Noticing a model that goes round in circles."""
+"""Detects a model that keeps repeating a tool call or its own text."""
 
 import json
 from collections import Counter
@@ -6,37 +6,39 @@ from collections import Counter
 from ampersat.backends.interface import ToolCall
 
 SAME_CALLS = 3
-"""How often a turn may make one call and get one result before that is a loop. Twice may be a fresh look."""
+"""The same call with the same result this many times is a loop. A second time may just be a check."""
 
 _COPIES = 6
 _LONGEST_UNIT = 2000
 _PROSE_CHARACTERS = 1500
-# Tables of zeros, rules and padding repeat for good reasons, so they get more rope.
+# Tables of zeros, rules and padding repeat for good reasons, so they may run for longer.
 _DATA_CHARACTERS = 12_000
 _PROBE = 40
 _CHECK_EVERY = 200
 
 
 class CallRepeats:
-    """The calls of one turn. Counting them all catches a cycle of any length."""
+    """CallRepeats counts identical tool calls over a whole turn, which catches a cycle of any length."""
 
     def __init__(self) -> None:
         self._seen: Counter[tuple[str, str, str]] = Counter()
 
     def repeats(self, call: ToolCall, result: str) -> bool:
+        """Counts the call, and returns whether it has now had this same result SAME_CALLS times."""
         key = call.name, json.dumps(dict(call.arguments), sort_keys=True), result
         self._seen[key] += 1
         return self._seen[key] >= SAME_CALLS
 
 
 class TextRepeats:
-    """The text of one response, as it streams."""
+    """TextRepeats watches the text of one response as it streams."""
 
     def __init__(self) -> None:
         self.text = ""
         self._checked = 0
 
     def repeats(self, delta: str) -> bool:
+        """Adds `delta` to the text, and returns whether the text ends in many copies of one passage."""
         self.text += delta
         if len(self.text) - self._checked < _CHECK_EVERY:
             return False

@@ -1,4 +1,4 @@
-"""Asking the automatic sources, side by side."""
+"""Collects automatic context, which is what Ampersat adds without a mention, from the enabled sources."""
 
 import asyncio
 from dataclasses import replace
@@ -20,6 +20,7 @@ from ampersat.store.records import Item
 
 
 async def read_automatic(question: Question, history: History) -> Automatic:
+    """Asks every enabled source concurrently, and returns their pieces in order of the sources' priority."""
     scope = question.scope
     names = [source.name for source in BY_PRIORITY if source.name in scope.settings.sources]
     if not names:
@@ -29,11 +30,12 @@ async def read_automatic(question: Question, history: History) -> Automatic:
 
 
 def summary_key(history: History) -> str:
-    """It changes when the chat is compacted, which is when the codemap may."""
+    """Returns a key that changes when the chat is compacted, which is when the codemap may be rebuilt."""
     return str(history.covered)
 
 
 def _ask(name: SourceName, question: Question, history: History) -> SourceResult:
+    """Asks one source and passes its pieces through the gate. A failure becomes a notice."""
     try:
         source = source_named(name)
         if question.scope.model.embedded and not source.for_embedded_model:
@@ -51,7 +53,7 @@ def _ask(name: SourceName, question: Question, history: History) -> SourceResult
 
 
 def _fixed_map(question: Question, history: History) -> SourceResult | None:
-    """The map that the chat began with, unless the user has since denied or excluded a file on it."""
+    """Returns the codemap that the chat has been using, unless the user has since denied or excluded a file on it."""
     record, scope = history.last_record, question.scope
     if not record or record.codemap is None or record.codemap_for != summary_key(history):
         return None
@@ -64,6 +66,7 @@ def _fixed_map(question: Question, history: History) -> SourceResult | None:
 
 
 def _combined(answers: dict[SourceName, SourceResult], question: Question) -> Automatic:
+    """Merges the sources' results, and sets aside the pieces that a setting or a rule excludes."""
     notices = [notice for found in answers.values() for notice in found.notices]
     try:
         by_user = Patterns(question.scope.settings.exclude)

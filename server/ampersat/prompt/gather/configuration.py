@@ -15,7 +15,7 @@ from ampersat.yaml_text import YamlError
 def chat_settings(project: Project, chat: Chat, flags: Mapping[str, Any]) -> tuple[Settings, list[Notice]]:
     """Returns the settings, and a notice for each mistake in them.
 
-    If the front matter is wrong, the other layers still hold. If those are wrong too, the defaults do.
+    If the front matter is wrong, the other layers still apply. If those are wrong too, the defaults apply.
     """
     span, notices = (0, chat.front_end), []
     try:

@@ -1,4 +1,9 @@
-"""Reads all that a chat's prompt needs into a Snapshot. Every command and every editor feature reads it this way."""
+"""Reads all that a chat's prompt needs into a Snapshot. Every command and every editor feature reads it this way.
+
+`gather` first works out the settings, the model and the system prompt. Then it reads the draft's mentions and the
+earlier turns concurrently. Automatic context comes last, because it depends on both. Every text passes the privacy gate
+here. Nothing is fitted to the budget yet: `prompt/plan.py` does that.
+"""
 
 import asyncio
 from collections.abc import Mapping, Sequence
@@ -32,7 +37,7 @@ _READER_THREADS = 4
 
 @dataclass(frozen=True)
 class ReadOptions:
-    """How to read a chat."""
+    """ReadOptions say how to read a chat. `mode` decides what readers may do, such as fetch a URL."""
 
     mode: ReadMode
     flags: Mapping[str, Any] = field(default_factory=dict)
@@ -46,6 +51,7 @@ class ReadOptions:
 
 
 def scope_of(project: Project, snapshot: Snapshot, mode: ReadMode) -> Scope:
+    """Returns the Scope in which mentions, sources and tools read for this Snapshot."""
     return Scope(project, snapshot.settings, mode, snapshot.model, snapshot.chat)
 
 
@@ -78,18 +84,21 @@ async def gather(project: Project, chat: Chat, options: ReadOptions, before: Sna
 
 
 def same_past(chat: Chat, other: Chat) -> bool:
-    """Whether all but the draft is the same, and in the same place. Reused messages make this quick."""
+    """Returns whether two chats differ only in their drafts. It is quick when they share parsed messages."""
     earlier, others = chat.messages[: chat.draft_index], other.messages[: other.draft_index]
     return chat.front_matter == other.front_matter and earlier == others
 
 
 def retyped(project: Project, snapshot: Snapshot, chat: Chat) -> Snapshot:
-    """The snapshot for a chat with the same past and another draft. It reads nothing."""
+    """Returns the Snapshot updated for a chat that differs only in its draft. It reads nothing."""
     return replace(snapshot, chat=chat, words=project.workspace.gate.mask(chat.draft.body.words))
 
 
 async def catch_up(project: Project, snapshot: Snapshot, chat: Chat) -> Snapshot:
-    """Reads only what typing has made new. The settings and the automatic context stay as they were."""
+    """Updates a Snapshot after an edit, reading only new mentions and, if earlier turns have changed, the history.
+
+    The settings and the automatic context stay as they were.
+    """
     scope = replace(scope_of(project, snapshot, ReadMode.TYPING), chat=chat)
     readings = await _read_all(distinct(chat.draft.body), scope, snapshot.readings)
     same = same_past(chat, snapshot.chat)
@@ -98,6 +107,8 @@ async def catch_up(project: Project, snapshot: Snapshot, chat: Chat) -> Snapshot
 
 
 async def _read_all(mentions: Sequence[Mention], scope: Scope, known: Mapping[str, Reading]) -> dict[str, Reading]:
+    """Reads the mentions that are not `known` yet, in a few threads. The result is keyed by their typed text."""
+
     def read(share: Sequence[Mention]) -> dict[str, Reading]:
         return {mention.typed: read_mention(mention, scope) for mention in share}
 
@@ -109,6 +120,7 @@ async def _read_all(mentions: Sequence[Mention], scope: Scope, known: Mapping[st
 
 
 def _history(scope: Scope, before: History | None, changes: Sequence[SentAttachment] | None = None) -> History:
+    """Reads the earlier turns. A failure becomes an error notice."""
     try:
         return read_history(scope, before, changes)
     except AmpersatError as error:
@@ -116,6 +128,7 @@ def _history(scope: Scope, before: History | None, changes: Sequence[SentAttachm
 
 
 def _last_seen(history: History) -> tuple[Attachment, ...]:
+    """Returns the automatic context that the previous turn sent for that turn alone."""
     record = history.turns[-1].record if history.turns else None
     return tuple(from_record(piece.sent) for piece in record.automatic if piece.role == "turn") if record else ()
 
@@ -137,6 +150,6 @@ def _begin(project: Project, chat: Chat, options: ReadOptions) -> Snapshot:
         snapshot = replace(snapshot, system=system_prompt(scope), tools=offered_tools(scope))
     except AmpersatError as error:
         notices.append(Notice("settings", str(error), "error"))
-    # Counts are cached, so counting here spares the event loop.
+    # Token counts are cached, so counting in this thread saves the event loop from doing it.
     tokens.count(snapshot.system), tokens.count(snapshot.words)
     return replace(snapshot, notices=tuple(notices))

@@ -1,4 +1,7 @@
-"""Reading the earlier turns back: from their records, through the gate again."""
+"""Reads a chat's earlier turns and what they sent, from their records.
+
+Everything passes the privacy gate again, because the privacy settings may have changed since it was first sent.
+"""
 
 import json
 from collections.abc import Iterator, Mapping, Sequence
@@ -70,6 +73,7 @@ def _past(turn: Turn, records: Mapping[str, Record], scope: Scope) -> PastTurn:
 
 
 def past_mentions(turn: Turn, record: Record | None, scope: Scope) -> Iterator[OldMention]:
+    """Yields each mention in a turn's message, with what it sent. A repeated mention has its attachments only once."""
     recorded = {mention.typed: mention.parts for mention in reversed(record.mentions)} if record else {}
     mask, end, seen = scope.workspace.gate.mask, 0, set()
     for mention in turn.message.body.mentions[:MAX_MENTIONS]:
@@ -90,9 +94,10 @@ def past_mentions(turn: Turn, record: Record | None, scope: Scope) -> Iterator[O
 
 
 def _replayed(typed: str, parts: tuple[SentAttachment, ...], scope: Scope) -> OldMention:
+    """Returns a recorded mention, with a placeholder for each attachment that has since been denied."""
     notices = []
 
-    def again(sent: SentAttachment) -> SentAttachment:
+    def rechecked(sent: SentAttachment) -> SentAttachment:
         try:
             return recheck_gate(sent, scope)
         except DeniedError as error:
@@ -101,11 +106,11 @@ def _replayed(typed: str, parts: tuple[SentAttachment, ...], scope: Scope) -> Ol
                 sent.label, placeholder(sent.label, "withheld by the user's privacy settings"), "omitted"
             )
 
-    return OldMention((0, 0), typed, tuple(map(again, parts)), tuple(notices))
+    return OldMention((0, 0), typed, tuple(map(rechecked, parts)), tuple(notices))
 
 
 def recheck_gate(sent: SentAttachment, scope: Scope) -> SentAttachment:
-    """A recorded attachment as it may go today. Raises DeniedError."""
+    """Returns a recorded attachment as today's privacy settings and model allow it. Raises DeniedError."""
     gate = scope.workspace.gate
     for relpath in filter(None, (sent.path, *sent.names)):
         gate.check(scope.workspace.roots.path(relpath))
@@ -117,6 +122,7 @@ def recheck_gate(sent: SentAttachment, scope: Scope) -> SentAttachment:
 
 
 def _unrecorded(mention: Mention, scope: Scope) -> OldMention:
+    """Handles an old mention that has no record: project content is read afresh, and the rest gets a placeholder."""
     typed = mention.typed[: mention.likeliest.length]
     if not mention.likeliest.target:
         return OldMention((0, 0), typed, ())
@@ -137,6 +143,7 @@ def _unrecorded(mention: Mention, scope: Scope) -> OldMention:
 
 
 def _preview(exchange: ToolExchange, scope: Scope) -> str:
+    """Returns a tool call with the start of its result. The result is withheld if one of its files is now denied."""
     gate = scope.workspace.gate
     call = f"{exchange.name}({tokens.head(json.dumps(exchange.arguments, ensure_ascii=False), _PREVIEW_TOKENS)})"
     head = tokens.head(exchange.result, _PREVIEW_TOKENS)

@@ -1,4 +1,4 @@
-"""Reading mentions through their kinds, and passing what they give through the gate."""
+"""Reads mentions, each with the reader for its kind, and passes the results through the privacy gate."""
 
 from dataclasses import replace
 
@@ -17,7 +17,7 @@ MAX_MENTIONS = 300
 
 
 def gated(attachment: Attachment, gate: Gate) -> Attachment:
-    """Also counts its tokens, so that the event loop finds them remembered."""
+    """Returns the attachment after the privacy gate. It also caches the token count, to spare the event loop."""
     passed = replace(
         attachment,
         label=gate.mask(attachment.label),
@@ -35,9 +35,10 @@ def gated(attachment: Attachment, gate: Gate) -> Attachment:
 
 
 def read_mention(mention: Mention, scope: Scope) -> Reading:
+    """Reads one mention. It blocks. A failure is returned as an unresolved or denied Reading, and is not raised."""
     length = mention.likeliest.length
     try:
-        # The `@` of a sentence such as "is it @?" opens nothing.
+        # The `@` of a sentence such as "is it @?" does not start a mention.
         if not mention.likeliest.target and mention.sigil:
             return Reading(length, "text")
         reading = kind_of(mention.sigil).read(mention, scope)
@@ -49,5 +50,5 @@ def read_mention(mention: Mention, scope: Scope) -> Reading:
 
 
 def distinct(body: Body) -> list[Mention]:
-    """The mentions to read: each typed text once, up to the limit."""
+    """Returns the mentions to read: each typed text once, and at most MAX_MENTIONS."""
     return list({mention.typed: mention for mention in body.mentions}.values())[:MAX_MENTIONS]

@@ -23,12 +23,13 @@ GO_ON = "Your reply was cut off. Go on exactly where it stopped, without repeati
 
 @dataclass(frozen=True)
 class Resend:
-    """A request to answer the turn with this `number` again, or to continue its reply, instead of sending the draft."""
+    """A Resend asks to answer turn `number` again, or to continue its reply, instead of sending the draft."""
 
     action: Literal["retry", "continue"]
     number: int
 
     def turn_in(self, chat: Chat) -> Turn:
+        """Returns the turn. Raises RefusedError if it is gone or has lost its reply."""
         turn = next((turn for turn in chat.all_turns if turn.number == self.number and turn.reply), None)
         if not turn:
             raise RefusedError(f"turn {self.number} no longer has a reply; choose the action again")
@@ -44,7 +45,7 @@ class Resend:
 
 @dataclass(frozen=True)
 class Recorded:
-    """The parts of a Snapshot that come from a turn's record. Whatever is absent here is read afresh.
+    """Recorded holds the parts of a Snapshot that come from a turn's record. Whatever is absent is read afresh.
 
     `changes` are the diffs that the turn carried for files which had changed since an earlier turn sent them.
     """
@@ -55,7 +56,11 @@ class Recorded:
 
 
 def read_recorded(resend: Resend, chat: Chat, scope: Scope) -> Recorded:
-    """Both actions reuse the turn's automatic context. A retry also reuses its mentions and diffs."""
+    """Returns what the turn sent, without the files that have since been denied.
+
+    Both actions reuse the turn's automatic context. A retry also reuses its mentions and diffs, because what changed
+    after the turn was no part of its context.
+    """
     turn = resend.turn_in(chat)
     record = _record_of(turn, scope)
     # A newer Ampersat may have recorded a source that this one does not have.
@@ -76,7 +81,7 @@ def read_recorded(resend: Resend, chat: Chat, scope: Scope) -> Recorded:
 
 
 def _record_of(turn: Turn, scope: Scope) -> Record | None:
-    """A store that cannot be read is reported when the new reply is saved."""
+    """Returns the turn's record, if any. A store that cannot be read is reported when the new reply is saved."""
     with contextlib.suppress(StoreError):
         if turn.reply and turn.reply.id:
             return record_store.load(scope.project.store, [turn.reply.id]).get(turn.reply.id)

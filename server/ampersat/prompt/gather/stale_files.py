@@ -1,4 +1,4 @@
-"""Telling whether a file is still as it was last sent, and what has changed if not."""
+"""Finds the files that have changed since an earlier turn sent them, and writes the diffs that tell the model so."""
 
 import difflib
 import functools
@@ -16,11 +16,14 @@ from ampersat.store.records import SentAttachment
 from ampersat.workspace.files import split_lines
 
 LARGEST_DIFF_TOKENS = 1500
-_DRIFT = 300
+_MAX_LINES_MOVED = 300
 
 
 def with_changes(turns: list[PastTurn], scope: Scope) -> list[PastTurn]:
-    """Only what was last sent is compared: a later mention of the same lines, or of the whole file, replaces it."""
+    """Returns the turns with each mention marked as current, or given a diff against the file as it is now.
+
+    Only what was last sent is compared: a later mention of the same lines, or of the whole file, replaces it.
+    """
     superseded: set[object] = set()
 
     @functools.cache
@@ -70,6 +73,7 @@ def _latest_first(turns: list[PastTurn], update: Callable[[OldMention], OldMenti
 
 
 def _change(sent: SentAttachment, now: str | None, scope: Scope) -> SentAttachment:
+    """Returns the attachment that says how a file has changed. `now` is its text, or None if it cannot be read."""
     change = SentAttachment(f"changes to {sent.label}", "", "changed", path=sent.path, change_of=sent.label)
     if now is None:
         gone = not os.path.lexists(scope.workspace.roots.path(sent.path or ""))
@@ -78,7 +82,7 @@ def _change(sent: SentAttachment, now: str | None, scope: Scope) -> SentAttachme
     old_start = new_start = 0
     if sent.lines and not sent.is_whole_file and len(old) <= MAX_LINES_COMPARED:
         old_start = sent.lines[0] - 1
-        new_start, end = _whereabouts(old, new, old_start)
+        new_start, end = _moved_to(old, new, old_start)
         new = new[new_start:end]
     diff = unified(old, new, old_start, new_start)
     if diff is None or tokens.count(diff) > LARGEST_DIFF_TOKENS:
@@ -88,10 +92,10 @@ def _change(sent: SentAttachment, now: str | None, scope: Scope) -> SentAttachme
     return replace(change, text=text, diff=diff)
 
 
-def _whereabouts(old: list[str], new: list[str], start: int) -> tuple[int, int]:
-    """Where lines that stood at `start` are now, judged by their longest unchanged stretch."""
-    low = max(0, start - _DRIFT)
-    matcher = difflib.SequenceMatcher(None, old, new[low : start + len(old) + _DRIFT])
+def _moved_to(old: list[str], new: list[str], start: int) -> tuple[int, int]:
+    """Returns the slice of `new` to which the lines `old` have moved from `start`, by their longest unchanged run."""
+    low = max(0, start - _MAX_LINES_MOVED)
+    matcher = difflib.SequenceMatcher(None, old, new[low : start + len(old) + _MAX_LINES_MOVED])
     anchor = matcher.find_longest_match()
     if not "".join(old[anchor.a : anchor.a + anchor.size]).strip():
         return start, start + len(old)

@@ -22,6 +22,7 @@ def system_prompt(scope: Scope) -> str:
 
 
 def offered_tools(scope: Scope) -> tuple[ToolSpec, ...]:
+    """Returns the tools to offer: none if they are turned off, or the model is embedded, small or cannot call them."""
     model = scope.model
     if not (scope.settings.tools and model.tools) or model.embedded or model.window < SMALLEST_WINDOW_FOR_TOOLS:
         return ()
