@@ -30,7 +30,7 @@ class Streamer:
 
     def __init__(self, keys: Keys) -> None:
         self._keys = keys
-        self._embedded = EmbeddedModel()
+        self._embedded = EmbeddedModel(keys)
         self._connections: Connections | None = None
 
     def stream(self, model: Model, request: Request) -> AsyncGenerator[Event, None]:

@@ -1,6 +1,11 @@
-"""A child process for work that may crash, stall or hold the interpreter's lock. It ends with its parent."""
+"""Runs functions in a child process, for work that may crash, stall or hold the GIL. The child ends with its parent.
+
+The two processes exchange pickles over the child's standard input and output. `Worker` is the parent's side.
+`send_message`, `deadline` and `on_stop` are for the functions that run in the child.
+"""
 
 import contextlib
+import enum
 import faulthandler
 import gc
 import os
@@ -10,53 +15,88 @@ import signal
 import subprocess
 import sys
 import threading
-from collections.abc import Callable, Iterator
-from typing import IO, Any, TypeVar
+import traceback
+from collections.abc import Callable, Iterator, Mapping
+from typing import IO, Any, NoReturn, TypeVar
 
 T = TypeVar("T")
 
 IDLE_SECONDS = 30
 SILENCE_SECONDS = 120
-_IDLED = 75
+_IDLE_EXIT_CODE = 75
 # Numeric libraries start a spinning thread for each core unless they are told not to.
 _ONE_THREAD = {"OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1", "TOKENIZERS_PARALLELISM": "false"}
 
-_Messages = queue.SimpleQueue[tuple[str, Any]]
+
+class _Kind(enum.Enum):
+    MESSAGE = enum.auto()
+    RESULT = enum.auto()
+    ERROR = enum.auto()
+    EXITED = enum.auto()
+
+
+_Inbox = queue.SimpleQueue[tuple[_Kind, Any]]
+
+# These two are used only in the child.
 _to_parent: IO[bytes] | None = None
+_cleanups: list[Callable[[], None]] = []
 
 
 class WorkerEnded(Exception):
-    """The child crashed, ran out of time, or was stopped `from_outside`."""
+    """The child process ended before it answered a call.
 
-    def __init__(self, *, from_outside: bool) -> None:
+    `from_outside` is true if it was closed or killed, and false if it crashed or ran out of time.
+    `exit_code` is None unless the call saw the child exit. It is negative for a signal.
+    """
+
+    def __init__(self, *, from_outside: bool, exit_code: int | None = None) -> None:
         super().__init__("the child process was stopped" if from_outside else "the child process crashed or stalled")
         self.from_outside = from_outside
+        self.exit_code = exit_code
 
 
 class Worker:
-    """Runs one call at a time. The child starts on demand, and again after it has crashed or idled."""
+    """A child process that runs one call at a time.
 
-    def __init__(self, *, niceness: int = 0, idle_seconds: float = IDLE_SECONDS) -> None:
+    The child starts on demand, exits after `idle_seconds` without a call, and starts again for the next call.
+    `environment` is added to the child's variables; the default limits numeric libraries to one thread.
+    A child that is stopped has `grace_seconds` to run its `on_stop` cleanups before it is killed.
+    """
+
+    def __init__(
+        self,
+        *,
+        niceness: int = 0,
+        idle_seconds: float = IDLE_SECONDS,
+        environment: Mapping[str, str] = _ONE_THREAD,
+        grace_seconds: float = 0,
+    ) -> None:
         self._arguments = [str(niceness), str(idle_seconds)]
+        self._environment = environment
+        self._grace_seconds = grace_seconds
         self._calling = threading.Lock()
         self._child: subprocess.Popen[bytes] | None = None
-        self._messages = _Messages()
+        self._inbox = _Inbox()
         self._closed = False
 
     def call(
         self,
         function: Callable[..., T],
         *arguments: object,
-        on_message: Callable[[Any], None] = lambda news: None,
-        silence: float = SILENCE_SECONDS,
+        on_message: Callable[[Any], None] = lambda message: None,
+        silence: float | None = SILENCE_SECONDS,
     ) -> T:
-        """The result or exception of a module's function. `on_message` gets what it `send_message`s on the way."""
+        """Runs a module-level function in the child, and returns its result or raises its exception. It blocks.
+
+        `on_message` receives whatever the function passes to `send_message`. A child that sends nothing for `silence`
+        seconds is stopped; None allows any silence. Raises WorkerEnded if the child ends before it has answered.
+        """
         with self._calling:
             self._send((function, arguments))
             while True:
                 try:
-                    kind, value = self._messages.get(timeout=silence)
-                    if kind == "news":
+                    kind, value = self._inbox.get(timeout=silence)
+                    if kind is _Kind.MESSAGE:
                         on_message(value)
                         continue
                 except queue.Empty:
@@ -65,17 +105,18 @@ class Worker:
                 except BaseException:
                     self._stop()
                     raise
-                if kind == "result":
+                if kind is _Kind.RESULT:
                     return value  # type: ignore[no-any-return]
-                if kind == "error":
+                if kind is _Kind.ERROR:
                     raise value
                 self._child = None
-                if value != _IDLED:
-                    raise WorkerEnded(from_outside=self._closed or value in (-9, -15))
+                if value != _IDLE_EXIT_CODE:
+                    raise WorkerEnded(from_outside=self._closed or value in (-9, -15), exit_code=value)
+                # The child's idle time ran out just as the request was sent.
                 self._send((function, arguments))
 
     def call_with_restart(self, function: Callable[..., T], *arguments: object) -> T:
-        """Calls again if the child is killed from outside, so the function must be safe to repeat."""
+        """Like `call`, but tries once more if the child is killed from outside. The function must be safe to repeat."""
         try:
             return self.call(function, *arguments)
         except WorkerEnded as ended:
@@ -84,26 +125,36 @@ class Worker:
         return self.call(function, *arguments)
 
     def close(self) -> None:
+        """Ends the child and waits for it. A call in progress, and every later call, raises WorkerEnded."""
         self._closed = True
         self._stop()
 
     def _stop(self) -> None:
         child, self._child = self._child, None
-        if child:
-            child.kill()
-            child.wait()
+        if not child:
+            return
+        if self._grace_seconds and child.stdin:
+            # The child exits when its input closes, but cannot notice that while native code holds the GIL.
+            with contextlib.suppress(OSError, subprocess.TimeoutExpired):
+                child.stdin.close()
+                child.wait(self._grace_seconds)
+        child.kill()
+        child.wait()
 
     def _send(self, request: object) -> None:
         child = self._child
         if not self._closed and (child is None or child.poll() is not None):
             # -P keeps the working directory, which may be a stranger's project, out of the import path.
             command = [sys.executable, "-P", "-c", f"from {__name__} import serve; serve()", *self._arguments]
-            errors = None if os.environ.get("AMPERSAT_DEBUG") else subprocess.DEVNULL
             self._child = child = subprocess.Popen(
-                command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=errors, env=os.environ | _ONE_THREAD
+                command,
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                stderr=None if os.environ.get("AMPERSAT_DEBUG") else subprocess.DEVNULL,
+                env={**os.environ, **self._environment},
             )
-            self._messages = _Messages()
-            threading.Thread(target=_listen, args=(child, self._messages), daemon=True).start()
+            self._inbox = _Inbox()
+            threading.Thread(target=_read_replies, args=(child, self._inbox), daemon=True).start()
         if self._closed or not child or not child.stdin:
             self._stop()
             raise WorkerEnded(from_outside=True)
@@ -111,16 +162,16 @@ class Worker:
             _write(child.stdin, request)
 
 
-def _listen(child: "subprocess.Popen[bytes]", messages: _Messages) -> None:
+def _read_replies(child: "subprocess.Popen[bytes]", inbox: _Inbox) -> None:
     with contextlib.suppress(OSError), child:
         try:
             while child.stdout:
-                messages.put(pickle.load(child.stdout))
+                inbox.put(pickle.load(child.stdout))
         except EOFError:
             pass
         except Exception:
             child.kill()
-    messages.put(("ended", child.wait()))
+    inbox.put((_Kind.EXITED, child.wait()))
 
 
 def _write(pipe: IO[bytes], message: object) -> None:
@@ -128,15 +179,31 @@ def _write(pipe: IO[bytes], message: object) -> None:
     pipe.flush()
 
 
-def send_message(news: object) -> None:
-    """Passes news to the caller's `on_message`."""
+def send_message(message: object) -> None:
+    """Passes a value to the caller's `on_message`. Outside a worker it does nothing."""
     if _to_parent:
-        _write(_to_parent, ("news", news))
+        _write(_to_parent, (_Kind.MESSAGE, message))
+
+
+@contextlib.contextmanager
+def on_stop(cleanup: Callable[[], None]) -> Iterator[None]:
+    """Runs `cleanup` if the worker is stopped, or its parent dies, during the block.
+
+    It runs in another thread, just before the child exits. The Worker needs `grace_seconds` to leave time for it.
+    """
+    _cleanups.append(cleanup)
+    try:
+        yield
+    finally:
+        _cleanups.remove(cleanup)
 
 
 @contextlib.contextmanager
 def deadline(seconds: float) -> Iterator[None]:
-    """Ends the child even inside native code. It counts CPU time where it can, so a busy machine is no stall."""
+    """Ends the child if the block takes too long, even inside native code. Outside a worker it does nothing.
+
+    It counts CPU time where it can, so that a busy machine is not taken for a stall.
+    """
     if not _to_parent:
         yield
         return
@@ -148,6 +215,7 @@ def deadline(seconds: float) -> Iterator[None]:
 
 
 def _end_after(seconds: float) -> None:
+    """Sets the timer that ends this process. Zero cancels it."""
     if sys.platform != "win32":
         signal.setitimer(signal.ITIMER_PROF, seconds)
     elif seconds:
@@ -157,10 +225,12 @@ def _end_after(seconds: float) -> None:
 
 
 def serve() -> None:
-    """The child's whole life."""
+    """Answers calls until the parent closes the input or the idle time runs out. It is the child's entry point."""
     global _to_parent
+    # Libraries may print to standard output, so the replies get a descriptor of their own.
     _to_parent = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)
+    # Ctrl-C reaches the whole process group, and the parent decides what it means.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     if sys.platform != "win32":
         import resource
@@ -170,21 +240,35 @@ def serve() -> None:
     # Parsing makes millions of short-lived objects and hardly any cycles.
     gc.set_threshold(200_000)
     requests: queue.SimpleQueue[Any] = queue.SimpleQueue()
-    threading.Thread(target=_take_requests, args=(requests,), daemon=True).start()
-    while True:
-        try:
+    threading.Thread(target=_read_requests, args=(requests,), daemon=True).start()
+    try:
+        while True:
             function, arguments = requests.get(timeout=float(sys.argv[2]))
-        except queue.Empty:
-            os._exit(_IDLED)
-        try:
-            _write(_to_parent, ("result", function(*arguments)))
-        except Exception as error:
-            _write(_to_parent, ("error", error))
+            try:
+                _write(_to_parent, (_Kind.RESULT, function(*arguments)))
+            except Exception as error:
+                _write(_to_parent, (_Kind.ERROR, error))
+    except queue.Empty:
+        os._exit(_IDLE_EXIT_CODE)
+    except BaseException:
+        traceback.print_exc()
+    finally:
+        _exit()
 
 
-def _take_requests(requests: "queue.SimpleQueue[Any]") -> None:
+def _read_requests(requests: "queue.SimpleQueue[Any]") -> None:
+    """Reads in a thread of its own, so that the end of the input is noticed during a call too."""
     try:
         while True:
             requests.put(pickle.load(sys.stdin.buffer))
+    finally:
+        _exit()
+
+
+def _exit() -> NoReturn:
+    """Runs the `on_stop` cleanups and exits at once. A normal exit could wait for a native library's threads."""
+    try:
+        for cleanup in _cleanups.copy():
+            cleanup()
     finally:
         os._exit(1)

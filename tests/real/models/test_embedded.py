@@ -3,6 +3,7 @@
 import asyncio
 import contextlib
 import json
+import os
 import subprocess
 import sys
 import threading
@@ -11,6 +12,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import psutil
 import pytest
 
+from ampersat.backends.embedded import model as embedded
 from ampersat.backends.interface import Text
 from ampersat.errors import ModelError, WindowError
 from ampersat.progress import Progress
@@ -35,7 +37,7 @@ def workers(parent=None):
     found = []
     for child in psutil.Process(parent).children():
         with contextlib.suppress(psutil.Error):
-            found += [child] if "ampersat.backends.embedded.runner" in child.cmdline() else []
+            found += [child] if "ampersat.processes.worker" in " ".join(child.cmdline()) else []
     return found
 
 
@@ -85,7 +87,28 @@ async def test_stop_works_while_it_loads_and_while_it_reads_and_it_starts_again(
         assert not only(Text, await stop_at(sign, smol, asking(LONG)))
     replies = await asyncio.gather(*(answer(smol, asking(QUESTION, max_output=2)) for _ in range(2)))
     assert words(replies[0]) == words(replies[1]) != "" and len(workers()) == 1
+    assert sum("Waiting for" in str(reply[0]) for reply in replies) == 1
     await client().close()
+
+
+async def test_it_may_use_every_core_sends_no_telemetry_and_is_unloaded_when_idle(smol, monkeypatch):
+    monkeypatch.setattr(embedded, "IDLE_SECONDS", 2)
+    for name in ("OMP_NUM_THREADS", "HF_HUB_DISABLE_TELEMETRY"):
+        monkeypatch.delenv(name, raising=False)
+    first = await answer(smol, asking(QUESTION, max_output=1))
+    variables = workers()[0].environ()
+    assert "OMP_NUM_THREADS" not in variables and variables["HF_HUB_DISABLE_TELEMETRY"] == "1"
+    await asyncio.to_thread(eventually, lambda: not workers())
+    second = await answer(smol, asking(QUESTION, max_output=1))
+    assert "Loading" in str(second) and words(second) == words(first)
+    await client().close()
+
+
+def test_a_panic_in_the_engine_is_an_error_with_a_remedy(smol, tmp_path, monkeypatch):
+    (tmp_path / "mistralrs.py").write_text("class Panic(BaseException): pass\nraise Panic('index out of bounds')")
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path), prepend=os.pathsep)
+    with pytest.raises(ModelError, match="failed: index out of bounds; send again"):
+        hear(smol)
 
 
 async def test_a_crash_is_an_error_with_a_remedy(smol):

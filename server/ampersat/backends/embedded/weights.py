@@ -56,7 +56,7 @@ def _caveat(name: str, *, fetched: bool) -> str | None:
     download = "" if fetched else f" The first send downloads it ({STARTER_MEGABYTES} MB)."
     return (
         f"{name.rpartition('/')[2]} is a small starter model that runs on this machine: its answers are rough, and it "
-        f"takes {duration(name, 1000)} to read 1,000 tokens.{download} `ampersat setup model` chooses a better one."
+        f"takes {reading_time(name, 1000)} to read 1,000 tokens.{download} `ampersat setup model` chooses a better one."
     )
 
 
@@ -92,7 +92,7 @@ def _maximum(folder: Path) -> int:
         return 0
 
 
-def duration(name: str, tokens: float) -> str:
+def reading_time(name: str, tokens: float) -> str:
     """How long the model will take to read so many tokens."""
     pace = cache.recall(_Pace, name)
     seconds = tokens / (pace.tokens_a_second if pace else USUAL_PACE)
@@ -101,6 +101,6 @@ def duration(name: str, tokens: float) -> str:
     return f"about {max(round(seconds), 1) if seconds < 10 else 5 * round(seconds / 5)} s"
 
 
-def timed(name: str, tokens: int, seconds: float) -> None:
+def record_pace(name: str, tokens: int, seconds: float) -> None:
     if tokens >= FEWEST_TIMED and seconds > 0:
         cache.remember(_Pace(tokens / seconds), name)
