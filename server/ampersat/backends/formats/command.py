@@ -5,9 +5,7 @@ import contextlib
 import io
 import os
 import shutil
-import signal
 import subprocess
-import sys
 import tempfile
 import threading
 from collections.abc import AsyncGenerator, Iterator
@@ -21,6 +19,7 @@ from ampersat.backends.interface import Event, Finished, Json, Model, Request, T
 from ampersat.backends.keys import Keys
 from ampersat.errors import ModelError
 from ampersat.processes.threads import in_thread
+from ampersat.processes.watchdog import Watchdog
 from ampersat.settings.home import config_file
 
 # A program does not know the reply's limit. This many characters for each token of it stop one that never ends.
@@ -83,41 +82,19 @@ def _running(model: Model, complaints: IO[bytes]) -> Iterator["subprocess.Popen[
         cause = getattr(error, "strerror", None) or "it is not a valid command"
         place = f"providers.{model.provider} in {config_file()}"
         raise ModelError(f"{program} cannot run ({cause}); install it, or correct {place}") from None
-    guard = _guard(process.pid)
+    watchdog = Watchdog(process)
     try:
         yield process
     finally:
+        # A program that has finished may leave a server running for its next use.
         if process.returncode is None:
-            _kill(process)
-        if guard:
-            guard.kill()
-        threading.Thread(target=_reap, args=(process, guard), daemon=True).start()
-
-
-def _guard(group: int) -> "subprocess.Popen[bytes] | None":
-    """Ends the program's process group if we are killed, which closes the guard's input."""
-    if sys.platform == "win32":
-        return None
-    return subprocess.Popen(
-        ["/bin/sh", "-c", f"read _; kill -s KILL -- -{group}"],
-        stdin=subprocess.PIPE,
-        stdout=subprocess.DEVNULL,
-        stderr=subprocess.DEVNULL,
-        start_new_session=True,
-    )
-
-
-def _kill(process: "subprocess.Popen[bytes]") -> None:
-    with contextlib.suppress(OSError):
-        if sys.platform == "win32":
-            subprocess.run(["taskkill", "/T", "/F", "/PID", str(process.pid)], capture_output=True)
+            watchdog.end_group()
         else:
-            os.killpg(process.pid, signal.SIGKILL)
+            watchdog.dismiss()
+        threading.Thread(target=_close_after_exit, args=(process,), daemon=True).start()
 
 
-def _reap(process: "subprocess.Popen[bytes]", guard: "subprocess.Popen[bytes] | None") -> None:
-    if guard:
-        guard.communicate()
+def _close_after_exit(process: "subprocess.Popen[bytes]") -> None:
     process.wait()
     if process.stdout:
         process.stdout.close()

@@ -9,14 +9,14 @@ import time
 from collections.abc import Iterator
 
 from ampersat.errors import RefusedError
+from ampersat.processes.watchdog import Watchdog
 from ampersat.project.project import Project
 from ampersat.readers.terminal.recording import OutputBuffer, Recording
 
 MAX_SECONDS = 600
 _TICK = 0.05
 _LINGER_SECONDS = 2
-# It waits for its input to close, which the system sees to even if the server is killed.
-_WATCHDOG = 'read _; kill -s TERM -- "-$0" && sleep 1 && kill -s KILL -- "-$0"'
+_GRACE_SECONDS = 1
 
 
 def run_line(project: Project, command: str, stop: threading.Event) -> str:
@@ -55,22 +55,11 @@ def _started(command: str, project: Project) -> Iterator["subprocess.Popen[bytes
         )
     except (OSError, ValueError) as error:
         raise RefusedError(f"the command cannot start ({error}); check the line, and SHELL") from None
-    if sys.platform == "win32":
-        try:
-            yield child
-        finally:
-            if child.poll() is None:
-                subprocess.run(["taskkill", "/T", "/F", "/PID", str(child.pid)], capture_output=True)
-    else:
-        watchdog = subprocess.Popen(
-            ["/bin/sh", "-c", _WATCHDOG, str(child.pid)],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.DEVNULL,
-            stderr=subprocess.DEVNULL,
-            start_new_session=True,
-        )
-        with watchdog:
-            yield child
+    watchdog = Watchdog(child, grace_seconds=_GRACE_SECONDS)
+    try:
+        yield child
+    finally:
+        watchdog.end_group()
 
 
 def _copy(child: "subprocess.Popen[bytes]", buffer: OutputBuffer) -> None:
