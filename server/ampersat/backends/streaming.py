@@ -2,7 +2,7 @@
 
 import asyncio
 import contextlib
-from collections.abc import AsyncGenerator
+from collections.abc import AsyncGenerator, AsyncIterator
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
@@ -35,33 +35,29 @@ class Streamer:
 
     def stream(self, model: Model, request: Request) -> AsyncGenerator[Event, None]:
         """Yields a reply's events, with retries until the reply begins. Closing the generator stops the model."""
-        return with_retries(lambda: self._attempt(model, request), FIRST_WAIT, is_output=_is_output)
+
+        async def attempt() -> AsyncGenerator[Event, None]:
+            # Reasoning data that was refused stays out of the later attempts too.
+            nonlocal request
+            while True:
+                begun = False
+                try:
+                    async with contextlib.aclosing(self._send(model, request)) as events:
+                        async for event in _hold_back_opaque(events):
+                            begun = begun or _is_output(event)
+                            yield event
+                    return
+                except StaleReasoningError:
+                    if begun or request == (request := _without_reasoning(request)):
+                        raise
+                    yield Progress(f"{model.id} refused its earlier reasoning; asking again without it")
+
+        return with_retries(attempt, FIRST_WAIT, is_output=_is_output)
 
     async def close(self) -> None:
         self._embedded.close()
         if self._connections:
             await self._connections.close()
-
-    async def _attempt(self, model: Model, request: Request) -> AsyncGenerator[Event, None]:
-        """Holds reasoning data back until the reply begins, so that an attempt which fails leaves none behind."""
-        begun, held = False, list[Event]()
-        try:
-            async with contextlib.aclosing(self._send(model, request)) as events:
-                async for event in events:
-                    if not _is_output(event):
-                        yield event
-                        continue
-                    held.append(event)
-                    begun = begun or not isinstance(event, Opaque)
-                    while begun and held:
-                        yield held.pop(0)
-        except StaleReasoningError:
-            if begun or request == (request := _without_reasoning(request)):
-                raise
-            yield Progress(f"{model.id} refused its earlier reasoning; asking again without it")
-            async with contextlib.aclosing(self._attempt(model, request)) as events:
-                async for event in events:
-                    yield event
 
     async def _send(self, model: Model, request: Request) -> AsyncGenerator[Event, None]:
         body = await in_thread(request_body, model, request)
@@ -104,6 +100,19 @@ def _new_connections(keys: Keys) -> "Connections":
 
 def _is_output(event: Event) -> bool:
     return not isinstance(event, Progress | Reasoning)
+
+
+async def _hold_back_opaque(events: AsyncIterator[Event]) -> AsyncIterator[Event]:
+    """Delays reasoning data until the reply begins, so that an attempt which fails early leaves none behind."""
+    begun, held = False, list[Event]()
+    async for event in events:
+        if not _is_output(event):
+            yield event
+            continue
+        held.append(event)
+        begun = begun or not isinstance(event, Opaque)
+        while begun and held:
+            yield held.pop(0)
 
 
 def _without_reasoning(request: Request) -> Request:

@@ -154,6 +154,14 @@ def test_reasoning_that_anthropic_refuses_is_dropped_once(wire):
     assert ["thinking" in str(post.body) for post in wire.posts] == [True, False]
 
 
+def test_refused_reasoning_stays_out_of_later_retries(wire):
+    refusal = Played({"error": {"message": "the block is bound to a different conversation"}}, 400)
+    wire.script = [refusal, Played(b"Too busy", 529), Played(reply("anthropic", "Done"))]
+    request = asking("Look", assistant(Opaque("anthropic", {"type": "thinking"}), "Looking."), "Go on")
+    assert words(hear(wire.model("anthropic"), request)) == "Done"
+    assert ["thinking" in str(post.body) for post in wire.posts] == [True, False, False]
+
+
 def test_a_failed_attempt_leaves_no_reasoning_data_behind(wire):
     wire.script = [Played(sse(*THINKING)), Played(sse(*THINKING, *use(1, "one", A), *ending("tool_use")))]
     assert len(only(Opaque, hear(wire.model("anthropic")))) == 1 and len(wire.posts) == 2
