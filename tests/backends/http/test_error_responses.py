@@ -1,10 +1,14 @@
 import asyncio
+import contextlib
 import email.utils
 import socket
+import socketserver
+import threading
 import time
 
 import pytest
 
+from ampersat.backends.http import connection
 from ampersat.backends.http.error_responses import provider_error
 from ampersat.backends.retry import RETRIES
 from ampersat.errors import ModelError, WindowError
@@ -23,8 +27,31 @@ def judged(answer, status, headers=None):
     return provider_error(client().keys, model_for(base_url="http://127.0.0.1/v1"), answer, status, headers)
 
 
+@contextlib.contextmanager
+def answering(answer):
+    """Gives the port of a server that answers anything with these bytes and hangs up. For None it stays silent."""
+
+    class Handler(socketserver.BaseRequestHandler):
+        def handle(self):
+            with contextlib.suppress(OSError):
+                self.request.recv(65_536)
+                if answer is not None:
+                    self.request.sendall(answer)
+                    self.request.shutdown(socket.SHUT_WR)
+                while self.request.recv(65_536):
+                    pass
+
+    with socketserver.ThreadingTCPServer(("127.0.0.1", 0), Handler) as server:
+        server.daemon_threads = True
+        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+        try:
+            yield server.server_address[1]
+        finally:
+            server.shutdown()
+
+
 @pytest.mark.parametrize("status", [408, 409, 429, 500, 502, 503, 529])
-def test_a_passing_fault_is_retried_in_sight(wire, status):
+def test_a_temporary_error_is_retried_and_the_user_is_told(wire, status):
     wire.script = [Played(error("Too busy"), status), FINE]
     events = hear(wire.model())
     assert words(events) == "Fine"
@@ -46,6 +73,25 @@ def test_a_refused_connection_is_retried_and_has_a_remedy():
     assert len(only(Progress, events)) == RETRIES
 
 
+def test_https_to_a_plain_server_is_not_retried_and_names_the_scheme():
+    with answering(b"HTTP/1.1 400 Bad Request\r\n\r\n") as port, pytest.raises(ModelError, match="does not speak TLS"):
+        hear(model_for(base_url=f"https://127.0.0.1:{port}/v1"), into=(events := []))
+    assert not events
+
+
+@pytest.mark.parametrize("answer", [b"", None], ids=["closed", "silent"])
+def test_a_handshake_that_gets_no_answer_is_retried(answer, monkeypatch):
+    monkeypatch.setattr(connection, "CONNECT_SECONDS", 0.1)
+    with answering(answer) as port, pytest.raises(ModelError, match="cannot be reached"):
+        hear(model_for(base_url=f"https://127.0.0.1:{port}/v1"), into=(events := []))
+    assert len(only(Progress, events)) == RETRIES
+
+
+def test_a_broken_response_that_mentions_a_certificate_is_not_taken_for_a_trust_error():
+    with answering(b"certificate\r\n\r\n") as port, pytest.raises(ModelError, match=r"broke .*certificate"):
+        hear(model_for(base_url=f"http://127.0.0.1:{port}/v1"))
+
+
 @pytest.mark.parametrize(
     "status, answer, remedy",
     [
@@ -64,7 +110,7 @@ def test_a_refused_connection_is_retried_and_has_a_remedy():
         (307, b"", "Temporary Redirect; .*base_url"),
     ],
 )
-def test_a_lasting_fault_is_not_retried_and_names_its_remedy(wire, status, answer, remedy):
+def test_a_permanent_error_is_not_retried_and_names_its_remedy(wire, status, answer, remedy):
     wire.script = [Played(answer, status)]
     with pytest.raises(ModelError, match=remedy):
         hear(wire.model())

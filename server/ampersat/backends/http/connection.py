@@ -27,6 +27,13 @@ MAX_ERROR_BYTES = 100_000
 
 _AUTHORITIES = ("SSL_CERT_FILE", "SSL_CERT_DIR", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE")
 _ANTHROPIC_VERSION = "2023-06-01"
+_NOT_TLS_FAILURES = (
+    ssl.SSLWantReadError,
+    ssl.SSLWantWriteError,
+    ssl.SSLEOFError,
+    ssl.SSLZeroReturnError,
+    ssl.SSLSyscallError,
+)
 
 
 def headers(keys: Keys, name: str, provider: Provider) -> dict[str, str]:
@@ -129,9 +136,10 @@ async def _error_body(response: httpx.Response) -> Json:
 
 def _connection_error(keys: Keys, model: Model, error: Exception) -> ModelError:
     address, cause = shown(model.settings), excerpt(keys.redact(str(error))).rstrip(".")
-    if "certificate" in cause.lower():
+    tls_error = _tls_error(error)
+    if isinstance(tls_error, ssl.SSLCertVerificationError):
         return ModelError(f"{address} is not trusted ({cause}); name your authority's certificate in SSL_CERT_FILE")
-    if "[SSL" in cause and "EOF" not in cause:
+    if tls_error:
         return ModelError(f"{address} does not speak TLS as expected ({cause}); check whether base_url starts https")
     if isinstance(error, httpx.ProxyError):
         return ModelError(f"the proxy refused to reach {address} ({cause}); check HTTPS_PROXY and NO_PROXY")
@@ -145,3 +153,15 @@ def _connection_error(keys: Keys, model: Model, error: Exception) -> ModelError:
             remedy = "start Ollama (`ollama serve`), or check OLLAMA_HOST"
         return RetryableError(f"{model.id} cannot be reached at {address} ({cause or 'no answer'})", remedy)
     return RetryableError(f"the connection to {model.id} broke ({cause or 'it was reset'})", "send again")
+
+
+def _tls_error(error: BaseException | None) -> ssl.SSLError | None:
+    """Finds the TLS failure that led to an error. A connection that only stalled or was cut off has none."""
+    while error:
+        if isinstance(error, ssl.SSLError):
+            # Some versions of Python raise a plain SSLError for a connection that was cut off.
+            cut_off = getattr(error, "reason", None) == "UNEXPECTED_EOF_WHILE_READING"
+            return None if cut_off or isinstance(error, _NOT_TLS_FAILURES) else error
+        # httpcore raises its errors again `from None`, which leaves the cause only in the context.
+        error = error.__cause__ or error.__context__
+    return None
