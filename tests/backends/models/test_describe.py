@@ -1,3 +1,4 @@
+import hashlib
 import subprocess
 import sys
 
@@ -11,6 +12,7 @@ from ampersat.backends.models.prices import dollars, price
 from ampersat.backends.providers import BUILT_IN, resolve
 from ampersat.backends.request import request_body
 from ampersat.errors import SettingsError
+from ampersat.settings.home import cache_folder
 from ampersat.settings.provider import STARTER_MODEL
 from ampersat.settings.schema import Settings
 from tests.support.wire import Played, asking, client, model_for, settings_for
@@ -97,6 +99,14 @@ def test_a_restarted_server_is_followed_and_one_that_is_down_is_remembered(wire,
         assert wire.model(online=True).window == window
     wire.pages["/props"] = Played(status=503)
     assert wire.model(online=True).window == wire.model().window == 20_000
+
+
+def test_a_servers_answer_that_an_earlier_release_cached_is_still_read():
+    answer = '{"offers": [{"name": "smol", "window": null, "most": 4096, "free": true}], "heard_at": 1.0}'
+    digest = hashlib.sha256(b"('ollama', 'http://127.0.0.1:1', 'smol')").hexdigest()[:24]
+    (cache_folder() / "models").mkdir(parents=True)
+    (cache_folder() / "models" / f"answer-{digest}.json").write_text(answer)
+    assert model_for(api="ollama", base_url="http://127.0.0.1:1").window == 4096
 
 
 @given(st.integers(2000, 2_000_000), st.none() | st.integers(1, 10**7))

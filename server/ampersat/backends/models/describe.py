@@ -99,11 +99,11 @@ def _window(provider: Provider, said: ModelInfo, listed: Listing) -> tuple[int, 
     if provider.api == "ollama":
         own = number(provider.extra_body, "options", "num_ctx") or provider.context_window
         window = own or said.window or OLLAMA_WINDOW
-        if said.most and window >= said.most:
-            return said.most, WindowSource.MODEL_MAXIMUM
+        if said.max_window and window >= said.max_window:
+            return said.max_window, WindowSource.MODEL_MAXIMUM
         if own or said.window:
             return window, WindowSource.SETTINGS if own else WindowSource.MODEL_FILE
-        return (window, WindowSource.OLLAMA_DEFAULT) if said.most else (ASSUMED_WINDOW, WindowSource.ASSUMED)
+        return (window, WindowSource.OLLAMA_DEFAULT) if said.max_window else (ASSUMED_WINDOW, WindowSource.ASSUMED)
     if provider.context_window:
         return provider.context_window, WindowSource.SETTINGS
     if said.window:

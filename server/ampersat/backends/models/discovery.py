@@ -3,7 +3,8 @@
 import contextlib
 import re
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
+
+import msgspec
 
 from ampersat.backends.interface import Json
 from ampersat.backends.json_values import number
@@ -19,13 +20,16 @@ Ask = Callable[..., Json]
 """Takes an address and perhaps a body to post. It gives the JSON object that came back, or else an empty one."""
 
 
-@dataclass(frozen=True)
-class ModelInfo:
-    """What a server says of one model; None where it does not say. `most` is the largest window it could be given."""
+class ModelInfo(msgspec.Struct, frozen=True, rename={"max_window": "most"}):
+    """What a server says about one model. A field is None where the server does not say.
+
+    `window` is the size that the model is set up with, and `max_window` the largest that it could be given.
+    `is_ollama` marks an Ollama that is reached through its OpenAI-compatible API. `rename` gives a cache file's key.
+    """
 
     name: str
     window: int | None = None
-    most: int | None = None
+    max_window: int | None = None
     max_output: int | None = None
     tools: bool | None = None
     vision: bool | None = None
@@ -126,7 +130,7 @@ def _with_properties(found: ModelInfo, said: Json) -> ModelInfo:
     if not (window := _first(said, "default_generation_settings.n_ctx")):
         return found
     tools, vision = _flag(said, "chat_template_caps.supports_tools"), _flag(said, "modalities.vision")
-    return replace(found, window=window, tools=tools, vision=vision, free=True)
+    return msgspec.structs.replace(found, window=window, tools=tools, vision=vision, free=True)
 
 
 def _is_cloud(name: str, said: Json) -> bool:
@@ -151,7 +155,7 @@ def _ollama_model(provider: Provider, ask: Ask, model: str) -> ModelInfo:
     return ModelInfo(
         model,
         window=int(chosen[1]) if chosen else None,
-        most=number(facts, f"{facts.get('general.architecture')}.context_length") or None,
+        max_window=number(facts, f"{facts.get('general.architecture')}.context_length") or None,
         tools="tools" in able if able else None,
         vision="vision" in able if able else None,
         free=not _is_cloud(model, said),

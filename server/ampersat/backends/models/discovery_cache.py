@@ -5,6 +5,8 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass
 
+import msgspec
+
 from ampersat.backends import cache
 from ampersat.backends.keys import Keys
 from ampersat.backends.models import discovery
@@ -18,10 +20,11 @@ FAR_SECONDS = 60
 VENDOR_SECONDS = 24 * 3600
 
 
-@dataclass(frozen=True)
-class _Answer:
+class _Answer(msgspec.Struct, frozen=True, rename={"models": "offers", "received_at": "heard_at"}):
+    """What a server said. `rename` gives the keys that the cache files have."""
+
     models: tuple[ModelInfo, ...]
-    heard_at: float
+    received_at: float
 
 
 @dataclass(frozen=True)
@@ -88,7 +91,7 @@ class DiscoveryCache:
             if slot in self._attempts:
                 return self._attempts[slot]
             answer = cache.recall(_Answer, *subject)
-            return _Attempt(answer, answer.heard_at if answer and not near else 0, failed=False, had_key=False)
+            return _Attempt(answer, answer.received_at if answer and not near else 0, failed=False, had_key=False)
 
         def renew() -> _Attempt:
             with self._locks.setdefault(slot, threading.Lock()):
