@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from ampersat.progress import Progress
-from ampersat.settings.provider import Provider
+from ampersat.settings.provider import Api, Provider
 
 Json = Any
 
@@ -50,7 +50,7 @@ class ToolResult:
 class Opaque:
     """Reasoning data that must go back unchanged, within its turn, to the `api` that made it."""
 
-    api: str
+    api: Api
     data: Json
 
 

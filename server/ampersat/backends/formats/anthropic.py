@@ -24,8 +24,9 @@ from ampersat.backends.interface import (
 )
 from ampersat.backends.json_values import number
 from ampersat.backends.providers import endpoint
+from ampersat.settings.provider import Api
 
-API = "anthropic"
+API: Api = "anthropic"
 
 _MARK = {"cache_control": {"type": "ephemeral"}}
 _REASONS: dict[str, Literal["stop", "length", "refusal"]] = {

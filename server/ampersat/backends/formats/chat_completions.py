@@ -25,8 +25,9 @@ from ampersat.backends.interface import (
 )
 from ampersat.backends.json_values import number
 from ampersat.backends.providers import endpoint, vendor
+from ampersat.settings.provider import Api
 
-API = "chat-completions"
+API: Api = "chat-completions"
 
 _MARK = {"cache_control": {"type": "ephemeral"}}
 _REASONS: dict[str, Literal["length", "refusal"]] = {

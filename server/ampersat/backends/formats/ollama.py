@@ -22,8 +22,9 @@ from ampersat.backends.interface import (
 )
 from ampersat.backends.json_values import number
 from ampersat.backends.providers import endpoint
+from ampersat.settings.provider import Api
 
-API = "ollama"
+API: Api = "ollama"
 
 
 def url(model: Model) -> str:

@@ -17,6 +17,7 @@ from ampersat.backends.interface import (
     ToolSpec,
 )
 from ampersat.errors import ModelError, RetryableError
+from ampersat.settings.provider import Api
 
 # Providers take four cache marks, and the stable front has one of them.
 MAX_MARKS = 3
@@ -26,7 +27,7 @@ def joined(parts: Iterable[Part]) -> str:
     return "\n\n".join(part.text for part in parts if isinstance(part, Text) and part.text)
 
 
-def opaque(message: RequestMessage, api: str) -> list[Json]:
+def opaque(message: RequestMessage, api: Api) -> list[Json]:
     return [part.data for part in message.parts if isinstance(part, Opaque) and part.api == api]
 
 

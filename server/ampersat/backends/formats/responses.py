@@ -25,8 +25,9 @@ from ampersat.backends.interface import (
 )
 from ampersat.backends.json_values import number
 from ampersat.backends.providers import endpoint, vendor
+from ampersat.settings.provider import Api
 
-API = "responses"
+API: Api = "responses"
 
 _MARK = {"prompt_cache_breakpoint": {"mode": "explicit"}}
 _TEXTS = ("response.output_text.delta", "response.refusal.delta")
