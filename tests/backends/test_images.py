@@ -5,7 +5,7 @@ import PIL.Image
 import pytest
 
 from ampersat.backends import images
-from ampersat.backends.images import LONGEST_SIDE, MAX_BYTES, image_tokens, load_image
+from ampersat.backends.images import MAX_BYTES, MAX_SIDE, image_tokens, load_image
 from ampersat.errors import UnreadableError
 from tests.support.wire import model_for
 
@@ -35,7 +35,7 @@ def test_other_kinds_become_one_that_every_provider_takes(kind, mode):
     assert picture.format in ("PNG", "JPEG") and picture.mode in ("RGB", "RGBA") and picture.size == (30, 20)
 
 
-@pytest.mark.parametrize("size, scaled", [((4000, 1000), (LONGEST_SIDE, 500)), ((1, 9000), (1, LONGEST_SIDE))])
+@pytest.mark.parametrize("size, scaled", [((4000, 1000), (MAX_SIDE, 500)), ((1, 9000), (1, MAX_SIDE))])
 def test_a_large_image_is_scaled_in_proportion(size, scaled):
     assert opened(load_image(saved(PIL.Image.new("L", size)))).size == scaled
 

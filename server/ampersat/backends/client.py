@@ -1,4 +1,4 @@
-"""The object through which the rest of Ampersat reaches models."""
+"""Defines ModelClient, through which the rest of Ampersat reaches models."""
 
 import threading
 from collections.abc import AsyncGenerator

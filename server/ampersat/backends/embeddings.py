@@ -1,4 +1,4 @@
-"""Embeddings from a provider."""
+"""Fetches embedding vectors from a provider's API."""
 
 from collections.abc import Sequence
 
@@ -19,7 +19,7 @@ class _Item(msgspec.Struct):
 
 
 class _Answer(msgspec.Struct):
-    """OpenAI's form has `data`, and Ollama's has `embeddings`."""
+    """The body of a response. OpenAI's form has `data`, and Ollama's has `embeddings`."""
 
     data: list[_Item] = []
     embeddings: list[list[float]] = []
@@ -28,7 +28,10 @@ class _Answer(msgspec.Struct):
 def embed(
     keys: Keys, name: str, provider: Provider, model: str, texts: Sequence[str], seconds: float
 ) -> list[list[float]]:
-    """The texts must have passed the gate."""
+    """Returns one vector for each text. It blocks. The texts must already have passed the privacy gate.
+
+    `name` is the provider's name, and `seconds` is the timeout.
+    """
     if provider.api in ("anthropic", "command"):
         raise ModelError(f"{name} has no embeddings endpoint; name another provider in `embeddings`")
     url = providers.endpoint(provider, *(["/api/embed"] if provider.api == "ollama" else ["/embeddings"]))
@@ -40,10 +43,10 @@ def embed(
         cause = excerpt(keys.redact(str(error))) or "no answer"
         raise ModelError(f"{providers.shown(provider)} gave no embeddings ({cause}); check its server") from None
     if not response.is_success:
-        said = f"{name}/{model} answered {response.status_code}: {excerpt(keys.redact(response.text))}"
+        message = f"{name}/{model} answered {response.status_code}: {excerpt(keys.redact(response.text))}"
         if response.status_code == 429 or response.is_server_error:
-            raise RetryableError(said, "try again later")
-        raise ModelError(f"{said}; check `embeddings`")
+            raise RetryableError(message, "try again later")
+        raise ModelError(f"{message}; check `embeddings`")
     try:
         answer = msgspec.json.decode(response.content, type=_Answer)
     except msgspec.MsgspecError:

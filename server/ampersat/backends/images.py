@@ -1,4 +1,4 @@
-"""Pictures in a form and size that every provider takes, and what they cost."""
+"""Converts images to a format and size that every provider accepts, and estimates their tokens."""
 
 import base64
 import io
@@ -12,19 +12,22 @@ from ampersat.errors import UnreadableError
 if TYPE_CHECKING:
     from PIL.Image import Image as Picture
 
-# Anthropic's limits, the strictest: a side in a request with many images, and 5 MB once in base64.
-LONGEST_SIDE = 2000
+# Anthropic has the strictest limits: 2000 pixels a side in a request with many images, and 5 MB in base64.
+MAX_SIDE = 2000
 MAX_BYTES = 3_700_000
-# Decoding takes four bytes of memory for each.
+# Decoding takes four bytes of memory for each pixel.
 MAX_PIXELS = 120_000_000
 
-_SENT_AS_THEY_ARE = {"PNG": "image/png", "JPEG": "image/jpeg"}
+_SENT_UNCHANGED = {"PNG": "image/png", "JPEG": "image/jpeg"}
 _SIGNATURES = (b"\x89PNG\r\n\x1a\n", b"\xff\xd8\xff", b"GIF87a", b"GIF89a", b"RIFF", b"BM", b"II*\0", b"MM\0*")
 _FORMATS = ("PNG", "JPEG", "GIF", "WEBP", "BMP", "TIFF")
 
 
 def load_image(data: bytes) -> Image | None:
-    """None if the bytes are no whole image. One with Exif data is written anew: upright, and without its location."""
+    """Returns the image ready to send, or None if the bytes are not a complete image.
+
+    An image with Exif data is encoded again, which turns it upright and drops the place where it was taken.
+    """
     if not data.startswith(_SIGNATURES):
         return None
     import PIL.Image
@@ -35,18 +38,19 @@ def load_image(data: bytes) -> Image | None:
             if picture.width * picture.height > MAX_PIXELS:
                 raise too_large
             picture.load()
-            fits = max(picture.size) <= LONGEST_SIDE and len(data) <= MAX_BYTES
+            fits = max(picture.size) <= MAX_SIDE and len(data) <= MAX_BYTES
             plain = picture.mode in ("RGB", "RGBA", "L", "P") and not picture.getexif()
-            if fits and plain and picture.format in _SENT_AS_THEY_ARE:
-                return Image(_SENT_AS_THEY_ARE[picture.format], data, *picture.size)
-            return _rewritten(picture)
+            if fits and plain and picture.format in _SENT_UNCHANGED:
+                return Image(_SENT_UNCHANGED[picture.format], data, *picture.size)
+            return _reencode(picture)
     except PIL.Image.DecompressionBombError:
         raise too_large from None
     except (OSError, ValueError, SyntaxError, EOFError):
         return None
 
 
-def _rewritten(original: "Picture") -> Image:
+def _reencode(original: "Picture") -> Image:
+    """Scales an image down to fit. The result is a PNG, unless the original was a JPEG or the PNG is too large."""
     import PIL.Image
     import PIL.ImageOps
 
@@ -54,7 +58,7 @@ def _rewritten(original: "Picture") -> Image:
     if picture.mode.startswith("I;16"):
         picture = picture.convert("I").point(lambda level: level / 256)
     picture = picture.convert("RGBA" if picture.has_transparency_data else "RGB")
-    picture.thumbnail((LONGEST_SIDE, LONGEST_SIDE), PIL.Image.Resampling.LANCZOS)
+    picture.thumbnail((MAX_SIDE, MAX_SIDE), PIL.Image.Resampling.LANCZOS)
     picture.info = {}
     if original.format not in ("JPEG", "MPO"):
         picture.save(lossless := io.BytesIO(), "PNG")
@@ -66,16 +70,16 @@ def _rewritten(original: "Picture") -> Image:
 
 
 def image_tokens(model: Model, image: Image) -> int:
-    """An estimate in the model's own tokens: most models spend one on each small square."""
+    """Estimates an image's size in the model's own tokens. Most models spend one token on each small square."""
     if "gemini" in model.name:
         return 258 * math.ceil(image.width / 768) * math.ceil(image.height / 768)
     side = 32 if model.exact else 28
     return min(math.ceil(image.width / side) * math.ceil(image.height / side), 4784)
 
 
-def in_base64(image: Image) -> str:
+def to_base64(image: Image) -> str:
     return base64.b64encode(image.data).decode()
 
 
 def data_url(image: Image) -> str:
-    return f"data:{image.media_type};base64,{in_base64(image)}"
+    return f"data:{image.media_type};base64,{to_base64(image)}"

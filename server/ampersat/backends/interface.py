@@ -1,4 +1,4 @@
-"""What every wire format takes and gives, in no provider's terms."""
+"""Defines requests, reply events and models, in terms that belong to no one provider."""
 
 import enum
 from collections.abc import Mapping
@@ -13,7 +13,7 @@ Json = Any
 
 @dataclass(frozen=True)
 class Text:
-    """`cache` marks the end of a prefix that later requests will repeat."""
+    """A piece of text in a request or a reply. `cache` marks the end of a prefix that later requests will repeat."""
 
     text: str
     cache: bool = False
@@ -21,6 +21,8 @@ class Text:
 
 @dataclass(frozen=True)
 class Image:
+    """An encoded image that is ready to send. Its size is in pixels."""
+
     media_type: str
     data: bytes
     width: int
@@ -29,7 +31,7 @@ class Image:
 
 @dataclass(frozen=True)
 class ToolCall:
-    """`arguments` is empty and `error` says why when the model's JSON was broken."""
+    """A model's request to run a tool. If its JSON was broken, `arguments` is empty and `error` says why."""
 
     id: str
     name: str
@@ -39,6 +41,8 @@ class ToolCall:
 
 @dataclass(frozen=True)
 class ToolResult:
+    """The output of a tool call, to send back to the model. `cache` is as in Text."""
+
     call_id: str
     name: str
     text: str
@@ -48,7 +52,7 @@ class ToolResult:
 
 @dataclass(frozen=True)
 class Opaque:
-    """Reasoning data that must go back unchanged, within its turn, to the `api` that made it."""
+    """Reasoning data that only the `api` which made it can read. It must be sent back unchanged within its turn."""
 
     api: Api
     data: Json
@@ -59,7 +63,10 @@ Part = Text | Image | ToolCall | ToolResult | Opaque
 
 @dataclass(frozen=True)
 class RequestMessage:
-    """Tool results stand in messages of role `tool`. A format that wants one string joins texts by a blank line."""
+    """One message of a request.
+
+    Tool results belong in messages whose role is `tool`. A format that needs one string joins texts with a blank line.
+    """
 
     role: Literal["user", "assistant", "tool"]
     parts: tuple[Part, ...]
@@ -67,6 +74,8 @@ class RequestMessage:
 
 @dataclass(frozen=True)
 class ToolSpec:
+    """A tool as it is described to the model. `schema` is the JSON Schema of its arguments."""
+
     name: str
     description: str
     schema: Mapping[str, Json]
@@ -74,7 +83,11 @@ class ToolSpec:
 
 @dataclass(frozen=True)
 class Request:
-    """`system` and `tools` are the stable front. `cache_key` is the same for every turn of a chat."""
+    """Everything that is sent to a model for one reply.
+
+    `system` and `tools` come first and stay the same between turns, so a provider can cache them. `cache_key` is the
+    same for every turn of a chat.
+    """
 
     system: str
     messages: tuple[RequestMessage, ...]
@@ -85,7 +98,7 @@ class Request:
 
 @dataclass(frozen=True)
 class Usage:
-    """`input` includes the `cached` tokens and those `written` to the cache."""
+    """The token counts of a request. `input` includes those read from the cache (`cached`) or `written` to it."""
 
     input: int = 0
     output: int = 0
@@ -103,17 +116,24 @@ class Usage:
 
 @dataclass(frozen=True)
 class Reasoning:
+    """A piece of the model's thinking, which is not part of its reply."""
+
     text: str
 
 
 @dataclass(frozen=True)
 class Finished:
+    """The last event of a reply. It says why the reply ended, and gives the token counts if the server did."""
+
     reason: Literal["stop", "length", "refusal"]
     usage: Usage | None = None
 
 
 Event = Text | Reasoning | ToolCall | Opaque | Progress | Finished
-"""A stream ends with one `Finished`, or raises `ModelError`. Cancelling its reader closes the connection."""
+"""One item of a streamed reply.
+
+A stream ends with one `Finished`, or raises `ModelError`. Cancelling its reader closes the connection.
+"""
 
 
 class WindowSource(enum.StrEnum):
@@ -133,12 +153,12 @@ class WindowSource(enum.StrEnum):
 
 @dataclass(frozen=True)
 class Model:
-    """A model as it is in force.
+    """A model, with all that is known about it from the settings, its server and earlier replies.
 
-    `window` holds the prompt and the reply; `window_from` says how its size is known.
-    `max_output` is the room kept for the reply. An o200k count times `scale` estimates the model's own count,
-    which is `exact` only for that vocabulary. `caveat` is shown with each draft. `settings` has the built-in
-    provider's values filled in. A `free` model runs on the user's own hardware.
+    `window` is the number of tokens that the prompt and the reply share, and `window_from` says how it is known.
+    `max_output` is the room kept for the reply. A count in the o200k vocabulary, times `scale`, estimates the model's
+    own count; `exact` is true if the model uses that vocabulary. `caveat` is a warning to show with each draft.
+    `settings` has the built-in provider's values filled in. A `free` model runs on the user's own hardware.
     """
 
     provider: str

@@ -88,7 +88,7 @@ class Keys:
 
 
 def _run(command: tuple[str, ...]) -> str:
-    """What it prints may be secret even when it fails, so none of that is repeated."""
+    """Runs a key command and returns its first line. Errors never quote its output, which may be secret."""
     failure = f"api_key_command ({command[0]})"
     try:
         done = subprocess.run(

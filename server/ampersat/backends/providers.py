@@ -1,4 +1,4 @@
-"""The built-in providers, and the user's settings laid over them."""
+"""Lists the built-in providers, and combines them with the user's settings."""
 
 import difflib
 import ipaddress
@@ -34,27 +34,30 @@ _OLLAMA_PORT = 11434
 
 
 def resolve(name: str, settings: Settings) -> Provider:
-    """The provider in force. Unless it is embedded or a command, it has an `api` and a `base_url`."""
+    """Returns a provider's settings with the built-in defaults and the address from the environment filled in.
+
+    The embedded provider has no `api`. Every other has one, and has a `base_url` too unless it is a command.
+    """
     own = settings.providers.get(name)
     if name == EMBEDDED and not (own and (own.api or own.base_url or own.command)):
         return own or Provider()
     if own is None and name not in BUILT_IN:
-        near = difflib.get_close_matches(name.lower(), [*BUILT_IN, *settings.providers], n=1)
-        advice = f"did you mean {near[0]}?" if near else f"add [providers.{name}] to {config_file()}"
+        similar = difflib.get_close_matches(name.lower(), [*BUILT_IN, *settings.providers], n=1)
+        advice = f"did you mean {similar[0]}?" if similar else f"add [providers.{name}] to {config_file()}"
         raise SettingsError(f"there is no provider {name} (built in: {', '.join(BUILT_IN)}); {advice}")
     own = own or Provider()
-    usual = HOSTED.get(name, Provider(api="ollama" if name == "ollama" else "chat-completions"))
-    api = own.api or ("command" if own.command else usual.api)
+    defaults = HOSTED.get(name, Provider(api="ollama" if name == "ollama" else "chat-completions"))
+    api = own.api or ("command" if own.command else defaults.api)
     if api == "command":
         if not own.command:
             raise SettingsError(f'providers.{name} in {config_file()} needs a line such as command = ["llm"]')
         return structs.replace(own, api=api)
-    address = own.base_url or os.environ.get(_ADDRESS_VARIABLES.get(name, "")) or usual.base_url
-    address = _checked(name, address or (_ollama_address() if api == "ollama" else ""))
-    return structs.replace(own, api=api, base_url=address, api_key_env=own.api_key_env or usual.api_key_env)
+    address = own.base_url or os.environ.get(_ADDRESS_VARIABLES.get(name, "")) or defaults.base_url
+    address = _checked_address(name, address or (_ollama_address() if api == "ollama" else ""))
+    return structs.replace(own, api=api, base_url=address, api_key_env=own.api_key_env or defaults.api_key_env)
 
 
-def _checked(name: str, address: str) -> str:
+def _checked_address(name: str, address: str) -> str:
     try:
         parts = urlsplit(address.strip())
         valid = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
@@ -66,7 +69,7 @@ def _checked(name: str, address: str) -> str:
 
 
 def _ollama_address() -> str:
-    """`OLLAMA_HOST` is also where the server listens, so it may lack any part, or name every interface."""
+    """Reads `OLLAMA_HOST`. It is also where the server listens, so it may lack any part or name every interface."""
     given = os.environ.get("OLLAMA_HOST", "").strip().strip("\"'")
     try:
         parts = urlsplit(given if "://" in given else f"//{given}")
@@ -78,23 +81,28 @@ def _ollama_address() -> str:
 
 
 def endpoint(provider: Provider, path: str, *, under: str = "") -> str:
-    """The address of `path`, with the query of `base_url` kept, and its ending `under` taken off."""
+    """Returns the URL of `path` at the provider, keeping any query in `base_url`.
+
+    If `base_url` ends with `under`, that is removed first: `http://host/v1` with the path `/api/chat` and under="/v1"
+    gives `http://host/api/chat`.
+    """
     parts = urlsplit(provider.base_url or "")
     return parts._replace(path=parts.path.removesuffix(under) + path).geturl()
 
 
 def shown(provider: Provider) -> str:
-    """The address without a password or query, which may be secret."""
+    """Returns the provider's address for display, without a password or query, which may be secret."""
     parts = urlsplit(provider.base_url or "")
     return f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}{parts.path}"
 
 
 def vendor(provider: Provider) -> str | None:
-    """The built-in hosted provider that this address belongs to, whatever the user calls it."""
+    """Returns the built-in hosted provider that the address belongs to, whatever name the user has given it."""
     return _VENDORS.get(urlsplit(provider.base_url or "").hostname or "")
 
 
 def is_loopback(provider: Provider) -> bool:
+    """Whether the provider's server is on this machine."""
     host = urlsplit(provider.base_url or "").hostname or ""
     try:
         address = ipaddress.ip_address(host)

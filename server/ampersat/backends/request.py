@@ -4,36 +4,37 @@ import datetime
 from dataclasses import replace
 
 from ampersat.backends.embedded import model as embedded
-from ampersat.backends.formats.think_tags import valid
 from ampersat.backends.formats.wire_format import format_of
 from ampersat.backends.interface import Image, Json, Model, Request, Text
+from ampersat.backends.json_values import fix_surrogates
 
-_UNSEEN = Text("[An image is left out here: this model cannot see images.]")
+_IMAGE_PLACEHOLDER = Text("[An image is left out here: this model cannot see images.]")
 
 
 def request_body(model: Model, request: Request) -> Json:
-    """Returns exactly what is sent. It holds no key."""
+    """Returns exactly the JSON that is sent, with the provider's `extra_body` merged in. It holds no key."""
     if not model.vision:
-        blind = (
-            replace(m, parts=tuple(_UNSEEN if isinstance(p, Image) else p for p in m.parts)) for m in request.messages
+        text_only = (
+            replace(m, parts=tuple(_IMAGE_PLACEHOLDER if isinstance(p, Image) else p for p in m.parts))
+            for m in request.messages
         )
-        request = replace(request, messages=tuple(blind))
+        request = replace(request, messages=tuple(text_only))
     build = embedded.body if model.embedded else format_of(model.settings.api).body
     return _encodable(_merged(build(model, request), model.settings.extra_body))
 
 
-def _merged(ours: Json, theirs: Json) -> Json:
-    if isinstance(ours, dict) and isinstance(theirs, dict):
-        return ours | {key: _merged(ours.get(key), value) for key, value in theirs.items()}
-    return theirs
+def _merged(base: Json, overrides: Json) -> Json:
+    if isinstance(base, dict) and isinstance(overrides, dict):
+        return base | {key: _merged(base.get(key), value) for key, value in overrides.items()}
+    return overrides
 
 
 def _encodable(value: Json) -> Json:
-    """A file name that is not UTF-8 leaves lone surrogates in text, and TOML has dates."""
+    """Replaces what JSON in UTF-8 cannot hold: lone surrogates from file names, and dates from TOML settings."""
     if isinstance(value, str):
-        return valid(value)
+        return fix_surrogates(value)
     if isinstance(value, dict):
-        return {valid(key): _encodable(item) for key, item in value.items()}
+        return {fix_surrogates(key): _encodable(item) for key, item in value.items()}
     if isinstance(value, list | tuple):
         return [_encodable(item) for item in value]
     return value.isoformat() if isinstance(value, datetime.date | datetime.time) else value

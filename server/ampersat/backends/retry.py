@@ -1,4 +1,4 @@
-"""Tries a request again after an error that may pass, and tells the user about each wait."""
+"""Tries a request again after a temporary error, and tells the user about each wait."""
 
 import asyncio
 import contextlib
@@ -13,7 +13,7 @@ from ampersat.progress import Progress
 T = TypeVar("T")
 
 RETRIES = 4
-LONGEST_WAIT = 120
+MAX_WAIT = 120
 
 
 async def with_retries(
@@ -35,14 +35,14 @@ async def with_retries(
             if has_output or retry > RETRIES:
                 raise
             wait = _wait(error, first_wait * 2 ** (retry - 1))
-            if wait > LONGEST_WAIT:
+            if wait > MAX_WAIT:
                 remedy = f"it asks for a wait of {wait / 60:.0f} minutes, so send again then"
                 raise ModelError(f"{error.cause}; {remedy}") from None
             yield Progress(f"{error.cause}; retry {retry} of {RETRIES} in {wait:.1f} s", lasting=retry == 1)
             await asyncio.sleep(wait)
 
 
-def _wait(error: RetryableError, usual: float) -> float:
-    """Never waits less than the server asks. The jitter keeps a team's requests from coming back together."""
-    jitter = random.uniform(0, usual / 4)
-    return error.retry_after + jitter if error.retry_after is not None else usual - jitter
+def _wait(error: RetryableError, backoff: float) -> float:
+    """Returns the seconds to wait, never fewer than the server asks. Jitter spreads out the retries of many users."""
+    jitter = random.uniform(0, backoff / 4)
+    return error.retry_after + jitter if error.retry_after is not None else backoff - jitter

@@ -21,6 +21,7 @@ from ampersat.progress import Progress
 if TYPE_CHECKING:
     from ampersat.backends.http.connection import Connections
 
+# The seconds before the first retry.
 FIRST_WAIT = 0.5
 _DRAIN_SECONDS = 0.2
 
@@ -69,7 +70,7 @@ class Streamer:
             source = wire.run(self._keys, model, body)
         async with contextlib.aclosing(source):
             async for event in split_reasoning(source):
-                yield _with_true_reason(event, model, body) if isinstance(event, Finished) else event
+                yield _with_corrected_reason(event, model, body) if isinstance(event, Finished) else event
 
     async def _post(self, model: Model, wire: HttpFormat, body: Json) -> AsyncGenerator[Event, None]:
         if self._connections is None:
@@ -92,7 +93,7 @@ class Streamer:
 
 
 def _new_connections(keys: Keys) -> "Connections":
-    """Importing httpx is slow, so it happens in a thread, and only for a model that needs it."""
+    """Imports httpx, which is slow, and creates the Connections. Call it in a thread, and only when needed."""
     from ampersat.backends.http.connection import Connections
 
     return Connections(keys)
@@ -120,8 +121,11 @@ def _without_reasoning(request: Request) -> Request:
     return replace(request, messages=tuple(messages))
 
 
-def _with_true_reason(finish: Finished, model: Model, body: Json) -> Finished:
-    """On the Responses API, llama-server calls a reply complete that ran into its limit or the end of the window."""
+def _with_corrected_reason(finish: Finished, model: Model, body: Json) -> Finished:
+    """Changes the reason to `length` if the counts show that a local model's reply was cut off.
+
+    On the Responses API, llama-server calls a reply complete even if it ran into its limit or the end of the window.
+    """
     if finish.reason == "stop" and finish.usage and model.free and (limit := body.get("max_output_tokens")):
         cut = finish.usage.output >= limit or finish.usage.input + finish.usage.output == model.window
         return replace(finish, reason="length") if cut else finish

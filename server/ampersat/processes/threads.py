@@ -1,4 +1,4 @@
-"""Blocking work, kept off the event loop."""
+"""Runs blocking work in threads, so that the event loop stays responsive."""
 
 import asyncio
 import contextlib
@@ -12,7 +12,10 @@ T = TypeVar("T")
 
 
 async def in_thread(work: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
-    """Like `asyncio.to_thread`, but work that was given up on never delays the exit or fills a pool."""
+    """Runs a function in a new daemon thread and returns its result.
+
+    Unlike with `asyncio.to_thread`, work whose caller was cancelled never delays the exit or fills a pool.
+    """
     outcome: Future[T] = Future()
 
     def run() -> None:

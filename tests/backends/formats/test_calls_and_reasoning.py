@@ -79,7 +79,7 @@ def test_openrouters_reasoning_details_are_merged_and_returned(wire):
 
 
 @pytest.mark.parametrize(
-    "arguments, finish, fault",
+    "arguments, finish, problem",
     [
         ('{"path": "a', "length", "limit"),
         ("", "length", "limit"),
@@ -87,9 +87,9 @@ def test_openrouters_reasoning_details_are_merged_and_returned(wire):
         ("[]", "stop", "object"),
     ],
 )
-def test_broken_arguments_are_flagged_and_never_sent_back(wire, arguments, finish, fault):
+def test_broken_arguments_are_flagged_and_never_sent_back(wire, arguments, finish, problem):
     events, sent = round_trip(wire, "chat-completions", sse(piece(arguments, "read", id="one"), delta(finish)))
-    assert fault in only(ToolCall, events)[0].error
+    assert problem in only(ToolCall, events)[0].error
     assert sent["messages"][2]["tool_calls"][0]["function"]["arguments"] == "{}"
 
 

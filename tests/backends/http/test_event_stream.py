@@ -40,8 +40,8 @@ def split(chunks):
     places=cuts,
 )
 def test_events_survive_any_framing_and_any_cuts(events, prefix, between, line_end, indent, mark, places):
-    spelled = (json.dumps(event, ensure_ascii=False, indent=indent) for event in events)
-    text = between.join(prefix + event.replace("\n", f"\n{prefix}") for event in spelled)
+    arguments_json = (json.dumps(event, ensure_ascii=False, indent=indent) for event in events)
+    text = between.join(prefix + event.replace("\n", f"\n{prefix}") for event in arguments_json)
     assert split(pieces((mark + text.replace("\n", line_end)).encode(), places)) == events
 
 

@@ -25,7 +25,7 @@ def ollama_shows(most=262_144, parameters="", capabilities=("completion", "tools
 
 @pytest.fixture
 def forgetful(monkeypatch):
-    monkeypatch.setattr(discovery_cache, "NEAR_SECONDS", 0)
+    monkeypatch.setattr(discovery_cache, "LOOPBACK_SECONDS", 0)
 
 
 def test_the_window_is_the_setting_then_the_server_then_the_table_then_assumed(wire):
@@ -84,7 +84,7 @@ def test_ollama_behind_chat_completions_is_known_to_cut_silently(wire):
 
 
 def test_a_server_is_asked_once_and_never_when_offline(wire, monkeypatch):
-    monkeypatch.setattr(discovery_cache, "NEAR_SECONDS", 1000)
+    monkeypatch.setattr(discovery_cache, "LOOPBACK_SECONDS", 1000)
     wire.pages["/v1/models"] = Played(status=503)
     wire.model()
     assert not wire.questions

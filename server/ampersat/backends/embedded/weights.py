@@ -1,4 +1,4 @@
-"""The embedded model, as far as it can be known without loading it."""
+"""Describes the embedded model without loading it: where its files are, its window, and how fast it reads."""
 
 import json
 import os
@@ -14,11 +14,12 @@ from ampersat.settings.provider import STARTER_MODEL, Provider
 # Reading the prompt is what takes the time, so the window is kept well below most models' maximum.
 WINDOW = 4096
 STARTER_MEGABYTES = 727
-# Tokens a second on two cores, until this machine has been timed.
-USUAL_PACE = 70
+# Prompt tokens read in a second on two cores. It is the estimate until this machine has been timed.
+DEFAULT_PACE = 70
 # A shorter prompt says more about the start-up than about the pace.
-FEWEST_TIMED = 100
+MIN_TIMED_TOKENS = 100
 
+# SmolLM2's tokens for each o200k token.
 _SMOL_SCALE = 1.15
 
 
@@ -28,14 +29,15 @@ class _Pace:
 
 
 def embedded_model(name: str, provider: Provider) -> Model:
+    """Describes the model `name`, which is a Hugging Face repository or a folder."""
     folder = local_weights(name)
-    most = _maximum(folder) if folder else 0
+    max_window = _max_window(folder) if folder else 0
     window, window_from = (
         provider.context_window or WINDOW,
         WindowSource.SETTINGS if provider.context_window else WindowSource.EMBEDDED_DEFAULT,
     )
-    if 0 < most < window:
-        window, window_from = most, WindowSource.MODEL_MAXIMUM
+    if 0 < max_window < window:
+        window, window_from = max_window, WindowSource.MODEL_MAXIMUM
     return Model(
         EMBEDDED,
         name,
@@ -44,16 +46,16 @@ def embedded_model(name: str, provider: Provider) -> Model:
         max_output=window,
         scale=_SMOL_SCALE if "SmolLM2" in name else 1.0,
         embedded=True,
-        caveat=_caveat(name, fetched=folder is not None),
+        caveat=_caveat(name, downloaded=folder is not None),
         settings=provider,
         free=True,
     )
 
 
-def _caveat(name: str, *, fetched: bool) -> str | None:
+def _caveat(name: str, *, downloaded: bool) -> str | None:
     if f"{EMBEDDED}/{name}" != STARTER_MODEL:
-        return None if fetched or is_folder(name) else f"The first send downloads {name} from Hugging Face."
-    download = "" if fetched else f" The first send downloads it ({STARTER_MEGABYTES} MB)."
+        return None if downloaded or is_folder(name) else f"The first send downloads {name} from Hugging Face."
+    download = "" if downloaded else f" The first send downloads it ({STARTER_MEGABYTES} MB)."
     return (
         f"{name.rpartition('/')[2]} is a small starter model that runs on this machine: its answers are rough, and it "
         f"takes {reading_time(name, 1000)} to read 1,000 tokens.{download} `ampersat setup model` chooses a better one."
@@ -61,31 +63,37 @@ def _caveat(name: str, *, fetched: bool) -> str | None:
 
 
 def is_folder(name: str) -> bool:
-    """Only by its spelling: a folder in a cloned project must not stand in for a model on the hub."""
+    """Whether a model's name is a path to a folder.
+
+    Only the spelling decides, so that a folder in a cloned project cannot stand in for a model on the hub.
+    """
     return name.startswith((".", "~")) or os.path.isabs(name)
 
 
 def local_weights(name: str) -> Path | None:
-    """The folder that holds the whole model, if nothing needs to be downloaded."""
+    """Returns the folder that holds the complete model, or None if any file is missing."""
     try:
         folder = Path(os.path.abspath(os.path.expanduser(name))) if is_folder(name) else _snapshot(name)
         index = folder / "model.safetensors.index.json"
         shards = set(json.loads(index.read_bytes())["weight_map"].values()) if index.exists() else set()
         needed = (folder / file for file in ("config.json", *shards))
-        whole = any(folder.glob("*.safetensors")) and any(folder.glob("tokenizer.*")) and all(map(Path.exists, needed))
-        return folder if whole else None
+        complete = (
+            any(folder.glob("*.safetensors")) and any(folder.glob("tokenizer.*")) and all(map(Path.exists, needed))
+        )
+        return folder if complete else None
     except (OSError, ValueError, LookupError, TypeError, AttributeError):
         return None
 
 
 def _snapshot(name: str) -> Path:
+    """Returns the model's folder in the Hugging Face cache."""
     from huggingface_hub.constants import HF_HUB_CACHE
 
     stored = Path(HF_HUB_CACHE, f"models--{name.replace('/', '--')}")
     return stored / "snapshots" / (stored / "refs" / "main").read_text().strip()
 
 
-def _maximum(folder: Path) -> int:
+def _max_window(folder: Path) -> int:
     try:
         return number(json.loads((folder / "config.json").read_bytes()), "max_position_embeddings")
     except (OSError, ValueError):
@@ -93,14 +101,15 @@ def _maximum(folder: Path) -> int:
 
 
 def reading_time(name: str, tokens: float) -> str:
-    """How long the model will take to read so many tokens."""
-    pace = cache.recall(_Pace, name)
-    seconds = tokens / (pace.tokens_a_second if pace else USUAL_PACE)
+    """Estimates how long the model takes to read so many tokens, as a phrase such as "about 15 s"."""
+    pace = cache.load(_Pace, name)
+    seconds = tokens / (pace.tokens_a_second if pace else DEFAULT_PACE)
     if seconds >= 90:
         return f"about {seconds / 60:.0f} minutes"
     return f"about {max(round(seconds), 1) if seconds < 10 else 5 * round(seconds / 5)} s"
 
 
 def record_pace(name: str, tokens: int, seconds: float) -> None:
-    if tokens >= FEWEST_TIMED and seconds > 0:
-        cache.remember(_Pace(tokens / seconds), name)
+    """Stores how fast the model read a prompt, for later estimates."""
+    if tokens >= MIN_TIMED_TOKENS and seconds > 0:
+        cache.store(_Pace(tokens / seconds), name)

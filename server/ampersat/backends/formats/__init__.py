@@ -1,1 +1,1 @@
-"""Holds one module for each wire format, which is the way in which an API spells requests and replies."""
+"""Holds one module for each wire format, which is how one API writes its requests and replies."""

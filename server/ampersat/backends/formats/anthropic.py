@@ -1,12 +1,12 @@
-"""Anthropic's Messages API."""
+"""Implements the wire format of Anthropic's Messages API."""
 
 import re
 from collections.abc import AsyncIterator
 from typing import Literal
 
-from ampersat.backends.formats.parts import marked, tool_call, unfinished
+from ampersat.backends.formats.parts import cache_marks, tool_call, unfinished_error
 from ampersat.backends.formats.wire_format import ErrorEvent, HttpFormat
-from ampersat.backends.images import in_base64
+from ampersat.backends.images import to_base64
 from ampersat.backends.interface import (
     Event,
     Finished,
@@ -28,7 +28,7 @@ from ampersat.settings.provider import Api
 
 API: Api = "anthropic"
 
-_MARK = {"cache_control": {"type": "ephemeral"}}
+_CACHE_MARK = {"cache_control": {"type": "ephemeral"}}
 _REASONS: dict[str, Literal["stop", "length", "refusal"]] = {
     "max_tokens": "length",
     "model_context_window_exceeded": "length",
@@ -42,15 +42,16 @@ def url(model: Model) -> str:
 
 
 def body(model: Model, request: Request) -> dict[str, Json]:
-    marks = marked(request)
+    """Builds the JSON of a request. Neighbouring messages with the same role are merged."""
+    marks = cache_marks(request)
     messages: list[Json] = []
     for index, message in enumerate(request.messages):
         role = "assistant" if message.role == "assistant" else "user"
-        for place, part in enumerate(message.parts):
+        for part_index, part in enumerate(message.parts):
             if block := _block(part):
                 if not messages or messages[-1]["role"] != role:
                     messages.append({"role": role, "content": []})
-                messages[-1]["content"].append(block | _MARK if (index, place) in marks else block)
+                messages[-1]["content"].append(block | _CACHE_MARK if (index, part_index) in marks else block)
     fields: dict[str, Json] = {"model": model.name, "max_tokens": request.max_output, "stream": True}
     # The cache reads the tools and then the system prompt, so one mark covers both.
     if request.tools:
@@ -59,41 +60,42 @@ def body(model: Model, request: Request) -> dict[str, Json]:
             for tool in request.tools
         ]
     if request.system.strip():
-        fields["system"] = [{"type": "text", "text": request.system, **_MARK}]
+        fields["system"] = [{"type": "text", "text": request.system, **_CACHE_MARK}]
     elif request.tools:
-        fields["tools"][-1] |= _MARK
+        fields["tools"][-1] |= _CACHE_MARK
     return fields | {"messages": messages}
 
 
 def _block(part: Part) -> Json:
-    """None for what the API would refuse: blank text, and another API's reasoning."""
+    """Returns a part's content block, or None for what the API refuses: blank text and another API's reasoning."""
     match part:
         case Text() if part.text.strip():
             return {"type": "text", "text": part.text}
         case Image():
             return {
                 "type": "image",
-                "source": {"type": "base64", "media_type": part.media_type, "data": in_base64(part)},
+                "source": {"type": "base64", "media_type": part.media_type, "data": to_base64(part)},
             }
         case ToolCall():
-            return {"type": "tool_use", "id": _id(part.id), "name": part.name, "input": dict(part.arguments)}
+            return {"type": "tool_use", "id": _safe_id(part.id), "name": part.name, "input": dict(part.arguments)}
         case ToolResult():
-            result = {"type": "tool_result", "tool_use_id": _id(part.call_id), "content": part.text}
+            result = {"type": "tool_result", "tool_use_id": _safe_id(part.call_id), "content": part.text}
             return result | {"is_error": True} if part.is_error else result
         case Opaque() if part.api == API:
             return part.data
     return None
 
 
-def _id(call_id: str) -> str:
+def _safe_id(call_id: str) -> str:
     return re.sub(r"[^A-Za-z0-9_-]", "_", call_id)
 
 
 async def read(model: Model, events: AsyncIterator[Json]) -> AsyncIterator[Event]:
+    """Translates the server's events into the events of a reply."""
     blocks: dict[int, Json] = {}
     counts: dict[str, Json] = {}
     reason = None
-    # A call is known to be whole only once something follows it, or the reply ends short of its limit.
+    # A tool call is known to be complete only once something follows it, or the reply ends short of its limit.
     waiting: list[Json] = []
     async for event in events:
         kind, index = event.get("type"), event.get("index", 0)
@@ -106,7 +108,7 @@ async def read(model: Model, events: AsyncIterator[Json]) -> AsyncIterator[Event
             if text := blocks[index].get("text"):
                 yield Text(text)
         elif kind == "content_block_delta":
-            if piece := _grow(blocks.setdefault(index, {}), event["delta"]):
+            if piece := _apply_delta(blocks.setdefault(index, {}), event["delta"]):
                 yield piece
         elif kind == "content_block_stop":
             block = blocks.pop(index, {})
@@ -123,7 +125,7 @@ async def read(model: Model, events: AsyncIterator[Json]) -> AsyncIterator[Event
             reason = reason or "end_turn"
             break
     if reason is None:
-        raise unfinished(model)
+        raise unfinished_error(model)
     ending = _REASONS.get(reason, "stop")
     waiting += [block for block in blocks.values() if block.get("type") == "tool_use"]
     for block in waiting:
@@ -133,7 +135,8 @@ async def read(model: Model, events: AsyncIterator[Json]) -> AsyncIterator[Event
     yield Finished(ending, Usage(prompt, number(counts, "output_tokens"), cached, written) if prompt else None)
 
 
-def _grow(block: Json, delta: Json) -> Event | None:
+def _apply_delta(block: Json, delta: Json) -> Event | None:
+    """Adds a delta to its block, and returns the event to show for it, if any."""
     for name in ("partial_json", "thinking", "signature"):
         if delta.get(name):
             block[name] = (block.get(name) or "") + delta[name]

@@ -1,4 +1,4 @@
-"""Any program as the model: the prompt on its standard input, the reply from its standard output."""
+"""Uses any program as the model. It gets the prompt on standard input, and writes the reply to standard output."""
 
 import codecs
 import contextlib
@@ -14,7 +14,7 @@ from typing import IO
 
 from ampersat.backends.formats.parts import as_text
 from ampersat.backends.formats.wire_format import ProgramFormat
-from ampersat.backends.http.error_responses import LONGEST_MESSAGE, excerpt
+from ampersat.backends.http.error_responses import MAX_EXCERPT_CHARS, excerpt
 from ampersat.backends.interface import Event, Finished, Json, Model, Request, Text
 from ampersat.backends.keys import Keys
 from ampersat.errors import ModelError
@@ -22,23 +22,26 @@ from ampersat.processes.threads import in_thread
 from ampersat.processes.watchdog import Watchdog
 from ampersat.settings.home import config_file
 
-# A program does not know the reply's limit. This many characters for each token of it stop one that never ends.
-CHARACTERS_A_TOKEN = 32
+# A program is not told the reply's limit. To stop one that never ends, its output is cut at this many characters for
+# each token of the limit.
+MAX_CHARS_PER_TOKEN = 32
 
 
 def body(model: Model, request: Request) -> dict[str, Json]:
-    said = [(message.role, text) for message in request.messages if (text := as_text(message))]
-    if any(role != "user" for role, _ in said):
-        said = [(role, f"<{role}>\n{text}\n</{role}>") for role, text in said]
-    return {"input": "\n\n".join(filter(None, [request.system, *(text for _, text in said)])) + "\n"}
+    """Writes the request as one text. Messages get role tags only if some of them are not the user's."""
+    turns = [(message.role, text) for message in request.messages if (text := as_text(message))]
+    if any(role != "user" for role, _ in turns):
+        turns = [(role, f"<{role}>\n{text}\n</{role}>") for role, text in turns]
+    return {"input": "\n\n".join(filter(None, [request.system, *(text for _, text in turns)])) + "\n"}
 
 
-async def run(keys: Keys, model: Model, sent: Json) -> AsyncGenerator[Event, None]:
+async def run(keys: Keys, model: Model, body: Json) -> AsyncGenerator[Event, None]:
+    """Runs the program and yields its output as a reply. Closing the generator ends the program."""
     decoder = io.IncrementalNewlineDecoder(codecs.getincrementaldecoder("utf-8-sig")("replace"), translate=True)
-    room = model.max_output * CHARACTERS_A_TOKEN
-    with tempfile.TemporaryFile() as complaints, _running(model, complaints) as process:
+    room = model.max_output * MAX_CHARS_PER_TOKEN
+    with tempfile.TemporaryFile() as stderr, _start_program(model, stderr) as process:
         assert process.stdout
-        threading.Thread(target=_feed, args=(process.stdin, sent["input"].encode()), daemon=True).start()
+        threading.Thread(target=_write_prompt, args=(process.stdin, body["input"].encode()), daemon=True).start()
         while True:
             data = await in_thread(process.stdout.read, 65_536)
             if text := decoder.decode(data, final=not data):
@@ -46,15 +49,15 @@ async def run(keys: Keys, model: Model, sent: Json) -> AsyncGenerator[Event, Non
             if (room := room - len(text)) <= 0 or not data:
                 break
         if room > 0 and (code := await in_thread(process.wait)):
-            complaints.seek(max(complaints.seek(0, os.SEEK_END) - LONGEST_MESSAGE, 0))
-            words = excerpt(keys.redact(complaints.read().decode(errors="replace"))) or "it said nothing"
+            stderr.seek(max(stderr.seek(0, os.SEEK_END) - MAX_EXCERPT_CHARS, 0))
+            cause = excerpt(keys.redact(stderr.read().decode(errors="replace"))) or "it said nothing"
             program = model.settings.command[0]
-            raise ModelError(f"{program} exited with code {code}: {words}; try the command in a terminal")
+            raise ModelError(f"{program} exited with code {code}: {cause}; try the command in a terminal")
     yield Finished("stop" if room > 0 else "length")
 
 
-def _feed(pipe: IO[bytes], prompt: bytes) -> None:
-    """A program may answer before it has read everything, or never read at all."""
+def _write_prompt(pipe: IO[bytes], prompt: bytes) -> None:
+    """Writes the prompt and closes the pipe. A program may answer before it has read everything, or never read."""
     rest = memoryview(prompt)
     with contextlib.suppress(OSError), pipe:
         while rest:
@@ -62,11 +65,15 @@ def _feed(pipe: IO[bytes], prompt: bytes) -> None:
 
 
 @contextlib.contextmanager
-def _running(model: Model, complaints: IO[bytes]) -> Iterator["subprocess.Popen[bytes]"]:
-    """It runs in the home folder, where no cloned project's files can configure or replace it."""
+def _start_program(model: Model, stderr: IO[bytes]) -> Iterator["subprocess.Popen[bytes]"]:
+    """Starts the program, and ends it with its children if it is still running when the block is left.
+
+    It runs in the home folder, where no cloned project's files can configure or replace it.
+    """
     program, *arguments = model.settings.command
     program = os.path.expanduser(program)
-    # Windows finds npm's .cmd files only by their full name; looking in each folder keeps the working one out.
+    # Windows finds npm's .cmd files only by their full name. Searching each folder of PATH in turn keeps the working
+    # directory out of the search.
     found = (shutil.which(os.path.join(folder, program)) for folder in os.get_exec_path() if os.path.isabs(folder))
     try:
         process = subprocess.Popen(
@@ -75,7 +82,7 @@ def _running(model: Model, complaints: IO[bytes]) -> Iterator["subprocess.Popen[
             cwd=Path.home(),
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
-            stderr=complaints,
+            stderr=stderr,
             start_new_session=True,
         )
     except (OSError, ValueError) as error:

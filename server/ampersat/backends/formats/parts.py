@@ -1,4 +1,4 @@
-"""What the wire formats have in common."""
+"""Converts the parts of messages in ways that several wire formats share."""
 
 import json
 import secrets
@@ -19,20 +19,22 @@ from ampersat.backends.interface import (
 from ampersat.errors import ModelError, RetryableError
 from ampersat.settings.provider import Api
 
-# Providers take four cache marks, and the stable front has one of them.
+# Providers allow four cache marks, and one of them is on the system prompt.
 MAX_MARKS = 3
 
 
-def joined(parts: Iterable[Part]) -> str:
+def joined_text(parts: Iterable[Part]) -> str:
+    """Joins the text parts with blank lines."""
     return "\n\n".join(part.text for part in parts if isinstance(part, Text) and part.text)
 
 
-def opaque(message: RequestMessage, api: Api) -> list[Json]:
+def opaque_data(message: RequestMessage, api: Api) -> list[Json]:
+    """Returns the message's reasoning data that came from this API."""
     return [part.data for part in message.parts if isinstance(part, Opaque) and part.api == api]
 
 
-def marked(request: Request) -> set[tuple[int, int]]:
-    """The last parts that end a cached prefix, each as its message's index and its own."""
+def cache_marks(request: Request) -> set[tuple[int, int]]:
+    """Returns the last few parts that end a cached prefix, each as (message index, part index)."""
     places = [
         (index, place)
         for index, message in enumerate(request.messages)
@@ -42,16 +44,20 @@ def marked(request: Request) -> set[tuple[int, int]]:
     return set(places[-MAX_MARKS:])
 
 
-def function(tool: ToolSpec) -> dict[str, Json]:
+def function_spec(tool: ToolSpec) -> dict[str, Json]:
+    """Describes a tool in the form that OpenAI's APIs and Ollama take."""
     return {"name": tool.name, "description": tool.description, "parameters": dict(tool.schema)}
 
 
-def spelled(call: ToolCall) -> str:
+def arguments_json(call: ToolCall) -> str:
     return json.dumps(dict(call.arguments), ensure_ascii=False)
 
 
 def tool_call(call_id: str | None, name: str | None, arguments: Json, *, cut: bool = False) -> ToolCall:
-    """`arguments` is an object or its JSON. `cut` says that the reply reached its limit within this call."""
+    """Builds a ToolCall from what a server sent, making up an id if there is none.
+
+    `arguments` is an object or its JSON text. `cut` says that the reply reached its limit within this call.
+    """
     call_id, name = call_id or f"call_{secrets.token_hex(8)}", name or ""
     try:
         if isinstance(arguments, str):
@@ -64,16 +70,17 @@ def tool_call(call_id: str | None, name: str | None, arguments: Json, *, cut: bo
     return ToolCall(call_id, name, arguments or {})
 
 
-def unfinished(model: Model) -> ModelError:
+def unfinished_error(model: Model) -> ModelError:
+    """Returns the error for a stream that ended without its closing event."""
     return RetryableError(f"{model.id} closed the connection before its reply was finished", "send again")
 
 
 def as_text(message: RequestMessage) -> str:
-    """For a model that takes nothing but text."""
+    """Writes a message as plain text, for a model that takes nothing else. Images are left out."""
 
-    def words(part: Part) -> str:
+    def part_text(part: Part) -> str:
         if isinstance(part, ToolCall):
-            return f"[Called {part.name} with {spelled(part)}]"
+            return f"[Called {part.name} with {arguments_json(part)}]"
         return part.text if isinstance(part, Text | ToolResult) else ""
 
-    return "\n\n".join(filter(None, map(words, message.parts)))
+    return "\n\n".join(filter(None, map(part_text, message.parts)))

@@ -1,11 +1,18 @@
-"""OpenAI's Responses API, with nothing stored at the provider."""
+"""Implements the wire format of OpenAI's Responses API. Requests ask the provider to store nothing."""
 
 import itertools
 import re
 from collections.abc import AsyncIterator, Iterator
 from typing import Literal
 
-from ampersat.backends.formats.parts import function, marked, opaque, spelled, tool_call, unfinished
+from ampersat.backends.formats.parts import (
+    arguments_json,
+    cache_marks,
+    function_spec,
+    opaque_data,
+    tool_call,
+    unfinished_error,
+)
 from ampersat.backends.formats.wire_format import ErrorEvent, HttpFormat
 from ampersat.backends.images import data_url
 from ampersat.backends.interface import (
@@ -29,9 +36,9 @@ from ampersat.settings.provider import Api
 
 API: Api = "responses"
 
-_MARK = {"prompt_cache_breakpoint": {"mode": "explicit"}}
-_TEXTS = ("response.output_text.delta", "response.refusal.delta")
-_THOUGHTS = ("response.reasoning_summary_text.delta", "response.reasoning_text.delta")
+_CACHE_MARK = {"prompt_cache_breakpoint": {"mode": "explicit"}}
+_TEXT_DELTAS = ("response.output_text.delta", "response.refusal.delta")
+_REASONING_DELTAS = ("response.reasoning_summary_text.delta", "response.reasoning_text.delta")
 
 
 def url(model: Model) -> str:
@@ -39,27 +46,28 @@ def url(model: Model) -> str:
 
 
 def body(model: Model, request: Request) -> dict[str, Json]:
-    marking = _takes_marks(model)
-    marks = marked(request) if marking else set()
+    """Builds the JSON of a request."""
+    uses_marks = _takes_marks(model)
+    marks = cache_marks(request) if uses_marks else set()
     items: list[Json] = []
     if request.system:
-        front = {"type": "input_text", "text": request.system, **(_MARK if marking else {})}
-        items.append({"type": "message", "role": "system", "content": [front]})
+        system = {"type": "input_text", "text": request.system, **(_CACHE_MARK if uses_marks else {})}
+        items.append({"type": "message", "role": "system", "content": [system]})
     for index, message in enumerate(request.messages):
-        items += _items(message, {place for at, place in marks if at == index})
+        items += _items(message, {part_index for at, part_index in marks if at == index})
         if message.role == "assistant" and any(at == index for at, _ in marks):
             _mark_last_input(items)
     fields: dict[str, Json] = {"model": model.name, "input": items, "max_output_tokens": request.max_output}
     fields |= {"stream": True, "store": False}
     if request.tools:
-        fields["tools"] = [{"type": "function", **function(tool), "strict": False} for tool in request.tools]
+        fields["tools"] = [{"type": "function", **function_spec(tool), "strict": False} for tool in request.tools]
     if request.cache_key:
         fields["prompt_cache_key"] = request.cache_key
     return fields
 
 
 def _takes_marks(model: Model) -> bool:
-    """From gpt-5.6 the cache holds only prefixes that end at a mark, or at the end of a prompt."""
+    """Whether the model needs cache marks. From gpt-5.6, a cached prefix must end at a mark or at the prompt's end."""
     version = re.match(r"gpt-(\d+)(?:\.(\d+))?", model.name)
     return (
         vendor(model.settings) == "openai" and version is not None and (int(version[1]), int(version[2] or 0)) >= (5, 6)
@@ -67,24 +75,31 @@ def _takes_marks(model: Model) -> bool:
 
 
 def _mark_last_input(items: list[Json]) -> None:
-    """A reply cannot carry a mark, so the message that it answers does."""
-    if asked := next((item for item in reversed(items) if item.get("role") == "user"), None):
-        asked["content"][-1] |= _MARK
+    """Puts a cache mark on the last user message, in place of the reply to it, which cannot carry one."""
+    if question := next((item for item in reversed(items) if item.get("role") == "user"), None):
+        question["content"][-1] |= _CACHE_MARK
 
 
 def _items(message: RequestMessage, marks: set[int]) -> Iterator[Json]:
-    phase: dict[str, str] = next((data for data in opaque(message, API) if "type" not in data), {})
+    phase: dict[str, str] = next((data for data in opaque_data(message, API) if "type" not in data), {})
     runs = itertools.groupby(enumerate(message.parts), lambda placed: isinstance(placed[1], Text | Image))
     for _, run in runs:
         content: list[Json] = []
-        for place, part in run:
+        for part_index, part in run:
             match part:
                 case Text() if part.text:
-                    content.append({"type": "input_text", "text": part.text, **(_MARK if place in marks else {})})
+                    content.append(
+                        {"type": "input_text", "text": part.text, **(_CACHE_MARK if part_index in marks else {})}
+                    )
                 case Image():
                     content.append({"type": "input_image", "image_url": data_url(part), "detail": "auto"})
                 case ToolCall():
-                    yield {"type": "function_call", "call_id": part.id, "name": part.name, "arguments": spelled(part)}
+                    yield {
+                        "type": "function_call",
+                        "call_id": part.id,
+                        "name": part.name,
+                        "arguments": arguments_json(part),
+                    }
                 case ToolResult():
                     yield {"type": "function_call_output", "call_id": part.call_id, "output": part.text}
                 case Opaque() if part.api == API and "type" in part.data:
@@ -97,17 +112,18 @@ def _items(message: RequestMessage, marks: set[int]) -> Iterator[Json]:
 
 
 async def read(model: Model, events: AsyncIterator[Json]) -> AsyncIterator[Event]:
-    refused = spoken = False
+    """Translates the server's events into the events of a reply."""
+    refused = has_text = False
     async for event in events:
         kind, response = event.get("type"), event.get("response") or {}
         if kind in ("error", "response.failed") or event.get("error"):
             raise ErrorEvent(response.get("error") or ("" if response else event))
-        if kind in _TEXTS and event["delta"]:
-            refused, spoken = refused or "refusal" in kind, True
+        if kind in _TEXT_DELTAS and event["delta"]:
+            refused, has_text = refused or "refusal" in kind, True
             yield Text(event["delta"])
-        elif kind in _THOUGHTS:
+        elif kind in _REASONING_DELTAS:
             yield Reasoning(event["delta"])
-        elif kind == "response.output_item.added" and event["item"].get("type") == "message" and spoken:
+        elif kind == "response.output_item.added" and event["item"].get("type") == "message" and has_text:
             yield Text("\n\n")
         elif kind == "response.output_item.added" and event["item"].get("type") == "reasoning":
             # Unless a summary was asked for, this is the only sign that the model is thinking.
@@ -118,7 +134,7 @@ async def read(model: Model, events: AsyncIterator[Json]) -> AsyncIterator[Event
         elif kind in ("response.completed", "response.incomplete"):
             yield Finished("refusal" if refused else _reason(response), _usage(response.get("usage")))
             return
-    raise unfinished(model)
+    raise unfinished_error(model)
 
 
 def _finished_item(item: Json) -> Event | None:

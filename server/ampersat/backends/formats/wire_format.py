@@ -1,4 +1,4 @@
-"""The interface of a wire format. The module of each `api` in the settings defines one as `FORMAT`."""
+"""Defines what a wire format provides. The module of each `api` in the settings has one, named `FORMAT`."""
 
 import importlib
 from collections.abc import AsyncGenerator, AsyncIterator, Callable
@@ -34,7 +34,7 @@ class ProgramFormat:
 
 
 def format_of(api: Api | None) -> HttpFormat | ProgramFormat:
-    """Imports the format on first use. `chat-completions` is the default, and its module is `chat_completions`."""
+    """Returns an API's format, importing it on first use. The module has the API's name, with `_` for `-`."""
     module = importlib.import_module(f"{__package__}.{(api or 'chat-completions').replace('-', '_')}")
     found: HttpFormat | ProgramFormat = module.FORMAT
     return found

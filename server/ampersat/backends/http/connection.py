@@ -1,4 +1,4 @@
-"""HTTP to a provider: proxies, certificates, time limits, and its failures as our errors."""
+"""Makes HTTP requests to providers. It handles proxies, certificates and timeouts, and explains failures."""
 
 import asyncio
 import contextlib
@@ -25,8 +25,9 @@ CONNECT_SECONDS = 10
 SILENT_SECONDS = 1800
 MAX_ERROR_BYTES = 100_000
 
-_AUTHORITIES = ("SSL_CERT_FILE", "SSL_CERT_DIR", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE")
+_CA_VARIABLES = ("SSL_CERT_FILE", "SSL_CERT_DIR", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE")
 _ANTHROPIC_VERSION = "2023-06-01"
+# These mean only that the other side has sent nothing yet, or has hung up.
 _NOT_TLS_FAILURES = (
     ssl.SSLWantReadError,
     ssl.SSLWantWriteError,
@@ -37,7 +38,7 @@ _NOT_TLS_FAILURES = (
 
 
 def headers(keys: Keys, name: str, provider: Provider) -> dict[str, str]:
-    """It blocks while a key command runs."""
+    """Returns the headers for a request, including the key. It blocks while a key command runs."""
     key = keys.get(name, provider)
     fields = {"User-Agent": "ampersat", "Content-Type": "application/json"}
     if provider.api == "anthropic":
@@ -47,16 +48,16 @@ def headers(keys: Keys, name: str, provider: Provider) -> dict[str, str]:
 
 
 def options(provider: Provider) -> dict[str, Any]:
-    """For an httpx client. What goes to this machine never goes by way of a proxy."""
+    """Returns the arguments for an httpx client. A request to this machine never uses a proxy."""
     secure = (provider.base_url or "").startswith("https:")
-    named = tuple((name, os.environ[name]) for name in _AUTHORITIES if os.environ.get(name))
-    trust = _trust(named) if secure else ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+    named = tuple((name, os.environ[name]) for name in _CA_VARIABLES if os.environ.get(name))
+    trust = _tls_context(named) if secure else ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
     return {"verify": trust, "trust_env": not is_loopback(provider)}
 
 
 @functools.cache
-def _trust(named: tuple[tuple[str, str], ...]) -> ssl.SSLContext:
-    """The system's authorities, and those that the environment names."""
+def _tls_context(named: tuple[tuple[str, str], ...]) -> ssl.SSLContext:
+    """Returns a context that trusts the system's certificate authorities, and those in the (variable, path) pairs."""
     import truststore
 
     context = ssl.create_default_context() if named else truststore.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
@@ -69,7 +70,7 @@ def _trust(named: tuple[tuple[str, str], ...]) -> ssl.SSLContext:
     return context
 
 
-def _connect(provider: Provider) -> httpx.AsyncClient:
+def _new_client(provider: Provider) -> httpx.AsyncClient:
     try:
         return httpx.AsyncClient(timeout=httpx.Timeout(SILENT_SECONDS, connect=CONNECT_SECONDS), **options(provider))
     except ImportError:
@@ -91,7 +92,7 @@ class Connections:
         fields = await in_thread(headers, keys, model.provider, model.settings)
         content = await in_thread(lambda: json.dumps(body, ensure_ascii=False).encode())
         if address not in self._clients:
-            self._clients.setdefault(address, await in_thread(_connect, model.settings))
+            self._clients.setdefault(address, await in_thread(_new_client, model.settings))
         parser, has_events = EventParser(), False
         try:
             async with self._clients[address].stream("POST", url, content=content, headers=fields) as response:
@@ -110,8 +111,8 @@ class Connections:
         except ValueError as error:
             sent = excerpt(keys.redact(str(error)))
             raise ModelError(f"{model.id} sent {sent}; check its base_url and api") from None
-        if not has_events and parser.left_over and not parser.left_over.startswith("{"):
-            sent = excerpt(keys.redact(parser.left_over))
+        if not has_events and parser.unparsed and not parser.unparsed.startswith("{"):
+            sent = excerpt(keys.redact(parser.unparsed))
             raise ModelError(f"{shown(model.settings)} did not answer as a model does ({sent}); check base_url")
 
     async def close(self) -> None:
@@ -121,6 +122,7 @@ class Connections:
 
 
 async def _error_body(response: httpx.Response) -> Json:
+    """Reads an error response, within limits of size and time. Returns its JSON, or else its text."""
     data = b""
     with contextlib.suppress(httpx.HTTPError, TimeoutError):
         async with asyncio.timeout(CONNECT_SECONDS):
@@ -135,6 +137,7 @@ async def _error_body(response: httpx.Response) -> Json:
 
 
 def _connection_error(keys: Keys, model: Model, error: Exception) -> ModelError:
+    """Turns a network failure into an error with a remedy. It is a RetryableError if a retry may help."""
     address, cause = shown(model.settings), excerpt(keys.redact(str(error))).rstrip(".")
     tls_error = _tls_error(error)
     if isinstance(tls_error, ssl.SSLCertVerificationError):

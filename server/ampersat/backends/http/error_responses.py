@@ -1,4 +1,7 @@
-"""A provider's complaint, turned into an error with its own words, a remedy, and whether a retry can help."""
+"""Turns a provider's error response into an error that quotes it, gives a remedy, and says if a retry can help.
+
+Providers share no error codes, so most cases are recognised by patterns in their text.
+"""
 
 import email.utils
 import json
@@ -13,7 +16,7 @@ from ampersat.backends.providers import shown
 from ampersat.errors import ModelError, RetryableError, WindowError
 from ampersat.settings.home import config_file
 
-LONGEST_MESSAGE = 600
+MAX_EXCERPT_CHARS = 600
 
 
 def _any_of(*patterns: str) -> re.Pattern[str]:
@@ -25,6 +28,7 @@ _OVERFLOW = _any_of(
     r"exceeds? (the )?(model's |available )?context|input token count.*exceeds|exceeded model token limit",
     r"longer than the model's context|\b1261$",
 )
+# The next two find the window's size and the prompt's size in the message of an overflow.
 _WINDOW = _any_of(
     r"> (\d+) maximum",
     r"(?:context|model) (?:length|size|window|limit)(?: is| of|:)?(?: only)? \(?(\d+)\b(?! \+)",
@@ -51,48 +55,51 @@ _OUTPUT_LIMIT = _any_of(r"max_(completion_|output_)?tokens")
 
 
 class StaleReasoningError(ModelError):
-    """Reasoning data was refused because what stands before it has changed."""
+    """The provider refused earlier reasoning data, because the messages before it have changed."""
 
 
 def provider_error(
     keys: Keys, model: Model, answer: Json, status: int | None = None, headers: Mapping[str, str] | None = None
 ) -> ModelError:
-    """`answer` is the body of a refusal, or without a `status` an error event in mid-stream."""
-    error = _innermost(answer)
-    words = excerpt(keys.redact(_message(error))).rstrip(".")
+    """Returns the error to raise for a provider's answer.
+
+    `answer` is the body of an error response or, without a `status`, an error event in mid-stream. If the key was
+    refused, `keys` forgets it, so that its command runs again.
+    """
+    error = _unwrap(answer)
+    message = excerpt(keys.redact(_message(error))).rstrip(".")
     if status is None and isinstance(code := error.get("code"), int) and 400 <= code < 600:
         status = code
-    signs = " ".join([words, *(str(error[key]) for key in ("type", "status", "code") if error.get(key))])
-    said = f"{model.id} {f'answered {status}' if status else 'failed'}: {words or 'no reason given'}"
+    message_and_codes = " ".join([message, *(str(error[key]) for key in ("type", "status", "code") if error.get(key))])
+    cause = f"{model.id} {f'answered {status}' if status else 'failed'}: {message or 'no reason given'}"
     place = f"under [providers.{model.provider}] in {config_file()}"
-    if status != 429 and _OVERFLOW.search(signs):
+    if status != 429 and _OVERFLOW.search(message_and_codes):
         tokens, window = (
-            _number(error.get("n_prompt_tokens"), _PROMPT, words),
-            _number(error.get("n_ctx"), _WINDOW, words),
+            _token_count(error.get("n_prompt_tokens"), _PROMPT, message),
+            _token_count(error.get("n_ctx"), _WINDOW, message),
         )
-        return WindowError(f"{said}; send less, or correct context_window {place}", tokens=tokens, window=window)
-    if "bound to a different conversation" in words:
-        return StaleReasoningError(f"{said}; send again")
-    if status == 402 or _NO_CREDIT.search(signs):
-        return ModelError(f"{said}; add credit to the account, or choose another model")
-    if status in (401, 403) or _BAD_KEY.search(signs):
+        return WindowError(f"{cause}; send less, or correct context_window {place}", tokens=tokens, window=window)
+    if "bound to a different conversation" in message:
+        return StaleReasoningError(f"{cause}; send again")
+    if status == 402 or _NO_CREDIT.search(message_and_codes):
+        return ModelError(f"{cause}; add credit to the account, or choose another model")
+    if status in (401, 403) or _BAD_KEY.search(message_and_codes):
         remedy = f"check {keys.origin(model.provider, model.settings)}"
         keys.forget(model.settings)
-        return ModelError(f"{said}; {remedy}")
-    retryable = status in (408, 409, 429) or status >= 500 if status else bool(_RETRYABLE.search(signs))
-    if {"true": True, "false": False}.get(
-        (headers or {}).get("x-should-retry", ""), retryable and not _PERMANENT.search(words)
-    ):
-        return RetryableError(said, "try again later", retry_after=_wait(error, headers or {}))
-    return ModelError(f"{said}; {_remedy(model, words, status, place)}")
+        return ModelError(f"{cause}; {remedy}")
+    retryable = status in (408, 409, 429) or status >= 500 if status else bool(_RETRYABLE.search(message_and_codes))
+    server_advice = (headers or {}).get("x-should-retry")
+    if server_advice == "true" or (server_advice != "false" and retryable and not _PERMANENT.search(message)):
+        return RetryableError(cause, "try again later", retry_after=_retry_after(error, headers or {}))
+    return ModelError(f"{cause}; {_remedy(model, message, status, place)}")
 
 
-def _remedy(model: Model, words: str, status: int | None, place: str) -> str:
-    if _NO_TOOLS.search(words):
+def _remedy(model: Model, message: str, status: int | None, place: str) -> str:
+    if _NO_TOOLS.search(message):
         return f"set tools = false {place}"
-    if _NO_IMAGES.search(words):
+    if _NO_IMAGES.search(message):
         return f"set vision = false {place}"
-    if status == 404 and model.settings.api == "ollama" and "model" in words:
+    if status == 404 and model.settings.api == "ollama" and "model" in message:
         return f"run `ollama pull {model.name}`"
     if status and (status in (404, 405) or status < 400):
         return (
@@ -100,13 +107,13 @@ def _remedy(model: Model, words: str, status: int | None, place: str) -> str:
         )
     if status == 413:
         return "mention fewer or smaller files and images"
-    if _OUTPUT_LIMIT.search(words):
+    if _OUTPUT_LIMIT.search(message):
         return f"set a lower max_output {place}"
     return f"send again, or check the model's name and the settings {place}"
 
 
-def _innermost(answer: Json) -> Mapping[str, Json]:
-    """Gemini wraps its error in a list, and Ollama's is a bare string."""
+def _unwrap(answer: Json) -> Mapping[str, Json]:
+    """Returns the object that describes the error. Gemini wraps it in a list, and Ollama sends a bare string."""
     if isinstance(answer, list) and answer:
         answer = answer[0]
     if isinstance(answer, dict) and answer.get("error"):
@@ -127,18 +134,20 @@ def excerpt(text: str) -> str:
     """Shortens a server's text to one line without control characters. Of an HTML page it keeps the title."""
     if title := re.search(r"<title>([^<]*)</title>", text, re.IGNORECASE):
         text = title[1]
-    text = " ".join("".join(c if c.isprintable() else " " for c in text[: 4 * LONGEST_MESSAGE]).split())
-    return text if len(text) <= LONGEST_MESSAGE else f"{text[:LONGEST_MESSAGE]}…"
+    text = " ".join("".join(c if c.isprintable() else " " for c in text[: 4 * MAX_EXCERPT_CHARS]).split())
+    return text if len(text) <= MAX_EXCERPT_CHARS else f"{text[:MAX_EXCERPT_CHARS]}…"
 
 
-def _number(given: Json, pattern: re.Pattern[str], words: str) -> int | None:
+def _token_count(given: Json, pattern: re.Pattern[str], message: str) -> int | None:
+    """Returns the count that the server gave in a field, or else the one that `pattern` finds in its message."""
     if isinstance(given, int) and given > 0:
         return given
-    found = pattern.search(re.sub(r"(?<=\d),(?=\d{3})", "", words))
+    found = pattern.search(re.sub(r"(?<=\d),(?=\d{3})", "", message))
     return int(next(filter(None, found.groups()))) or None if found else None
 
 
-def _wait(error: Mapping[str, Json], headers: Mapping[str, str]) -> float | None:
+def _retry_after(error: Mapping[str, Json], headers: Mapping[str, str]) -> float | None:
+    """Returns the seconds that the server asks us to wait, from the headers or from Gemini's `retryDelay`."""
     details = error.get("details")
     delays = [item.get("retryDelay") for item in details if isinstance(item, dict)] if isinstance(details, list) else []
     for value, unit in (

@@ -1,4 +1,4 @@
-"""Cutting a response's bytes into JSON events, be they server-sent events, one a line, or one whole document."""
+"""Splits a response's bytes into JSON events. It reads server-sent events, JSON lines, or one whole document."""
 
 import json
 import re
@@ -15,7 +15,10 @@ _IGNORED = (b":", b"event:", b"id:", b"retry:")
 
 
 class EventParser:
-    """No start of a JSON object is an object itself, so an event is given out as soon as it parses."""
+    """An incremental parser of a response's body.
+
+    An event is yielded as soon as it parses. That is safe because no prefix of a JSON object is itself an object.
+    """
 
     def __init__(self) -> None:
         self._line = bytearray()
@@ -23,29 +26,31 @@ class EventParser:
         self._after_return = False
 
     @property
-    def left_over(self) -> str:
-        """What has made no event."""
+    def unparsed(self) -> str:
+        """The text that has not become an event."""
         return (self._event + self._line).decode(errors="replace").strip()
 
     def feed(self, data: bytes) -> Iterator[Json]:
-        """Raises ValueError at an event that is too large or broken, once those before it are out."""
+        """Yields the events that `data` completes. Raises ValueError on reaching one that is broken or too large."""
         if data:
+            # A CRLF may be split between two pieces of data.
             paired, self._after_return = self._after_return, data.endswith(b"\r")
             data = data.removeprefix(b"\n") if paired else data
         *ends, rest = _LINE_END.split(data)
         for end in ends:
             line, self._line = bytes(self._line + end), bytearray()
-            if (event := self._take(line.removeprefix(b"\xef\xbb\xbf"))) is not None:
+            if (event := self._parse_line(line.removeprefix(b"\xef\xbb\xbf"))) is not None:
                 yield event
         self._line += rest
         if len(self._line) + len(self._event) > MAX_BYTES:
             raise ValueError(f"an event of over {MAX_BYTES // 2**20} MB")
 
     def finish(self) -> Iterator[Json]:
+        """Yields the last event of a body that does not end with a line break."""
         self._after_return = False
         return self.feed(b"\n" if self._line else b"")
 
-    def _take(self, line: bytes) -> Json:
+    def _parse_line(self, line: bytes) -> Json:
         if not line and self._event.startswith(b"{"):
             raise ValueError(f"an event that is not JSON ({self._event[:80].decode(errors='replace')})")
         if line.startswith(_IGNORED):

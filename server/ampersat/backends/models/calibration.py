@@ -1,4 +1,4 @@
-"""What replies and overflows teach about a model: how it counts, and how large its window really is."""
+"""Learns from replies how a model counts tokens, and from overflows how large its window really is."""
 
 import time
 from dataclasses import dataclass, replace
@@ -6,54 +6,70 @@ from dataclasses import dataclass, replace
 from ampersat.backends import cache
 from ampersat.backends.interface import Model, WindowSource
 
-# In a shorter request the chat template outweighs the text.
-FEWEST_COUNTED = 32
-# A report outside these ratios is not a count of the whole prompt.
-RATIOS = (0.5, 6.0)
-# How much the earlier requests still weigh after each new one. Within that, a request weighs as its size.
-FADING = 0.25
-# A server may be restarted with a larger window, which no overflow would ever show.
+# In a shorter request, the tokens of the chat template outweigh those of the text.
+MIN_COUNTED_TOKENS = 32
+# A server's count that is outside these multiples of our own is not a count of the whole prompt.
+PLAUSIBLE_RATIOS = (0.5, 6.0)
+# The earlier totals are multiplied by this before a new request's counts are added. So recent and large requests
+# weigh the most.
+DECAY = 0.25
+# A window learnt from an overflow expires, because no overflow would show that the server was given a larger one.
 WINDOW_SECONDS = 24 * 3600
 
 
 @dataclass(frozen=True)
 class _Counts:
+    """Decaying totals of prompt tokens, as we counted them and as the server reported them."""
+
     counted: float
     reported: float
 
 
 @dataclass(frozen=True)
 class _Window:
+    """A window that an overflow revealed. `instead_of` is the size that the settings or the server gave."""
+
     window: int
     instead_of: int
     learnt_at: float
 
 
-def _subject(model: Model) -> tuple[object, ...]:
+def _cache_key(model: Model) -> tuple[object, ...]:
     return model.id, model.settings.base_url
 
 
 def learn(model: Model, counted: int, reported: int) -> None:
-    """`counted` is the o200k estimate of a request, before any scale; `reported` is the model's own count."""
-    if model.exact or counted < FEWEST_COUNTED or not RATIOS[0] <= reported / counted <= RATIOS[1]:
+    """Records one request's token counts, to improve the model's `scale`.
+
+    `counted` is the o200k estimate before any scaling, and `reported` is the model's own count.
+    """
+    if (
+        model.exact
+        or counted < MIN_COUNTED_TOKENS
+        or not PLAUSIBLE_RATIOS[0] <= reported / counted <= PLAUSIBLE_RATIOS[1]
+    ):
         return
-    before = cache.recall(_Counts, *_subject(model)) or _Counts(0, 0)
-    cache.remember(_Counts(before.counted * FADING + counted, before.reported * FADING + reported), *_subject(model))
+    before = cache.load(_Counts, *_cache_key(model)) or _Counts(0, 0)
+    cache.store(_Counts(before.counted * DECAY + counted, before.reported * DECAY + reported), *_cache_key(model))
 
 
 def learn_window(model: Model, window: int) -> None:
-    """It holds for a day, or until the settings or the server give another window than they did."""
+    """Records the window that an overflow revealed, if it is smaller than the model's.
+
+    It holds for a day, or until the settings or the server give a different window than before.
+    """
     if 0 < window < model.window:
-        before = cache.recall(_Window, *_subject(model))
-        believed = before.instead_of if before and before.window == model.window else model.window
-        cache.remember(_Window(window, believed, time.time()), *_subject(model))
+        before = cache.load(_Window, *_cache_key(model))
+        original = before.instead_of if before and before.window == model.window else model.window
+        cache.store(_Window(window, original, time.time()), *_cache_key(model))
 
 
 def corrected(model: Model) -> Model:
-    counts = cache.recall(_Counts, *_subject(model))
+    """Returns the model with the scale and the window that have been learnt for it."""
+    counts = cache.load(_Counts, *_cache_key(model))
     if counts and counts.counted > 0 and not model.exact:
         model = replace(model, scale=round(counts.reported / counts.counted, 3))
-    learnt = cache.recall(_Window, *_subject(model))
+    learnt = cache.load(_Window, *_cache_key(model))
     if learnt and learnt.instead_of == model.window and time.time() - learnt.learnt_at < WINDOW_SECONDS:
         model = replace(model, window=learnt.window, window_from=WindowSource.OVERFLOW)
     return model

@@ -1,4 +1,4 @@
-"""Asking a server what it offers. Each API says it in its own place, and many say nothing."""
+"""Asks a server about its models. Each API keeps the facts in a different place, and many give none."""
 
 import contextlib
 import re
@@ -16,8 +16,8 @@ from ampersat.settings.provider import Provider
 CONNECT_SECONDS = 2
 READ_SECONDS = 5
 
-Ask = Callable[..., Json]
-"""Takes an address and perhaps a body to post. It gives the JSON object that came back, or else an empty one."""
+FetchJson = Callable[..., Json]
+"""A function that requests a URL, posting a body if given one. It returns the response's JSON object, or else {}."""
 
 
 class ModelInfo(msgspec.Struct, frozen=True, rename={"max_window": "most"}):
@@ -38,39 +38,46 @@ class ModelInfo(msgspec.Struct, frozen=True, rename={"max_window": "most"}):
 
 
 def list_models(keys: Keys, name: str, provider: Provider) -> tuple[ModelInfo, ...] | None:
-    """The models that can chat, the likeliest first. None if the server cannot be asked."""
-    with _asking(keys, name, provider) as ask:
-        return _ollama_models(provider, ask) if provider.api == "ollama" else _listed(provider, ask)
+    """Returns the server's chat models, with the likeliest choice first, or None if it cannot be asked."""
+    with _fetching(keys, name, provider) as fetch:
+        return _ollama_models(provider, fetch) if provider.api == "ollama" else _listed_models(provider, fetch)
     return None
 
 
 def model_info(keys: Keys, name: str, provider: Provider, model: str) -> ModelInfo | None:
-    """None if the server cannot be asked."""
-    with _asking(keys, name, provider) as ask:
+    """Returns what the server says about one model, or None if it cannot be asked."""
+    with _fetching(keys, name, provider) as fetch:
         if provider.api == "ollama":
-            return _ollama_model(provider, ask, model)
+            return _ollama_model(provider, fetch, model)
         if vendor(provider) == "gemini":
             native = endpoint(provider, f"/models/{model}", under="/openai")
-            said = ask(native, headers={"x-goog-api-key": keys.get(name, provider)})
-            return ModelInfo(model, _first(said, "inputTokenLimit"), max_output=_first(said, "outputTokenLimit"))
-        listed = _listed(provider, ask)
-        # An alias stands for a dated model, and a server with one model answers to any name.
-        alike = (
-            o for o in listed if re.fullmatch(rf"{re.escape(model)}(-\d{{8}}|:latest)", o.name) or len(listed) == 1
+            data = fetch(native, headers={"x-goog-api-key": keys.get(name, provider)})
+            return ModelInfo(
+                model, _first_number(data, "inputTokenLimit"), max_output=_first_number(data, "outputTokenLimit")
+            )
+        listed = _listed_models(provider, fetch)
+        # A name may be an alias for a dated model, and a server with only one model accepts any name.
+        similar = (
+            info
+            for info in listed
+            if re.fullmatch(rf"{re.escape(model)}(-\d{{8}}|:latest)", info.name) or len(listed) == 1
         )
-        found = next((o for o in listed if o.name == model), None) or next(alike, ModelInfo(model))
-        return found if vendor(provider) else _with_properties(found, ask(endpoint(provider, "/props", under="/v1")))
+        found = next((info for info in listed if info.name == model), None) or next(similar, ModelInfo(model))
+        return found if vendor(provider) else _with_properties(found, fetch(endpoint(provider, "/props", under="/v1")))
     return None
 
 
 @contextlib.contextmanager
-def _asking(keys: Keys, name: str, provider: Provider) -> Iterator[Ask]:
-    """Leaves the block at any failure, a missing key and an answer of the wrong shape included."""
+def _fetching(keys: Keys, name: str, provider: Provider) -> Iterator[FetchJson]:
+    """Provides the function that makes requests. Any failure ends the block silently.
+
+    That includes a missing key, and an answer of the wrong shape.
+    """
     import httpx
 
     from ampersat.backends.http import connection
 
-    def ask(url: str, body: Json = None, headers: Json = None) -> Json:
+    def fetch(url: str, body: Json = None, headers: Json = None) -> Json:
         fields = headers or connection.headers(keys, name, provider)
         with httpx.Client(timeout=timeout, **connection.options(provider)) as client:
             response = client.request("POST" if body else "GET", url, json=body, headers=fields)
@@ -84,79 +91,82 @@ def _asking(keys: Keys, name: str, provider: Provider) -> Iterator[Ask]:
     timeout = httpx.Timeout(READ_SECONDS, connect=CONNECT_SECONDS)
     wrong_shape = (AttributeError, LookupError, TypeError, ValueError)
     with contextlib.suppress(httpx.HTTPError, httpx.InvalidURL, ModelError, ImportError, OSError, *wrong_shape):
-        yield ask
+        yield fetch
 
 
-def _first(said: Json, *places: str) -> int | None:
-    return next(filter(None, (number(said, *place.split(".")) for place in places)), None)
+def _first_number(data: Json, *paths: str) -> int | None:
+    """Returns the first positive number at any of the dotted paths, such as "meta.n_ctx"."""
+    return next(filter(None, (number(data, *path.split(".")) for path in paths)), None)
 
 
-def _flag(said: Json, *places: str) -> bool | None:
-    for place in places:
-        value = said
-        for key in place.split("."):
+def _first_flag(data: Json, *paths: str) -> bool | None:
+    for path in paths:
+        value = data
+        for key in path.split("."):
             value = value.get(key) if isinstance(value, dict) else None
         if isinstance(value, bool):
             return value
     return None
 
 
-def _listed(provider: Provider, ask: Ask) -> tuple[ModelInfo, ...]:
+def _listed_models(provider: Provider, fetch: FetchJson) -> tuple[ModelInfo, ...]:
     if provider.api == "anthropic":
         url = endpoint(provider, "/v1/models", under="/v1")
         url += "?limit=1000" if vendor(provider) else ""
     else:
         url = endpoint(provider, "/models")
-    newest_first = sorted(ask(url).get("data") or (), key=lambda said: -number(said, "created"))
-    return tuple(_entry(said) for said in newest_first if said.get("lifecycle") != "retired")
+    newest_first = sorted(fetch(url).get("data") or (), key=lambda data: -number(data, "created"))
+    return tuple(_parse_entry(data) for data in newest_first if data.get("lifecycle") != "retired")
 
 
-def _entry(said: Json) -> ModelInfo:
-    parameters, inputs = said.get("supported_parameters"), (said.get("architecture") or {}).get("input_modalities")
+def _parse_entry(data: Json) -> ModelInfo:
+    parameters, inputs = data.get("supported_parameters"), (data.get("architecture") or {}).get("input_modalities")
     windows = ("meta.n_ctx", "max_model_len", "max_input_tokens", "context_length", "context_window")
     return ModelInfo(
-        said["id"].removeprefix("models/"),
-        window=_first(said, *windows),
-        max_output=_first(said, "max_tokens", "top_provider.max_completion_tokens", "max_completion_tokens"),
+        data["id"].removeprefix("models/"),
+        window=_first_number(data, *windows),
+        max_output=_first_number(data, "max_tokens", "top_provider.max_completion_tokens", "max_completion_tokens"),
         tools="tools" in parameters if parameters else None,
-        vision="image" in inputs if inputs else _flag(said, "capabilities.image_input.supported", "supports_image_in"),
-        free=said.get("owned_by") in ("llamacpp", "vllm", "sglang"),
-        is_ollama=said.get("owned_by") == "library",
+        vision="image" in inputs
+        if inputs
+        else _first_flag(data, "capabilities.image_input.supported", "supports_image_in"),
+        free=data.get("owned_by") in ("llamacpp", "vllm", "sglang"),
+        is_ollama=data.get("owned_by") == "library",
     )
 
 
-def _with_properties(found: ModelInfo, said: Json) -> ModelInfo:
-    """llama-server's `/props`. It silently drops tools that its chat template cannot show."""
-    if not (window := _first(said, "default_generation_settings.n_ctx")):
+def _with_properties(found: ModelInfo, data: Json) -> ModelInfo:
+    """Adds the facts from llama-server's `/props`. That server silently drops tools if its chat template lacks them."""
+    if not (window := _first_number(data, "default_generation_settings.n_ctx")):
         return found
-    tools, vision = _flag(said, "chat_template_caps.supports_tools"), _flag(said, "modalities.vision")
+    tools, vision = _first_flag(data, "chat_template_caps.supports_tools"), _first_flag(data, "modalities.vision")
     return msgspec.structs.replace(found, window=window, tools=tools, vision=vision, free=True)
 
 
-def _is_cloud(name: str, said: Json) -> bool:
-    return bool(said.get("remote_host")) or name.endswith((":cloud", "-cloud"))
+def _is_cloud(name: str, data: Json) -> bool:
+    return bool(data.get("remote_host")) or name.endswith((":cloud", "-cloud"))
 
 
-def _ollama_models(provider: Provider, ask: Ask) -> tuple[ModelInfo, ...]:
-    """One that is loaded comes first; Ollama lists the rest newest first."""
-    loaded = {said["name"] for said in ask(endpoint(provider, "/api/ps", under="/v1")).get("models") or ()}
-    pulled = ask(endpoint(provider, "/api/tags", under="/v1")).get("models") or ()
+def _ollama_models(provider: Provider, fetch: FetchJson) -> tuple[ModelInfo, ...]:
+    """Lists Ollama's chat models. Loaded ones come first, and the rest stay in Ollama's order, newest first."""
+    loaded = {data["name"] for data in fetch(endpoint(provider, "/api/ps", under="/v1")).get("models") or ()}
+    pulled = fetch(endpoint(provider, "/api/tags", under="/v1")).get("models") or ()
     return tuple(
-        ModelInfo(said["name"].removesuffix(":latest"), free=not _is_cloud(said["name"], said))
-        for said in sorted(pulled, key=lambda said: said["name"] not in loaded)
-        if not re.search("embed|bert", f"{said['name']} {(said.get('details') or {}).get('family')}")
+        ModelInfo(data["name"].removesuffix(":latest"), free=not _is_cloud(data["name"], data))
+        for data in sorted(pulled, key=lambda data: data["name"] not in loaded)
+        if not re.search("embed|bert", f"{data['name']} {(data.get('details') or {}).get('family')}")
     )
 
 
-def _ollama_model(provider: Provider, ask: Ask, model: str) -> ModelInfo:
-    said = ask(endpoint(provider, "/api/show", under="/v1"), {"model": model})
-    facts, able = said.get("model_info") or {}, said.get("capabilities")
-    chosen = re.search(r"^num_ctx\s+(\d+)", said.get("parameters") or "", re.MULTILINE)
+def _ollama_model(provider: Provider, fetch: FetchJson, model: str) -> ModelInfo:
+    data = fetch(endpoint(provider, "/api/show", under="/v1"), {"model": model})
+    facts, capabilities = data.get("model_info") or {}, data.get("capabilities")
+    chosen = re.search(r"^num_ctx\s+(\d+)", data.get("parameters") or "", re.MULTILINE)
     return ModelInfo(
         model,
         window=int(chosen[1]) if chosen else None,
         max_window=number(facts, f"{facts.get('general.architecture')}.context_length") or None,
-        tools="tools" in able if able else None,
-        vision="vision" in able if able else None,
-        free=not _is_cloud(model, said),
+        tools="tools" in capabilities if capabilities else None,
+        vision="vision" in capabilities if capabilities else None,
+        free=not _is_cloud(model, data),
     )

@@ -1,4 +1,4 @@
-"""The models that a user can choose from."""
+"""Lists the models that a user can choose from."""
 
 import re
 from concurrent.futures import ThreadPoolExecutor
@@ -13,13 +13,14 @@ from ampersat.settings.provider import STARTER_MODEL
 from ampersat.settings.schema import Settings
 
 Choice = tuple[str, str]
+"""A model's id and a short description of it."""
 
 STARTER = (STARTER_MODEL, "the small starter model, on this machine")
 
 _NOT_FOR_CHAT = re.compile(
     r"embed|whisper|tts|transcribe|audio|realtime|\blive\b|image|dall-e|moderation|^ft:|ocr|sora|^veo|rerank"
 )
-# The table lists old models too, and other makers' models that a vendor serves elsewhere.
+# These pick a vendor's current models. The price table also has old ones, and other makers' that it serves elsewhere.
 _CURRENT = {"anthropic": r"claude-[a-z]+-\d", "openai": r"gpt-[5-9]", "gemini": r"gemini-[2-9]"}
 
 
@@ -35,6 +36,7 @@ def chat_choices(discovery: DiscoveryCache) -> list[Choice]:
 
 
 def offered_by(discovery: DiscoveryCache, names: list[str], settings: Settings) -> list[Choice]:
+    """Lists the chat models of the named providers, asking their servers in parallel. It blocks."""
     with ThreadPoolExecutor() as pool:
         return [
             choice for found in pool.map(lambda name: _offered(discovery, name, settings), names) for choice in found
@@ -42,6 +44,7 @@ def offered_by(discovery: DiscoveryCache, names: list[str], settings: Settings) 
 
 
 def _offered(discovery: DiscoveryCache, name: str, settings: Settings) -> list[Choice]:
+    """Lists one provider's chat models. If a vendor's server lists none, they come from the price table."""
     try:
         provider = resolve(name, settings)
     except SettingsError:

@@ -1,4 +1,4 @@
-"""Windows and prices of hosted models, from the table that genai-prices ships. It never uses the network."""
+"""Looks up hosted models' windows and prices in the table that genai-prices ships. It never uses the network."""
 
 import functools
 import re
@@ -13,11 +13,16 @@ if TYPE_CHECKING:
     from genai_prices.types import Provider
 
 Rate = tuple[tuple[int, float], ...]
-"""Dollars for a million tokens, by the size of prompt above which each holds, smallest first. Empty if unknown."""
+"""A price in tiers of (prompt size, dollars per million tokens), smallest first. It is empty if unknown.
+
+For example, ((0, 3.0), (200_000, 6.0)) is $3, or $6 once the prompt has over 200,000 tokens.
+"""
 
 
 @dataclass(frozen=True)
 class Listing:
+    """A model's entry in the price table. `cached` and `written` are the rates for reading and writing the cache."""
+
     window: int | None = None
     input: Rate = ()
     cached: Rate = ()
@@ -32,19 +37,25 @@ class _Listed:
 
 
 def listing(address: str | None, name: str) -> Listing:
-    """Every vendor in the table has an https address, so other servers never pay for loading it."""
+    """Returns the entry for a model at an address, or an empty one.
+
+    Every vendor in the table has an https address, so the table is not even loaded for any other.
+    """
     if not address or not address.startswith("https://"):
         return Listing()
-    return _during(int(time.time() // 3600), address, name)
+    return _listing_in_hour(int(time.time() // 3600), address, name)
 
 
 @functools.lru_cache(maxsize=64)
-def _during(hour: int, address: str, name: str) -> Listing:
-    """Some prices follow the clock. The table takes a third of a second to load, so its answer is kept on disk."""
-    known = cache.recall(_Listed, address, name)
+def _listing_in_hour(hour: int, address: str, name: str) -> Listing:
+    """Caches an entry on disk, because the table takes a third of a second to load.
+
+    The entry holds only for the current hour, because some prices depend on the time of day.
+    """
+    known = cache.load(_Listed, address, name)
     if known is None or known.hour != hour:
         known = _Listed(hour, _look_up(address, name))
-        cache.remember(known, address, name)
+        cache.store(known, address, name)
     return known.listing
 
 
@@ -75,6 +86,6 @@ def _rate(price: Any) -> Rate:
 
 @functools.cache
 def listed_models(address: str) -> dict[str, int | None]:
-    """The vendor's current models, with their windows."""
+    """Returns the windows of the vendor's models, by name. Deprecated models are left out."""
     vendor = _vendor(address) if address.startswith("https://") else None
     return {model.id.lower(): model.context_window for model in vendor.models if not model.deprecated} if vendor else {}

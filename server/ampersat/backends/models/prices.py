@@ -1,4 +1,4 @@
-"""What a request costs, in dollars."""
+"""Calculates what a request costs, in dollars."""
 
 from ampersat.backends.interface import Model, Usage
 from ampersat.backends.models.price_table import Listing, Rate, listing
@@ -6,7 +6,10 @@ from ampersat.backends.providers import is_loopback
 
 
 def price(model: Model, usage: Usage) -> float | None:
-    """None if it is unknown. Long prompts may have a higher rate, so price each request by itself."""
+    """Returns the cost of one request, or None if it is unknown.
+
+    A long prompt may have a higher rate, so do not pass the summed usage of several requests.
+    """
     rates = _rates(model)
     if not rates.input or (usage.output and not rates.output):
         return 0.0 if model.free else None
@@ -20,6 +23,7 @@ def price(model: Model, usage: Usage) -> float | None:
 
 
 def _rates(model: Model) -> Listing:
+    """Returns the model's rates. Prices in the settings win over those in the price table."""
     own = model.settings
     listed = Listing() if model.free or is_loopback(own) else listing(own.base_url, model.name)
     if own.input_price is not None:
@@ -41,6 +45,7 @@ def _for_prompt(rate: Rate, prompt: int) -> float:
 
 
 def dollars(amount: float | None) -> str:
+    """Formats a price for display, with more decimals for a small one."""
     if amount is None:
         return "price unknown"
     if amount == 0:

@@ -1,4 +1,4 @@
-"""Running a draft's `!CMD` line, which only the user's Run action does."""
+"""Runs the command on a draft's `!CMD` line. Only the user's Run action does this."""
 
 import contextlib
 import os
@@ -14,34 +14,38 @@ from ampersat.project.project import Project
 from ampersat.readers.terminal.recording import OutputBuffer, Recording
 
 MAX_SECONDS = 600
-_TICK = 0.05
-_LINGER_SECONDS = 2
+_POLL_SECONDS = 0.05
+# A process that has left the group may keep the output open, so the wait for the last of it has a limit.
+_LAST_OUTPUT_SECONDS = 2
 _GRACE_SECONDS = 1
 
 
 def run_line(project: Project, command: str, stop: threading.Event) -> str:
-    """Runs it in the user's shell at the project's root, with no input, and records it. Returns how it ended."""
+    """Runs a command in the user's shell, records its output, and returns a phrase that says how it ended.
+
+    The command runs at the project's root, with no input. Setting `stop` ends it.
+    """
     recording, note = Recording(project, command, project.root), None
-    give_up = time.monotonic() + MAX_SECONDS
-    with _started(command, project) as child:
-        copying = threading.Thread(target=_copy, args=(child, recording.output), daemon=True)
+    deadline = time.monotonic() + MAX_SECONDS
+    with _start_shell(command, project) as child:
+        copying = threading.Thread(target=_copy_output, args=(child, recording.output), daemon=True)
         copying.start()
         recording.follow()
         while child.poll() is None and note is None:
-            if stop.wait(_TICK):
+            if stop.wait(_POLL_SECONDS):
                 note = "stopped by the user"
-            elif time.monotonic() > give_up:
+            elif time.monotonic() > deadline:
                 note = f"stopped at the limit of {MAX_SECONDS} s; `ampersat run` has none"
     status = child.wait()
-    copying.join(_LINGER_SECONDS)
+    copying.join(_LAST_OUTPUT_SECONDS)
     exit_code = 128 - status if status < 0 else status
     recording.end(exit_code, note)
     return note or f"exit code {exit_code}"
 
 
 @contextlib.contextmanager
-def _started(command: str, project: Project) -> Iterator["subprocess.Popen[bytes]"]:
-    """Whatever the command started ends with this block."""
+def _start_shell(command: str, project: Project) -> Iterator["subprocess.Popen[bytes]"]:
+    """Starts the command. It and whatever it started are ended when the block is left."""
     try:
         child = subprocess.Popen(
             command,
@@ -62,7 +66,7 @@ def _started(command: str, project: Project) -> Iterator["subprocess.Popen[bytes
         watchdog.end_group()
 
 
-def _copy(child: "subprocess.Popen[bytes]", buffer: OutputBuffer) -> None:
+def _copy_output(child: "subprocess.Popen[bytes]", buffer: OutputBuffer) -> None:
     if output := child.stdout:
         with output:
             while data := os.read(output.fileno(), 65_536):
