@@ -70,3 +70,18 @@ def test_a_failing_hook_stops_the_text_and_is_not_quoted(sandbox):
     with pytest.raises(HookError, match="exited with 1") as raised:
         workspace_of(sandbox).gate.clean("confidential")
     assert "confidential" not in str(raised.value)
+
+
+@pytest.mark.parametrize(
+    ("allow", "passes", "refused"),
+    [
+        ([], ".ssh/id_rsa.pub", ".ssh/config"),
+        ([".ssh/config"], ".ssh/config", ".ssh/id_rsa"),
+        (["tests/", "!real.pem"], "tests/fake.pem", "tests/real.pem"),
+    ],
+)
+def test_an_exception_frees_only_what_it_names_inside_the_roots_and_outside(sandbox, allow, passes, refused):
+    sandbox.settings(privacy={"allow": allow})
+    gate = workspace_of(sandbox).gate
+    assert not gate.refusal(sandbox.root / passes) and gate.refusal(sandbox.root / refused)
+    assert gate.refusal(sandbox.root.parent / refused)

@@ -1,10 +1,12 @@
 """The privacy gate: it stands between every reader and every request."""
 
 import functools
+import os
 import subprocess
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Protocol
 
 from ampersat.decoding import decode, well_formed, with_line_feeds
 from ampersat.errors import BinaryError, DeniedError, HookError, SettingsError
@@ -12,12 +14,11 @@ from ampersat.gitignore import Patterns
 from ampersat.privacy.secrets import MASK, mask_for, mask_secrets
 from ampersat.settings.home import config_file
 from ampersat.settings.schema import Privacy
-from ampersat.workspace.roots import Roots, real
 
 DENY_LIST = (
     *(".env*", "*.env", "!.env*.example", "!.env*.sample", "!.env*.template", "!example.env", "!sample.env"),
-    *("id_rsa*", "id_dsa*", "id_ecdsa*", "id_ed25519*", "!id_*.pub", "*.pem", "*.key", "*.ppk", "*.p8", "*.p12"),
-    *("*.pfx", "*.jks", "*.keystore", "*.kdbx", ".ssh/", ".gnupg/", ".password-store/", "*.tfstate", "*.tfstate.*"),
+    *("id_rsa*", "id_dsa*", "id_ecdsa*", "id_ed25519*", ".ssh/", "!id_*.pub", "*.pem", "*.key", "*.ppk", "*.p8"),
+    *("*.p12", "*.pfx", "*.jks", "*.keystore", "*.kdbx", ".gnupg/", ".password-store/", "*.tfstate", "*.tfstate.*"),
     *(".netrc", "_netrc", ".npmrc", ".pypirc", ".pgpass", ".htpasswd", ".git-credentials", ".vault-token"),
     *("**/.aws/credentials", "**/.docker/config.json", "**/.kube/config", "**/.config/gh/hosts.yml"),
     *("**/.cargo/credentials*", "**/.gem/credentials", "credentials.json", "application_default_credentials.json"),
@@ -25,6 +26,12 @@ DENY_LIST = (
 _HOOK_SECONDS = 20
 _PATTERN_SECONDS = 2
 _MAX_REMEMBERED = 20_000
+
+
+class PathNames(Protocol):
+    """Gives the name by which a refusal refers to a file. A workspace's `Roots` does that."""
+
+    def relpath(self, path: Path) -> str: ...
 
 
 @dataclass(frozen=True)
@@ -45,7 +52,7 @@ class Gate:
     """Paths are compared without case, since `.ENV` opens `.env` on most desktops."""
 
     def __init__(
-        self, roots: Roots, privacy: Privacy, hooks: tuple[Hook, ...], ignored: Mapping[Path, tuple[str, ...]]
+        self, roots: PathNames, privacy: Privacy, hooks: tuple[Hook, ...], ignored: Mapping[Path, tuple[str, ...]]
     ) -> None:
         """`ignored` holds the lines of .ampersatignore for each root, and for each repository that holds a root."""
         self._roots = roots
@@ -77,7 +84,7 @@ class Gate:
 
     def check(self, path: Path) -> Path:
         """Refuses a denied path, under its own name and under the name that it resolves to, which it returns."""
-        resolved = real(path)
+        resolved = Path(os.path.realpath(path))
         for name in dict.fromkeys((path, resolved)):
             if reason := self.refusal(name):
                 target = "" if name == path else f" (a link to {self._roots.relpath(name)})"

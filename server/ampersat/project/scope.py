@@ -5,6 +5,7 @@ from pathlib import Path
 
 from ampersat.backends.interface import Model
 from ampersat.chat.file import Chat
+from ampersat.index.paths.ignore import ignored
 from ampersat.project.project import Project
 from ampersat.project.read_mode import ReadMode
 from ampersat.settings.schema import Settings
@@ -33,13 +34,8 @@ class ProjectScope:
 
     def off_limits(self, paths: list[Path]) -> set[Path]:
         """Those of `paths` that only a typed mention may reach: chats, `.git/` and what git ignores."""
-        from ampersat.workspace.git import ignored
-
-        found = {path for path in paths if is_chat(path.name) or ".git" in path.parts}
-        for root in self.workspace.roots.all:
-            if held := [path for path in paths if path not in found and self.workspace.roots.holding(path) == root]:
-                found |= ignored(root.path, held)
-        return found
+        private = {path for path in paths if is_chat(path.name) or ".git" in path.parts}
+        return private | ignored(self.workspace, (path for path in paths if path not in private))
 
 
 @dataclass(frozen=True)

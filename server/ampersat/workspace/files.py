@@ -12,6 +12,7 @@ from ampersat.errors import DeniedError, OutsideError, UnreadableError
 from ampersat.privacy.gate import Gate, ignore_file_lines
 from ampersat.settings.schema import Privacy
 from ampersat.workspace.buffers import EditorState
+from ampersat.workspace.repositories import Repositories
 from ampersat.workspace.roots import Roots
 
 MAX_FILE_BYTES = 32_000_000
@@ -47,6 +48,7 @@ class Workspace:
         self.roots = roots
         self.editor = editor or EditorState()
         self.approved: frozenset[Path] = frozenset()
+        self.repositories = Repositories()
 
     @functools.cached_property
     def gate(self) -> Gate:

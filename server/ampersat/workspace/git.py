@@ -12,12 +12,11 @@ _AMBIENT = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE")
 
 
 def git(folder: Path, *arguments: str, feed: bytes = b"", seconds: float = 30, fine: tuple[int, ...] = (0,)) -> bytes:
-    """Standard output. Pathspecs are literal, except for `check-ignore`, which refuses that option."""
-    literal = () if arguments[0] == "check-ignore" else ("--literal-pathspecs",)
+    """Runs git in `folder` and returns its output. Paths among the arguments are taken literally."""
     environment = {name: value for name, value in os.environ.items() if name not in _AMBIENT} | {"LC_ALL": "C"}
     try:
         done = subprocess.run(
-            ["git", *_OPTIONS, *literal, *arguments],
+            ["git", *_OPTIONS, "--literal-pathspecs", *arguments],
             cwd=folder,
             env=environment,
             input=feed,
@@ -43,13 +42,3 @@ def branch(folder: Path) -> str | None:
         return (name or b"detached at " + git(folder, "rev-parse", "--short", "HEAD")).decode(errors="replace").strip()
     except UnreadableError:
         return None
-
-
-def ignored(folder: Path, paths: list[Path]) -> set[Path]:
-    """Those of `paths`, all under `folder`, that git ignores."""
-    try:
-        found = git(folder, "check-ignore", "-z", "--stdin", feed=b"\0".join(map(os.fsencode, paths)), fine=(0, 1))
-    except UnreadableError:
-        # One path inside a submodule fails the whole batch, and a nested clone has rules of its own.
-        return {p for p in paths if (len(paths) > 1 or p.parent != folder) and ignored(p.parent, [p])}
-    return {Path(os.fsdecode(name)) for name in found.split(b"\0") if name}

@@ -1,22 +1,20 @@
-"""What a walk leaves out: what git ignores, and outside git the usual junk as well.
+"""Decides which files are ignored: those that git ignores, and outside git also the usual output of tools.
 
-The rules move down with the walk, so an entry is judged by one match on its own name. pathspec tries every pattern
-on every whole path, which is too slow for a large tree and wrong for `!folder/`; `git check-ignore` needs a repository.
+`Tree` applies these rules while it lists whole folders. `ignored` applies them to a few given paths.
 """
 
-import fnmatch
-import functools
-import itertools
 import os
-import re
-from collections.abc import Callable, Iterable, Mapping
+from collections import defaultdict
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 from ampersat.errors import UnreadableError
-from ampersat.workspace.files import read_regular
+from ampersat.gitignore import Rules, Tracked
+from ampersat.workspace.files import Workspace, read_regular
 from ampersat.workspace.git import git
+from ampersat.workspace.repositories import Repositories, Repository, find_repository
 
 MAX_IGNORE_BYTES = 1_000_000
 JUNK = (
@@ -25,157 +23,163 @@ JUNK = (
     *("*.pyc", "*.o", "*.class", "*.swp", "*~", ".DS_Store", "Thumbs.db"),
 )
 JUNK_MARKS = frozenset({"pyvenv.cfg", "CACHEDIR.TAG", "conda-meta"})
-"""A folder that holds one of these was made by a tool."""
+"""A folder that holds one of these was made by a tool. Outside git, all that it holds is ignored."""
 JUNK_AT_HOME = ("/.*/", "/Library/", "/AppData/", "/Applications/", "/snap/", "/go/pkg/")
+OUTSIDE_GIT = Rules().adding(JUNK)
+# More would make the command line too long on Windows.
+_MAX_GIT_ARGUMENTS = 100
 
-_ANY_DEPTH = "**"
-_CLASSES = {"alpha": "a-zA-Z", "digit": "0-9", "alnum": "a-zA-Z0-9", "upper": "A-Z", "lower": "a-z", "space": " \t"}
-
-Tracked = Mapping[str, "Tracked"]
-
-
-class Pattern(NamedTuple):
-    """`parts` are the globs that remain to be matched, one for each level from here down."""
-
-    parts: tuple[str, ...]
-    ignores: bool
-    folders_only: bool
+_Pending = list[tuple[tuple[str, ...], Path]]
+"""Paths to be judged, each after the names that lead to it from the current folder."""
 
 
 @dataclass(frozen=True)
-class Rules:
-    """The rules for the entries of one folder. Later patterns win.
-
-    `tracked` leads to the files that git tracks although they are ignored. A `closed` folder is ignored itself.
-    """
-
-    patterns: tuple[Pattern, ...] = ()
-    in_git: bool = False
-    any_case: bool = False
-    tracked: Tracked = field(default_factory=dict)
-    closed: bool = False
-
-    def adding(self, lines: Iterable[str]) -> "Rules":
-        return replace(self, patterns=self.patterns + _unfolded(filter(None, map(_pattern, lines))))
-
-    def adding_file(self, file: Path) -> "Rules":
-        try:
-            data = read_regular(file, file.name, MAX_IGNORE_BYTES)
-        except UnreadableError:
-            return self
-        return self.adding(re.split(r"\r?\n", os.fsdecode(data.removeprefix(b"\xef\xbb\xbf"))))
-
-    def kept(self, names: Iterable[str], *, folders: bool) -> list[str]:
-        if self.closed:
-            return [name for name in names if name in self.tracked]
-        match, ignores = _judge(self.patterns, folders, self.any_case)
-        return [n for n in names if not ((found := match(n)) and ignores[found.lastindex]) or n in self.tracked]
-
-    def inside(self, name: str) -> "Rules":
-        """The rules that the folder `name` inherits."""
-        match, ignores = _judge(self.patterns, True, self.any_case)
-        closed = self.closed or bool((found := match(name)) and ignores[found.lastindex])
-        floating, anchored = _by_reach(self.patterns)
-        if not anchored or not any(_glob(part, self.any_case).match(name) for part in anchored):
-            patterns = floating
-        else:
-            patterns = _unfolded(
-                pattern if pattern.parts[0] == _ANY_DEPTH else pattern._replace(parts=pattern.parts[1:])
-                for pattern in self.patterns
-                if pattern.parts[1:] and _glob(pattern.parts[0], self.any_case).match(name)
-            )
-        below = Rules(patterns, self.in_git, self.any_case, self.tracked.get(name, {}), closed)
-        return self if below == self else below
-
-
-@dataclass(frozen=True)
-class Repository:
-    """`rules` are those that its folder inherits. They depend on the files in `sources`."""
+class GitRules:
+    """The rules that a folder inherits from its repository, and the files (`sources`) whose change outdates them."""
 
     rules: Rules
     sources: tuple[Path, ...]
 
 
-def repository(folder: Path) -> Repository | None:
-    """The repository that `folder` lies in or is the top of. None if there is none, or if it ignores the folder."""
+def git_rules(folder: Path) -> GitRules | None:
+    """Returns what is needed to list `folder`. Returns None if it is in no repository, or if that ignores it."""
+    repository = find_repository(folder)
+    if not repository or not (rules := _inherited(repository)):
+        return None
     try:
-        asked = git(folder, "rev-parse", "--show-prefix", "--git-path", "index", "--git-path", "info/exclude")
-        prefix, index, exclude = os.fsdecode(asked).split("\n")[:3]
-        settings = git(folder, "config", "-z", "--get-regexp", r"^core\.(excludesfile|ignorecase)$", fine=(0, 1))
-        ignored = git(folder, "ls-files", "-z", "--cached", "--ignored", "--exclude-standard")
+        tracked = _tracked(folder, "--ignored", "--exclude-standard")
     except UnreadableError:
         return None
-    core = dict(entry.partition("\n")[::2] for entry in os.fsdecode(settings).split("\0"))
-    default = os.path.join(os.environ.get("XDG_CONFIG_HOME") or "~/.config", "git", "ignore")
-    steps = prefix.split("/")[:-1]
-    above = Path(os.path.normpath(folder.joinpath(*[".."] * len(steps))))
-    rules = Rules(in_git=True, any_case=core.get("core.ignorecase", "").lower() in ("true", "yes", "on", "1"))
-    rules = rules.adding_file(above / os.path.expanduser(core.get("core.excludesfile", default)))
-    rules = rules.adding_file(folder / exclude)
-    sources = [folder / index, folder / exclude]
-    for step in steps:
-        sources.append(above / ".gitignore")
-        rules, above = rules.adding_file(sources[-1]).inside(step), above / step
-    if rules.closed:
-        return None
-    tracked = _nested(os.fsdecode(ignored).split("\0")[:-1])
-    return Repository(replace(rules, tracked=tracked), tuple(Path(os.path.normpath(path)) for path in sources))
+    above = (repository.top.joinpath(*repository.steps[:depth], ".gitignore") for depth in range(len(repository.steps)))
+    return GitRules(replace(rules, tracked=tracked), (repository.index, repository.excludes, *above))
 
 
-def _nested(paths: Iterable[str]) -> Tracked:
-    top: dict[str, Any] = {}
+def home_folder() -> str:
+    return os.path.realpath(os.path.expanduser("~"))
+
+
+def with_own_rules(rules: Rules, folder: str, *, is_home: bool, has_gitignore: bool) -> Rules:
+    """Adds a folder's own rules to those that it inherits."""
+    if is_home:
+        rules = rules.adding(JUNK_AT_HOME)
+    return _with_file(rules, Path(folder, ".gitignore")) if has_gitignore else rules
+
+
+def ignored(workspace: Workspace, paths: Iterable[Path]) -> set[Path]:
+    """Returns those of `paths` that are ignored. They need not exist. A path outside the roots is never ignored.
+
+    The ignore files are read on every call. Git runs at most once for each repository, and only if a pattern matches,
+    to say which files it tracks. It also runs when a repository is first seen or its configuration has changed.
+    """
+    tops = sorted((root.path.parts for root in workspace.roots.all), key=len, reverse=True)
+    by_root: dict[tuple[str, ...], _Pending] = defaultdict(list)
     for path in paths:
+        parts = path.parts
+        for top in tops:
+            if parts[: len(top)] == top:
+                by_root[top].append((parts[len(top) :], path))
+                break
+    return {
+        path
+        for top, pending in by_root.items()
+        for path in _ignored_under(Path(*top), pending, workspace.repositories, is_root=True)
+    }
+
+
+@dataclass
+class _Outcome:
+    """The paths that are ignored, and those in nested repositories, each by the relative path of the deciding entry."""
+
+    ignored: dict[str, _Pending] = field(default_factory=dict)
+    nested: dict[str, _Pending] = field(default_factory=dict)
+
+
+def _ignored_under(top: Path, pending: _Pending, repositories: Repositories, *, is_root: bool) -> list[Path]:
+    """Judges paths under a root, a submodule or a nested clone. No rule from further up applies in the last two."""
+    repository = repositories.around(top)
+    rules = (repository and _inherited(repository)) or OUTSIDE_GIT
+    outcome = _follow(top, rules, pending, is_root)
+    if outcome.ignored and rules.in_git and (tracked := _tracked_among(top, outcome.ignored)):
+        outcome = _follow(top, replace(rules, tracked=tracked), pending, is_root)
+    found = [path for inside in outcome.ignored.values() for _, path in inside]
+    for nested, inside in outcome.nested.items():
+        found += _ignored_under(top / nested, inside, repositories, is_root=False)
+    return found
+
+
+def _follow(top: Path, rules: Rules, pending: _Pending, is_root: bool) -> _Outcome:
+    """Walks down as `Tree` does, but only towards the given paths, and without listing any folder."""
+    outcome, home = _Outcome(), home_folder()
+    waiting = [("", str(top), rules, pending)]
+    while waiting:
+        prefix, folder, rules, pending = waiting.pop()
+        if prefix and _exists(folder, ".git"):
+            outcome.nested[prefix] = pending
+            continue
+        rules = with_own_rules(rules, folder, is_home=folder == home, has_gitignore=_exists(folder, ".gitignore"))
+        if not rules.in_git and (prefix or not is_root) and any(_exists(folder, mark) for mark in JUNK_MARKS):
+            rules = replace(rules, all_ignored=True)
+        by_name: dict[str, _Pending] = defaultdict(list)
+        for names, path in pending:
+            if names:
+                by_name[names[0]].append((names[1:], path))
+        as_file, as_folder = set(rules.kept(by_name, folders=False)), set(rules.kept(by_name, folders=True))
+        for name, inside in by_name.items():
+            leads_on = any(names for names, _ in inside)
+            is_kept = name in as_folder
+            # The disk is asked what the entry is only where that matters.
+            if not leads_on and is_kept != (name in as_file) and not _is_folder(os.path.join(folder, name)):
+                is_kept = not is_kept
+            if not is_kept:
+                outcome.ignored[prefix + name] = inside
+            elif leads_on:
+                waiting.append(
+                    (f"{prefix}{name}/", f"{folder.rstrip(os.sep)}{os.sep}{name}", rules.inside(name), inside)
+                )
+    return outcome
+
+
+def _exists(folder: str, name: str) -> bool:
+    # `os.path.exists` takes twice as long for a missing file, and nearly all of these are missing.
+    return "\0" not in folder and os.access(f"{folder}{os.sep}{name}", os.F_OK)
+
+
+def _is_folder(path: str) -> bool:
+    return os.path.isdir(path) and not os.path.islink(path)
+
+
+def _inherited(repository: Repository) -> Rules | None:
+    """Returns the rules that reach the folder from which the repository was found, or None if they ignore it."""
+    rules = Rules(in_git=True, any_case=repository.any_case)
+    rules = _with_file(_with_file(rules, repository.user_excludes), repository.excludes)
+    above = repository.top
+    for step in repository.steps:
+        rules, above = _with_file(rules, above / ".gitignore").inside(step), above / step
+    return None if rules.all_ignored else rules
+
+
+def _with_file(rules: Rules, file: Path) -> Rules:
+    try:
+        data = read_regular(file, file.name, MAX_IGNORE_BYTES)
+    except UnreadableError:
+        return rules
+    return rules.adding(os.fsdecode(data.removeprefix(b"\xef\xbb\xbf")).replace("\r\n", "\n").split("\n"))
+
+
+def _tracked_among(folder: Path, entries: Collection[str]) -> Tracked:
+    """Returns at least the tracked files at or under `entries`. If git fails there are none, so all stay ignored."""
+    if len(entries) > _MAX_GIT_ARGUMENTS:
+        entries = [os.path.commonprefix(list(entries)).rpartition("/")[0] or "."]
+    try:
+        return _tracked(folder, "--", *entries)
+    except UnreadableError:
+        return {}
+
+
+def _tracked(folder: Path, *options: str) -> Tracked:
+    top: dict[str, Any] = {}
+    for path in os.fsdecode(git(folder, "ls-files", "-z", "--cached", *options)).split("\0")[:-1]:
         node = top
         for name in path.split("/"):
             node = node.setdefault(name, {})
     return top
-
-
-def _pattern(line: str) -> Pattern | None:
-    line = line.rstrip(" ") + " " * bool(re.search(r"(?<!\\)(\\\\)*\\ +\Z", line[-200:]))
-    glob = line.removeprefix("!").removesuffix("/")
-    if not glob.strip("/") or line.startswith("#"):
-        return None
-    parts = glob.removeprefix("/").split("/") if "/" in glob else [_ANY_DEPTH, glob]
-    if parts[-1] == _ANY_DEPTH:
-        parts.append("*")
-    return Pattern(tuple(parts), not line.startswith("!"), line.endswith("/"))
-
-
-def _unfolded(patterns: Iterable[Pattern]) -> tuple[Pattern, ...]:
-    """`**` also stands for no folder at all. Of equal patterns only the last counts."""
-    unfolded = []
-    for pattern in patterns:
-        unfolded.append(pattern)
-        while pattern.parts[0] == _ANY_DEPTH:
-            pattern = pattern._replace(parts=pattern.parts[1:])
-            unfolded.append(pattern)
-    return tuple(reversed(dict.fromkeys(reversed(unfolded))))
-
-
-@functools.lru_cache(maxsize=256)
-def _by_reach(patterns: tuple[Pattern, ...]) -> tuple[tuple[Pattern, ...], tuple[str, ...]]:
-    """What every folder inherits, and the globs of the folders that inherit more."""
-    floating = _unfolded(pattern for pattern in patterns if pattern.parts[0] == _ANY_DEPTH)
-    return floating, tuple({p.parts[0] for p in patterns if p.parts[1:] and p.parts[0] != _ANY_DEPTH})
-
-
-@functools.lru_cache(maxsize=256)
-def _judge(
-    patterns: tuple[Pattern, ...], folders: bool, any_case: bool
-) -> tuple[Callable[[str], re.Match[str] | None], dict[int | None, bool]]:
-    """One expression with a group for each run of patterns that agree, latest first; and what each group means."""
-    ending = (p for p in reversed(patterns) if len(p.parts) == 1 and (folders or not p.folders_only))
-    runs = [
-        (ignores, "|".join(_glob(pattern.parts[0], False).pattern for pattern in run))
-        for ignores, run in itertools.groupby(ending, lambda pattern: pattern.ignores)
-    ]
-    expression = re.compile("|".join(f"({run})" for _, run in runs) or "(?!)", re.IGNORECASE * any_case)
-    return expression.match, {group: ignores for group, (ignores, _) in enumerate(runs, 1)}
-
-
-@functools.lru_cache(maxsize=4096)
-def _glob(part: str, any_case: bool) -> re.Pattern[str]:
-    part = re.sub(r"\[:(\w+):\]", lambda named: _CLASSES.get(named[1], ""), part)
-    part = re.sub(r"\\(.)|\[\^", lambda odd: "[!" if not odd[1] else f"[{odd[1]}]" if odd[1] in "*?[" else odd[1], part)
-    return re.compile(fnmatch.translate(part), re.IGNORECASE * any_case)

@@ -9,7 +9,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from ampersat.index.paths.ignore import JUNK, JUNK_AT_HOME, JUNK_MARKS, Repository, Rules, repository
+from ampersat.gitignore import Rules
+from ampersat.index.paths.ignore import JUNK_MARKS, OUTSIDE_GIT, GitRules, git_rules, home_folder, with_own_rules
 from ampersat.index.paths.watch import Watch
 from ampersat.settings import home
 from ampersat.workspace.roots import Roots, is_chat, real
@@ -59,16 +60,15 @@ class Tree:
         self.overflowed = False
         self._roots = roots
         self._prefixes: dict[str, str] = {}
-        self._repositories: dict[str, Repository | None] = {}
-        self._home = str(real(Path(os.path.expanduser("~"))))
+        self._repositories: dict[str, GitRules | None] = {}
+        self._home = home_folder()
         own = (home.state_folder(), home.cache_folder())
         self._apart = {*(str(root.path) for root in roots.all), *(str(real(path)) for path in own), *_SYSTEM_FOLDERS}
 
     def list_all(self) -> Iterator[TreeChanges]:
         """Shallow folders first, a folder at a time."""
         self._repositories.clear()
-        outside_git = Rules().adding(JUNK)
-        yield from self._walk([(root.prefix, str(root.path), outside_git) for root in self._roots.all], deep=True)
+        yield from self._walk([(root.prefix, str(root.path), OUTSIDE_GIT) for root in self._roots.all], deep=True)
 
     def mend(self, paths: Iterable[str], hinted: Iterable[str] = ()) -> Iterator[TreeChanges]:
         """Catches up with what happened at `paths`. A folder among them may be another one of the same name.
@@ -172,11 +172,8 @@ class Tree:
         is_root = path in self._apart
         rules = inherited
         if is_root or ".git" in files or ".git" in folders:
-            rules = self._rules_of_git(path) or Rules().adding(JUNK)
-        if path == self._home:
-            rules = rules.adding(JUNK_AT_HOME)
-        if ".gitignore" in files:
-            rules = rules.adding_file(Path(path, ".gitignore"))
+            rules = self._rules_of_git(path) or OUTSIDE_GIT
+        rules = with_own_rules(rules, path, is_home=path == self._home, has_gitignore=".gitignore" in files)
         if not (rules.in_git or is_root or JUNK_MARKS.isdisjoint(itertools.chain(files, folders))):
             return Folder(path, inherited, rules)
         if self.size - len(old.files if old else ()) + len(files) > MAX_FILES:
@@ -193,7 +190,7 @@ class Tree:
 
     def _rules_of_git(self, path: str) -> Rules | None:
         if path not in self._repositories:
-            known = self._repositories[path] = repository(Path(path))
+            known = self._repositories[path] = git_rules(Path(path))
             for folder in filter(os.path.isdir, (source.parent for source in known.sources) if known else ()):
                 self.watch.add(str(folder))
         known = self._repositories[path]
