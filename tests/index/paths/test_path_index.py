@@ -10,14 +10,14 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from ampersat.index.paths import path_index, tree, watch
+from ampersat.index.paths import events, path_index, tree, watch
 from ampersat.index.paths.path_index import Paths
 from ampersat.workspace.files import Workspace
 from ampersat.workspace.roots import Roots
 from tests.support.sandbox import eventually
 
 WATCHES = {
-    "native": watch.watching,
+    "native": events.start_watch,
     "recursive": lambda roots, report: watch.Recursive(roots, report, watch.Polling(report)),
     "polling": lambda roots, report: watch.Polling(report),
 }
@@ -44,7 +44,7 @@ def settles(paths, *relpaths):
 
 @pytest.fixture(params=WATCHES)
 def any_watch(request, monkeypatch):
-    monkeypatch.setattr(path_index, "watching", WATCHES[request.param])
+    monkeypatch.setattr(path_index, "start_watch", WATCHES[request.param])
     monkeypatch.setattr(watch, "_POLL_SECONDS", 0.05)
     monkeypatch.setattr(watch, "_POLL_CPU_SHARE", 0.5)
 
@@ -215,7 +215,7 @@ def test_a_root_that_is_removed_and_made_again_is_followed(sandbox):
 
 
 def test_an_editors_events_are_enough(sandbox, monkeypatch):
-    monkeypatch.setattr(path_index, "watching", lambda roots, report: watch.Watch())
+    monkeypatch.setattr(path_index, "start_watch", lambda roots, report: watch.Watch())
     paths, heard = following(sandbox)
     sandbox.write({"x/y/z.py": ""})
     paths.touch([sandbox.root / "x/y/z.py", Path("/elsewhere/a.py")])

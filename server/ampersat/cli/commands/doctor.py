@@ -1,9 +1,7 @@
 """`ampersat doctor`. The Neovim plugin reads its lines: a verdict, a subject and a finding."""
 
-import contextlib
 import shlex
 import shutil
-import sqlite3
 import subprocess
 import sys
 import tempfile
@@ -23,7 +21,7 @@ from ampersat.cli.editors import emacs, helix, installation, neovim, vscode
 from ampersat.cli.editors.snippet import mentions_ampersat
 from ampersat.cli.running import pass_app
 from ampersat.errors import AmpersatError, SettingsError
-from ampersat.index.build import database
+from ampersat.index.build.health import index_health
 from ampersat.project.project import Project
 from ampersat.settings.home import config_file
 from ampersat.wording import counted, list_some
@@ -129,25 +127,16 @@ def _project(project: Project) -> Findings:
 
 
 def _index(project: Project) -> Findings:
-    file = next((place for place in database.places(project.workspace.roots) if place.exists()), None)
-    if file is None:
+    health = index_health(project.workspace.roots)
+    if health is None:
         yield "note", "not built yet; an editor builds it by itself, and so does `ampersat index`"
-        return
-    try:
-        with contextlib.closing(database.connect(file)) as db:
-            database.check(db)
-            if (verdict := db.execute("PRAGMA quick_check(1)").fetchone()[0]) != "ok":
-                raise sqlite3.DatabaseError(verdict)
-            (files,) = db.execute("SELECT count(*) FROM files").fetchone()
-            unparsed = [
-                relpath for (relpath,) in db.execute("SELECT relpath FROM files WHERE unparsed ORDER BY relpath")
-            ]
-    except sqlite3.Error as error:
-        yield "warning", f"{file} cannot be used ({error}); `ampersat index` builds it again"
-        return
-    yield "ok", f"{counted(files, 'file')}, {file.stat().st_size / 1e6:.1f} MB in {file.parent}"
-    if unparsed:
-        yield "note", f"{list_some(unparsed)} could not be parsed, so only their text is searched"
+    elif health.error is not None:
+        yield "warning", f"{health.file} cannot be used ({health.error}); `ampersat index` builds it again"
+    else:
+        megabytes = health.file.stat().st_size / 1e6
+        yield "ok", f"{counted(health.file_count, 'file')}, {megabytes:.1f} MB in {health.file.parent}"
+        if health.unparsed:
+            yield "note", f"{list_some(health.unparsed)} could not be parsed, so only their text is searched"
 
 
 def _neovim(_: Project) -> Findings:

@@ -46,6 +46,5 @@ def _update(project: Project, settings: Settings) -> None:
             click.echo(f"warning: search works by words alone, since the vectors were not built: {error}", err=True)
         finally:
             progress(None)
-    with catalog.reading() as db:
-        (count,) = db.execute("SELECT count(*) FROM files").fetchone()
+    count = catalog.file_count()
     click.echo(f"{count:,} file{'' if count == 1 else 's'} indexed in {catalog.file.parent}")

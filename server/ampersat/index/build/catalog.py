@@ -9,10 +9,11 @@ from pathlib import Path
 
 from ampersat.crashes import report_crash
 from ampersat.errors import AmpersatError, StoreError
-from ampersat.index.build import database
+from ampersat.index.build import database, health
 from ampersat.index.build.staleness import ReadSettings, choose, compare, digest_of
 from ampersat.index.build.updating import Updater, run
 from ampersat.index.paths.path_index import Paths
+from ampersat.index.revisions import revision
 from ampersat.index.symbols.parsed import Parsed
 from ampersat.index.symbols.parsing import language_of
 from ampersat.processes.worker import Worker, WorkerEnded
@@ -83,8 +84,7 @@ class Catalog:
     def verify(self) -> None:
         """Reads the whole file, and rebuilds it if it is damaged where no query has looked yet."""
         with contextlib.suppress(StoreError), self.reading() as db:
-            if (verdict := db.execute("PRAGMA quick_check(1)").fetchone()[0]) != "ok":
-                raise sqlite3.DatabaseError(verdict)
+            health.check_integrity(db)
         if self._damaged:
             self.wait()
 
@@ -111,7 +111,7 @@ class Catalog:
             db = database.empty()
         try:
             db.execute("BEGIN")
-            database.check(db)
+            database.check_schema(db)
         except sqlite3.Error:
             db.close()
             db = database.empty()
@@ -141,7 +141,11 @@ class Catalog:
     def unparsed(self) -> list[str]:
         """The files that crashed or stalled the parser. Their text is indexed, but not their symbols."""
         with self.reading() as db:
-            return [relpath for (relpath,) in db.execute("SELECT relpath FROM files WHERE unparsed ORDER BY relpath")]
+            return health.unparsed_files(db)
+
+    def file_count(self) -> int:
+        with self.reading() as db:
+            return health.count_files(db)
 
     def close(self) -> None:
         self._closed = True
@@ -234,4 +238,4 @@ class Catalog:
         if changes.stale or changes.gone:
             self._updater.apply(file, read_settings, changes, self.report)
         with contextlib.closing(database.connect(file)) as db:
-            self._revision = database.revision(db)
+            self._revision = revision(db)

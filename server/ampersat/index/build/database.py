@@ -65,10 +65,10 @@ def create(file: Path, schema: str | None = None) -> None:
             with transaction(db):
                 if not _mark(db):
                     _fill(db, schema)
-        check(db, schema)
+        check_schema(db, schema)
 
 
-def check(db: sqlite3.Connection, schema: str | None = None) -> None:
+def check_schema(db: sqlite3.Connection, schema: str | None = None) -> None:
     if _mark(db) != _mark_of(schema):
         raise sqlite3.DatabaseError("it has other tables than this version needs")
 
@@ -131,14 +131,6 @@ def transaction(db: sqlite3.Connection) -> Iterator[None]:
     db.execute("BEGIN IMMEDIATE")
     with db:
         yield
-
-
-def revision(db: sqlite3.Connection) -> tuple[str, int]:
-    """It differs whenever the indexed content does, whichever process changed it."""
-    row: tuple[str, int] | None = db.execute("SELECT identity, revision FROM state").fetchone()
-    if row is None:
-        raise sqlite3.DatabaseError("the index has lost its state")
-    return row
 
 
 def is_busy(error: BaseException) -> bool:

@@ -4,6 +4,7 @@
 """
 
 import os
+import posixpath
 from collections import defaultdict
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field, replace
@@ -169,7 +170,7 @@ def _with_file(rules: Rules, file: Path) -> Rules:
 def _tracked_among(folder: Path, entries: Collection[str]) -> Tracked:
     """Returns at least the tracked files at or under `entries`. If git fails there are none, so all stay ignored."""
     if len(entries) > _MAX_GIT_ARGUMENTS:
-        entries = [os.path.commonprefix(list(entries)).rpartition("/")[0] or "."]
+        entries = [posixpath.commonpath(list(entries)) or "."]
     try:
         return _tracked(folder, "--", *entries)
     except UnreadableError:

@@ -9,8 +9,8 @@ from pathlib import Path
 
 from ampersat.crashes import report_crash
 from ampersat.index.fuzzy.matcher import Matcher
+from ampersat.index.paths.events import DiskEvents, start_watch
 from ampersat.index.paths.tree import Tree, TreeChanges
-from ampersat.index.paths.watch import watching
 from ampersat.workspace.files import Workspace
 from ampersat.workspace.roots import real
 
@@ -34,11 +34,9 @@ class Paths:
         self._started = False
         self._ready = threading.Event()
         self._searchable = threading.Event()
-        self._closed = threading.Event()
         self._listing = threading.Lock()
-        self._news = threading.Condition()
-        self._happened: set[str] | None = set()
-        self._hinted: set[Path] = set()
+        self._starting = threading.Lock()
+        self._events = DiskEvents()
 
     @property
     def ready(self) -> bool:
@@ -60,8 +58,8 @@ class Paths:
         return self._started and self.ready and not self.is_polling
 
     def start(self) -> None:
-        with self._news:
-            if not self._started and not self._closed.is_set():
+        with self._starting:
+            if not self._started and not self._events.closed.is_set():
                 self._started = True
                 threading.Thread(target=self._follow, name="paths", daemon=True).start()
 
@@ -111,27 +109,16 @@ class Paths:
 
     def touch(self, paths: Iterable[Path]) -> None:
         """An editor saw something happen at these paths."""
-        with self._news:
-            self._hinted.update(paths if self._started else ())
-            self._news.notify()
+        if self._started:
+            self._events.hint(paths)
 
     def subscribe(self, callback: Subscriber) -> None:
         """It is called from a thread with the relpaths that were created, changed or deleted, or None for any."""
         self._subscribers = [*self._subscribers, callback]
 
     def close(self) -> None:
-        with self._news:
-            self._closed.set()
-            self._news.notify()
+        self._events.close()
         self._tree.watch.close()
-
-    def _report(self, paths: Iterable[str] | None) -> None:
-        with self._news:
-            if paths is None:
-                self._happened = None
-            elif self._happened is not None:
-                self._happened.update(paths)
-            self._news.notify()
 
     def _make_searchable(self) -> None:
         if self.ready and not self._searchable.is_set():
@@ -145,17 +132,11 @@ class Paths:
             self._searchable.set()
 
     def _follow(self) -> None:
-        self._tree.watch = watching([root.path for root in self._roots.all], self._report)
-        self._report(None)
-        while True:
-            with self._news:
-                self._news.wait_for(lambda: self._happened != set() or self._hinted or self._closed.is_set())
-            if self._closed.wait(_GATHER_SECONDS if self.ready else 0):
-                break
-            with self._news:
-                happened, hinted, self._happened, self._hinted = self._happened, self._hinted, set(), set()
+        self._tree.watch = start_watch([root.path for root in self._roots.all], self._events.report)
+        self._events.report(None)
+        while events := self._events.take(_GATHER_SECONDS if self.ready else 0):
             try:
-                self._catch_up(happened, hinted)
+                self._catch_up(*events)
             except Exception as error:
                 report_crash(error, "following changes on disk")
                 self._ready.set()
@@ -174,7 +155,7 @@ class Paths:
                 relpaths = set[str]()
                 resolved = (os.fspath(real(path.parent) / path.name) for path in hinted)
                 self._take(self._tree.mend(happened, resolved), relpaths)
-        if relpaths != set() and not self._closed.is_set():
+        if relpaths != set() and not self._events.closed.is_set():
             for callback in self._subscribers:
                 callback(relpaths)
         self._files, self._folders = self._files.tidied(), self._folders.tidied()
@@ -198,7 +179,7 @@ class Paths:
         self._searchable.set()
 
     def _until_closed(self, steps: Iterator[TreeChanges]) -> Iterator[TreeChanges]:
-        return itertools.takewhile(lambda _: not self._closed.is_set(), steps)
+        return itertools.takewhile(lambda _: not self._events.closed.is_set(), steps)
 
 
 def _changed(matcher: Matcher, come: dict[str, bool]) -> Matcher:

@@ -1,7 +1,6 @@
 """Learning what happens on the disk, by the system's notifications or else by looking now and then."""
 
 import os
-import sys
 import threading
 import time
 from collections.abc import Callable, Iterable, Sequence
@@ -28,18 +27,6 @@ class Watch:
 
     def close(self) -> None:
         pass
-
-
-def watching(roots: Sequence[Path], report: ChangeCallback) -> Watch:
-    polling = Polling(report)
-    if sys.platform != "linux":
-        return Recursive(roots, report, polling)
-    from ampersat.index.paths.inotify import Inotify
-
-    try:
-        return Inotify(report, polling)
-    except OSError:
-        return polling
 
 
 class Polling(Watch):

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from ampersat.index.build import database
+from ampersat.index.revisions import IndexCache, revision
 from ampersat.index.roles import Role, compiled
 
 Numbers = NDArray[np.intp]
@@ -24,7 +24,6 @@ class Layout:
     A file's passages begin at its entry in `starts`. `numbers` gives the number for a file's id, or -1.
     """
 
-    revision: tuple[str, int]
     relpaths: Sequence[str]
     digests: Sequence[str]
     ids: Numbers
@@ -67,18 +66,17 @@ def module_parts(relpath: str) -> list[str]:
     return parts[:-1] if len(parts) > 1 and parts[-1] in _ENTRY_POINTS else parts
 
 
-_latest: Layout | None = None
+_layouts = IndexCache[Layout]()
 
 
 def layout_of(db: sqlite3.Connection) -> Layout:
-    global _latest
-    revision, known = database.revision(db), _latest
-    if known is None or known.revision != revision:
-        _latest = known = _load(db, revision)
-    return known
+    """Returns the layout of an index. It is loaded again only after the index has changed."""
+    identity, number = revision(db)
+    # Each empty stand-in for an unbuilt index has a new identity, and would evict a real index.
+    return _layouts.get(identity, number, lambda: _load(db)) if number else _load(db)
 
 
-def _load(db: sqlite3.Connection, revision: tuple[str, int]) -> Layout:
+def _load(db: sqlite3.Connection) -> Layout:
     rows = db.execute(
         "SELECT relpath, digest, id, role, spans FROM files WHERE length(spans) ORDER BY relpath"
     ).fetchall()
@@ -94,7 +92,6 @@ def _load(db: sqlite3.Connection, revision: tuple[str, int]) -> Layout:
     owners = np.repeat(np.arange(len(rows)), counts)
     firsts, lasts, lengths = spans.T.copy()
     return Layout(
-        revision,
         relpaths,
         digests,
         np.array(ids, np.intp),

@@ -14,7 +14,7 @@ from ampersat.index.search.arrays import Layout, Numbers, layout_of
 from ampersat.index.search.matching import Scores
 from ampersat.index.search.query import Query
 from ampersat.index.search.signals import Signals, by_relevance, weigh
-from ampersat.index.vectors.vector_store import Similarity
+from ampersat.index.search.similarity import Similarity
 
 Order = Callable[[Layout, Signals], Scores]
 

@@ -15,7 +15,7 @@ from ampersat.index.search.arrays import Layout
 from ampersat.index.search.matching import Matches, Scores, match
 from ampersat.index.search.places import pointed_at
 from ampersat.index.search.query import Query
-from ampersat.index.vectors.vector_store import Similarity
+from ampersat.index.search.similarity import Similarity
 
 Flags = NDArray[np.bool_]
 

@@ -9,11 +9,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from sqlite3 import Connection
 
-from ampersat.index.build.catalog import Catalog
 from ampersat.index.roles import Role
 from ampersat.index.symbols import symbol_table
 from ampersat.index.symbols.modules import bindings, closeness, family_of
 from ampersat.index.symbols.parsed import SECONDARY, TYPES, Import
+from ampersat.index.symbols.symbol_table import SymbolIndex
 
 MAX_FILES = 3000
 """Of a larger project only the source files nearest to the top are ranked."""
@@ -64,10 +64,10 @@ class _Votes:
 
 
 _ranking = threading.Lock()
-_rankings: "weakref.WeakKeyDictionary[Catalog, _Ranking]" = weakref.WeakKeyDictionary()
+_rankings: "weakref.WeakKeyDictionary[SymbolIndex, _Ranking]" = weakref.WeakKeyDictionary()
 
 
-def central(catalog: Catalog, db: Connection) -> list[CentralDefinition]:
+def central(catalog: SymbolIndex, db: Connection) -> list[CentralDefinition]:
     """The most central first. It may be a few edits old, so some may no longer be defined."""
     identity, last_file = symbol_table.revision(db)[0], symbol_table.last_file(db)
     with _ranking:

@@ -6,10 +6,10 @@ import weakref
 from dataclasses import dataclass
 
 from ampersat.errors import StoreError
-from ampersat.index.build.catalog import Catalog
 from ampersat.index.fuzzy.matcher import Matcher
 from ampersat.index.roles import Role
 from ampersat.index.symbols import symbol_table
+from ampersat.index.symbols.symbol_table import SymbolIndex
 
 # A small project's names are there within this time. A large one's are searched as they were until they are.
 _PATIENCE_SECONDS = 0.05
@@ -35,7 +35,7 @@ class _Names:
         self._starting = threading.Lock()
         self._builder: threading.Thread | None = None
 
-    def catch_up(self, catalog: Catalog, patience: float | None) -> None:
+    def catch_up(self, catalog: SymbolIndex, patience: float | None) -> None:
         with self._starting:
             if self._generation != catalog.generation and not (self._builder and self._builder.is_alive()):
                 self._generation = catalog.generation
@@ -46,17 +46,17 @@ class _Names:
         if self._builder:
             self._builder.join(patience)
 
-    def _build(self, catalog: Catalog) -> None:
+    def _build(self, catalog: SymbolIndex) -> None:
         try:
             self.built = _caught_up(catalog, self.built)
         except StoreError:
             logging.getLogger(__name__).exception("the names of definitions could not be read")
 
 
-_names: "weakref.WeakKeyDictionary[Catalog, _Names]" = weakref.WeakKeyDictionary()
+_names: "weakref.WeakKeyDictionary[SymbolIndex, _Names]" = weakref.WeakKeyDictionary()
 
 
-def search(catalog: Catalog, query: str, limit: int, *, wait: bool = False) -> tuple[list[str], list[str]]:
+def search(catalog: SymbolIndex, query: str, limit: int, *, wait: bool = False) -> tuple[list[str], list[str]]:
     """The major and the minor names that match, best first. Some may no longer be defined.
 
     Until the names have been read, or while the index is being built, only those that start with `query` are found.
@@ -70,7 +70,7 @@ def search(catalog: Catalog, query: str, limit: int, *, wait: bool = False) -> t
         return symbol_table.starting_with(db, query.rpartition(".")[2], limit), []
 
 
-def _caught_up(catalog: Catalog, old: _Built | None) -> _Built:
+def _caught_up(catalog: SymbolIndex, old: _Built | None) -> _Built:
     with catalog.reading() as db:
         identity, last_file = symbol_table.revision(db)[0], symbol_table.last_file(db)
         if old and (old.identity != identity or symbol_table.count_after(db, old.last_file) > _MAX_ADDED):

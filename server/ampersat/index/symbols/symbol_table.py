@@ -3,9 +3,10 @@
 import json
 import re
 from collections.abc import Iterable, Iterator
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from sqlite3 import Connection
-from typing import Any
+from typing import Any, Protocol
 
 from ampersat.index.symbols.parsed import Definition, Import, Parsed
 
@@ -38,6 +39,17 @@ class Symbol:
     relpath: str
     role: int
     definition: Definition
+
+
+class SymbolIndex(Protocol):
+    """An index that holds these tables. The `Catalog` is one, and documents these members."""
+
+    generation: int
+
+    @property
+    def ready(self) -> bool: ...
+
+    def reading(self) -> AbstractContextManager[Connection]: ...
 
 
 def insert(db: Connection, file_id: int, parsed: Parsed) -> None:

@@ -16,8 +16,8 @@ from ampersat.crashes import report_crash
 from ampersat.errors import AmpersatError, ModelError, SettingsError, StoreError
 from ampersat.index.build import database
 from ampersat.index.build.catalog import Catalog
+from ampersat.index.search.similarity import Similarity
 from ampersat.index.vectors import vector_store
-from ampersat.index.vectors.vector_store import Similarity
 from ampersat.processes.threads import in_thread
 from ampersat.processes.worker import Worker, WorkerEnded
 from ampersat.progress import Activity, Progress, ProgressCallback

@@ -1,7 +1,6 @@
 """Vectors on disk, by the hash of their text and shared by all projects. All of this runs in a child process."""
 
 import contextlib
-import functools
 import hashlib
 import itertools
 import json
@@ -9,7 +8,6 @@ import os
 import re
 import sqlite3
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
@@ -17,6 +15,8 @@ from numpy.typing import ArrayLike, NDArray
 
 from ampersat.errors import ModelError
 from ampersat.index.build import database
+from ampersat.index.revisions import IndexCache, revision
+from ampersat.index.search.similarity import Similarity
 from ampersat.index.vectors import encoder
 
 # Raise it whenever the same text would get another vector.
@@ -36,14 +36,9 @@ _HUMP = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
 _WORD = re.compile(r"[^\W_]+")
 
 
-@dataclass(frozen=True)
-class Similarity:
-    """The cosine between a question and each passage that has a vector. There should be `wanted` of them."""
-
-    files: NDArray[np.int32]
-    passages: NDArray[np.int32]
-    cosines: NDArray[np.float32]
-    wanted: int
+# Each passage's file id, number and key; and what `_matrix` returns.
+_keys = IndexCache[NDArray[np.int64]]()
+_matrices = IndexCache[tuple[NDArray[np.int32], NDArray[np.float32], int]]()
 
 
 def prose(text: str) -> str:
@@ -147,17 +142,12 @@ def put(store: Path, texts: Sequence[str], vectors: ArrayLike) -> None:
         db.execute("DELETE FROM vectors WHERE id <= (SELECT max(id) FROM vectors) - ?", (MAX_STORED,))
 
 
-@functools.lru_cache(maxsize=1)
-def _keys(index: Path, revision: tuple[str, int]) -> NDArray[np.int64]:
+def _load_keys(index: Path) -> NDArray[np.int64]:
     return np.array([(file, number, _key(text)) for file, number, text in _texts(index)], np.int64).reshape(-1, 3)
 
 
-@functools.lru_cache(maxsize=1)
-def _matrix(
-    index: Path, revision: tuple[str, int], store: Path, newest: int
-) -> tuple[NDArray[np.int32], NDArray[np.float32], int]:
+def _matrix(passages: NDArray[np.int64], store: Path) -> tuple[NDArray[np.int32], NDArray[np.float32], int]:
     """The passages that have vectors, those vectors at unit length, and how many passages there are."""
-    passages = _keys(index, revision)
     keys = passages[:, 2].tolist()
     with _open(store) as db:
         vectors = dict(_stored(db, "vector", sorted(keys)))
@@ -171,10 +161,11 @@ def _matrix(
 def compare(index: Path, store: Path, question: str | Sequence[float]) -> Similarity:
     """The question is a text for the local model, or the vector that an endpoint gave."""
     with contextlib.closing(database.connect(index)) as db:
-        revision = database.revision(db)
+        version = revision(db)
     with _open(store) as db:
         newest = db.execute("SELECT max(id) FROM vectors").fetchone()[0]
-    found, matrix, wanted = _matrix(index, revision, store, newest)
+    passages = _keys.get(index, version, lambda: _load_keys(index))
+    found, matrix, wanted = _matrices.get(index, (version, store, newest), lambda: _matrix(passages, store))
     cosines = np.zeros(0, np.float32)
     if len(found):
         vector = _encode(store, [question], _QUESTION_TOKENS)[0] if isinstance(question, str) else np.array(question)
