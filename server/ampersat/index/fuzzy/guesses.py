@@ -8,7 +8,7 @@ from rapidfuzz.distance import LCSseq
 
 from ampersat.index.fuzzy import costs
 from ampersat.index.fuzzy.costs import Name, spelled
-from ampersat.index.fuzzy.sieve import ANY, Sieve
+from ampersat.index.fuzzy.prefilter import ANY, Sieve
 from ampersat.index.fuzzy.words import fold, letters, stem_and_extension
 
 EXACT = -100.0

@@ -9,7 +9,7 @@ from collections.abc import Collection, Iterable, Iterator
 
 from ampersat.index.fuzzy.costs import is_opaque
 from ampersat.index.fuzzy.guesses import Guess, Sift, guesses
-from ampersat.index.fuzzy.sieve import Sieve
+from ampersat.index.fuzzy.prefilter import Sieve
 
 MAX_QUERY = 300
 _BATCH = 65_536
