@@ -1,4 +1,4 @@
-"""What a file is for, judged by conventions that hold across languages."""
+"""Classifies files as source, tests, docs and so on, by conventions that hold across languages."""
 
 import enum
 import re
@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 
 class Role(enum.IntEnum):
-    """In the order in which a question is likely to be about them."""
+    """What a file is for. The lower the value, the likelier a question is to be about such a file."""
 
     SOURCE = 0
     OTHER = 1
@@ -26,7 +26,7 @@ _GENERATED = re.compile(
 _MADE_BY_A_TOOL = re.compile(
     r"(?im)@generated|\bdo not edit\b|^\W*(this file (is|was) )?(auto-?|automatically |code )?generated (by|from|file)"
 )
-# A lone `test` below the top is as often a library for testing, so there the file's name must say so too.
+# A folder named `test` counts only at the top or in `src`. Elsewhere it is as often a testing library.
 _TEST = re.compile(
     r"(^|/)(tests|specs?|__tests__|__mocks__|e2e|testdata|fixtures|\w+[_.-][Tt]ests|Tests)/|(^|(^|/)src/)test(ing)?/"
     r"|(^|/)(test_[^/]+|tests\.\w+|conftest\.py)$|([._-](test|spec|unittest)|[a-z]Tests?)\.\w+$"
@@ -49,6 +49,7 @@ _MINIFIED_LINE = 500
 
 
 def role_of(relpath: str, text: str) -> Role:
+    """Returns a file's role, judged by its path. Its text only shows whether it is generated or minified."""
     minified = len(text) > 4 * _MINIFIED_LINE and len(text) > _MINIFIED_LINE * (text.count("\n") + 1)
     if _GENERATED.search(relpath) or _MADE_BY_A_TOOL.search(text, 0, _HEAD) or (minified and not _DOCS.search(relpath)):
         return Role.GENERATED
@@ -59,7 +60,10 @@ def role_of(relpath: str, text: str) -> Role:
 
 
 def compiled(relpaths: Sequence[str]) -> list[bool]:
-    """Whether each file was compiled from another, which lies beside it or under another top folder such as `src`."""
+    """Returns, for each file, whether it was compiled from another of them, as `lib/a.js` is from `src/a.ts`.
+
+    The source lies beside it, or at the same place under `src`.
+    """
     sources: set[tuple[str, str | None]] = set()
     for relpath in relpaths:
         if relpath.endswith(_SOURCE_ENDINGS) and ".d." not in relpath:

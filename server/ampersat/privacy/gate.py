@@ -1,4 +1,4 @@
-"""The privacy gate: it stands between every reader and every request."""
+"""The privacy gate, which refuses denied files and masks secrets before anything is sent."""
 
 import functools
 import os
@@ -36,11 +36,14 @@ class PathNames(Protocol):
 
 @dataclass(frozen=True)
 class Hook:
+    """A command that redacts text from its standard input to its standard output. It runs in `folder`."""
+
     command: tuple[str, ...]
     folder: Path
 
 
 def ignore_file_lines(root: Path) -> tuple[str, ...]:
+    """Returns the lines of a folder's `.ampersatignore`. Raises SettingsError if it exists but is unreadable."""
     file = root / ".ampersatignore"
     try:
         return tuple(with_line_feeds(decode(file.read_bytes(), str(file)).text).split("\n")) if file.is_file() else ()
@@ -49,7 +52,10 @@ def ignore_file_lines(root: Path) -> tuple[str, ...]:
 
 
 class Gate:
-    """Paths are compared without case, since `.ENV` opens `.env` on most desktops."""
+    """Applies one set of privacy settings to paths and to text.
+
+    Paths are compared without case, since `.ENV` opens `.env` on most desktops.
+    """
 
     def __init__(
         self, roots: PathNames, privacy: Privacy, hooks: tuple[Hook, ...], ignored: Mapping[Path, tuple[str, ...]]
@@ -64,14 +70,15 @@ class Gate:
         # A project adds to the user's list, so it must not be able to take from it with `!`.
         self._denied = Patterns(line.lower() for line in privacy.deny if not line.startswith("!"))
         self._ignored = {top: Patterns(map(str.lower, lines)) for top, lines in ignored.items()}
-        self._harmless: set[tuple[int, int]] = set()
+        self._without_secrets: set[tuple[int, int]] = set()
         self._filtered = functools.lru_cache(maxsize=1024)(self._filter)
 
     def is_for(self, privacy: Privacy, hooks: tuple[Hook, ...], ignored: Mapping[Path, tuple[str, ...]]) -> bool:
+        """Returns whether this gate was made from these settings, and so can be kept."""
         return (privacy, hooks, ignored) == (self.privacy, self.hooks, self.ignore_lines)
 
     def refusal(self, path: Path) -> str | None:
-        """Why an absolute path is refused, judged by its name alone."""
+        """Returns why an absolute path is refused, or None. It goes by the name alone, and follows no link."""
         within = {top: path.relative_to(top).as_posix().lower() for top in self._ignored if path.is_relative_to(top)}
         names = list(within.values()) or [path.as_posix().lower().lstrip("/")]
         if any(self._ignored[top].matches(name) for top, name in within.items()):
@@ -83,7 +90,7 @@ class Gate:
         return None
 
     def check(self, path: Path) -> Path:
-        """Refuses a denied path, under its own name and under the name that it resolves to, which it returns."""
+        """Returns the resolved path. Raises DeniedError if either that or the given path is refused."""
         resolved = Path(os.path.realpath(path))
         for name in dict.fromkeys((path, resolved)):
             if reason := self.refusal(name):
@@ -94,17 +101,17 @@ class Gate:
     def mask(self, text: str) -> str:
         """Masks secrets. It is pure, keeps the number of lines, and changes nothing in text that it has masked."""
         key = hash(text), len(text)
-        if key in self._harmless:
+        if key in self._without_secrets:
             return text
         masked = self._mask(text)
-        if len(self._harmless) >= _MAX_REMEMBERED:
-            self._harmless.clear()
+        if len(self._without_secrets) >= _MAX_REMEMBERED:
+            self._without_secrets.clear()
         if masked == text:
-            self._harmless.add(key)
+            self._without_secrets.add(key)
         return masked
 
     def clean(self, text: str) -> str:
-        """All that outgoing text must pass: the masks, then the hooks. It blocks while a hook runs."""
+        """Prepares text for sending: masks it, then runs the hooks on it. It blocks while a hook runs."""
         masked = self.mask(text)
         return self._filtered(masked) if self.hooks and masked else masked
 
@@ -123,6 +130,7 @@ class Gate:
 
 
 def _mask_pattern(pattern: str, text: str) -> str:
+    """Masks the matches of one of the user's patterns, except inside existing masks."""
     import regex
 
     try:
@@ -140,7 +148,7 @@ def _mask_pattern(pattern: str, text: str) -> str:
 
 
 def _run(hook: Hook, text: str) -> str:
-    """The hook's complaints may quote the secret that it choked on, so they are never passed on."""
+    """Passes text through a hook. Its error output may quote a secret, so that is never shown."""
     failed = f"nothing was sent: the redaction hook `{' '.join(hook.command)}`"
     try:
         done = subprocess.run(

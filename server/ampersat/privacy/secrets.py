@@ -1,4 +1,4 @@
-"""Finding secret-looking values in text. A mask keeps the number of lines, so line numbers stay true."""
+"""Finds and masks values that look like secrets. A mask keeps the number of lines, so line numbers stay true."""
 
 import itertools
 import re
@@ -6,10 +6,10 @@ from collections.abc import Iterator
 
 MASK = re.compile(r"\[masked: ([\w ]+)\]")
 
-# Each format is searched only where one of its clues stands, which keeps ordinary text cheap.
+# A format is searched for only in text that holds one of its prefixes, which keeps ordinary text cheap.
 _FORMATS = [
-    (kind, clues, re.compile(rf"(?=[{''.join({clue[0] for clue in clues})}])(?<![A-Za-z0-9])(?:{pattern})"))
-    for kind, clues, pattern in (
+    (kind, prefixes, re.compile(rf"(?=[{''.join({prefix[0] for prefix in prefixes})}])(?<![A-Za-z0-9])(?:{pattern})"))
+    for kind, prefixes, pattern in (
         ("GitHub token", ("gh", "github_pat_"), r"gh[pousr]_[A-Za-z0-9]{30,}|github_pat_\w{40,}"),
         ("GitLab token", ("glpat-",), r"glpat-[\w-]{20,}"),
         ("AWS key", ("AKIA", "ASIA"), r"A[KS]IA[A-Z0-9]{16}\b"),
@@ -34,7 +34,9 @@ _URL_PASSWORD = re.compile(r"(://[^\s/:@'\"]{0,100}:)([^\s/@'\"]{3,200})(?=@[\w\
 _AUTHORIZATION = re.compile(r"(B(?:earer|asic) )([\w.~+/-]{16,}=*)")
 # Searches that each begin with fixed letters are together several times faster than one that has alternatives.
 _NAMES = [re.compile(name) for name in ("secret", "token", "pass(?:word|wd|phrase)", "pwd", "credential", "key")]
-_KINDS_OF_KEY = tuple(kind + joint for kind in ("api", "access", "private", "account") for joint in ("", "_", "-"))
+_KINDS_OF_KEY = tuple(
+    kind + separator for kind in ("api", "access", "private", "account") for separator in ("", "_", "-")
+)
 _ASSIGNED = re.compile(
     r"""(?i:s|[_-]?(?:key|base|value|access[_-]key)){0,2}\\?["']?\]?(?:: ?(?:str|string|String))?[ \t]*(?::=|=>|[:=])"""
     r"""[ \t]*(?:b?\\?(["'`])(?P<quoted>[^\s"'`\\]{8,500})\\?\1|(?P<bare>[\w+/=!@#%^*~.-]{8,500}+)(?=[\s;&"']|\Z))"""
@@ -47,27 +49,29 @@ _CODE = re.compile(r"[A-Za-z_][\w]*(?:\.[A-Za-z_]\w*)+|_\w+")
 
 
 def mask_for(kind: str, secret: str) -> str:
+    """Returns the text that replaces a secret, with as many line feeds as the secret had."""
     return f"[masked: {kind}]" + "\n" * secret.count("\n")
 
 
 def masks_in(text: str) -> list[str]:
-    """The kind of each mask in gated text."""
+    """Returns the kind of each mask in a text that has passed the gate."""
     return MASK.findall(text)
 
 
 def mask_secrets(text: str) -> str:
+    """Masks private keys, tokens of known formats, passwords in URLs, and values assigned to secret names."""
     if "PRIVATE KEY" in text:
         text = _PRIVATE_KEY.sub(lambda found: mask_for("private key", found[0]), text)
-    for kind, clues, pattern in _FORMATS:
-        if any(clue in text for clue in clues):
+    for kind, prefixes, pattern in _FORMATS:
+        if any(prefix in text for prefix in prefixes):
             text = pattern.sub(mask_for(kind, ""), text)
     text = _URL_PASSWORD.sub(lambda m: m[0] if _PLACEHOLDER.search(m[2]) else m[1] + mask_for("password", ""), text)
-    text = _AUTHORIZATION.sub(lambda m: m[1] + mask_for("credential", "") if _random(m[2]) else m[0], text)
+    text = _AUTHORIZATION.sub(lambda m: m[1] + mask_for("credential", "") if _looks_random(m[2]) else m[0], text)
     return _mask_assignments(text)
 
 
 def _secret_names(text: str) -> Iterator[tuple[int, int, bool]]:
-    """Where each starts and ends, and whether it names a password."""
+    """Yields the start and end of each word such as `token` or `api_key`, and whether it names a password."""
     # U+0130 is the one character whose lower case is longer, which would shift every offset after it.
     lowered = text.replace("\u0130", "I").lower()
     for pattern in _NAMES:
@@ -85,9 +89,11 @@ def _mask_assignments(text: str) -> str:
         group = "quoted" if assigned["quoted"] else "bare"
         value = assigned[group]
         spaced = assigned[0].startswith(" ") or text[start].islower()
-        if group == "bare" and (_CODE.fullmatch(value) or (spaced and value.isidentifier() and not _random(value))):
+        if group == "bare" and (
+            _CODE.fullmatch(value) or (spaced and value.isidentifier() and not _looks_random(value))
+        ):
             continue
-        if _random(value) or (password and _like_a_password(value)):
+        if _looks_random(value) or (password and _like_a_password(value)):
             pieces += [text[done : assigned.start(group)], mask_for("password" if password else "secret", "")]
             done = assigned.end(group)
     return "".join([*pieces, text[done:]]) if pieces else text
@@ -98,8 +104,11 @@ def _like_a_password(value: str) -> bool:
     return bool(mixed) and not _PLACEHOLDER.search(value)
 
 
-def _random(value: str) -> bool:
-    """Words and identifiers seldom switch between digits, capitals and small letters; generated values often do."""
+def _looks_random(value: str) -> bool:
+    """Returns whether a value looks generated.
+
+    Words and identifiers seldom switch between digits, capitals and small letters; generated values often do.
+    """
     classes = ["9" if c.isdigit() else "A" if c.isupper() else "a" for c in value if c.isalnum()]
     switches = sum(a != b and (a, b) != ("A", "a") for a, b in itertools.pairwise(classes))
     needed = len(classes) / 5 if "9" in classes else len(classes) / 4 + 1

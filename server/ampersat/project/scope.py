@@ -1,4 +1,4 @@
-"""What a mention kind, a source or a tool is given to do its reading."""
+"""Bundles what a mention kind, a source or a tool needs in order to read the project."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -16,13 +16,13 @@ _EMBEDDED_AUTOMATIC_TOKENS = 500
 
 
 def automatic_limit(settings: Settings, model: Model) -> int:
-    """The cap on a turn's automatic context. The embedded model reads too slowly for the usual one."""
+    """Returns the token limit of a turn's automatic context. It is lower for the slow embedded model."""
     return min(settings.automatic_limit, _EMBEDDED_AUTOMATIC_TOKENS) if model.embedded else settings.automatic_limit
 
 
 @dataclass(frozen=True)
 class ProjectScope:
-    """What any reader is given: a project, the settings in force and a read mode. Readers run in threads."""
+    """A project, the settings in force and a read mode. The readers that are given one run in threads."""
 
     project: Project
     settings: Settings
@@ -33,14 +33,14 @@ class ProjectScope:
         return self.project.workspace
 
     def off_limits(self, paths: list[Path]) -> set[Path]:
-        """Those of `paths` that only a typed mention may reach: chats, `.git/` and what git ignores."""
+        """Returns those of `paths` that only a typed mention may reach: chats, `.git/` and ignored files."""
         private = {path for path in paths if is_chat(path.name) or ".git" in path.parts}
         return private | ignored(self.workspace, (path for path in paths if path not in private))
 
 
 @dataclass(frozen=True)
 class Scope(ProjectScope):
-    """What a mention kind, a source or a tool is given. It adds the chat and its model."""
+    """A `ProjectScope` for one chat and its model. Mention kinds, sources and tools are given one."""
 
     model: Model
     chat: Chat

@@ -1,1 +1,1 @@
-"""Roots, open buffers, files, git and the privacy gate."""
+"""Gives access to a project's folders, its files, the editor's open buffers and git."""

@@ -1,4 +1,4 @@
-"""What the editor has open, and the state that only it knows."""
+"""Holds what the editor has reported: open files, the selection, diagnostics and terminal commands."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -7,7 +7,7 @@ from pathlib import Path
 
 @dataclass(frozen=True)
 class Buffer:
-    """An open file that is no chat. An untitled one has no `path`. `opened_text` is its text when it was opened."""
+    """An open file that is not a chat. An untitled one has no `path`. `opened_text` is its text when it was opened."""
 
     uri: str
     path: Path | None
@@ -20,7 +20,7 @@ class Buffer:
 
 @dataclass(frozen=True)
 class Selection:
-    """Lines are one-based and inclusive."""
+    """The text that is selected in the editor. Lines are one-based and inclusive."""
 
     uri: str
     path: Path | None
@@ -31,6 +31,8 @@ class Selection:
 
 @dataclass(frozen=True)
 class Problem:
+    """A diagnostic that the editor shows, such as a compiler's error."""
+
     path: Path
     line: int
     severity: str
@@ -55,10 +57,12 @@ class CommandRun:
 
 @dataclass
 class EditorState:
-    """Written on the event loop and read from threads, so values are replaced and never changed in place.
+    """All that is known about one editor window.
 
-    `buffers` (by URI) and `commands` are latest first. `tabs` and `problems` are None until an editor reports
-    them, which a plain client never does; `reports` says whether one has. `cursor` is a URI and a line.
+    It is written on the event loop and read from threads, so values are replaced and never changed in place.
+
+    `buffers` (by URI) and `commands` are latest first. `tabs` and `problems` are None until an editor reports them,
+    which a plain client never does; `reports` says whether one has. `cursor` is a URI and a line.
     """
 
     buffers: dict[str, Buffer] = field(default_factory=dict)
@@ -71,6 +75,7 @@ class EditorState:
     listeners: list[Callable[[], None]] = field(default_factory=list)
 
     def put(self, buffer: Buffer) -> None:
+        """Adds or replaces a buffer, and makes it the latest."""
         self.buffers = {buffer.uri: buffer} | {uri: b for uri, b in self.buffers.items() if uri != buffer.uri}
         self.changed()
 
@@ -81,13 +86,14 @@ class EditorState:
         self.changed()
 
     def changed(self) -> None:
+        """Calls the listeners."""
         for listener in self.listeners:
             listener()
 
     def at(self, path: Path) -> Buffer | None:
-        """The buffer of a resolved path."""
+        """Returns the buffer of a resolved path, if it is open."""
         return next((buffer for buffer in self.buffers.values() if buffer.path == path), None)
 
     def shown(self) -> list[Buffer]:
-        """The buffers that the user has in a tab, latest first. Editors also open files that they never show."""
+        """Returns the buffers that the user has in a tab, latest first. Editors also open files they never show."""
         return [buffer for buffer in self.buffers.values() if self.tabs is None or buffer.uri in self.tabs]

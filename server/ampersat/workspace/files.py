@@ -1,4 +1,4 @@
-"""Reading a project's files: through the gate, with unsaved buffers winning over the disk."""
+"""Reads a project's files through the privacy gate. An open buffer takes precedence over the disk."""
 
 import errno
 import functools
@@ -20,7 +20,10 @@ MAX_FILE_BYTES = 32_000_000
 
 @dataclass(frozen=True)
 class File:
-    """`text` is masked and has line feeds. `guessed` names the encoding if it was a guess."""
+    """The text of one file, ready to send.
+
+    `text` is masked and has line feeds. `guessed` names the encoding if it was a guess.
+    """
 
     path: Path
     relpath: str
@@ -32,17 +35,21 @@ class File:
         return split_lines(self.text)
 
     def between(self, first: int, last: int) -> str:
-        """Those lines, one-based and inclusive."""
+        """Returns the text of those lines, which are one-based and inclusive."""
         return "".join(f"{line}\n" for line in self.lines[first - 1 : last])
 
 
 def split_lines(text: str) -> list[str]:
-    """Lines as an editor numbers them: a form feed or U+2028 ends none."""
+    """Splits text into lines as an editor numbers them: a form feed or U+2028 does not end a line."""
     return text.removesuffix("\n").split("\n") if text else []
 
 
 class Workspace:
-    """`gate` and `approved` are replaced whenever settings or approvals change."""
+    """The files of one or more roots, as far as the privacy settings allow them to be read.
+
+    `approved` holds the paths outside the roots that the user has allowed. It and `gate` are replaced whenever settings
+    or approvals change.
+    """
 
     def __init__(self, roots: Roots, editor: EditorState | None = None) -> None:
         self.roots = roots
@@ -55,7 +62,10 @@ class Workspace:
         return Gate(self.roots, Privacy(), (), {root.path: ignore_file_lines(root.path) for root in self.roots.all})
 
     def admit(self, path: Path, *, typed: bool = False) -> Path:
-        """The resolved path, if the gate allows it. Only a path that the user `typed` may lie outside the roots."""
+        """Returns the resolved path if it may be read, and raises otherwise.
+
+        Only a path that the user `typed` may lie outside the roots. It raises OutsideError until it is approved.
+        """
         path = Path(os.path.abspath(path))
         target = self.gate.check(path)
         if self.roots.holding(target):
@@ -69,10 +79,11 @@ class Workspace:
         return target
 
     def read_bytes(self, path: Path, *, typed: bool = False, first: int | None = None) -> bytes:
-        """The bytes on disk, or their `first` few. They are not masked."""
+        """Returns the bytes on disk, or their `first` few. They are not masked."""
         return read_regular(self.admit(path, typed=typed), self.roots.relpath(path), first)
 
     def read(self, path: Path, *, typed: bool = False) -> File:
+        """Returns a file's masked text, from its buffer if it is open."""
         target = self.admit(path, typed=typed)
         relpath = self.roots.relpath(target)
         if buffer := self.editor.at(target):
@@ -85,7 +96,10 @@ class Workspace:
 
 
 def read_regular(path: Path, relpath: str, first: int | None = None) -> bytes:
-    """A regular file's bytes. A pipe or a device is never opened, since that may block or have effects."""
+    """Returns a regular file's bytes, or their `first` few, without asking the gate. Errors call it `relpath`.
+
+    A pipe or a device is never opened, since that may block or have effects.
+    """
     try:
         status = path.stat()
         if stat.S_ISDIR(status.st_mode):

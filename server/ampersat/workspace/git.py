@@ -1,4 +1,4 @@
-"""Running git so that a cloned repository cannot run anything through it."""
+"""Runs git with options that keep a cloned repository from running its own commands."""
 
 import os
 import subprocess
@@ -12,7 +12,10 @@ _AMBIENT = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE")
 
 
 def git(folder: Path, *arguments: str, feed: bytes = b"", seconds: float = 30, fine: tuple[int, ...] = (0,)) -> bytes:
-    """Runs git in `folder` and returns its output. Paths among the arguments are taken literally."""
+    """Runs git in `folder` and returns its output. Paths among the arguments are taken literally.
+
+    `feed` is its standard input. An exit code that is not among the `fine` ones raises UnreadableError.
+    """
     environment = {name: value for name, value in os.environ.items() if name not in _AMBIENT} | {"LC_ALL": "C"}
     try:
         done = subprocess.run(
@@ -36,7 +39,7 @@ def git(folder: Path, *arguments: str, feed: bytes = b"", seconds: float = 30, f
 
 
 def branch(folder: Path) -> str | None:
-    """The branch, or the commit if the head is detached. None without git."""
+    """Returns the branch's name, or the commit if the head is detached. Returns None outside git."""
     try:
         name = git(folder, "symbolic-ref", "--short", "-q", "HEAD", fine=(0, 1))
         return (name or b"detached at " + git(folder, "rev-parse", "--short", "HEAD")).decode(errors="replace").strip()

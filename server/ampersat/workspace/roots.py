@@ -1,4 +1,4 @@
-"""A project's folders, and the relpaths by which its files are known."""
+"""Finds a project's root folders, and converts between absolute paths and relpaths."""
 
 import os
 from collections import Counter
@@ -8,12 +8,12 @@ from pathlib import Path
 
 
 def real(path: Path) -> Path:
-    """`Path.resolve` that never raises, even on a symlink loop."""
+    """Resolves a path. Unlike `Path.resolve` it never raises, even on a symlink loop."""
     return Path(os.path.realpath(path))
 
 
 def marked_root(start: Path) -> Path | None:
-    """The nearest folder at or above `start` with `.git` or `.ampersat`."""
+    """Returns the nearest folder at or above `start` that has `.git` or `.ampersat`."""
     start = real(start)
     marked = (
         folder
@@ -24,6 +24,7 @@ def marked_root(start: Path) -> Path | None:
 
 
 def find_root(start: Path) -> Path:
+    """Returns the root of the project around `start`, or `start` itself if nothing marks one."""
     return marked_root(start) or real(start)
 
 
@@ -33,14 +34,17 @@ def is_chat(name: str) -> bool:
 
 @dataclass(frozen=True)
 class Root:
-    """`prefix` starts the relpath of each of its files: empty for a lone root, else `name/`."""
+    """One top folder of a workspace. `prefix` starts its files' relpaths: `name/`, or nothing for a lone root."""
 
     path: Path
     prefix: str
 
 
 class Roots:
-    """A relpath is a path relative to its root, with forward slashes, after the root's prefix."""
+    """The top folders of a workspace.
+
+    A relpath is a path relative to its root, with forward slashes, after the root's prefix.
+    """
 
     def __init__(self, folders: Iterable[Path]) -> None:
         paths = list(dict.fromkeys(map(real, folders)))
@@ -53,16 +57,17 @@ class Roots:
         self.all = tuple(roots)
 
     def holding(self, path: Path) -> Root | None:
-        """The innermost root that holds an absolute path, judged by its name alone."""
+        """Returns the innermost root that holds an absolute path. It goes by the name alone, and follows no link."""
         holders = (root for root in self.all if path.is_relative_to(root.path))
         return max(holders, key=lambda root: len(root.path.parts), default=None)
 
     def relpath(self, path: Path) -> str:
+        """Returns the relpath of an absolute path. A path outside the roots stays absolute."""
         root = self.holding(path)
         return root.prefix + path.relative_to(root.path).as_posix() if root else path.as_posix()
 
     def path(self, relpath: str) -> Path:
-        """The reverse of `relpath`. Without a root's prefix, the first root is meant."""
+        """Returns the absolute path of a relpath. Without a root's prefix, the first root is meant."""
         for root in self.all:
             if f"{relpath}/".startswith(root.prefix):
                 return root.path / relpath[len(root.prefix) :]

@@ -111,7 +111,7 @@ def test_a_worker_that_is_killed_in_any_step_is_started_again(shop, monkeypatch,
     project.configure()
     project.catalog.wait()
     assert (project.catalog.error, project.catalog.unparsed()) == (None, [])
-    assert {step.name for step in killed.iterdir()} == {"forget", "take_in", "tidy"}
+    assert {step.name for step in killed.iterdir()} == {"forget", "index_files", "tidy"}
     assert found(shop, "ocelot") == ["new.py"]
 
 

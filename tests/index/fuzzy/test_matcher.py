@@ -108,15 +108,15 @@ def test_an_exact_name_always_comes_first(labels):
 
 @given(st.lists(st.text("abcdef", min_size=2, max_size=6), min_size=1, max_size=5), st.data())
 def test_no_prefix_word_start_or_single_typo_is_sieved_out(words, data):
-    label, whole = "src/" + "_".join(words) + ".py", "".join(words)
+    candidate, whole = "src/" + "_".join(words) + ".py", "".join(words)
     at = data.draw(st.integers(0, len(whole) - 2))
     typed = [whole[: at + 1], "".join(word[: 1 + at % 3] for word in words), whole[at:]]
     if len(whole) > 4:
         before, after = whole[:at], whole[at + 2 :]
         typed += [before + middle + after for middle in (whole[at + 1], "z" + whole[at + 1], whole[at + 1] + whole[at])]
         typed.append(before + "z" + whole[at:])
-    matcher = Matcher([label])
-    assert [query for query in typed if matcher.search(query, 1) != [label]] == []
+    matcher = Matcher([candidate])
+    assert [query for query in typed if matcher.search(query, 1) != [candidate]] == []
 
 
 @given(st.lists(st.sets(st.integers(0, 30)), max_size=8))

@@ -1,4 +1,7 @@
-"""`ampersat doctor`. The Neovim plugin reads its lines: a verdict, a subject and a finding."""
+"""The command `ampersat doctor`, which checks the installation.
+
+The Neovim plugin parses its lines. Each has a verdict, a subject and a finding.
+"""
 
 import shlex
 import shutil
@@ -58,6 +61,7 @@ def command(app: App) -> None:
 
 
 def _caught(findings: Findings) -> Findings:
+    """Passes on a check's findings, and turns its failure into one more."""
     try:
         yield from findings
     except (AmpersatError, OSError) as error:
@@ -164,6 +168,7 @@ def _vscode(_: Project) -> Findings:
 
 
 def _by_hand(name: str, programs: tuple[str, ...], file: Path) -> Findings:
+    """Checks an editor that the user sets up by pasting lines into its configuration `file`."""
     if mentions_ampersat(file):
         yield "ok", f"{file} mentions Ampersat"
     elif any(map(shutil.which, programs)):

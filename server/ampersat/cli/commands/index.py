@@ -1,4 +1,4 @@
-"""`ampersat index`."""
+"""The command `ampersat index`, which builds or updates the project's index."""
 
 import click
 

@@ -1,4 +1,4 @@
-"""Path patterns in rules and instruction headers: those of .gitignore, with braces, as people type them."""
+"""Matches the path patterns of rules and instruction headers: `.gitignore` syntax with braces, in any case."""
 
 import functools
 import re
@@ -15,7 +15,7 @@ _BRACES = re.compile(r"\{([^{}]*,[^{}]*)\}")
 
 
 def listed(text: str) -> list[str]:
-    """The items of a list written with commas, brackets, or a dash on each line. Commas in braces part nothing."""
+    """Splits a list written with commas, brackets, or a dash on each line. A comma inside braces does not split."""
     text = text.strip()
     inner = text[1:-1] if text.startswith("[") and text.endswith("]") else text
     items = re.split(r"\n|[,;，、](?![^{}]*\})", inner)
@@ -23,25 +23,27 @@ def listed(text: str) -> list[str]:
 
 
 def tidy(path: str) -> str:
+    """Normalises a pattern as people type it: backslashes become slashes, and a leading `./` becomes `/`."""
     return re.sub(r"^(!?)\./", r"\1/", unicodedata.normalize("NFC", path).replace("\\", "/"))
 
 
 def matches(globs: Iterable[str], path: str) -> bool:
-    """`path` is relative, with forward slashes. Case does not count."""
+    """Returns whether the globs match a relative path with forward slashes. Case does not count."""
     return compiled(tuple(globs)).matches(unicodedata.normalize("NFC", path).lower())
 
 
 @functools.lru_cache(maxsize=1024)
 def compiled(globs: tuple[str, ...]) -> Patterns:
-    """Raises SettingsError."""
+    """Compiles globs for matching lower-case paths. Raises SettingsError if one is invalid or too complex."""
     for glob in globs:
-        # Each wildcard multiplies the time that a failing match takes.
+        # Rules come with a cloned repository, so the work that one can cause is limited.
         if len(re.findall(r"\*+", glob)) > MAX_STARS:
             raise SettingsError(f"{glob} has over {MAX_STARS} wildcards; simplify it")
     return Patterns(plain for glob in globs for plain in _without_braces(tidy(glob).lower()))
 
 
 def _without_braces(glob: str) -> list[str]:
+    """Expands `*.{ts,tsx}` to `*.ts` and `*.tsx`."""
     done, waiting = [], [glob]
     while waiting:
         pattern = waiting.pop()

@@ -1,4 +1,4 @@
-"""The persistent index of a workspace, kept up to date with the disk."""
+"""Keeps a workspace's index of symbols and words up to date, and gives access to it."""
 
 import contextlib
 import sqlite3
@@ -10,7 +10,7 @@ from pathlib import Path
 from ampersat.crashes import report_crash
 from ampersat.errors import AmpersatError, StoreError
 from ampersat.index.build import database, health
-from ampersat.index.build.staleness import ReadSettings, choose, compare, digest_of
+from ampersat.index.build.staleness import ReadSettings, choose_files, compare, digest_of
 from ampersat.index.build.updating import Updater, run
 from ampersat.index.paths.path_index import Paths
 from ampersat.index.revisions import revision
@@ -21,13 +21,14 @@ from ampersat.progress import ProgressCallback
 from ampersat.workspace.files import File, Workspace
 
 _MAX_PARSED = 256
-_SETTLE_SECONDS = 0.2
+_PAUSE_SECONDS = 0.2
 
 
 class Catalog:
-    """`generation` rises whenever an update ends with other content. `fault` says why the last update failed.
+    """The index of a workspace's symbols and words, stored in `file`.
 
-    Nothing here raises for a failed update: the index is then as far as it got, and `notes` tells the user.
+    `generation` rises whenever an update has changed the content. A failed update raises nothing: the index stays as
+    far as it got, `error` says why, and `notes` has the messages for the user.
     """
 
     def __init__(self, workspace: Workspace, paths: Paths, report: ProgressCallback) -> None:
@@ -89,13 +90,13 @@ class Catalog:
             self.wait()
 
     def touch(self, relpaths: set[str] | None) -> None:
-        """These files may have changed; None means any."""
+        """Marks files as possibly changed. None means all of them."""
         with self._touching:
             self._touched = None if relpaths is None or self._touched is None else self._touched | relpaths
         self._wake.set()
 
     def subscribe(self, callback: Callable[[], None]) -> None:
-        """It is called from a thread whenever `generation` has risen, or more vectors are ready."""
+        """Has `callback` called from a thread whenever `generation` has risen, or more vectors are ready."""
         self._subscribers.append(callback)
 
     def announce(self) -> None:
@@ -104,7 +105,10 @@ class Catalog:
 
     @contextlib.contextmanager
     def reading(self) -> Iterator[sqlite3.Connection]:
-        """One steady view of the index, empty if there is none. Damage raises StoreError and starts a rebuild."""
+        """Opens a consistent view of the index, which is empty if there is none.
+
+        Damage raises StoreError and starts a rebuild.
+        """
         try:
             db = database.connect(self.file)
         except sqlite3.Error:
@@ -125,7 +129,10 @@ class Catalog:
                 raise StoreError(f"the index was damaged ({error}) and is being rebuilt; try again") from None
 
     def parsed(self, file: File) -> Parsed:
-        """It is empty for a text that crashes or stalls the parser, which is not tried again."""
+        """Parses a file in a child process, and caches the result.
+
+        The result is empty for a text that crashes or stalls the parser, which is not tried again.
+        """
         if not language_of(file.relpath):
             return Parsed()
         key = file.relpath, digest_of(file.text)
@@ -139,7 +146,7 @@ class Catalog:
             return self._parsed[key]
 
     def unparsed(self) -> list[str]:
-        """The files that crashed or stalled the parser. Their text is indexed, but not their symbols."""
+        """Returns the files that crashed or stalled the parser. Their text is indexed, but not their symbols."""
         with self.reading() as db:
             return health.unparsed_files(db)
 
@@ -180,7 +187,7 @@ class Catalog:
                 self._catch_up()
             except Exception as error:
                 report_crash(error, "updating the index")
-            pause.wait(_SETTLE_SECONDS)
+            pause.wait(_PAUSE_SECONDS)
 
     def _catch_up(self) -> None:
         self._paths.wait()
@@ -205,7 +212,10 @@ class Catalog:
         self.announce()
 
     def _update_somewhere(self, read_settings: ReadSettings, touched: set[str] | None) -> str | None:
-        """Replaces a damaged file, and moves on from a folder that cannot be written. It returns what stopped it."""
+        """Updates the index, and returns a message if it could not.
+
+        It replaces a damaged file, and moves to the next place if a folder cannot be written.
+        """
         replaced = False
         while not self._closed:
             try:
@@ -231,7 +241,7 @@ class Catalog:
 
     def _update(self, file: Path, read_settings: ReadSettings, touched: set[str] | None) -> None:
         roots = self._workspace.roots
-        chosen, self._left_out = choose(roots, self._paths.files())
+        chosen, self._left_out = choose_files(roots, self._paths.files())
         database.create(file)
         with contextlib.closing(database.connect(file)) as db:
             changes = compare(db, roots, read_settings, chosen, touched)

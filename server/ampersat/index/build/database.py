@@ -1,4 +1,4 @@
-"""The index's SQLite file: where it lives, what it holds, and how a damaged one is replaced."""
+"""Locates, creates and opens the index's SQLite file, and recognises a damaged one."""
 
 import contextlib
 import os
@@ -20,7 +20,7 @@ VERSION = 2
 _BUSY_SECONDS = 60
 
 # `seen` has a row for every file that was looked at, and `files` for those that are indexed.
-# A file gets a new id whenever it changes, which retires its postings without touching them.
+# A file gets a new id whenever it changes, so its old postings stop counting without being deleted.
 SCHEMA = """
 CREATE TABLE IF NOT EXISTS state(identity TEXT NOT NULL, revision INTEGER NOT NULL, dead_rows INTEGER NOT NULL);
 CREATE TABLE IF NOT EXISTS seen(relpath TEXT PRIMARY KEY, stamp TEXT NOT NULL) WITHOUT ROWID;
@@ -35,15 +35,15 @@ CREATE INDEX IF NOT EXISTS postings_by_bucket ON postings(bucket);
 
 
 def places(roots: Roots) -> Iterator[Path]:
-    """Where the index may live: in the cache folder, or failing that in a private temporary one."""
+    """Yields where the index may live: in the cache folder, or failing that in a private temporary one."""
     name = project_id(Path(os.pathsep.join(str(root.path) for root in roots.all)))
     within = Path(f"index-v{VERSION}", name, "index.sqlite")
     yield cache_folder() / within
     with contextlib.suppress(OSError):
-        yield _spare_folder() / within
+        yield _fallback_folder() / within
 
 
-def _spare_folder() -> Path:
+def _fallback_folder() -> Path:
     folder = Path(tempfile.gettempdir(), f"ampersat-{project_id(cache_folder())}")
     folder.mkdir(mode=0o700, exist_ok=True)
     status = folder.lstat()
@@ -57,32 +57,36 @@ def _schema() -> str:
 
 
 def create(file: Path, schema: str | None = None) -> None:
-    """Makes the file unless it is there. Any number of processes may do so at once."""
+    """Creates the file unless it exists. Any number of processes may do so at once.
+
+    The vector store passes a `schema` of its own.
+    """
     file.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
     with contextlib.closing(sqlite3.connect(file, timeout=_BUSY_SECONDS, isolation_level=None)) as db:
-        if not _mark(db):
-            _use_log(db)
+        if not _stored_version(db):
+            _use_wal(db)
             with transaction(db):
-                if not _mark(db):
-                    _fill(db, schema)
+                if not _stored_version(db):
+                    _create_tables(db, schema)
         check_schema(db, schema)
 
 
 def check_schema(db: sqlite3.Connection, schema: str | None = None) -> None:
-    if _mark(db) != _mark_of(schema):
+    """Raises DatabaseError if the file was created with another schema."""
+    if _stored_version(db) != _schema_version(schema):
         raise sqlite3.DatabaseError("it has other tables than this version needs")
 
 
-def _mark(db: sqlite3.Connection) -> int:
+def _stored_version(db: sqlite3.Connection) -> int:
     return int(db.execute("PRAGMA user_version").fetchone()[0])
 
 
-def _mark_of(schema: str | None) -> int:
+def _schema_version(schema: str | None) -> int:
     return zlib.crc32((schema or _schema()).encode()) >> 1 | 1
 
 
-def _use_log(db: sqlite3.Connection) -> None:
-    """SQLite does not wait for its lock when it changes the journal mode."""
+def _use_wal(db: sqlite3.Connection) -> None:
+    """Turns on the write-ahead log. It retries, since SQLite does not wait for its lock to change the journal mode."""
     give_up = time.monotonic() + _BUSY_SECONDS
     while True:
         try:
@@ -94,7 +98,7 @@ def _use_log(db: sqlite3.Connection) -> None:
             time.sleep(0.02)
 
 
-def _fill(db: sqlite3.Connection, schema: str | None) -> None:
+def _create_tables(db: sqlite3.Connection, schema: str | None) -> None:
     # `executescript` would commit first.
     statement = ""
     for part in (schema or _schema()).split(";"):
@@ -104,11 +108,11 @@ def _fill(db: sqlite3.Connection, schema: str | None) -> None:
             statement = ""
     if schema is None:
         db.execute("INSERT INTO state VALUES (?, 0, 0)", (secrets.token_hex(8),))
-    db.execute(f"PRAGMA user_version = {_mark_of(schema)}")
+    db.execute(f"PRAGMA user_version = {_schema_version(schema)}")
 
 
 def connect(file: Path) -> sqlite3.Connection:
-    """Connections are short-lived, so none outlasts a file that another process has replaced."""
+    """Opens an existing file. Close the connection soon, so that it does not outlast a file that is replaced."""
     db = sqlite3.connect(f"{file.absolute().as_uri()}?mode=rw", uri=True, timeout=_BUSY_SECONDS, isolation_level=None)
     try:
         db.execute("PRAGMA synchronous = NORMAL")
@@ -120,9 +124,9 @@ def connect(file: Path) -> sqlite3.Connection:
 
 
 def empty() -> sqlite3.Connection:
-    """Stands in while there is no index to read."""
+    """Returns an empty index in memory, for readers to use while there is no real one."""
     db = sqlite3.connect(":memory:", isolation_level=None)
-    _fill(db, None)
+    _create_tables(db, None)
     return db
 
 
@@ -134,11 +138,15 @@ def transaction(db: sqlite3.Connection) -> Iterator[None]:
 
 
 def is_busy(error: BaseException) -> bool:
+    """Returns whether an error means that another process holds the lock."""
     return "is locked" in str(error)
 
 
 def is_damage(error: BaseException) -> bool:
-    """Judged by class and message, since an error loses its code on the way from a child process."""
+    """Returns whether an error means that the file must be rebuilt.
+
+    It goes by the class and SQLite's message, since an error loses its code on the way from a child process.
+    """
     if isinstance(error, sqlite3.OperationalError):
         return any(sign in str(error) for sign in ("no such", "no column", "decode", "unsupported file", "malformed"))
     return type(error) in (sqlite3.DatabaseError, sqlite3.IntegrityError)

@@ -2,7 +2,7 @@
 
 import contextlib
 import sqlite3
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from ampersat.index.build import database
@@ -16,7 +16,7 @@ class Health:
     file: Path
     error: str | None = None
     file_count: int = 0
-    unparsed: tuple[str, ...] = ()
+    unparsed: list[str] = field(default_factory=list)
 
 
 def index_health(roots: Roots) -> Health | None:
@@ -28,7 +28,7 @@ def index_health(roots: Roots) -> Health | None:
         with contextlib.closing(database.connect(file)) as db:
             database.check_schema(db)
             check_integrity(db)
-            return Health(file, None, count_files(db), tuple(unparsed_files(db)))
+            return Health(file, None, count_files(db), unparsed_files(db))
     except sqlite3.Error as error:
         return Health(file, str(error))
 

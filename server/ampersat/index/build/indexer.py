@@ -1,4 +1,4 @@
-"""Reading files into the index. All of this runs in a child process."""
+"""Reads files and writes them into the index. All of this runs in a child process."""
 
 import contextlib
 import json
@@ -40,12 +40,19 @@ class _Entry:
 
 
 def parse_in_time(relpath: str, text: str) -> Parsed:
+    """Parses a file. The process ends if that takes over `PARSE_SECONDS`."""
     with deadline(PARSE_SECONDS):
         return parse(relpath, text)
 
 
-def take_in(index: Path, read_settings: ReadSettings, stamps: Mapping[str, str], unparsable: Collection[str]) -> None:
-    """Indexes these files in one transaction. It tells each relpath before parsing, and None after, for blame."""
+def index_files(
+    index: Path, read_settings: ReadSettings, stamps: Mapping[str, str], unparsable: Collection[str]
+) -> None:
+    """Indexes the files in `stamps` in one transaction. The `unparsable` ones are indexed without symbols.
+
+    It sends each relpath to the parent before parsing it, and None after the last. So the parent knows which file
+    caused a crash.
+    """
     workspace = read_settings.workspace()
     entries: list[_Entry] = []
     seen: dict[str, str] = {}
@@ -54,8 +61,8 @@ def take_in(index: Path, read_settings: ReadSettings, stamps: Mapping[str, str],
         for relpath, stamp in stamps.items():
             if db.execute("SELECT 1 FROM seen WHERE relpath = ? AND stamp = ?", (relpath, stamp)).fetchone():
                 continue
-            file, settled = _read(workspace, relpath)
-            seen[relpath] = stamp if settled else f"{stamp}?"
+            file, stamp_is_reliable = _read(workspace, relpath)
+            seen[relpath] = stamp if stamp_is_reliable else f"{stamp}?"
             if file is None:
                 dropped.append(relpath)
             elif (digest_of(file.text),) != db.execute(
@@ -64,20 +71,24 @@ def take_in(index: Path, read_settings: ReadSettings, stamps: Mapping[str, str],
                 entries.append(_entry(file, unparsed=relpath in unparsable))
         send_message(None)
         with database.transaction(db):
-            _retire(db, [*dropped, *(entry.relpath for entry in entries)])
+            _remove(db, [*dropped, *(entry.relpath for entry in entries)])
             db.executemany("INSERT OR REPLACE INTO seen VALUES (?, ?)", seen.items())
             if entries:
                 _insert(db, entries)
 
 
 def forget(index: Path, relpaths: Sequence[str]) -> None:
+    """Removes files from the index."""
     with contextlib.closing(database.connect(index)) as db, database.transaction(db):
-        _retire(db, relpaths)
+        _remove(db, relpaths)
         db.executemany("DELETE FROM seen WHERE relpath = ?", [(relpath,) for relpath in relpaths])
 
 
 def tidy(index: Path, thoroughly: bool) -> None:
-    """Done `thoroughly`, it leaves no trace of retired text, which may since have been declared private."""
+    """Compacts the index if that is due.
+
+    Done `thoroughly`, it leaves no trace of removed text, which may since have been declared private.
+    """
     with contextlib.closing(database.connect(index)) as db:
         with database.transaction(db):
             postings.tidy(db, now=thoroughly)
@@ -89,19 +100,22 @@ def tidy(index: Path, thoroughly: bool) -> None:
 
 
 def _read(workspace: Workspace, relpath: str) -> tuple[File | None, bool]:
-    """The file, if it belongs in the index, and whether its time stamp would show another change."""
+    """Returns the file if it belongs in the index, and whether its stamp is reliable.
+
+    It is not if the file was written within the clock's current tick, since a second write would get the same time.
+    """
     path = workspace.roots.path(relpath)
     try:
         status = path.stat()
         tick = 2 * _SECOND if status.st_mtime_ns % _SECOND == 0 else _SECOND // 50
-        settled = not 0 <= time.time_ns() - status.st_mtime_ns < tick
+        stamp_is_reliable = not 0 <= time.time_ns() - status.st_mtime_ns < tick
         if status.st_size > MAX_INDEXED_BYTES:
             return None, True
         file = workspace.read(path)
     except (OSError, DeniedError, UnreadableError):
         return None, True
     # A link's target is indexed under its own name, or not at all if git ignores it.
-    return file if file.relpath == relpath else None, settled
+    return file if file.relpath == relpath else None, stamp_is_reliable
 
 
 def _entry(file: File, *, unparsed: bool) -> _Entry:
@@ -124,6 +138,7 @@ def _entry(file: File, *, unparsed: bool) -> _Entry:
 
 
 def _names(passage: Passage) -> bytes:
+    """Returns the search terms for the names that a passage defines."""
     if not passage.name and not passage.defines:
         return b""
     defined = [definition.name for definition in passage.defines]
@@ -135,7 +150,7 @@ def _path(relpath: str) -> bytes:
     return postings.flipped(terms.packed(relpath), terms.PATH)
 
 
-def _retire(db: sqlite3.Connection, relpaths: Sequence[str]) -> None:
+def _remove(db: sqlite3.Connection, relpaths: Sequence[str]) -> None:
     for relpath in relpaths:
         if row := db.execute("SELECT id FROM files WHERE relpath = ?", (relpath,)).fetchone():
             symbol_table.delete(db, row[0])

@@ -1,4 +1,4 @@
-"""Which files belong in the index, and which of them have changed since it was written."""
+"""Decides which files belong in the index, and finds those that have changed since it was written."""
 
 import functools
 import hashlib
@@ -21,7 +21,7 @@ MAX_FILES_AT_HOME = 2_000
 _BATCH_FILES = 1000
 _BATCH_BYTES = 4_000_000
 
-# It only saves opening them: any other file is judged by its content.
+# This list only saves opening these files. Other binary files are recognised by their content.
 _BINARY = (
     *(".png", ".jpg", ".jpeg", ".gif", ".webp", ".ico", ".pdf", ".woff", ".woff2", ".ttf", ".otf", ".mp3", ".mp4"),
     *(".zip", ".gz", ".xz", ".bz2", ".jar", ".whl", ".pyc", ".class", ".o", ".a", ".so", ".dll", ".exe", ".wasm"),
@@ -30,6 +30,7 @@ _BINARY = (
 
 
 def digest_of(text: str) -> str:
+    """Returns the short hash by which the index recognises a file's text."""
     return hashlib.blake2b(text.encode(errors="replace"), digest_size=10).hexdigest()
 
 
@@ -48,8 +49,8 @@ class ReadSettings:
         return ReadSettings(folders, gate.privacy, tuple(gate.ignore_lines.items()))
 
     @functools.cached_property
-    def mark(self) -> str:
-        """It differs when the gate would deny or mask anything differently."""
+    def fingerprint(self) -> str:
+        """A hash of the privacy settings. It changes when the gate would deny or mask anything differently."""
         rules = self.privacy.deny, self.privacy.allow, self.privacy.mask, self.privacy.mask_patterns
         return digest_of(repr((rules, sorted((str(top), lines) for top, lines in self.ignored if lines))))[:8]
 
@@ -61,13 +62,18 @@ class ReadSettings:
 
 @dataclass(frozen=True)
 class IndexChanges:
-    """`stale` gives each file's stamp and size. `regated` says that some were read under other privacy settings."""
+    """The work that would bring the index up to date.
+
+    `stale` gives the stamp and size of each file to read. A stamp changes with the file and with the privacy settings.
+    `gone` are the files to remove. `privacy_changed` says that some stale files were read under other privacy settings.
+    """
 
     stale: Mapping[str, tuple[str, int]]
     gone: Sequence[str]
-    regated: bool
+    privacy_changed: bool
 
     def batches(self) -> Iterator[dict[str, str]]:
+        """Yields the stale files with their stamps, in batches of limited number and size."""
         batch: dict[str, str] = {}
         weight = 0
         for relpath, (stamp, size) in self.stale.items():
@@ -80,8 +86,8 @@ class IndexChanges:
             yield batch
 
 
-def choose(roots: Roots, relpaths: Sequence[str]) -> tuple[set[str], str | None]:
-    """The files to index, and a note if some were left out."""
+def choose_files(roots: Roots, relpaths: Sequence[str]) -> tuple[set[str], str | None]:
+    """Returns the files to index, and a note for the user if there were too many."""
     own = [real(path) for path in (cache_folder(), state_folder(), memory_folder(), config_file())]
     inside = tuple(f"{roots.relpath(path)}/" for path in own if roots.holding(path))
     chosen = [
@@ -106,21 +112,23 @@ def choose(roots: Roots, relpaths: Sequence[str]) -> tuple[set[str], str | None]
 def compare(
     db: sqlite3.Connection, roots: Roots, read_settings: ReadSettings, chosen: set[str], touched: Collection[str] | None
 ) -> IndexChanges:
-    """Looks at the disk for the `touched` files, or for all of them."""
+    """Compares the index with the disk. It checks only new and `touched` files, or all of them if that is None."""
     seen: dict[str, str] = dict(db.execute("SELECT relpath, stamp FROM seen"))
-    suspects = chosen if touched is None else chosen.intersection(touched) | (chosen - seen.keys())
+    to_check = chosen if touched is None else chosen.intersection(touched) | (chosen - seen.keys())
     stale: dict[str, tuple[str, int]] = {}
     gone = list(seen.keys() - chosen)
     for root in roots.all:
         folder = f"{root.path}{os.sep}"
-        for relpath in sorted(relpath for relpath in suspects if relpath.startswith(root.prefix)):
+        for relpath in sorted(relpath for relpath in to_check if relpath.startswith(root.prefix)):
             try:
                 status = os.lstat(folder + relpath[len(root.prefix) :])
             except (OSError, ValueError):
                 gone += [relpath] if relpath in seen else []
                 continue
-            stamp = f"{read_settings.mark} {status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
+            stamp = f"{read_settings.fingerprint} {status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
             if seen.get(relpath) != stamp:
                 stale[relpath] = stamp, status.st_size
-    regated = any(not seen[relpath].startswith(read_settings.mark) for relpath in stale if relpath in seen)
-    return IndexChanges(stale, gone, regated)
+    privacy_changed = any(
+        not seen[relpath].startswith(read_settings.fingerprint) for relpath in stale if relpath in seen
+    )
+    return IndexChanges(stale, gone, privacy_changed)

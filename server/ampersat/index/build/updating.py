@@ -1,4 +1,4 @@
-"""Bringing the index up to date through child processes, and surviving the files that end them."""
+"""Updates the index through child processes, and recovers when a file crashes one."""
 
 import importlib
 import os
@@ -20,12 +20,16 @@ _ATTEMPTS = 3
 
 
 def run(name: str, *arguments: object) -> Any:
-    """Calls the indexer by name, so that only the child pays for importing it."""
+    """Calls a function of `indexer` by its name, so that only the child process pays for importing that module."""
     return getattr(importlib.import_module("ampersat.index.build.indexer"), name)(*arguments)
 
 
 class Updater:
-    """It takes no lock: each batch is one transaction, and skips what another process has done in the meantime."""
+    """The child processes that write the index.
+
+    It takes no lock against other instances of Ampersat. Each batch is one transaction, and skips what another process
+    has done in the meantime.
+    """
 
     def __init__(self) -> None:
         count = max(1, min(_MAX_WORKERS, (os.cpu_count() or 1) // 2))
@@ -34,6 +38,7 @@ class Updater:
     def apply(
         self, index: Path, read_settings: ReadSettings, changes: IndexChanges, progress: ProgressCallback
     ) -> None:
+        """Writes the changes to the index, and blocks until that is done."""
         if changes.gone:
             self._workers[0].call_with_restart(run, "forget", index, changes.gone)
         batches = list(changes.batches())
@@ -51,7 +56,7 @@ class Updater:
                 try:
                     message = f"Indexing: {done.total():,} of {total:,} files"
                     progress(Progress(message, done.total() / total, activity=Activity.INDEXING))
-                    _take_in(worker, index, read_settings, batch)
+                    _index_batch(worker, index, read_settings, batch)
                     done[worker] += len(batch)
                 except BaseException as error:
                     failures.append(error)
@@ -65,24 +70,27 @@ class Updater:
             thread.join()
         if failures:
             raise failures[0]
-        self._workers[0].call_with_restart(run, "tidy", index, changes.regated)
+        self._workers[0].call_with_restart(run, "tidy", index, changes.privacy_changed)
 
     def close(self) -> None:
         for worker in self._workers:
             worker.close()
 
 
-def _take_in(worker: Worker, index: Path, read_settings: ReadSettings, batch: Mapping[str, str]) -> None:
-    """A file is blamed at once for a crash, but for a kill only if that happens twice, as when memory runs out."""
+def _index_batch(worker: Worker, index: Path, read_settings: ReadSettings, batch: Mapping[str, str]) -> None:
+    """Indexes a batch, and starts again without parsing any file that ends the worker.
+
+    A file is blamed at once for a crash. It is blamed for a kill only if that happens twice, as when memory runs out.
+    """
     unparsable: set[str] = set()
     kills: Counter[str | None] = Counter()
     while True:
-        heard: list[str | None] = [None]
+        messages: list[str | None] = [None]
         try:
-            worker.call(run, "take_in", index, read_settings, batch, unparsable, on_message=heard.append)
+            worker.call(run, "index_files", index, read_settings, batch, unparsable, on_message=messages.append)
             return
         except WorkerEnded as ended:
-            suspect = heard[-1]
+            suspect = messages[-1]
             if suspect and (not ended.from_outside or kills[suspect]):
                 unparsable.add(suspect)
             else:

@@ -1,4 +1,7 @@
-"""How unlikely it is that someone who wants a name types these letters. Lower is better, and None is no match."""
+"""Scores how well typed letters match a name, with one function for each way of abbreviating it.
+
+A score is a cost: lower is better, and None is no match. Typed text is in the form that `words.letters` gives.
+"""
 
 import functools
 from typing import NamedTuple
@@ -26,7 +29,7 @@ _OPAQUE = frozenset(
 
 
 class Name(NamedTuple):
-    """The first `stem` of its `words` come before the extension."""
+    """A name split into lower-case words. The first `stem` of its `words` come before the extension."""
 
     words: list[str]
     stem: int
@@ -36,18 +39,20 @@ class Name(NamedTuple):
 
 @functools.lru_cache(maxsize=8192)
 def spelled(name: str) -> Name:
+    """Splits a name into the forms that the cost functions compare."""
     stem, extension = stem_and_extension(name)
     stem_words = words(stem)
     every = stem_words + words(extension)
     return Name(every, len(stem_words), "".join(every), "".join([word[0] for word in every]))
 
 
-def is_opaque(label: str) -> bool:
-    """Whether it is the kind of file that people seldom ask about."""
-    return label[label.rfind(".") + 1 :] in _OPAQUE and "." in label
+def is_opaque(candidate: str) -> bool:
+    """Returns whether a path names a kind of file that people seldom ask about, such as an image or a lock file."""
+    return candidate[candidate.rfind(".") + 1 :] in _OPAQUE and "." in candidate
 
 
 def by_initials(typed: str, name: Name) -> float | None:
+    """Matches the first letters of the words, as `osc` does OrderSummaryCard."""
     initials = name.initials[: name.stem]
     if not initials.startswith(typed):
         return None
@@ -59,7 +64,7 @@ def by_prefix(typed: str, name: Name) -> float | None:
 
 
 def by_word_starts(typed: str, name: Name) -> float | None:
-    """`typed` is the starts of some of the words, in order, as `ordsum` is of OrderSummaryCard."""
+    """Matches the starts of some of the words, in order, as `ordsum` does OrderSummaryCard."""
     best = None
     # Each entry: how much of `typed` is matched, at what cost, and the next word.
     waiting = [(0, 0.0, 0)]
@@ -91,13 +96,14 @@ def by_substring(typed: str, name: Name) -> float | None:
 
 
 def by_typo(typed: str, name: Name, start: int = 0) -> float | None:
-    """One letter is wrong, missing, extra or swapped with the next."""
+    """Matches the letters from `start` on, of which one may be wrong, missing, extra or swapped with the next."""
     ends = range(start + len(typed) - 1, min(start + len(typed) + 1, len(name.letters)) + 1)
     costs = [_left_over(name, end) for end in ends if OSA.distance(typed, name.letters[start:end], score_cutoff=1) < 2]
     return TYPO + min(costs) if costs else None
 
 
 def by_late_typo(typed: str, name: Name) -> float | None:
+    """Matches with one typo, from the start of any word but the first."""
     start = 0
     for word in name.words[: name.stem - 1]:
         start += len(word)
@@ -107,7 +113,7 @@ def by_late_typo(typed: str, name: Name) -> float | None:
 
 
 def by_subsequence(typed: str, name: Name) -> float | None:
-    """The letters in order, as `usrsvc` is of UserService."""
+    """Matches the letters in order, with gaps, as `usrsvc` does UserService."""
     first = name.letters.find(typed[0])
     end = _end_of(typed, name.letters)
     if end is None:
@@ -116,14 +122,20 @@ def by_subsequence(typed: str, name: Name) -> float | None:
     return (SCATTERED if first else ABBREVIATED) + min(2.0, 0.1 * gaps) + _left_over(name, end)
 
 
-def scattered(typed: str, folded_label: str) -> float | None:
-    """The letters in order anywhere in a label. Matching from the end finds the closest run near the name."""
-    end = _end_of(typed[::-1], folded_label[::-1])
+def scattered(typed: str, folded_candidate: str) -> float | None:
+    """Matches the letters in order anywhere in a candidate, folders included.
+
+    It searches from the end, which finds the tightest run near the name.
+    """
+    end = _end_of(typed[::-1], folded_candidate[::-1])
     return None if end is None else SCATTERED + 3 + 0.05 * (end - len(typed))
 
 
 def of_folders(typed: tuple[str, ...], folders: list[str], *, loosely: bool) -> float | None:
-    """Each typed part matches one folder, in order. The last is best matched by the innermost."""
+    """Matches each typed part with one folder, in order. Skipping a folder, counted from the innermost, costs more.
+
+    With `loosely`, a part may be an abbreviation, and need not occur in one piece.
+    """
     total, at = 0.0, len(folders)
     for part in reversed(typed):
         for index in reversed(range(at)):
@@ -151,7 +163,7 @@ def _of_folder(typed: str, folder: str, loosely: bool) -> float | None:
 
 
 def _left_over(name: Name, end: int) -> float:
-    """The cost of what follows the first `end` letters."""
+    """Returns the cost of the part of the name that follows the first `end` letters."""
     for index, word in enumerate(name.words):
         end -= len(word)
         if end <= 0:
@@ -160,6 +172,7 @@ def _left_over(name: Name, end: int) -> float:
 
 
 def _end_of(typed: str, text: str) -> int | None:
+    """Returns where the earliest occurrence of `typed` as a subsequence of `text` ends."""
     at = 0
     for letter in typed:
         if not (at := text.find(letter, at) + 1):

@@ -1,4 +1,4 @@
-"""Names as words: `HTTPServer_v2` is http, server, v, 2, whatever its case, accents and punctuation."""
+"""Splits names into words, ignoring case, accents and punctuation: `HTTPServer_v2` is http, server, v, 2."""
 
 import re
 import unicodedata
@@ -9,7 +9,7 @@ _ACCENT = re.compile("[\u0300-\u036f]")
 
 
 def fold(text: str) -> str:
-    """Without case and accents."""
+    """Returns the text in lower case and without accents."""
     return text.lower() if text.isascii() else _unaccented(text).casefold()
 
 
@@ -20,6 +20,7 @@ def words(text: str) -> list[str]:
 
 
 def letters(text: str) -> str:
+    """Returns the words of a text, run together: `My_File.py` gives `myfilepy`."""
     return "".join(words(text))
 
 

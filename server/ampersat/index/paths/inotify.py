@@ -1,7 +1,7 @@
-"""Linux's notifications, one watch to a folder.
+"""Watches folders through Linux's inotify, with one watch for each folder.
 
-watchfiles cannot add a folder to a running watch, and a recursive one would spend the user's limited watches on
-ignored folders such as node_modules.
+watchfiles cannot add a folder to a running watch, and a recursive one would spend the user's limited watches on ignored
+folders such as node_modules.
 """
 
 import contextlib
@@ -26,7 +26,11 @@ _REMOTE = re.compile(r"^\S+ (\S+) (?:nfs\d?|cifs|smb3|9p|drvfs|vboxsf|fuse\.sshf
 
 
 class Inotify(Watch):
-    """Folders go to the `fallback` if the user's watches run out, and also if another machine may write to them."""
+    """A watch for Linux.
+
+    A folder is handed to the `fallback` if the user's watches have run out. So is one on a network mount, where another
+    machine's writes cause no notification.
+    """
 
     def __init__(self, report: ChangeCallback, fallback: Watch) -> None:
         self._report = report
@@ -74,7 +78,7 @@ class Inotify(Watch):
                 os.close(self._wake)
 
     def _end(self, folder: str) -> None:
-        # A folder that was moved keeps its watch, which may already stand under the new name.
+        # A folder that was moved keeps its watch, which may already be recorded under the new name.
         watch = self._watches.pop(folder, -1)
         if self._folders.get(watch) == folder:
             del self._folders[watch]

@@ -1,4 +1,4 @@
-"""The project's files by name: listed in the background, kept in step with the disk, and searched."""
+"""Lists the project's files in the background, keeps the list in step with the disk, and searches it by name."""
 
 import itertools
 import os
@@ -22,7 +22,10 @@ _BATCHES = (2048, 16_384, 65_536)
 
 
 class Paths:
-    """Holds no git-ignored file and no chat. It does hold denied files, so readers must pass the gate."""
+    """The index of a workspace's file names. `generation` rises with every change.
+
+    It holds no git-ignored file and no chat. It does hold denied files, so readers must pass the gate.
+    """
 
     def __init__(self, workspace: Workspace) -> None:
         self.generation = 0
@@ -58,13 +61,14 @@ class Paths:
         return self._started and self.ready and not self.is_polling
 
     def start(self) -> None:
+        """Starts listing, and then following changes, in a background thread."""
         with self._starting:
             if not self._started and not self._events.closed.is_set():
                 self._started = True
                 threading.Thread(target=self._follow, name="paths", daemon=True).start()
 
     def wait(self) -> None:
-        """Blocks until a whole listing exists. If not started, it lists once and follows nothing."""
+        """Blocks until the listing is complete. Without `start`, it lists once and does not follow changes."""
         if not self._started:
             with self._listing:
                 if not self.ready:
@@ -75,11 +79,12 @@ class Paths:
         self._ready.wait()
 
     def wait_briefly(self, seconds: float) -> None:
-        """Starts, and gives the first batch that long to arrive: in most projects it is the only one."""
+        """Starts, and waits that long at most for the first batch of files. In most projects it is the only one."""
         self.start()
         self._searchable.wait(seconds)
 
     def files(self) -> Sequence[str]:
+        """Returns the relpaths that have been listed so far."""
         generation, files = self._listed
         if generation != self.generation:
             generation, folders = self.generation, self._tree.folders.copy()
@@ -88,32 +93,36 @@ class Paths:
         return files
 
     def search(self, query: str, limit: int) -> list[str]:
+        """Returns the relpaths that match a fuzzy query, best first."""
         self._make_searchable()
         return self._files.search(query, limit)
 
     def search_folders(self, query: str, limit: int) -> list[str]:
-        """Labels of folders, with no slash at the end."""
+        """Returns the relpaths of matching folders, with no slash at the end."""
         self._make_searchable()
         return self._folders.search(query, limit)
 
     def children(self, prefix: str) -> tuple[Sequence[str], Sequence[str]] | None:
-        """The prefixes of a listed folder's folders, and the relpaths of its files. A prefix ends with a slash."""
+        """Returns the prefixes of a listed folder's subfolders, and its files' relpaths. A prefix ends with a slash."""
         folder = self._tree.folders.get(prefix)
         return (folder.folders, folder.files) if folder else None
 
     def ending_with(self, ending: str) -> list[str]:
-        """The relpaths whose last components are `ending`. Composed and decomposed accents match."""
+        """Returns the relpaths whose last components are `ending`. Composed and decomposed accents match."""
         ending = unicodedata.normalize("NFC", f"/{ending}")
         relpaths = self._files.named(ending.rpartition("/")[2]) if self._searchable.is_set() else self.files()
         return sorted(relpath for relpath in relpaths if unicodedata.normalize("NFC", f"/{relpath}").endswith(ending))
 
     def touch(self, paths: Iterable[Path]) -> None:
-        """An editor saw something happen at these paths."""
+        """Checks these paths again, because the editor saw something happen to them."""
         if self._started:
             self._events.hint(paths)
 
     def subscribe(self, callback: Subscriber) -> None:
-        """It is called from a thread with the relpaths that were created, changed or deleted, or None for any."""
+        """Has `callback` called from a thread with the relpaths that were created, changed or deleted.
+
+        None means that any file may have changed.
+        """
         self._subscribers = [*self._subscribers, callback]
 
     def close(self) -> None:
@@ -143,25 +152,25 @@ class Paths:
         self._tree.watch.close()
         self._ready.set()
 
-    def _catch_up(self, happened: set[str] | None, hinted: set[Path]) -> None:
+    def _catch_up(self, changed_paths: set[str] | None, hinted: set[Path]) -> None:
         with self._listing:
             self._match_listed()
-            if happened is None:
-                self._take(self._tree.list_all(), None)
+            if changed_paths is None:
+                self._apply(self._tree.list_all(), None)
                 self._searchable.set()
                 self._ready.set()
                 relpaths = None
             else:
                 relpaths = set[str]()
                 resolved = (os.fspath(real(path.parent) / path.name) for path in hinted)
-                self._take(self._tree.mend(happened, resolved), relpaths)
+                self._apply(self._tree.update(changed_paths, resolved), relpaths)
         if relpaths != set() and not self._events.closed.is_set():
             for callback in self._subscribers:
                 callback(relpaths)
         self._files, self._folders = self._files.tidied(), self._folders.tidied()
 
-    def _take(self, steps: Iterator[TreeChanges], relpaths: set[str] | None) -> None:
-        """Brings the matchers up to date, and collects the `relpaths` concerned."""
+    def _apply(self, steps: Iterator[TreeChanges], relpaths: set[str] | None) -> None:
+        """Brings the matchers up to date, and adds the changed files to `relpaths`."""
         sizes = itertools.chain(_BATCHES if not self.ready else (), itertools.repeat(_BATCHES[-1]))
         batch, size = TreeChanges(), next(sizes)
         for step in self._until_closed(steps):
@@ -182,7 +191,7 @@ class Paths:
         return itertools.takewhile(lambda _: not self._events.closed.is_set(), steps)
 
 
-def _changed(matcher: Matcher, come: dict[str, bool]) -> Matcher:
+def _changed(matcher: Matcher, exists: dict[str, bool]) -> Matcher:
     return matcher.changed(
-        [relpath for relpath in come if come[relpath]], [relpath for relpath in come if not come[relpath]]
+        [relpath for relpath in exists if exists[relpath]], [relpath for relpath in exists if not exists[relpath]]
     )

@@ -1,4 +1,4 @@
-"""The folders and files under the roots, listed once and then mended folder by folder."""
+"""Lists the folders and files under the roots, and updates that listing folder by folder."""
 
 import bisect
 import contextlib
@@ -21,7 +21,11 @@ _SYSTEM_FOLDERS = ("/proc", "/sys", "/dev", "/run")
 
 @dataclass(frozen=True, slots=True)
 class Folder:
-    """`files` are sorted relpaths, and `folders` are prefixes: relpaths with a slash at the end."""
+    """One listed folder.
+
+    `files` are sorted relpaths, and `folders` are prefixes: relpaths with a slash at the end. `inherited` are the
+    ignore rules from above, and `rules` include the folder's own.
+    """
 
     path: str
     inherited: Rules
@@ -36,22 +40,29 @@ class Folder:
 
 @dataclass
 class TreeChanges:
-    """Whether each relpath of a file or folder has come (True) or gone. `written` files may have new content."""
+    """What one step of listing found.
+
+    `files` and `folders` map a relpath to True if it has appeared, and to False if it has gone. `written` files may
+    have new content.
+    """
 
     files: dict[str, bool] = field(default_factory=dict)
     folders: dict[str, bool] = field(default_factory=dict)
     written: Sequence[str] = ()
 
     def extend(self, later: "TreeChanges") -> None:
-        """What has both come and gone is no change."""
+        """Adds later changes. An entry that has both appeared and gone is dropped."""
         for known, more in ((self.files, later.files), (self.folders, later.folders)):
-            for relpath, come in more.items():
+            for relpath, exists in more.items():
                 if known.pop(relpath, None) is None:
-                    known[relpath] = come
+                    known[relpath] = exists
 
 
 class Tree:
-    """One thread at a time changes it. Others may read `folders`, whose values are replaced whole."""
+    """The listing of all that is not ignored, with each folder under its prefix.
+
+    One thread at a time changes it. Others may read `folders`, whose values are replaced whole.
+    """
 
     def __init__(self, roots: Roots) -> None:
         self.folders: dict[str, Folder] = {}
@@ -63,17 +74,23 @@ class Tree:
         self._repositories: dict[str, GitRules | None] = {}
         self._home = home_folder()
         own = (home.state_folder(), home.cache_folder())
-        self._apart = {*(str(root.path) for root in roots.all), *(str(real(path)) for path in own), *_SYSTEM_FOLDERS}
+        # A walk does not enter these from above. Each root has a walk of its own.
+        self._boundaries = {
+            *(str(root.path) for root in roots.all),
+            *(str(real(path)) for path in own),
+            *_SYSTEM_FOLDERS,
+        }
 
     def list_all(self) -> Iterator[TreeChanges]:
-        """Shallow folders first, a folder at a time."""
+        """Lists everything, shallow folders first, and yields after each folder."""
         self._repositories.clear()
         yield from self._walk([(root.prefix, str(root.path), OUTSIDE_GIT) for root in self._roots.all], deep=True)
 
-    def mend(self, paths: Iterable[str], hinted: Iterable[str] = ()) -> Iterator[TreeChanges]:
-        """Catches up with what happened at `paths`. A folder among them may be another one of the same name.
+    def update(self, paths: Iterable[str], hinted: Iterable[str] = ()) -> Iterator[TreeChanges]:
+        """Updates the listing after something happened at `paths`.
 
-        Whatever is `hinted` is only looked at again.
+        A folder among them may have been replaced by another of the same name, so all of it is listed again. A `hinted`
+        folder has only its own entries checked.
         """
         paths = set(paths)
         every = paths.union(hinted)
@@ -96,7 +113,7 @@ class Tree:
                 yield from self._walk([(prefix, folder.path, folder.inherited)], deep=replaced, written=replaced)
 
     def under(self, prefix: str) -> Iterator[Folder]:
-        """A folder and all in it, shallow ones first."""
+        """Yields a folder and all the folders in it, shallow ones first."""
         waiting = deque([prefix])
         while waiting:
             if folder := self.folders.get(waiting.popleft()):
@@ -104,15 +121,23 @@ class Tree:
                 yield folder
 
     def _nearest(self, path: str) -> list[str]:
-        """The listed folder above a path, unless it ignores the way there: an editor may report only the deepest."""
+        """Returns the prefix of the nearest listed folder above a path, unless the way down from it is ignored.
+
+        An editor may report a new file without the new folders above it.
+        """
         while (parent := os.path.dirname(path)) != path:
             if (prefix := self._prefixes.get(parent)) is not None:
                 name = os.path.basename(path)
-                return [prefix] if name != ".git" and path not in self._apart and self._may_matter(prefix, name) else []
+                return (
+                    [prefix]
+                    if name != ".git" and path not in self._boundaries and self._may_matter(prefix, name)
+                    else []
+                )
             path = parent
         return []
 
     def _may_matter(self, prefix: str, name: str) -> bool:
+        """Returns whether a change to this entry could change the folder's listing."""
         folder = self.folders[prefix]
         if name in (".git", ".gitignore") or folder.holds(prefix + name) or f"{prefix}{name}/" in self.folders:
             return True
@@ -120,7 +145,7 @@ class Tree:
         return bool(folder.rules.kept([name], folders=is_folder)) and (is_folder or not is_chat(name))
 
     def _with_stale_rules(self, paths: set[str]) -> set[str]:
-        """The folders to list again because a file that their rules come from has changed."""
+        """Returns the folders to list again because a file that their rules come from has changed."""
         owners = [os.path.dirname(path) for path in paths if os.path.basename(path) in (".git", ".gitignore")]
         stale = {self._prefixes[owner] for owner in owners if owner in self._prefixes}
         holders = {str(above) for owner in owners for above in Path(owner, "_").parents}
@@ -133,6 +158,7 @@ class Tree:
     def _walk(
         self, starts: list[tuple[str, str, Rules]], *, deep: bool, written: bool = False
     ) -> Iterator[TreeChanges]:
+        """Lists the `starts`, and the subfolders that are new or have new rules. With `deep`, it lists all."""
         waiting = deque(starts)
         while waiting:
             prefix, path, inherited = waiting.popleft()
@@ -155,6 +181,7 @@ class Tree:
             yield changes
 
     def _compare(self, prefix: str, old: Folder | None, new: Folder) -> TreeChanges:
+        """Returns what has changed in a folder, and forgets the subfolders that are gone."""
         if not old:
             return TreeChanges(dict.fromkeys(new.files, True), {prefix[:-1]: True} if prefix else {})
         now = set(new.files)
@@ -169,7 +196,7 @@ class Tree:
 
     def _read(self, prefix: str, path: str, inherited: Rules, old: Folder | None) -> Folder:
         files, folders = _entries(path)
-        is_root = path in self._apart
+        is_root = path in self._boundaries
         rules = inherited
         if is_root or ".git" in files or ".git" in folders:
             rules = self._rules_of_git(path) or OUTSIDE_GIT
@@ -181,7 +208,9 @@ class Tree:
             return old or Folder(path, inherited, rules)
         relpaths = [prefix + name for name in rules.kept(files, folders=False) if name != ".git" and not is_chat(name)]
         names = [
-            n for n in rules.kept(folders, folders=True) if n != ".git" and os.path.join(path, n) not in self._apart
+            n
+            for n in rules.kept(folders, folders=True)
+            if n != ".git" and os.path.join(path, n) not in self._boundaries
         ]
         # The matcher holds the old strings, and equal new ones would double the memory.
         same = dict(zip(old.files, old.files, strict=True)) if old else {}
@@ -198,7 +227,7 @@ class Tree:
 
 
 def _entries(path: str) -> tuple[list[str], list[str]]:
-    """The names of files and of folders. A link to a folder is neither: it may loop or lead out."""
+    """Returns the names of a folder's files and subfolders. A link to a folder is neither: it may loop or lead out."""
     files: list[str] = []
     folders: list[str] = []
     with contextlib.suppress(OSError), os.scandir(path) as entries:

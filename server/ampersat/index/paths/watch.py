@@ -1,4 +1,4 @@
-"""Learning what happens on the disk, by the system's notifications or else by looking now and then."""
+"""Watches the disk for changes, through the system's notifications or else by polling."""
 
 import os
 import threading
@@ -7,17 +7,17 @@ from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 
 ChangeCallback = Callable[[Iterable[str] | None], None]
-"""Is told the paths at which something happened, or None if that is not known. It is called from a thread."""
+"""Receives the paths at which something happened, or None if that is not known. It is called from a thread."""
 
 _POLL_SECONDS = 1.0
 _POLL_CPU_SHARE = 0.005
 
 
 class Watch:
-    """This one watches nothing."""
+    """The interface of all watches. This base class watches nothing."""
 
     def add(self, folder: str) -> None:
-        """Watches a folder's own entries."""
+        """Starts watching a folder's own entries, but not those of its subfolders."""
 
     def remove(self, folder: str) -> None:
         pass
@@ -30,7 +30,10 @@ class Watch:
 
 
 class Polling(Watch):
-    """For folders that give no notifications. Its share of the CPU is fixed, so in a large tree it is late."""
+    """Watches folders that give no notifications, by listing them again and again.
+
+    Its share of the CPU is fixed, so it is slower to notice a change in a large tree.
+    """
 
     def __init__(self, report: ChangeCallback) -> None:
         self._report = report
@@ -85,7 +88,10 @@ def _stamp(entry: os.DirEntry[str]) -> int:
 
 
 class Recursive(Watch):
-    """macOS and Windows watch a whole tree for the price of one folder."""
+    """Watches whole trees, which on macOS and Windows costs no more than one folder.
+
+    If that fails, the `fallback` takes over.
+    """
 
     def __init__(self, roots: Sequence[Path], report: ChangeCallback, fallback: Watch) -> None:
         self._fallback = fallback

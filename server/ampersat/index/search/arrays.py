@@ -1,4 +1,4 @@
-"""The indexed files and their passages as arrays, so that ranking needs no loop over either."""
+"""Loads the indexed files and their passages as arrays, so that ranking needs no loop over either."""
 
 import functools
 import os
@@ -13,15 +13,18 @@ from ampersat.index.revisions import IndexCache, revision
 from ampersat.index.roles import Role, compiled
 
 Numbers = NDArray[np.intp]
-# Such a file stands for its folder.
+# A file with such a name is imported by the name of its folder.
 _ENTRY_POINTS = frozenset({"__init__", "index", "mod", "init"})
 
 
 @dataclass(frozen=True)
 class Layout:
-    """Files are numbered in the order of their relpaths, and passages file by file.
+    """The files and passages of one index. Files are numbered in the order of their relpaths, and passages file by
+    file.
 
-    A file's passages begin at its entry in `starts`. `numbers` gives the number for a file's id, or -1.
+    `relpaths`, `digests`, `ids` and `roles` have an entry for each file, and `starts` gives its first passage.
+    `numbers` maps a file's id in the database to its number, or to -1. `owners` gives each passage's file, `firsts` and
+    `lasts` its lines, and `lengths` its number of terms.
     """
 
     relpaths: Sequence[str]
@@ -36,10 +39,14 @@ class Layout:
     lengths: NDArray[np.int32]
 
     def span(self, file: int) -> slice:
+        """Returns the range of a file's passages."""
         return slice(int(self.starts[file]), int(self.starts[file + 1]))
 
     def locate(self, ids: NDArray[np.integer], places: NDArray[np.integer]) -> tuple[Numbers, NDArray[np.bool_]]:
-        """The passages at these places in these files, and which of the files are still indexed."""
+        """Turns pairs of a file's id and a position in that file into passage numbers.
+
+        Pairs whose file has changed or gone are dropped. The second result marks the pairs that were kept.
+        """
         files = self.numbers.take(ids, mode="clip")
         passages = self.starts.take(files) + places
         alive = (files >= 0) & (passages < self.starts.take(files + 1))
@@ -62,6 +69,7 @@ class Layout:
 
 
 def module_parts(relpath: str) -> list[str]:
+    """Returns the parts of the name by which a file is imported, in lower case."""
     parts = os.path.splitext(relpath.lower())[0].split("/")
     return parts[:-1] if len(parts) > 1 and parts[-1] in _ENTRY_POINTS else parts
 

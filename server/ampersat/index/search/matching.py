@@ -1,4 +1,4 @@
-"""How well each passage and each file matches a query's terms: BM25 over text, defined names and paths."""
+"""Scores each passage and each file against a query's terms, with BM25 over text, defined names and paths."""
 
 import math
 import sqlite3
@@ -23,10 +23,13 @@ _NAME_WEIGHT = 0.5
 
 @dataclass(frozen=True)
 class Matches:
-    """`text`, `pairs` and `defines` score passages. `whole`, `path` and `rare` score files.
+    """The scores of one query, as arrays in the order of the `Layout`.
 
-    `rare` is high for a file that is among the very few with one of the terms, such as an error code.
-    `holders` gives the passages that hold each term, the most telling first; `definers`, those that define each name.
+    `text`, `pairs` and `defines` score passages. `whole`, `path` and `rare` score files. `rare` is high for a file that
+    is among the very few with one of the terms, such as an error code.
+
+    `holders` gives the passages that hold each term, with the most important term first. `definers` gives those that
+    define each name.
     """
 
     text: Scores
@@ -52,7 +55,7 @@ def match(db: sqlite3.Connection, layout: Layout, query: Query) -> Matches:
 
     def add(scores: Scores, term: int, weight: float) -> tuple[Numbers, NDArray[np.uint16]]:
         holding, counts = found.of(term)
-        worth = weight * _rarity(len(holding), passages)
+        worth = weight * _idf(len(holding), passages)
         scores[holding] += worth * counts / (counts + passage_norm.take(holding))
         scores[found.of(term ^ terms.NAME)[0]] += worth * _NAME_WEIGHT
         return holding, counts
@@ -63,19 +66,19 @@ def match(db: sqlite3.Connection, layout: Layout, query: Query) -> Matches:
         totals = np.bincount(layout.owners.take(holders[spelling]), counts, files)
         holding = np.flatnonzero(totals)
         totals = totals.take(holding)
-        worth = query.gist.get(spelling, 0) * _rarity(len(holding), files)
+        worth = query.gist.get(spelling, 0) * _idf(len(holding), files)
         whole[holding] += worth * totals / (totals + file_norm.take(holding))
-        rare[holding] += weight / _rivals(is_source.take(holding))
+        rare[holding] += weight / _competitors(is_source.take(holding))
         named = layout.owners.take(found.of(hashes[spelling] ^ terms.PATH)[0])
-        path[named] += weight * _rarity(len(named), files)
+        path[named] += weight * _idf(len(named), files)
     for spelling, weight in query.pairs.items():
         add(pairs, hashes[spelling], weight)
     definers = {name: found.of(terms.exact(name))[0] for name in query.names}
     for name, defining in definers.items():
-        rivals = _rivals(is_source.take(layout.owners.take(defining)))
-        defines[defining] += query.names[name] / np.sqrt(rivals)
-    telling = sorted(holders, key=lambda term: -query.terms[term] * _rarity(len(holders[term]), passages))
-    return Matches(text, pairs, defines, whole, path, rare, {term: holders[term] for term in telling}, definers)
+        competitors = _competitors(is_source.take(layout.owners.take(defining)))
+        defines[defining] += query.names[name] / np.sqrt(competitors)
+    by_importance = sorted(holders, key=lambda term: -query.terms[term] * _idf(len(holders[term]), passages))
+    return Matches(text, pairs, defines, whole, path, rare, {term: holders[term] for term in by_importance}, definers)
 
 
 class _Found:
@@ -93,14 +96,19 @@ class _Found:
         return passages, records["count"][alive]
 
 
-def _rivals(are_source: NDArray[np.bool_]) -> Numbers:
-    """How many share something with each holder. Tests and docs that repeat a name do not make it common in source."""
+def _competitors(are_source: NDArray[np.bool_]) -> Numbers:
+    """Returns, for each holder of a term or name, how many holders it competes with.
+
+    A source file competes only with source files: tests and docs that repeat a name do not make it common.
+    """
     return np.where(are_source, int(np.count_nonzero(are_source)), len(are_source))
 
 
 def _norm(lengths: NDArray[np.integer], effect: float) -> Scores:
+    """Returns BM25's length normalisation. `effect` is its parameter b, and `_SATURATION` is k1."""
     return np.asarray(_SATURATION * (1 - effect + effect * lengths / max(float(lengths.mean()), 1)), np.float64)
 
 
-def _rarity(holders: int, total: int) -> float:
+def _idf(holders: int, total: int) -> float:
+    """Returns BM25's inverse document frequency."""
     return math.log1p((max(total - holders, 0) + 0.5) / (holders + 0.5))

@@ -1,4 +1,4 @@
-"""Cutting a file into passages: along its definitions where it has them, else at blank lines."""
+"""Cuts a file into passages for search: along its definitions where it has them, and otherwise at blank lines."""
 
 import bisect
 import itertools
@@ -16,7 +16,10 @@ _VALUES = frozenset({"variable", "field"})
 
 @dataclass(frozen=True, slots=True)
 class Passage:
-    """`name` is that of the definition that it starts or continues. It `defines` those that are named in it."""
+    """A run of lines that is indexed and ranked as a unit.
+
+    `name` is that of the definition that it starts or continues. `defines` are the definitions whose names stand in it.
+    """
 
     first: int
     last: int
@@ -26,17 +29,17 @@ class Passage:
 
     @property
     def gist(self) -> str:
-        """Its opening, which is what gets a vector."""
+        """The opening of the passage, which is the part that is embedded."""
         return " ".join(self.text[: 2 * _GIST].split())[:_GIST]
 
 
 def cut(lines: Sequence[str], parsed: Parsed) -> list[Passage]:
-    """Every line that is not blank is in exactly one passage."""
+    """Returns a file's passages. Every line that is not blank is in exactly one of them."""
     ends = [0, *itertools.accumulate(len(line) + 1 for line in lines)]
     definitions = sorted(parsed.definitions, key=lambda definition: definition.line)
     name_lines = [definition.line for definition in definitions]
     passages = []
-    for start, stop, name in _joined(_stretches(parsed, ends), ends):
+    for start, stop, name in _joined(_owned_runs(parsed, ends), ends):
         for first, last in _split(lines, ends, start, stop):
             while first <= last and not lines[first - 1].strip():
                 first += 1
@@ -48,8 +51,12 @@ def cut(lines: Sequence[str], parsed: Parsed) -> list[Passage]:
     return passages
 
 
-def _stretches(parsed: Parsed, ends: list[int]) -> Iterator[tuple[int, int, str]]:
-    """Runs of lines that have one innermost owner. A short function keeps what is nested in it."""
+def _owned_runs(parsed: Parsed, ends: list[int]) -> Iterator[tuple[int, int, str]]:
+    """Yields the runs of lines that lie in the same innermost definition, with its name.
+
+    A short function is not split at what is nested in it. `ends[n]` is the number of characters up to the end of line
+    n.
+    """
     total = len(ends) - 1
     owners = [""] * total
     whole_until = 0
@@ -70,10 +77,10 @@ def _stretches(parsed: Parsed, ends: list[int]) -> Iterator[tuple[int, int, str]
         line += length
 
 
-def _joined(stretches: Iterator[tuple[int, int, str]], ends: list[int]) -> list[tuple[int, int, str]]:
-    """A stretch too short to stand alone joins the next, unless that is long. The larger gives its name."""
+def _joined(runs: Iterator[tuple[int, int, str]], ends: list[int]) -> list[tuple[int, int, str]]:
+    """Joins a run that is too short to stand alone to the next, unless that is long. The larger one gives its name."""
     joined: list[tuple[int, int, str]] = []
-    for first, last, name in stretches:
+    for first, last, name in runs:
         size = ends[last] - ends[first - 1]
         if joined:
             start, stop, before = joined[-1]
@@ -87,7 +94,7 @@ def _joined(stretches: Iterator[tuple[int, int, str]], ends: list[int]) -> list[
 
 
 def _split(lines: Sequence[str], ends: list[int], first: int, last: int) -> Iterator[tuple[int, int]]:
-    """Parts of about equal size, each ended at a blank line or else at the shallowest indent near its end."""
+    """Yields parts of about equal size. Each ends at a blank line, or else at the shallowest indent near its end."""
     while (size := ends[last] - ends[first - 1]) > LONGEST and first < last:
         share = size / -(-size // LONGEST)
         latest = min(max(first, bisect.bisect_right(ends, ends[first - 1] + min(LONGEST, share * 1.2)) - 1), last - 1)

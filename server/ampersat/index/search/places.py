@@ -1,4 +1,4 @@
-"""The files and lines that a message points at: stack frames, paths and module names."""
+"""Finds the files and lines that a message points at with stack frames, paths and module names."""
 
 from collections.abc import Iterator, Sequence
 
@@ -12,7 +12,7 @@ _MAX_NAMESAKES = 4
 
 
 def pointed_at(layout: Layout, places: Sequence[QuotedPath]) -> tuple[Scores, Scores]:
-    """How surely each file is meant, and each passage."""
+    """Returns how surely each file is meant, and each passage, from 0 to 1."""
     files, passages = np.zeros(len(layout.relpaths)), np.zeros(len(layout.owners))
     for place in places:
         meant = _meant(layout, place)
@@ -25,8 +25,8 @@ def pointed_at(layout: Layout, places: Sequence[QuotedPath]) -> tuple[Scores, Sc
 
 
 def _meant(layout: Layout, place: QuotedPath) -> list[int]:
-    """The files whose paths end most like the place. A trace from another machine has other folders in front."""
-    for parts, ending, fewest in _readings(place):
+    """Returns the files whose paths end most like the quoted one. A trace from another machine starts differently."""
+    for parts, ending, fewest in _interpretations(place):
         shared = {
             file: _shared(parts, module_parts(layout.relpaths[file]))
             for file in layout.by_name.get(parts[-1], ())
@@ -40,8 +40,11 @@ def _meant(layout: Layout, place: QuotedPath) -> list[int]:
     return []
 
 
-def _readings(place: QuotedPath) -> Iterator[tuple[list[str], str, int]]:
-    """As a path, then as ever shorter module names. Each has its parts, its extension, and how many must agree."""
+def _interpretations(place: QuotedPath) -> Iterator[tuple[list[str], str, int]]:
+    """Reads a quoted text as a path, and then as ever shorter module names.
+
+    Each result has the parts, the extension, and how many parts must agree with a file's.
+    """
     if not place.parts:
         return
     last = place.parts[-1].lower()
@@ -52,5 +55,6 @@ def _readings(place: QuotedPath) -> Iterator[tuple[list[str], str, int]]:
 
 
 def _shared(ours: Sequence[str], theirs: Sequence[str]) -> int:
+    """Returns how many parts two paths have in common at their ends."""
     pairs = zip(reversed(ours), reversed(theirs), strict=False)
     return next((count for count, (a, b) in enumerate(pairs) if a != b), min(len(ours), len(theirs)))

@@ -1,4 +1,4 @@
-"""The inverted index: which passages hold a term, and how often.
+"""Stores the inverted index: which passages hold a term, and how often.
 
 Records lie in buckets by their term's hash, as arrays that numpy reads without a loop. SQLite's own full-text
 ranking is too slow for the hundreds of terms in a pasted bug report.
@@ -13,13 +13,13 @@ from numpy.typing import NDArray
 RECORD = np.dtype([("term", "<u4"), ("file", "<u4"), ("passage", "<u2"), ("count", "<u2")])
 Postings = NDArray[np.void]
 _BUCKETS = 1024
-# Each write adds a row to many buckets and each change strands old records; past this much, they are tidied.
+# Each write adds a row to many buckets and each change leaves old records behind. Past this, `tidy` is due.
 _MAX_DEAD_ROWS = 40 * _BUCKETS
 DEAD_ROWS_OF_A_FILE = 50
 
 
 def counted(passages: Sequence[bytes]) -> Postings:
-    """The records of one file, from each passage's packed terms. Their `file` is still to be set."""
+    """Returns the records of one file, given each passage's packed terms. Their `file` is still to be set."""
     terms = np.frombuffer(b"".join(passages), "<u4").astype(np.uint64)
     owners = np.repeat(np.arange(len(passages), dtype=np.uint64), [len(passage) // 4 for passage in passages])
     pairs, counts = np.unique(terms << np.uint64(16) | owners, return_counts=True)
@@ -30,12 +30,14 @@ def counted(passages: Sequence[bytes]) -> Postings:
 
 
 def flipped(packed: bytes, field: int) -> bytes:
+    """Moves packed terms to another field, `terms.NAME` or `terms.PATH`, by flipping that field's bits in each."""
     count = len(packed) // 4
     bits = int.from_bytes(packed, "little") ^ int.from_bytes(field.to_bytes(4, "little") * count, "little")
     return bits.to_bytes(4 * count, "little")
 
 
 def add(db: sqlite3.Connection, files: Sequence[Postings]) -> None:
+    """Stores the records of some files, as one new row in each bucket that they fall into."""
     records = np.frombuffer(b"".join(file.tobytes() for file in files), RECORD)
     buckets = (records["term"] % _BUCKETS).astype(np.uint16)
     data = records.take(np.argsort(buckets, kind="stable")).tobytes()
@@ -54,19 +56,22 @@ def _bucket(db: sqlite3.Connection, number: int) -> Postings:
 
 
 def look_up(db: sqlite3.Connection, terms: Collection[int]) -> dict[int, Postings]:
-    """Each term's records, those of retired files included."""
+    """Returns each term's records, including those of files that have since changed or gone."""
     buckets = {number: _bucket(db, number) for number in {term % _BUCKETS for term in terms}}
     return {term: (bucket := buckets[term % _BUCKETS]).compress(bucket["term"] == term) for term in terms}
 
 
 def tidy(db: sqlite3.Connection, *, now: bool = False) -> None:
-    """Joins each bucket's rows and drops the records of retired files, if that is due. Call it in a transaction."""
+    """Joins each bucket's rows and drops outdated records, if that is due or wanted `now`.
+
+    Call it in a transaction.
+    """
     if not now and db.execute("SELECT dead_rows FROM state").fetchone()[0] < _MAX_DEAD_ROWS:
         return
-    living = np.array([row[0] for row in db.execute("SELECT id FROM files")], np.uint32)
+    live_ids = np.array([row[0] for row in db.execute("SELECT id FROM files")], np.uint32)
     for number in range(_BUCKETS):
         records = _bucket(db, number)
         db.execute("DELETE FROM postings WHERE bucket = ?", (number,))
-        if kept := records.compress(np.isin(records["file"], living)).tobytes():
+        if kept := records.compress(np.isin(records["file"], live_ids)).tobytes():
             db.execute("INSERT INTO postings VALUES (?, ?)", (number, kept))
     db.execute("UPDATE state SET dead_rows = 0")

@@ -1,4 +1,4 @@
-"""What a message asks to have looked up: its terms, the names and paths that it quotes, and the kind of file."""
+"""Turns a message into a search query: its terms, the names and paths it quotes, and the kinds of file it wants."""
 
 import functools
 import itertools
@@ -19,7 +19,7 @@ _MAX_PAIRS = 60
 _HEADLINE = 3.0
 _LONGEST_HEADLINE = 240
 
-_FILLER = """
+_STOP_WORDS = """
 a about above actually after again all already also always am an and another any anybody anyone anything anyway are
 aren as at be because been before being below both but by can cannot could couldn did didn do does doesn doing don
 during each either else etc even ever for from further had has hasn have haven having he her here him his how however
@@ -29,16 +29,16 @@ still such than that the their them then there these they this those though thro
 via was wasn we well were what whatever when where whether which while who whom whose why will with within without won
 would wouldn yet you your yours hello hi hey thanks thank thx please ok okay yes yeah yep nope sure sorry cheers bye
 """
-# These are looked up in a question, but a message of nothing else is talk.
-_TALK = """
+# These words are searched for as part of a question, but a message with no others needs no search.
+_SMALL_TALK = """
 agree ahead alright answer awesome bad better brief bit carry clear continue cool correct detail done elaborate evening
 example exactly excellent explain fine fix go good got great help idea keep know let like little look lot love make
 mean morning nice one perfect proceed right say see sense short shorter show simpler sound stop summarize summarise
 tell thing think try understand understood way work worked wrong
 """
-FILLER = frozenset(_FILLER.split())
-_TALK_WORDS = frozenset(_TALK.split())
-_TALK_TERMS = frozenset(map(terms.stem, _TALK_WORDS))
+STOP_WORDS = frozenset(_STOP_WORDS.split())
+_SMALL_TALK_WORDS = frozenset(_SMALL_TALK.split())
+_SMALL_TALK_TERMS = frozenset(map(terms.stem, _SMALL_TALK_WORDS))
 
 _WORD = re.compile(r"\w+")
 _LETTERS = re.compile(r"[a-z]+")
@@ -73,10 +73,14 @@ class QuotedPath:
 
 @dataclass(frozen=True)
 class Query:
-    """The mappings give weights, but for `words`, which has a word of the message for each term.
+    """What to search for.
 
-    `gist` holds the terms of its sentences, without those of pasted code and logs. `pairs` are neighbouring words as
-    one term, since "retry policy" is `RetryPolicy` in code. `names` are spelled as code is.
+    `terms`, `gist`, `pairs` and `names` map to weights. `gist` holds the terms of the message's sentences, without
+    those of pasted code and logs. `pairs` are neighbouring words as one term, since "retry policy" is `RetryPolicy` in
+    code. `names` are identifiers, spelled exactly.
+
+    `words` maps each term to a word of the message that it came from. `roles` are the kinds of file that the message
+    asks for.
     """
 
     text: str = ""
@@ -90,17 +94,20 @@ class Query:
 
     @property
     def subjects(self) -> set[str]:
-        """The terms that are more than talk."""
-        return self.terms.keys() - _TALK_TERMS
+        """The terms that are not small talk."""
+        return self.terms.keys() - _SMALL_TALK_TERMS
 
     @property
     def is_talk(self) -> bool:
         """Whether there is nothing to look up, as in a greeting."""
-        names = (name for name in self.names if name.lower() not in FILLER and name.lower() not in _TALK_WORDS)
+        names = (
+            name for name in self.names if name.lower() not in STOP_WORDS and name.lower() not in _SMALL_TALK_WORDS
+        )
         return not (self.subjects or any(names))
 
 
 def read_query(message: str) -> Query:
+    """Builds the query for a message. Of a very long one, only the start and the end are read."""
     text = message.strip()
     if len(text) > MAX_CHARACTERS:
         text = f"{text[: MAX_CHARACTERS // 2]}\n{text[-MAX_CHARACTERS // 2 :]}"
@@ -108,10 +115,10 @@ def read_query(message: str) -> Query:
     counts, words = _terms(text)
     leading = _terms(headline)[0]
     prose = "\n".join(filter(_is_prose, text.split("\n")))
-    spoken = _terms(prose)[0]
+    in_prose = _terms(prose)[0]
     weights = {term: 1 + math.log(count) / 2 + _HEADLINE * (term in leading) for term, count in counts.items()}
     weights = _heaviest(weights, MAX_TERMS)
-    gist = {t: weight + _HEADLINE * (t in leading) for t, weight in weights.items() if t in leading or t in spoken}
+    gist = {t: weight + _HEADLINE * (t in leading) for t, weight in weights.items() if t in leading or t in in_prose}
     pairs = {**dict.fromkeys(_pairs(text), 1.0), **dict.fromkeys(_pairs(headline), _HEADLINE)}
     return Query(
         text if text.startswith(headline) else f"{headline}\n{text}",
@@ -127,10 +134,10 @@ def read_query(message: str) -> Query:
 
 
 def continuing(query: Query, earlier: Query, weight: float) -> Query:
-    """A follow-up, with what was asked before it at a lower weight."""
+    """Returns the query for a follow-up question, which includes the `earlier` query at a lower `weight`."""
 
     def blend(now: Mapping[str, float], before: Mapping[str, float]) -> dict[str, float]:
-        keys = (key for key in {**before, **now} if key not in _TALK_TERMS)
+        keys = (key for key in {**before, **now} if key not in _SMALL_TALK_TERMS)
         return _heaviest({key: now.get(key, 0) + weight * before.get(key, 0) for key in keys}, MAX_TERMS)
 
     return Query(
@@ -146,15 +153,21 @@ def continuing(query: Query, earlier: Query, weight: float) -> Query:
 
 
 def _headline(text: str) -> str:
-    """The sentence that says what the rest is about: the first that is more than talk, or the last after a paste."""
+    """Returns the sentence that says what a message is about.
+
+    That is the first one that is not small talk, or the last such if the message starts with pasted text.
+    """
     sentences = [sentence[:_LONGEST_HEADLINE] for sentence in _SENTENCE_END.split(text) if sentence.strip()]
     if _PASTED.match(text):
         sentences.reverse()
-    return next((s for s in sentences if _terms(s)[0].keys() - _TALK_TERMS), text[:_LONGEST_HEADLINE])
+    return next((s for s in sentences if _terms(s)[0].keys() - _SMALL_TALK_TERMS), text[:_LONGEST_HEADLINE])
 
 
 def _roles(headline: str) -> frozenset[Role]:
-    """The kinds of file that it asks for, in words or by naming one. Any dotted name would pass for OTHER."""
+    """Returns the kinds of file that a headline asks for, in words or by naming such a file.
+
+    A named file never counts as OTHER, since any dotted name would.
+    """
     named = {role_of(place["path"], "") for place in _PLACE.finditer(headline)} - {Role.SOURCE, Role.OTHER}
     return frozenset(named.union(role for role, pattern in _ASKS_FOR.items() if pattern.search(headline)))
 
@@ -168,6 +181,7 @@ def _heaviest(weights: Mapping[str, float], most: int) -> dict[str, float]:
 
 
 def _terms(text: str) -> tuple[Counter[str], dict[str, str]]:
+    """Returns how often each term occurs, and the first word that gave it."""
     counts: Counter[str] = Counter()
     words: dict[str, str] = {}
     for word, count in Counter(_WORD.findall(text)).items():
@@ -179,16 +193,16 @@ def _terms(text: str) -> tuple[Counter[str], dict[str, str]]:
 
 @functools.lru_cache(maxsize=16_384)
 def _terms_of(word: str) -> tuple[str, ...]:
-    return () if word.lower() in FILLER else tuple(term for term in terms.spelled(word) if term not in FILLER)
+    return () if word.lower() in STOP_WORDS else tuple(term for term in terms.spelled(word) if term not in STOP_WORDS)
 
 
 def _pairs(text: str) -> list[str]:
     neighbours = itertools.pairwise(_LETTERS.findall(text.lower()))
-    return [terms.stem(a + b) for a, b in neighbours if a not in FILLER and b not in FILLER]
+    return [terms.stem(a + b) for a, b in neighbours if a not in STOP_WORDS and b not in STOP_WORDS]
 
 
 def _names(text: str, headline: str) -> dict[str, float]:
-    """Words that are written as code is: compounds, and words that are called, quoted or qualified."""
+    """Returns the words that look like identifiers, with weights: compounds, and those called, quoted or qualified."""
     weights: dict[str, float] = {}
     for found in _NAME.finditer(text):
         word, start, end = found[0], *found.span()
@@ -196,7 +210,7 @@ def _names(text: str, headline: str) -> dict[str, float]:
         compound = "_" in word or (word[1:] != word[1:].lower() and not word.isupper())
         marked = before.endswith((".", "`", "::", "#")) or after.startswith(("(", "`", "::"))
         qualifies = after[:1] == "." and after[1:].isidentifier()
-        proper = word[0].isupper() and before[-1:] == " " and before[0].isalnum() and word.lower() not in FILLER
+        proper = word[0].isupper() and before[-1:] == " " and before[0].isalnum() and word.lower() not in STOP_WORDS
         if compound or marked or qualifies or proper or word == text:
             weights.setdefault(word, _HEADLINE if word in headline else 1.0)
     return _heaviest(weights, _MAX_NAMES)

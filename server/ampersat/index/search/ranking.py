@@ -1,4 +1,4 @@
-"""Ranking passages: first how likely each file is, then each passage within its file."""
+"""Ranks passages: first by how likely each file is, and then by each passage's score within its file."""
 
 import json
 import math
@@ -21,13 +21,16 @@ Order = Callable[[Layout, Signals], Scores]
 _MAX_FILES = 300
 _FIRST_SORTED = 300
 _MAX_REASONS = 4
-# A rule's weight multiplies the odds this many times over, so that a weight of 2 is felt.
+# The odds are multiplied by a rule's weight to this power, so that a weight of 2 makes a difference.
 _BOOST = 3.0
 
 
 @dataclass(frozen=True)
 class Boosts:
-    """What rules and settings say: a weight for each file, with 0 to leave it out, and for some defined names."""
+    """How rules and settings adjust a ranking.
+
+    `weight` gives a factor for a relpath, and 0 leaves the file out. `names` has factors for defined names.
+    """
 
     weight: Callable[[str], float] = lambda relpath: 1.0
     names: Mapping[str, float] = field(default_factory=dict)
@@ -45,7 +48,11 @@ class Lookup:
 
 @dataclass(frozen=True)
 class Ranked:
-    """A passage of the text that had this `digest`. Scores are logarithms of odds, and compare only within a query."""
+    """One passage in a ranking.
+
+    `digest` identifies the text that its line numbers refer to. `score` is in log odds, and can be compared only within
+    one query. `why` explains the match to the user.
+    """
 
     relpath: str
     digest: str
@@ -58,7 +65,7 @@ class Ranked:
 
 
 def rank(db: sqlite3.Connection, lookup: Lookup, order: Order = by_relevance) -> Iterator[Ranked]:
-    """Best first. Names and reasons are worked out only for those that are taken."""
+    """Yields passages, best first. Names and reasons are worked out only for those that the caller takes."""
     query, boosts = lookup.query, lookup.boosts
     layout = layout_of(db)
     if not layout.relpaths:
@@ -93,7 +100,7 @@ def rank(db: sqlite3.Connection, lookup: Lookup, order: Order = by_relevance) ->
 
 
 def _best_first(passages: Numbers, scores: Scores) -> Iterator[np.intp]:
-    """Few callers get past the first hundreds, so the rest are sorted only if they do."""
+    """Yields passages by score. Few callers get past the first hundreds, so the rest are sorted only on demand."""
     theirs = scores[passages]
     bar = np.partition(theirs, -_FIRST_SORTED)[-_FIRST_SORTED] if len(theirs) > _FIRST_SORTED else -np.inf
     for part in (passages[theirs >= bar], passages[theirs < bar]):
@@ -101,7 +108,10 @@ def _best_first(passages: Numbers, scores: Scores) -> Iterator[np.intp]:
 
 
 def _boost_names(db: sqlite3.Connection, layout: Layout, weights: Mapping[str, float], scores: Scores) -> set[int]:
-    """A boosted definition joins the hits even if it shares no word with the question."""
+    """Applies the weights of defined names to `scores`, and returns the passages that were raised.
+
+    A boosted definition joins the hits even if it shares no word with the question.
+    """
     hashes = {terms.exact(name.rpartition(".")[2]): weight for name, weight in weights.items()}
     boosted: set[int] = set()
     floor = float(scores.max()) - _BOOST if scores.max() > -np.inf else 0.0
@@ -138,7 +148,7 @@ def _reasons(signals: Signals, query: Query, file: int, passage: int) -> tuple[L
             reasons.append("its path matches")
         if not reasons and matches.pairs[passage]:
             reasons.append("joins two of the words")
-    if signals.alike[passage]:
+    if signals.similar[passage]:
         return "search" if reasons else "vectors", [*reasons, "close in meaning"]
     return "search" if matches else "vectors", reasons
 

@@ -1,7 +1,7 @@
-"""The evidence for each passage, and what each kind of it weighs.
+"""Combines the evidence for each file and passage into scores.
 
-Scores are logarithms of odds: of a file, and of a passage within its file. Most evidence is first scaled so that the
-best file of a wanted kind has 1. benchmarks/retrieval.py judges a change here.
+Scores are log odds: of a file, and of a passage within its file. Most evidence is first scaled so that the best file of
+a wanted kind has 1. Check any change to the weights with benchmarks/retrieval.py.
 """
 
 import sqlite3
@@ -27,11 +27,11 @@ _DEFINES = 1.1
 _RARE = 1.4
 _PAIRS = 0.7
 _SIZE = 0.28
-_BEST_MEANING = 4.5
-_MEAN_MEANING = 2.7
+_BEST_COSINE = 4.5
+_MEAN_COSINE = 2.7
 
 _TEXT_IN_FILE = 6.0
-_MEANING_IN_FILE = 4.0
+_COSINE_IN_FILE = 4.0
 _POINTED_IN_FILE = 1.5
 _NEIGHBOUR = 0.15
 _LENGTH = 0.5
@@ -46,31 +46,37 @@ _NEAR_THE_BEST = 0.75
 
 @dataclass(frozen=True)
 class Signals:
-    """`files` and `pointed` are by file, and the rest by passage. `within` is minus infinity for one not found."""
+    """The scores for one query, and the evidence that explains them.
+
+    `files` scores each file. `within` scores each passage within its file, and is minus infinity for one that was not
+    found. `pointed` says how surely the message names each file, and `frames` each passage. `similar` marks the
+    passages that the vectors found.
+    """
 
     files: Scores
     within: Scores
     matches: Matches | None
     pointed: Scores
     frames: Scores
-    alike: Flags
+    similar: Flags
 
 
 def weigh(
     db: sqlite3.Connection, layout: Layout, query: Query, similarity: Similarity | None, *, by_words: bool
 ) -> Signals:
+    """Scores every file and passage, by the query's words, by the vectors' `similarity`, or by both."""
     best = layout.best_of_each_file
     prior = np.array([_ASKED_FOR if role in query.roles else _ROLES[role] for role in Role], float).take(layout.roles)
     files, within = prior.copy(), np.zeros(len(layout.owners))
-    alike = np.zeros(len(layout.owners), bool)
+    similar = np.zeros(len(layout.owners), bool)
     if similarity:
-        cosines, alike = _meaning(layout, similarity)
+        cosines, similar = _cosines(layout, similarity)
         means = np.add.reduceat(cosines, layout.starts[:-1]) / np.diff(layout.starts)
-        # By themselves, vectors must make up for all that the words would have said.
-        stress = 1 if by_words else 3
-        files += stress * (_BEST_MEANING * best(cosines) + _MEAN_MEANING * means)
-        within += stress * _MEANING_IN_FILE * cosines
-    found = alike.copy()
+        # Without the words' scores, the vectors need more weight against the prior.
+        emphasis = 1 if by_words else 3
+        files += emphasis * (_BEST_COSINE * best(cosines) + _MEAN_COSINE * means)
+        within += emphasis * _COSINE_IN_FILE * cosines
+    found = similar.copy()
     pointed, frames = pointed_at(layout, query.places)
     matches = match(db, layout, query) if by_words else None
     if matches:
@@ -87,17 +93,20 @@ def weigh(
         found |= (text + pairs + matches.defines + frames) > 0
         by_name_alone = ~np.logical_or.reduceat(found, layout.starts[:-1]) & (matches.path + pointed > 0)
         found[layout.starts[:-1][by_name_alone]] = True
-    return Signals(files, np.where(found, within, -np.inf), matches, pointed, frames, alike)
+    return Signals(files, np.where(found, within, -np.inf), matches, pointed, frames, similar)
 
 
 def by_relevance(layout: Layout, signals: Signals) -> Scores:
-    """A file's best passage has the file's score."""
+    """Scores passages so that a file's best passage has the file's score."""
     best = np.nan_to_num(layout.best_of_each_file(signals.within), neginf=0)
     return (signals.files - best).take(layout.owners) + signals.within
 
 
 def by_value(layout: Layout, signals: Signals) -> Scores:
-    """For a small prompt. A file's odds are shared among its passages and their neighbours, and length costs."""
+    """Scores passages for a small prompt.
+
+    A file's odds are shared among its passages and their neighbours, and a long passage scores less.
+    """
     odds = np.exp(signals.within)
     same_file = _NEIGHBOUR * (layout.owners[1:] == layout.owners[:-1])
     spread = odds + np.append(same_file * odds[1:], 0) + np.append(0, same_file * odds[:-1])
@@ -108,16 +117,16 @@ def by_value(layout: Layout, signals: Signals) -> Scores:
 
 
 def _top(values: Scores, wanted: Flags) -> float:
-    """What counts as 1. If files of the wanted kinds match poorly, the others set the scale."""
+    """Returns the value to scale to 1: the best among wanted files, unless other files match far better."""
     return max(float(values.max(initial=0, where=wanted)), float(values.max()) / 1.5, 1e-9)
 
 
-def _meaning(layout: Layout, similarity: Similarity) -> tuple[Scores, Flags]:
-    """Each passage's cosine, and whether that is high. One without a vector yet is taken to be fairly close."""
+def _cosines(layout: Layout, similarity: Similarity) -> tuple[Scores, Flags]:
+    """Returns each passage's cosine, and whether that is high. One without a vector yet counts as fairly close."""
     passages, alive = layout.locate(similarity.files, similarity.passages)
     known = similarity.cosines[alive]
     cosines = np.full(len(layout.owners), float(known.mean() + known.std()) if len(known) else 0.0)
     cosines[passages] = known
-    alike = np.zeros(len(layout.owners), bool)
-    alike[passages] = known >= max(_LEAST_COSINE, _NEAR_THE_BEST * float(known.max(initial=0)))
-    return cosines, alike
+    similar = np.zeros(len(layout.owners), bool)
+    similar[passages] = known >= max(_LEAST_COSINE, _NEAR_THE_BEST * float(known.max(initial=0)))
+    return cosines, similar

@@ -1,4 +1,4 @@
-"""Text as search terms: identifiers are split, words are stemmed, and each term is a 32-bit hash."""
+"""Turns text into search terms: identifiers are split, words are stemmed, and each term becomes a 32-bit hash."""
 
 import functools
 import re
@@ -15,7 +15,7 @@ _MAX_REMEMBERED = 400_000
 _SEPARATORS = bytes(c if c > 127 or c == ord("_") or chr(c).isalnum() else 32 for c in range(256))
 _PART = re.compile(r"[A-Z]{2,}s(?![a-z])|[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+")
 _UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
-_FOREIGN = re.compile(rf"([{_UNSPACED}]+)|([^\W{_UNSPACED}]+)")
+_SCRIPT_RUN = re.compile(rf"([{_UNSPACED}]+)|([^\W{_UNSPACED}]+)")
 _ACCENT = re.compile("[\u0300-\u036f]")
 
 # A term of another field is the same hash with these bits flipped, which leaves it in the same bucket.
@@ -37,9 +37,9 @@ def stem(word: str) -> str:
 
 
 def spelled(word: str) -> list[str]:
-    """The terms of one word. A compound also counts whole, so that `get_user` and `getUser` meet."""
+    """Returns the terms of one word, unhashed. A compound also counts whole, so that `get_user` matches `getUser`."""
     if not word.isascii():
-        return _foreign(word)
+        return _non_ascii_terms(word)
     if len(word) > LONGEST_WORD:
         return []
     if word.isalpha() and word[1:].islower():
@@ -49,8 +49,8 @@ def spelled(word: str) -> list[str]:
     return [*found, stem("".join(parts))] if len(parts) > 1 else found
 
 
-def _foreign(word: str) -> list[str]:
-    """Accents are dropped, and a script without spaces is read in overlapping pairs."""
+def _non_ascii_terms(word: str) -> list[str]:
+    """Returns a word's terms without accents. A script that has no spaces is split into overlapping pairs."""
     found: list[str] = []
     plain = unicodedata.normalize("NFKD", word)
     if plain != word or not word.isalpha():
@@ -59,7 +59,7 @@ def _foreign(word: str) -> list[str]:
         return [term for part in words(plain) for term in spelled(part.decode())]
     if plain.isalpha() and max(plain) < _UNSPACED[0]:
         return [plain.casefold()]
-    for unspaced, other in _FOREIGN.findall(plain):
+    for unspaced, other in _SCRIPT_RUN.findall(plain):
         if unspaced:
             found += (unspaced[at : at + 2] for at in range(max(1, len(unspaced) - 1)))
         else:
@@ -68,11 +68,12 @@ def _foreign(word: str) -> list[str]:
 
 
 def term(spelling: str) -> int:
+    """Returns the hash under which a term is stored."""
     return zlib.crc32(spelling.encode(errors="replace"))
 
 
 def exact(name: str) -> int:
-    """The term under which a definition of just this name is found."""
+    """Returns the hash under which a definition of exactly this name is stored."""
     return term(f"={name}")
 
 
@@ -89,5 +90,5 @@ _packed = _Packed()
 
 
 def packed(text: str) -> bytes:
-    """Every term of a text, as little-endian 32-bit numbers. No Python code runs for a word that was met before."""
+    """Returns every term of a text, as little-endian 32-bit numbers. No Python code runs for a word seen before."""
     return b"".join(map(_packed.__getitem__, words(text)))

@@ -1,4 +1,4 @@
-"""Which definitions matter most in a project: those that are large, and that many other files use."""
+"""Ranks a project's definitions by importance: those that are large and that many other files use come first."""
 
 import math
 import posixpath
@@ -19,22 +19,34 @@ MAX_FILES = 3000
 """Of a larger project only the source files nearest to the top are ranked."""
 
 _MAX_VOTERS = 1200
-_MAX_RIVALS = 20
+_MAX_NAMESAKES = 20
 _MAX_RANKED = 400
 _MAX_METHODS = 4
 # Ranking reads the whole index, and a few edits hardly change it.
 _CHANGED_SHARE = 0.02
 # Tests and examples show what a project offers, but they outnumber its code.
 _VOTES = {Role.SOURCE: 1.0, Role.EXAMPLE: 0.25, Role.TEST: 0.2}
-_USUAL = ("constructor", "init", "initialize", "equals", "hashCode", "toString", "ToString", "to_s", "fmt", "String")
-_OWN_IMPORTS = ("python", "javascript", "rust", "go", "lua")
+_BOILERPLATE_METHODS = (
+    "constructor",
+    "init",
+    "initialize",
+    "equals",
+    "hashCode",
+    "toString",
+    "ToString",
+    "to_s",
+    "fmt",
+    "String",
+)
+_NEED_IMPORTS = ("python", "javascript", "rust", "go", "lua")
 
 _Key = tuple[str, str, str]
+"""A definition's relpath, parent and name."""
 
 
 @dataclass(frozen=True)
 class CentralDefinition:
-    """`methods` are the names of a type's most used ones."""
+    """A ranked definition. For a type, `methods` names its most used methods."""
 
     relpath: str
     parent: str
@@ -49,6 +61,8 @@ class CentralDefinition:
 
 @dataclass(frozen=True)
 class _Ranking:
+    """A cached ranking, which is used until a file's id passes `good_until`."""
+
     identity: str
     good_until: int
     central: list[CentralDefinition]
@@ -56,21 +70,24 @@ class _Ranking:
 
 @dataclass
 class _Votes:
-    """How many files use each definition, how many call a method of each name, and how many each file uses."""
+    """Counts of use: the files that use each definition, that call each method name, and that each file uses."""
 
     definitions: dict[_Key, float] = field(default_factory=lambda: defaultdict(float))
     methods: Counter[str] = field(default_factory=Counter)
-    reach: Counter[str] = field(default_factory=Counter)
+    files_used: Counter[str] = field(default_factory=Counter)
 
 
-_ranking = threading.Lock()
+_lock = threading.Lock()
 _rankings: "weakref.WeakKeyDictionary[SymbolIndex, _Ranking]" = weakref.WeakKeyDictionary()
 
 
 def central(catalog: SymbolIndex, db: Connection) -> list[CentralDefinition]:
-    """The most central first. It may be a few edits old, so some may no longer be defined."""
+    """Returns the most important definitions, best first.
+
+    The result may be a few edits old, so some of them may have gone.
+    """
     identity, last_file = symbol_table.revision(db)[0], symbol_table.last_file(db)
-    with _ranking:
+    with _lock:
         known = _rankings.get(catalog)
         if not known or known.identity != identity or last_file > known.good_until:
             files = symbol_table.modules(db)
@@ -95,22 +112,25 @@ def _ranked(db: Connection, files: list[tuple[int, int, str]]) -> list[CentralDe
                 by_name[name] += [] if key in lengths else [key]
                 lengths[key], kinds[key] = length, kind
     votes = _votes(db, files, by_name)
-    rivals = Counter(name for names in methods.values() for name in names)
+    namesakes = Counter(name for names in methods.values() for name in names)
 
     def own(key: _Key) -> dict[str, int]:
         return methods.get((posixpath.dirname(key[0]), key[2]), {}) if kinds[key] in TYPES else {}
 
     def score(key: _Key) -> float:
         # An entry point is used by nothing, but it uses much.
-        use = 0.2 + votes.definitions[key] + votes.reach[key[0]] / (16 if key[1] else 8)
+        use = 0.2 + votes.definitions[key] + votes.files_used[key[0]] / (16 if key[1] else 8)
         return _size(max(lengths[key], sum(own(key).values()))) * math.pow(use, 0.4)
 
     def most_used(key: _Key) -> tuple[str, ...]:
         public = {
-            name: length for name, length in own(key).items() if name[0].isalpha() and name not in (key[2], *_USUAL)
+            name: length
+            for name, length in own(key).items()
+            if name[0].isalpha() and name not in (key[2], *_BOILERPLATE_METHODS)
         }
         worth = {
-            name: _size(length) * (0.2 + votes.methods[name]) / rivals[name] ** 0.5 for name, length in public.items()
+            name: _size(length) * (0.2 + votes.methods[name]) / namesakes[name] ** 0.5
+            for name, length in public.items()
         }
         return tuple(sorted(worth, key=lambda name: -worth[name])[:_MAX_METHODS])
 
@@ -131,7 +151,7 @@ def _size(lines: int) -> float:
 
 
 def _votes(db: Connection, files: list[tuple[int, int, str]], by_name: dict[str, list[_Key]]) -> _Votes:
-    """A large project is sampled."""
+    """Counts which definitions the files use. In a large project it counts a sample of the files."""
     votes = _Votes()
     for role, worth in _VOTES.items():
         voters = [file for file in files if file[1] == role]
@@ -142,13 +162,14 @@ def _votes(db: Connection, files: list[tuple[int, int, str]], by_name: dict[str,
             for key in used:
                 votes.definitions[key] += worth * step
             votes.methods.update({chain.rpartition(".")[2] for chain in chains if "." in chain})
-            votes.reach[relpath] = len({key[0] for key in used})
+            votes.files_used[relpath] = len({key[0] for key in used})
     return votes
 
 
 def _used(
     relpath: str, imports: tuple[Import, ...], chains: set[str], by_name: dict[str, list[_Key]]
 ) -> Iterator[_Key]:
+    """Yields the definitions that a file's dotted names most likely refer to."""
     family, folder = family_of(relpath), posixpath.dirname(relpath)
     imported = dict(pair for each in imports for pair in bindings(relpath, each))
     wanted: set[tuple[str, str | None, tuple[str, ...]]] = set()
@@ -158,14 +179,14 @@ def _used(
             module, name = imported[head]
             wanted.add((name, module, ()))
             wanted.add((rest.partition(".")[0], module, (name,) if family == "python" and name else ()))
-        elif head in by_name and (family == "go" or family not in _OWN_IMPORTS):
+        elif head in by_name and (family == "go" or family not in _NEED_IMPORTS):
             wanted.add((head, None, ()))
     for name, source, inner in wanted:
-        rivals = [key for key in by_name.get(name, ())[:_MAX_RIVALS] if family_of(key[0]) == family]
+        namesakes = [key for key in by_name.get(name, ())[:_MAX_NAMESAKES] if family_of(key[0]) == family]
         if source is not None:
-            fits = [(closeness(relpath, source, key[0], inner), key) for key in rivals]
+            fits = [(closeness(relpath, source, key[0], inner), key) for key in namesakes]
         else:
-            anywhere = family != "go" and len(rivals) == 1 and not (name.islower() and name.isalpha())
-            fits = [(anywhere or posixpath.dirname(key[0]) == folder, key) for key in rivals]
+            anywhere = family != "go" and len(namesakes) == 1 and not (name.islower() and name.isalpha())
+            fits = [(anywhere or posixpath.dirname(key[0]) == folder, key) for key in namesakes]
         if fits and max(fits)[0]:
             yield max(fits)[1]

@@ -1,4 +1,4 @@
-"""The languages whose definitions are known: their grammars, queries, comments and strings."""
+"""Lists the languages that can be parsed, with their grammars, queries, comments and strings."""
 
 import posixpath
 from dataclasses import dataclass
@@ -16,10 +16,14 @@ _LONG_DOUBLE = r'"(?:[^"\\]++|\\[\s\S])*+"'
 
 @dataclass(frozen=True, eq=False)
 class Language:
-    """`grammar` is a wheel's module and function, and `queries` are files in queries/.
+    """How to parse and scan one language.
 
-    `prose` matches comments and strings. `template` matches a string with code in it, and `hole` that code.
-    Definitions may refer to each other within a `family`. One that is `explicit` imports every name that it uses.
+    `grammar` names a tree-sitter package and its function, and `queries` are files in queries/. The expression `prose`
+    matches comments and plain strings. `template` matches a string with code in it, and `interpolation` matches that
+    code.
+
+    Definitions may refer to each other within a `family`. In an `explicit` language, a file imports every name that it
+    uses from another.
     """
 
     name: str
@@ -29,7 +33,7 @@ class Language:
     queries: tuple[str, ...]
     prose: str
     template: str = ""
-    hole: str = r"\{([^{}]*)\}"
+    interpolation: str = r"\{([^{}]*)\}"
     explicit: bool = False
 
 

@@ -1,4 +1,4 @@
-"""Whether an import can mean a file, judged by their names alone: no build file is read."""
+"""Matches imports with files by their names alone. No build file is read."""
 
 import functools
 import posixpath
@@ -8,26 +8,28 @@ from collections.abc import Iterator
 from ampersat.index.symbols.languages import language_for
 from ampersat.index.symbols.parsed import Import
 
-# Such a file stands for its folder.
+# A file with such a name is imported by the name of its folder.
 _FOLDER_FILES = frozenset({"__init__", "index", "mod", "lib", "init"})
 _ROOTS = frozenset({"", ".", "..", "@", "~", "$lib", "crate", "self", "super"})
 
 
 @functools.lru_cache(maxsize=16_384)
 def module_parts(relpath: str) -> tuple[str, ...]:
+    """Returns the parts of the name by which a file is imported: `a/b/__init__.py` gives `("a", "b")`."""
     *folders, stem = posixpath.splitext(relpath)[0].removesuffix(".d").split("/")
     return tuple(folders) if stem in _FOLDER_FILES else (*folders, stem)
 
 
 @functools.lru_cache(maxsize=16_384)
 def family_of(relpath: str) -> str:
+    """Returns the family of a file's language, or an empty string if that is unknown."""
     language = language_for(relpath)
     return language.family if language else ""
 
 
 @functools.lru_cache(maxsize=16_384)
 def target(importer: str, module: str) -> tuple[tuple[str, ...], bool]:
-    """The path that an import spells, and whether that is all of it from the root."""
+    """Returns the path parts that an import spells, and whether they are known to start at the root."""
     family, folder = family_of(importer), posixpath.dirname(importer)
     if family == "python" and module.startswith("."):
         rest = module.lstrip(".")
@@ -42,7 +44,10 @@ def target(importer: str, module: str) -> tuple[tuple[str, ...], bool]:
 
 
 def closeness(importer: str, module: str, relpath: str, inner: tuple[str, ...] = ()) -> int:
-    """How well `module`, followed by the `inner` names, fits a file that is it or lies in it. Zero is not at all."""
+    """Scores how well an import fits the file `relpath`, which may be the module or lie inside it.
+
+    `inner` names are appended to `module`. Higher is better, and zero is no fit.
+    """
     wanted, exact = target(importer, module)
     wanted += inner
     parts = module_parts(relpath)
@@ -59,7 +64,10 @@ def closeness(importer: str, module: str, relpath: str, inner: tuple[str, ...] =
 
 
 def bindings(relpath: str, statement: Import) -> Iterator[tuple[str, tuple[str, str]]]:
-    """Each name that an import brings in, with its module and its name there, which is empty for the module itself."""
+    """Yields each name that an import brings in, with its module and its name there.
+
+    That name is empty if the module itself is imported.
+    """
     module, names = statement.module, statement.names
     family, path = family_of(relpath), target(relpath, module)[0]
     for name, original in names:

@@ -1,4 +1,4 @@
-"""What parsing finds in a file. Lines are one-based and inclusive."""
+"""The results of parsing a file. Lines are one-based and inclusive."""
 
 from dataclasses import dataclass
 
@@ -11,11 +11,14 @@ SECONDARY = frozenset({"declaration", "extension"})
 
 @dataclass(frozen=True)
 class Definition:
-    """`first` takes in its comment and decorators, and `line` holds its name. `parent` is a qualified name.
+    """Something that a file defines, such as a class or a function.
 
-    `kind` is one of `TYPES` or `SECONDARY`, or function, method, namespace, macro, variable, field or section.
-    `uses` holds the dotted names in its code, apart from those of the definitions inside it, between spaces.
-    A `local` one lies inside a function.
+    It spans the lines from `first`, which includes its comment and decorators, to `last`. `line` holds its name.
+    `parent` is the qualified name of the definition around it.
+
+    `kind` is one of `TYPES` or `SECONDARY`, or function, method, namespace, macro, variable, field or section. `uses`
+    holds the dotted names in its code, separated by spaces, without those in nested definitions. A `local` one lies
+    inside a function.
     """
 
     name: str
@@ -39,13 +42,17 @@ class Definition:
         return self.local or self.signature.startswith("local ")
 
     def answers_to(self, name: str) -> bool:
-        """Whether `name` is its qualified name, or the end of that."""
+        """Returns whether `name` is its qualified name, or the last parts of that."""
         return f".{self.qualified}".endswith(f".{name}")
 
 
 @dataclass(frozen=True)
 class Import:
-    """`module` is as the file spells it. `names` pairs each name that it brings in with the name it has there."""
+    """An import statement.
+
+    `module` is spelled as in the file. `names` pairs each local name with its name in the module, so `from m import a
+    as b` has `("b", "a")`.
+    """
 
     module: str
     first: int
@@ -55,7 +62,10 @@ class Import:
 
 @dataclass(frozen=True)
 class Parsed:
-    """`definitions` are in the file's order, the outer before the inner. `uses` is for the code outside them."""
+    """All that parsing found in one file.
+
+    `definitions` are in the file's order, the outer before the inner. `uses` holds the names in the code outside them.
+    """
 
     definitions: tuple[Definition, ...] = ()
     imports: tuple[Import, ...] = ()

@@ -1,4 +1,4 @@
-"""Finding a file's definitions and imports with tree-sitter.
+"""Finds a file's definitions and imports with tree-sitter.
 
 A grammar can crash or stall on odd input, so the server calls `parse` only in a child process.
 
@@ -35,12 +35,12 @@ _PARTS = frozenset({"name", "body", "owner"})
 _CODE = frozenset({"function", "method", "variable", "field", "macro"})
 _VALUES = frozenset({"variable", "field"})
 _BRACKETED = re.compile(r"<[^<>]*>|\[[^\[\]]*\]|\([^()]*\)")
-_JOINT = re.compile(r"::|[:\\]")
-_PLUMBING = re.compile(r"^(?:module\.exports|exports|this)\.|\.prototype\b")
+_SEPARATOR = re.compile(r"::|[:\\]")
+_JS_QUALIFIER = re.compile(r"^(?:module\.exports|exports|this)\.|\.prototype\b")
 _IMPORTED = re.compile(r"([\w$]+|\*)(?:\s+as\s+([\w$]+))?")
 _OTHER_CODE = re.compile(rb"[{;(,/]")
 _WRAPPING = re.compile(r"(?<=[(\[<])\s*\n\s*|,?\s*\n\s*(?=[)\]>])")
-_REMARK = re.compile(r"(?:#|//).*")
+_COMMENT = re.compile(r"(?:#|//).*")
 _IMPORT_WORDS = frozenset(
     {"import", "from", "as", "type", "use", "using", "pub", "static", "const", "let", "var", "local", "require"}
     | {"_", "export", "include", "function", "crate", "self", "require_relative", "require_once", "source"}
@@ -60,7 +60,7 @@ class _Match:
     local: bool = False
     shares_line: bool = False
     bases: list[str] = field(default_factory=list)
-    holes: list[tuple[int, int]] = field(default_factory=list)
+    nested_spans: list[tuple[int, int]] = field(default_factory=list)
 
 
 def language_of(relpath: str) -> str | None:
@@ -69,7 +69,7 @@ def language_of(relpath: str) -> str | None:
 
 
 def parse(relpath: str, text: str) -> Parsed:
-    """It is empty for other languages, and for text that is very large or minified."""
+    """Returns what a file defines, imports and uses. It is empty for an unknown language or a huge or minified text."""
     language = language_for(relpath)
     if language is None or not text or len(text) > MAX_PARSED_BYTES:
         return Parsed()
@@ -99,6 +99,7 @@ def _parse(language: Language, source: bytes) -> Parsed:
     matches: dict[int, _Match] = {}
     imports: dict[int, Import] = {}
     bases: list[Node] = []
+    # The first line of each comment or decorator, by its last line.
     leads: dict[int, int] = {}
     kinds: dict[int, str] = {}
     for pattern, captures in QueryCursor(query).matches(tree.root_node):
@@ -124,24 +125,24 @@ def _parse(language: Language, source: bytes) -> Parsed:
     wanted = [match for match in matches.values() if not _is_import(match, imports)]
     kept, outside = _nest(source, sorted(wanted, key=lambda match: (match.start, -match.end)), bases)
     definitions = tuple([_definition(language, source, match, leads) for match in kept])
-    uses = names_in(language, source, _around(0, len(source), outside))
+    uses = names_in(language, source, _spans_without(0, len(source), outside))
     return Parsed(definitions, tuple(imports.values()), uses)
 
 
 def _is_import(match: _Match, imports: dict[int, Import]) -> bool:
-    """Whether it is only a name for a module, as in `local json = require("json")`."""
+    """Returns whether a variable is only a name for a module, as in `local json = require("json")`."""
     return match.kind == "variable" and any(match.start < start < match.end for start in imports)
 
 
 def _declared(node: "Node") -> "Node":
-    """The name inside a C declarator."""
+    """Returns the name inside a C declarator."""
     while node.type.endswith("_declarator") and node.named_children:
         node = node.child_by_field_name("declarator") or node.named_children[-1]
     return node
 
 
 def _nest(source: bytes, matches: list[_Match], bases: "list[Node]") -> tuple[list[_Match], list[tuple[int, int]]]:
-    """Qualifies each match by those around it, and drops local variables. It also gives the outermost spans."""
+    """Qualifies each match by those around it, and drops local variables. Returns the rest, and the outermost spans."""
     kept: list[_Match] = []
     outermost: list[tuple[int, int]] = []
     around: list[_Match] = []
@@ -174,20 +175,21 @@ def _nest(source: bytes, matches: list[_Match], bases: "list[Node]") -> tuple[li
         is_member = outer.kind in TYPES or outer.kind == "extension" if outer else False
         if is_member or ("owner" in match.captures and match.kind == "function"):
             match.kind = {"function": "method", "variable": "field"}.get(match.kind, match.kind)
-        (outer.holes if outer else outermost).append((match.start, match.end))
+        (outer.nested_spans if outer else outermost).append((match.start, match.end))
         around.append(match)
         kept.append(match)
-    _inherit(source, kept, bases)
+    _assign_bases(source, kept, bases)
     return kept, outermost
 
 
-def _inherit(source: bytes, matches: list[_Match], bases: "list[Node]") -> None:
-    heirs = [match for match in matches if match.kind not in _CODE] if bases else []
+def _assign_bases(source: bytes, matches: list[_Match], bases: "list[Node]") -> None:
+    """Adds each base class to the innermost definition around it."""
+    types = [match for match in matches if match.kind not in _CODE] if bases else []
     position = 0
     around: list[_Match] = []
     for base in sorted(bases, key=lambda node: node.start_byte):
-        while position < len(heirs) and heirs[position].start <= base.start_byte:
-            around.append(heirs[position])
+        while position < len(types) and types[position].start <= base.start_byte:
+            around.append(types[position])
             position += 1
         while around and around[-1].end < base.end_byte:
             around.pop()
@@ -202,14 +204,19 @@ def _definition(language: Language, source: bytes, match: _Match, leads: dict[in
         first = leads[first - 1]
     start, end = _head(source, match, leads, line)
     signature = _signature(language, source[start : min(end, start + 4 * MAX_SIGNATURE)].decode(errors="ignore"))
-    uses = names_in(language, source, _around(match.start, match.end, sorted([name.byte_range, *match.holes])))
+    uses = names_in(
+        language, source, _spans_without(match.start, match.end, sorted([name.byte_range, *match.nested_spans]))
+    )
     last = max(line, _last_line(match.node))
     bases = tuple(match.bases)
     return Definition(match.name, match.parent, match.kind, first, line, last, signature, bases, uses, match.local)
 
 
 def _head(source: bytes, match: _Match, leads: dict[int, int], line: int) -> tuple[int, int]:
-    """The span of a signature. Words such as `export` stand before the node, and annotations stand in it."""
+    """Returns the byte span of a signature.
+
+    It includes words such as `export`, which stand before the node, and skips annotations, which stand inside it.
+    """
     row, column = match.node.start_point
     start = match.start
     if 0 < column < 40 and not _OTHER_CODE.search(source, start - column, start):
@@ -237,27 +244,27 @@ def _signature(language: Language, head: str) -> str:
 
 def _import(source: bytes, statement: "Node", module: "Node") -> Import:
     rest = source[statement.start_byte : module.start_byte] + b" _ " + source[module.end_byte : statement.end_byte]
-    pairs = _IMPORTED.findall(_REMARK.sub("", rest.decode(errors="ignore")))
+    pairs = _IMPORTED.findall(_COMMENT.sub("", rest.decode(errors="ignore")))
     names = [(alias or name, name) for name, alias in pairs if alias or name not in _IMPORT_WORDS]
     spelled = "".join(_text(source, module).split()).strip("\"'`<>")
     return Import(spelled, statement.start_point[0] + 1, _last_line(statement), tuple(dict.fromkeys(names)))
 
 
-def _around(start: int, end: int, holes: list[tuple[int, int]]) -> list[tuple[int, int]]:
+def _spans_without(start: int, end: int, gaps: list[tuple[int, int]]) -> list[tuple[int, int]]:
     spans = []
-    for hole_start, hole_end in holes:
-        spans.append((start, hole_start))
-        start = max(start, hole_end)
+    for gap_start, gap_end in gaps:
+        spans.append((start, gap_start))
+        start = max(start, gap_end)
     return [*spans, (start, end)]
 
 
 def _dotted(name: str) -> str:
-    """`a::B<T>` as `a.B`, without pointers or quotes."""
+    """Turns `a::B<T>` into `a.B`, and drops pointer signs and quotes."""
     name = name[: 2 * _MAX_NAME]
     if "operator" not in name:
         while (shorter := _BRACKETED.sub("", name)) != name:
             name = shorter
-    return _PLUMBING.sub("", _JOINT.sub(".", "".join(name.split())).lstrip("*&#$.").strip("\"'"))
+    return _JS_QUALIFIER.sub("", _SEPARATOR.sub(".", "".join(name.split())).lstrip("*&#$.").strip("\"'"))
 
 
 def _text(source: bytes, node: "Node") -> str:

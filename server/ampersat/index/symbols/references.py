@@ -1,5 +1,8 @@
-"""The names that code uses. A scan that skips comments and strings finds them far faster than a syntax query,
-and is safe to run in the server's own process."""
+"""Finds the names that code uses.
+
+A scan that skips comments and strings is far faster than a syntax query, and is safe to run in the server's own
+process.
+"""
 
 import functools
 import itertools
@@ -14,7 +17,7 @@ _WORDS = {
     "javascript": r"[A-Za-z_$\x80-\xff][\w$\x80-\xff]*+",
     "bash": r"[A-Za-z_\x80-\xff][\w\x80-\xff]*+(?:-\w++)*+",
 }
-_JOINTS = {"c": r"\.|::|->", "php": "::|->", "rust": r"\.|::", "ruby": r"\.|::", "lua": "[.:]", "bash": "::"}
+_SEPARATORS = {"c": r"\.|::|->", "php": "::|->", "rust": r"\.|::", "ruby": r"\.|::", "lua": "[.:]", "bash": "::"}
 _QUOTE = re.compile(rb"[\"'`]")
 _KEYWORDS = frozenset(
     b"and as class const def else false False fn for from func function if import in int is let None not null or "
@@ -24,26 +27,30 @@ _KEYWORDS = frozenset(
 
 @functools.cache
 def _patterns(language: Language) -> tuple[re.Pattern[bytes], re.Pattern[bytes], re.Pattern[bytes]]:
-    word, joint = _WORDS.get(language.family, _WORD), _JOINTS.get(language.family, r"\.")
-    chain = f"(?:{joint})?{word}(?:(?:{joint}){word})*+"
+    """Returns the expressions for the next token, for a dotted name, and for the code inside a string."""
+    word, separator = _WORDS.get(language.family, _WORD), _SEPARATORS.get(language.family, r"\.")
+    chain = f"(?:{separator})?{word}(?:(?:{separator}){word})*+"
     wanted = f"{language.template}|{chain}" if language.template else chain
     # Leading blanks are taken in one step, since trying every branch at each of them doubles the time.
     scan = rf"[\s(),=]*+(?:{language.prose}|({wanted})|\d\w*+|\.\.++|[\s\S]|\Z)"
-    return re.compile(scan.encode()), re.compile(chain.encode()), re.compile(language.hole.encode())
+    return re.compile(scan.encode()), re.compile(chain.encode()), re.compile(language.interpolation.encode())
 
 
 def names_in(language: Language, source: bytes, spans: list[tuple[int, int]]) -> str:
-    """The dotted names in those spans, once each, between spaces. One starts with a dot if it follows a call."""
-    scan, chain, hole = _patterns(language)
+    """Returns the dotted names in those byte spans, once each, separated by spaces.
+
+    A name that follows a call starts with a dot: `a().b` gives `a .b`.
+    """
+    scan, chain, interpolation = _patterns(language)
     tokens: list[bytes] = []
     for start, end in spans:
         tokens += scan.findall(source, start, end)
     found = dict.fromkeys(itertools.filterfalse(_KEYWORDS.__contains__, filter(None, tokens)))
     joined = b" ".join(found)
     if _is_string(joined):
-        pieces = (piece for name in found for piece in (hole.findall(name) if _is_string(name) else [name]))
+        pieces = (piece for name in found for piece in (interpolation.findall(name) if _is_string(name) else [name]))
         joined = b" ".join({name: None for piece in pieces for name in chain.findall(piece) if name not in _KEYWORDS})
-    if language.family in _JOINTS:
+    if language.family in _SEPARATORS:
         joined = joined.replace(b"::", b".").replace(b"->", b".").replace(b":", b".")
     return joined.decode(errors="replace")
 
@@ -53,16 +60,16 @@ def _is_string(token: bytes) -> bool:
 
 
 def lines_using(language: Language, text: str, name: str) -> Iterator[int]:
-    """The one-based lines whose code holds the undotted `name`, in order, once for each time."""
+    """Yields the one-based line of each use of the undotted `name` in code, in order."""
     source, wanted = text.encode(errors="replace"), name.rstrip("?!=").encode(errors="replace")
-    scan, _, hole = _patterns(language)
+    scan, _, interpolation = _patterns(language)
     word = re.compile(_WORDS.get(language.family, _WORD).encode())
     line, counted = 1, 0
     for token in scan.finditer(source):
         if not token[1] or wanted not in token[1]:
             continue
-        holes = hole.finditer(source, *token.span(1)) if _is_string(token[1]) else [token]
-        for code in holes:
+        code_parts = interpolation.finditer(source, *token.span(1)) if _is_string(token[1]) else [token]
+        for code in code_parts:
             for found in word.finditer(source, *code.span(1)):
                 if found[0] == wanted:
                     line += source.count(b"\n", counted, found.start())

@@ -1,4 +1,7 @@
-"""The sections of a Markdown file, named by the anchors that GitHub gives their headings."""
+"""Finds the sections of a Markdown file, and names them by the anchors that GitHub gives their headings.
+
+It scans lines itself, because markdown-it-py takes over ten times as long to find the headings.
+"""
 
 import re
 from collections import Counter
@@ -15,12 +18,16 @@ _PARAGRAPH = re.compile(r" {0,3}(?![-*+] |\d+[.)] |[>|<#]|---)\S")
 
 
 def anchor(heading: str) -> str:
+    """Returns GitHub's anchor for a heading: `Getting started!` gives `getting-started`."""
     words = re.sub(r"!\[[^\]]*\]\([^)]*\)|\]\([^)]*\)|<[^>]*>|\{#[^}]*\}", "", heading)
     return re.sub(r"[^\w\- ]", "", words.strip().lower()).replace(" ", "-")
 
 
 def sections(text: str) -> tuple[Definition, ...]:
-    """Each runs to the next heading of its level or above. An anchor is unique, so none has a parent."""
+    """Returns a definition for each section, which runs to the next heading of its level or above.
+
+    Anchors are unique within a file, so no section needs a parent.
+    """
     lines = text.removesuffix("\n").split("\n")
     front = _FRONT_MATTER.match(text)
     headings = list(_headings(lines, front[0].count("\n") if front else 0))
@@ -43,6 +50,7 @@ def sections(text: str) -> tuple[Definition, ...]:
 
 
 def _headings(lines: list[str], start: int) -> Iterator[tuple[int, int, str]]:
+    """Yields the line number, level and title of each heading outside code fences."""
     fence, paragraph = "", 0
     for number, line in enumerate(lines[start:], start + 1):
         if fence:

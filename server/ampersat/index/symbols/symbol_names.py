@@ -1,4 +1,4 @@
-"""Fuzzy search among the qualified names of a catalog's definitions."""
+"""Searches the qualified names of a catalog's definitions with a fuzzy query."""
 
 import logging
 import threading
@@ -11,14 +11,17 @@ from ampersat.index.roles import Role
 from ampersat.index.symbols import symbol_table
 from ampersat.index.symbols.symbol_table import SymbolIndex
 
-# A small project's names are there within this time. A large one's are searched as they were until they are.
-_PATIENCE_SECONDS = 0.05
+# A small project's names are read within this time. In a large one, the old names are searched meanwhile.
+_WAIT_SECONDS = 0.05
 _MAX_ADDED = 5000
 
 
 @dataclass(frozen=True)
 class _Built:
-    """The names of files up to `last_file`. Tests and fields are `minor`: they outnumber what people look for."""
+    """Matchers for the names in files up to the id `last_file`.
+
+    Fields and names outside source files are `minor`, because they outnumber what people look for.
+    """
 
     identity: str
     last_file: int
@@ -27,7 +30,7 @@ class _Built:
 
 
 class _Names:
-    """A changed file gets a higher id, so catching up means adding the names of later files."""
+    """Keeps one catalog's matchers up to date. A changed file gets a higher id, so only later files need reading."""
 
     def __init__(self) -> None:
         self.built: _Built | None = None
@@ -35,16 +38,16 @@ class _Names:
         self._starting = threading.Lock()
         self._builder: threading.Thread | None = None
 
-    def catch_up(self, catalog: SymbolIndex, patience: float | None) -> None:
+    def catch_up(self, catalog: SymbolIndex, wait_seconds: float | None) -> None:
         with self._starting:
             if self._generation != catalog.generation and not (self._builder and self._builder.is_alive()):
                 self._generation = catalog.generation
                 self._builder = threading.Thread(target=self._build, args=(catalog,), daemon=True)
                 self._builder.start()
-            elif patience is not None:
+            elif wait_seconds is not None:
                 return
         if self._builder:
-            self._builder.join(patience)
+            self._builder.join(wait_seconds)
 
     def _build(self, catalog: SymbolIndex) -> None:
         try:
@@ -57,13 +60,13 @@ _names: "weakref.WeakKeyDictionary[SymbolIndex, _Names]" = weakref.WeakKeyDictio
 
 
 def search(catalog: SymbolIndex, query: str, limit: int, *, wait: bool = False) -> tuple[list[str], list[str]]:
-    """The major and the minor names that match, best first. Some may no longer be defined.
+    """Returns the matching names from source files, and then the minor ones, each best first. Some may have gone.
 
     Until the names have been read, or while the index is being built, only those that start with `query` are found.
     """
     names = _names.setdefault(catalog, _Names())
     if catalog.ready:
-        names.catch_up(catalog, None if wait else _PATIENCE_SECONDS)
+        names.catch_up(catalog, None if wait else _WAIT_SECONDS)
     if built := names.built:
         return built.major.search(query, limit), built.minor.search(query, limit)
     with catalog.reading() as db:

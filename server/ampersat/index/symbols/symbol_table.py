@@ -1,4 +1,4 @@
-"""Every file's definitions, imports and references, in the catalog's database. Queries join its `files`."""
+"""Stores and queries each file's definitions, imports and references, in tables of the catalog's database."""
 
 import json
 import re
@@ -53,7 +53,7 @@ class SymbolIndex(Protocol):
 
 
 def insert(db: Connection, file_id: int, parsed: Parsed) -> None:
-    """Sections are left out: only `@file#section` names one, and that reads the file."""
+    """Stores what was parsed. Sections are left out: only `@file#section` names one, and that reads the file."""
     rows = [
         (file_id, d.name, d.parent, d.kind, d.first, d.line, d.last, d.signature, " ".join(d.bases), d.uses, d.local)
         for d in parsed.definitions
@@ -74,7 +74,7 @@ def delete(db: Connection, file_id: int) -> None:
     module = db.execute("SELECT uses FROM modules WHERE file = ?", (file_id,)).fetchone()
     if module is None:
         return
-    # An index without text forgets a row only when it is given the same words again.
+    # A contentless FTS5 table deletes a row only when it is given the same words again.
     inner = db.execute("SELECT uses FROM definitions WHERE file = ? ORDER BY rowid", (file_id,))
     names = " ".join([module[0], *(uses for (uses,) in inner)])
     db.execute("INSERT INTO name_uses(name_uses, rowid, names) VALUES ('delete',?,?)", (file_id, names))
@@ -83,7 +83,10 @@ def delete(db: Connection, file_id: int) -> None:
 
 
 def defined(db: Connection, name: str, owner: str | None = None, limit: int = -1) -> list[Symbol]:
-    """The definitions of an undotted name, the likeliest first. An `owner` is their parent, or its ending."""
+    """Returns the definitions of an undotted name, likeliest first.
+
+    If there is an `owner`, their parent must be that or end with it. An empty one asks for top-level definitions.
+    """
     if owner is None:
         where = "?2 IS NULL"
     else:
@@ -95,7 +98,7 @@ def defined(db: Connection, name: str, owner: str | None = None, limit: int = -1
 
 
 def parsed(db: Connection, relpath: str) -> tuple[int, Parsed] | None:
-    """A file's role, and what parsing found in it."""
+    """Returns a file's role and what parsing found in it, or None if nothing is stored."""
     module = db.execute(
         "SELECT id, role, imports, uses FROM files JOIN modules ON file = id WHERE relpath = ?", (relpath,)
     ).fetchone()
@@ -107,7 +110,7 @@ def parsed(db: Connection, relpath: str) -> tuple[int, Parsed] | None:
 
 
 def users(db: Connection, *names: str) -> list[tuple[int, str]]:
-    """The role and relpath of each file whose code has all these undotted names, in any case."""
+    """Returns the role and relpath of each file whose code has all these undotted names, in any case."""
     words = [word for name in names for word in _WORD.findall(name)]
     if not words:
         return []
@@ -116,20 +119,25 @@ def users(db: Connection, *names: str) -> list[tuple[int, str]]:
 
 
 def revision(db: Connection) -> tuple[str, int]:
-    """The index's identity, within which file ids can be compared, and its revision. No index has an empty one."""
+    """Returns the index's identity and revision, or an empty identity if it has lost them.
+
+    File ids can be compared only within one identity.
+    """
     return db.execute("SELECT identity, revision FROM state").fetchone() or ("", 0)
 
 
 def last_file(db: Connection) -> int:
+    """Returns the highest id of a file with code. A file gets a higher id each time that it is indexed."""
     return int(db.execute("SELECT coalesce(max(file), 0) FROM modules").fetchone()[0])
 
 
 def count_after(db: Connection, file_id: int) -> int:
+    """Returns the number of definitions in files with a higher id."""
     return int(db.execute("SELECT count(*) FROM definitions WHERE file > ?", (file_id,)).fetchone()[0])
 
 
 def names_after(db: Connection, file_id: int) -> Iterator[tuple[str, int, str]]:
-    """The qualified name, file's role and kind of what later files define outside functions."""
+    """Yields the qualified name, file's role and kind of each non-local definition in files with a higher id."""
     yield from db.execute(
         "SELECT ltrim(parent || '.' || name, '.'), role, kind FROM definitions JOIN files ON files.id = file "
         "WHERE file > ? AND NOT local",
@@ -138,14 +146,14 @@ def names_after(db: Connection, file_id: int) -> Iterator[tuple[str, int, str]]:
 
 
 def modules(db: Connection) -> list[tuple[int, int, str]]:
-    """The id, role and relpath of each file that has code."""
+    """Returns the id, role and relpath of each file that has code."""
     return db.execute(
         "SELECT id, role, relpath FROM files WHERE id IN (SELECT file FROM modules) ORDER BY relpath"
     ).fetchall()
 
 
 def exported(db: Connection, file_id: int) -> list[tuple[str, str, str, int]]:
-    """The name, parent, kind and length in lines of a file's definitions, but for fields and local ones."""
+    """Returns the name, parent, kind and length in lines of a file's definitions, except fields and local ones."""
     query = (
         "SELECT name, parent, kind, last - line + 1 FROM definitions WHERE file = ? AND NOT local AND kind != 'field'"
     )
@@ -153,7 +161,7 @@ def exported(db: Connection, file_id: int) -> list[tuple[str, str, str, int]]:
 
 
 def used_by(db: Connection, file_id: int) -> tuple[tuple[Import, ...], set[str]]:
-    """A file's imports, and all the dotted names in its code."""
+    """Returns a file's imports, and all the dotted names in its code."""
     imports, outer, inner = db.execute(
         "SELECT imports, uses, (SELECT group_concat(uses, ' ') FROM definitions WHERE file = ?1) "
         "FROM modules WHERE file = ?1",
@@ -163,6 +171,7 @@ def used_by(db: Connection, file_id: int) -> tuple[tuple[Import, ...], set[str]]
 
 
 def starting_with(db: Connection, start: str, limit: int) -> list[str]:
+    """Returns the qualified names of definitions whose own name starts with `start`."""
     query = "SELECT DISTINCT ltrim(parent || '.' || name, '.') FROM definitions WHERE name BETWEEN ? AND ? LIMIT ?"
     return [name for (name,) in db.execute(query, (start, f"{start}\U0010ffff", limit))]
 

@@ -1,4 +1,4 @@
-"""Building a catalog's vectors in the background, and comparing a question with them."""
+"""Builds the vectors of a catalog's passages in the background, and compares a question with them."""
 
 import asyncio
 import contextlib
@@ -27,7 +27,7 @@ from ampersat.settings.schema import Settings
 from ampersat.workspace.files import Workspace
 
 _LOCAL_BATCH = 256
-_SENT_BATCH = 64
+_REMOTE_BATCH = 64
 _LONGEST_QUESTION = 2000
 _RETRY_SECONDS = 300
 _FIRST_WAIT = 3
@@ -38,7 +38,7 @@ _QUESTION_SECONDS = 15
 
 @dataclass(frozen=True)
 class Embedder:
-    """The model that `embeddings` names. One that runs here has no `endpoint`."""
+    """The model that the `embeddings` setting names. One that runs on this machine has no `endpoint`."""
 
     provider: str
     model: str
@@ -54,7 +54,7 @@ class Embedder:
 
 
 class Vectors:
-    """`fault` says why the last build in the background failed."""
+    """The embeddings of one catalog's passages. `error` says why the last background build failed."""
 
     def __init__(self, catalog: Catalog, workspace: Workspace, keys: Keys) -> None:
         self.error: str | None = None
@@ -62,7 +62,7 @@ class Vectors:
         self._workspace = workspace
         self._keys = keys
         self._builder = Worker(niceness=19, idle_seconds=10)
-        self._asker = Worker(idle_seconds=90)
+        self._searcher = Worker(idle_seconds=90)
         self._building = threading.Lock()
         self._wanted: Embedder | None = None
         self._attempted: tuple[Embedder, int] | None = None
@@ -70,20 +70,24 @@ class Vectors:
         self._closed = threading.Event()
 
     def build(self, embedder: Embedder, progress: ProgressCallback) -> None:
-        """Blocks until every passage has a vector, or until the background no longer wants this model."""
+        """Embeds the passages that have no vector, and blocks meanwhile.
+
+        It stops early if `keep_up` is given another model, or if the privacy settings change.
+        """
         store, wanted = self._store(embedder), self._wanted
-        with _explained():
+        with _as_user_errors():
             try:
                 texts, total = self._builder.call(vector_store.missing, self._catalog.file, store)
             except sqlite3.DatabaseError:
+                # The failed call has removed a damaged store.
                 texts, total = self._builder.call(vector_store.missing, self._catalog.file, store)
             if total and not embedder.endpoint:
                 if texts:
                     progress(Progress(f"Getting the embedding model {embedder.model}"))
                 self._builder.call(vector_store.fetch_model, store, embedder.model, silence=_DOWNLOAD_SECONDS)
-            gate, size = self._workspace.gate, _SENT_BATCH if embedder.endpoint else _LOCAL_BATCH
+            gate, size = self._workspace.gate, _REMOTE_BATCH if embedder.endpoint else _LOCAL_BATCH
             for at in range(0, len(texts), size):
-                # Texts that were read under other privacy settings must not leave.
+                # Texts that were read under other privacy settings must not be sent.
                 if self._wanted != wanted or self._workspace.gate is not gate or not self._catalog.ready:
                     self._attempted = None
                     return
@@ -96,16 +100,17 @@ class Vectors:
         """Builds what is missing in the background, if the catalog follows the disk. None stops that."""
         self._wanted = embedder
         if embedder and self._is_due(embedder) and self._building.acquire(blocking=False):
-            threading.Thread(target=self._build_behind, args=(embedder,), daemon=True).start()
+            threading.Thread(target=self._build_in_background, args=(embedder,), daemon=True).start()
 
     def compare(self, embedder: Embedder, question: str) -> Similarity:
+        """Returns how close the question is to each passage that has a vector."""
         store, text = self._store(embedder), question[:_LONGEST_QUESTION]
-        with _explained():
-            asked = self._sent(embedder, [text], _QUESTION_SECONDS)[0] if embedder.endpoint else text
-            return self._asker.call(vector_store.compare, self._catalog.file, store, asked)
+        with _as_user_errors():
+            asked = self._embed_remotely(embedder, [text], _QUESTION_SECONDS)[0] if embedder.endpoint else text
+            return self._searcher.call(vector_store.compare, self._catalog.file, store, asked)
 
     def exist(self, embedder: Embedder) -> bool:
-        """Whether there are any at all, which is known without starting a child process."""
+        """Returns whether any vectors are stored for this model. It starts no child process."""
         with contextlib.suppress(sqlite3.Error), contextlib.closing(database.connect(self._store(embedder))) as db:
             return bool(db.execute("SELECT 1 FROM vectors LIMIT 1").fetchone())
         return False
@@ -114,9 +119,10 @@ class Vectors:
         self._closed.set()
         self._wanted = None
         self._builder.close()
-        self._asker.close()
+        self._searcher.close()
 
     def _store(self, embedder: Embedder) -> Path:
+        """Returns the file of this model's vectors, which all projects share."""
         address = providers.shown(embedder.endpoint) if embedder.endpoint else providers.EMBEDDED
         name = project_id(Path(address, embedder.model.lstrip("/")))
         return self._catalog.file.parents[2] / f"vectors-v{vector_store.VERSION}" / f"{name}.sqlite"
@@ -128,7 +134,7 @@ class Vectors:
             return time.monotonic() > self._retry_at
         return self._attempted != (embedder, self._catalog.generation)
 
-    def _build_behind(self, embedder: Embedder) -> None:
+    def _build_in_background(self, embedder: Embedder) -> None:
         reported = threading.Event()
 
         def progress(report: Progress | None) -> None:
@@ -159,7 +165,7 @@ class Vectors:
 
         async def attempt() -> AsyncGenerator[list[list[float]], None]:
             if not self._closed.is_set():
-                yield await in_thread(self._sent, embedder, texts, _BATCH_SECONDS)
+                yield await in_thread(self._embed_remotely, embedder, texts, _BATCH_SECONDS)
 
         async def fetch() -> list[list[float]]:
             outcomes = [each async for each in with_retries(attempt, _FIRST_WAIT, is_output=bool)]
@@ -168,8 +174,11 @@ class Vectors:
         if vectors := asyncio.run(fetch()):
             self._builder.call(vector_store.put, store, texts, vectors)
 
-    def _sent(self, embedder: Embedder, texts: Sequence[str], seconds: float) -> list[list[float]]:
-        """A hook runs once for all of the texts, unless it changes their number of lines."""
+    def _embed_remotely(self, embedder: Embedder, texts: Sequence[str], seconds: float) -> list[list[float]]:
+        """Passes texts through the gate, and has the endpoint embed them.
+
+        A redaction hook runs once for all of the texts, unless it changes their number of lines.
+        """
         from ampersat.backends.embeddings import embed
 
         gate = self._workspace.gate
@@ -184,7 +193,7 @@ class Vectors:
 
 
 @contextlib.contextmanager
-def _explained() -> Iterator[None]:
+def _as_user_errors() -> Iterator[None]:
     try:
         yield
     except WorkerEnded as error:

@@ -1,4 +1,4 @@
-"""An embedding model that runs on this machine. Only a child process imports this."""
+"""Downloads and runs an ONNX embedding model on this machine. Only a child process uses it."""
 
 import functools
 import os
@@ -16,7 +16,7 @@ _BATCH = 16
 
 
 def fetch(name: str) -> tuple[str, str]:
-    """The files of the weights and the tokenizer, in a folder or from the Hugging Face hub."""
+    """Returns the paths of a model's weights and tokenizer. `name` is a folder, or a model on the Hugging Face hub."""
     folder = Path(os.path.expanduser(name))
     if folder.is_absolute():
         found = [folder / file for file in _WEIGHTS if (folder / file).is_file()]
@@ -46,6 +46,8 @@ def _download(name: str, file: str, *, offline: bool) -> str | None:
 
 
 class Encoder:
+    """A loaded embedding model, which runs on one thread."""
+
     def __init__(self, weights: str, tokenizer: str) -> None:
         import onnxruntime
         import tokenizers
@@ -61,9 +63,12 @@ class Encoder:
             raise ModelError(f"{weights} cannot be loaded ({str(error)[:200]}); delete it to fetch it again") from None
         self._tokenizer.no_padding()
 
-    def encode(self, texts: Sequence[str], most_tokens: int) -> NDArray[np.float32]:
-        """The mean of each text's token vectors. Texts of like length go together, since padding costs as much."""
-        self._tokenizer.enable_truncation(most_tokens)
+    def encode(self, texts: Sequence[str], max_tokens: int) -> NDArray[np.float32]:
+        """Returns a vector for each text, in the direction of the mean of its token vectors.
+
+        Texts of similar length are batched together, since padding takes as long as real tokens.
+        """
+        self._tokenizer.enable_truncation(max_tokens)
         tokens = [self._tokenizer.encode(text).ids for text in texts]
         order = np.argsort([len(ids) for ids in tokens])
         parts = [self._run([tokens[n] for n in order[at : at + _BATCH]]) for at in range(0, len(order), _BATCH)]
@@ -80,4 +85,5 @@ class Encoder:
         return np.asarray(output if output.ndim == 2 else (output * mask[:, :, None]).sum(axis=1), np.float32)
 
 
+# Each index has child processes of its own, and uses one model at a time.
 load = functools.lru_cache(maxsize=1)(Encoder)

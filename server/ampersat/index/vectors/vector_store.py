@@ -1,4 +1,4 @@
-"""Vectors on disk, by the hash of their text and shared by all projects. All of this runs in a child process."""
+"""Stores vectors on disk by the hash of their text, shared by all projects. All of this runs in a child process."""
 
 import contextlib
 import hashlib
@@ -25,29 +25,28 @@ MAX_PASSAGES = 80_000
 MAX_STORED = 500_000
 _PASSAGE_TOKENS = 56
 _QUESTION_TOKENS = 80
-_AT_ONCE = 900
+_KEYS_PER_QUERY = 900
 
 SCHEMA = """
 CREATE TABLE vectors(id INTEGER PRIMARY KEY, key INTEGER NOT NULL UNIQUE, vector BLOB NOT NULL);
 CREATE TABLE model(weights TEXT NOT NULL, tokenizer TEXT NOT NULL);
 """
 
-_HUMP = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
+_CAMEL_CASE_BOUNDARY = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
 _WORD = re.compile(r"[^\W_]+")
 
 
-# Each passage's file id, number and key; and what `_matrix` returns.
 _keys = IndexCache[NDArray[np.int64]]()
 _matrices = IndexCache[tuple[NDArray[np.int32], NDArray[np.float32], int]]()
 
 
 def prose(text: str) -> str:
-    """Code as the words that a text model knows. Punctuation would use up most of its tokens."""
-    return " ".join(_WORD.findall(_HUMP.sub(" ", text)))
+    """Turns code into plain words for a text model. Punctuation would use up most of its tokens."""
+    return " ".join(_WORD.findall(_CAMEL_CASE_BOUNDARY.sub(" ", text)))
 
 
 def _passages(db: sqlite3.Connection) -> Iterator[tuple[int, int, str]]:
-    """Each passage's file, number and text, likeliest first."""
+    """Yields each passage's file id, number and text to embed. Source files and shallow files come first."""
     files = db.execute(
         "SELECT id, relpath FROM files ORDER BY role, length(relpath) - length(replace(relpath, '/', '')), id"
     )
@@ -63,14 +62,14 @@ def _key(text: str) -> int:
 
 
 def _stored(db: sqlite3.Connection, column: str, keys: Sequence[int]) -> Iterator[tuple[int, bytes]]:
-    for at in range(0, len(keys), _AT_ONCE):
-        some = keys[at : at + _AT_ONCE]
+    for at in range(0, len(keys), _KEYS_PER_QUERY):
+        some = keys[at : at + _KEYS_PER_QUERY]
         yield from db.execute(f"SELECT key, {column} FROM vectors WHERE key IN ({','.join('?' * len(some))})", some)
 
 
 @contextlib.contextmanager
 def _open(store: Path) -> Iterator[sqlite3.Connection]:
-    """A damaged store is removed, so the next build starts afresh."""
+    """Opens the store. A damaged one is removed, so that the next build starts afresh."""
     try:
         database.create(store, SCHEMA)
         with contextlib.closing(database.connect(store)) as db:
@@ -88,7 +87,7 @@ def _texts(index: Path) -> list[tuple[int, int, str]]:
 
 
 def missing(index: Path, store: Path) -> tuple[list[str], int]:
-    """The texts that have no vector yet, likeliest first, and how many texts there are in all."""
+    """Returns the texts that have no vector yet, most useful first, and how many texts there are in all."""
     texts = {_key(text): text for *_, text in _texts(index)}
     with _open(store) as db:
         present = dict(_stored(db, "NULL", list(texts)))
@@ -96,14 +95,14 @@ def missing(index: Path, store: Path) -> tuple[list[str], int]:
 
 
 def still_missing(store: Path, texts: Sequence[str]) -> list[str]:
-    """Another process may have embedded some of them by now."""
+    """Returns those of `texts` that no other process has embedded in the meantime."""
     with _open(store) as db:
         present = dict(_stored(db, "NULL", list(map(_key, texts))))
     return [text for text in texts if _key(text) not in present]
 
 
 def fetch_model(store: Path, name: str) -> None:
-    """Its place is noted, so that a search neither imports the hub's client nor uses the network."""
+    """Downloads the model and records its paths, so that a search needs neither the hub's client nor the network."""
     with _open(store) as db:
         if not _model_files(db):
             files = encoder.fetch(name)
@@ -117,20 +116,21 @@ def _model_files(db: sqlite3.Connection) -> tuple[str, str] | None:
     return files if files and all(map(os.path.isfile, files)) else None
 
 
-def _encode(store: Path, texts: Iterable[str], most_tokens: int) -> NDArray[np.float32]:
+def _encode(store: Path, texts: Iterable[str], max_tokens: int) -> NDArray[np.float32]:
     with _open(store) as db:
         files = _model_files(db)
     if not files:
         raise ModelError("the embedding model is not on this machine; run `ampersat index` to fetch it")
-    return encoder.load(*files).encode([prose(text) for text in texts], most_tokens)
+    return encoder.load(*files).encode([prose(text) for text in texts], max_tokens)
 
 
 def embed(store: Path, texts: Sequence[str]) -> None:
+    """Embeds texts with the local model, and stores their vectors."""
     put(store, texts, _encode(store, texts, _PASSAGE_TOKENS))
 
 
 def put(store: Path, texts: Sequence[str], vectors: ArrayLike) -> None:
-    """A byte for each dimension loses almost nothing, since only the direction counts."""
+    """Stores vectors with one byte for each dimension. That loses almost nothing, since only the direction counts."""
     matrix = np.asarray(vectors, np.float32)
     small = np.rint(matrix * 127 / np.maximum(np.abs(matrix).max(axis=1, keepdims=True), 1e-9)).astype(np.int8)
     rows = [(_key(text), vector.tobytes()) for text, vector in zip(texts, small, strict=True)]
@@ -143,11 +143,12 @@ def put(store: Path, texts: Sequence[str], vectors: ArrayLike) -> None:
 
 
 def _load_keys(index: Path) -> NDArray[np.int64]:
+    """Returns a row for each passage: its file's id, its number, and the key of its text."""
     return np.array([(file, number, _key(text)) for file, number, text in _texts(index)], np.int64).reshape(-1, 3)
 
 
 def _matrix(passages: NDArray[np.int64], store: Path) -> tuple[NDArray[np.int32], NDArray[np.float32], int]:
-    """The passages that have vectors, those vectors at unit length, and how many passages there are."""
+    """Returns the passages that have vectors, those vectors at unit length, and how many passages there are."""
     keys = passages[:, 2].tolist()
     with _open(store) as db:
         vectors = dict(_stored(db, "vector", sorted(keys)))
@@ -159,7 +160,7 @@ def _matrix(passages: NDArray[np.int64], store: Path) -> tuple[NDArray[np.int32]
 
 
 def compare(index: Path, store: Path, question: str | Sequence[float]) -> Similarity:
-    """The question is a text for the local model, or the vector that an endpoint gave."""
+    """Compares a question with every passage. It is a text for the local model, or a vector from an endpoint."""
     with contextlib.closing(database.connect(index)) as db:
         version = revision(db)
     with _open(store) as db:
