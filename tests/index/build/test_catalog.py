@@ -82,7 +82,7 @@ def misbehave(name, *arguments):
 
 
 def test_a_file_that_crashes_or_stalls_the_parser_loses_only_its_symbols(shop, monkeypatch, pytestconfig):
-    monkeypatch.setenv("PYTHONPATH", str(pytestconfig.rootpath))
+    monkeypatch.setenv("PYTHONPATH", str(pytestconfig.rootpath), prepend=os.pathsep)
     monkeypatch.setattr(updating, "run", misbehave)
     shop.write({"crash.py": "def ocelot():\n    pass\n", "stall.py": "def sloth():\n    pass\n"})
     project = shop.project()
@@ -105,7 +105,7 @@ def test_a_worker_that_is_killed_in_any_step_is_started_again(shop, monkeypatch,
     (shop.root / "old.py").rename(shop.root / "new.py")
     (killed := tmp_path / "killed").mkdir()
     monkeypatch.setenv("KILLED", str(killed))
-    monkeypatch.setenv("PYTHONPATH", str(pytestconfig.rootpath))
+    monkeypatch.setenv("PYTHONPATH", str(pytestconfig.rootpath), prepend=os.pathsep)
     monkeypatch.setattr(updating, "run", killed_once)
     project = shop.project()
     project.configure()
