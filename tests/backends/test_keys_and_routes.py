@@ -1,18 +1,16 @@
 import asyncio
 import logging
-import shutil
 import ssl
-import subprocess
 import sys
 import traceback
 
 import pytest
+import trustme
 
 from ampersat.backends.providers import resolve
 from ampersat.backends.request import request_body
 from ampersat.errors import ModelError
 from ampersat.settings.schema import Settings
-from scripts.programs import unavailable
 from tests.backends.streams import reply
 from tests.support.wire import HTTP_APIS, Played, WireServer, asking, client, hear, model_for, words
 
@@ -113,14 +111,10 @@ def test_a_proxy_is_used_except_for_this_machine(wire, monkeypatch):
 
 @pytest.mark.parametrize("variable", ["SSL_CERT_FILE", "REQUESTS_CA_BUNDLE"])
 def test_a_private_authority_is_trusted_only_once_it_is_named(tmp_path, monkeypatch, variable):
-    if not shutil.which("openssl"):
-        unavailable("openssl is not on PATH")
-    certificate, secret = tmp_path / "certificate.pem", tmp_path / "secret.pem"
-    making = ["openssl", "req", "-x509", "-newkey", "rsa:2048", "-nodes", "-subj", "/CN=tests"]
-    making += ["-addext", "subjectAltName=IP:127.0.0.1"]
-    subprocess.run([*making, "-keyout", secret, "-out", certificate], check=True, capture_output=True)
+    authority, certificate = trustme.CA(), tmp_path / "authority.pem"
+    authority.cert_pem.write_to_path(certificate)
     tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-    tls.load_cert_chain(certificate, secret)
+    authority.issue_cert("127.0.0.1").configure_cert(tls)
     with WireServer(tls) as server:
         server.script = [FINE]
         with pytest.raises(ModelError, match=r"is not trusted.*SSL_CERT_FILE"):

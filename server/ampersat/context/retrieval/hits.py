@@ -12,8 +12,8 @@ from ampersat.index.build.staleness import digest_of
 from ampersat.index.search.passages import LONGEST, cut
 from ampersat.index.search.query import Query
 from ampersat.index.search.ranking import Boosts, Lookup, Order, Ranked, rank
+from ampersat.index.search.similarity import Similarity
 from ampersat.index.vectors.builder import Embedder
-from ampersat.index.vectors.vector_store import Similarity
 from ampersat.project.scope import ProjectScope
 from ampersat.settings.schema import SourceName
 from ampersat.workspace.files import File
