@@ -19,7 +19,7 @@ from ampersat.chat.file import parse
 from ampersat.context.retrieval.search import search
 from ampersat.index.vectors.builder import Embedder
 from ampersat.project.read_mode import ReadMode
-from ampersat.prompt.explain.report import as_one_text, spoken
+from ampersat.prompt.explain.report import as_one_text, message_texts
 from ampersat.prompt.gather.gather import ReadOptions, gather, scope_of
 from ampersat.prompt.layout import lay_out
 from ampersat.prompt.plan import plan
@@ -42,7 +42,7 @@ def ours(project, case, sources):
     )
     if case.get("fix_line"):
         line = (project.root / case["relevant"][0]).read_text("utf-8", "replace").split("\n")[case["fix_line"] - 1]
-        scores["fix_line_sent"] = line.strip() in as_one_text(spoken(lay_out(plan(snapshot))))
+        scores["fix_line_sent"] = line.strip() in as_one_text(message_texts(lay_out(plan(snapshot))))
     return scores
 
 

@@ -11,7 +11,7 @@ from ampersat.progress import ProgressCallback
 from ampersat.project.fetched_pages import FetchedPages
 from ampersat.project.indexes import Indexes
 from ampersat.project.project import Project
-from ampersat.store.folder import owner
+from ampersat.store.folder import project_root_of
 from ampersat.workspace.buffers import EditorState
 from ampersat.workspace.files import Workspace
 from ampersat.workspace.roots import Roots, find_root, real
@@ -48,7 +48,7 @@ class App:
         """Returns the project that a file belongs to, or the current one if there is none."""
         if path:
             holders = [folder for folder in self._folders if real(path).is_relative_to(folder)]
-            root = owner(path)
+            root = project_root_of(path)
             # A chat in the state folder belongs to its owner, even if the editor has the home folder open.
             if holders and (root is None or real(path).is_relative_to(root)):
                 return self._projects[max(holders, key=lambda folder: len(folder.parts))]

@@ -4,15 +4,15 @@ import time
 import pytest
 
 from ampersat.errors import StoreError
-from ampersat.store.chats import MAX_TITLE, new_chat, opening, saved_chats
-from ampersat.store.folder import Store, owner
+from ampersat.store.chats import MAX_TITLE, new_chat, new_chat_text, saved_chats
+from ampersat.store.folder import Store, project_root_of
 
 
 def test_a_new_chat_belongs_to_its_project_and_stays_out_of_git(sandbox):
     sandbox.commit({"a.py": "pass\n"})
     path = new_chat(Store(sandbox.root), "Why?\r\n")
     assert path.read_bytes() == b"Why?\r\n"
-    assert owner(path) == sandbox.root
+    assert project_root_of(path) == sandbox.root
     assert sandbox.git("status", "--porcelain") == ""
 
 
@@ -24,11 +24,11 @@ def test_chats_of_the_same_minute_do_not_replace_each_other(sandbox):
 def test_the_list_gives_title_branch_and_age_with_the_latest_first(sandbox):
     sandbox.commit({"a.py": "pass\n"})
     store = Store(sandbox.root)
-    old = new_chat(store, "---\nmodel: a/b\n---\n" + opening("@a.py") + "Why is\nit slow?\n/pin\n")
+    old = new_chat(store, "---\nmodel: a/b\n---\n" + new_chat_text("@a.py") + "Why is\nit slow?\n/pin\n")
     os.utime(old, (0, time.time() - 2.5 * 86_400))
     sandbox.git("switch", "-qc", "fix/speed")
     new_chat(store, "Second")
-    new_chat(store, opening())
+    new_chat(store, new_chat_text())
     assert [(chat.title, chat.branch, chat.age) for chat in saved_chats(store)] == [
         ("Second", "fix/speed", "just now"),
         ("@a.py Why is it slow?", "main", "2 days ago"),

@@ -41,7 +41,9 @@ def embed(
             response = client.post(url, content=body, headers=connection.headers(keys, name, provider))
     except (httpx.HTTPError, httpx.InvalidURL, ImportError, ValueError) as error:
         cause = excerpt(keys.redact(str(error))) or "no answer"
-        raise ModelError(f"{providers.shown(provider)} gave no embeddings ({cause}); check its server") from None
+        raise ModelError(
+            f"{providers.display_address(provider)} gave no embeddings ({cause}); check its server"
+        ) from None
     if not response.is_success:
         message = f"{name}/{model} answered {response.status_code}: {excerpt(keys.redact(response.text))}"
         if response.status_code == 429 or response.is_server_error:

@@ -90,7 +90,7 @@ def endpoint(provider: Provider, path: str, *, under: str = "") -> str:
     return parts._replace(path=parts.path.removesuffix(under) + path).geturl()
 
 
-def shown(provider: Provider) -> str:
+def display_address(provider: Provider) -> str:
     """Returns the provider's address for display, without a password or query, which may be secret."""
     parts = urlsplit(provider.base_url or "")
     return f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}{parts.path}"

@@ -75,7 +75,7 @@ class _Merge:
 
     def _namesake(self, new: Definition) -> Definition | None:
         name = new.qualified.removeprefix(f"{self._within}.")
-        found = [d for d in self._ours if d.answers_to(name) and (d.kind in SECONDARY) == (new.kind in SECONDARY)]
+        found = [d for d in self._ours if d.has_name(name) and (d.kind in SECONDARY) == (new.kind in SECONDARY)]
         if len(found) > 1:
             found = [d for d in found if d.signature == new.signature] or found
         if len(found) > 1:

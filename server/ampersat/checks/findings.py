@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from ampersat.chat.mentions import write_mention
 from ampersat.checks.claims import Claim, claims, proposed
 from ampersat.checks.members import has_word, lacks_member
-from ampersat.code.definitions import find_definitions, spelling
+from ampersat.code.definitions import find_definitions, unique_mention
 from ampersat.code.symbol_view import SymbolView, is_ready, symbol_view
 from ampersat.index.symbols.languages import language_for
 from ampersat.notice import Span
@@ -203,7 +203,7 @@ def _check_member(view: SymbolView, claim: Claim, known: _Known) -> _Verdict:
     if not types or not all(lacks_member(view, each, name, f"{claim.before} {claim.after}") for each in types):
         return None
     message = f"no such method: {owner} in {types[0].relpath} has no {name}"
-    return "no-such-name", message, spelling(view, types[0])
+    return "no-such-name", message, unique_mention(view, types[0])
 
 
 def _is_quoted(name: str, known: _Known) -> bool:
@@ -228,5 +228,5 @@ def _check_name(view: SymbolView, claim: Claim, known: _Known) -> _Verdict:
     elsewhere = find_definitions(view, name)
     if len(elsewhere) == 1:
         message = f"no such function: {name} is not in {file.relpath}, but in {elsewhere[0][0].relpath}"
-        return "no-such-name", message, spelling(view, elsewhere[0][0])
+        return "no-such-name", message, unique_mention(view, elsewhere[0][0])
     return "no-such-name", f"no such function: {name} is not in {file.relpath}", write_mention(file.relpath)

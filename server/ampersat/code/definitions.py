@@ -44,7 +44,7 @@ def named(file: File, name: str, scope: Scope) -> list[OutlineEntry]:
     wanted, slug = dotted(name), anchor(unquote(name)).strip("-")
     tests: tuple[Callable[[Definition], bool], ...] = (
         lambda d: d.qualified == wanted,
-        lambda d: d.answers_to(wanted),
+        lambda d: d.has_name(wanted),
         lambda d: d.kind == "section" and d.name == slug,
         lambda d: d.kind == "section" and _without_separators(d.name) == _without_separators(slug) != "",
         lambda d: f".{d.qualified}".lower().endswith(f".{wanted}".lower()),
@@ -77,7 +77,7 @@ def find_definitions(view: SymbolView, name: str) -> list[Overloads]:
     return _best_matches(name, [symbol for each in owners for symbol in view.defined(last, each, MAX_OF_ONE_NAME)])
 
 
-def spelling(view: SymbolView, symbol: Symbol) -> str:
+def unique_mention(view: SymbolView, symbol: Symbol) -> str:
     """Returns the shortest mention that refers only to this definition and has at least its qualified name."""
     definition = symbol.definition
     inner = definition.qualified.count(".") + 1
@@ -104,7 +104,7 @@ def grouped(symbols: Iterable[Symbol]) -> list[Overloads]:
 
 
 def _best_matches(name: str, symbols: Sequence[Symbol]) -> list[Overloads]:
-    found = [s for s in symbols if s.definition.answers_to(name) or f".{_full_name(s)}".endswith(f".{name}")]
+    found = [s for s in symbols if s.definition.has_name(name) or f".{_full_name(s)}".endswith(f".{name}")]
     best = min(map(_unlikeliness, found), default=None)
     return grouped(symbol for symbol in found if _unlikeliness(symbol) == best)
 

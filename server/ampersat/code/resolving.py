@@ -214,7 +214,7 @@ class Resolver:
         return _best([s for s in methods if _may_use(relpath, role, s)], fit) if len(found) < _MAX_CANDIDATES else None
 
     def _names_of(self, relpath: str) -> _Names:
-        return self.view.once(_names, relpath)
+        return self.view.cached(_names, relpath)
 
 
 def _names(view: SymbolView, relpath: str) -> _Names:

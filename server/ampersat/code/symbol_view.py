@@ -73,7 +73,7 @@ class SymbolView:
         self._cache = _cache_for(scope, db)
         self._buffers = frozenset((relpath, digest) for relpath, digest, _ in unsaved)
 
-    def once(self, function: Callable[..., T], *arguments: Hashable) -> T:
+    def cached(self, function: Callable[..., T], *arguments: Hashable) -> T:
         """Returns `function(self, *arguments)`, cached until the index, the gate or an unsaved buffer changes.
 
         `function` must not read any file.

@@ -48,7 +48,7 @@ class SymbolUses:
 def usages(view: SymbolView, symbols: list[Symbol]) -> SymbolUses:
     """Returns the uses of one definition and its overloads, except those in their own bodies."""
     symbol = symbols[0]
-    relpaths = view.once(likely_users, symbol)
+    relpaths = view.cached(likely_users, symbol)
     sure: list[list[SymbolUse]] = []
     unsure: list[list[SymbolUse]] = []
     checked = 0
@@ -56,7 +56,7 @@ def usages(view: SymbolView, symbols: list[Symbol]) -> SymbolUses:
         if len(sure) + len(unsure) >= MAX_FILES_READ:
             break
         checked += 1
-        verdicts = view.once(_verdicts, relpath, symbol)
+        verdicts = view.cached(_verdicts, relpath, symbol)
         file = view.read(relpath) if any(verdict is not False for verdict in verdicts.values()) else None
         if file and (found := _in_file(view, file, symbols, verdicts)):
             (sure if found[0].sure else unsure).append(found)

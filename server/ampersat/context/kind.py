@@ -100,7 +100,7 @@ class Kind:
     """Reads one mention. It may raise an AmpersatError, which becomes the mention's only diagnostic."""
     complete: Callable[[str, Scope, int], Sequence[Completion]]
     """Returns completions, given the text after the sigil and the most to return. It must never wait for an index."""
-    of_the_project: bool = False
+    rereadable: bool = False
     """Whether it reads the project's files, so that a mention in an earlier turn with no record can be read again.
 
     For any other kind, such a mention is replaced by a placeholder.

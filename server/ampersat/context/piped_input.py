@@ -28,4 +28,4 @@ def piped(data: bytes, project: Project | None = None) -> Attachment:
     text = clean(text if "\n" in text else with_line_feeds(text))
     if project:
         text, _ = without_denied(text, project.store.root, project.workspace.gate)
-    return Attachment("input", label, text, ends=True)
+    return Attachment("input", label, text, is_output=True)

@@ -48,7 +48,7 @@ class Question:
     """The text of the draft, without its slash commands, after the privacy gate."""
     mentioned: tuple[Attachment, ...] = ()
     """The attachments of the draft's mentions, and any piped input."""
-    last_seen: tuple[Attachment, ...] = ()
+    previous_context: tuple[Attachment, ...] = ()
     """The automatic context that the previous turn sent."""
 
 

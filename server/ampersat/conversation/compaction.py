@@ -32,7 +32,7 @@ class CompactionError(ModelError):
 
 async def compact_on_request(project: Project, view: ChatView, plan: Plan, argument: str) -> Chat:
     """Runs `/compact` and returns the resulting chat. `argument` is `fast`, or what the summary should focus on."""
-    stage = stages.on_request(plan.snapshot.history, plan.model, plan.room)
+    stage = stages.for_compact_command(plan.snapshot.history, plan.model, plan.room)
     if not stage:
         view.notify(Notice("command", "there is nothing to compact: only the latest turns stand whole", "info"))
         return plan.chat

@@ -45,5 +45,5 @@ def _attachments(past: PastTurn, plan: Plan, project: Project) -> Iterator[str]:
             with contextlib.suppress(DeniedError):
                 sent = recheck_gate(piece.sent, scope_of(project, plan.snapshot, ReadMode.EXPORT))
                 yield _folded(f"{sent.label} ({piece.source})", sent.text)
-    if past.lookups:
-        yield _folded("Tool calls", past.lookups)
+    if past.tool_calls:
+        yield _folded("Tool calls", past.tool_calls)

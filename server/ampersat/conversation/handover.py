@@ -14,7 +14,7 @@ from ampersat.project.read_mode import ReadMode
 from ampersat.prompt.gather.gather import ReadOptions, gather
 from ampersat.prompt.plan import checked_plan
 from ampersat.store import record_store
-from ampersat.store.chats import new_chat, opening
+from ampersat.store.chats import new_chat, new_chat_text
 
 _TASK = (
     "List, as short bullets, the decisions that were made in this conversation, the standing rules that the user set, "
@@ -35,7 +35,7 @@ async def hand_over(project: Project, view: ChatView, chat: Chat, options: ReadO
         mention = write_mention(note.stem, sigil="~")
         await view.show(note)
     front = f"{chat.text[: chat.front_end]}\n" if chat.front_end else ""
-    await view.show(await in_thread(new_chat, project.store, front + opening(mention)))
+    await view.show(await in_thread(new_chat, project.store, front + new_chat_text(mention)))
 
 
 def fork(project: Project, chat: Chat, turn: Turn) -> Path:

@@ -5,7 +5,7 @@ import time
 from dataclasses import asdict, replace
 
 from ampersat.backends.interface import Image, Reasoning, Request, Text, Usage
-from ampersat.backends.models.calibration import learn
+from ampersat.backends.models.calibration import record_counts
 from ampersat.backends.models.prices import price
 from ampersat.conversation.reply import Reply
 from ampersat.conversation.tool_loop.loop import TurnEvent
@@ -128,7 +128,7 @@ class TurnRecorder:
     def _finish(self) -> None:
         has_images = any(isinstance(part, Image) for message in self.request.messages for part in message.parts)
         if self._transcript.steps and not has_images:
-            learn(self.plan.model, self.plan.fit.tokens, self._transcript.steps[0].usage.input)
+            record_counts(self.plan.model, self.plan.fit.tokens, self._transcript.steps[0].usage.input)
         if not self._skips_store:
             if self._view.path:
                 ids = [self.reply.id, *(message.id for message in self.reply.asked.messages if message.id)]

@@ -49,7 +49,7 @@ class Reply:
             else None
         )
 
-    def marking(self, chat: Chat, *, complete: bool) -> Edit | None:
+    def flag_edit(self, chat: Chat, *, complete: bool) -> Edit | None:
         """Returns the edit that sets or clears the `incomplete` flag on the reply's marker, if one is needed."""
         message = chat.with_id(self.id)
         return (edits.unflag if complete else edits.flag)(chat, message, "incomplete") if message else None

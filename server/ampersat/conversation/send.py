@@ -7,7 +7,7 @@ and records the turn. `resend` takes the same steps for an earlier turn.
 
 from dataclasses import replace
 
-from ampersat.backends.models.calibration import learn, learn_window
+from ampersat.backends.models.calibration import record_counts, record_window
 from ampersat.chat import edits
 from ampersat.chat.file import Chat
 from ampersat.context.memory.notes import remember
@@ -107,7 +107,7 @@ async def _explain_or_copy(project: Project, view: ChatView, chat: Chat, options
     if chat.draft.body.command("explain"):
         await view.explain(await in_thread(report.of_draft, planned))
     if copying:
-        await view.copy(report.as_one_text(report.spoken(lay_out(planned))))
+        await view.copy(report.as_one_text(report.message_texts(lay_out(planned))))
 
 
 async def _send_turn(
@@ -131,9 +131,9 @@ async def _send_turn(
 def _learn_from(error: WindowError, planned: Plan) -> None:
     """Remembers the token count and the window size that the server reported, to improve later estimates."""
     if error.tokens:
-        learn(planned.model, planned.fit.tokens, error.tokens)
+        record_counts(planned.model, planned.fit.tokens, error.tokens)
     if error.window:
-        learn_window(planned.model, error.window)
+        record_window(planned.model, error.window)
 
 
 async def _plan_turn(
@@ -145,10 +145,10 @@ async def _plan_turn(
         planned = checked_plan(before)
         if planned.over_budget:
             raise RefusedError(planned.over_budget)
-        if not planned.fit.stage.compacts:
+        if not planned.fit.history.compacts:
             view.on_plan(planned)
             return chat, planned
-        if change := await compact(project, view, planned, planned.fit.stage, needed=True):
+        if change := await compact(project, view, planned, planned.fit.history, needed=True):
             chat = changed(chat, change)
         options = replace(options, already_read=before.readings)
     raise RefusedError("the history does not fit even when summarised; go on in a new chat with /new")

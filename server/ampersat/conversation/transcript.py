@@ -66,5 +66,5 @@ class Transcript:
 def _mentioned(project: Project, plan: Plan) -> frozenset[Path]:
     """Returns the files that the user has mentioned in this chat. Tools may read those even if git ignores them."""
     locations = (mention.reading.location for mention in plan.mentions if not mention.sigil)
-    old = (part.path for kept in plan.fit.stage.turns for m in kept.past.mentions for part in m.parts if part.path)
+    old = (part.path for kept in plan.fit.history.turns for m in kept.past.mentions for part in m.parts if part.path)
     return frozenset([*(real(each.path) for each in locations if each), *map(project.workspace.roots.path, old)])

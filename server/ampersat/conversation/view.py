@@ -42,7 +42,7 @@ class ChatView:
 
     async def finish(self, reply: Reply, *, complete: bool) -> None:
         """Places the rest of the reply in the chat, and flags it if it is incomplete."""
-        await self.change(lambda chat: reply.next_edit(chat) or reply.marking(chat, complete=complete))
+        await self.change(lambda chat: reply.next_edit(chat) or reply.flag_edit(chat, complete=complete))
 
     def on_plan(self, plan: Plan) -> None:
         """Is called with the Plan that is about to be sent."""

@@ -76,7 +76,7 @@ class BufferView(ChatView):
             while self._next_edit(reply, self._open_chat.chat):
                 await self._place_batch(reply)
             await place(
-                self._server.client, self._open_chat, lambda now: reply.marking(now, complete=complete), reply.id
+                self._server.client, self._open_chat, lambda now: reply.flag_edit(now, complete=complete), reply.id
             )
         except DisturbedError as error:
             await self._save_and_raise(reply, error)
@@ -131,7 +131,7 @@ class BufferView(ChatView):
         if not self._open_chat.closed:
             with contextlib.suppress(DisturbedError):
                 await place(
-                    self._server.client, self._open_chat, lambda now: reply.marking(now, complete=False), reply.id
+                    self._server.client, self._open_chat, lambda now: reply.flag_edit(now, complete=False), reply.id
                 )
         raise DisturbedError(f"{error}{where}") from None
 

@@ -13,7 +13,7 @@ from ampersat.progress import Progress
 from ampersat.project.project import Project
 from ampersat.project.read_mode import ReadMode
 from ampersat.project.scope import Scope
-from ampersat.prompt.gather.gather import ReadOptions, catch_up, gather, retyped, same_past
+from ampersat.prompt.gather.gather import ReadOptions, catch_up, gather, same_history, with_draft
 from ampersat.prompt.gather.mentions import distinct
 from ampersat.prompt.plan import Plan, plan
 from ampersat.prompt.snapshot import Snapshot
@@ -134,7 +134,7 @@ class OpenChat:
         may_wait = True
         while True:
             chat, snapshot = self.chat, self.snapshot
-            usable = snapshot is not None and same_past(chat, snapshot.chat)
+            usable = snapshot is not None and same_history(chat, snapshot.chat)
             if snapshot and usable:
                 if (
                     self._plan
@@ -144,7 +144,7 @@ class OpenChat:
                 ):
                     return self._plan[1]
                 if not may_wait or not self._has_unread_mentions(snapshot):
-                    planned = plan(snapshot if snapshot.chat is chat else retyped(self.project, snapshot, chat))
+                    planned = plan(snapshot if snapshot.chat is chat else with_draft(self.project, snapshot, chat))
                     self._plan = snapshot, planned
                     return planned
             if not self._catching_up or self._catching_up.done():

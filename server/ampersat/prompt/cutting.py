@@ -90,7 +90,7 @@ def cut(attachment: Attachment, limit: int, form: Rendering, focus: int | None =
         room -= max(excess, (limit - room) // 2)
 
 
-def narrowed(attachment: Attachment, first: int, last: int) -> Attachment:
+def with_lines(attachment: Attachment, first: int, last: int) -> Attachment:
     """Returns an excerpt of a file reduced to the lines `first` to `last`."""
     start = attachment.lines[0] if attachment.lines else 1
     text = "".join(f"{line}\n" for line in split_lines(attachment.text)[first - start : last - start + 1])
@@ -147,7 +147,7 @@ def _shorten(attachment: Attachment, room: int, form: Rendering, focus: int | No
         return _Content(_whole_parts(attachment, room))
     if attachment.lines:
         return _some_lines(attachment, attachment.lines, room, form, focus)
-    return _Content((head_and_tail if attachment.ends else _head)(attachment.text, room))
+    return _Content((head_and_tail if attachment.is_output else _head)(attachment.text, room))
 
 
 def _gap(text: str) -> str:

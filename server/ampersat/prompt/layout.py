@@ -27,14 +27,14 @@ def lay_out(plan: Plan) -> Request:
     system = "\n\n".join([snapshot.system, *(sent.text for role, sent in pieces if role in ("instructions", "map"))])
     history = _with_cache_mark(list(_history(plan)))
     attached = [fitted.placed for group in fit.mentions for fitted in group if fitted.placed]
-    mentions = list(_attachments(attached, len(fit.stage.turns) + 1, tools=bool(snapshot.tools)))
+    mentions = list(_attachments(attached, len(fit.history.turns) + 1, tools=bool(snapshot.tools)))
     this_turn_only = [*fit.changes, *(sent for role, sent in pieces if role in ("included", "turn"))]
     words: list[_RolePart] = [("user", Text(snapshot.words))]
     if this_turn_only:
         draft = [*_with_cache_mark(mentions), *_attachments(this_turn_only, 0, tools=False), *words]
     else:
         draft = _with_cache_mark(mentions + words)
-    opening = fit.stage.turns[0].past.words if fit.stage.turns else snapshot.words
+    opening = fit.history.turns[0].past.words if fit.history.turns else snapshot.words
     key = hashlib.sha256(f"{system}\0{opening}".encode()).hexdigest()[:32]
     return Request(system, _messages(history + draft), snapshot.tools, plan.model.max_output, key)
 
@@ -57,7 +57,7 @@ def _messages(role_parts: Iterable[_RolePart]) -> tuple[RequestMessage, ...]:
 
 
 def _history(plan: Plan) -> Iterator[_RolePart]:
-    stage, tools = plan.fit.stage, bool(plan.snapshot.tools)
+    stage, tools = plan.fit.history, bool(plan.snapshot.tools)
     still_sent = (fitted for fitted in stage.turns[: stage.covered] if fitted.form != "forgotten")
     for covered, turns in itertools.groupby(still_sent, key=lambda fitted: fitted.form == "covered"):
         if covered:
@@ -76,7 +76,7 @@ def _history(plan: Plan) -> Iterator[_RolePart]:
 def _turn(fitted: FittedTurn, *, tools: bool) -> Iterator[_RolePart]:
     yield from _attachments(fitted.parts, fitted.past.turn.number, tools=tools)
     yield "user", Text(fitted.words)
-    yield "user", Text(fitted.past.lookups)
+    yield "user", Text(fitted.past.tool_calls)
     yield "assistant", Text(fitted.past.reply)
 
 

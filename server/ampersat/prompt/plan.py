@@ -89,9 +89,9 @@ class Plan:
     def over_budget(self) -> str | None:
         """The message that refuses the turn because of its size, or None if it can be sent."""
         if self.fit.tokens > self.room:
-            pinned = sum(fitted.tokens for fitted in self.fit.stage.turns if fitted.past.turn.pinned)
+            pinned = sum(fitted.tokens for fitted in self.fit.history.turns if fitted.past.turn.pinned)
             shares = {"the draft's words": self.fit.words, "pinned turns": pinned}
-            shares["earlier turns"] = self.fit.stage.tokens - pinned
+            shares["earlier turns"] = self.fit.history.tokens - pinned
             shares["instructions and tools"] = self.fit.tokens - sum(shares.values())
             parts = ", ".join(f"{name} {self.scaled(size):,}" for name, size in shares.items() if size)
             return (
@@ -110,7 +110,7 @@ class Plan:
 
     def turns_in(self, start: int, end: int) -> tuple[FittedTurn, ...]:
         """Returns the earlier turns that overlap the chat's text between two offsets."""
-        turns = self.fit.stage.turns
+        turns = self.fit.history.turns
         first = bisect.bisect_right(turns, start, key=lambda fitted: fitted.past.turn.end)
         return turns[first : bisect.bisect_right(turns, end, key=lambda fitted: fitted.past.turn.message.start)]
 

@@ -52,14 +52,14 @@ class OldMention:
 class PastTurn:
     """An earlier turn, ready to be sent again. Its texts have passed the privacy gate.
 
-    `words` is the user's text. `lookups` is a shortened copy of the turn's tool calls and their results.
+    `words` is the user's text. `tool_calls` is a shortened copy of the turn's tool calls and their results.
     """
 
     turn: Turn
     words: str
     reply: str
     mentions: tuple[OldMention, ...] = ()
-    lookups: str = ""
+    tool_calls: str = ""
     record: Record | None = None
 
 

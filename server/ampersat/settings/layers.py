@@ -208,7 +208,7 @@ def _permitted(
     return permitted
 
 
-def own_settings() -> Settings:
+def user_settings() -> Settings:
     """Returns the settings from the user's own file alone."""
     return merge(user_layer()).settings
 

@@ -38,7 +38,7 @@ class SavedChat:
         return "just now"
 
 
-def opening(mention: str = "") -> str:
+def new_chat_text(mention: str = "") -> str:
     """Returns the text of a new chat. Its last line is where the user types."""
     return f"## You <!-- chat:user -->\n\n{mention} " if mention else "## You <!-- chat:user -->\n\n\n"
 

@@ -38,7 +38,7 @@ class Store:
         return StoreError(f"{self.folder} cannot be written ({cause}); make room or set AMPERSAT_HOME elsewhere")
 
 
-def owner(chat: Path) -> Path | None:
+def project_root_of(chat: Path) -> Path | None:
     """Returns the root of the project that a chat belongs to, whether it is in the project or in its state folder."""
     chat, projects = real(chat), real(state_folder() / "projects")
     if chat.is_relative_to(projects) and chat != projects:

@@ -175,17 +175,17 @@ def test_front_matter_is_offered_the_models_that_it_may_name(sandbox, wire):
 
 
 def test_counts_are_corrected_for_each_model_and_large_requests_weigh_most(wire):
-    calibration.learn(wire.model(), 100, 150)
+    calibration.record_counts(wire.model(), 100, 150)
     assert (wire.model().scale, wire.model(model="test/other").scale) == (1.5, 1)
-    calibration.learn(wire.model(), 10_000, 12_000)
+    calibration.record_counts(wire.model(), 10_000, 12_000)
     for counted, reported in ((100, 150), (0, 5), (5000, 0), (5000, 12)):
-        calibration.learn(wire.model(), counted, reported)
+        calibration.record_counts(wire.model(), counted, reported)
     assert wire.model().scale == pytest.approx(1.2, abs=0.02)
 
 
 def test_a_window_learnt_from_an_overflow_holds_until_things_change(wire, monkeypatch):
     for window in (8000, 4096):
-        calibration.learn_window(wire.model(context_window=64_000), window)
+        calibration.record_window(wire.model(context_window=64_000), window)
     model = wire.model(context_window=64_000)
     assert (model.window, model.max_output, model.window_from) == (4096, 1024, "an overflow")
     assert wire.model(context_window=32_000).window == 32_000
@@ -194,13 +194,13 @@ def test_a_window_learnt_from_an_overflow_holds_until_things_change(wire, monkey
 
 
 def test_a_damaged_or_unwritable_cache_costs_nothing_else(wire, home):
-    calibration.learn(wire.model(), 100, 150)
+    calibration.record_counts(wire.model(), 100, 150)
     for file in (home / "cache" / "models").iterdir():
         file.write_bytes(b"\xff{")
     assert wire.model().scale == 1
     (home / "cache").rename(home / "moved")
     (home / "cache").touch()
-    calibration.learn(wire.model(), 100, 120)
+    calibration.record_counts(wire.model(), 100, 120)
     assert wire.model().scale == 1.2
 
 

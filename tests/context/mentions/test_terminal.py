@@ -33,7 +33,7 @@ def test_logs_and_the_editor_make_one_history(sandbox):
     assert sent(scope, "@>2") == "$ ls\nsrc\n"
     failed = read(scope, "@>fail?")
     assert (failed.length, failed.about) == (6, "make · exit code 2 · 2 hours ago")
-    assert failed.attachments[0].attributes == (("exit_code", "2"),) and failed.attachments[0].ends
+    assert failed.attachments[0].attributes == (("exit_code", "2"),) and failed.attachments[0].is_output
     assert offered(scope, "@>") == ["@>last", "@>fail", "@>2", "@>3"] and offered(scope, "@>mak") == ["@>fail", "@>3"]
     assert len(list((scope.project.store.folder / "terminal").iterdir())) == 2
 

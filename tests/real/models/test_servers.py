@@ -102,7 +102,7 @@ def test_after_one_turn_the_next_is_estimated_within_five_percent(llama):
     def turn(text):
         model = model_for(online=True, **llama.provider())
         reported = hear(model, asking(text, system="", max_output=1))[-1].usage.input
-        calibration.learn(model, tokens.count(text), reported)
+        calibration.record_counts(model, tokens.count(text), reported)
         return abs(tokens.count(text) * model.scale / reported - 1)
 
     assert turn(first) > 0.05 > turn(first + second)

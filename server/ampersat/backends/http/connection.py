@@ -15,7 +15,7 @@ from ampersat.backends.http.error_responses import excerpt, provider_error
 from ampersat.backends.http.event_stream import EventParser
 from ampersat.backends.interface import Json, Model
 from ampersat.backends.keys import Keys
-from ampersat.backends.providers import is_loopback, shown
+from ampersat.backends.providers import display_address, is_loopback
 from ampersat.errors import ModelError, RetryableError
 from ampersat.processes.threads import in_thread
 from ampersat.settings.provider import Provider
@@ -113,7 +113,9 @@ class Connections:
             raise ModelError(f"{model.id} sent {sent}; check its base_url and api") from None
         if not has_events and parser.unparsed and not parser.unparsed.startswith("{"):
             sent = excerpt(keys.redact(parser.unparsed))
-            raise ModelError(f"{shown(model.settings)} did not answer as a model does ({sent}); check base_url")
+            raise ModelError(
+                f"{display_address(model.settings)} did not answer as a model does ({sent}); check base_url"
+            )
 
     async def close(self) -> None:
         """Closes every client. It must run on the event loop that made the requests."""
@@ -138,7 +140,7 @@ async def _error_body(response: httpx.Response) -> Json:
 
 def _connection_error(keys: Keys, model: Model, error: Exception) -> ModelError:
     """Turns a network failure into an error with a remedy. It is a RetryableError if a retry may help."""
-    address, cause = shown(model.settings), excerpt(keys.redact(str(error))).rstrip(".")
+    address, cause = display_address(model.settings), excerpt(keys.redact(str(error))).rstrip(".")
     tls_error = _tls_error(error)
     if isinstance(tls_error, ssl.SSLCertVerificationError):
         return ModelError(f"{address} is not trusted ({cause}); name your authority's certificate in SSL_CERT_FILE")

@@ -12,7 +12,7 @@ from collections.abc import Mapping
 
 from ampersat.backends.interface import Json, Model
 from ampersat.backends.keys import Keys
-from ampersat.backends.providers import shown
+from ampersat.backends.providers import display_address
 from ampersat.errors import ModelError, RetryableError, WindowError
 from ampersat.settings.home import config_file
 
@@ -102,9 +102,7 @@ def _remedy(model: Model, message: str, status: int | None, place: str) -> str:
     if status == 404 and model.settings.api == "ollama" and "model" in message:
         return f"run `ollama pull {model.name}`"
     if status and (status in (404, 405) or status < 400):
-        return (
-            f"check the model's name, and that {shown(model.settings)} is the right base_url for {model.settings.api}"
-        )
+        return f"check the model's name, and that {display_address(model.settings)} is the right base_url for {model.settings.api}"
     if status == 413:
         return "mention fewer or smaller files and images"
     if _OUTPUT_LIMIT.search(message):

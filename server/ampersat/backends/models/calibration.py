@@ -38,7 +38,7 @@ def _cache_key(model: Model) -> tuple[object, ...]:
     return model.id, model.settings.base_url
 
 
-def learn(model: Model, counted: int, reported: int) -> None:
+def record_counts(model: Model, counted: int, reported: int) -> None:
     """Records one request's token counts, to improve the model's `scale`.
 
     `counted` is the o200k estimate before any scaling, and `reported` is the model's own count.
@@ -53,7 +53,7 @@ def learn(model: Model, counted: int, reported: int) -> None:
     cache.store(_Counts(before.counted * DECAY + counted, before.reported * DECAY + reported), *_cache_key(model))
 
 
-def learn_window(model: Model, window: int) -> None:
+def record_window(model: Model, window: int) -> None:
     """Records the window that an overflow revealed, if it is smaller than the model's.
 
     It holds for a day, or until the settings or the server give a different window than before.

@@ -12,7 +12,7 @@ from ampersat.backends.models import calibration
 from ampersat.backends.models.discovery import ModelInfo
 from ampersat.backends.models.discovery_cache import DiscoveryCache
 from ampersat.backends.models.price_table import Listing, listing
-from ampersat.backends.providers import is_loopback, resolve, shown, vendor
+from ampersat.backends.providers import display_address, is_loopback, resolve, vendor
 from ampersat.errors import SettingsError
 from ampersat.settings.provider import STARTER_MODEL, Provider
 from ampersat.settings.schema import Settings
@@ -66,7 +66,7 @@ def _default_model(discovery: DiscoveryCache, settings: Settings, *, online: boo
             provider = resolve("ollama", settings)
         except SettingsError:
             return STARTER_MODEL
-        if provider.api == "ollama" and "ollama.com" not in shown(provider):
+        if provider.api == "ollama" and "ollama.com" not in display_address(provider):
             own = (
                 f"ollama/{found.name}"
                 for found in discovery.list_models("ollama", provider, online=online)

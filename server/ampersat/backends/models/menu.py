@@ -8,7 +8,7 @@ from ampersat.backends.models.discovery_cache import DiscoveryCache
 from ampersat.backends.models.price_table import listed_models
 from ampersat.backends.providers import HOSTED, resolve, vendor
 from ampersat.errors import SettingsError
-from ampersat.settings.layers import names_model, own_settings
+from ampersat.settings.layers import names_model, user_settings
 from ampersat.settings.provider import STARTER_MODEL
 from ampersat.settings.schema import Settings
 
@@ -26,16 +26,16 @@ _CURRENT = {"anthropic": r"claude-[a-z]+-\d", "openai": r"gpt-[5-9]", "gemini": 
 
 def chat_choices(discovery: DiscoveryCache) -> list[Choice]:
     """Lists the models that front matter may pick, which are those of the providers in the user's own settings."""
-    settings = own_settings()
+    settings = user_settings()
     chosen = [(settings.model, "the model in your settings")] if settings.model else []
     names = dict.fromkeys([*(model.partition("/")[0] for model, _ in chosen), *settings.providers])
     found = dict(chosen)
-    for model, detail in [*offered_by(discovery, list(names), settings), STARTER]:
+    for model, detail in [*provider_choices(discovery, list(names), settings), STARTER]:
         found.setdefault(model, detail)
     return [(model, detail) for model, detail in found.items() if names_model(settings, model)]
 
 
-def offered_by(discovery: DiscoveryCache, names: list[str], settings: Settings) -> list[Choice]:
+def provider_choices(discovery: DiscoveryCache, names: list[str], settings: Settings) -> list[Choice]:
     """Lists the chat models of the named providers, asking their servers in parallel. It blocks."""
     with ThreadPoolExecutor() as pool:
         return [

@@ -11,7 +11,7 @@ from pathlib import Path
 import click
 
 from ampersat.errors import AmpersatError
-from ampersat.store.chats import new_chat, opening, saved_chats
+from ampersat.store.chats import new_chat, new_chat_text, saved_chats
 from ampersat.store.folder import Store
 from ampersat.workspace.roots import find_root
 
@@ -25,7 +25,7 @@ def command(last: bool) -> None:
     """Open a chat about this project in your editor ($VISUAL or $EDITOR)."""
     store, editor = Store(find_root(Path.cwd())), _editor_command()
     if not last:
-        chat = new_chat(store, opening())
+        chat = new_chat(store, new_chat_text())
     elif chats := saved_chats(store):
         chat = chats[0].path
     else:

@@ -19,7 +19,7 @@ from ampersat.app import App
 from ampersat.backends.interface import Model
 from ampersat.backends.keys import Keys
 from ampersat.backends.models import discovery
-from ampersat.backends.providers import shown
+from ampersat.backends.providers import display_address
 from ampersat.cli.editors import emacs, helix, installation, neovim, vscode
 from ampersat.cli.editors.snippet import mentions_ampersat
 from ampersat.cli.running import pass_app
@@ -71,7 +71,7 @@ def _caught(findings: Findings) -> Findings:
 def _program(_: Project) -> Findings:
     yield "ok", f"Ampersat {__version__} at {installation.program()}"
     if not installation.is_on_path():
-        folder = installation.clone()
+        folder = installation.checkout()
         remedy = f"put {installation.program().parent} first on PATH"
         if folder and installation.PACKAGE.is_relative_to(folder / "server"):
             remedy = f"run `pipx install {shlex.quote(str(folder))}`"
@@ -110,7 +110,7 @@ def _model(project: Project) -> Findings:
 
 def _server(keys: Keys, model: Model) -> Findings:
     keys.get(model.provider, model.settings)
-    models, address = discovery.list_models(keys, model.provider, model.settings), shown(model.settings)
+    models, address = discovery.list_models(keys, model.provider, model.settings), display_address(model.settings)
     names = [info.name for info in models or ()]
     if models is None:
         yield "warning", f"{address} gave no list of models; check that it runs and takes the key: `ampersat ask hi`"

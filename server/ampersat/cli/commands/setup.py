@@ -42,7 +42,7 @@ def _vscode(vsix: Path | None, editor: str | None) -> None:
         click.echo('No `code` is on PATH. In VS Code, run "Extensions: Install from VSIX" and choose:')
         click.echo(f"  {package.absolute()}")
     else:
-        folder = installation.clone()
+        folder = installation.checkout()
         click.echo(f"The extension is not built yet. With Node.js installed, run{'' if folder else ' in a clone'}:")
         click.echo(f"  {shlex.quote(str(folder / 'dev')) if folder else './dev'} vsix")
         click.echo(

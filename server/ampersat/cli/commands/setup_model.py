@@ -12,9 +12,9 @@ from ampersat.atomic import write_atomically
 from ampersat.backends.client import ModelClient
 from ampersat.backends.interface import Model, Usage
 from ampersat.backends.models.describe import expects_ollama
-from ampersat.backends.models.menu import STARTER, Choice, offered_by
+from ampersat.backends.models.menu import STARTER, Choice, provider_choices
 from ampersat.backends.models.prices import dollars, price
-from ampersat.backends.providers import BUILT_IN, HOSTED, is_loopback, resolve, shown
+from ampersat.backends.providers import BUILT_IN, HOSTED, display_address, is_loopback, resolve
 from ampersat.cli.running import pass_app
 from ampersat.decoding import decode
 from ampersat.errors import SettingsError
@@ -60,9 +60,9 @@ def command(app: App, model: str | None, url: str | None, name: str) -> None:
 
 def _models_on_server(models: ModelClient, name: str, settings: Settings) -> list[Choice]:
     """Returns the models that the provider `name` lists. Raises SettingsError if it lists none."""
-    if found := offered_by(models.discovery, [name], settings):
+    if found := provider_choices(models.discovery, [name], settings):
         return found
-    address = shown(resolve(name, settings))
+    address = display_address(resolve(name, settings))
     raise SettingsError(f"{address}/models lists no model; start the server, end the address in /v1, or give MODEL")
 
 
@@ -70,7 +70,7 @@ def _available_models(models: ModelClient, settings: Settings) -> list[Choice]:
     """Returns the models that can be used from this machine, and prints how to get more."""
     with_key = [name for name, provider in HOSTED.items() if models.keys.known(name, provider)]
     names = dict.fromkeys([*(["ollama"] if expects_ollama() else []), *settings.providers, *with_key])
-    found = offered_by(models.discovery, list(names), settings)
+    found = provider_choices(models.discovery, list(names), settings)
     if not any(model.startswith("ollama/") for model, _ in found):
         click.echo("Ollama has no model running here. With it installed and started, `ollama pull qwen3` gets one.")
     if missing_variables := [provider.api_key_env or "" for name, provider in HOSTED.items() if name not in names]:
@@ -123,7 +123,7 @@ def _model_facts(models: ModelClient, model: Model) -> Iterator[str]:
     if not model.free:
         yield f"A question of 10,000 tokens with a reply of 1,000: {dollars(price(model, Usage(10_000, 1000)))}."
     if provider.base_url and not is_loopback(provider):
-        yield f"What you send will go to {shown(provider)}."
+        yield f"What you send will go to {display_address(provider)}."
     if provider.api_key_env and not provider.api_key_command and not models.keys.known(model.provider, provider):
         yield f"It needs a key: set {provider.api_key_env}, or api_key_command under [providers.{model.provider}]."
     if model.caveat:

@@ -31,7 +31,7 @@ def program_for_editors() -> str:
     return "ampersat" if is_on_path() else str(program())
 
 
-def clone() -> Path | None:
+def checkout() -> Path | None:
     """Returns the checkout that this copy runs from or was installed from, or None if there is no such folder."""
     folders = [PACKAGE.parents[1]]
     try:

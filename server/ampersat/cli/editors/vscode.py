@@ -4,7 +4,7 @@ import shutil
 import subprocess
 from pathlib import Path
 
-from ampersat.cli.editors.installation import clone
+from ampersat.cli.editors.installation import checkout
 from ampersat.errors import AmpersatError
 
 PROGRAMS = ("code", "code-insiders", "codium", "cursor", "code-server")
@@ -18,7 +18,7 @@ def editor() -> str | None:
 
 def built() -> Path | None:
     """Returns the newest extension package that `./dev vsix` made, or None."""
-    packages = folder.glob("dist/ampersat*.vsix") if (folder := clone()) else ()
+    packages = folder.glob("dist/ampersat*.vsix") if (folder := checkout()) else ()
     return max(packages, key=lambda package: package.stat().st_mtime, default=None)
 
 

@@ -12,7 +12,7 @@ from ampersat.context.kind import Completion
 from ampersat.errors import AmpersatError
 from ampersat.index.fuzzy.matcher import Matcher
 from ampersat.project.scope import Scope
-from ampersat.settings.layers import own_settings
+from ampersat.settings.layers import user_settings
 
 _MODELS_FRESH_SECONDS = 60
 
@@ -40,7 +40,7 @@ def complete_option(typing: Typing, scope: Scope, limit: int) -> list[Completion
 
 def _values(key: str, scope: Scope) -> Mapping[str, str]:
     if key == "model":
-        return _models(scope.project.models, repr(own_settings()), int(time.monotonic() / _MODELS_FRESH_SECONDS))
+        return _models(scope.project.models, repr(user_settings()), int(time.monotonic() / _MODELS_FRESH_SECONDS))
     if key == "agent":
         from ampersat.context.rules.agents import agents
 

@@ -13,7 +13,7 @@ from ampersat.context.completion.recent_files import recent_files
 from ampersat.context.completion.typed_path import entries, mention_of, unquoted
 from ampersat.context.kind import Completion
 from ampersat.errors import AmpersatError
-from ampersat.index.fuzzy.costs import by_word_starts, is_opaque, spelled
+from ampersat.index.fuzzy.costs import by_word_starts, is_rarely_wanted, split_name
 from ampersat.index.fuzzy.matcher import Matcher
 from ampersat.index.fuzzy.words import fold, letters, stem_and_extension
 from ampersat.privacy.gate import Gate
@@ -72,7 +72,7 @@ def _relpaths(path: str, scope: Scope, limit: int) -> list[str]:
 
 def _recent_matching(typed: str, scope: Scope) -> Iterable[str]:
     wanted = letters(typed) if "/" not in typed else ""
-    names = ((relpath, spelled(relpath.rpartition("/")[2])) for relpath in (recent_files(scope) if wanted else ()))
+    names = ((relpath, split_name(relpath.rpartition("/")[2])) for relpath in (recent_files(scope) if wanted else ()))
     return (relpath for relpath, name in names if by_word_starts(wanted, name) is not None)
 
 
@@ -99,7 +99,7 @@ def _rough_cost(relpath: str, scope: Scope) -> str:
         size = len(buffer.text) if (buffer := scope.workspace.editor.at(path)) else os.stat(path).st_size
     except OSError:
         return ""
-    if is_opaque(relpath) or relpath.endswith((".pdf", ".ipynb")):
+    if is_rarely_wanted(relpath) or relpath.endswith((".pdf", ".ipynb")):
         return f"{tokens.brief(size)} bytes"
     return f"~{tokens.brief(round(size * scope.model.scale / _BYTES_PER_TOKEN))} tokens"
 

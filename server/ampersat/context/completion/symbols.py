@@ -4,7 +4,7 @@ import difflib
 import itertools
 from collections.abc import Iterator
 
-from ampersat.code.definitions import MAX_OF_ONE_NAME, Overloads, dotted, find_definitions, grouped, spelling
+from ampersat.code.definitions import MAX_OF_ONE_NAME, Overloads, dotted, find_definitions, grouped, unique_mention
 from ampersat.code.resolving import Resolver
 from ampersat.code.symbol_view import SymbolView, symbol_view
 from ampersat.context.kind import Completion
@@ -45,7 +45,7 @@ def similar(view: SymbolView, name: str) -> list[Overloads]:
 def _completion(view: SymbolView, overloads: Overloads) -> Completion:
     relpath, definition = overloads[0].relpath, overloads[0].definition
     return Completion(
-        view.once(spelling, overloads[0]), f"{relpath}:{definition.line}  {definition.signature}", "symbol"
+        view.cached(unique_mention, overloads[0]), f"{relpath}:{definition.line}  {definition.signature}", "symbol"
     )
 
 

@@ -40,7 +40,7 @@ class Recalled:
 def keywords(text: str) -> dict[str, str]:
     """Maps each search term of a text, except stop words, to a word of the text in which it occurs."""
     stop_terms = _stop_terms()
-    return {term: word for word in re.findall(r"\w+", text) for term in terms.spelled(word) if term not in stop_terms}
+    return {term: word for word in re.findall(r"\w+", text) for term in terms.terms_of(word) if term not in stop_terms}
 
 
 def recall(words: str, read: list[tuple[Note, File]]) -> list[Recalled]:

@@ -145,4 +145,4 @@ def _lines(prefix: str, shown: Mapping[str, list[str]], left_out: Mapping[str, s
         yield f"{'  ' * depth}[... {left_out[prefix]} omitted ...]\n"
 
 
-KIND = Kind("A folder's listing, without contents", read, complete, of_the_project=True)
+KIND = Kind("A folder's listing, without contents", read, complete, rereadable=True)

@@ -180,4 +180,4 @@ def _with_outline(attachment: Attachment, file: File, scope: Scope) -> Attachmen
     return replace(attachment, outline=tuple(m for m in outline_of(file, scope) if first <= m.first <= last))
 
 
-KIND = Kind("A file, some of its lines, or a definition in it", read, complete_file, of_the_project=True)
+KIND = Kind("A file, some of its lines, or a definition in it", read, complete_file, rereadable=True)

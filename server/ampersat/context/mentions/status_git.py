@@ -150,8 +150,8 @@ def _generated(patches: Sequence[GitPatch], root: Path) -> set[Path]:
     if len(patches) < 2:
         return set()
     names = [patch.path.relative_to(root).as_posix() for patch in patches]
-    feed = "\0".join(names).encode(errors="replace")
-    values = git(root, "check-attr", "-z", "--stdin", "linguist-generated", feed=feed).split(b"\0")[2::3]
+    stdin = "\0".join(names).encode(errors="replace")
+    values = git(root, "check-attr", "-z", "--stdin", "linguist-generated", stdin=stdin).split(b"\0")[2::3]
     return {
         patch.path
         for patch, name, value in zip(patches, names, values, strict=False)
@@ -175,7 +175,7 @@ def _commit(checkout: Checkout, ref: str) -> str:
 
 
 def _merge_base(checkout: Checkout, one: str, other: str) -> str:
-    if base := checkout.text("merge-base", _commit(checkout, one), _commit(checkout, other), fine=(0, 1)):
+    if base := checkout.text("merge-base", _commit(checkout, one), _commit(checkout, other), ok_codes=(0, 1)):
         return base
     raise UnreadableError(f"{one} and {other} share no commit here; fetch more history, or use @$diff:{one}..{other}")
 

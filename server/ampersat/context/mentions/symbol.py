@@ -4,7 +4,7 @@ import re
 from dataclasses import replace
 
 from ampersat.chat.mentions import Candidate, Mention
-from ampersat.code.definitions import Overloads, dotted, find_definitions, outline_entry, spelling
+from ampersat.code.definitions import Overloads, dotted, find_definitions, outline_entry, unique_mention
 from ampersat.code.symbol_view import SymbolView, is_ready, symbol_view
 from ampersat.code.usages import SymbolUse, SymbolUses, usages
 from ampersat.context.attachment import Attachment, excerpt
@@ -133,7 +133,7 @@ def _usage_summary(used: SymbolUses, shown: int) -> str:
 
 
 def _fix(view: SymbolView, overloads: Overloads) -> Fix:
-    text = spelling(view, overloads[0])
+    text = unique_mention(view, overloads[0])
     return Fix(f"Change to {text} ({_place(overloads)})", text)
 
 
@@ -157,4 +157,4 @@ def _missing(view: SymbolView, candidate: Candidate) -> Reading:
     return unresolved(candidate.length, f"{candidate.target} is not defined in this project{notes}; {advice}", *fixes)
 
 
-KIND = Kind("A definition and its usages", read, complete_symbol, of_the_project=True)
+KIND = Kind("A definition and its usages", read, complete_symbol, rereadable=True)

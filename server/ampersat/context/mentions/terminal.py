@@ -93,7 +93,7 @@ def _attachment(run: RecordedRun, label: str, scope: Scope) -> Attachment:
         attributes.append(("note", run.note))
     output = "[output not captured]" if run.output is None else run.output.strip("\n").rstrip() or "[no output]"
     prompt = f"$ {run.command}\n" if run.command else ""
-    return Attachment("terminal", label, f"{prompt}{output}\n", tuple(attributes), ends=True)
+    return Attachment("terminal", label, f"{prompt}{output}\n", tuple(attributes), is_output=True)
 
 
 def _complete(typed: str, scope: Scope, limit: int) -> list[Completion]:

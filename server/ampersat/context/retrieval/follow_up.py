@@ -10,7 +10,7 @@ from pathlib import PurePosixPath
 from ampersat.context.attachment import Attachment, excerpt
 from ampersat.context.retrieval.hits import read_hit
 from ampersat.context.source import Question
-from ampersat.index.search.query import Query, continuing, read_query
+from ampersat.index.search.query import Query, read_query, with_earlier
 
 _RECENT_TURNS = 3
 _FEW_SUBJECTS = 3
@@ -29,25 +29,27 @@ _CODE_WORD = re.compile(r"`([^\W\d]\w{2,})|\b(\w+_\w+|\w*[a-z][A-Z]\w*|[^\W\d]\w
 def query_of(question: Question) -> tuple[Query, bool]:
     """Returns the search query for a draft, which may be empty, and whether the draft is a follow-up."""
     words = _MENTION.sub(" ", question.words) if question.mentioned else question.words
-    outputs = [attachment.text[-_OUTPUT_CHARACTERS:] for attachment in question.mentioned if attachment.ends]
+    outputs = [attachment.text[-_OUTPUT_CHARACTERS:] for attachment in question.mentioned if attachment.is_output]
     query = read_query("\n".join([words.strip(), *outputs]))
-    if not query.is_talk and (subjects := " ".join(dict.fromkeys(filter(None, map(_subject, question.mentioned))))):
+    if not query.is_small_talk and (
+        subjects := " ".join(dict.fromkeys(filter(None, map(_subject, question.mentioned))))
+    ):
         # In "is @#parse tested?", the rest of the words mean little without the mention.
         query = read_query("\n".join([f"{subjects} {words.strip()}", *outputs]))
     turns = question.scope.chat.turns[-_RECENT_TURNS:]
-    if query.is_talk:
+    if query.is_small_talk:
         is_follow_up = bool(_ASKS_FOR_MORE.search(words))
     else:
         is_follow_up = len(query.subjects) <= _FEW_SUBJECTS and bool(_REFERS_BACK.search(words))
     if not (turns and is_follow_up) or question.mentioned:
-        return Query() if query.is_talk else query, False
+        return Query() if query.is_small_talk else query, False
     earlier = Query()
     for turn in turns:
         asked = read_query(turn.message.body.words)
-        earlier = earlier if asked.is_talk else continuing(asked, earlier, 0.3)
+        earlier = earlier if asked.is_small_talk else with_earlier(asked, earlier, 0.3)
     if turns[-1].reply:
-        earlier = continuing(earlier, read_query(" ".join(["\n-\n", *_code_words(turns[-1].reply.body.text)])), 0.2)
-    return continuing(query, earlier, 0.6), True
+        earlier = with_earlier(earlier, read_query(" ".join(["\n-\n", *_code_words(turns[-1].reply.body.text)])), 0.2)
+    return with_earlier(query, earlier, 0.6), True
 
 
 def _subject(attachment: Attachment) -> str:
@@ -66,7 +68,7 @@ def cited_code(question: Question) -> Iterator[Attachment]:
     if not (turns and turns[-1].reply):
         return
     reply = turns[-1].reply.body.text
-    seen = [attachment for attachment in question.last_seen if attachment.path and attachment.lines]
+    seen = [attachment for attachment in question.previous_context if attachment.path and attachment.lines]
     cited = set(_code_words(reply))
     shared = [cited.intersection(re.findall(r"\w+", attachment.text)) for attachment in seen]
     rarity = {word: 1 / max(1, sum(word in words for words in shared)) for word in cited}

@@ -66,7 +66,7 @@ def keep_vectors_updated(scope: ProjectScope) -> None:
         embedder = Embedder.of(scope.settings) if "vectors" in scope.settings.sources else None
     except SettingsError:
         embedder = None
-    scope.project.indexes.vectors.keep_up(embedder)
+    scope.project.indexes.vectors.build_in_background(embedder)
 
 
 def boosts_of(effects: RuleEffects) -> Boosts:

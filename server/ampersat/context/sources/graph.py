@@ -48,7 +48,7 @@ def find(question: Question) -> SourceResult:
         edges = [edge for each in excerpts[:MAX_SEEDS] for edge in _of_excerpt(view, each)]
         for seed, weight, why in _seeds(view, words, rules):
             edges.append(Edge(seed, why, _NAMED * weight))
-            edges += [replace(edge, weight=edge.weight * weight) for edge in view.once(around, seed, True)]
+            edges += [replace(edge, weight=edge.weight * weight) for edge in view.cached(around, seed, True)]
     unseen = [edge for edge in edges if not any(_holds(each, edge.symbol) for each in question.mentioned)]
     return SourceResult(tuple(_pieces(_ranked(unseen, rules))))
 
@@ -75,7 +75,7 @@ def _seeds(view: SymbolView, words: dict[str, bool], rules: RuleEffects) -> list
         for meaning in (find_definitions(view, name)[:2] if weight > 1 else ())
     }
     for word, is_code in words.items():
-        found = [meaning[0] for meaning in view.once(find_definitions, word)]
+        found = [meaning[0] for meaning in view.cached(find_definitions, word)]
         if not found and DISTINCTIVE.search(last := word.rpartition(".")[2]) and last != word:
             found = [meaning[0] for meaning in find_definitions(view, last)]
         found = [symbol for symbol in found if symbol.role == Role.SOURCE] or found
@@ -104,8 +104,8 @@ def _of_excerpt(view: SymbolView, excerpt: Attachment) -> list[Edge]:
 
     meant = [Symbol(relpath, view.role(relpath), d) for d in view.parsed(relpath).definitions if is_meant(d)]
     # A symbol mention already sends its callers.
-    edges = [edge for seed in meant[-2:] for edge in view.once(around, seed, not name)]
-    return edges if meant else view.once(used_in, relpath, first, last, whole)
+    edges = [edge for seed in meant[-2:] for edge in view.cached(around, seed, not name)]
+    return edges if meant else view.cached(used_in, relpath, first, last, whole)
 
 
 def _holds(excerpt: Attachment, symbol: Symbol) -> bool:

@@ -19,7 +19,7 @@ from ampersat.index.roles import Role, role_of
 from ampersat.project.project import Project
 from ampersat.project.scope import Scope
 from ampersat.readers.git.checkout import Checkout, StatusEntry
-from ampersat.readers.git.line_diff import unified
+from ampersat.readers.git.line_diff import unified_diff
 from ampersat.wording import counted
 from ampersat.workspace.buffers import Buffer
 from ampersat.workspace.files import split_lines
@@ -69,7 +69,7 @@ def _in_buffers(scope: Scope, since: float) -> Iterator[_Edit]:
     for buffer in edited[: 2 * MAX_FILES]:
         if buffer.path and _allowed(buffer, buffer.path, scope):
             old, new = (workspace.gate.mask(with_line_feeds(text)) for text in (buffer.opened_text, buffer.text))
-            diff, line = unified(split_lines(old), split_lines(new)) or "", buffer.edited_line or 1
+            diff, line = unified_diff(split_lines(old), split_lines(new)) or "", buffer.edited_line or 1
             yield _Edit(buffer.path, diff, buffer.edited_at or 0, "just edited in the editor", line)
 
 

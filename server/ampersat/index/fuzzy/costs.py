@@ -38,7 +38,7 @@ class Name(NamedTuple):
 
 
 @functools.lru_cache(maxsize=8192)
-def spelled(name: str) -> Name:
+def split_name(name: str) -> Name:
     """Splits a name into the forms that the cost functions compare."""
     stem, extension = stem_and_extension(name)
     stem_words = words(stem)
@@ -46,7 +46,7 @@ def spelled(name: str) -> Name:
     return Name(every, len(stem_words), "".join(every), "".join([word[0] for word in every]))
 
 
-def is_opaque(candidate: str) -> bool:
+def is_rarely_wanted(candidate: str) -> bool:
     """Returns whether a path names a kind of file that people seldom ask about, such as an image or a lock file."""
     return candidate[candidate.rfind(".") + 1 :] in _OPAQUE and "." in candidate
 
@@ -150,7 +150,7 @@ def of_folders(typed: tuple[str, ...], folders: list[str], *, loosely: bool) -> 
 
 @functools.lru_cache(maxsize=8192)
 def _of_folder(typed: str, folder: str, loosely: bool) -> float | None:
-    name = spelled(folder)
+    name = split_name(folder)
     if name.letters.startswith(typed):
         return 0.0 if name.letters == typed else 0.2
     if typed in name.letters:

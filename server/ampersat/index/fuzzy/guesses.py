@@ -7,7 +7,7 @@ from functools import cache, partial
 from rapidfuzz.distance import LCSseq
 
 from ampersat.index.fuzzy import costs
-from ampersat.index.fuzzy.costs import Name, spelled
+from ampersat.index.fuzzy.costs import Name, split_name
 from ampersat.index.fuzzy.prefilter import ANY, Prefilter
 from ampersat.index.fuzzy.words import fold, letters, stem_and_extension
 
@@ -93,7 +93,7 @@ def _of_names(name: str, typed: str) -> list[Guess]:
         def cost(_: str, other: str) -> float | None:
             if other not in known:
                 folded_other = fold(other)
-                found = cost_of(typed, spelled(other)) if LCSseq.similarity(typed, folded_other) >= needed else None
+                found = cost_of(typed, split_name(other)) if LCSseq.similarity(typed, folded_other) >= needed else None
                 # Matching ignores punctuation, but a name that lacks the typed punctuation costs more.
                 known[other] = found + 0.5 if found is not None and typed != folded not in folded_other else found
             return known[other]
@@ -213,7 +213,7 @@ def _folder_then_name(typed: str, separator: str) -> Iterator[Guess]:
             return prefilter.name.chained(name[7:], prefilter.name_start.starting(name, among))
 
         def cost(_: str, other: str, name: str = name) -> float | None:
-            return costs.by_prefix(name, spelled(other))
+            return costs.by_prefix(name, split_name(other))
 
         # One or two letters on either side match by chance.
         penalty = 0.6 * (max(0, 3 - len(folder)) + max(0, 3 - len(name)))

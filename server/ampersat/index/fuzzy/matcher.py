@@ -7,7 +7,7 @@ import operator
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator
 
-from ampersat.index.fuzzy.costs import is_opaque
+from ampersat.index.fuzzy.costs import is_rarely_wanted
 from ampersat.index.fuzzy.guesses import Guess, Narrow, guesses
 from ampersat.index.fuzzy.prefilter import Prefilter
 
@@ -116,5 +116,5 @@ def _tie_breaker(candidate: str, name: str, separator: str) -> float:
         0.01 * min(len(name), 60)
         + 0.03 * min(candidate.count(separator), 15)
         + 0.0001 * len(candidate)
-        + is_opaque(name)
+        + is_rarely_wanted(name)
     )

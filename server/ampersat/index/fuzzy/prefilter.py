@@ -15,7 +15,7 @@ from array import array
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
-from ampersat.index.fuzzy.costs import is_opaque
+from ampersat.index.fuzzy.costs import is_rarely_wanted
 from ampersat.index.fuzzy.words import fold, letters, stem_and_extension, words
 
 ANY = "?"
@@ -170,7 +170,7 @@ class Prefilter:
 def _order(candidate: str, separator: str) -> int:
     """Returns a sort key. Short names come first, because a few letters say most about them; then short paths."""
     name = len(candidate) - candidate.rfind(separator)
-    return (min(name, 60) + 20 * is_opaque(candidate)) << 6 | min((len(candidate) - name + 3) >> 2, 63)
+    return (min(name, 60) + 20 * is_rarely_wanted(candidate)) << 6 | min((len(candidate) - name + 3) >> 2, 63)
 
 
 def _with_checksum(bitsets: list[int], text: str, among: int) -> int:

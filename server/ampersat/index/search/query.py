@@ -98,7 +98,7 @@ class Query:
         return self.terms.keys() - _SMALL_TALK_TERMS
 
     @property
-    def is_talk(self) -> bool:
+    def is_small_talk(self) -> bool:
         """Whether there is nothing to look up, as in a greeting."""
         names = (
             name for name in self.names if name.lower() not in STOP_WORDS and name.lower() not in _SMALL_TALK_WORDS
@@ -133,7 +133,7 @@ def read_query(message: str) -> Query:
     )
 
 
-def continuing(query: Query, earlier: Query, weight: float) -> Query:
+def with_earlier(query: Query, earlier: Query, weight: float) -> Query:
     """Returns the query for a follow-up question, which includes the `earlier` query at a lower `weight`."""
 
     def blend(now: Mapping[str, float], before: Mapping[str, float]) -> dict[str, float]:
@@ -193,7 +193,7 @@ def _terms(text: str) -> tuple[Counter[str], dict[str, str]]:
 
 @functools.lru_cache(maxsize=16_384)
 def _terms_of(word: str) -> tuple[str, ...]:
-    return () if word.lower() in STOP_WORDS else tuple(term for term in terms.spelled(word) if term not in STOP_WORDS)
+    return () if word.lower() in STOP_WORDS else tuple(term for term in terms.terms_of(word) if term not in STOP_WORDS)
 
 
 def _pairs(text: str) -> list[str]:

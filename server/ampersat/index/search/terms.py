@@ -36,7 +36,7 @@ def stem(word: str) -> str:
     return stemmed
 
 
-def spelled(word: str) -> list[str]:
+def terms_of(word: str) -> list[str]:
     """Returns the terms of one word, unhashed. A compound also counts whole, so that `get_user` matches `getUser`."""
     if not word.isascii():
         return _non_ascii_terms(word)
@@ -56,14 +56,14 @@ def _non_ascii_terms(word: str) -> list[str]:
     if plain != word or not word.isalpha():
         plain = unicodedata.normalize("NFC", _ACCENT.sub("", plain))
     if plain.isascii():
-        return [term for part in words(plain) for term in spelled(part.decode())]
+        return [term for part in words(plain) for term in terms_of(part.decode())]
     if plain.isalpha() and max(plain) < _UNSPACED[0]:
         return [plain.casefold()]
     for unspaced, other in _SCRIPT_RUN.findall(plain):
         if unspaced:
             found += (unspaced[at : at + 2] for at in range(max(1, len(unspaced) - 1)))
         else:
-            found += spelled(other) if other.isascii() else filter(None, other.casefold().split("_"))
+            found += terms_of(other) if other.isascii() else filter(None, other.casefold().split("_"))
     return found
 
 
@@ -81,7 +81,7 @@ class _Packed(dict[bytes, bytes]):
     def __missing__(self, word: bytes) -> bytes:
         if len(self) > _MAX_REMEMBERED:
             self.clear()
-        found = spelled(word.decode())
+        found = terms_of(word.decode())
         self[word] = result = struct.pack(f"<{len(found)}I", *map(term, found))
         return result
 

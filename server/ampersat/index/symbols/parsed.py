@@ -41,7 +41,7 @@ class Definition:
         """Whether no other file can use it."""
         return self.local or self.signature.startswith("local ")
 
-    def answers_to(self, name: str) -> bool:
+    def has_name(self, name: str) -> bool:
         """Returns whether `name` is its qualified name, or the last parts of that."""
         return f".{self.qualified}".endswith(f".{name}")
 

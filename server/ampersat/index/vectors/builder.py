@@ -72,7 +72,7 @@ class Vectors:
     def build(self, embedder: Embedder, progress: ProgressCallback) -> None:
         """Embeds the passages that have no vector, and blocks meanwhile.
 
-        It stops early if `keep_up` is given another model, or if the privacy settings change.
+        It stops early if `build_in_background` is given another model, or if the privacy settings change.
         """
         store, wanted = self._store(embedder), self._wanted
         with _as_user_errors():
@@ -96,7 +96,7 @@ class Vectors:
                 progress(Progress(message, done / total, activity=Activity.EMBEDDING))
                 self._embed(embedder, store, texts[at : at + size])
 
-    def keep_up(self, embedder: Embedder | None) -> None:
+    def build_in_background(self, embedder: Embedder | None) -> None:
         """Builds what is missing in the background, if the catalog follows the disk. None stops that."""
         self._wanted = embedder
         if embedder and self._is_due(embedder) and self._building.acquire(blocking=False):
@@ -123,7 +123,7 @@ class Vectors:
 
     def _store(self, embedder: Embedder) -> Path:
         """Returns the file of this model's vectors, which all projects share."""
-        address = providers.shown(embedder.endpoint) if embedder.endpoint else providers.EMBEDDED
+        address = providers.display_address(embedder.endpoint) if embedder.endpoint else providers.EMBEDDED
         name = project_id(Path(address, embedder.model.lstrip("/")))
         return self._catalog.file.parents[2] / f"vectors-v{vector_store.VERSION}" / f"{name}.sqlite"
 
@@ -154,7 +154,7 @@ class Vectors:
         if reported.is_set() and not self._closed.is_set():
             self._catalog.report(None)
             self._catalog.announce()
-        self.keep_up(self._wanted)
+        self.build_in_background(self._wanted)
 
     def _embed(self, embedder: Embedder, store: Path, texts: Sequence[str]) -> None:
         if not (texts := self._builder.call(vector_store.still_missing, store, texts)):

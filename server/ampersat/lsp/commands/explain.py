@@ -29,7 +29,7 @@ def register(server: Server) -> None:
     @server.chat_command("ampersat.copy")
     async def copy(chat: OpenChat) -> None:
         snapshot = await gather(chat.project, chat.chat, chat.read_options(ReadMode.SEND), chat.snapshot)
-        await copy_text(server.client, chat, report.as_one_text(report.spoken(lay_out(checked_plan(snapshot)))))
+        await copy_text(server.client, chat, report.as_one_text(report.message_texts(lay_out(checked_plan(snapshot)))))
 
     def actions(chat: OpenChat, _plan: Plan, _span: Span) -> Iterator[Fix]:
         if not chat.is_external_prompt:

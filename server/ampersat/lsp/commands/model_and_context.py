@@ -17,7 +17,7 @@ from ampersat.notice import Fix, Span
 from ampersat.processes.threads import in_thread
 from ampersat.prompt.plan import Plan
 from ampersat.settings.home import config_file
-from ampersat.settings.layers import names_model, own_settings
+from ampersat.settings.layers import names_model, user_settings
 from ampersat.store.approvals import approve_path
 
 _MAX_OFFERED = 8
@@ -26,7 +26,7 @@ _MAX_OFFERED = 8
 def register(server: Server) -> None:
     @server.chat_command("ampersat.setModel")
     async def set_model(chat: OpenChat, model: str) -> None:
-        if not names_model(await in_thread(own_settings), model):
+        if not names_model(await in_thread(user_settings), model):
             raise RefusedError(f"a chat may pick only what {config_file()} names; run `ampersat setup model {model}`")
         value = model if re.fullmatch(r"[\w./:@+-]*\w", model) else json.dumps(model)
         await place(server.client, chat, lambda now: edits.set_option(now, "model", value), "model")

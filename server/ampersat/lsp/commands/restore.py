@@ -48,10 +48,10 @@ def register(server: Server) -> None:
         existing = chat.chat.with_id(reply_id)
         reply = _reply_to_insert(existing, replace(found, opened=False), chat.chat)
         await place(
-            server.client, chat, lambda now: reply.next_edit(now) or reply.marking(now, complete=False), reply.id
+            server.client, chat, lambda now: reply.next_edit(now) or reply.flag_edit(now, complete=False), reply.id
         )
         if existing:
-            await place(server.client, chat, lambda now: found.marking(now, complete=False), reply.id)
+            await place(server.client, chat, lambda now: found.flag_edit(now, complete=False), reply.id)
         server.interrupted_replies.pop(chat.uri, None)
         chat.send_notices = [(key, notice) for key, notice in chat.send_notices if notice.code != "send-failed"]
         chat.publish_soon()

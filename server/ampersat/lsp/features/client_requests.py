@@ -18,7 +18,7 @@ from ampersat.lsp.client import path_of
 from ampersat.lsp.server import Server
 from ampersat.processes.threads import in_thread
 from ampersat.project.project import Project
-from ampersat.store.chats import new_chat, opening, saved_chats
+from ampersat.store.chats import new_chat, new_chat_text, saved_chats
 from ampersat.workspace.roots import real
 
 Params = TypeVar("Params")
@@ -63,7 +63,7 @@ def register(server: Server) -> None:
         project = project_near(params)
         mention = await in_thread(_mention, project, params.mention) if params.mention else ""
         # Every editor but Neovim shows an empty line after the final line end, so it needs one line end fewer.
-        text = opening(mention) if server.client.is_neovim else opening(mention).removesuffix("\n")
+        text = new_chat_text(mention) if server.client.is_neovim else new_chat_text(mention).removesuffix("\n")
         return {"uri": (await in_thread(new_chat, project.store, text)).as_uri()}
 
     async def chats(params: _ProjectParams) -> object:

@@ -27,7 +27,7 @@ def _spans(plan: Plan) -> Iterator[tuple[Span, int]]:
             yield message.marker, _DIM
         for command in message.body.commands if message.role == "user" else ():
             yield message.span(command.span[0], command.span[0] + len(command.name) + 1), _COMMAND
-    for kept in plan.fit.stage.turns:
+    for kept in plan.fit.history.turns:
         turn = kept.past.turn
         if kept.form in ("covered", "forgotten") and turn.number <= plan.snapshot.history.covered:
             yield (turn.message.start, turn.end), _DIM

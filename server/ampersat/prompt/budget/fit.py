@@ -28,7 +28,7 @@ from ampersat.project.scope import automatic_limit
 from ampersat.prompt.budget import stages
 from ampersat.prompt.budget.references import as_reference
 from ampersat.prompt.budget.stages import MESSAGE_TOKENS, READ_CALL_TOKENS, FittedHistory, attachment_cost
-from ampersat.prompt.cutting import PART_TOKENS, Rendering, cost, cut, named_in, narrowed, whole
+from ampersat.prompt.cutting import PART_TOKENS, Rendering, cost, cut, named_in, whole, with_lines
 from ampersat.prompt.envelope import without_diff
 from ampersat.prompt.snapshot import Snapshot
 from ampersat.settings.sources import SOURCES
@@ -88,7 +88,7 @@ class Fitted:
 class Fit:
     """The result of fitting a turn: everything that it sends, and what that costs."""
 
-    stage: FittedHistory
+    history: FittedHistory
     """The earlier turns, shortened as far as was needed."""
     mentions: tuple[tuple[Fitted, ...], ...]
     """The fitted attachments of each group that `fit` was given, in the same order and without repeats."""
@@ -273,7 +273,7 @@ def _cut_mentions(
     `wanted` is `groups` fitted to `mention_limit` alone.
     """
     sizes = [_total(fitted) for fitted in wanted]
-    is_output = [any(attachment.ends for attachment in group) for group in groups]
+    is_output = [any(attachment.is_output for attachment in group) for group in groups]
     others = sum(size for size, output in zip(sizes, is_output, strict=True) if not output)
     output_cap = max(
         _fair_cap([size for size, output in zip(sizes, is_output, strict=True) if output], room - others),
@@ -322,7 +322,7 @@ def _unsent_part(attachment: Attachment, in_prompt: Sequence[SentAttachment]) ->
     first, end = max([*gaps, (start, last)], key=lambda gap: gap[1] - gap[0])
     if (first, end) == attachment.lines:
         return attachment
-    return narrowed(attachment, first, end) if end - first >= 2 else None
+    return with_lines(attachment, first, end) if end - first >= 2 else None
 
 
 def _fit_automatic(

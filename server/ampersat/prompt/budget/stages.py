@@ -93,7 +93,7 @@ def shorter_stages(history: History, model: Model, room: int) -> tuple[FittedHis
     return history.memo.get(("shorter", model.id, room), lambda: tuple(_shorter_stages(history, model, room)))
 
 
-def on_request(history: History, model: Model, room: int) -> FittedHistory | None:
+def for_compact_command(history: History, model: Model, room: int) -> FittedHistory | None:
     """Returns the stage that `/compact` asks for, or None if there is nothing new to summarise.
 
     It summarises all but the last two turns, or all but the last one in a short chat.
@@ -181,7 +181,7 @@ def _stage(
             else:
                 parts.append(as_reference(part, sent_parts))
                 sent_parts.append(parts[-1])
-        size = sum(tokens.count(text) + PART_TOKENS for text in (past.words, past.lookups, past.reply) if text)
+        size = sum(tokens.count(text) + PART_TOKENS for text in (past.words, past.tool_calls, past.reply) if text)
         size += 2 * MESSAGE_TOKENS + sum(attachment_cost(part, model) for part in parts)
         turns.append(FittedTurn(past, "slim" if slimmed else "whole", past.words, tuple(parts), size))
     summary = _SUMMARY_PLACEHOLDER if compacts else history.summary

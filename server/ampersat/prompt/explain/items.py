@@ -59,7 +59,7 @@ def _item(plan: Plan, source: str, fitted: Fitted, why: str = "") -> Item:
 
 
 def _history(plan: Plan) -> Iterator[Item]:
-    stage = plan.fit.stage
+    stage = plan.fit.history
     for fitted in stage.turns:
         state, why = _turn_state(fitted)
         yield Item("history", f"turn {fitted.past.turn.number}", plan.scaled(fitted.tokens), state, why)

@@ -54,7 +54,7 @@ def _budget(plan: Plan) -> Iterator[Notice]:
     if plan.over_budget:
         yield Notice("over-budget", plan.over_budget, "error")
         return
-    stage, steps = plan.fit.stage, []
+    stage, steps = plan.fit.history, []
     if dropped := [
         piece for piece, fitted in plan.fit.pieces if fitted.reason is Reason.OVER_BUDGET and not fitted.sent
     ]:
@@ -162,13 +162,13 @@ def _model(plan: Plan) -> Iterator[Notice]:
 
 def _cache(plan: Plan) -> Iterator[Notice]:
     """Yields a hint if an edit to an earlier turn, or a change of model, loses much of the provider's prompt cache."""
-    record, turns = plan.snapshot.history.last_record, plan.fit.stage.turns
+    record, turns = plan.snapshot.history.last_record, plan.fit.history.turns
     if not record or record.created < time.time() - _CACHE_SECONDS:
         return
     pairs = zip(turns, record.history, strict=False)
     edited = next((index for index, (fitted, was) in enumerate(pairs) if turn_digest(fitted.past) != was), None)
     if record.model != plan.model.id:
-        cause, span, lost = f"changing from {record.model}", None, plan.fit.front + plan.fit.stage.tokens
+        cause, span, lost = f"changing from {record.model}", None, plan.fit.front + plan.fit.history.tokens
     elif edited is not None and turns[edited].form != "covered":
         cause, span = f"the edit to turn {edited + 1}", turns[edited].past.turn.message.marker
         lost = sum(fitted.tokens for fitted in turns[edited:])

@@ -64,7 +64,7 @@ def details(plan: Plan, request: Request) -> Details:
         (window, *plan.snapshot.automatic.notes, *warnings),
         {
             "body": request_body(model, request) if model.provider != "none" else {},
-            "messages": spoken(request),
+            "messages": message_texts(request),
             "tools": [asdict(tool) for tool in request.tools],
         },
     )
@@ -95,7 +95,7 @@ def of_turn(plan: Plan, store: Store, number: int) -> Report:
     return replace(report, bars=tuple(bars(plan, upto=number)), exchanges=record.exchanges)
 
 
-def spoken(request: Request) -> list[tuple[str, list[str]]]:
+def message_texts(request: Request) -> list[tuple[str, list[str]]]:
     """Returns each message's role, with its parts as text."""
     return [("system", [request.system]), *((m.role, [_text(part) for part in m.parts]) for m in request.messages)]
 

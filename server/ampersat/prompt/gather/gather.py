@@ -79,17 +79,17 @@ async def gather(project: Project, chat: Chat, options: ReadOptions, before: Sna
     from ampersat.prompt.gather.automatic import read_automatic
 
     mentioned = (a for _, reading in resolve(draft.mentions, readings) for a in reading.attachments)
-    question = Question(scope, snapshot.words, (*mentioned, *options.given), _last_seen(history))
+    question = Question(scope, snapshot.words, (*mentioned, *options.given), _previous_context(history))
     return replace(snapshot, automatic=await read_automatic(question, history))
 
 
-def same_past(chat: Chat, other: Chat) -> bool:
+def same_history(chat: Chat, other: Chat) -> bool:
     """Returns whether two chats differ only in their drafts. It is quick when they share parsed messages."""
     earlier, others = chat.messages[: chat.draft_index], other.messages[: other.draft_index]
     return chat.front_matter == other.front_matter and earlier == others
 
 
-def retyped(project: Project, snapshot: Snapshot, chat: Chat) -> Snapshot:
+def with_draft(project: Project, snapshot: Snapshot, chat: Chat) -> Snapshot:
     """Returns the Snapshot updated for a chat that differs only in its draft. It reads nothing."""
     return replace(snapshot, chat=chat, words=project.workspace.gate.mask(chat.draft.body.words))
 
@@ -101,9 +101,9 @@ async def catch_up(project: Project, snapshot: Snapshot, chat: Chat) -> Snapshot
     """
     scope = replace(scope_of(project, snapshot, ReadMode.TYPING), chat=chat)
     readings = await _read_all(distinct(chat.draft.body), scope, snapshot.readings)
-    same = same_past(chat, snapshot.chat)
+    same = same_history(chat, snapshot.chat)
     history = snapshot.history if same else await in_thread(_history, scope, snapshot.history)
-    return replace(retyped(project, snapshot, chat), readings=readings, history=history, memo=Memo())
+    return replace(with_draft(project, snapshot, chat), readings=readings, history=history, memo=Memo())
 
 
 async def _read_all(mentions: Sequence[Mention], scope: Scope, known: Mapping[str, Reading]) -> dict[str, Reading]:
@@ -127,7 +127,7 @@ def _history(scope: Scope, before: History | None, changes: Sequence[SentAttachm
         return History(notices=(Notice("settings", str(error), "error"),))
 
 
-def _last_seen(history: History) -> tuple[Attachment, ...]:
+def _previous_context(history: History) -> tuple[Attachment, ...]:
     """Returns the automatic context that the previous turn sent for that turn alone."""
     record = history.turns[-1].record if history.turns else None
     return tuple(from_record(piece.sent) for piece in record.automatic if piece.role == "turn") if record else ()

@@ -67,9 +67,11 @@ def _past(turn: Turn, records: Mapping[str, Record], scope: Scope) -> PastTurn:
     record = records.get(turn.reply.id or "") if turn.reply else None
     words, reply = gate.clean(turn.message.body.words), gate.clean(turn.reply.body.text) if turn.reply else ""
     tokens.count(words), tokens.count(reply)
-    lookups = "\n".join(_preview(exchange, scope) for exchange in record.exchanges) if record else ""
-    lookups = lookups and envelope("tool_calls", [("note", "what you looked up to answer, shortened")], lookups)
-    return PastTurn(turn, words, reply, tuple(past_mentions(turn, record, scope)), lookups, record)
+    tool_calls = "\n".join(_preview(exchange, scope) for exchange in record.exchanges) if record else ""
+    tool_calls = tool_calls and envelope(
+        "tool_calls", [("note", "what you looked up to answer, shortened")], tool_calls
+    )
+    return PastTurn(turn, words, reply, tuple(past_mentions(turn, record, scope)), tool_calls, record)
 
 
 def past_mentions(turn: Turn, record: Record | None, scope: Scope) -> Iterator[OldMention]:
@@ -126,7 +128,7 @@ def _unrecorded(mention: Mention, scope: Scope) -> OldMention:
     typed = mention.typed[: mention.likeliest.length]
     if not mention.likeliest.target:
         return OldMention((0, 0), typed, ())
-    if kind_of(mention.sigil).of_the_project:
+    if kind_of(mention.sigil).rereadable:
         reading = read_mention(mention, scope)
         typed = mention.typed[: reading.length]
         if not any(Path(attachment.path or "").is_absolute() for attachment in reading.attachments):

@@ -11,7 +11,7 @@ from ampersat.errors import DeniedError, UnreadableError
 from ampersat.project.scope import Scope
 from ampersat.prompt.envelope import envelope, without_diff
 from ampersat.prompt.snapshot import OldMention, PastTurn
-from ampersat.readers.git.line_diff import MAX_LINES_COMPARED, unified
+from ampersat.readers.git.line_diff import MAX_LINES_COMPARED, unified_diff
 from ampersat.store.records import SentAttachment
 from ampersat.workspace.files import split_lines
 
@@ -84,7 +84,7 @@ def _change(sent: SentAttachment, now: str | None, scope: Scope) -> SentAttachme
         old_start = sent.lines[0] - 1
         new_start, end = _moved_to(old, new, old_start)
         new = new[new_start:end]
-    diff = unified(old, new, old_start, new_start)
+    diff = unified_diff(old, new, old_start, new_start)
     if diff is None or tokens.count(diff) > LARGEST_DIFF_TOKENS:
         return without_diff(change)
     attributes = [("path", sent.path), ("note", "the file has changed since it was sent above")]

@@ -75,9 +75,9 @@ class Checkout:
         top = git(root, "rev-parse", "--show-toplevel").removesuffix(b"\n")
         return Checkout(real(root), real(Path(os.fsdecode(top))), workspace)
 
-    def text(self, *arguments: str, fine: tuple[int, ...] = (0,)) -> str:
-        """Runs git in the root and returns its output. `fine` lists the exit codes that are not errors."""
-        return git(self.root, *arguments, fine=fine).decode(errors="replace").replace("\r\n", "\n").rstrip()
+    def text(self, *arguments: str, ok_codes: tuple[int, ...] = (0,)) -> str:
+        """Runs git in the root and returns its output. `ok_codes` lists the exit codes that are not errors."""
+        return git(self.root, *arguments, ok_codes=ok_codes).decode(errors="replace").replace("\r\n", "\n").rstrip()
 
     def commit(self, ref: str) -> str | None:
         """Returns the hash of the commit that a ref names, or None.

@@ -7,7 +7,7 @@ MAX_LINES_COMPARED = 3000
 _CONTEXT = 2
 
 
-def unified(old: list[str], new: list[str], old_start: int = 0, new_start: int = 0) -> str | None:
+def unified_diff(old: list[str], new: list[str], old_start: int = 0, new_start: int = 0) -> str | None:
     """Returns the diff's hunks, or None if too many lines differ, since difflib takes quadratic time.
 
     For excerpts, `old_start` and `new_start` are the numbers of lines that come before them in their files.
