@@ -27,7 +27,7 @@ def sending(sandbox, rest):
 def test_ask_prints_the_reply_alone_and_writes_nothing_into_the_project(sandbox):
     sandbox.write({"a.py": "x = 1\n"})
     done = sandbox.run("ask", "--", "-v in @a.py or @gone.py?")
-    assert done.stdout == "Understood.\n" and "gone.py is no file" in done.stderr
+    assert done.stdout == "Understood.\n" and "gone.py is not a file" in done.stderr
     assert sandbox.model.last.endswith("-v in @a.py or @gone.py?") and os.listdir(sandbox.root) == ["a.py"]
 
 
@@ -92,9 +92,9 @@ def test_a_reply_that_breaks_off_is_marked_and_the_mark_is_not_sent(sandbox, fin
     ("text", "cause"),
     [
         ("---\nformat: 2\n---\nQuestion", "upgrade"),
-        ("<!-- chat:robot -->\nx\n<!-- chat:user -->\nQuestion", "no known role"),
+        ("<!-- chat:robot -->\nx\n<!-- chat:user -->\nQuestion", "not a known role"),
         ("---\nbudget: lots\n---\nQuestion", "budget is wrong"),
-        ("x " * 10_000_001, "go on in a new one"),
+        ("x " * 10_000_001, "start a new one"),
     ],
     ids=["format", "role", "option", "size"],
 )
@@ -124,7 +124,7 @@ def test_fixing_a_typo_in_an_old_message_keeps_its_evidence(sandbox):
 def test_without_a_record_a_file_is_read_afresh_but_output_is_not(sandbox):
     sandbox.write({"a.py": "today = 1\n", "a.chat.md": conversation("@a.py @>last", "Old reply", "")})
     sandbox.run("run", "--", "echo", "unrelated output")
-    assert "read afresh" in sandbox.send("Again").stderr
+    assert "read again" in sandbox.send("Again").stderr
     assert "today = 1" in sandbox.model.last and "unrelated output" not in sandbox.model.last
 
 

@@ -79,7 +79,7 @@ def test_the_example_runs_without_the_styles_that_need_tools(sandbox, model):
     shutil.copytree(Path(__file__).parents[2] / "examples", sandbox.root / "examples")
     sandbox.settings(tools=False)
     done = sandbox.run("eval", "examples/eval/tasks.yaml", "--yes")
-    assert "path + no sources is left out" in done.stderr and "holds what it expects" not in done.stderr
+    assert "path + no sources is left out" in done.stderr and "contains its expected answer" not in done.stderr
     assert len(model.requests) == 16 and all("LOAN_DAYS = 21" in words_in(request) for request in model.requests)
 
 

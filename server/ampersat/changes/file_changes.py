@@ -62,9 +62,9 @@ def changes_for(proposal: Proposal, project: Project, seen: Mapping[str, Evidenc
         raise ApplyError(f"the block has over {MAX_BLOCK_LINES:,} lines; ask for a diff, or copy it by hand")
     for line in proposal.block:
         if mask := MASK.search(line):
-            raise ApplyError(f"the block holds {mask[0]}, which would overwrite a secret; copy the change by hand")
+            raise ApplyError(f"the block contains {mask[0]}, which would overwrite a secret; copy the change by hand")
         if omission := tokens.OMISSION.search(line):
-            raise ApplyError(f"the block holds the omission marker {omission[0]}; mention those lines and ask again")
+            raise ApplyError(f"the block contains the omission marker {omission[0]}; mention those lines and ask again")
     if not proposal.is_diff:
         return (_chosen(proposal, None, project, seen),)
     by_path: dict[str | None, Patch] = {}
@@ -136,7 +136,7 @@ def _change(
         _check_text(target.lines, shown, fine)
         edits = edits_for(target.text, fine, ends_open=patch.ends_open if patch else None)
         if not edits:
-            raise ApplyError("it holds this change already")
+            raise ApplyError("it already has this change")
         # A diff quotes what it replaces, so only a plain block can overwrite lines that have changed.
         if not patch and evidence.views:
             comparable = shown if len(shown) == len(target.lines) else target.lines

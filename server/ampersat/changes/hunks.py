@@ -21,7 +21,7 @@ def place_hunks(lines: Sequence[str], hunks: Sequence[Hunk], *, unchanged: bool)
     for hunk in hunks:
         start = _find(lines, hunk, unchanged)
         if not unchanged and _holds_already(lines, hunk, start):
-            raise ApplyError("it holds this change already")
+            raise ApplyError("it already has this change")
         splices += _splices(lines, hunk, start)
     return ordered(splices)
 
@@ -49,7 +49,7 @@ def _find(lines: Sequence[str], hunk: Hunk, unchanged: bool) -> int:
     found = _matches(lines, old)
     if not found:
         if any(sign == "+" for sign, _ in hunk.lines) and _matches(lines, hunk.side("-")):
-            raise ApplyError("it holds this change already")
+            raise ApplyError("it already has this change")
         present = set(map(str.strip, lines))
         stray = next((line.strip() for line in old if line.strip() and line.strip() not in present), None)
         lack = f"has no line `{stray[:80]}`" if stray else "does not have the diff's lines in that order"

@@ -17,7 +17,7 @@ COMMANDS = {
     "explain": "Show what this draft would send, and send nothing.",
     "compact": "Summarise the older turns. `/compact fast` calls no model; other words give the summary a focus.",
     "no-compact": "Refuse this turn rather than shrink anything.",
-    "pin": "Keep this turn whole for good.",
+    "pin": "Always send this turn in full.",
     "remember": "Add the rest of the line to the project's memory.",
     "new": "Draft a note of this chat's decisions and open a fresh chat that mentions it.",
     "copy": "Put the assembled prompt on the clipboard, and send nothing.",

@@ -161,7 +161,7 @@ class Chat:
         for before, message in zip((None, *self.messages), self.messages, strict=False):
             if message.role not in ROLES:
                 advice = f"use {', '.join(ROLES)}, or upgrade Ampersat if a newer version wrote it"
-                yield Notice("format", f"chat:{message.role} is no known role; {advice}", "error", message.marker)
+                yield Notice("format", f"chat:{message.role} is not a known role; {advice}", "error", message.marker)
             if before and before.role == "user" and before.body.fences and not before.body.fences[-1].closed:
                 advice = r"close the fence above, or write `<!-- chat\:` to keep this as text"
                 yield Notice("marker-in-fence", f"this marker starts a new message; {advice}", span=message.marker)

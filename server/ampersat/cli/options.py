@@ -20,7 +20,7 @@ def model_option(command: Callback) -> Callback:
 
 def allow_option(command: Callback) -> Callback:
     """Adds `--allow` to a command, which should pass its value to `approve`."""
-    help_text = "Approve this file or folder outside the project, for good."
+    help_text = "Approve this file or folder outside the project, permanently."
     return click.option("--allow", multiple=True, type=click.Path(path_type=Path), help=help_text)(command)
 
 

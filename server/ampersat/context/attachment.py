@@ -23,9 +23,9 @@ class Attachment:
     `tag` and `attributes` describe it to the model, and `label` to the user. `path` is the relpath of its file. If it
     has `lines`, `text` is exactly those lines of that file, which has `total_lines`.
 
-    If it does not fit, it keeps its start, or both ends if `is_output` is set, as for output. `parts` are its text again, in
-    pieces with the most wanted first: then whole parts are kept and the others are named. With an `outline`, it keeps
-    the definitions that the draft names, then the outline, then its start. `recorded` is set if it comes from an
+    If it does not fit, it keeps its start, or both its ends if it `is_output` of a command. `parts` are its text again,
+    in pieces with the most wanted first: then whole parts are kept and the others are named. With an `outline`, it
+    keeps the definitions that the draft names, then the outline, then its start. `recorded` is set if it comes from an
     earlier turn's record, and is sent unchanged if it fits.
     """
 

@@ -50,7 +50,7 @@ async def answer(project: Project, view: ChatView, plan: Plan, reply: Reply) -> 
 def _early_ending(transcript: Transcript, plan: Plan) -> str | None:
     """Returns a warning if the model refused or reached its output limit."""
     if transcript.reason == "refusal":
-        return f"{plan.model.id} declined to go on; rephrase, or retry with another model"
+        return f"{plan.model.id} declined to continue; rephrase, or retry with another model"
     if transcript.reason == "length" and not transcript.stopped:
         advice = "use Continue, or raise max_output for its provider"
         return f"the reply reached the limit of {plan.model.max_output:,} tokens; {advice}"

@@ -34,7 +34,9 @@ async def compact_on_request(project: Project, view: ChatView, plan: Plan, argum
     """Runs `/compact` and returns the resulting chat. `argument` is `fast`, or what the summary should focus on."""
     stage = stages.for_compact_command(plan.snapshot.history, plan.model, plan.room)
     if not stage:
-        view.notify(Notice("command", "there is nothing to compact: only the latest turns stand whole", "info"))
+        view.notify(
+            Notice("command", "there is nothing to compact: only the latest turns are still sent in full", "info")
+        )
         return plan.chat
     fast = argument.strip().lower() == "fast"
     focus = "" if fast else await in_thread(project.workspace.gate.clean, argument)
@@ -97,6 +99,6 @@ async def compact(
             view.notify(Notice("records", str(error)))
     await view.change(change)
     view.notify(
-        Notice("compacted", f"a summary now stands for turns 1-{stage.covered}; edit or delete it freely", "info")
+        Notice("compacted", f"a summary now replaces turns 1-{stage.covered}; edit or delete it freely", "info")
     )
     return change

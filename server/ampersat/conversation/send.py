@@ -151,7 +151,7 @@ async def _plan_turn(
         if change := await compact(project, view, planned, planned.fit.history, needed=True):
             chat = changed(chat, change)
         options = replace(options, already_read=before.readings)
-    raise RefusedError("the history does not fit even when summarised; go on in a new chat with /new")
+    raise RefusedError("the history does not fit even when summarised; start a new chat with /new")
 
 
 def _reply(chat: Chat, planned: Plan, request: Resend | None) -> Reply:

@@ -142,7 +142,7 @@ def _mask_pattern(pattern: str, text: str) -> str:
 
         return regex.sub(pattern, replace, text, flags=regex.MULTILINE, timeout=_PATTERN_SECONDS)
     except regex.error as error:
-        raise SettingsError(f"privacy.mask_patterns: {pattern} is no regular expression ({error})") from None
+        raise SettingsError(f"privacy.mask_patterns: {pattern} is not a valid regular expression ({error})") from None
     except TimeoutError:
         raise SettingsError(f"privacy.mask_patterns: {pattern} ran for {_PATTERN_SECONDS} s; simplify it") from None
 
@@ -155,9 +155,9 @@ def _run(hook: Hook, text: str) -> str:
             hook.command, cwd=hook.folder, input=text.encode(), capture_output=True, timeout=_HOOK_SECONDS
         )
     except subprocess.TimeoutExpired:
-        raise HookError(f"{failed} ran for over {_HOOK_SECONDS} s; mend it or remove privacy.hook") from None
+        raise HookError(f"{failed} ran for over {_HOOK_SECONDS} s; fix it or remove privacy.hook") from None
     except (OSError, ValueError) as error:
-        raise HookError(f"{failed} cannot start ({error}); mend it or remove privacy.hook") from None
+        raise HookError(f"{failed} cannot start ({error}); fix it or remove privacy.hook") from None
     if done.returncode:
         raise HookError(f"{failed} exited with {done.returncode}; run it by hand to see why")
     filtered = with_line_feeds(done.stdout.decode(errors="replace"))

@@ -97,7 +97,7 @@ def _toml_remedy(text: str, error_text: str) -> str:
     if line.lstrip().startswith("```"):
         return "remove the lines of backticks"
     if invisible := next((c for c in line if not c.isprintable() and c != "\t"), None):
-        return f"that line holds the invisible character U+{ord(invisible):04X}, so type it again"
+        return f"that line contains the invisible character U+{ord(invisible):04X}, so type it again"
     return "text goes in straight quotes, and a Windows path in single ones"
 
 
@@ -108,7 +108,7 @@ def merge(user: Layer, *later: Layer) -> Merged:
     """
     notices: list[Notice] = []
     values = _validated(user, notices)
-    user_settings = msgspec.convert(values, Settings)
+    by_user = msgspec.convert(values, Settings)
     hooks = []
     chosen_style = None
     for layer in later:
@@ -116,7 +116,7 @@ def merge(user: Layer, *later: Layer) -> Merged:
         if layer.origin != "flags":
             if layer.file and (hook := given.get("privacy", {}).pop("hook", None)):
                 hooks.append((layer.file, tuple(hook)))
-            given = _permitted(given, layer, values, user_settings, notices)
+            given = _permitted(given, layer, values, by_user, notices)
         chosen_style = given.get("mention_style", chosen_style)
         values = {**values, **given}
     settings = msgspec.convert(values, Settings)
@@ -173,7 +173,7 @@ def _reword_validation_error(error_text: str) -> str:
 
 
 def _permitted(
-    given: dict[str, Any], layer: Layer, so_far: dict[str, Any], user_settings: Settings, notices: list[Notice]
+    given: dict[str, Any], layer: Layer, so_far: dict[str, Any], by_user: Settings, notices: list[Notice]
 ) -> dict[str, Any]:
     """Returns the settings in `given` that an untrusted layer may change, and adds a warning for each other one.
 
@@ -187,7 +187,7 @@ def _permitted(
     for key, value in given.items():
         if key not in (FRONT_MATTER_KEYS if layer.origin == "front matter" else SHARED_KEYS):
             ignore(key)
-        elif key == "model" and not names_model(user_settings, value):
+        elif key == "model" and not names_model(by_user, value):
             provider = value.partition("/")[0]
             ignore(f"model {value}", "choose it in" if provider == "local" else f"add a line [providers.{provider}] to")
         elif key in ("tools", "web") and value and not so_far.get(key, True):

@@ -28,8 +28,12 @@ class Privacy(Struct, frozen=True):
 class RecordLimits(Struct, frozen=True):
     """The `[records]` table, which says when the records of deleted chats are removed."""
 
-    max_days: Annotated[int, Meta(gt=0, description="Records of deleted chats are pruned after this.")] = 90
-    max_megabytes: Annotated[int, Meta(gt=0, description="Past this, records of deleted chats go sooner.")] = 500
+    max_days: Annotated[
+        int, Meta(gt=0, description="Records of deleted chats are removed when they are this many days old.")
+    ] = 90
+    max_megabytes: Annotated[
+        int, Meta(gt=0, description="Above this size, records of deleted chats are removed sooner.")
+    ] = 500
 
 
 class Settings(Struct, frozen=True):

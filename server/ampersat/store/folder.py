@@ -35,7 +35,7 @@ class Store:
 
     def failure(self, cause: str) -> StoreError:
         """Returns the error for a folder that cannot be written."""
-        return StoreError(f"{self.folder} cannot be written ({cause}); make room or set AMPERSAT_HOME elsewhere")
+        return StoreError(f"{self.folder} cannot be written ({cause}); free some space, or set AMPERSAT_HOME elsewhere")
 
 
 def project_root_of(chat: Path) -> Path | None:

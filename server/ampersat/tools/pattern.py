@@ -42,7 +42,7 @@ def compiled(pattern: str) -> "regex.Pattern[str]":
         return regex.compile(pattern, regex.MULTILINE, cache_pattern=False)
     except (regex.error, RecursionError, OverflowError, ValueError) as error:
         advice = r"put a backslash before ( [ { * + ? to match them, as in \("
-        raise CallError(f"the pattern is no regular expression ({error}); {advice}") from None
+        raise CallError(f"the pattern is not a valid regular expression ({error}); {advice}") from None
 
 
 def required_literals(pattern: str) -> tuple[str, ...]:

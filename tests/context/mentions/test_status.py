@@ -98,7 +98,7 @@ def test_a_commit_sends_its_message_and_diff_even_if_it_is_the_first(repository)
     "ref", ["--output=made", "-p", "HEAD:.env", "main..--output=made", "^main", "a.py", "main..no"]
 )
 def test_a_ref_is_never_an_option_or_a_file(repository, status, ref):
-    assert "is no branch, tag or commit" in complaint(repository.scope(), f"@${status}:{ref}")
+    assert "is not a branch, tag or commit" in complaint(repository.scope(), f"@${status}:{ref}")
     assert not (repository.root / "made").exists()
 
 

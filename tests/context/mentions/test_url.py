@@ -203,7 +203,7 @@ def test_each_failure_has_its_cause(site, sending):
     assert "image/png, not text" in complaint(sending, site.serve("/png", bytes(range(32)) * 9, "image/png"))
     assert "scripts draw" in complaint(sending, site.serve("/app", "<div id=app></div><script>x</script>", "text/html"))
     for typed in ("@!important", "@!file:///nothing", "@!https://"):
-        assert "no web address" in complaint(sending, typed)
+        assert "not a web address" in complaint(sending, typed)
     assert "cannot be fetched" in complaint(sending, "@!http://127.0.0.1:port/")
     with socket.socket() as deaf:
         deaf.bind(("127.0.0.1", 0))

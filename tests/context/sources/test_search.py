@@ -87,7 +87,7 @@ def test_code_that_the_last_reply_drew_on_is_carried_into_the_next_turn(shop):
     shop.model.answers.append(Answer(("It doubles, in `compute_retry_delay`.",)))
     shop.send("How is the retry delay computed?")
     listed = shop.explain(f"{shop.read()}Would parcels to Iceland be affected by a ferry strike?")["items"]
-    assert [item["label"].partition(":")[0] for item in listed if "drew on" in item["why"]][:1] == ["shop/net.py"]
+    assert [item["label"].partition(":")[0] for item in listed if "cited it" in item["why"]][:1] == ["shop/net.py"]
 
 
 async def test_a_hit_is_read_from_the_unsaved_buffer(shop, editor):

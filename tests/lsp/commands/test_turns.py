@@ -73,7 +73,7 @@ async def test_an_edit_to_an_early_turn_says_what_cache_it_forfeits(sandbox, edi
     await chat.send()
     chat.swap("First", "Frist")
     hint = await chat.diagnostic("cache")
-    assert "the edit to turn 1 forfeits" in hint.message and hint.severity == types.DiagnosticSeverity.Hint
+    assert "the edit to turn 1 invalidates" in hint.message and hint.severity == types.DiagnosticSeverity.Hint
 
 
 async def test_a_failed_summary_changes_nothing_and_offers_the_fast_way(sandbox, editor):

@@ -102,7 +102,8 @@ def _remedy(model: Model, message: str, status: int | None, place: str) -> str:
     if status == 404 and model.settings.api == "ollama" and "model" in message:
         return f"run `ollama pull {model.name}`"
     if status and (status in (404, 405) or status < 400):
-        return f"check the model's name, and that {display_address(model.settings)} is the right base_url for {model.settings.api}"
+        address = display_address(model.settings)
+        return f"check the model's name, and that {address} is the right base_url for {model.settings.api}"
     if status == 413:
         return "mention fewer or smaller files and images"
     if _OUTPUT_LIMIT.search(message):

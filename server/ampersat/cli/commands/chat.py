@@ -44,7 +44,9 @@ def _editor_command() -> list[str]:
             try:
                 words = [value] if shutil.which(value) else shlex.split(value, posix=sys.platform != "win32")
             except ValueError as error:
-                raise AmpersatError(f"{variable} is {value}, which cannot be read ({error}); mend its quotes") from None
+                raise AmpersatError(
+                    f"{variable} is {value}, which cannot be read ({error}); check its quotes"
+                ) from None
             if found := shutil.which(os.path.expanduser(words[0].strip('"'))):
                 return [os.path.abspath(found), *words[1:]]
             raise AmpersatError(f"{variable} names {words[0]}, which is not on PATH; install it, or change {variable}")

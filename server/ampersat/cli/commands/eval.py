@@ -80,7 +80,12 @@ async def _plan(project: Project, tasks_file: Path, tasks: Tasks, model: str | N
     for number, task in enumerate(tasks.tasks, 1):
         view.progress(Progress(f"Reading question {number} of {len(tasks.tasks)}"))
         if task.is_answered_by(task.question):
-            view.notify(Notice("eval", f"question {number} holds what it expects, so an echo of it counts as right"))
+            view.notify(
+                Notice(
+                    "eval",
+                    f"question {number} contains its expected answer, so an echo of it counts as right",
+                )
+            )
         for variant in tasks.variants:
             trial = await plan_trial(project, tasks_file, task, variant, model)
             if variant.style in ("path", "read") and not trial.plan.snapshot.tools:
@@ -140,7 +145,7 @@ async def _run_all(
         view.progress(Progress(f"{heading}: {trial.task.question}"))
         left = cap - spent()
         if (trial.likely_price() or 0) > left or not await run_trial(project, trial, repeat, left, journal.add):
-            advice = "run it again with a higher --max-price to go on from here"
+            advice = "run it again with a higher --max-price to continue from here"
             raise RefusedError(f"stopped at ${spent():.4f}, since more would pass the cap of ${cap:g}; {advice}")
         last = journal.runs[-1]
         mark = "right" if trial.task.is_answered_by(last.reply) else "wrong"

@@ -36,7 +36,9 @@ def command(app: App, model: str | None, url: str | None, name: str) -> None:
     settings = merge(user_layer()).settings
     if url:
         if name in BUILT_IN or not re.fullmatch(r"[\w.-]+", name):
-            raise SettingsError(f"a server cannot be called {name}; give --name one word that is no built-in provider")
+            raise SettingsError(
+                f"a server cannot be called {name}; give --name one word that is not the name of a built-in provider"
+            )
         added = structs.replace(settings.providers.get(name, Provider()), base_url=url)
         settings = structs.replace(settings, providers={**settings.providers, name: added})
         resolve(name, settings)

@@ -85,7 +85,9 @@ def _missing(candidate: Candidate, scope: Scope) -> Reading:
         scope.project.paths.wait()
     near = [f"{relpath}/" for relpath in scope.project.paths.search_folders(candidate.target.rstrip("/"), _SUGGESTIONS)]
     advice = f"did you mean {near[0]}?" if near else "it is sent as plain text"
-    return unresolved(candidate.length, f"{candidate.target} is no folder in this project; {advice}", *map(_fix, near))
+    return unresolved(
+        candidate.length, f"{candidate.target} is not a folder in this project; {advice}", *map(_fix, near)
+    )
 
 
 def _listing(length: int, typed: Path, scope: Scope) -> Reading:

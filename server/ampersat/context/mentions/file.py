@@ -82,7 +82,7 @@ def _missing(mention: Mention, scope: Scope, *, listed: bool) -> Reading:
         return unresolved(candidate.length, message, Fix(f"Change to {listing}", listing))
     near = _similar(candidate.target, scope) if listed or scope.project.paths.ready else []
     advice = f"did you mean {near[0]}?" if near else "it is sent as plain text"
-    message = f"{candidate.target} is no file in this project; {advice}"
+    message = f"{candidate.target} is not a file in this project; {advice}"
     fixes = (_fix(candidate, relpath) for relpath in near)
     return replace(unresolved(candidate.length, message, *fixes), may_be_prose=True)
 

@@ -54,7 +54,7 @@ def _by_words(length: int, words: str, known: list[Note], scope: Scope) -> Readi
         near = [write_mention(name, sigil="~") for name in names]
         advice = f"did you mean {near[0]}?" if near else f"the notes are {list_some([note.name for note in known])}"
         fixes = (Fix(f"Change to {text}", text) for text in near)
-        return unresolved(length, f"no note is named {shortened(words)} or holds those words; {advice}", *fixes)
+        return unresolved(length, f"no note is named {shortened(words)} or contains those words; {advice}", *fixes)
     if found[MAX_MATCHES:]:
         notices.append(
             Notice("cut", f"{len(found)} notes match and the best {MAX_MATCHES} are sent; add a word", "info")

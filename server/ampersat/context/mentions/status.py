@@ -89,7 +89,7 @@ def _unknown(mention: Mention) -> Reading:
     advice = f"did you mean @${near[0]}?" if near else f"the choices are {', '.join(STATUSES)}"
     written = (f"@${other}:{ref}" if ref and STATUSES[other].ref_help else f"@${other}" for other in near)
     fixes = (Fix(f"Change to {text}", text) for text in written)
-    return unresolved(typed.length, f"{shortened(name)} is no status; {advice}", *fixes)
+    return unresolved(typed.length, f"{shortened(name)} is not a status; {advice}", *fixes)
 
 
 def _complete(typed: str, scope: Scope, limit: int) -> list[Completion]:

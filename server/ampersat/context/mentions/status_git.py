@@ -30,7 +30,7 @@ class UnknownRefError(UnreadableError):
         self.ref = ref
         self.near = difflib.get_close_matches(ref, names, n=3) or [n for n in ("main", "master") if n in names]
         advice = f"did you mean {self.near[0]}?" if self.near else "name a branch, tag or commit"
-        super().__init__(f"{ref} is no branch, tag or commit in this repository; {advice}")
+        super().__init__(f"{ref} is not a branch, tag or commit in this repository; {advice}")
 
 
 def checkout_of(scope: Scope) -> Checkout:

@@ -79,7 +79,7 @@ def _notices(run: RecordedRun) -> Iterator[Notice]:
     if run.cut:
         yield Notice("cut", "only the start and the end of this long output were kept", "info")
     if run.withheld:
-        yield Notice("denied", "the diff in this output holds a denied file, whose changes are left out")
+        yield Notice("denied", "the diff in this output includes a denied file, whose changes are left out")
     if run.guessed:
         guess = f"some of this output is not UTF-8 and was read as {run.guessed}, which is a guess"
         yield Notice("encoding", guess, "info")

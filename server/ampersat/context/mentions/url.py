@@ -42,7 +42,7 @@ def _read(mention: Mention, scope: Scope) -> Reading:
     length, url = typed.length, _address(typed.target)
     if url is None:
         return unresolved(
-            length, f"{shortened(typed.target)} is no web address; write it as @!https://example.com/page"
+            length, f"{shortened(typed.target)} is not a web address; write it as @!https://example.com/page"
         )
     try:
         _check_allowed(scope.settings)

@@ -52,5 +52,5 @@ def _without_braces(glob: str) -> list[str]:
         else:
             done.append(pattern)
         if len(done) + len(waiting) > MAX_ALTERNATIVES:
-            raise SettingsError(f"{glob} stands for over {MAX_ALTERNATIVES} patterns; use a wildcard")
+            raise SettingsError(f"{glob} expands to over {MAX_ALTERNATIVES} patterns; use a wildcard")
     return done

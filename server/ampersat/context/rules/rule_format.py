@@ -192,9 +192,9 @@ def _table(node: Node, name: str, keys: tuple[str, ...]) -> dict[str, Node]:
         elif (key := by_plain_key.get(re.sub(r"[-_ ]", "", typed.lower()))) is None:
             near = difflib.get_close_matches(typed.lower(), keys, n=1)
             advice = f"did you mean {near[0]}?" if near else f"check its indent, or use {', '.join(keys[:4])}"
-            raise _error(key_node, f"{typed} is no key of {name}; {advice}")
+            raise _error(key_node, f"{typed} is not a key of {name}; {advice}")
         elif key in table:
-            raise _error(key_node, f"{key} stands twice in {name}; join the two, or part rules with a line of ---")
+            raise _error(key_node, f"{key} appears twice in {name}; join the two, or separate rules with a line of ---")
         else:
             table[key] = value
     return merged | table
@@ -213,7 +213,7 @@ def _texts(node: Node | None, name: str) -> list[str]:
         text = _text(item, name)
         spans_lines = item.end_mark.line > item.start_mark.line
         if (spans_lines or re.match(r"[-•–]\S|[•–] ", text)) and not getattr(item, "style", None):
-            raise _error(item, f"each item of {name} must start with a plain dash and a space, or stand in quotes")
+            raise _error(item, f"each item of {name} must start with a plain dash and a space, or be in quotes")
         texts += [text] if getattr(item, "style", None) in ("'", '"') else globs.listed(text)
     return [text for text in texts if text]
 

@@ -26,7 +26,7 @@ def find(question: Question) -> SourceResult:
         Piece(
             "memory",
             each.note.attachment(each.file, each.text),
-            f"it speaks of {list_some(list(each.shared), 3)}",
+            f"it contains {list_some(list(each.shared), 3)}",
             cut=True,
         )
         for each in recalled[:MAX_NOTES]

@@ -79,7 +79,7 @@ def _paths(typed: str, scope: Scope) -> list[Path] | None:
         relpath for relpath in paths.files() if literal in relpath.lower() and relpath_matches([typed], relpath, scope)
     ]
     if not relpaths:
-        raise UnreadableError(f"{typed} is no file in this project; write its path from the top of the project")
+        raise UnreadableError(f"{typed} is not a file in this project; write its path from the top of the project")
     return [scope.workspace.roots.path(relpath) for relpath in sorted(relpaths)]
 
 

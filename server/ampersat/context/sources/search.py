@@ -51,9 +51,7 @@ def _find(question: Question) -> SourceResult:
     for attachment in cited_code(question):
         cost = tokens.count(attachment.text) + _ENVELOPE_TOKENS
         if cost <= room and boosts.weight(attachment.path or ""):
-            pieces.append(
-                Piece("search" if "search" in sources else "vectors", attachment, "the last reply drew on it")
-            )
+            pieces.append(Piece("search" if "search" in sources else "vectors", attachment, "the last reply cited it"))
             room -= cost
     with contextlib.closing(hits(Lookup(query, similarity, boosts, "search" in sources), scope, by_value)) as found:
         chosen = _chosen(found, question, cap)

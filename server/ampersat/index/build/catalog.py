@@ -226,7 +226,7 @@ class Catalog:
             except (sqlite3.Error, OSError) as error:
                 touched = None
                 if database.is_busy(error):
-                    return f"the index is not up to date: another Ampersat holds {self.file}; close that one"
+                    return f"the index is not up to date: another Ampersat has locked {self.file}; close that one"
                 if not replaced and (database.is_damage(error) or not self.file.exists()):
                     replaced = True
                     with contextlib.suppress(OSError):

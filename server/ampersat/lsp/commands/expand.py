@@ -27,7 +27,7 @@ def register(server: Server) -> None:
     @server.chat_command("ampersat.expand")
     async def expand(chat: OpenChat) -> None:
         if not chat.is_external_prompt:
-            raise RefusedError("a chat needs no expanding; /copy gives its whole prompt for use elsewhere")
+            raise RefusedError("a chat does not need to be expanded; /copy gives its whole prompt for use elsewhere")
         before = chat.chat.text
         expanded = await expansion.expand(chat.project, chat.chat, chat.project.root)
         if chat.chat.text != before:

@@ -82,7 +82,7 @@ def _start_send(server: Server, chat: OpenChat, work: Callable[["BufferView"], C
     if chat.is_external_prompt:
         raise RefusedError("this buffer is another tool's prompt; expand it and send it there")
     if chat.sending:
-        server.client.show_message("a reply is still on its way; wait for it, or stop it")
+        server.client.show_message("a reply is still being written; wait for it, or stop it")
         return
     view = BufferView(server, chat)
     chat.send_notices = [

@@ -98,7 +98,7 @@ def _mention(project: Project, document: _DocumentParams) -> str:
     if path is None:
         if document.lines:
             return "@$selection"
-        raise UnreadableError("this document is no file; select the part to ask about, or save it")
+        raise UnreadableError("this document is not a file; select the part to ask about, or save it")
     relpath = project.workspace.roots.relpath(real(path))
     if os.path.isdir(path):
         return write_mention(f"{relpath.rstrip('/')}/".replace("/./", "/"), sigil=":")

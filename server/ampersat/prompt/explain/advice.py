@@ -54,7 +54,11 @@ def _repeat_hints(plan: Plan) -> Iterator[Notice]:
     whole = [(m, part.attachment) for m in plan.mentions for part in m.parts if part.state == "sent"]
     for mention in plan.mentions:
         if mention.reading.attachments and not mention.parts:
-            yield _hint("an earlier mention sends the same, so it goes once", mention.span, _unmention_fix(mention))
+            yield _hint(
+                "an earlier mention has the same content, so it is sent only once",
+                mention.span,
+                _unmention_fix(mention),
+            )
         elif len(mention.parts) == 1 and not mention.sigil and mention.parts[0].placed == mention.parts[0].sent:
             own = mention.parts[0].attachment
             if wider := next((other for other, sent in whole if other is not mention and _covers(sent, own)), None):

@@ -70,8 +70,8 @@ def _budget(plan: Plan) -> Iterator[Notice]:
             "over-budget", message, "warning" if slim or stage.compacts else "info", fixes=fast * stage.compacts
         )
     if forgotten := [fitted.past.turn.number for fitted in stage.turns if fitted.form == "forgotten"]:
-        advice = "pin a turn that still matters, or go on with /new"
-        message = f"your earlier words outgrow half the budget, so those of {_name_turns(forgotten)} are not sent"
+        advice = "pin a turn that still matters, or start a new chat with /new"
+        message = f"your earlier messages take over half the budget, so those of {_name_turns(forgotten)} are not sent"
         yield Notice("over-budget", f"{message}; {advice}")
     for piece, fitted in plan.fit.pieces:
         if piece.role in ("instructions", "included") and fitted.is_over_a_limit:
@@ -135,7 +135,7 @@ def _narrow_fixes(plan: Plan, mention: DraftMention, part: Fitted) -> Iterator[F
 def _masks(plan: Plan) -> Iterator[Notice]:
     def notice(where: str, text: str) -> Iterator[Notice]:
         if found := masked(text):
-            yield Notice("masked", f"{where}: {found}; the model gets a mark in place of each value", "info")
+            yield Notice("masked", f"{where}: {found}; the model gets a placeholder for each value", "info")
 
     for mention in plan.mentions:
         for part in (part for part in mention.parts if part.placed):
@@ -157,7 +157,9 @@ def _model(plan: Plan) -> Iterator[Notice]:
         advice = f"set context_window under [providers.{model.provider}]"
         yield Notice("model", f"{model.id} is assumed to have a window of {model.window:,} tokens; {advice}", "info")
     if style in ("path", "read") and not plan.snapshot.tools and plan.mentions:
-        yield Notice("model", f"mention_style {style} needs tools, which this chat lacks; files go inline", "info")
+        yield Notice(
+            "model", f"mention_style {style} needs tools, which this chat lacks; files are sent inline", "info"
+        )
 
 
 def _cache(plan: Plan) -> Iterator[Notice]:
@@ -181,4 +183,6 @@ def _cache(plan: Plan) -> Iterator[Notice]:
             if uncached_price and cached_price is not None
             else ""
         )
-        yield Notice("cache", f"{cause} forfeits the cache: {amount:,} tokens are read again{extra}", "hint", span)
+        yield Notice(
+            "cache", f"{cause} invalidates the provider's cache: {amount:,} tokens are read again{extra}", "hint", span
+        )

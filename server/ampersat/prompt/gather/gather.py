@@ -140,7 +140,7 @@ def _begin(project: Project, chat: Chat, options: ReadOptions) -> Snapshot:
     try:
         snapshot = replace(snapshot, model=project.models.describe(settings, online=options.mode.asks_about_model))
         if snapshot.too_long:
-            raise RefusedError(f"this chat has over {MAX_CHARACTERS:,} characters; go on in a new one")
+            raise RefusedError(f"this chat has over {MAX_CHARACTERS:,} characters; start a new one")
         gate, scope = project.workspace.gate, scope_of(project, snapshot, options.mode)
         snapshot = replace(
             snapshot,

@@ -136,7 +136,9 @@ def _unrecorded(mention: Mention, scope: Scope) -> OldMention:
             fitted = (
                 whole(a, form) if tokens.count(a.text) <= limit else cut(a, limit, form) for a in reading.attachments
             )
-            notice = Notice("no-record", f"there is no record of what {typed} sent, so it is read afresh", "info")
+            notice = Notice(
+                "no-record", f"there is no record of what {typed} sent, so it is read again as it is today", "info"
+            )
             return OldMention((0, 0), typed, tuple(filter(None, fitted)), (notice,))
     label = scope.workspace.gate.clean(typed)
     lost = SentAttachment(label, placeholder(label, "no longer available"), "omitted")

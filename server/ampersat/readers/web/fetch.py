@@ -160,4 +160,4 @@ def _as_text(response: httpx.Response, data: bytes, url: str, cut: bool) -> tupl
         with contextlib.closing(Worker()) as worker:
             return worker.call(as_markdown, data, url, None if decoded.guessed else decoded.encoding)
     except WorkerEnded:
-        raise UnreadableError(f"{url} is too tangled to read; copy the part that matters to a file") from None
+        raise UnreadableError(f"{url} is too complex to convert; copy the part that matters to a file") from None
