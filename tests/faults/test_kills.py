@@ -67,7 +67,7 @@ def start(sandbox, *arguments):
 def duration(sandbox, *arguments):
     """Of an undisturbed run, so that the kills are spread over it on a machine of any speed."""
     started = time.monotonic()
-    sandbox.run(*arguments)
+    subprocess.run([AMPERSAT, *arguments], cwd=sandbox.root, capture_output=True, check=True)
     return time.monotonic() - started
 
 

@@ -16,6 +16,7 @@ from ampersat.backends.interface import Model, WindowSource
 from ampersat.chat.file import parse
 from ampersat.project.read_mode import ReadMode
 from ampersat.project.scope import Scope
+from tests.support.forked import run_forked
 
 AMPERSAT = str(Path(sys.executable).with_name("ampersat"))
 YOU = "## You <!-- chat:user -->"
@@ -79,9 +80,8 @@ class Sandbox:
         self.git("commit", "-q", "-m", message)
 
     def run(self, *arguments, fails=False, feed=None):
-        """Runs the real command. It must fail exactly if `fails`, and never show a traceback."""
-        source = {"stdin": subprocess.DEVNULL} if feed is None else {"input": feed}
-        done = subprocess.run([AMPERSAT, *arguments], cwd=self.root, capture_output=True, encoding="utf-8", **source)
+        """Runs a command. It must fail exactly if `fails`, and never show a traceback."""
+        done = run_forked([AMPERSAT, *arguments], self.root, feed)
         assert "Traceback (most" not in done.stderr, done.stderr
         assert bool(done.returncode) == fails, done.stderr
         return done
