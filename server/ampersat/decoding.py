@@ -10,7 +10,10 @@ from ampersat.errors import BinaryError
 
 # The detector knows about a hundred encodings, and takes short Western text for a rare one half of the time. Only these
 # answers are accepted from it. Without one, the library reads the text as cp1252.
-_DETECTABLE = ("cp1251", "cp1253", "iso8859_7", "cp932", "shift_jis", "euc_jp", "euc_jis_2004", "gb18030", "cp949")
+_DETECTABLE = (
+    *("cp1251", "koi8_r", "cp1253", "iso8859_7"),
+    *("cp932", "shift_jis", "euc_jp", "euc_jis_2004", "gb18030", "big5", "cp950", "cp949"),
+)
 _WIDE_BOMS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, codecs.BOM_UTF32_BE)
 _CONTROL = re.compile(rb"[\x00-\x06\x0e-\x19\x1c-\x1f]")
 _SURROGATE = re.compile("[\ud800-\udfff]")

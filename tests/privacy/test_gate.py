@@ -85,3 +85,14 @@ def test_an_exception_frees_only_what_it_names_inside_the_roots_and_outside(sand
     gate = workspace_of(sandbox).gate
     assert not gate.refusal(sandbox.root / passes) and gate.refusal(sandbox.root / refused)
     assert gate.refusal(sandbox.root.parent / refused)
+
+
+@pytest.mark.parametrize(
+    "ignore_file",
+    ["Gehälter.txt\nGröße.txt\n".encode() + b"# \xa9 2020\n", "Gehälter.txt\n".encode("cp1252")],
+    ids=["UTF-8 with a stray byte", "cp1252"],
+)
+def test_an_ignore_file_in_a_guessed_encoding_still_denies(sandbox, ignore_file):
+    sandbox.write({".ampersatignore": ignore_file, "Gehälter.txt": "private\n"})
+    with pytest.raises(DeniedError):
+        sandbox.scope().workspace.read(sandbox.root / "Gehälter.txt")

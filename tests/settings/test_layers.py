@@ -85,3 +85,10 @@ def test_a_wrong_value_is_an_error_that_names_the_file_and_the_cause(home, text,
     with pytest.raises(SettingsError) as raised:
         saved(home, text)
     assert cause in str(raised.value) and str(home / "config.toml") in str(raised.value)
+
+
+def test_a_settings_file_in_a_guessed_encoding_is_reported(home):
+    home.mkdir()
+    (home / "config.toml").write_bytes("# café\nbudget = 900\n".encode("cp1252"))
+    merged = merge(user_layer())
+    assert merged.settings.budget == 900 and ["read as cp1252" in n.message for n in merged.notices] == [True]

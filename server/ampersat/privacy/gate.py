@@ -46,9 +46,15 @@ def ignore_file_lines(root: Path) -> tuple[str, ...]:
     """Returns the lines of a folder's `.ampersatignore`. Raises SettingsError if it exists but is unreadable."""
     file = root / ".ampersatignore"
     try:
-        return tuple(with_line_feeds(decode(file.read_bytes(), str(file)).text).split("\n")) if file.is_file() else ()
+        data = file.read_bytes() if file.is_file() else b""
+        if not data:
+            return ()
+        decoded = decode(data, str(file))
     except (OSError, BinaryError) as error:
         raise SettingsError(f"{file} cannot be read, so nothing is sent: {error}") from None
+    # A wrong guess must not lift a denial, and one stray byte makes a UTF-8 file a guess. So both readings count.
+    as_utf8 = data.decode("utf-8-sig", "replace") if decoded.guessed or decoded.damaged else ""
+    return tuple(with_line_feeds(f"{decoded.text}\n{as_utf8}" if as_utf8 else decoded.text).split("\n"))
 
 
 class Gate:

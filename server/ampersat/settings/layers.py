@@ -40,6 +40,8 @@ class Layer:
     file: Path | None = None
     span: Span | None = None
     """Where the layer is written in the chat, if it is front matter."""
+    guessed: str | None = None
+    """The encoding of its file, if that was a guess."""
 
     @property
     def name(self) -> str:
@@ -82,8 +84,10 @@ def _read_layer(origin: Origin, file: Path) -> Layer:
             return Layer(origin)
         if file.stat().st_size > _MAX_BYTES:
             raise SettingsError(f"{file} is over {_MAX_BYTES:,} bytes; it should hold settings only")
-        text = with_line_feeds(decode(file.read_bytes(), str(file)).text)
-        return Layer(origin, tomllib.loads(text), file)
+        decoded = decode(file.read_bytes(), str(file))
+        text = with_line_feeds(decoded.text)
+        guessed = decoded.encoding if decoded.guessed or decoded.damaged else None
+        return Layer(origin, tomllib.loads(text), file, guessed=guessed)
     except (tomllib.TOMLDecodeError, RecursionError) as error:
         raise SettingsError(f"{file} is not valid TOML: {error}; {_toml_remedy(text, str(error))}") from None
     except (OSError, BinaryError) as error:
@@ -106,7 +110,11 @@ def merge(user: Layer, *later: Layer) -> Merged:
 
     A provider's `mention_style` overrides the user's general one, but not that of a later layer.
     """
-    notices: list[Notice] = []
+    notices = [
+        layer.notice(f"it is not UTF-8 and was read as {layer.guessed}, which is a guess; save it as UTF-8")
+        for layer in (user, *later)
+        if layer.guessed
+    ]
     values = _validated(user, notices)
     by_user = msgspec.convert(values, Settings)
     hooks = []
