@@ -54,7 +54,6 @@ def take_crash():
         ("store.chats", "saved_chats", ask_for_chats),
         ("workspace.buffers", "Selection", report_state),
         ("prompt.explain.notices", "notices", lambda client: client.type("a")),
-        ("conversation.send", "send", lambda client: client.command("send")),
     ],
 )
 def test_the_editor_is_told_once_and_the_server_goes_on(sandbox, module, name, provoke):
@@ -67,6 +66,16 @@ def test_the_editor_is_told_once_and_the_server_goes_on(sandbox, module, name, p
     [message] = shown(client)
     assert "internal error" in message and "KeyError" in message and str(crash_file()) in message
     assert "in crash" in take_crash()
+
+
+def test_each_send_that_crashes_says_so(sandbox):
+    with RawClient(sandbox.root, broken("conversation.send", "send", "serve")) as client:
+        client.open("Hello")
+        for _ in range(2):
+            client.command("send")
+            eventually(client.is_idle)
+    assert ["KeyError while sending" in message for message in shown(client)] == [True, True]
+    take_crash()
 
 
 def test_a_command_names_the_crash_file_and_shows_no_traceback(sandbox):

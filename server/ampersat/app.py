@@ -1,6 +1,7 @@
 """The App, which owns everything that outlives a request. The command line and the language server each make one."""
 
 import asyncio
+import threading
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -57,9 +58,9 @@ class App:
         return self.current_project()
 
     def set_folders(self, folders: Iterable[Path]) -> None:
-        """Replaces every project after the editor's folders have changed. It must run on the event loop."""
+        """Replaces every project after the editor's folders have changed."""
         for indexes in self._indexes():
-            asyncio.get_running_loop().run_in_executor(None, indexes.close)
+            threading.Thread(target=indexes.close, daemon=True).start()
         self._projects, self._followed = {}, set()
         self._folders = list(dict.fromkeys(map(real, folders)))
         if self._folders:

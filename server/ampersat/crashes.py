@@ -1,4 +1,4 @@
-"""Reports crashes, which are exceptions that Ampersat did not expect. Every `except Exception` ends up here."""
+"""Reports crashes, which are exceptions that Ampersat did not expect."""
 
 import contextlib
 import logging

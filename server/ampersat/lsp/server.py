@@ -14,7 +14,7 @@ from pygls.lsp.server import LanguageServer
 
 from ampersat.app import App
 from ampersat.conversation.reply import Reply
-from ampersat.crashes import report_crash
+from ampersat.crashes import record_crash, report_crash
 from ampersat.errors import AmpersatError
 from ampersat.lsp.client import Client
 from ampersat.lsp.document import Document
@@ -83,23 +83,32 @@ class Server(LanguageServer):
         self.on_close: list[Callable[[OpenChat], object]] = []
         self._tasks: set[asyncio.Task[Any]] = set()
 
-    def spawn(self, work: Coroutine[Any, Any, T]) -> "asyncio.Task[T]":
-        """Starts a background task. The server holds on to it, reports it if it fails, and cancels it on closing."""
+    def spawn(self, work: Coroutine[Any, Any, T], requested: str | None = None) -> "asyncio.Task[T]":
+        """Starts a background task. The server holds on to it, reports it if it fails, and cancels it on closing.
+
+        `requested` is given for work that the user asked for, and says what it is, as in "sending".
+        """
 
         def done(task: "asyncio.Task[T]") -> None:
             self._tasks.discard(task)
             if not task.cancelled() and isinstance(error := task.exception(), Exception):
-                self.report_error(error, "working in the background")
+                self.report_error(error, requested or "working in the background", every_time=bool(requested))
 
         task = asyncio.ensure_future(work)
         self._tasks.add(task)
         task.add_done_callback(done)
         return task
 
-    def report_error(self, error: Exception, doing: str) -> None:
-        """Shows the user an error that ended something they asked for. `doing` is as for `report_crash`."""
+    def report_error(self, error: Exception, doing: str, *, every_time: bool = False) -> None:
+        """Shows the user an error. `doing` is as for `report_crash`, which shows each crash only once.
+
+        A command passes `every_time`, or the user's second try would seem to do nothing.
+        """
         if isinstance(error, AmpersatError):
             self.client.show_message(str(error), "error")
+        elif every_time:
+            log.error("crashed while %s", doing, exc_info=error)
+            self.client.show_message(record_crash(error, doing), "error")
         else:
             report_crash(error, doing)
 
@@ -151,9 +160,9 @@ class Server(LanguageServer):
                     _check_arguments(name, handler, arguments[1:])
                     chat.menu_opened_at = 0
                     if inspect.iscoroutine(work := handler(chat, *arguments[1:])):
-                        self.spawn(work)
+                        self.spawn(work, f"running {name}")
                 except Exception as error:
-                    self.report_error(error, f"running {name}")
+                    self.report_error(error, f"running {name}", every_time=True)
 
             self.command(name)(handle)
             return handler

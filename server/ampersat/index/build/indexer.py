@@ -10,6 +10,7 @@ from pathlib import Path
 
 import numpy as np
 
+from ampersat.crashes import record_crash
 from ampersat.errors import DeniedError, UnreadableError
 from ampersat.index.build import database
 from ampersat.index.build.staleness import MAX_INDEXED_BYTES, ReadSettings, digest_of
@@ -124,7 +125,9 @@ def _entry(file: File, *, unparsed: bool) -> _Entry:
         send_message(file.relpath)
         try:
             parsed = parse_in_time(file.relpath, file.text)
-        except Exception:
+        except Exception as error:
+            # The user is told of the file with the others that could not be parsed.
+            record_crash(error, "parsing a file")
             unparsed = True
     passages = cut(file.lines, parsed)
     body = [terms.packed(passage.text[:_LONGEST_PASSAGE]) for passage in passages]

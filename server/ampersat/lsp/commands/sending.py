@@ -113,6 +113,6 @@ def _start_send(server: Server, chat: OpenChat, work: Callable[["BufferView"], C
         chat.publish_soon()
         chat.refresh_soon(0)
 
-    chat.sending = server.spawn(run())
+    chat.sending = server.spawn(run(), "sending")
     chat.sending.add_done_callback(on_done)
     server.spawn(server.publish(chat))
