@@ -19,7 +19,8 @@ from ampersat.prompt.budget.fit import Fitted
 from ampersat.prompt.explain.items import masked
 from ampersat.prompt.explain.notices import cut_notice
 from ampersat.prompt.gather.gather import ReadOptions, gather
-from ampersat.prompt.plan import DraftMention, Plan, checked_plan
+from ampersat.prompt.plan import DraftMention, Plan, refuse_errors
+from ampersat.prompt.plan import plan as plan_of
 
 # The other tool chooses its own model and budget, so only `mention_limit` cuts anything.
 _NO_BUDGET = 10**9
@@ -66,7 +67,9 @@ async def expand(project: Project, chat: Chat, folder: Path) -> Expansion:
     Any other mention becomes a name in brackets, and its text is added at the end of the prompt.
     """
     snapshot = await gather(project, chat, _OPTIONS)
-    return await in_thread(lambda: _expand(project, checked_plan(snapshot, _NO_BUDGET), folder))
+    # With wrong settings or a failed hook, the gate is not the one that the user asked for.
+    refuse_errors(snapshot.all_notices)
+    return await in_thread(lambda: _expand(project, plan_of(snapshot, _NO_BUDGET), folder))
 
 
 def _expand(project: Project, plan: Plan, folder: Path) -> Expansion:

@@ -3,7 +3,7 @@
 import bisect
 import functools
 import math
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from ampersat import tokens
@@ -11,7 +11,7 @@ from ampersat.backends.interface import Model
 from ampersat.chat.file import Chat
 from ampersat.context.kind import Reading
 from ampersat.errors import RefusedError
-from ampersat.notice import Span
+from ampersat.notice import Notice, Span
 from ampersat.prompt.budget.fit import Fit, Fitted, fit
 from ampersat.prompt.budget.stages import FittedTurn
 from ampersat.prompt.snapshot import OldMention, Snapshot, resolve
@@ -138,10 +138,14 @@ def plan(snapshot: Snapshot, budget: int | None = None) -> Plan:
     return Plan(snapshot, budget, ceiling, room, fitted, mentions, given)
 
 
-def checked_plan(snapshot: Snapshot, budget: int | None = None) -> Plan:
+def checked_plan(snapshot: Snapshot) -> Plan:
     """Like `plan`, but raises RefusedError if the settings, the redaction hook or the chat's format forbid going on."""
-    notices = (*snapshot.chat.faults(), *snapshot.notices, *snapshot.history.notices, *snapshot.automatic.notices)
-    for notice in (*notices, *(notice for reading in snapshot.readings.values() for notice in reading.notices)):
+    refuse_errors((*snapshot.chat.faults(), *snapshot.all_notices))
+    return plan(snapshot)
+
+
+def refuse_errors(notices: Iterable[Notice]) -> None:
+    """Raises RefusedError for the first notice that is an error."""
+    for notice in notices:
         if notice.severity == "error":
             raise RefusedError(notice.message)
-    return plan(snapshot, budget)

@@ -120,6 +120,12 @@ class Snapshot:
     memo: Memo = field(default_factory=Memo, compare=False)
 
     @property
+    def all_notices(self) -> tuple[Notice, ...]:
+        """What came up while reading the settings, the history, the automatic context and the mentions."""
+        of_mentions = (notice for reading in self.readings.values() for notice in reading.notices)
+        return (*self.notices, *self.history.notices, *self.automatic.notices, *of_mentions)
+
+    @property
     def too_long(self) -> bool:
         """Whether the chat is over the size limit, in which case nothing was read."""
         return len(self.chat.text) > MAX_CHARACTERS
