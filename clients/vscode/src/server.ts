@@ -102,9 +102,7 @@ export class Server implements Disposable {
       await client.start();
       return client;
     } catch {
-      void this.complain(
-        `"${command} serve" did not start. See the log for its output, or run "ampersat doctor".`,
-      );
+      void this.complain(`"${command} serve" did not start. See the log for its output, or run "ampersat doctor".`);
       return undefined;
     }
   }
