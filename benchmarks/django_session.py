@@ -7,7 +7,7 @@ import time
 
 import httpx
 
-from ampersat.context.sources.search import ranked
+from ampersat.context.retrieval.search import search
 from benchmarks.measuring import (
     BARE_PYGLS,
     cpu_percent,
@@ -53,7 +53,7 @@ def sending(sandbox, client):
 def searching(sandbox):
     scope = sandbox.scope()
     scope.project.catalog.start()
-    times = [milliseconds(ranked, question, scope, 10) for question, _ in questions(105)]
+    times = [milliseconds(search, question, scope, 10) for question, _ in questions(105)]
     scope.project.indexes.close()
     return {"median_ms": median(times[5:]), "p95_ms": p95(times[5:])}
 

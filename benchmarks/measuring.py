@@ -32,13 +32,19 @@ server.start_io()
 BARE_PYGLS = (sys.executable, "-c", _BARE)
 
 
+def run_cold(command, cwd, feed):
+    """Starts the installed program, as a user does. The tests' quicker way would flatter every figure."""
+    source = {"stdin": subprocess.DEVNULL} if feed is None else {"input": feed}
+    return subprocess.run(command, cwd=cwd, capture_output=True, encoding="utf-8", **source)
+
+
 @contextlib.contextmanager
 def scratch(*, django=False):
     """A sandbox with a scripted model and a home of its own. With `django`, a git checkout of that release."""
     with tempfile.TemporaryDirectory() as folder, ModelServer() as model:
         root, home = Path(folder).resolve() / "project", Path(folder).resolve() / "home"
         with mock.patch.dict(os.environ, AMPERSAT_HOME=str(home), NO_PROXY="127.0.0.1"):
-            sandbox = Sandbox(root, home, model)
+            sandbox = Sandbox(root, home, model, run_cold)
             if django:
                 shutil.copytree(corpus(DJANGO), root, dirs_exist_ok=True)
                 sandbox.commit({})

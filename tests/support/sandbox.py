@@ -47,7 +47,8 @@ def fail_if_crashed(crash_file):
 
 
 class Sandbox:
-    def __init__(self, root, home, model):
+    def __init__(self, root, home, model, launch=run_forked):
+        self._launch = launch
         self.root, self.home, self.model = root, home, model
         self.apps = []
         root.mkdir(parents=True, exist_ok=True)
@@ -81,7 +82,7 @@ class Sandbox:
 
     def run(self, *arguments, fails=False, feed=None):
         """Runs a command. It must fail exactly if `fails`, and never show a traceback."""
-        done = run_forked([AMPERSAT, *arguments], self.root, feed)
+        done = self._launch([AMPERSAT, *arguments], self.root, feed)
         assert "Traceback (most" not in done.stderr, done.stderr
         assert bool(done.returncode) == fails, done.stderr
         return done
