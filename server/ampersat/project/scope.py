@@ -5,7 +5,6 @@ from pathlib import Path
 
 from ampersat.backends.interface import Model
 from ampersat.chat.file import Chat
-from ampersat.index.paths.ignore import ignored
 from ampersat.project.project import Project
 from ampersat.project.read_mode import ReadMode
 from ampersat.settings.schema import Settings
@@ -34,6 +33,8 @@ class ProjectScope:
 
     def off_limits(self, paths: list[Path]) -> set[Path]:
         """Returns those of `paths` that only a typed mention may reach: chats, `.git/` and ignored files."""
+        from ampersat.index.paths.ignore import ignored
+
         private = {path for path in paths if is_chat(path.name) or ".git" in path.parts}
         return private | ignored(self.workspace, (path for path in paths if path not in private))
 

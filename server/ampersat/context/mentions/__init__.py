@@ -5,7 +5,6 @@ import importlib
 from ampersat.chat.mentions import KINDS, SIGILS, sigil_of
 from ampersat.context.kind import Completion, Kind
 from ampersat.errors import AmpersatError
-from ampersat.index.fuzzy.words import fold
 from ampersat.project.scope import Scope
 
 _FILES_BEFORE_KINDS = 6
@@ -19,6 +18,8 @@ def kind_of(sigil: str) -> Kind:
 
 def complete_mention(typed: str, scope: Scope, limit: int) -> list[Completion]:
     """Returns the popup's items for text that starts with `@`. A bare `@` gets a few files, and then the kinds."""
+    from ampersat.index.fuzzy.words import fold
+
     sigil = sigil_of(typed)
     rest = typed[1 + len(sigil) :]
     try:
