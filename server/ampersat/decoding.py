@@ -38,6 +38,11 @@ class Decoded:
     guessed: bool = False
     damaged: bool = False
 
+    @property
+    def uncertain_encoding(self) -> str | None:
+        """The encoding if the text may have been misread, because it was guessed or damaged. Otherwise None."""
+        return self.encoding if self.guessed or self.damaged else None
+
 
 def decode(data: bytes, name: str, declared: str | None = None) -> Decoded:
     """Decodes text as `decode_unchecked` does. Raises BinaryError, with `name` in its message, for binary data."""

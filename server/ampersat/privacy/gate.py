@@ -53,7 +53,7 @@ def ignore_file_lines(root: Path) -> tuple[str, ...]:
     except (OSError, BinaryError) as error:
         raise SettingsError(f"{file} cannot be read, so nothing is sent: {error}") from None
     # A wrong guess must not lift a denial, and one stray byte makes a UTF-8 file a guess. So both readings count.
-    as_utf8 = data.decode("utf-8-sig", "replace") if decoded.guessed or decoded.damaged else ""
+    as_utf8 = data.decode("utf-8-sig", "replace") if decoded.uncertain_encoding else ""
     return tuple(with_line_feeds(f"{decoded.text}\n{as_utf8}" if as_utf8 else decoded.text).split("\n"))
 
 

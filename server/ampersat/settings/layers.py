@@ -86,7 +86,7 @@ def _read_layer(origin: Origin, file: Path) -> Layer:
             raise SettingsError(f"{file} is over {_MAX_BYTES:,} bytes; it should hold settings only")
         decoded = decode(file.read_bytes(), str(file))
         text = with_line_feeds(decoded.text)
-        guessed = decoded.encoding if decoded.guessed or decoded.damaged else None
+        guessed = decoded.uncertain_encoding
         return Layer(origin, tomllib.loads(text), file, guessed=guessed)
     except (tomllib.TOMLDecodeError, RecursionError) as error:
         raise SettingsError(f"{file} is not valid TOML: {error}; {_toml_remedy(text, str(error))}") from None

@@ -91,7 +91,7 @@ class Workspace:
                 raise _too_large(relpath)
             return File(target, relpath, self.gate.mask(with_line_feeds(buffer.text)))
         decoded = decode(read_regular(target, relpath), relpath)
-        guessed = decoded.encoding if decoded.guessed or decoded.damaged else None
+        guessed = decoded.uncertain_encoding
         return File(target, relpath, self.gate.mask(with_line_feeds(decoded.text)), guessed)
 
 

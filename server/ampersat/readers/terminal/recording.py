@@ -79,11 +79,11 @@ def _as_text(data: bytes) -> Output:
     decoded = decode_unchecked(data)
     # Valid UTF-8 with some control characters is text, such as the output of `find -print0`. With this many NULs it
     # may be UTF-16 that lacks a byte order mark, in which the masks would not find a secret.
-    if ((decoded.guessed or decoded.damaged) and is_binary(data)) or decoded.text.count("\0") * 3 > len(decoded.text):
+    if (decoded.uncertain_encoding and is_binary(data)) or decoded.text.count("\0") * 3 > len(decoded.text):
         return Output(f"[{len(data)} bytes of binary output]\n")
     return Output(
         clean(re.sub("\0+", "\n", decoded.text)),
-        guessed=decoded.encoding if decoded.guessed or decoded.damaged else None,
+        guessed=decoded.uncertain_encoding,
     )
 
 
