@@ -3,11 +3,16 @@ from pathlib import Path
 
 import pytest
 
-from ampersat.privacy.secrets import mask_secrets
+from ampersat.privacy import masks
+from ampersat.privacy.secrets import find_secrets
 
 # Made up, and put together here so that no scanner takes this file for a leak.
 NOISE = "x7Kq2Lm9Vb4Tz8Rw1Yc6Hn3Pd5Fg0JsAe2Ui7Ok"
 KEY_BODY = f"-----BEGIN RSA PRIVATE KEY-----\n{NOISE}\n{NOISE}\n-----END RSA PRIVATE KEY-----"
+
+
+def mask_secrets(text):
+    return masks.masked(text, find_secrets(text))
 
 
 @pytest.mark.parametrize(

@@ -16,7 +16,7 @@ from ampersat.changes.targets import Target, target_named
 from ampersat.chat.edits import Edit
 from ampersat.errors import DeniedError, UnreadableError
 from ampersat.index.symbols.parsed import Definition
-from ampersat.privacy.secrets import MASK
+from ampersat.privacy.masks import MASK
 from ampersat.project.project import Project
 from ampersat.wording import list_some
 from ampersat.workspace.files import File

@@ -12,7 +12,8 @@ import sys
 import threading
 from collections.abc import Sequence
 
-from ampersat.readers.terminal.recording import OutputBuffer, Recording
+from ampersat.readers.terminal.output_buffer import OutputBuffer
+from ampersat.readers.terminal.recording import Recording
 
 _TICK_SECONDS = 0.02
 _LINGER_TICKS = 25

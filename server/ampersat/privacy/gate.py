@@ -11,7 +11,8 @@ from typing import Protocol
 from ampersat.decoding import decode, well_formed, with_line_feeds
 from ampersat.errors import BinaryError, DeniedError, HookError, SettingsError
 from ampersat.gitignore import Patterns
-from ampersat.privacy.secrets import MASK, mask_for, mask_secrets
+from ampersat.privacy.masks import Secret, masked
+from ampersat.privacy.secrets import find_secrets
 from ampersat.settings.home import config_file
 from ampersat.settings.schema import Privacy
 
@@ -109,22 +110,22 @@ class Gate:
         key = hash(text), len(text)
         if key in self._without_secrets:
             return text
-        masked = self._mask(text)
+        result = self._mask(text)
         if len(self._without_secrets) >= _MAX_REMEMBERED:
             self._without_secrets.clear()
-        if masked == text:
+        if result == text:
             self._without_secrets.add(key)
-        return masked
+        return result
 
     def clean(self, text: str) -> str:
         """Prepares text for sending: masks it, then runs the hooks on it. It blocks while a hook runs."""
-        masked = self.mask(text)
-        return self._filtered(masked) if self.hooks and masked else masked
+        text = self.mask(text)
+        return self._filtered(text) if self.hooks and text else text
 
     def _mask(self, text: str) -> str:
         text = well_formed(text)
         if self.privacy.mask:
-            text = mask_secrets(text)
+            text = masked(text, find_secrets(text))
         for pattern in self.privacy.mask_patterns:
             text = _mask_pattern(pattern, text)
         return text
@@ -140,13 +141,8 @@ def _mask_pattern(pattern: str, text: str) -> str:
     import regex
 
     try:
-        masks = [found.span() for found in MASK.finditer(text)]
-
-        def replace(found: "regex.Match[str]") -> str:
-            inside = any(start <= found.start() and found.end() <= end for start, end in masks)
-            return found[0] if inside or not found[0] else mask_for("pattern", found[0])
-
-        return regex.sub(pattern, replace, text, flags=regex.MULTILINE, timeout=_PATTERN_SECONDS)
+        matches = regex.finditer(pattern, text, flags=regex.MULTILINE, timeout=_PATTERN_SECONDS)
+        return masked(text, (Secret(*found.span(), "pattern") for found in matches))
     except regex.error as error:
         raise SettingsError(f"privacy.mask_patterns: {pattern} is not a valid regular expression ({error})") from None
     except TimeoutError:

@@ -1,10 +1,10 @@
-"""Finds and masks values that look like secrets. A mask keeps the number of lines, so line numbers stay true."""
+"""Finds values that look like secrets."""
 
 import itertools
 import re
 from collections.abc import Iterator
 
-MASK = re.compile(r"\[masked: ([\w ]+)\]")
+from ampersat.privacy.masks import Secret
 
 # A format is searched for only in text that holds one of its prefixes, which keeps ordinary text cheap.
 _FORMATS = [
@@ -48,26 +48,16 @@ _PLACEHOLDER = re.compile(
 _CODE = re.compile(r"[A-Za-z_][\w]*(?:\.[A-Za-z_]\w*)+|_\w+")
 
 
-def mask_for(kind: str, secret: str) -> str:
-    """Returns the text that replaces a secret, with as many line feeds as the secret had."""
-    return f"[masked: {kind}]" + "\n" * secret.count("\n")
-
-
-def masks_in(text: str) -> list[str]:
-    """Returns the kind of each mask in a text that has passed the gate."""
-    return MASK.findall(text)
-
-
-def mask_secrets(text: str) -> str:
-    """Masks private keys, tokens of known formats, passwords in URLs, and values assigned to secret names."""
+def find_secrets(text: str) -> Iterator[Secret]:
+    """Finds private keys, tokens of known formats, passwords in URLs, and values assigned to secret names."""
     if "PRIVATE KEY" in text:
-        text = _PRIVATE_KEY.sub(lambda found: mask_for("private key", found[0]), text)
+        yield from (Secret(*found.span(), "private key") for found in _PRIVATE_KEY.finditer(text))
     for kind, prefixes, pattern in _FORMATS:
         if any(prefix in text for prefix in prefixes):
-            text = pattern.sub(mask_for(kind, ""), text)
-    text = _URL_PASSWORD.sub(lambda m: m[0] if _PLACEHOLDER.search(m[2]) else m[1] + mask_for("password", ""), text)
-    text = _AUTHORIZATION.sub(lambda m: m[1] + mask_for("credential", "") if _looks_random(m[2]) else m[0], text)
-    return _mask_assignments(text)
+            yield from (Secret(*found.span(), kind) for found in pattern.finditer(text))
+    yield from (Secret(*m.span(2), "password") for m in _URL_PASSWORD.finditer(text) if not _PLACEHOLDER.search(m[2]))
+    yield from (Secret(*m.span(2), "credential") for m in _AUTHORIZATION.finditer(text) if looks_random(m[2]))
+    yield from _assignments(text)
 
 
 def _secret_names(text: str) -> Iterator[tuple[int, int, bool]]:
@@ -80,8 +70,8 @@ def _secret_names(text: str) -> Iterator[tuple[int, int, bool]]:
                 yield name.start(), name.end(), name[0][0] == "p"
 
 
-def _mask_assignments(text: str) -> str:
-    pieces, done = [], 0
+def _assignments(text: str) -> Iterator[Secret]:
+    done = 0
     for start, end, password in sorted(_secret_names(text)):
         assigned = _ASSIGNED.match(text, end) if start >= done else None
         if not assigned:
@@ -90,13 +80,12 @@ def _mask_assignments(text: str) -> str:
         value = assigned[group]
         spaced = assigned[0].startswith(" ") or text[start].islower()
         if group == "bare" and (
-            _CODE.fullmatch(value) or (spaced and value.isidentifier() and not _looks_random(value))
+            _CODE.fullmatch(value) or (spaced and value.isidentifier() and not looks_random(value))
         ):
             continue
-        if _looks_random(value) or (password and _like_a_password(value)):
-            pieces += [text[done : assigned.start(group)], mask_for("password" if password else "secret", "")]
+        if looks_random(value) or (password and _like_a_password(value)):
+            yield Secret(*assigned.span(group), "password" if password else "secret")
             done = assigned.end(group)
-    return "".join([*pieces, text[done:]]) if pieces else text
 
 
 def _like_a_password(value: str) -> bool:
@@ -104,7 +93,7 @@ def _like_a_password(value: str) -> bool:
     return bool(mixed) and not _PLACEHOLDER.search(value)
 
 
-def _looks_random(value: str) -> bool:
+def looks_random(value: str) -> bool:
     """Returns whether a value looks generated.
 
     Words and identifiers seldom switch between digits, capitals and small letters; generated values often do.

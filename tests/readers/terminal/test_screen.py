@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ampersat.readers.terminal.recording import HEAD_BYTES, TAIL_BYTES, OutputBuffer
+from ampersat.readers.terminal.output_buffer import HEAD_BYTES, TAIL_BYTES, OutputBuffer
 from ampersat.readers.terminal.screen import clean
 
 PLAIN = st.text(st.characters(exclude_categories=["Cc", "Cs"], include_characters="\t"), max_size=20)

@@ -12,8 +12,8 @@ from ampersat.context.kind import Completion, Kind, Reading, unresolved
 from ampersat.notice import Fix, Notice
 from ampersat.project.project import Project
 from ampersat.project.scope import Scope
+from ampersat.readers.terminal.output_buffer import OutputBuffer
 from ampersat.readers.terminal.printed_diffs import without_denied
-from ampersat.readers.terminal.recording import OutputBuffer
 from ampersat.readers.terminal.screen import clean
 from ampersat.store import terminal_logs
 from ampersat.store.terminal_logs import RecordedRun

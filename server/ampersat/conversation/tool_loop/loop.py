@@ -26,7 +26,7 @@ from ampersat.conversation.tool_loop.limits import TurnLimits, request_size, siz
 from ampersat.conversation.tool_loop.repetition import CallRepeats, TextRepeats
 from ampersat.errors import ModelError, WindowError
 from ampersat.notice import Notice
-from ampersat.privacy.secrets import masks_in
+from ampersat.privacy.masks import masks_in
 from ampersat.processes.threads import in_thread
 from ampersat.progress import Progress
 from ampersat.project.scope import Scope

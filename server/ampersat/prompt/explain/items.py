@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 
 from ampersat import tokens
-from ampersat.privacy.secrets import masks_in
+from ampersat.privacy.masks import masks_in
 from ampersat.prompt.budget.fit import Fitted
 from ampersat.prompt.budget.stages import MESSAGE_TOKENS, FittedTurn
 from ampersat.prompt.cutting import cost

@@ -9,7 +9,7 @@ from ampersat.backends.interface import Usage
 from ampersat.backends.models.prices import dollars, price
 from ampersat.chat.mentions import write_mention
 from ampersat.notice import Fix, Notice
-from ampersat.privacy.secrets import MASK
+from ampersat.privacy.masks import MASK
 from ampersat.prompt.budget.fit import Fitted, Reason
 from ampersat.prompt.explain.items import masked
 from ampersat.prompt.gather.mentions import MAX_MENTIONS

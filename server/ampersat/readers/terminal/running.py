@@ -11,7 +11,8 @@ from collections.abc import Iterator
 from ampersat.errors import RefusedError
 from ampersat.processes.watchdog import Watchdog
 from ampersat.project.project import Project
-from ampersat.readers.terminal.recording import OutputBuffer, Recording
+from ampersat.readers.terminal.output_buffer import OutputBuffer
+from ampersat.readers.terminal.recording import Recording
 
 MAX_SECONDS = 600
 _POLL_SECONDS = 0.05
