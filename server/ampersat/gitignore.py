@@ -46,7 +46,7 @@ class Pattern(NamedTuple):
     """One line of an ignore file, as seen from one folder.
 
     `parts` are the globs that remain to be matched, one for each level from here down. `ignores` is false for a `!`
-    line. `rank` is higher for later lines, where `Patterns` needs to compare matches at different levels.
+    line. `rank` is higher for later lines or deeper files, where a caller needs to tell matches apart.
     """
 
     parts: tuple[str, ...]
@@ -83,6 +83,15 @@ class Rules:
     def adding(self, lines: Iterable[str]) -> "Rules":
         """Returns these rules followed by the lines of an ignore file in this folder."""
         return replace(self, patterns=self.patterns + _parse_lines(tuple(lines)))
+
+    def adding_strictly(self, lines: Iterable[str], rank: int) -> "Rules":
+        """Like `adding`, but reads the lines as `Patterns` does, and gives them a `rank` that tells them apart."""
+        patterns = (pattern._replace(rank=rank) for pattern in map(_parse_strictly, lines) if pattern)
+        return replace(self, patterns=self.patterns + _expanded(patterns))
+
+    def last_match(self, name: str, *, is_folder: bool) -> Pattern | None:
+        """Returns the pattern that decides about an entry of this folder, if any."""
+        return (self._folders if is_folder else self._files).last_match(name)
 
     def kept(self, names: Iterable[str], *, folders: bool) -> list[str]:
         """Returns the names that are not ignored. They are all names of files, or all names of `folders`."""
@@ -123,7 +132,7 @@ class Rules:
 
 
 class Patterns:
-    """A list of patterns from a setting, a rule or `.ampersatignore`. An invalid one raises SettingsError.
+    """A list of patterns from a setting or a rule. An invalid one raises SettingsError.
 
     It differs from git in two ways. A later `!` line also makes an exception inside a folder that an earlier line
     matches, so `gen/` with `!gen/keep.py` spares that file. And `gen/**/` matches all of `gen`, where git matches only

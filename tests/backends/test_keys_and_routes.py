@@ -8,11 +8,11 @@ import pytest
 import trustme
 
 from ampersat.backends.providers import resolve
-from ampersat.backends.request import request_body
 from ampersat.errors import ModelError
 from ampersat.settings.schema import Settings
 from tests.backends.streams import reply
-from tests.support.wire import HTTP_APIS, Played, WireServer, asking, client, hear, model_for, words
+from tests.support.releasing import released
+from tests.support.wire import HTTP_APIS, Played, WireServer, asking, body_of, client, hear, model_for, words
 
 KEY = "made-up-key-0123456789"
 FINE = Played(reply("chat-completions", "Fine"))
@@ -33,7 +33,7 @@ def test_a_key_goes_into_its_header_and_nowhere_else(wire, api, monkeypatch, cap
     header = ("x-api-key", KEY) if api == "anthropic" else ("Authorization", f"Bearer {KEY}")
     assert header in wire.posts[-1].headers.items()
     stored = [file.read_text() for file in home.rglob("*") if file.is_file()]
-    seen = (traceback.format_exception(refused.value), model, model.settings, request_body(model, asking()), stored)
+    seen = (traceback.format_exception(refused.value), model, model.settings, body_of(model, asking()), stored)
     assert KEY not in repr(seen) + caplog.text
 
 
@@ -129,7 +129,7 @@ def test_a_private_authority_is_trusted_only_once_it_is_named(tmp_path, monkeypa
 async def test_one_connection_serves_a_turns_requests(wire):
     wire.script = [FINE]
     for _ in range(5):
-        assert words([event async for event in client().stream(wire.model(), asking())]) == "Fine"
+        assert words([event async for event in client().stream(wire.model(), released(asking()))]) == "Fine"
         await asyncio.sleep(0)
     await client().close()
     assert len({post.port for post in wire.posts}) < 5

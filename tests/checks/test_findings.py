@@ -6,6 +6,7 @@ from ampersat.store.quotes import Quote
 from ampersat.store.records import Record, SentAttachment, SentMention, ToolExchange
 from tests.support.editor import soon
 from tests.support.model_server import Answer
+from tests.support.releasing import released
 from tests.support.sandbox import YOU
 
 AUTH = (
@@ -68,7 +69,7 @@ def findings(sandbox):
         )
         if recorded:
             record = Record("r1", 0, "test", (SentMention("@src/auth.py:1-15", (sent,)),), exchanges=exchanges)
-            record_store.save(scope.project.store, record)
+            record_store.save(scope.project.store, released((record, None)))
         body = scope.chat.all_turns[-1].reply.body.raw
         return [(each.code, body[slice(*each.span)], each.attach) for each in check(scope)]
 

@@ -17,6 +17,7 @@ from ampersat.store import record_store
 from ampersat.store.folder import Store
 from ampersat.store.quotes import Quote
 from ampersat.store.records import Record, SentAttachment, SentMention, ToolExchange
+from tests.support import releasing
 from tests.support.model_server import words_in
 
 # A project and its state as format 1 wrote them. Every later release must open them, so they never change.
@@ -29,6 +30,10 @@ DAY = 86_400
 @pytest.fixture
 def store(sandbox):
     return Store(sandbox.root)
+
+
+def save(store, record):
+    record_store.save(store, releasing.released((record, None)))
 
 
 def record(name, age=0, text="x"):
@@ -100,7 +105,7 @@ def test_released_records_withhold_what_has_since_been_denied(sandbox, released)
 
 
 def test_a_released_record_keeps_its_facts_when_it_is_saved_again(store, released, monkeypatch):
-    record_store.save(store, released[0])
+    save(store, released[0])
     monkeypatch.delattr(record_store, "with_facts")
     assert record_store.load(store, [released[0].id]) == {released[0].id: released[0]}
 
@@ -117,7 +122,7 @@ def test_a_migration_runs_once_and_keeps_every_record(sample, store, monkeypatch
 
 
 def test_a_migration_that_fails_changes_nothing(store, monkeypatch):
-    record_store.save(store, record("a"))
+    save(store, record("a"))
     before = (store.folder / record_store.FILE_NAME).read_bytes()
     monkeypatch.setattr(record_store, "MIGRATIONS", (*record_store.MIGRATIONS, ("DELETE FROM turns", "BROKEN")))
     with pytest.raises(StoreError):
@@ -143,7 +148,7 @@ def test_a_record_reads_back_and_only_the_user_can_read_it(store):
     saved = record("a", text="é😀\0" * 500)
     image = SentAttachment("b.png", "#not a hash", image=("image/png", b"\x89PNG" * 99, 2, 3), shown=((1, 2),))
     saved = dataclasses.replace(saved, changes=(image,), pile={"draft": 3}, price=0.5)
-    record_store.save(store, saved)
+    save(store, saved)
     assert record_store.load(store, ["a", "unknown"]) == {"a": saved}
     assert [path.stat().st_mode & 0o077 for path in (store.folder, *store.folder.iterdir())] == [0, 0, 0]
 
@@ -155,7 +160,7 @@ def test_the_facts_about_a_wide_search_read_back_and_take_less_room_than_its_tex
     quotes = tuple(Quote(path, len(path) + 3, ((line, row, 1),)) for row, (path, line, _) in enumerate(found))
     sizes = []
     for exchange in (plain, dataclasses.replace(plain, quotes=quotes)):
-        record_store.save(store, saved := Record("a", 0, "a/b", exchanges=(exchange,)))
+        save(store, saved := Record("a", 0, "a/b", exchanges=(exchange,)))
         assert record_store.load(store, ["a"]) == {"a": saved}
         with opened(store) as db:
             sizes += db.execute("SELECT length(record) + (SELECT sum(length(data)) FROM texts) FROM turns").fetchone()
@@ -167,7 +172,7 @@ def test_pruning_takes_the_old_and_then_the_oldest_but_spares_chats_that_exist(s
     records = [record("kept", 200), record("old", 200), record("orphan", 200)]
     records += [record(name, 3 - n, text) for n, (name, text) in enumerate(bulk.items())]
     for each in records:
-        record_store.save(store, each)
+        save(store, each)
     sandbox.write({"a.chat.md": ""})
     record_store.note_chat(store, sandbox.root / "a.chat.md", ["kept"])
     record_store.note_chat(store, sandbox.root / "deleted.chat.md", ["orphan"])

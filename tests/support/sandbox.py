@@ -114,7 +114,7 @@ class Sandbox:
         """For calling a mention kind, a source or a tool in process."""
         project = self.project()
         model = model or Model("test", "scripted", 64_000, WindowSource.SETTINGS, 4096, tools=True)
-        return Scope(project, project.configure().settings, mode, model, parse(chat))
+        return Scope(project, project.configure().settings, project.workspace.gate, mode, model, parse(chat))
 
     def close(self):
         # An asynchronous test's own loop may still be set as the current one.

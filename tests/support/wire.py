@@ -13,7 +13,9 @@ import msgspec
 
 from ampersat.backends.client import ModelClient
 from ampersat.backends.interface import Request, RequestMessage, Text
+from ampersat.backends.request import request_body
 from ampersat.settings.schema import Settings
+from tests.support.releasing import released
 
 HTTP_APIS = ("chat-completions", "responses", "anthropic", "ollama")
 
@@ -44,13 +46,17 @@ def asking(*messages, system="Be brief.", **more):
     return Request(system, tuple(user(m) if isinstance(m, str) else m for m in messages or ["Hello"]), **more)
 
 
+def body_of(model, request):
+    return request_body(model, released(request))
+
+
 def hear(model, request=None, into=None):
     """Every event of a reply, retries included. Those before a failure are left in `into`."""
     events = [] if into is None else into
 
     async def listen():
         try:
-            async for event in client().stream(model, request or asking()):
+            async for event in client().stream(model, released(request or asking())):
                 events.append(event)
         finally:
             await client().close()

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from ampersat.backends.interface import Event, Model, Request
 from ampersat.backends.keys import Keys
+from ampersat.privacy.gate import Released
 from ampersat.settings.schema import Settings
 
 if TYPE_CHECKING:
@@ -46,7 +47,7 @@ class ModelClient:
 
         return chat_choices(self.discovery)
 
-    def stream(self, model: Model, request: Request) -> AsyncGenerator[Event, None]:
+    def stream(self, model: Model, request: Released[Request]) -> AsyncGenerator[Event, None]:
         """Sends a request and yields the events of the reply. Closing the generator stops the model."""
         from ampersat.backends.streaming import Streamer
 

@@ -10,6 +10,7 @@ from ampersat.backends.http import connection
 from ampersat.backends.http.error_responses import excerpt
 from ampersat.backends.keys import Keys
 from ampersat.errors import ModelError, RetryableError
+from ampersat.privacy.gate import Released
 from ampersat.settings.provider import Provider
 
 
@@ -26,14 +27,16 @@ class _Answer(msgspec.Struct):
 
 
 def embed(
-    keys: Keys, name: str, provider: Provider, model: str, texts: Sequence[str], seconds: float
+    keys: Keys, name: str, provider: Provider, model: str, released: Released[Sequence[str]], seconds: float
 ) -> list[list[float]]:
-    """Returns one vector for each text. It blocks. The texts must already have passed the privacy gate.
+    """Returns one vector for each text. It blocks.
 
     `name` is the provider's name, and `seconds` is the timeout.
     """
     if provider.api in ("anthropic", "command"):
         raise ModelError(f"{name} has no embeddings endpoint; name another provider in `embeddings`")
+    # Servers refuse an empty text.
+    texts = [" ".join(text.split()) or "-" for text in released.value]
     url = providers.endpoint(provider, *(["/api/embed"] if provider.api == "ollama" else ["/embeddings"]))
     try:
         with httpx.Client(timeout=seconds, **connection.options(provider)) as client:

@@ -2,52 +2,69 @@
 
 import enum
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
+from ampersat.privacy.fields import FileNames, Quoting, Verbatim
 from ampersat.progress import Progress
 from ampersat.settings.provider import Api, Provider
 
 Json = Any
+WITHHELD = "[withheld by the user's privacy settings]"
 
 
 @dataclass(frozen=True)
-class Text:
-    """A piece of text in a request or a reply. `cache` marks the end of a prefix that later requests will repeat."""
+class Text(Quoting):
+    """A piece of text in a request or a reply. `cache` marks the end of a prefix that later requests will repeat.
+
+    `files` are the relpaths of the files that it quotes. They are not sent.
+    """
 
     text: str
     cache: bool = False
+    files: FileNames[tuple[str, ...]] = ()
+
+    def withheld(self) -> "Text":
+        return Text(WITHHELD, self.cache)
 
 
 @dataclass(frozen=True)
-class Image:
-    """An encoded image that is ready to send. Its size is in pixels."""
+class Image(Quoting):
+    """An encoded image that is ready to send. Its size is in pixels, and `files` is as in Text."""
 
-    media_type: str
+    media_type: Verbatim[str]
     data: bytes
     width: int
     height: int
+    files: FileNames[tuple[str, ...]] = ()
+
+    def withheld(self) -> Text:
+        return Text(WITHHELD)
 
 
 @dataclass(frozen=True)
 class ToolCall:
     """A model's request to run a tool. If its JSON was broken, `arguments` is empty and `error` says why."""
 
-    id: str
-    name: str
+    id: Verbatim[str]
+    name: Verbatim[str]
     arguments: Mapping[str, Json]
     error: str | None = None
 
 
 @dataclass(frozen=True)
-class ToolResult:
-    """The output of a tool call, to send back to the model. `cache` is as in Text."""
+class ToolResult(Quoting):
+    """The output of a tool call, to send back to the model. `cache` and `files` are as in Text."""
 
-    call_id: str
-    name: str
+    call_id: Verbatim[str]
+    name: Verbatim[str]
     text: str
     is_error: bool = False
     cache: bool = False
+    files: FileNames[tuple[str, ...]] = ()
+
+    def withheld(self) -> "ToolResult":
+        return replace(self, text=WITHHELD, files=())
 
 
 @dataclass(frozen=True)
@@ -55,7 +72,7 @@ class Opaque:
     """Reasoning data that only the `api` which made it can read. It must be sent back unchanged within its turn."""
 
     api: Api
-    data: Json
+    data: Verbatim[Json]
 
 
 Part = Text | Image | ToolCall | ToolResult | Opaque
@@ -86,14 +103,19 @@ class Request:
     """Everything that is sent to a model for one reply.
 
     `system` and `tools` come first and stay the same between turns, so a provider can cache them. `cache_key` is the
-    same for every turn of a chat.
+    same for every turn of a chat. `instructions` come from the project's files, and are sent at the end of `system`.
     """
 
     system: str
     messages: tuple[RequestMessage, ...]
-    tools: tuple[ToolSpec, ...] = ()
+    tools: Verbatim[tuple[ToolSpec, ...]] = ()
     max_output: int = 4096
-    cache_key: str = ""
+    cache_key: Verbatim[str] = ""
+    instructions: tuple[Text, ...] = ()
+
+    @property
+    def whole_system(self) -> str:
+        return "\n\n".join([self.system, *(part.text for part in self.instructions)])
 
 
 @dataclass(frozen=True)

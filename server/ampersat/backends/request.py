@@ -5,20 +5,25 @@ from dataclasses import replace
 
 from ampersat.backends.embedded import model as embedded
 from ampersat.backends.formats.wire_format import format_of
-from ampersat.backends.interface import Image, Json, Model, Request, Text
+from ampersat.backends.interface import Image, Json, Model, Opaque, Request, Text
 from ampersat.backends.json_values import fix_surrogates
+from ampersat.privacy.gate import Released
 
 _IMAGE_PLACEHOLDER = Text("[An image is left out here: this model cannot see images.]")
 
 
-def request_body(model: Model, request: Request) -> Json:
-    """Returns exactly the JSON that is sent, with the provider's `extra_body` merged in. It holds no key."""
-    if not model.vision:
-        text_only = (
-            replace(m, parts=tuple(_IMAGE_PLACEHOLDER if isinstance(p, Image) else p for p in m.parts))
-            for m in request.messages
-        )
-        request = replace(request, messages=tuple(text_only))
+def request_body(model: Model, released: Released[Request], *, reasoning: bool = True) -> Json:
+    """Returns exactly the JSON that is sent, with the provider's `extra_body` merged in. It holds no key.
+
+    This is the only way to a wire format. Without `reasoning`, the model's earlier reasoning data is left out.
+    """
+    request = released.value
+    messages = []
+    for message in request.messages:
+        kept = (part for part in message.parts if reasoning or not isinstance(part, Opaque))
+        parts = (_IMAGE_PLACEHOLDER if isinstance(part, Image) and not model.vision else part for part in kept)
+        messages.append(replace(message, parts=tuple(parts)))
+    request = replace(request, system=request.whole_system, instructions=(), messages=tuple(messages))
     build = embedded.body if model.embedded else format_of(model.settings.api).body
     return _encodable(_merged(build(model, request), model.settings.extra_body))
 

@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import functools
 from collections.abc import AsyncGenerator, AsyncIterator
 from dataclasses import replace
 from typing import TYPE_CHECKING
@@ -15,6 +16,7 @@ from ampersat.backends.keys import Keys
 from ampersat.backends.request import request_body
 from ampersat.backends.retry import with_retries
 from ampersat.errors import ModelError
+from ampersat.privacy.gate import Released
 from ampersat.processes.threads import in_thread
 from ampersat.progress import Progress
 
@@ -34,23 +36,26 @@ class Streamer:
         self._embedded = EmbeddedModel(keys)
         self._connections: Connections | None = None
 
-    def stream(self, model: Model, request: Request) -> AsyncGenerator[Event, None]:
+    def stream(self, model: Model, request: Released[Request]) -> AsyncGenerator[Event, None]:
         """Yields a reply's events, with retries until the reply begins. Closing the generator stops the model."""
+        reasoning = any(isinstance(part, Opaque) for message in request.value.messages for part in message.parts)
 
         async def attempt() -> AsyncGenerator[Event, None]:
             # Reasoning data that was refused stays out of the later attempts too.
-            nonlocal request
+            nonlocal reasoning
             while True:
                 begun = False
+                body = await in_thread(functools.partial(request_body, model, request, reasoning=reasoning))
                 try:
-                    async with contextlib.aclosing(self._send(model, request)) as events:
+                    async with contextlib.aclosing(self._send(model, body)) as events:
                         async for event in _hold_back_opaque(events):
                             begun = begun or _is_output(event)
                             yield event
                     return
                 except StaleReasoningError:
-                    if begun or request == (request := _without_reasoning(request)):
+                    if begun or not reasoning:
                         raise
+                    reasoning = False
                     yield Progress(f"{model.id} refused its earlier reasoning; asking again without it")
 
         return with_retries(attempt, FIRST_WAIT, is_output=_is_output)
@@ -60,8 +65,7 @@ class Streamer:
         if self._connections:
             await self._connections.close()
 
-    async def _send(self, model: Model, request: Request) -> AsyncGenerator[Event, None]:
-        body = await in_thread(request_body, model, request)
+    async def _send(self, model: Model, body: Json) -> AsyncGenerator[Event, None]:
         if model.embedded:
             source = self._embedded.stream(model, body)
         elif isinstance(wire := format_of(model.settings.api), HttpFormat):
@@ -114,11 +118,6 @@ async def _hold_back_opaque(events: AsyncIterator[Event]) -> AsyncIterator[Event
         begun = begun or not isinstance(event, Opaque)
         while begun and held:
             yield held.pop(0)
-
-
-def _without_reasoning(request: Request) -> Request:
-    messages = (replace(m, parts=tuple(p for p in m.parts if not isinstance(p, Opaque))) for m in request.messages)
-    return replace(request, messages=tuple(messages))
 
 
 def _with_corrected_reason(finish: Finished, model: Model, body: Json) -> Finished:

@@ -16,7 +16,6 @@ from ampersat.code.symbol_view import SymbolView, is_ready, symbol_view
 from ampersat.index.symbols.languages import language_for
 from ampersat.notice import Span
 from ampersat.project.scope import Scope
-from ampersat.store import record_store
 from ampersat.store.records import Record
 from ampersat.workspace.files import File
 
@@ -76,7 +75,7 @@ def check(scope: Scope) -> list[Finding]:
 def _known(scope: Scope) -> _Known:
     turns = scope.chat.all_turns
     ids = [turn.reply.id or "" for turn in turns if turn.reply]
-    records = list(record_store.load(scope.project.store, ids).values())
+    records = list(scope.project.records(ids).values())
     texts = [turn.message.body.text for turn in turns]
     for record in records:
         texts += [record.codemap or "", *(part.text for part in record.parts)]

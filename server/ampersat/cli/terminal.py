@@ -10,6 +10,7 @@ from ampersat.cli.control_characters import printable
 from ampersat.conversation.reply import Reply
 from ampersat.conversation.view import ChatView
 from ampersat.notice import Notice
+from ampersat.privacy.gate import Released
 from ampersat.progress import Progress
 from ampersat.prompt.explain.costs import reply_total
 from ampersat.prompt.explain.notices import notices
@@ -18,6 +19,11 @@ from ampersat.prompt.plan import Plan
 from ampersat.store.records import Record
 
 _COLOURS = {"error": "red", "warning": "yellow"}
+
+
+def print_released(text: Released[str]) -> None:
+    """Prints a text that is meant for another program or person. A terminal gets it without control characters."""
+    click.echo((printable(text.value) if sys.stdout.isatty() else text.value).encode(), nl=False)
 
 
 class TerminalView(ChatView):
@@ -92,9 +98,9 @@ class TerminalView(ChatView):
 
         show(report, full=False)
 
-    async def copy(self, text: str) -> None:
+    async def copy(self, text: Released[str]) -> None:
         self.notify(Notice("command", "the prompt follows on standard output; pipe it to your clipboard", "info"))
-        click.echo(printable(text) if sys.stdout.isatty() else text, nl=False)
+        print_released(text)
 
     async def show(self, path: Path) -> None:
         self.clear_progress()

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from ampersat.backends.interface import Image
 from ampersat.code.outline import OutlineEntry
+from ampersat.privacy.fields import FileNames, Local, Verbatim
 from ampersat.store.records import LineRange, SentAttachment
 from ampersat.workspace.files import File
 
@@ -29,22 +30,28 @@ class Attachment:
     earlier turn's record, and is sent unchanged if it fits.
     """
 
-    tag: str
+    tag: Verbatim[str]
     label: str
     text: str
     attributes: tuple[tuple[str, str], ...] = ()
-    path: str | None = None
+    path: FileNames[str | None] = None
     lines: tuple[int, int] | None = None
     total_lines: int | None = None
     is_output: bool = False
     parts: tuple[AttachmentPart, ...] = ()
-    outline: tuple[OutlineEntry, ...] = ()
+    outline: Local[tuple[OutlineEntry, ...]] = ()
     image: Image | None = None
     recorded: SentAttachment | None = None
-    names: tuple[str, ...] = ()
-    """The relpaths of files that it quotes, besides `path` and the names of its `parts`."""
+    names: FileNames[tuple[str, ...]] = ()
+    """The relpaths of the files that it quotes or lists, besides `path`. A later denial of one withholds it."""
     outlined: tuple[LineRange, ...] = ()
     """The lines of `path` that `text` describes by their signatures."""
+    shown_path: str | None = None
+    """`path` as the model is told it, which the gate may mask. It is filled in from `path`."""
+
+    def __post_init__(self) -> None:
+        if self.shown_path is None:
+            object.__setattr__(self, "shown_path", self.path)
 
 
 def from_record(sent: SentAttachment) -> Attachment:

@@ -13,6 +13,7 @@ from ampersat.chat.mentions import Mention
 from ampersat.context.attachment import Attachment
 from ampersat.errors import AmpersatError, DeniedError, HookError, OutsideError, SettingsError
 from ampersat.notice import Fix, Notice
+from ampersat.privacy.fields import Verbatim
 from ampersat.project.scope import Scope
 
 
@@ -41,14 +42,14 @@ class Reading:
     """
     attachments: tuple[Attachment, ...] = ()
     """What the mention sends. The caller applies the gate's masks and hooks to them, and fits them to the budget."""
-    notices: tuple[Notice, ...] = ()
+    notices: Verbatim[tuple[Notice, ...]] = ()
     """Diagnostics to show on the mention. The caller sets their spans."""
-    location: Location | None = None
+    location: Verbatim[Location | None] = None
     """The file and line that the mention points to.
 
     Go to Definition leads there, and the file is watched for changes.
     """
-    about: str = ""
+    about: Verbatim[str] = ""
     """One line of plain text that describes the target, for the hover."""
     may_be_prose: bool = False
     """Whether an unresolved mention may be ordinary text, such as `@scope/package`, because nothing has that name."""

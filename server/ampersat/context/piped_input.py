@@ -5,17 +5,16 @@ from ampersat.decoding import decode, with_line_feeds, without_partial_character
 from ampersat.errors import BinaryError
 from ampersat.project.project import Project
 from ampersat.readers.documents.convert import document_text
-from ampersat.readers.terminal.printed_diffs import without_denied
 from ampersat.readers.terminal.screen import clean
 
 
-def piped(data: bytes, project: Project | None = None) -> Attachment:
+def piped(data: bytes, project: Project) -> Attachment:
     """Returns piped input as an attachment. It may be a command's output, a file's text, a notebook, a PDF or an image.
 
-    If `project` is given, it must be configured, and its denied files are removed from any diff in the input.
+    The project must be configured. What git printed for its denied files is removed.
     """
-    label = "piped input"
-    if (document := document_text(data, label)) is not None:
+    label, workspace = "piped input", project.workspace
+    if (document := document_text(data, label, workspace.gate.mask)) is not None:
         return Attachment("input", label, document)
     try:
         text = decode(without_partial_character(data), label).text
@@ -25,7 +24,6 @@ def piped(data: bytes, project: Project | None = None) -> Attachment:
         if image := load_image(data):
             return Attachment("image", label, "", image=image)
         raise BinaryError(f"{label} is binary; pipe in text, a PDF or an image") from None
-    text = clean(text if "\n" in text else with_line_feeds(text))
-    if project:
-        text, _ = without_denied(text, project.store.root, project.workspace.gate)
-    return Attachment("input", label, text, is_output=True)
+    screened = workspace.gate.screen(clean(text if "\n" in text else with_line_feeds(text)), project.working_folder)
+    names = tuple(map(workspace.roots.relpath, screened.files))
+    return Attachment("input", label, screened.text, is_output=True, names=names)

@@ -10,6 +10,7 @@ from typing import Literal
 
 from ampersat.context.attachment import Attachment
 from ampersat.notice import Notice
+from ampersat.privacy.fields import Local
 from ampersat.project.scope import Scope
 from ampersat.settings.schema import SourceName
 
@@ -22,7 +23,7 @@ class Piece:
     """The name of the source that it counts towards."""
     attachment: Attachment
     """The text itself, with its tag for the model and its label for the user."""
-    why: str
+    why: Local[str]
     """Why it was chosen, in a few words that explain shows to the user, such as "open in the editor"."""
     role: Literal["turn", "included", "instructions", "map"] = "turn"
     """Where it goes in the prompt, and which limit applies to it.
@@ -45,7 +46,7 @@ class Question:
     scope: Scope
     """The project, settings, read mode, model and chat."""
     words: str
-    """The text of the draft, without its slash commands, after the privacy gate."""
+    """The text of the draft, masked and without its slash commands."""
     mentioned: tuple[Attachment, ...] = ()
     """The attachments of the draft's mentions, and any piped input."""
     previous_context: tuple[Attachment, ...] = ()

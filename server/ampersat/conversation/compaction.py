@@ -39,7 +39,7 @@ async def compact_on_request(project: Project, view: ChatView, plan: Plan, argum
         )
         return plan.chat
     fast = argument.strip().lower() == "fast"
-    focus = "" if fast else await in_thread(project.workspace.gate.clean, argument)
+    focus = "" if fast else await in_thread(plan.snapshot.gate.clean, argument)
     change = await compact(project, view, plan, stage, fast=fast, focus=focus)
     return changed(plan.chat, change) if change else plan.chat
 
@@ -94,7 +94,7 @@ async def compact(
             attributes["id"], time.time(), plan.model.id, ending="complete", usage=usage, price=written.price
         )
         try:
-            await in_thread(record_store.save, project.store, record)
+            await in_thread(record_store.save, project.store, plan.snapshot.gate.release((record, None)))
         except StoreError as error:
             view.notify(Notice("records", str(error)))
     await view.change(change)

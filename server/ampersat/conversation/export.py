@@ -6,30 +6,32 @@ from collections.abc import Iterator
 
 from ampersat.errors import DeniedError
 from ampersat.markdown import fenced, plain
+from ampersat.privacy.gate import Released
 from ampersat.project.project import Project
 from ampersat.project.read_mode import ReadMode
 from ampersat.prompt.gather.gather import scope_of
-from ampersat.prompt.gather.history import recheck_gate
+from ampersat.prompt.gather.history import if_still_allowed
 from ampersat.prompt.plan import Plan
 from ampersat.prompt.snapshot import PastTurn
 
 
-def exported(plan: Plan, project: Project) -> str:
-    """Returns every message with the attachments and tool calls of its turn. All of it passes the privacy gate."""
-    clean, history = project.workspace.gate.clean, plan.snapshot.history
+def exported(plan: Plan, project: Project) -> Released[str]:
+    """Returns every message with the attachments and tool calls of its turn."""
+    gate, history = plan.snapshot.gate, plan.snapshot.history
     turns = {past.turn.message.start: past for past in history.turns}
     blocks = []
-    for message in plan.chat.messages:
+    texts = gate.clean([gate.screen(message.body.text).text for message in plan.chat.messages])
+    for message, text in zip(plan.chat.messages, texts, strict=True):
         if not message.body.text:
             continue
         record = history.records.get(message.id or "")
         title = {"user": "You", "summary": "Summary"}.get(message.role) or plain(record.model if record else "Model")
-        blocks += [f"## {title}{' (incomplete)' * ('incomplete' in message.attributes)}", clean(message.body.text)]
+        blocks += [f"## {title}{' (incomplete)' * ('incomplete' in message.attributes)}", text]
         if message.body.fences and not message.body.fences[-1].closed:
             blocks.append(message.body.raw[message.body.fences[-1].span[0] :].lstrip(" \t>")[:3])
         if past := turns.get(message.start):
             blocks += _attachments(past, plan, project)
-    return "\n\n".join(blocks) + "\n"
+    return gate.release("\n\n".join(blocks) + "\n")
 
 
 def _folded(title: str, text: str) -> str:
@@ -43,7 +45,7 @@ def _attachments(past: PastTurn, plan: Plan, project: Project) -> Iterator[str]:
     for piece in past.record.automatic if past.record else ():
         if piece.role in ("turn", "included"):
             with contextlib.suppress(DeniedError):
-                sent = recheck_gate(piece.sent, scope_of(project, plan.snapshot, ReadMode.EXPORT))
+                sent = if_still_allowed(piece.sent, scope_of(project, plan.snapshot, ReadMode.EXPORT))
                 yield _folded(f"{sent.label} ({piece.source})", sent.text)
     if past.tool_calls:
         yield _folded("Tool calls", past.tool_calls)

@@ -11,8 +11,9 @@ from ampersat.conversation.reply import Reply
 from ampersat.conversation.tool_loop.loop import TurnEvent
 from ampersat.conversation.transcript import Transcript
 from ampersat.conversation.view import ChatView
-from ampersat.errors import HookError, StoreError
+from ampersat.errors import HookError, SettingsError, StoreError
 from ampersat.notice import Notice
+from ampersat.privacy.gate import Released
 from ampersat.processes.threads import in_thread
 from ampersat.progress import Activity, Progress
 from ampersat.project.project import Project
@@ -22,7 +23,7 @@ from ampersat.prompt.explain.notices import turn_digest
 from ampersat.prompt.gather.automatic import summary_key
 from ampersat.prompt.plan import Plan
 from ampersat.store import record_store
-from ampersat.store.records import Ending, Record, SentMention, SentPiece, ToolExchange
+from ampersat.store.records import Ending, Record, SentMention, SentPiece
 
 _SAVE_EVERY_SECONDS = 2
 
@@ -34,7 +35,13 @@ class TurnRecorder:
     """
 
     def __init__(
-        self, project: Project, view: ChatView, plan: Plan, request: Request, reply: Reply, transcript: Transcript
+        self,
+        project: Project,
+        view: ChatView,
+        plan: Plan,
+        request: Released[Request],
+        reply: Reply,
+        transcript: Transcript,
     ) -> None:
         self._project, self._view = project, view
         self.plan, self.request, self.reply = plan, request, reply
@@ -42,7 +49,7 @@ class TurnRecorder:
         self._reasoning_characters = 0
         self.has_text = False
         self._earlier = plan.snapshot.history.records.get(reply.id)
-        self.record = self._earlier or Record(reply.id, time.time(), plan.model.id)
+        self.record = self._earlier or Record(reply.id, time.time(), plan.model.id, roots=project.root_places)
         self._first_text = ""
         self._saved_at = 0.0
         self._described = self._earlier is not None or reply.opened
@@ -89,34 +96,31 @@ class TurnRecorder:
     async def _save(self, ending: Ending) -> None:
         try:
             await in_thread(self._write, ending, self.reply.text)
-        except (StoreError, HookError) as error:
+        except (StoreError, HookError, SettingsError) as error:
             self._skips_store = True
             self._view.notify(Notice("records", f"this turn has no record: {error}"))
 
     def _write(self, ending: Ending, text: str) -> None:
-        plan, gate, earlier = self.plan, self._project.workspace.gate, self._earlier
+        plan, earlier = self.plan, self._earlier
         details = None
         if not self._described:
             self._described = True
-            self.record = _describe(self.record, plan, self._project)
+            self.record = _describe(self.record, plan)
             details = None if self._skips_store else report.details(plan, self.request)
         known = [step.usage for step in self._transcript.steps if step.usage.input]
         prices = [price(plan.model, usage) for usage in known] + ([earlier.price] if earlier and earlier.usage else [])
         known += [Usage(**earlier.usage)] if earlier and earlier.usage else []
         self.record = replace(
             self.record,
-            exchanges=(
-                *(earlier.exchanges if earlier else ()),
-                *(_masked(each, self._project) for each in self._transcript.exchanges),
-            ),
-            reply=gate.mask(text),
+            exchanges=(*(earlier.exchanges if earlier else ()), *self._transcript.exchanges),
+            reply=text,
             ending=ending,
             cached=earlier.cached if earlier else known[0].cached if known else 0,
             usage=asdict(sum(known, Usage())) if known else None,
             price=sum(filter(None, prices)) if prices and None not in prices else None,
         )
         if not self._skips_store:
-            record_store.save(self._project.store, self.record, details)
+            record_store.save(self._project.store, self._project.workspace.gate.release((self.record, details)))
 
     async def finish(self) -> None:
         """Calibrates token estimates by the reported usage, notes the reply's chat, and prunes old records."""
@@ -126,7 +130,7 @@ class TurnRecorder:
             self._view.notify(Notice("records", str(error)))
 
     def _finish(self) -> None:
-        has_images = any(isinstance(part, Image) for message in self.request.messages for part in message.parts)
+        has_images = any(isinstance(part, Image) for message in self.request.value.messages for part in message.parts)
         if self._transcript.steps and not has_images:
             record_counts(self.plan.model, self.plan.fit.tokens, self._transcript.steps[0].usage.input)
         if not self._skips_store:
@@ -147,18 +151,6 @@ def _joined(before: str, lead: str, earlier: Record | None) -> str:
     return (lost or " " * (lead[0].isalnum() and before[-1] not in "([{_-/")) + lead
 
 
-def _masked(exchange: ToolExchange, project: Project) -> ToolExchange:
-    """Masks secrets in a call's arguments and file names. Its result has already passed the gate."""
-    mask = project.workspace.gate.mask
-    return replace(
-        exchange,
-        arguments={mask(k): mask(v) if isinstance(v, str) else v for k, v in exchange.arguments.items()},
-        quotes=tuple(replace(quote, path=mask(quote.path)) for quote in exchange.quotes),
-        names=tuple(map(mask, exchange.names)),
-        reported=tuple(map(mask, exchange.reported)),
-    )
-
-
 def _codemap(plan: Plan) -> tuple[str | None, tuple[str, ...]]:
     """Returns the codemap that later turns reuse, and the files on it. A retry keeps that of the turn before."""
     codemap = next((piece.attachment for piece, _ in plan.fit.pieces if piece.role == "map"), None)
@@ -168,15 +160,14 @@ def _codemap(plan: Plan) -> tuple[str | None, tuple[str, ...]]:
     return (last.codemap, last.codemap_files) if codemap and last else (None, ())
 
 
-def _describe(record: Record, plan: Plan, project: Project) -> Record:
+def _describe(record: Record, plan: Plan) -> Record:
     """Adds to the record what the Plan sends: mentions, automatic context, diffs and token counts."""
-    mask = project.workspace.gate.mask
     pieces = [(piece, fitted.sent) for piece, fitted in plan.fit.pieces if fitted.sent]
     codemap, codemap_files = _codemap(plan)
     return replace(
         record,
         mentions=tuple(
-            SentMention(mask(mention.typed), tuple(part.sent for part in mention.parts if part.sent))
+            SentMention(mention.typed, tuple(part.sent for part in mention.parts if part.sent))
             for mention in plan.mentions
         ),
         automatic=tuple(SentPiece(piece.source, piece.why, sent, piece.role) for piece, sent in pieces),

@@ -24,7 +24,6 @@ from ampersat.project.read_mode import ReadMode
 from ampersat.prompt.explain import report
 from ampersat.prompt.gather.gather import ReadOptions, gather
 from ampersat.prompt.gather.past_turn import Resend
-from ampersat.prompt.layout import lay_out
 from ampersat.prompt.plan import Plan, checked_plan
 from ampersat.prompt.snapshot import Snapshot
 from ampersat.store.records import Record
@@ -102,12 +101,12 @@ async def _explain_or_copy(project: Project, view: ChatView, chat: Chat, options
     """Shows or copies the prompt that the draft would send, without sending it."""
     copying = chat.draft.body.command("copy") is not None
     planned = checked_plan(
-        await gather(project, chat, replace(options, mode=ReadMode.SEND if copying else ReadMode.EXPLAIN))
+        await gather(project, chat, replace(options, mode=ReadMode.COPY if copying else ReadMode.EXPLAIN))
     )
     if chat.draft.body.command("explain"):
         await view.explain(await in_thread(report.of_draft, planned))
     if copying:
-        await view.copy(report.as_one_text(report.message_texts(lay_out(planned))))
+        await view.copy(await in_thread(report.for_clipboard, planned))
 
 
 async def _send_turn(

@@ -10,6 +10,7 @@ from ampersat.backends.client import ModelClient
 from ampersat.backends.interface import Finished, Request, RequestMessage, Text, Usage
 from ampersat.backends.models.prices import price
 from ampersat.errors import ModelError
+from ampersat.processes.threads import in_thread
 from ampersat.progress import Activity, Progress
 from ampersat.prompt.cutting import head_and_tail
 from ampersat.prompt.envelope import envelope
@@ -82,8 +83,9 @@ async def with_model(
         message = RequestMessage("user", tuple(map(Text, [*blocks, asking])))
         # Reasoning counts as output, so the limit is wider than the notes may be.
         limit = min(plan.model.max_output, plan.scaled(allowance) * (1 if plan.model.window < 16_000 else 4))
+        request = await in_thread(plan.snapshot.gate.release, Request(_SYSTEM, (message,), max_output=limit))
         text = ""
-        async with aclosing(models.stream(plan.model, Request(_SYSTEM, (message,), max_output=limit))) as events:
+        async with aclosing(models.stream(plan.model, request)) as events:
             async for event in events:
                 if isinstance(event, Text):
                     text += event.text

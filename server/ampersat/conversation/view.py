@@ -7,6 +7,7 @@ from ampersat.chat.edits import Edit
 from ampersat.chat.file import Chat, parse
 from ampersat.conversation.reply import Reply
 from ampersat.notice import Notice
+from ampersat.privacy.gate import Released
 from ampersat.progress import Progress
 from ampersat.prompt.explain.report import Report
 from ampersat.prompt.plan import Plan
@@ -56,7 +57,7 @@ class ChatView:
     async def explain(self, report: Report) -> None:
         """Shows the report."""
 
-    async def copy(self, text: str) -> None:
+    async def copy(self, text: Released[str]) -> None:
         """Hands the text over for pasting."""
 
     async def show(self, path: Path) -> None:

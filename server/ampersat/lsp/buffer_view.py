@@ -17,6 +17,7 @@ from ampersat.lsp.open_chat import OpenChat
 from ampersat.lsp.report_and_clipboard import copy_text, show_report
 from ampersat.lsp.server import Server
 from ampersat.notice import Notice
+from ampersat.privacy.gate import Released
 from ampersat.processes.threads import in_thread
 from ampersat.progress import Progress, ProgressCallback
 from ampersat.prompt.explain.notices import notices
@@ -163,7 +164,7 @@ class BufferView(ChatView):
     async def explain(self, report: Report) -> None:
         await show_report(self._server.client, self._open_chat, report)
 
-    async def copy(self, text: str) -> None:
+    async def copy(self, text: Released[str]) -> None:
         await copy_text(self._server.client, self._open_chat, text)
 
     async def show(self, path: Path) -> None:

@@ -144,7 +144,7 @@ class OpenChat:
                 ):
                     return self._plan[1]
                 if not may_wait or not self._has_unread_mentions(snapshot):
-                    planned = plan(snapshot if snapshot.chat is chat else with_draft(self.project, snapshot, chat))
+                    planned = plan(snapshot if snapshot.chat is chat else with_draft(snapshot, chat))
                     self._plan = snapshot, planned
                     return planned
             if not self._catching_up or self._catching_up.done():
@@ -169,7 +169,7 @@ class OpenChat:
     async def scope(self) -> Scope:
         """Returns the Scope for reading while the user types. It waits only if there is no Snapshot yet."""
         snapshot = self.snapshot or (await self.plan()).snapshot
-        return Scope(self.project, snapshot.settings, ReadMode.TYPING, snapshot.model, self.chat)
+        return Scope(self.project, snapshot.settings, snapshot.gate, ReadMode.TYPING, snapshot.model, self.chat)
 
     def read_options(self, mode: ReadMode) -> ReadOptions:
         """Returns how to read this chat. Another tool's prompt gets no context or tools, since it adds its own."""

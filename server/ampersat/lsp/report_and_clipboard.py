@@ -4,6 +4,7 @@ from pathlib import Path
 
 from ampersat.lsp.client import Client
 from ampersat.lsp.open_chat import OpenChat
+from ampersat.privacy.gate import Released
 from ampersat.processes.threads import in_thread
 from ampersat.prompt.explain.chart import GLYPHS
 from ampersat.prompt.explain.report import Report, markdown
@@ -32,10 +33,10 @@ async def show_report(client: Client, chat: OpenChat, report: Report) -> None:
     client.notify("ampersat/pile", {"uri": chat.uri, "report": path.as_uri(), "turns": turns})
 
 
-async def copy_text(client: Client, chat: OpenChat, text: str) -> None:
+async def copy_text(client: Client, chat: OpenChat, text: Released[str]) -> None:
     """Copies a prompt to the clipboard. LSP has no clipboard, so a standard client opens a file to copy from."""
     if client.is_extended:
-        await client.request("ampersat/clipboard", {"text": text})
+        await client.request("ampersat/clipboard", {"text": text.value})
         client.show_message("the prompt is on the clipboard")
     else:
-        await client.show_file(await _write_state_file(chat, "prompt.txt", text))
+        await client.show_file(await _write_state_file(chat, "prompt.txt", text.value))

@@ -1,100 +1,88 @@
-"""The privacy gate, which refuses denied files and masks secrets before anything is sent."""
+"""The privacy gate, which refuses denied files and masks secrets.
 
-import functools
+Text meets it twice. On the way in, `check`, `mask` and `clean` treat each text whole, before anything cuts it, so that
+the editor shows what will be sent. On the way out, `release` treats all that is about to leave, and returns the only
+type that a way out accepts.
+"""
+
 import os
-import subprocess
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import InitVar, dataclass, field
 from pathlib import Path
-from typing import Protocol
+from typing import Generic, TypeVar, final
 
-from ampersat.decoding import decode, well_formed, with_line_feeds
-from ampersat.errors import BinaryError, DeniedError, HookError, SettingsError
-from ampersat.gitignore import Patterns
-from ampersat.privacy.masks import Secret, masked
+from ampersat.decoding import well_formed
+from ampersat.errors import DeniedError
+from ampersat.privacy.denials import Denials, RootNames
+from ampersat.privacy.fields import Quoting, Role, rewritten
+from ampersat.privacy.hook import Hook, HookRunner
+from ampersat.privacy.known_secrets import find_known
+from ampersat.privacy.masks import Secret, masked, through_colours
+from ampersat.privacy.patterns import MaskPatterns
+from ampersat.privacy.printed_files import PrintedFiles, Screened
 from ampersat.privacy.secrets import find_secrets
-from ampersat.settings.home import config_file
 from ampersat.settings.schema import Privacy
 
-DENY_LIST = (
-    *(".env*", "*.env", "!.env*.example", "!.env*.sample", "!.env*.template", "!example.env", "!sample.env"),
-    *("id_rsa*", "id_dsa*", "id_ecdsa*", "id_ed25519*", ".ssh/", "!id_*.pub", "*.pem", "*.key", "*.ppk", "*.p8"),
-    *("*.p12", "*.pfx", "*.jks", "*.keystore", "*.kdbx", ".gnupg/", ".password-store/", "*.tfstate", "*.tfstate.*"),
-    *(".netrc", "_netrc", ".npmrc", ".pypirc", ".pgpass", ".htpasswd", ".git-credentials", ".vault-token"),
-    *("**/.aws/credentials", "**/.docker/config.json", "**/.kube/config", "**/.config/gh/hosts.yml"),
-    *("**/.cargo/credentials*", "**/.gem/credentials", "credentials.json", "application_default_credentials.json"),
-)
-_HOOK_SECONDS = 20
-_PATTERN_SECONDS = 2
-_MAX_REMEMBERED = 20_000
+T = TypeVar("T")
+T_co = TypeVar("T_co", covariant=True)
+_MAX_REMEMBERED = 50_000
 
 
-class PathNames(Protocol):
-    """Gives the name by which a refusal refers to a file. A workspace's `Roots` does that."""
+class _Seal:
+    """Only this module has one, so only the gate can make a Released."""
 
-    def relpath(self, path: Path) -> str: ...
+
+@final
+@dataclass(frozen=True)
+class Released(Generic[T_co]):
+    """A value that may leave. Every function that sends, copies, prints or records text takes this type.
+
+    `withheld` are the relpaths of the denied files whose parts were taken out of it.
+    """
+
+    value: T_co
+    withheld: tuple[str, ...]
+    seal: InitVar[_Seal]
 
 
 @dataclass(frozen=True)
-class Hook:
-    """A command that redacts text from its standard input to its standard output. It runs in `folder`."""
+class Policy:
+    """All that a gate is made from, apart from the rules that folders hold.
 
-    command: tuple[str, ...]
-    folder: Path
+    `tops` are the root folders and the projects around them. `known` are the secrets from their `.env` files.
+    """
 
-
-def ignore_file_lines(root: Path) -> tuple[str, ...]:
-    """Returns the lines of a folder's `.ampersatignore`. Raises SettingsError if it exists but is unreadable."""
-    file = root / ".ampersatignore"
-    try:
-        data = file.read_bytes() if file.is_file() else b""
-        if not data:
-            return ()
-        decoded = decode(data, str(file))
-    except (OSError, BinaryError) as error:
-        raise SettingsError(f"{file} cannot be read, so nothing is sent: {error}") from None
-    # A wrong guess must not lift a denial, and one stray byte makes a UTF-8 file a guess. So both readings count.
-    as_utf8 = data.decode("utf-8-sig", "replace") if decoded.uncertain_encoding else ""
-    return tuple(with_line_feeds(f"{decoded.text}\n{as_utf8}" if as_utf8 else decoded.text).split("\n"))
+    tops: tuple[Path, ...]
+    privacy: Privacy = field(default_factory=Privacy)
+    hooks: tuple[Hook, ...] = ()
+    known: tuple[str, ...] = field(default=(), repr=False)
 
 
 class Gate:
-    """Applies one set of privacy settings to paths and to text.
+    """Applies one Policy to paths and to text. Its answers never change: new settings make a new gate.
 
-    Paths are compared without case, since `.ENV` opens `.env` on most desktops.
+    `tracked` lists the files that git tracks under a folder. What the hooks printed for an `earlier` gate is kept.
     """
 
     def __init__(
-        self, roots: PathNames, privacy: Privacy, hooks: tuple[Hook, ...], ignored: Mapping[Path, tuple[str, ...]]
+        self, roots: RootNames, policy: Policy, tracked: Callable[[Path], Iterable[Path]], earlier: "Gate | None" = None
     ) -> None:
-        """`ignored` holds the lines of .ampersatignore for each root, and for each repository that holds a root."""
+        self.policy = policy
         self._roots = roots
-        self.privacy = privacy
-        self.hooks = hooks
-        self.ignore_lines = ignored
-        self._built_in = Patterns(DENY_LIST)
-        self._allowed = Patterns(line.lower() for line in privacy.allow)
-        # A project adds to the user's list, so it must not be able to take from it with `!`.
-        self._denied = Patterns(line.lower() for line in privacy.deny if not line.startswith("!"))
-        self._ignored = {top: Patterns(map(str.lower, lines)) for top, lines in ignored.items()}
+        self._denials = Denials(roots, policy.privacy, policy.tops)
+        self._patterns = MaskPatterns(policy.privacy.mask_patterns)
+        self._printed = PrintedFiles(self._denials, policy.tops, tracked)
+        same_hooks = earlier and earlier.policy.hooks == policy.hooks
+        self._hooks: HookRunner = earlier._hooks if earlier and same_hooks else HookRunner(policy.hooks)
         self._without_secrets: set[tuple[int, int]] = set()
-        self._filtered = functools.lru_cache(maxsize=1024)(self._filter)
 
-    def is_for(self, privacy: Privacy, hooks: tuple[Hook, ...], ignored: Mapping[Path, tuple[str, ...]]) -> bool:
-        """Returns whether this gate was made from these settings, and so can be kept."""
-        return (privacy, hooks, ignored) == (self.privacy, self.hooks, self.ignore_lines)
+    def is_for(self, policy: Policy) -> bool:
+        """Returns whether a new gate for this policy would give the same answers, so that this one can be kept."""
+        return policy == self.policy and self._denials.is_current()
 
     def refusal(self, path: Path) -> str | None:
         """Returns why an absolute path is refused, or None. It goes by the name alone, and follows no link."""
-        within = {top: path.relative_to(top).as_posix().lower() for top in self._ignored if path.is_relative_to(top)}
-        names = list(within.values()) or [path.as_posix().lower().lstrip("/")]
-        if any(self._ignored[top].matches(name) for top, name in within.items()):
-            return "it is listed in .ampersatignore"
-        if any(map(self._denied.matches, names)):
-            return "it matches privacy.deny"
-        if any(map(self._built_in.matches, names)) and not any(map(self._allowed.matches, names)):
-            return f"files of this kind hold secrets; privacy.allow in {config_file()} lets it through"
-        return None
+        return self._denials.refusal(path)
 
     def check(self, path: Path) -> Path:
         """Returns the resolved path. Raises DeniedError if either that or the given path is refused."""
@@ -105,62 +93,75 @@ class Gate:
                 raise DeniedError(f"{self._roots.relpath(path)}{target} is not sent: {reason}")
         return resolved
 
+    def denied_among(self, relpaths: Iterable[str]) -> dict[str, str]:
+        """Returns those of the files that a text quotes which are denied, each with a message for the user."""
+        reasons = {relpath: self.refusal(self._roots.path(relpath)) for relpath in relpaths}
+        return {relpath: f"{relpath} is not sent: {reason}" for relpath, reason in reasons.items() if reason}
+
     def mask(self, text: str) -> str:
-        """Masks secrets. It is pure, keeps the number of lines, and changes nothing in text that it has masked."""
+        """Masks secrets and the patches of denied files. It keeps the number of lines, and runs no hook."""
         key = hash(text), len(text)
         if key in self._without_secrets:
             return text
-        result = self._mask(text)
+        whole = well_formed(text)
+        result = masked(whole, through_colours(whole, self._secrets))
         if len(self._without_secrets) >= _MAX_REMEMBERED:
             self._without_secrets.clear()
         if result == text:
             self._without_secrets.add(key)
         return result
 
-    def clean(self, text: str) -> str:
-        """Prepares text for sending: masks it, then runs the hooks on it. It blocks while a hook runs."""
-        text = self.mask(text)
-        return self._filtered(text) if self.hooks and text else text
+    def mask_all(self, value: T) -> T:
+        """Masks every string in a value. It runs no hook."""
+        return rewritten(value, self._mask_field)
 
-    def _mask(self, text: str) -> str:
-        text = well_formed(text)
-        if self.privacy.mask:
-            text = masked(text, find_secrets(text))
-        for pattern in self.privacy.mask_patterns:
-            text = _mask_pattern(pattern, text)
-        return text
+    def screen(self, text: str, folder: Path | None = None, command: str = "") -> Screened:
+        """Masks all that git printed for denied files in text of unknown origin, and finds the other files it quotes.
 
-    def _filter(self, text: str) -> str:
-        for hook in self.hooks:
-            text = _run(hook, text)
-        return text
+        `folder` and `command` are where and how the text was printed, if that is known.
+        """
+        return self._printed.screen(text, folder, command)
 
+    def clean(self, value: T) -> T:
+        """Masks every string in a value that has just been read, and runs the hooks once on those that are new."""
+        return self._passed(value, self._hooks.whole, None)
 
-def _mask_pattern(pattern: str, text: str) -> str:
-    """Masks the matches of one of the user's patterns, except inside existing masks."""
-    import regex
+    def release(self, value: T) -> Released[T]:
+        """Lets a value leave: withholds the parts that quote denied files, masks every string, and runs the hooks.
 
-    try:
-        matches = regex.finditer(pattern, text, flags=regex.MULTILINE, timeout=_PATTERN_SECONDS)
-        return masked(text, (Secret(*found.span(), "pattern") for found in matches))
-    except regex.error as error:
-        raise SettingsError(f"privacy.mask_patterns: {pattern} is not a valid regular expression ({error})") from None
-    except TimeoutError:
-        raise SettingsError(f"privacy.mask_patterns: {pattern} ran for {_PATTERN_SECONDS} s; simplify it") from None
+        They run once, on the lines that did not pass them on the way in, such as those with paths.
+        """
+        withheld: dict[str, str] = {}
 
+        def allowed(part: Quoting) -> Quoting:
+            withheld.update(denied := self.denied_among(part.files))
+            return part.withheld() if denied else part
 
-def _run(hook: Hook, text: str) -> str:
-    """Passes text through a hook. Its error output may quote a secret, so that is never shown."""
-    failed = f"nothing was sent: the redaction hook `{' '.join(hook.command)}`"
-    try:
-        done = subprocess.run(
-            hook.command, cwd=hook.folder, input=text.encode(), capture_output=True, timeout=_HOOK_SECONDS
-        )
-    except subprocess.TimeoutExpired:
-        raise HookError(f"{failed} ran for over {_HOOK_SECONDS} s; fix it or remove privacy.hook") from None
-    except (OSError, ValueError) as error:
-        raise HookError(f"{failed} cannot start ({error}); fix it or remove privacy.hook") from None
-    if done.returncode:
-        raise HookError(f"{failed} exited with {done.returncode}; run it by hand to see why")
-    filtered = with_line_feeds(done.stdout.decode(errors="replace"))
-    return filtered if text.endswith("\n") else filtered.removesuffix("\n")
+        return Released(self._passed(value, self._hooks.new_lines, allowed), tuple(withheld), _Seal())
+
+    def _passed(
+        self, value: T, hook: Callable[[Iterable[str]], dict[str, str]], screen: Callable[[Quoting], Quoting] | None
+    ) -> T:
+        texts: dict[str, None] = {}
+
+        def mask(text: str, role: Role) -> str:
+            text = self._mask_field(text, role)
+            if text and role is Role.TEXT:
+                texts[text] = None
+            return text
+
+        value = rewritten(value, mask, screen)
+        if not (self.policy.hooks and texts):
+            return value
+        outputs = hook(texts)
+        return rewritten(value, lambda text, role: outputs[text] if text and role is Role.TEXT else text)
+
+    def _mask_field(self, text: str, role: Role) -> str:
+        return text if role is Role.FILE else self.mask(text)
+
+    def _secrets(self, text: str) -> Iterator[Secret]:
+        yield from self._printed.denied_patches(text)
+        if self.policy.privacy.mask:
+            yield from find_secrets(text)
+            yield from find_known(text, self.policy.known)
+        yield from self._patterns.find(text)

@@ -1,10 +1,13 @@
 """Replaces secrets with masks. A mask keeps the number of lines, so line numbers stay true."""
 
+import bisect
+import itertools
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
-MASK = re.compile(r"\[masked: ([\w ]+)\]")
+MASK = re.compile(r"\[masked: ([A-Za-z0-9 ]{1,40})\]")
+_COLOUR = re.compile(r"(\x1b\[[0-9;:]{0,100}[mK]|\x1b\(B)")
 
 
 class Secret(NamedTuple):
@@ -31,6 +34,20 @@ def masked(text: str, secrets: Iterable[Secret]) -> str:
         pieces += [text[done:start], f"[masked: {kind}]", "\n" * text.count("\n", start, end)]
         done = end
     return "".join([*pieces, text[done:]])
+
+
+def through_colours(text: str, find: Callable[[str], Iterable[Secret]]) -> Iterable[Secret]:
+    """Has `find` search the text without its colour codes, which may stand before a secret or in the middle of one."""
+    if "\x1b" not in text:
+        return find(text)
+    pieces = _COLOUR.split(text)
+    places = list(itertools.accumulate(map(len, pieces[::2])))
+    shifts = [0, *itertools.accumulate(map(len, pieces[1::2]))]
+    return (
+        Secret(start + shifts[bisect.bisect_right(places, start)], end + shifts[bisect.bisect_left(places, end)], kind)
+        for start, end, kind in find("".join(pieces[::2]))
+        if start < end
+    )
 
 
 def _merged(secrets: list[Secret]) -> Iterator[Secret]:

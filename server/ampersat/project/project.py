@@ -1,20 +1,27 @@
 """Defines Project, through which the upper layers reach a project's files, indexes, stored state and settings."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from ampersat.backends.client import ModelClient
 from ampersat.notice import Notice
-from ampersat.privacy.gate import Gate, Hook, ignore_file_lines
+from ampersat.privacy.env_files import EnvFiles
+from ampersat.privacy.fields import Role, rewritten
+from ampersat.privacy.gate import Policy
+from ampersat.privacy.hook import Hook
+from ampersat.privacy.known_secrets import known_secrets
 from ampersat.project.fetched_pages import FetchedPages
 from ampersat.project.indexes import Indexes
+from ampersat.settings.home import config_file
 from ampersat.settings.layers import Layer, Merged, merge, project_layer, user_layer
+from ampersat.store import record_store
 from ampersat.store.approvals import approved_paths, is_trusted
 from ampersat.store.folder import Store
+from ampersat.store.records import Record
 from ampersat.workspace.files import Workspace
-from ampersat.workspace.roots import find_root
+from ampersat.workspace.roots import enclosing_roots, find_root
 
 if TYPE_CHECKING:
     from ampersat.index.build.catalog import Catalog
@@ -25,6 +32,7 @@ class Project:
     """One root folder, with all that is needed to read it. Get one from the App.
 
     The roots of one editor window share `workspace` and `indexes`. All projects share `models` and `pages`.
+    `approved` are the paths outside the roots that the user has allowed for this project alone.
     """
 
     def __init__(
@@ -39,6 +47,8 @@ class Project:
         self.store = Store(find_root(root))
         self.editor_settings: Mapping[str, Any] = {}
         self.also_approved: frozenset[Path] = frozenset()
+        self.approved: frozenset[Path] = frozenset()
+        self._env_files = EnvFiles()
         self.working_folder: Path | None = None
 
     @property
@@ -55,19 +65,49 @@ class Project:
         own = project_layer(self.store.root)
         merged = merge(user, own, editor, *last)
         # Any root's files can be mentioned from any chat, so every root's privacy settings hold for all of them.
-        tops = dict.fromkeys(find_root(root.path) for root in self.workspace.roots.all)
-        shared = merge(user, *(own if top == self.store.root else project_layer(top) for top in tops), editor)
+        roots = [root.path for root in self.workspace.roots.all]
+        tops = dict.fromkeys(top for root in roots for top in enclosing_roots(root))
+        layers = (own if top == self.store.root else project_layer(top) for top in tops)
+        shared = merge(user, *(layer for layer in layers if layer.file != config_file()), editor)
         privacy = shared.settings.privacy
-        hooks = [Hook(privacy.hook, Path.home())] if privacy.hook else []
+        hooks = [Hook.of(privacy.hook, Path.home())] if privacy.hook else []
         notices = list(merged.notices)
         for file, command in shared.project_hooks:
             if is_trusted(Store(file.parent.parent), command):
-                hooks.append(Hook(command, file.parent.parent))
+                hooks.append(Hook.of(command, file.parent.parent))
             else:
                 advice = "read it, then run `ampersat trust`"
                 notices.append(Notice("untrusted", f"the redaction hook in {file} does not run; {advice}"))
-        ignored = {top: ignore_file_lines(top) for top in (*tops, *(root.path for root in self.workspace.roots.all))}
-        if not self.workspace.gate.is_for(privacy, tuple(hooks), ignored):
-            self.workspace.gate = Gate(self.workspace.roots, privacy, tuple(hooks), ignored)
-        self.workspace.approved = approved_paths(self.store) | self.also_approved
+        tops |= dict.fromkeys(roots)
+        known = known_secrets(self._env_files.under(tops)) if privacy.mask else ()
+        self.workspace.follow(Policy(tuple(tops), privacy, tuple(hooks), known))
+        self.approved = approved_paths(self.store) | self.also_approved
         return replace(merged, notices=tuple(notices))
+
+    @property
+    def root_places(self) -> tuple[tuple[str, str], ...]:
+        """What a record's relpaths mean: each root's prefix and folder, relative to the project's top if inside it."""
+        top = self.store.root
+        return tuple(
+            (root.prefix, str(root.path.relative_to(top) if root.path.is_relative_to(top) else root.path))
+            for root in self.workspace.roots.all
+        )
+
+    def records(self, ids: Iterable[str]) -> dict[str, Record]:
+        """Loads records, with the relpaths that their files have now. Raises StoreError.
+
+        A turn may have been sent from a subfolder, or from a window with other roots, where the same file had another.
+        """
+        return {key: self._relocated(record) for key, record in record_store.load(self.store, ids).items()}
+
+    def _relocated(self, record: Record) -> Record:
+        if record.roots in ((), self.root_places):
+            return record
+
+        def moved(text: str, role: Role) -> str:
+            for prefix, folder in record.roots if role is Role.FILE else ():
+                if text.startswith(prefix):
+                    return self.workspace.roots.relpath(self.store.root / folder / text[len(prefix) :])
+            return text
+
+        return replace(rewritten(record, moved), roots=self.root_places)

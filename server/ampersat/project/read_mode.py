@@ -14,6 +14,8 @@ class ReadMode(enum.Enum):
     """Shows the draft as it would be sent, but lets none of it leave the machine."""
     SEND = enum.auto()
     """Reads all that the prompt needs."""
+    COPY = enum.auto()
+    """Reads the prompt for the clipboard. It fetches mentioned pages, but gives the draft to no provider."""
     SUMMARY = enum.auto()
     """Reads the earlier turns, to summarise them."""
     EXPORT = enum.auto()
@@ -24,18 +26,23 @@ class ReadMode(enum.Enum):
     @property
     def waits_for_index(self) -> bool:
         """Whether a reader waits for an unfinished index. If not, it reports its result as pending."""
-        return self in (ReadMode.EXPLAIN, ReadMode.SEND, ReadMode.EXPORT, ReadMode.EXPAND)
+        return self in (ReadMode.EXPLAIN, ReadMode.SEND, ReadMode.COPY, ReadMode.EXPORT, ReadMode.EXPAND)
 
     @property
-    def sends_user_text(self) -> bool:
-        """Whether a reader may fetch a mentioned URL, or send the draft to an embeddings provider."""
-        return self in (ReadMode.SEND, ReadMode.EXPAND)
+    def fetches_pages(self) -> bool:
+        """Whether a reader may fetch a mentioned URL."""
+        return self in (ReadMode.SEND, ReadMode.COPY, ReadMode.EXPAND)
+
+    @property
+    def sends_draft(self) -> bool:
+        """Whether a reader may send the draft to an embeddings provider."""
+        return self is ReadMode.SEND
 
     @property
     def asks_about_model(self) -> bool:
         """Whether the model's server may be asked for its context window. If not, its last answer is used."""
-        return self in (ReadMode.TYPING, ReadMode.EXPLAIN, ReadMode.SEND, ReadMode.SUMMARY)
+        return self in (ReadMode.TYPING, ReadMode.EXPLAIN, ReadMode.SEND, ReadMode.COPY, ReadMode.SUMMARY)
 
     @property
     def adds_automatic_context(self) -> bool:
-        return self in (ReadMode.TYPING, ReadMode.EXPLAIN, ReadMode.SEND)
+        return self in (ReadMode.TYPING, ReadMode.EXPLAIN, ReadMode.SEND, ReadMode.COPY)

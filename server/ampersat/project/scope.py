@@ -1,10 +1,13 @@
 """Bundles what a mention kind, a source or a tool needs in order to read the project."""
 
-from dataclasses import dataclass
+import functools
+from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Self
 
 from ampersat.backends.interface import Model
 from ampersat.chat.file import Chat
+from ampersat.privacy.gate import Gate
 from ampersat.project.project import Project
 from ampersat.project.read_mode import ReadMode
 from ampersat.settings.schema import Settings
@@ -21,15 +24,21 @@ def automatic_limit(settings: Settings, model: Model) -> int:
 
 @dataclass(frozen=True)
 class ProjectScope:
-    """A project, the settings in force and a read mode. The readers that are given one run in threads."""
+    """A project, the settings in force, their gate and a read mode. The readers that are given one run in threads."""
 
     project: Project
     settings: Settings
+    gate: Gate
     mode: ReadMode
 
-    @property
+    @functools.cached_property
     def workspace(self) -> Workspace:
-        return self.project.workspace
+        return self.project.workspace.under(self.gate, self.project.approved)
+
+    def with_current_gate(self) -> Self:
+        """Reads the privacy settings again, for work that goes on while the user may change them. It blocks."""
+        self.project.configure()
+        return replace(self, gate=self.project.workspace.gate)
 
     def off_limits(self, paths: list[Path]) -> set[Path]:
         """Returns those of `paths` that only a typed mention may reach: chats, `.git/` and ignored files."""

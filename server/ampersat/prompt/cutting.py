@@ -94,7 +94,7 @@ def with_lines(attachment: Attachment, first: int, last: int) -> Attachment:
     """Returns an excerpt of a file reduced to the lines `first` to `last`."""
     start = attachment.lines[0] if attachment.lines else 1
     text = "".join(f"{line}\n" for line in split_lines(attachment.text)[first - start : last - start + 1])
-    return replace(attachment, label=f"{attachment.path}:{first}-{last}", text=text, lines=(first, last))
+    return replace(attachment, label=f"{attachment.shown_path}:{first}-{last}", text=text, lines=(first, last))
 
 
 def _readable(attachment: Attachment) -> bool:
@@ -112,7 +112,7 @@ def _short(entry: OutlineEntry) -> str:
 
 def _attributes(attachment: Attachment, shown: Iterable[LineRange]) -> list[tuple[str, object]]:
     ranges = ",".join(f"{first}-{last}" for first, last in shown)
-    own = {"path": attachment.path, "lines": ranges or None, "total_lines": attachment.total_lines}
+    own = {"path": attachment.shown_path, "lines": ranges or None, "total_lines": attachment.total_lines}
     return list(
         ({name: value for name, value in own.items() if value is not None} | dict(attachment.attributes)).items()
     )
@@ -130,7 +130,7 @@ def _sent(attachment: Attachment, form: Rendering, content: _Content) -> SentAtt
         total_lines=attachment.total_lines,
         shown=content.shown,
         original=attachment.text if comparable else None,
-        names=(*attachment.names, *(part.name for part in attachment.parts)),
+        names=attachment.names,
         outlined=content.outlined,
         has_diff=attachment.path is None and "\n@@ " in f"\n{content.text}",
     )

@@ -12,6 +12,7 @@ from ampersat.chat.file import Chat
 from ampersat.chat.mentions import write_mention
 from ampersat.markdown import fenced
 from ampersat.notice import Fix, Notice, Span
+from ampersat.privacy.gate import Released
 from ampersat.processes.threads import in_thread
 from ampersat.project.project import Project
 from ampersat.project.read_mode import ReadMode
@@ -36,11 +37,11 @@ class Expansion:
     `edits` are in order and do not overlap. `notices` report what was left unexpanded, cut or masked.
     """
 
-    edits: tuple[tuple[Span, str], ...]
+    edits: Released[tuple[tuple[Span, str], ...]]
     notices: tuple[Notice, ...]
 
     def applied_to(self, text: str) -> str:
-        for (start, end), new in reversed(self.edits):
+        for (start, end), new in reversed(self.edits.value):
             text = text[:start] + new + text[end:]
         return text
 
@@ -100,7 +101,7 @@ def _expand(project: Project, plan: Plan, folder: Path) -> Expansion:
         closing = f"{opening[0]}\n" if opening and not fences[-1].closed else ""
         lead = ("" if chat.text.endswith(("\n", "\r")) else "\n") + closing
         edits.append(((end, end), "\n".join([lead, *blocks]).replace("\n", chat.newline)))
-    return Expansion(tuple(edits), tuple(notices))
+    return Expansion(plan.snapshot.gate.release(tuple(edits)), tuple(notices))
 
 
 def _paths(project: Project, mention: DraftMention, folder: Path) -> str | None:

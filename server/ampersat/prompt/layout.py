@@ -11,6 +11,7 @@ from dataclasses import replace
 from typing import Literal
 
 from ampersat.backends.interface import Image, Part, Request, RequestMessage, Text, ToolCall, ToolResult
+from ampersat.privacy.gate import Released
 from ampersat.prompt.budget.stages import FittedTurn
 from ampersat.prompt.envelope import envelope
 from ampersat.prompt.plan import Plan
@@ -20,11 +21,16 @@ _RolePart = tuple[Literal["user", "assistant", "tool"], Part]
 """One part of a message, with the role of the message that it belongs in."""
 
 
+def released_request(plan: Plan) -> Released[Request]:
+    """Returns the Request for a Plan as it may leave. It blocks while a redaction hook runs."""
+    return plan.snapshot.gate.release(lay_out(plan))
+
+
 def lay_out(plan: Plan) -> Request:
-    """Returns the Request for a Plan."""
+    """Returns the Request for a Plan, before its release."""
     snapshot, fit = plan.snapshot, plan.fit
     pieces = [(piece.role, fitted.placed) for piece, fitted in fit.pieces if fitted.placed]
-    system = "\n\n".join([snapshot.system, *(sent.text for role, sent in pieces if role in ("instructions", "map"))])
+    front = tuple(Text(sent.text, files=sent.files) for role, sent in pieces if role in ("instructions", "map"))
     history = _with_cache_mark(list(_history(plan)))
     attached = [fitted.placed for group in fit.mentions for fitted in group if fitted.placed]
     mentions = list(_attachments(attached, len(fit.history.turns) + 1, tools=bool(snapshot.tools)))
@@ -35,8 +41,8 @@ def lay_out(plan: Plan) -> Request:
     else:
         draft = _with_cache_mark(mentions + words)
     opening = fit.history.turns[0].past.words if fit.history.turns else snapshot.words
-    key = hashlib.sha256(f"{system}\0{opening}".encode()).hexdigest()[:32]
-    return Request(system, _messages(history + draft), snapshot.tools, plan.model.max_output, key)
+    request = Request(snapshot.system, _messages(history + draft), snapshot.tools, plan.model.max_output, "", front)
+    return replace(request, cache_key=hashlib.sha256(f"{request.whole_system}\0{opening}".encode()).hexdigest()[:32])
 
 
 def _with_cache_mark(role_parts: list[_RolePart]) -> list[_RolePart]:
@@ -76,7 +82,7 @@ def _history(plan: Plan) -> Iterator[_RolePart]:
 def _turn(fitted: FittedTurn, *, tools: bool) -> Iterator[_RolePart]:
     yield from _attachments(fitted.parts, fitted.past.turn.number, tools=tools)
     yield "user", Text(fitted.words)
-    yield "user", Text(fitted.past.tool_calls)
+    yield "user", Text(fitted.past.tool_calls, files=fitted.past.tool_files)
     yield "assistant", Text(fitted.past.reply)
 
 
@@ -87,9 +93,9 @@ def _attachments(parts: Sequence[SentAttachment], turn: int, *, tools: bool) -> 
     """
     read = [sent for sent in parts if tools and sent.style == "read"]
     for sent in (sent for sent in parts if sent not in read):
-        yield "user", Text(sent.text)
+        yield "user", Text(sent.text, files=sent.files)
         if sent.image:
-            yield "user", Image(*sent.image)
+            yield "user", Image(*sent.image, sent.files)
     if not read:
         return
     yield "user", Text(f"First read {', '.join(sent.label for sent in read)}.")
@@ -101,4 +107,4 @@ def _attachments(parts: Sequence[SentAttachment], turn: int, *, tools: bool) -> 
         )
         yield "assistant", ToolCall(call_id, "read_file", {"path": sent.path, **lines})
     for call_id, sent in zip(ids, read, strict=True):
-        yield "tool", ToolResult(call_id, "read_file", sent.text)
+        yield "tool", ToolResult(call_id, "read_file", sent.text, files=sent.files)

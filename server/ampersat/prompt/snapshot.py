@@ -10,6 +10,8 @@ from ampersat.chat.mentions import Mention
 from ampersat.context.kind import Reading
 from ampersat.context.source import Piece
 from ampersat.notice import Notice, Span
+from ampersat.privacy.fields import FileNames, Verbatim
+from ampersat.privacy.gate import Gate
 from ampersat.settings.schema import Settings
 from ampersat.store.records import Item, Record, SentAttachment
 
@@ -38,10 +40,10 @@ class OldMention:
     """A mention in an earlier turn."""
 
     span: Span
-    typed: str
+    typed: Verbatim[str]
     parts: tuple[SentAttachment, ...]
     """The attachments that it sent."""
-    notices: tuple[Notice, ...] = ()
+    notices: Verbatim[tuple[Notice, ...]] = ()
     changes: tuple[SentAttachment, ...] = ()
     """A diff or a one-line note for each of `parts` whose file has changed since. The new turn sends these."""
     current: tuple[SentAttachment, ...] = ()
@@ -52,15 +54,17 @@ class OldMention:
 class PastTurn:
     """An earlier turn, ready to be sent again. Its texts have passed the privacy gate.
 
-    `words` is the user's text. `tool_calls` is a shortened copy of the turn's tool calls and their results.
+    `words` is the user's text. `tool_calls` is a shortened copy of the turn's tool calls and their results, which
+    quote `tool_files`.
     """
 
-    turn: Turn
+    turn: Verbatim[Turn]
     words: str
     reply: str
     mentions: tuple[OldMention, ...] = ()
     tool_calls: str = ""
-    record: Record | None = None
+    record: Verbatim[Record | None] = None
+    tool_files: FileNames[tuple[str, ...]] = ()
 
 
 @dataclass(frozen=True)
@@ -104,6 +108,8 @@ class Snapshot:
 
     chat: Chat
     settings: Settings
+    gate: Gate
+    """The gate that all of this has passed, and that releases the request."""
     model: Model
     system: str
     """The system prompt, without the instruction files and the codemap."""

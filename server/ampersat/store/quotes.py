@@ -3,6 +3,8 @@
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
+from ampersat.privacy.fields import FileNames
+
 
 @dataclass(frozen=True)
 class Quote:
@@ -13,7 +15,7 @@ class Quote:
     and `margin` other characters. For the row `a.py:12: x = 1` the margin is 7.
     """
 
-    path: str
+    path: FileNames[str]
     margin: int
     runs: tuple[tuple[int, int, int], ...]
 

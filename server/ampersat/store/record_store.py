@@ -15,6 +15,7 @@ import msgspec
 
 from ampersat.decoding import well_formed
 from ampersat.errors import StoreError
+from ampersat.privacy.gate import Released
 from ampersat.settings.schema import RecordLimits
 from ampersat.store.folder import Store
 from ampersat.store.records import Details, Record
@@ -33,8 +34,9 @@ _INLINE = 160
 _DAY = 86_400
 
 
-def save(store: Store, record: Record, details: Details | None = None) -> None:
-    """Adds or updates a record. Without `details`, those that were saved earlier are kept."""
+def save(store: Store, released: Released[tuple[Record, Details | None]]) -> None:
+    """Adds or updates a record. Without details, those that were saved earlier are kept."""
+    record, details = released.value
     with _opened(store, write=True) as db:
         packed = [value and json.dumps(_pack(db, value)) for value in (_fields(record), msgspec.to_builtins(details))]
         db.execute(

@@ -6,6 +6,7 @@ These fields are a stored format: add new ones with defaults, but never change o
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
+from ampersat.privacy.fields import FileNames, Local, Verbatim
 from ampersat.store.quotes import Quote
 
 State = Literal["sent", "cut", "compressed", "dropped", "denied", "unresolved", "pending"]
@@ -24,16 +25,16 @@ class SentAttachment:
 
     label: str
     text: str
-    tag: str = "file"
-    style: str = "inline"
+    tag: Verbatim[str] = "file"
+    style: Verbatim[str] = "inline"
     cut: bool = False
-    path: str | None = None
+    path: FileNames[str | None] = None
     lines: LineRange | None = None
     total_lines: int | None = None
     shown: tuple[LineRange, ...] = ()
     original: str | None = None
-    names: tuple[str, ...] = ()
-    image: tuple[str, bytes, int, int] | None = None
+    names: FileNames[tuple[str, ...]] = ()
+    image: Verbatim[tuple[str, bytes, int, int] | None] = None
     outlined: tuple[LineRange, ...] = ()
     """The lines of `path` that it describes by a signature or an outline entry, with their numbers."""
     has_diff: bool = False
@@ -44,6 +45,11 @@ class SentAttachment:
     """For the tag `changed`: the hunks that were sent, if any."""
 
     @property
+    def files(self) -> tuple[str, ...]:
+        """The relpaths of all the files that it quotes."""
+        return (self.path, *self.names) if self.path else self.names
+
+    @property
     def is_whole_file(self) -> bool:
         return self.total_lines is not None and self.lines in (None, (1, self.total_lines))
 
@@ -52,7 +58,7 @@ class SentAttachment:
 class SentMention:
     """A SentMention is what one mention sent. `typed` is its text in the message. An unresolved one has no `parts`."""
 
-    typed: str
+    typed: Local[str]
     parts: tuple[SentAttachment, ...] = ()
 
 
@@ -60,8 +66,8 @@ class SentMention:
 class SentPiece:
     """A SentPiece is one piece of automatic context, with the source that found it and the reason why."""
 
-    source: str
-    why: str
+    source: Verbatim[str]
+    why: Local[str]
     sent: SentAttachment
     role: Literal["turn", "included", "instructions", "map"] = "turn"
 
@@ -74,13 +80,13 @@ class ToolExchange:
     `reported` are the files that a helper's report (the result of `explore`) discusses.
     """
 
-    name: str
+    name: Local[str]
     arguments: dict[str, Any]
     result: str
     is_error: bool = False
     quotes: tuple[Quote, ...] = ()
-    names: tuple[str, ...] = ()
-    reported: tuple[str, ...] = ()
+    names: FileNames[tuple[str, ...]] = ()
+    reported: FileNames[tuple[str, ...]] = ()
 
     @property
     def files(self) -> tuple[str, ...]:
@@ -92,7 +98,7 @@ class ToolExchange:
 class Item:
     """An Item is one row of the explain report: something that was sent, cut or left out, and why."""
 
-    source: str
+    source: Verbatim[str]
     label: str
     tokens: int
     state: State
@@ -109,27 +115,29 @@ class Record:
     whole turn.
     """
 
-    id: str
+    id: Verbatim[str]
     created: float
-    model: str
+    model: Verbatim[str]
     mentions: tuple[SentMention, ...] = ()
     automatic: tuple[SentPiece, ...] = ()
     changes: tuple[SentAttachment, ...] = ()
     codemap: str | None = None
-    codemap_for: str = ""
-    history: tuple[str, ...] = ()
+    codemap_for: Verbatim[str] = ""
+    history: Verbatim[tuple[str, ...]] = ()
     exchanges: tuple[ToolExchange, ...] = ()
-    reply: str = ""
+    reply: Local[str] = ""
     ending: Ending = "streaming"
     tokens: int = 0
     budget: int = 0
     cached: int = 0
-    pile: dict[str, int] = field(default_factory=dict)
-    usage: dict[str, int] | None = None
+    pile: Verbatim[dict[str, int]] = field(default_factory=dict)
+    usage: Verbatim[dict[str, int] | None] = None
     price: float | None = None
-    codemap_files: tuple[str, ...] = ()
+    codemap_files: FileNames[tuple[str, ...]] = ()
     has_facts: bool = True
     """False for a stored record whose texts come without the fields that describe them. See `released_texts`."""
+    roots: Verbatim[tuple[tuple[str, str], ...]] = ()
+    """What its relpaths are relative to, as `Project.root_places` gives it. The first release did not store this."""
 
     @property
     def parts(self) -> list[SentAttachment]:
@@ -154,6 +162,6 @@ class Record:
 class Details:
     """Details are the parts of a turn's record that only explain needs. `request` is its first request, in parts."""
 
-    items: tuple[Item, ...]
-    notes: tuple[str, ...]
-    request: dict[str, Any]
+    items: Local[tuple[Item, ...]]
+    notes: Local[tuple[str, ...]]
+    request: Verbatim[dict[str, Any]]

@@ -11,6 +11,8 @@ from pathlib import Path
 import msgspec
 
 from ampersat.atomic import write_atomically
+from ampersat.privacy.fields import Verbatim
+from ampersat.privacy.gate import Released
 from ampersat.store.folder import Store
 from ampersat.workspace.buffers import CommandRun
 
@@ -26,13 +28,13 @@ _OLD_WITHHELD_LINE = "[a file's changes are withheld by the user's privacy setti
 class RecordedRun(CommandRun):
     """A command whose output is ready to send, with what happened to that output on the way.
 
-    `cut` means that its middle was dropped, and `withheld` that a denied file's changes were removed from a diff in it.
+    `cut` means that its middle was dropped, and `withheld` that what git printed for a denied file was removed.
     `guessed` names the encoding of its lines that were not UTF-8.
     """
 
     cut: bool = False
     withheld: bool = False
-    guessed: str | None = None
+    guessed: Verbatim[str | None] = None
 
 
 class _Log(msgspec.Struct, frozen=True):
@@ -49,11 +51,18 @@ class _Log(msgspec.Struct, frozen=True):
     guessed: str | None = None
 
 
-def save(store: Store, run: RecordedRun, replacing: Path | None = None) -> Path:
-    """Writes a run's log, deletes the log `replacing` and any expired ones, and returns the new log's path.
+def save(store: Store, run: Released[RecordedRun], replacing: Path | None = None) -> Path:
+    """Writes a run's log, deletes the log `replacing` and any expired ones, and returns the new log's path."""
+    return _write(store, run.value, replacing)
 
-    The command and its output must have passed the gate.
-    """
+
+def save_without_text(store: Store, run: RecordedRun, replacing: Path | None = None) -> Path:
+    """Like `save`, for a run that the gate failed on. Only its folder, time and exit code are kept."""
+    note = "the privacy settings or the redaction hook failed, so it was not recorded"
+    return _write(store, RecordedRun("(not recorded)", None, run.exit_code, run.ended_at, run.folder, note), replacing)
+
+
+def _write(store: Store, run: RecordedRun, replacing: Path | None) -> Path:
     file = store.make(_FOLDER) / f"{time.time_ns():020}-{os.getpid()}.json"
     where = os.fsencode(run.folder).decode(errors="replace") if run.folder else None
     log = _Log(

@@ -24,13 +24,12 @@ _SYSTEM = (
 )
 
 
-def first_request(context: ToolContext, task: str, tools: tuple[ToolSpec, ...], parent: Request) -> Request:
+def first_request(task: str, tools: tuple[ToolSpec, ...], parent: Request) -> Request:
     """Returns the helper's first request, which has only the task."""
     if not task.strip():
         raise CallError("the task is empty; say what to find out")
-    words = Text(context.scope.workspace.gate.clean(task))
     key = parent.cache_key and f"{parent.cache_key}-explore"
-    return Request(_SYSTEM, (RequestMessage("user", (words,)),), tools, parent.max_output, key)
+    return Request(_SYSTEM, (RequestMessage("user", (Text(task),)),), tools, parent.max_output, key)
 
 
 def report(context: ToolContext, finding: str, stopped: str | None, exchanges: Iterable[ToolExchange]) -> ToolOutput:

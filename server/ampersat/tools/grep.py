@@ -21,6 +21,7 @@ MAX_MATCHES = 1000
 FILE_SECONDS = 2.0
 TOTAL_SECONDS = 20.0
 _SHOWN_CHARACTERS = 240
+_FILES_PER_HOOK = 200
 
 
 def run(context: ToolContext, pattern: str, path: str = ".") -> ToolOutput:
@@ -28,12 +29,10 @@ def run(context: ToolContext, pattern: str, path: str = ".") -> ToolOutput:
     relpaths = _relpaths(context, path)
     give_up = time.monotonic() + TOTAL_SECONDS
     found: list[Line] = []
-    for done, relpath in enumerate(relpaths):
+    for done, (relpath, text) in enumerate(_texts(context, relpaths, needed)):
         if time.monotonic() > give_up:
             note = f"[Out of time after {done} of {len(relpaths)} files; narrow the path or simplify the pattern]"
             return ToolOutput((*found, Line(note)), is_error=not found)
-        if not (text := _text(context, relpath, needed)):
-            continue
         try:
             for number, line in _matches(expression, text):
                 if len(found) == MAX_MATCHES:
@@ -67,27 +66,35 @@ def _relpaths(context: ToolContext, path: str) -> list[str]:
     return [relpath for relpath in relpaths if relpath.startswith(starts)]
 
 
-def _text(context: ToolContext, relpath: str, needed: tuple[str, ...]) -> str:
-    """Returns the file's text after the gate, or "" if it cannot match or may not be read.
+def _texts(context: ToolContext, relpaths: list[str], needed: tuple[str, ...]) -> Iterator[tuple[str, str]]:
+    """Yields each file with its text after the gate, or with "" if it cannot match or may not be read.
 
     The gate costs far more than the search, so a file that has none of the `needed` literals is skipped first. That
     check sees secrets, so a literal counts only if it is still there after the gate. Otherwise the pattern
     `GUESS|masked` would confirm a guess at a secret.
     """
+    for at in range(0, len(relpaths), _FILES_PER_HOOK):
+        batch = {relpath: _read(context, relpath, needed) for relpath in relpaths[at : at + _FILES_PER_HOOK]}
+        texts = context.scope.gate.clean([text for text, _ in batch.values()])
+        for (relpath, (_, found)), text in zip(batch.items(), texts, strict=True):
+            yield relpath, text if not found or any(map(text.lower().__contains__, found)) else ""
+
+
+def _read(context: ToolContext, relpath: str, needed: tuple[str, ...]) -> tuple[str, tuple[str, ...]]:
+    """Returns a file's masked text, and those of the `needed` literals that it had before it was masked."""
     workspace = context.scope.workspace
     path = workspace.roots.path(relpath)
     try:
         if needed and not (needed := _literals_in(context, path, needed)):
-            return ""
+            return "", ()
         file = workspace.read(path)
     except (DeniedError, UnreadableError):
-        return ""
+        return "", ()
     if file.path in context.withheld:
-        return ""
+        return "", ()
     if file.path != path and file.path not in context.typed and context.scope.off_limits([file.path]):
-        return ""
-    text = workspace.gate.clean(file.text)
-    return text if not needed or any(map(text.lower().__contains__, needed)) else ""
+        return "", ()
+    return file.text, needed
 
 
 def _literals_in(context: ToolContext, path: Path, needed: tuple[str, ...]) -> tuple[str, ...]:

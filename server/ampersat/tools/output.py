@@ -86,7 +86,7 @@ def gated(output: ToolOutput, gate: Gate) -> ToolOutput:
     A redaction hook can rewrite, add or drop lines. A line that cannot be traced back then counts as quoting nothing,
     but as naming every file of the result, so that it is withheld if any of them is denied later.
     """
-    texts = gate.clean(output.text).split("\n")
+    texts = gate.release(output.text).value.split("\n")
     files = tuple(dict.fromkeys(relpath for line in output.lines for relpath in line.files))
     if len(texts) != len(output.lines):
         return replace(output, lines=tuple(Line(text, files) for text in texts))

@@ -17,7 +17,8 @@ def run(context: ToolContext, path: str, start_line: int = 1, end_line: int | No
     else:
         file, gate = _file(context, path), context.scope.workspace.gate
         # A hook gets the whole file, since what it looks for may straddle two pages.
-        source = of_file(gate.clean(file.relpath), file.relpath, gate.clean(file.text))
+        name, text = gate.clean((file.relpath, file.text))
+        source = of_file(name, file.relpath, text)
         if file.guessed:
             notices = (Notice("encoding", f"{file.relpath} was read as {file.guessed}, which is a guess", "info"),)
     if not source.length:

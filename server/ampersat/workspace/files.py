@@ -1,5 +1,6 @@
 """Reads a project's files through the privacy gate. An open buffer takes precedence over the disk."""
 
+import copy
 import errno
 import functools
 import os
@@ -9,9 +10,9 @@ from pathlib import Path
 
 from ampersat.decoding import decode, with_line_feeds
 from ampersat.errors import DeniedError, OutsideError, UnreadableError
-from ampersat.privacy.gate import Gate, ignore_file_lines
-from ampersat.settings.schema import Privacy
+from ampersat.privacy.gate import Gate, Policy
 from ampersat.workspace.buffers import EditorState
+from ampersat.workspace.git import git
 from ampersat.workspace.repositories import Repositories
 from ampersat.workspace.roots import Roots
 
@@ -47,8 +48,8 @@ def split_lines(text: str) -> list[str]:
 class Workspace:
     """The files of one or more roots, as far as the privacy settings allow them to be read.
 
-    `approved` holds the paths outside the roots that the user has allowed. It and `gate` are replaced whenever settings
-    or approvals change.
+    `gate` is replaced whenever the settings change. A reader works with a copy from `under`, whose gate stays the same
+    and whose `approved` are the paths outside the roots that the user has allowed for the reader's project.
     """
 
     def __init__(self, roots: Roots, editor: EditorState | None = None) -> None:
@@ -59,7 +60,19 @@ class Workspace:
 
     @functools.cached_property
     def gate(self) -> Gate:
-        return Gate(self.roots, Privacy(), (), {root.path: ignore_file_lines(root.path) for root in self.roots.all})
+        return Gate(self.roots, Policy(tuple(root.path for root in self.roots.all)), _tracked)
+
+    def follow(self, policy: Policy) -> None:
+        """Replaces the gate if this policy, or the rules in the project's folders, would make it answer differently."""
+        earlier: Gate | None = vars(self).get("gate")
+        if not (earlier and earlier.is_for(policy)):
+            self.gate = Gate(self.roots, policy, _tracked, earlier)
+
+    def under(self, gate: Gate, approved: frozenset[Path]) -> "Workspace":
+        """Returns the same files, as one gate and one project's approvals allow them."""
+        view = copy.copy(self)
+        view.gate, view.approved = gate, approved
+        return view
 
     def admit(self, path: Path, *, typed: bool = False) -> Path:
         """Returns the resolved path if it may be read, and raises otherwise.
@@ -93,6 +106,13 @@ class Workspace:
         decoded = decode(read_regular(target, relpath), relpath)
         guessed = decoded.uncertain_encoding
         return File(target, relpath, self.gate.mask(with_line_feeds(decoded.text)), guessed)
+
+
+def _tracked(folder: Path) -> list[Path]:
+    try:
+        return [folder / name for name in os.fsdecode(git(folder, "ls-files", "-z")).split("\0")[:-1]]
+    except UnreadableError:
+        return []
 
 
 def read_regular(path: Path, relpath: str, first: int | None = None) -> bytes:

@@ -28,6 +28,14 @@ def find_root(start: Path) -> Path:
     return marked_root(start) or real(start)
 
 
+def enclosing_roots(start: Path) -> list[Path]:
+    """Returns the root around `start`, then each marked folder above it, up to the top of its repository."""
+    roots = [find_root(start)]
+    while not os.path.exists(roots[-1] / ".git") and (above := marked_root(roots[-1].parent)) and above not in roots:
+        roots.append(above)
+    return roots
+
+
 def is_chat(name: str) -> bool:
     return name.lower().endswith(".chat.md")
 

@@ -13,9 +13,8 @@ from ampersat.backends.interface import (
     ToolSpec,
     Usage,
 )
-from ampersat.backends.request import request_body
 from tests.backends.streams import block, completed, delta, ending, item, reply
-from tests.support.wire import Played, asking, assistant, hear, model_for, ndjson, only, sse, words
+from tests.support.wire import Played, asking, assistant, body_of, hear, model_for, ndjson, only, sse, words
 
 TOOLS = (ToolSpec("read", "Read a file.", {"type": "object"}),)
 CALLS = [ToolCall("one", "read", {"path": "a"}), ToolCall("two", "read", {"path": "b"})]
@@ -28,7 +27,7 @@ def round_trip(wire, api, stream):
     events = hear(wire.model(api))
     results = RequestMessage("tool", tuple(ToolResult(call.id, call.name, "found") for call in only(ToolCall, events)))
     said = assistant(*only(Text | ToolCall | Opaque, events))
-    return events, request_body(wire.model(api), asking("Look", said, results, tools=TOOLS))
+    return events, body_of(wire.model(api), asking("Look", said, results, tools=TOOLS))
 
 
 def piece(arguments, name=None, **fields):
@@ -95,7 +94,7 @@ def test_broken_arguments_are_flagged_and_never_sent_back(wire, arguments, finis
 
 def test_kimi_gets_reasoning_with_every_call():
     thought = Opaque("chat-completions", {"message": {"reasoning_content": "Hm."}, "calls": {}})
-    sent = request_body(model_for("kimi/kimi-k3"), asking(assistant(CALLS[0]), assistant(thought, CALLS[1])))
+    sent = body_of(model_for("kimi/kimi-k3"), asking(assistant(CALLS[0]), assistant(thought, CALLS[1])))
     assert [message.get("reasoning_content") for message in sent["messages"]] == [None, " ", "Hm."]
 
 

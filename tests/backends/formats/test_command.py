@@ -7,10 +7,10 @@ import psutil
 import pytest
 
 from ampersat.backends.interface import Finished
-from ampersat.backends.request import request_body
 from ampersat.errors import ModelError
+from tests.support.releasing import released
 from tests.support.sandbox import eventually
-from tests.support.wire import asking, assistant, client, hear, model_for, words
+from tests.support.wire import asking, assistant, body_of, client, hear, model_for, words
 
 WITH_A_CHILD = """
 import os, subprocess, sys
@@ -36,7 +36,7 @@ def test_the_conversation_goes_in_and_the_reply_comes_out():
     model = running("import sys; sys.stdout.buffer.write(sys.stdin.buffer.read())")
     request = asking("Größe? " * 50_000, assistant("Large."), "Why?")
     events = hear(model, request)
-    assert request_body(model, request)["input"].startswith(words(events)) and not model.tools
+    assert body_of(model, request)["input"].startswith(words(events)) and not model.tools
     assert words(hear(model, asking("One", assistant("Two"), "Three"))) == (
         "Be brief.\n\n<user>\nOne\n</user>\n\n<assistant>\nTwo\n</assistant>\n\n<user>\nThree\n</user>\n"
     )
@@ -65,7 +65,7 @@ def test_a_program_that_never_ends_is_cut_off():
 
 
 async def test_stop_ends_the_program_and_its_children():
-    async with contextlib.aclosing(client().stream(running(WITH_A_CHILD), asking())) as events:
+    async with contextlib.aclosing(client().stream(running(WITH_A_CHILD), released(asking()))) as events:
         pids = (await anext(events)).text.split()
     assert await asyncio.to_thread(have_ended, pids)
 

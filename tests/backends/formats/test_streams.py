@@ -6,12 +6,12 @@ import json
 import pytest
 
 from ampersat.backends.interface import Finished, Image, Opaque, Usage
-from ampersat.backends.request import request_body
 from ampersat.errors import ModelError
 from ampersat.progress import Progress
 from tests.backends.streams import opening, overloaded, reply
+from tests.support.releasing import released
 from tests.support.sandbox import eventually
-from tests.support.wire import HTTP_APIS, Played, asking, assistant, client, hear, only, sse, user, words
+from tests.support.wire import HTTP_APIS, Played, asking, assistant, body_of, client, hear, only, sse, user, words
 
 pytestmark = pytest.mark.parametrize("api", HTTP_APIS)
 PICTURE = Image("image/png", b"pixels", 1, 1)
@@ -29,7 +29,7 @@ def test_what_is_posted_is_the_body_and_is_valid_utf8(wire, api):
     model, request = wire.model(api, extra_body={"options": {"seed": 1}}), asking("caf\udce9.txt")
     hear(model, request)
     (post,) = wire.posts
-    assert post.body == request_body(model, request) and post.body["options"]["seed"] == 1
+    assert post.body == body_of(model, request) and post.body["options"]["seed"] == 1
     assert "caf\ufffd.txt" in json.dumps(post.body, ensure_ascii=False) and "temperature" not in str(post.body)
     paths = ("/v1/chat/completions", "/v1/responses", "/v1/messages", "/api/chat")
     assert post.path == paths[HTTP_APIS.index(api)]
@@ -76,7 +76,7 @@ def test_events_of_the_wrong_shape_are_a_plain_error(wire, api):
 
 async def test_stop_closes_the_connection_before_the_first_byte(wire, api):
     wire.script = [Played(silent=True)]
-    waiting = asyncio.ensure_future(anext(client().stream(wire.model(api), asking())))
+    waiting = asyncio.ensure_future(anext(client().stream(wire.model(api), released(asking()))))
     await asyncio.to_thread(eventually, lambda: wire.posts)
     waiting.cancel()
     assert await asyncio.to_thread(wire.hung_up.wait, 60)
@@ -85,11 +85,11 @@ async def test_stop_closes_the_connection_before_the_first_byte(wire, api):
 
 def test_an_image_goes_only_to_a_model_that_sees(wire, api):
     request = asking(user("What is this?", PICTURE))
-    assert "cGl4ZWxz" in str(request_body(wire.model(api, vision=True), request))
-    blind = str(request_body(wire.model(api), request))
+    assert "cGl4ZWxz" in str(body_of(wire.model(api, vision=True), request))
+    blind = str(body_of(wire.model(api), request))
     assert "cGl4ZWxz" not in blind and "cannot see images" in blind
 
 
 def test_empty_replies_and_another_apis_reasoning_are_left_out(wire, api):
-    sent = str(request_body(wire.model(api), asking("One", assistant("", Opaque("other", "secret")), "Two")))
+    sent = str(body_of(wire.model(api), asking("One", assistant("", Opaque("other", "secret")), "Two")))
     assert "assistant" not in sent and "secret" not in sent

@@ -14,6 +14,7 @@ from ampersat.backends.retry import RETRIES
 from ampersat.errors import ModelError, WindowError
 from ampersat.progress import Progress
 from tests.backends.streams import reply
+from tests.support.releasing import released
 from tests.support.wire import Played, asking, client, hear, model_for, only, words
 
 FINE = Played(reply("chat-completions", "Fine"))
@@ -145,7 +146,7 @@ def test_a_very_long_wait_is_reported_and_not_sat_out(wire):
 
 async def test_a_wait_is_as_long_as_asked_and_can_be_cancelled(wire):
     wire.script = [Played(error("Slow down"), 429, {"Retry-After": "100"}), FINE]
-    events = client().stream(wire.model(), asking())
+    events = client().stream(wire.model(), released(asking()))
     assert "in 100.0 s" in (await anext(events)).message
     with pytest.raises(TimeoutError):
         await asyncio.wait_for(anext(events), 0.2)

@@ -10,12 +10,11 @@ from ampersat.backends.interface import Usage
 from ampersat.backends.models import calibration, discovery_cache
 from ampersat.backends.models.prices import dollars, price
 from ampersat.backends.providers import BUILT_IN, resolve
-from ampersat.backends.request import request_body
 from ampersat.errors import SettingsError
 from ampersat.settings.home import cache_folder
 from ampersat.settings.provider import STARTER_MODEL
 from ampersat.settings.schema import Settings
-from tests.support.wire import Played, asking, client, model_for, settings_for
+from tests.support.wire import Played, asking, body_of, client, model_for, settings_for
 
 
 def ollama_shows(most=262_144, parameters="", capabilities=("completion", "tools")):
@@ -75,7 +74,7 @@ def test_a_senseless_answer_is_no_answer(wire, page):
 def test_ollama_is_sent_the_window_that_the_budget_follows(wire, shown, own, window):
     wire.pages["/api/show"] = shown
     model = wire.model("ollama", online=True, **own)
-    assert model.window == window == request_body(model, asking())["options"]["num_ctx"]
+    assert model.window == window == body_of(model, asking())["options"]["num_ctx"]
 
 
 def test_ollama_behind_chat_completions_is_known_to_cut_silently(wire):
@@ -242,12 +241,13 @@ import sys
 from ampersat.backends import interface
 from ampersat.backends.client import ModelClient
 from ampersat.backends.models import prices
+from tests.support.releasing import released
 from ampersat.backends.request import request_body
 from ampersat.settings.schema import Provider, Settings
 for name in ("own/x", "local/any/model"):
     settings = Settings(name, providers={"own": Provider(base_url="http://127.0.0.1/v1")})
     model = ModelClient().describe(settings, online=False)
-    prices.price(model, interface.Usage(1, 1)), request_body(model, interface.Request("", ()))
+    prices.price(model, interface.Usage(1, 1)), request_body(model, released(interface.Request("", ())))
 print(*{"genai_prices", "httpx", "httpx2", "mistralrs", "PIL"} & sys.modules.keys())
 """
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "\n"

@@ -21,7 +21,7 @@ def repository(sandbox):
 
 def scope_at(sandbox, folder):
     project = sandbox.project(folder)
-    return replace(sandbox.scope(), project=project, settings=project.configure().settings)
+    return replace(sandbox.scope(), project=project, settings=project.configure().settings, gate=project.workspace.gate)
 
 
 def test_status_names_the_branch_and_the_changed_files(repository):

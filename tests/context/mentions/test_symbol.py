@@ -222,8 +222,7 @@ def test_a_file_that_is_denied_later_leaves_the_popup_before_the_index_knows(san
     scope = sandbox.scope()
     assert offered("getus", scope) == ["@#get_user"]
     sandbox.write({".ampersatignore": "auth.py\n"})
-    scope.project.configure()
-    assert complete_symbol("getus", replace(scope, mode=ReadMode.TYPING), 5) == []
+    assert complete_symbol("getus", replace(scope.with_current_gate(), mode=ReadMode.TYPING), 5) == []
 
 
 @pytest.mark.parametrize(

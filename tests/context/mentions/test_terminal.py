@@ -1,21 +1,25 @@
+import functools
 import json
 import time
 
 import pytest
 
 from ampersat.chat.file import parse
+from ampersat.context import piped_input
 from ampersat.context.mentions.terminal import lacks_output
-from ampersat.context.piped_input import piped
 from ampersat.errors import BinaryError
 from ampersat.readers.terminal.recording import Recording
 from ampersat.store import terminal_logs
 from ampersat.store.terminal_logs import RecordedRun
 from ampersat.workspace.buffers import CommandRun
 from tests.support.reading import complaint, offered, read, sent
+from tests.support.releasing import released
 
 
 def log(scope, command, exit_code=0, ago=0):
-    terminal_logs.save(scope.project.store, RecordedRun(command, f"out of {command}", exit_code, time.time() - ago))
+    terminal_logs.save(
+        scope.project.store, released(RecordedRun(command, f"out of {command}", exit_code, time.time() - ago))
+    )
 
 
 def capture(scope, command, output="", exit_code=0, ago=0):
@@ -111,7 +115,8 @@ def test_a_log_from_the_first_release_gives_its_notices(sandbox, output, expecte
     assert codes(scope) == expected
 
 
-def test_piped_input_is_typed_by_content():
+def test_piped_input_is_typed_by_content(sandbox):
+    piped = functools.partial(piped_input.piped, project=sandbox.project())
     assert piped("\x1b[31mé\x1b[0m\r\n1%\r2%\r\n".encode("utf-16")).text == "é\n2%\n"
     assert piped(b"one\rtwo\r").text == "one\ntwo\n"
     assert piped(b"def f():  \n\tpass\n").text == "def f():  \n\tpass\n"

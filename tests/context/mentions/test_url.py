@@ -182,7 +182,7 @@ def test_a_public_address_may_not_redirect_to_a_private_one(site, answers):
     site.serve("/start", "", status=302, Location="/inside")
     remaining = iter(answers)
     with pytest.raises(DeniedError, match="which is private"):
-        fetch.fetch(f"{site.url}/start", resolver=lambda host: [next(remaining)])
+        fetch.fetch(f"{site.url}/start", str, resolver=lambda host: [next(remaining)])
     assert site.asked == ["/start"]
 
 

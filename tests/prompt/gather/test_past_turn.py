@@ -6,6 +6,7 @@ from ampersat.chat.file import parse
 from ampersat.store import record_store
 from ampersat.store.folder import Store
 from ampersat.store.records import SentAttachment, SentPiece
+from tests.support.releasing import released
 
 
 @pytest.fixture
@@ -86,5 +87,5 @@ async def test_a_retry_reuses_the_codemap_unless_a_file_on_it_has_since_been_den
 async def test_a_retry_leaves_out_a_source_that_this_version_does_not_have(sandbox, chat):
     first = await chat.send("Hello")
     piece = SentPiece("future", "", SentAttachment("future", "Something new."))
-    record_store.save(Store(sandbox.root), replace(chat.record, automatic=(piece,)))
+    record_store.save(Store(sandbox.root), released((replace(chat.record, automatic=(piece,)), None)))
     assert await chat.resend("retry", 1) == first

@@ -19,6 +19,7 @@ from ampersat.progress import Progress
 from ampersat.settings.provider import STARTER_MODEL
 from ampersat.settings.schema import Settings
 from tests.real.models.servers import EMBEDDED_MODEL, hub_folder
+from tests.support.releasing import released
 from tests.support.sandbox import eventually
 from tests.support.wire import asking, assistant, client, hear, model_for, only, words
 
@@ -42,7 +43,7 @@ def workers(parent=None):
 
 
 async def answer(model, request):
-    return [event async for event in client().stream(model, request)]
+    return [event async for event in client().stream(model, released(request))]
 
 
 async def stop_at(sign, model, request):
@@ -50,7 +51,7 @@ async def stop_at(sign, model, request):
     seen, reached = [], asyncio.Event()
 
     async def listen():
-        async for event in client().stream(model, request):
+        async for event in client().stream(model, released(request)):
             seen.append(event)
             if isinstance(event, Progress) and sign in event.message:
                 reached.set()
@@ -113,7 +114,7 @@ def test_a_panic_in_the_engine_is_an_error_with_a_remedy(smol, tmp_path, monkeyp
 
 async def test_a_crash_is_an_error_with_a_remedy(smol):
     with pytest.raises(ModelError, match=r"its process ended .* send again"):
-        async for _ in client().stream(smol, asking(LONG)):
+        async for _ in client().stream(smol, released(asking(LONG))):
             workers()[0].kill()
 
 

@@ -16,6 +16,7 @@ from ampersat.backends.models.prices import price
 from ampersat.errors import ModelError, WindowError
 from ampersat.settings.schema import Settings
 from tests.real.models.servers import llama_server
+from tests.support.releasing import released
 from tests.support.sandbox import eventually
 from tests.support.wire import HTTP_APIS, asking, assistant, client, hear, model_for, only, user, words
 
@@ -85,7 +86,7 @@ def test_an_overflow_is_an_error_and_never_a_silent_cut(real):
 
 async def test_stopping_frees_the_server(llama):
     model = model_for(**llama.provider(extra_body={"ignore_eos": True}))
-    async with contextlib.aclosing(client().stream(model, asking(max_output=4000))) as events:
+    async with contextlib.aclosing(client().stream(model, released(asking(max_output=4000)))) as events:
         assert isinstance(await anext(events), Text)
 
     def is_idle():

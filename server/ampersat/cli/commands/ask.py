@@ -19,6 +19,7 @@ from ampersat.context.attachment import Attachment
 from ampersat.conversation.send import send
 from ampersat.errors import RefusedError
 from ampersat.project.locate import locate
+from ampersat.project.project import Project
 from ampersat.project.read_mode import ReadMode
 from ampersat.prompt.gather.gather import ReadOptions
 from ampersat.workspace.files import MAX_FILE_BYTES
@@ -41,13 +42,13 @@ def command(app: App, text: tuple[str, ...], model: str | None) -> None:
     project.also_approved = frozenset(real(path) for target in typed for path in locate(target, project))
     view = TerminalView(chat)
     try:
-        options = ReadOptions(ReadMode.SEND, {"model": model}, given=_piped_input())
+        options = ReadOptions(ReadMode.SEND, {"model": model}, given=_piped_input(project))
         view.print_usage(run(app, send(project, view, options)))
     finally:
         view.clear_progress()
 
 
-def _piped_input() -> tuple[Attachment, ...]:
+def _piped_input(project: Project) -> tuple[Attachment, ...]:
     """Returns piped standard input as an attachment, or nothing if there is none."""
     if sys.stdin is None:
         return ()
@@ -64,4 +65,5 @@ def _piped_input() -> tuple[Attachment, ...]:
         return ()
     from ampersat.context.piped_input import piped
 
-    return (piped(data),)
+    project.configure()
+    return (piped(data, project),)

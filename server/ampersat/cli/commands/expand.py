@@ -8,11 +8,12 @@ import click
 from ampersat.app import App
 from ampersat.chat.file import parse
 from ampersat.cli.chat_file import read_chat
-from ampersat.cli.control_characters import printable
 from ampersat.cli.options import allow_option, approve
 from ampersat.cli.running import pass_app, run
-from ampersat.cli.terminal import TerminalView
+from ampersat.cli.terminal import TerminalView, print_released
 from ampersat.decoding import decode
+from ampersat.notice import Notice
+from ampersat.privacy.masks import masks_in
 from ampersat.prompt.expansion import expand
 from ampersat.workspace.files import MAX_FILE_BYTES
 from ampersat.workspace.roots import real
@@ -33,5 +34,8 @@ def command(app: App, file: Path, allow: tuple[Path, ...]) -> None:
     view = TerminalView(chat)
     for notice in expansion.notices:
         view.notify(notice)
-    text = expansion.applied_to(chat.text)
-    click.echo((printable(text) if sys.stdout.isatty() else text).encode(errors="replace"), nl=False)
+    whole = expansion.applied_to(chat.text)
+    released = project.workspace.gate.release(project.workspace.gate.screen(whole).text)
+    if len(masks_in(released.value)) > len(masks_in(whole)):
+        view.notify(Notice("masked", "secrets in your words are masked; the other tool gets a placeholder for each"))
+    print_released(released)

@@ -7,6 +7,7 @@ import click
 from ampersat.app import App
 from ampersat.cli.chat_file import read_chat
 from ampersat.cli.running import pass_app, run
+from ampersat.cli.terminal import print_released
 from ampersat.conversation.export import exported
 from ampersat.project.read_mode import ReadMode
 from ampersat.prompt.gather.gather import ReadOptions, gather
@@ -20,4 +21,4 @@ def command(app: App, file: Path) -> None:
     """Print a chat with its attachments as they were sent, masked, for a colleague."""
     project = app.project_of(file)
     snapshot = run(app, gather(project, read_chat(file), ReadOptions(ReadMode.EXPORT)))
-    click.echo(exported(checked_plan(snapshot), project).encode(), nl=False)
+    print_released(exported(checked_plan(snapshot), project))

@@ -21,7 +21,9 @@ def command(app: App, text: tuple[str, ...], as_json: bool, limit: int) -> None:
     """Rank this project's passages for TEXT, as automatic context does."""
     project = app.current_project()
     merged = project.configure()
-    hits, notes = search(" ".join(text), ProjectScope(project, merged.settings, ReadMode.SEND), limit)
+    hits, notes = search(
+        " ".join(text), ProjectScope(project, merged.settings, project.workspace.gate, ReadMode.SEND), limit
+    )
     if project.catalog.error and not hits:
         raise StoreError(project.catalog.error)
     for warning in (*(notice.message for notice in merged.notices), *notes):

@@ -105,7 +105,9 @@ def _listing(length: int, typed: Path, scope: Scope) -> Reading:
         notices.append(Notice("cut", message, "info"))
     if denied:
         notices.append(Notice("denied", f"the listing of {relpath} leaves out {denied} denied", "info"))
-    attachment = Attachment("directory", relpath, text, (("path", relpath),))
+    listed = (folder / _inside(each) for entries in shown.values() for each in entries)
+    names = tuple(map(scope.workspace.roots.relpath, listed))
+    attachment = Attachment("directory", relpath, text, (("path", relpath),), names=names)
     return Reading(length, attachments=(attachment,), notices=tuple(notices), about="Names only, without contents.")
 
 
@@ -127,7 +129,7 @@ def _explore(folder: Path, scope: Scope) -> tuple[dict[str, list[str]], dict[str
             most = min(room, _MAX_IN_A_SUBFOLDER) if prefix else room
             head, rest = relpaths[:most], relpaths[most:]
             refusal = scope.workspace.gate.refusal
-            shown[prefix] = [each for each in head if not refusal(folder / (each + "_" * each.endswith("/")))]
+            shown[prefix] = [each for each in head if not refusal(folder / _inside(each))]
             denied, room = denied + len(head) - len(shown[prefix]), room - len(head)
             wanted.update(each for each in shown[prefix] if each.endswith("/"))
             if rest:
@@ -136,6 +138,11 @@ def _explore(folder: Path, scope: Scope) -> tuple[dict[str, list[str]], dict[str
         if not wanted:
             break
     return shown, left_out, denied
+
+
+def _inside(entry: str) -> str:
+    """Returns the path by which the gate judges an entry: for a folder, that of a made-up file in it."""
+    return entry + "_" * entry.endswith("/")
 
 
 def _lines(prefix: str, shown: Mapping[str, list[str]], left_out: Mapping[str, str], depth: int) -> Iterator[str]:

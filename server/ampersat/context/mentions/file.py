@@ -18,6 +18,7 @@ from ampersat.project.locate import locate
 from ampersat.project.scope import Scope
 from ampersat.readers.documents.convert import read_document
 from ampersat.workspace.files import File
+from ampersat.workspace.roots import real
 
 _EXTENSION = re.compile(r"\.[A-Za-z]\w*\Z")
 _SUGGESTIONS = 3
@@ -130,7 +131,7 @@ def _image(candidate: Candidate, path: Path, scope: Scope) -> Reading | None:
     image = load_image(scope.workspace.read_bytes(path, typed=True))
     if image is None:
         return None
-    relpath = scope.workspace.roots.relpath(path)
+    relpath = scope.workspace.roots.relpath(real(path))
     if not scope.model.vision:
         advice = "choose a model that can, or set vision = true for its provider"
         return unresolved(candidate.length, f"{relpath} is an image and {scope.model.id} cannot see; {advice}")

@@ -38,7 +38,7 @@ def problems(scope: Scope, ref: str) -> Reading:
     wanted = sorted((p for p in reported if p.path in allowed), key=lambda p: (_rank(p), p.path, p.line))
     groups = itertools.groupby(wanted[:MAX_PROBLEMS], key=lambda problem: problem.path)
     parts = [_problems_in(path, list(group), scope) for path, group in groups]
-    notices = []
+    names, notices = tuple(part.name for part in parts), []
     if denied:
         notices.append(
             Notice("denied", f"problems in {list_some(denied)} are left out: denied, or outside the project")
@@ -47,7 +47,7 @@ def problems(scope: Scope, ref: str) -> Reading:
         parts.append(AttachmentPart("$problems", f"[... {counted(len(rest), 'more problem')} omitted ...]\n"))
         notices.append(Notice("cut", f"only the first {MAX_PROBLEMS} of {len(wanted):,} problems are sent", "info"))
     text = "".join(part.text for part in parts) or "The editor reports no problems.\n"
-    attachment = Attachment("problems", "$problems", text, parts=tuple(parts))
+    attachment = Attachment("problems", "$problems", text, parts=tuple(parts), names=names)
     return Reading(0, attachments=(attachment,), notices=tuple(notices), about=counted(len(wanted), "problem"))
 
 
@@ -85,7 +85,9 @@ def open_files(scope: Scope, ref: str) -> Reading:
     for uri, path in wanted[:MAX_OPEN_FILES]:
         try:
             whole = excerpt(_open_file(uri, path, scope))
-            attachments.append(whole if path else replace(whole, path=None, lines=None, total_lines=None))
+            attachments.append(
+                whole if path else replace(whole, path=None, shown_path=None, lines=None, total_lines=None)
+            )
         except (DeniedError, UnreadableError) as error:
             notices += Reading.failed(0, error).notices
     if wanted[MAX_OPEN_FILES:]:

@@ -13,7 +13,6 @@ from ampersat.notice import Fix, Notice
 from ampersat.project.project import Project
 from ampersat.project.scope import Scope
 from ampersat.readers.terminal.output_buffer import OutputBuffer
-from ampersat.readers.terminal.printed_diffs import without_denied
 from ampersat.readers.terminal.screen import clean
 from ampersat.store import terminal_logs
 from ampersat.store.terminal_logs import RecordedRun
@@ -61,15 +60,13 @@ def _read(mention: Mention, scope: Scope) -> Reading:
         known = counted(len(runs), "recorded command")
         cause = f"none of the {known} failed" if name == "fail" else f"there is no command {name} among the {known}"
         return unresolved(length, f"{cause}; @>last is the latest", Fix("Change to @>last", "@>last"))
-    run = _without_denied(run, scope)
-    attachment = _attachment(run, f">{name}", scope)
+    # More may have been denied since a log was stored, and what the editor captured is raw.
+    screened = scope.gate.screen(run.output or "", run.folder, run.command)
+    if screened.withheld:
+        run = replace(run, output=screened.text, withheld=True)
+    names = tuple(map(scope.workspace.roots.relpath, screened.files))
+    attachment = replace(_attachment(run, f">{name}", scope), names=names)
     return Reading(length, attachments=(attachment,), notices=tuple(_notices(run)), about=_about(run, scope))
-
-
-def _without_denied(run: RecordedRun, scope: Scope) -> RecordedRun:
-    """Removes denied files' changes. The deny list may have grown since a log was stored, and captures are raw."""
-    output, withheld = without_denied(run.output or "", scope.project.store.root, scope.workspace.gate)
-    return replace(run, output=output, withheld=True) if withheld else run
 
 
 def _notices(run: RecordedRun) -> Iterator[Notice]:
@@ -79,7 +76,7 @@ def _notices(run: RecordedRun) -> Iterator[Notice]:
     if run.cut:
         yield Notice("cut", "only the start and the end of this long output were kept", "info")
     if run.withheld:
-        yield Notice("denied", "the diff in this output includes a denied file, whose changes are left out")
+        yield Notice("denied", "this output includes a denied file, whose lines are left out")
     if run.guessed:
         guess = f"some of this output is not UTF-8 and was read as {run.guessed}, which is a guess"
         yield Notice("encoding", guess, "info")

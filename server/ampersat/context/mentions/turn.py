@@ -10,10 +10,9 @@ from ampersat.chat.file import Turn
 from ampersat.chat.mentions import Mention
 from ampersat.context.attachment import Attachment, AttachmentPart
 from ampersat.context.kind import Completion, Kind, Reading, unresolved
-from ampersat.errors import DeniedError, StoreError
+from ampersat.errors import StoreError
 from ampersat.notice import Fix, Notice
 from ampersat.project.scope import Scope
-from ampersat.store import record_store
 from ampersat.store.records import SentAttachment
 from ampersat.wording import counted, shortened
 
@@ -41,28 +40,25 @@ def _read(mention: Mention, scope: Scope) -> Reading:
 def _attach(turn: Turn, length: int, scope: Scope) -> Reading:
     """Attaches a turn's messages and what its mentions sent, except for files that have been denied since."""
     label = f"turn {turn.number}"
-    parts = [AttachmentPart(label, _transcript(turn))]
-    notices = []
+    parts = [AttachmentPart(label, scope.gate.screen(_transcript(turn)).text)]
+    notices, names = list[Notice](), list[str]()
     for sent in _sent_attachments(turn, scope):
-        try:
-            for relpath in filter(None, (sent.path, *sent.names)):
-                scope.workspace.gate.check(scope.workspace.roots.path(relpath))
-        except DeniedError as error:
-            notices.append(Notice("denied", str(error)))
-            continue
-        parts.append(AttachmentPart(sent.path or sent.label, f"\n{sent.text}\n"))
-        # The gate checks each part's name whenever this is sent again as history. An empty part for each file that
-        # the attachment quotes, as a diff does, has that file checked too.
-        parts += (AttachmentPart(name, "") for name in sent.names)
+        if denied := scope.gate.denied_among(sent.files):
+            notices += (Notice("denied", message) for message in denied.values())
+        else:
+            parts.append(AttachmentPart(sent.path or sent.label, f"\n{sent.text}\n"))
+            names += sent.files
     text = "".join(part.text for part in parts)
-    attachment = Attachment("turn", label, text, attributes=(("number", str(turn.number)),), parts=tuple(parts))
+    attachment = Attachment(
+        "turn", label, text, (("number", str(turn.number)),), parts=tuple(parts), names=tuple(names)
+    )
     return Reading(length, attachments=(attachment,), notices=tuple(notices), about=_about(turn))
 
 
 def _sent_attachments(turn: Turn, scope: Scope) -> list[SentAttachment]:
     """Returns what the turn's mentions sent at the time, except images."""
     try:
-        records = record_store.load(scope.project.store, [turn.reply.id] if turn.reply and turn.reply.id else [])
+        records = scope.project.records([turn.reply.id] if turn.reply and turn.reply.id else [])
     except StoreError:
         # Reading the history meets the same error, and reports it.
         return []

@@ -7,6 +7,7 @@ from ampersat.context.attachment import Attachment
 from ampersat.context.kind import Completion, Kind, Reading, unresolved
 from ampersat.errors import DeniedError, UnreadableError
 from ampersat.notice import Fix, Notice
+from ampersat.privacy.gate import Gate
 from ampersat.project.fetched_pages import WebPage
 from ampersat.project.project import Project
 from ampersat.project.scope import Scope
@@ -22,14 +23,14 @@ _URL_IN_TEXT = re.compile(r"https?://[^\s<>`\"'()\[\]]*[\w/]")
 def fetch_now(project: Project, url: str, settings: Settings) -> None:
     """Fetches a page for the Fetch now action, and keeps it for the send. It blocks, and raises AmpersatError."""
     project.pages.forget(url)
-    project.pages.put(url, _fetch(url, settings))
+    project.pages.put(url, _fetch(url, settings, project.workspace.gate))
 
 
-def _fetch(url: str, settings: Settings) -> WebPage:
+def _fetch(url: str, settings: Settings, gate: Gate) -> WebPage:
     _check_allowed(settings)
     from ampersat.readers.web.fetch import fetch
 
-    return fetch(url)
+    return fetch(url, gate.mask)
 
 
 def _check_allowed(settings: Settings) -> None:
@@ -49,8 +50,8 @@ def _read(mention: Mention, scope: Scope) -> Reading:
         if page := scope.project.pages.get(url):
             again = Fix("Fetch again", command=FETCH_COMMAND, arguments=(url,))
             return _reading(length, page, Notice("fetched", "this copy is what will be sent", "hint", fixes=(again,)))
-        if scope.mode.sends_user_text:
-            return _reading(length, _fetch(url, scope.settings))
+        if scope.mode.fetches_pages:
+            return _reading(length, _fetch(url, scope.settings, scope.gate))
     except (DeniedError, UnreadableError) as error:
         return Reading.failed(length, error)
     now = Fix("Fetch now", command=FETCH_COMMAND, arguments=(url,))

@@ -45,7 +45,7 @@ def similarity_to(query: Query, scope: ProjectScope) -> tuple[Similarity | None,
     vectors = scope.project.indexes.vectors
     try:
         embedder = Embedder.of(scope.settings)
-        if embedder.endpoint and not scope.mode.sends_user_text:
+        if embedder.endpoint and not scope.mode.sends_draft:
             return None, (f"vectors: {scope.settings.embeddings} is asked when you send, which may change the hits",)
         similarity = vectors.compare(embedder, query.text) if vectors.exist(embedder) else None
     except (ModelError, SettingsError, StoreError) as error:

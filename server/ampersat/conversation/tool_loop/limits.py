@@ -40,7 +40,7 @@ class TurnLimits:
 def request_size(model: Model, request: Request) -> int:
     """Estimates the size of a request in the model's tokens."""
     tools = "".join(json.dumps([tool.name, tool.description, dict(tool.schema)]) for tool in request.tools)
-    front = RequestMessage("user", (Text(request.system), Text(tools)))
+    front = RequestMessage("user", (Text(request.whole_system), Text(tools)))
     return sum(size(model, message.parts) for message in (front, *request.messages))
 
 

@@ -26,6 +26,7 @@ from ampersat.conversation.tool_loop.limits import TurnLimits, request_size, siz
 from ampersat.conversation.tool_loop.repetition import CallRepeats, TextRepeats
 from ampersat.errors import ModelError, WindowError
 from ampersat.notice import Notice
+from ampersat.privacy.gate import Released
 from ampersat.privacy.masks import masks_in
 from ampersat.processes.threads import in_thread
 from ampersat.progress import Progress
@@ -35,6 +36,7 @@ from ampersat.tools import explore
 from ampersat.tools.output import ToolOutput, failure
 from ampersat.tools.tool import CallError, arguments_of
 from ampersat.tools.tool_context import ToolContext
+from ampersat.wording import list_some
 
 TurnEvent = Text | Reasoning | Progress | Usage | ToolExchange | Notice
 
@@ -113,6 +115,7 @@ class _Loop:
         self._limits, self._reserved = limits, reserved
         self._model = context.scope.model
         self._added: list[RequestMessage] = []
+        self._withheld: set[str] = set()
         self._size = 0
         self._calls = CallRepeats()
         self._warned = self._has_text = False
@@ -155,7 +158,11 @@ class _Loop:
         """Sends one request, yields its events, and leaves what came back in `response`."""
         self.response = response = _Response()
         prose, thoughts, usage = TextRepeats(), TextRepeats(), None
-        async with aclosing(self._context.scope.project.models.stream(self._model, self._next_request())) as events:
+        request = await in_thread(self._released)
+        if withheld := [relpath for relpath in request.withheld if relpath not in self._withheld]:
+            self._withheld.update(withheld)
+            yield Notice("denied", f"what quotes {list_some(withheld)} is withheld from the rest of this turn")
+        async with aclosing(self._context.scope.project.models.stream(self._model, request)) as events:
             async for event in events:
                 if isinstance(event, Finished):
                     response.reason, usage = event.reason, event.usage
@@ -175,6 +182,14 @@ class _Loop:
         self._limits.spend(usage or Usage(self._size, said))
         self._size = max(self._size, usage.input if usage else 0) + said
         yield usage or Usage()
+
+    def _released(self) -> Released[Request]:
+        """Releases the next request. The user may have denied a file since the last one. It blocks."""
+        return (self._current() if self._added else self._context).scope.gate.release(self._next_request())
+
+    def _current(self) -> ToolContext:
+        """Returns the tools' context under the privacy settings as they are now. It blocks."""
+        return replace(self._context, scope=self._context.scope.with_current_gate())
 
     def _next_request(self) -> Request:
         """Returns the request so far. Of the added parts only the newest has a cache mark: four is the limit."""
@@ -198,7 +213,7 @@ class _Loop:
         calls, results, looping = self.response.calls, list[ToolResult](), False
         for index, call in enumerate(calls):
             room = self._room(len(calls) - index)
-            context = replace(self._context, room=room)
+            context = replace(await in_thread(self._current), room=room)
             yield Progress(tools.progress_line(call), lasting=True)
             if index >= MAX_CALLS:
                 result = failure(f"not run: at most {MAX_CALLS} calls at a time")
@@ -215,7 +230,7 @@ class _Loop:
                 result = await in_thread(tools.run, call, context, self._request.tools)
             looping |= self._calls.repeats(call, result.text)
             exchange = result.exchange(call)
-            results.append(ToolResult(call.id, call.name, exchange.result, exchange.is_error))
+            results.append(ToolResult(call.id, call.name, exchange.result, exchange.is_error, files=exchange.files))
             self._size += size(self._model, results[-1:])
             yield exchange
             for notice in (*result.notices, *_mask_notices(call, exchange.result)):
@@ -245,7 +260,7 @@ class _Loop:
         exchanges: list[ToolExchange] = []
         try:
             task = arguments_of(call, explore.SPEC)["task"]
-            request = await in_thread(explore.first_request, context, task, tools.reading_specs(), self._request)
+            request = explore.first_request(task, tools.reading_specs(), self._request)
             if refusal := await in_thread(self._limits.refusal, 3):
                 raise CallError(f"no helper was started: {refusal}")
             helper = _Loop(context, request, self._budget, self._limits, reserved=1)

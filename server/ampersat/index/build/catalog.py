@@ -16,6 +16,7 @@ from ampersat.index.paths.path_index import Paths
 from ampersat.index.revisions import revision
 from ampersat.index.symbols.parsed import Parsed
 from ampersat.index.symbols.parsing import language_of
+from ampersat.privacy.gate import Gate
 from ampersat.processes.worker import Worker, WorkerEnded
 from ampersat.progress import ProgressCallback
 from ampersat.workspace.files import File, Workspace
@@ -46,7 +47,8 @@ class Catalog:
         self._touching = threading.Lock()
         self._wake = threading.Event()
         self._touched: set[str] | None = None
-        self._read_settings: ReadSettings | None = None
+        self._gate: Gate | None = None
+        self._fingerprint = ""
         self._revision: tuple[str, int] | None = None
         self._left_out: str | None = None
         self.report = report
@@ -56,7 +58,7 @@ class Catalog:
     @property
     def ready(self) -> bool:
         """Whether every file has been read under the present privacy settings. Later edits do not unset it."""
-        current = self._read_settings == ReadSettings.of(self._workspace) and not self._damaged
+        current = self._gate is self._workspace.gate and not self._damaged
         if not current:
             self._wake.set()
         return current
@@ -192,19 +194,20 @@ class Catalog:
     def _catch_up(self) -> None:
         self._paths.wait()
         with self._updating:
-            read_settings = ReadSettings.of(self._workspace)
+            gate = self._workspace.gate
             with self._touching:
                 touched, self._touched = self._touched, set()
-            if read_settings != self._read_settings or self.error:
-                touched = None
-            if self._closed or (touched == set() and read_settings == self._read_settings):
+            if self._closed or (touched == set() and gate is self._gate and not self.error):
                 return
+            read_settings = ReadSettings.of(self._workspace.roots, gate.policy, self._paths.files())
+            if read_settings.fingerprint != self._fingerprint or self.error:
+                touched = None
             before = self.ready, self._revision, self.error
             try:
                 self.error = self._update_somewhere(read_settings, touched)
             finally:
                 self.report(None)
-            self._read_settings, self._damaged = read_settings, False
+            self._gate, self._fingerprint, self._damaged = gate, read_settings.fingerprint, False
             if before != (True, self._revision, self.error):
                 self.generation += 1
             else:

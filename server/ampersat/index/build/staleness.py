@@ -1,17 +1,16 @@
 """Decides which files belong in the index, and finds those that have changed since it was written."""
 
-import functools
 import hashlib
 import os
 import sqlite3
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from ampersat.decoding import well_formed
-from ampersat.privacy.gate import Gate
+from ampersat.privacy.denials import rules_digest
+from ampersat.privacy.gate import Policy
 from ampersat.settings.home import cache_folder, config_file, memory_folder, state_folder
-from ampersat.settings.schema import Privacy
 from ampersat.workspace.files import Workspace
 from ampersat.workspace.roots import Roots, real
 
@@ -36,27 +35,25 @@ def digest_of(text: str) -> str:
 
 @dataclass(frozen=True)
 class ReadSettings:
-    """What a child process needs to read files as the workspace does, apart from unsaved buffers."""
+    """What a child process needs to read files as the workspace does, apart from unsaved buffers.
+
+    `fingerprint` changes when the gate would deny or mask any of the files differently.
+    """
 
     folders: tuple[Path, ...]
-    privacy: Privacy
-    ignored: tuple[tuple[Path, tuple[str, ...]], ...]
+    policy: Policy
+    fingerprint: str
 
     @staticmethod
-    def of(workspace: Workspace) -> "ReadSettings":
-        gate = workspace.gate
-        folders = tuple(root.path for root in workspace.roots.all)
-        return ReadSettings(folders, gate.privacy, tuple(gate.ignore_lines.items()))
-
-    @functools.cached_property
-    def fingerprint(self) -> str:
-        """A hash of the privacy settings. It changes when the gate would deny or mask anything differently."""
-        rules = self.privacy.deny, self.privacy.allow, self.privacy.mask, self.privacy.mask_patterns
-        return digest_of(repr((rules, sorted((str(top), lines) for top, lines in self.ignored if lines))))[:8]
+    def of(roots: Roots, policy: Policy, relpaths: Collection[str]) -> "ReadSettings":
+        privacy, tops = policy.privacy, tuple(root.path for root in roots.all)
+        folders = {os.path.normpath(roots.path(folder)) for folder in {name.rpartition("/")[0] for name in relpaths}}
+        rules = privacy.deny, privacy.allow, privacy.mask, privacy.mask_patterns, policy.known, rules_digest(folders)
+        return ReadSettings(tops, replace(policy, hooks=()), digest_of(ascii(rules))[:8])
 
     def workspace(self) -> Workspace:
         workspace = Workspace(Roots(self.folders))
-        workspace.gate = Gate(workspace.roots, self.privacy, (), dict(self.ignored))
+        workspace.follow(self.policy)
         return workspace
 
 

@@ -94,7 +94,9 @@ class Vectors:
                 done = total - len(texts) + at
                 message = f"Embedding: {done:,} of {total:,} passages"
                 progress(Progress(message, done / total, activity=Activity.EMBEDDING))
-                self._embed(embedder, store, texts[at : at + size])
+                batch = texts[at : at + size]
+                denied = gate.denied_among({relpath for _, relpath in batch})
+                self._embed(embedder, store, [text for text, relpath in batch if relpath not in denied])
 
     def build_in_background(self, embedder: Embedder | None) -> None:
         """Builds what is missing in the background, if the catalog follows the disk. None stops that."""
@@ -175,21 +177,10 @@ class Vectors:
             self._builder.call(vector_store.put, store, texts, vectors)
 
     def _embed_remotely(self, embedder: Embedder, texts: Sequence[str], seconds: float) -> list[list[float]]:
-        """Passes texts through the gate, and has the endpoint embed them.
-
-        A redaction hook runs once for all of the texts, unless it changes their number of lines.
-        """
         from ampersat.backends.embeddings import embed
 
-        gate = self._workspace.gate
-        lines = [" ".join(gate.mask(text).split()) for text in texts]
-        cleaned = gate.clean("\n".join(lines)).split("\n")
-        if len(cleaned) != len(lines):
-            cleaned = [gate.clean(line) for line in lines]
-        endpoint = embedder.endpoint or Provider()
-        return embed(
-            self._keys, embedder.provider, endpoint, embedder.model, [line or "-" for line in cleaned], seconds
-        )
+        gate, endpoint = self._workspace.gate, embedder.endpoint or Provider()
+        return embed(self._keys, embedder.provider, endpoint, embedder.model, gate.release(list(texts)), seconds)
 
 
 @contextlib.contextmanager

@@ -86,12 +86,15 @@ def _texts(index: Path) -> list[tuple[int, int, str]]:
         return list(itertools.islice(_passages(db), MAX_PASSAGES))
 
 
-def missing(index: Path, store: Path) -> tuple[list[str], int]:
-    """Returns the texts that have no vector yet, most useful first, and how many texts there are in all."""
-    texts = {_key(text): text for *_, text in _texts(index)}
+def missing(index: Path, store: Path) -> tuple[list[tuple[str, str]], int]:
+    """Returns the texts that have no vector yet, most useful first, each with its file, and the number of all texts."""
+    texts = {_key(text): (text, file) for file, _, text in _texts(index)}
+    with contextlib.closing(database.connect(index)) as db:
+        relpaths = dict(db.execute("SELECT id, relpath FROM files"))
     with _open(store) as db:
         present = dict(_stored(db, "NULL", list(texts)))
-    return [text for key, text in texts.items() if key not in present], len(texts)
+    wanted = (found for key, found in texts.items() if key not in present)
+    return [(text, relpaths[file]) for text, file in wanted if file in relpaths], len(texts)
 
 
 def still_missing(store: Path, texts: Sequence[str]) -> list[str]:

@@ -32,14 +32,14 @@ def register(server: Server) -> None:
         expanded = await expansion.expand(chat.project, chat.chat, chat.project.root)
         if chat.chat.text != before:
             raise RefusedError("the prompt changed while its mentions were being read; expand it again")
-        if expanded.edits:
-            start, end = expanded.edits[0][0][0], expanded.edits[-1][0][1]
+        if edits := expanded.edits.value:
+            start, end = edits[0][0][0], edits[-1][0][1]
             after = expanded.applied_to(before)
             edit = Edit(start, end, after[start : len(after) - len(before) + end])
             await place(server.client, chat, lambda now: edit if now.text == before else None, "expand")
         for notice in dict.fromkeys(replace(notice, span=None) for notice in expanded.notices):
             server.client.show_message(notice.message, notice.severity)
-        if not expanded.edits and not expanded.notices:
+        if not edits and not expanded.notices:
             server.client.show_message("there is nothing to expand")
 
     server.notice_providers.append(notices)

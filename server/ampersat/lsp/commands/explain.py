@@ -10,7 +10,6 @@ from ampersat.processes.threads import in_thread
 from ampersat.project.read_mode import ReadMode
 from ampersat.prompt.explain import report
 from ampersat.prompt.gather.gather import gather
-from ampersat.prompt.layout import lay_out
 from ampersat.prompt.plan import Plan, checked_plan, plan
 
 EXPLAIN = Fix("Explain", command="ampersat.explain")
@@ -28,8 +27,8 @@ def register(server: Server) -> None:
 
     @server.chat_command("ampersat.copy")
     async def copy(chat: OpenChat) -> None:
-        snapshot = await gather(chat.project, chat.chat, chat.read_options(ReadMode.SEND), chat.snapshot)
-        await copy_text(server.client, chat, report.as_one_text(report.message_texts(lay_out(checked_plan(snapshot)))))
+        snapshot = await gather(chat.project, chat.chat, chat.read_options(ReadMode.COPY), chat.snapshot)
+        await copy_text(server.client, chat, await in_thread(report.for_clipboard, checked_plan(snapshot)))
 
     def actions(chat: OpenChat, _plan: Plan, _span: Span) -> Iterator[Fix]:
         if not chat.is_external_prompt:

@@ -7,6 +7,7 @@ from pathlib import PurePosixPath
 from ampersat.chat.file import parse
 from ampersat.chat.mentions import SIGILS, Mention, mention_at
 from ampersat.context.mentions import kind_of
+from ampersat.errors import AmpersatError
 from ampersat.markdown import fenced, plain
 from ampersat.project.locate import locate
 from ampersat.project.scope import Scope
@@ -31,7 +32,10 @@ def preview(text: str, scope: Scope, snapshot: Snapshot) -> str:
         return preview(f"@:{text[1:]}", scope, snapshot).partition("\n\n")[2]
     if _is_huge(mention, scope):
         return f"Over {MAX_PREVIEWED_BYTES // 1_000_000} MB, so there is no preview."
-    reading = read_mention(mention, scope)
+    try:
+        reading = scope.gate.clean(read_mention(mention, scope))
+    except AmpersatError as error:
+        return plain(str(error))
     if not reading.attachments:
         return "\n\n".join(map(plain, [notice.message for notice in reading.notices] or [reading.about]))
     alone = replace(snapshot, chat=parse(text), words="", history=History(), automatic=Automatic(), memo=Memo())

@@ -8,11 +8,12 @@ from typing import Any
 from ampersat.backends.interface import Image, Json, Part, Request, Text, ToolCall, ToolResult
 from ampersat.errors import RefusedError
 from ampersat.markdown import fenced, plain
+from ampersat.privacy.gate import Released
 from ampersat.prompt.explain.chart import Bar, bars, text_bars
 from ampersat.prompt.explain.costs import chat_total, draft_total, reply_total
 from ampersat.prompt.explain.items import by_source, items
 from ampersat.prompt.explain.notices import notices
-from ampersat.prompt.layout import lay_out
+from ampersat.prompt.layout import released_request
 from ampersat.prompt.plan import Plan
 from ampersat.store import record_store
 from ampersat.store.folder import Store
@@ -51,19 +52,19 @@ class Report:
         }
 
 
-def details(plan: Plan, request: Request) -> Details:
+def details(plan: Plan, released: Released[Request]) -> Details:
     """Returns what is stored with a turn so that Explain can show it later."""
     from ampersat.backends.request import request_body
 
     warnings = (f"{notice.severity}: {notice.message}" for notice in notices(plan))
-    model = plan.model
+    model, request = plan.model, released.value
     counted = "exact" if model.exact else f"estimates: o200k times {model.scale:.2f}"
     window = f"The window is {model.window:,} tokens, from {model.window_from}. Counts are {counted}."
     return Details(
         items(plan),
         (window, *plan.snapshot.automatic.notes, *warnings),
         {
-            "body": request_body(model, request) if model.provider != "none" else {},
+            "body": request_body(model, released) if model.provider != "none" else {},
             "messages": message_texts(request),
             "tools": [asdict(tool) for tool in request.tools],
         },
@@ -72,7 +73,7 @@ def details(plan: Plan, request: Request) -> Details:
 
 def of_draft(plan: Plan) -> Report:
     """Reports what the draft would send."""
-    found = details(plan, lay_out(plan))
+    found = details(plan, released_request(plan))
     headline = " · ".join(filter(None, (plan.model.id, draft_total(plan), chat_total(plan))))
     chart = (*bars(plan), Bar("draft", plan.budget, 0, by_source(found.items)))
     return Report("The draft", headline, plan.tokens, plan.budget, found.items, found.notes, found.request, chart)
@@ -97,12 +98,20 @@ def of_turn(plan: Plan, store: Store, number: int) -> Report:
 
 def message_texts(request: Request) -> list[tuple[str, list[str]]]:
     """Returns each message's role, with its parts as text."""
-    return [("system", [request.system]), *((m.role, [_text(part) for part in m.parts]) for m in request.messages)]
+    return [
+        ("system", [request.whole_system]),
+        *((m.role, [_text(part) for part in m.parts]) for m in request.messages),
+    ]
 
 
 def as_one_text(messages: Sequence[tuple[str, list[str]]]) -> str:
     """Joins messages into one text, for pasting into another tool."""
     return "\n\n".join("\n\n".join([f"[{role}]", *texts]) for role, texts in messages) + "\n"
+
+
+def for_clipboard(plan: Plan) -> Released[str]:
+    """Returns the draft's whole prompt as one text. It blocks while a redaction hook runs."""
+    return plan.snapshot.gate.release(as_one_text(message_texts(released_request(plan).value)))
 
 
 def _text(part: Part) -> str:

@@ -1,18 +1,16 @@
 """Collects automatic context, which is what Ampersat adds without a mention, from the enabled sources."""
 
 import asyncio
-from dataclasses import replace
 
 from ampersat.context.attachment import Attachment
 from ampersat.context.rules.effects import effects
 from ampersat.context.source import Piece, Question, SourceResult
 from ampersat.context.sources import source_named
 from ampersat.crashes import record_crash
-from ampersat.errors import AmpersatError, HookError, SettingsError
+from ampersat.errors import AmpersatError, SettingsError
 from ampersat.gitignore import Patterns
 from ampersat.notice import Notice
 from ampersat.processes.threads import in_thread
-from ampersat.prompt.gather.mentions import gated
 from ampersat.prompt.snapshot import Automatic, History
 from ampersat.settings.schema import SourceName
 from ampersat.settings.sources import BY_PRIORITY
@@ -35,17 +33,12 @@ def summary_key(history: History) -> str:
 
 
 def _ask(name: SourceName, question: Question, history: History) -> SourceResult:
-    """Asks one source and passes its pieces through the gate. A failure becomes a notice."""
+    """Asks one source. A failure becomes a notice."""
     try:
         source = source_named(name)
         if question.scope.model.embedded and not source.for_embedded_model:
             return SourceResult()
-        found = (name == "codemap" and _fixed_map(question, history)) or source.find(question)
-        gate = question.scope.workspace.gate
-        pieces = (replace(p, attachment=gated(p.attachment, gate), why=gate.mask(p.why)) for p in found.pieces)
-        return replace(found, pieces=tuple(pieces))
-    except HookError as error:
-        return SourceResult(notices=(Notice("settings", str(error), "error"),))
+        return (name == "codemap" and _fixed_map(question, history)) or source.find(question)
     except AmpersatError as error:
         return SourceResult(notices=(Notice("source", f"{name} is left out: {error}"),))
     except Exception as error:
@@ -58,9 +51,8 @@ def _fixed_map(question: Question, history: History) -> SourceResult | None:
     if not record or record.codemap is None or record.codemap_for != summary_key(history):
         return None
     excluded = Patterns(scope.settings.exclude)
-    for relpath in record.codemap_files:
-        if excluded.matches(relpath) or scope.workspace.gate.refusal(scope.workspace.roots.path(relpath)):
-            return None
+    if any(map(excluded.matches, record.codemap_files)) or scope.gate.denied_among(record.codemap_files):
+        return None
     attachment = Attachment("codemap", "codemap", record.codemap, names=record.codemap_files)
     return SourceResult((Piece("codemap", attachment, "fixed for this chat", "map"),))
 

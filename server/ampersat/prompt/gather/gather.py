@@ -1,8 +1,8 @@
 """Reads all that a chat's prompt needs into a Snapshot. Every command and every editor feature reads it this way.
 
 `gather` first works out the settings, the model and the system prompt. Then it reads the draft's mentions and the
-earlier turns concurrently. Automatic context comes last, because it depends on both. Every text passes the privacy gate
-here. Nothing is fitted to the budget yet: `prompt/plan.py` does that.
+earlier turns concurrently. Automatic context comes last, because it depends on both. All of it then passes the privacy
+gate together. Nothing is fitted to the budget yet: `prompt/plan.py` does that.
 """
 
 import asyncio
@@ -17,7 +17,7 @@ from ampersat.chat.mentions import Mention
 from ampersat.context.attachment import Attachment, from_record
 from ampersat.context.kind import Reading
 from ampersat.context.source import Question
-from ampersat.errors import AmpersatError, RefusedError
+from ampersat.errors import AmpersatError, RefusedError, SettingsError
 from ampersat.notice import Notice
 from ampersat.processes.threads import in_thread
 from ampersat.project.project import Project
@@ -25,7 +25,7 @@ from ampersat.project.read_mode import ReadMode
 from ampersat.project.scope import Scope
 from ampersat.prompt.gather.configuration import chat_settings
 from ampersat.prompt.gather.history import read_history
-from ampersat.prompt.gather.mentions import distinct, gated, read_mention
+from ampersat.prompt.gather.mentions import distinct, read_mention
 from ampersat.prompt.gather.past_turn import Recorded, Resend, read_recorded
 from ampersat.prompt.gather.system_prompt import SYSTEM, offered_tools, system_prompt
 from ampersat.prompt.snapshot import History, Memo, Snapshot, resolve
@@ -52,7 +52,7 @@ class ReadOptions:
 
 def scope_of(project: Project, snapshot: Snapshot, mode: ReadMode) -> Scope:
     """Returns the Scope in which mentions, sources and tools read for this Snapshot."""
-    return Scope(project, snapshot.settings, mode, snapshot.model, snapshot.chat)
+    return Scope(project, snapshot.settings, snapshot.gate, mode, snapshot.model, snapshot.chat)
 
 
 async def gather(project: Project, chat: Chat, options: ReadOptions, before: Snapshot | None = None) -> Snapshot:
@@ -73,14 +73,14 @@ async def gather(project: Project, chat: Chat, options: ReadOptions, before: Sna
     )
     snapshot = replace(snapshot, readings=readings, history=history)
     if recorded.automatic:
-        return replace(snapshot, automatic=recorded.automatic)
-    if not options.mode.adds_automatic_context:
-        return snapshot
-    from ampersat.prompt.gather.automatic import read_automatic
+        snapshot = replace(snapshot, automatic=recorded.automatic)
+    elif options.mode.adds_automatic_context:
+        from ampersat.prompt.gather.automatic import read_automatic
 
-    mentioned = (a for _, reading in resolve(draft.mentions, readings) for a in reading.attachments)
-    question = Question(scope, snapshot.words, (*mentioned, *options.given), _previous_context(history))
-    return replace(snapshot, automatic=await read_automatic(question, history))
+        mentioned = (a for _, reading in resolve(draft.mentions, readings) for a in reading.attachments)
+        question = Question(scope, snapshot.words, (*mentioned, *options.given), _previous_context(history))
+        snapshot = replace(snapshot, automatic=await read_automatic(question, history))
+    return await in_thread(_cleaned, snapshot)
 
 
 def same_history(chat: Chat, other: Chat) -> bool:
@@ -89,9 +89,12 @@ def same_history(chat: Chat, other: Chat) -> bool:
     return chat.front_matter == other.front_matter and earlier == others
 
 
-def with_draft(project: Project, snapshot: Snapshot, chat: Chat) -> Snapshot:
-    """Returns the Snapshot updated for a chat that differs only in its draft. It reads nothing."""
-    return replace(snapshot, chat=chat, words=project.workspace.gate.mask(chat.draft.body.words))
+def with_draft(snapshot: Snapshot, chat: Chat) -> Snapshot:
+    """Returns the Snapshot updated for a chat that differs only in its draft. It reads nothing, and runs no hook."""
+    try:
+        return replace(snapshot, chat=chat, words=snapshot.gate.mask(chat.draft.body.words))
+    except SettingsError as error:
+        return _failed(replace(snapshot, chat=chat, words=""), error)
 
 
 async def catch_up(project: Project, snapshot: Snapshot, chat: Chat) -> Snapshot:
@@ -103,7 +106,40 @@ async def catch_up(project: Project, snapshot: Snapshot, chat: Chat) -> Snapshot
     readings = await _read_all(distinct(chat.draft.body), scope, snapshot.readings)
     same = same_history(chat, snapshot.chat)
     history = snapshot.history if same else await in_thread(_history, scope, snapshot.history)
-    return replace(with_draft(project, snapshot, chat), readings=readings, history=history, memo=Memo())
+    snapshot = replace(snapshot, readings=readings, history=history, memo=Memo())
+    return with_draft(await in_thread(_cleaned, snapshot), chat)
+
+
+def _cleaned(snapshot: Snapshot) -> Snapshot:
+    """Passes what was read for the draft through the gate, all at once, so that a hook runs once.
+
+    If the gate fails, the attachments are dropped, since they may be unmasked.
+    """
+    read = snapshot.system, snapshot.words, tuple(snapshot.readings.values()), snapshot.given, snapshot.automatic.pieces
+    try:
+        system, words, readings, given, pieces = snapshot.gate.clean(read)
+    except AmpersatError as error:
+        snapshot = _failed(snapshot, error)
+        system, words, given, pieces = SYSTEM, snapshot.words, (), ()
+        readings = tuple(Reading(r.length, "denied") if r.attachments else r for r in snapshot.readings.values())
+    attachments = (*(a for r in (*readings, *given) for a in r.attachments), *(piece.attachment for piece in pieces))
+    # Token counts are cached, so counting in this thread saves the event loop from doing it.
+    for text in (system, words, *(attachment.text for attachment in attachments)):
+        tokens.count(text)
+    return replace(
+        snapshot,
+        system=system,
+        words=words,
+        readings=dict(zip(snapshot.readings, readings, strict=True)),
+        given=given,
+        automatic=replace(snapshot.automatic, pieces=pieces),
+    )
+
+
+def _failed(snapshot: Snapshot, error: AmpersatError) -> Snapshot:
+    """Adds an error that forbids sending, unless the Snapshot has it already."""
+    notice = Notice("settings", str(error), "error")
+    return snapshot if notice in snapshot.all_notices else replace(snapshot, notices=(*snapshot.notices, notice))
 
 
 async def _read_all(mentions: Sequence[Mention], scope: Scope, known: Mapping[str, Reading]) -> dict[str, Reading]:
@@ -136,20 +172,15 @@ def _previous_context(history: History) -> tuple[Attachment, ...]:
 def _begin(project: Project, chat: Chat, options: ReadOptions) -> Snapshot:
     """Reads what the other readers depend on: the settings, the model, the system prompt and the tools."""
     settings, notices = chat_settings(project, chat, options.flags)
-    snapshot = Snapshot(chat, settings, _NO_MODEL, SYSTEM, "")
+    snapshot = Snapshot(chat, settings, project.workspace.gate, _NO_MODEL, SYSTEM, "")
     try:
         snapshot = replace(snapshot, model=project.models.describe(settings, online=options.mode.asks_about_model))
         if snapshot.too_long:
             raise RefusedError(f"this chat has over {MAX_CHARACTERS:,} characters; start a new one")
-        gate, scope = project.workspace.gate, scope_of(project, snapshot, options.mode)
-        snapshot = replace(
-            snapshot,
-            words=gate.clean(chat.draft.body.words),
-            given=tuple(Reading(0, attachments=(gated(attachment, gate),)) for attachment in options.given),
-        )
+        gate, scope = snapshot.gate, scope_of(project, snapshot, options.mode)
+        words = gate.mask(gate.screen(chat.draft.body.words).text)
+        snapshot = replace(snapshot, words=words, given=tuple(Reading(0, attachments=(a,)) for a in options.given))
         snapshot = replace(snapshot, system=system_prompt(scope), tools=offered_tools(scope))
     except AmpersatError as error:
         notices.append(Notice("settings", str(error), "error"))
-    # Token counts are cached, so counting in this thread saves the event loop from doing it.
-    tokens.count(snapshot.system), tokens.count(snapshot.words)
     return replace(snapshot, notices=tuple(notices))

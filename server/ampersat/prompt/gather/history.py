@@ -20,7 +20,6 @@ from ampersat.prompt.envelope import envelope, placeholder
 from ampersat.prompt.gather.mentions import MAX_MENTIONS, read_mention
 from ampersat.prompt.gather.stale_files import with_changes, with_recorded_changes
 from ampersat.prompt.snapshot import History, OldMention, PastTurn
-from ampersat.store import record_store
 from ampersat.store.records import Record, SentAttachment, ToolExchange
 
 _PREVIEW_TOKENS = 60
@@ -31,18 +30,23 @@ def read_history(scope: Scope, before: History | None, changes: Sequence[SentAtt
 
     The files that those turns sent are compared with the disk, unless `changes` already says what has changed.
     """
-    chat, gate = scope.chat, scope.workspace.gate
+    chat = scope.chat
     ids = {message.id for message in chat.messages if message.id}
     known = before.records if before else {}
     records = {key: record for key, record in known.items() if key in ids and record.ending == "complete"}
     notices = []
     try:
-        records |= record_store.load(scope.project.store, ids - records.keys())
+        records |= scope.project.records(ids - records.keys())
     except StoreError as error:
         notices.append(Notice("records", str(error)))
-    turns = [_past(turn, records, scope) for turn in chat.turns]
-    turns = with_changes(turns, scope) if changes is None else with_recorded_changes(turns, changes)
     summary = chat.summary
+    read = [_past(turn, records, scope) for turn in chat.turns], summary.body.text if summary else "", changes
+    turns, summary_text, changes = scope.gate.clean(read)
+    for past in turns:
+        # Token counts are cached, so counting in this thread saves the event loop from doing it.
+        for text in (past.words, past.reply, *(sent.text for old in past.mentions for sent in old.parts)):
+            tokens.count(text)
+    turns = with_changes(turns, scope) if changes is None else with_recorded_changes(turns, changes)
     outdated = summary is not None and summary.attributes.get("hash", "") not in ("", chat.digest(chat.covered))
     if summary and outdated:
         message = (
@@ -53,7 +57,7 @@ def read_history(scope: Scope, before: History | None, changes: Sequence[SentAtt
         )
     return History(
         tuple(turns),
-        gate.clean(summary.body.text) if summary else "",
+        summary_text,
         chat.covered,
         summary is not None and summary.attributes.get("keep") == "first",
         outdated,
@@ -63,36 +67,39 @@ def read_history(scope: Scope, before: History | None, changes: Sequence[SentAtt
 
 
 def _past(turn: Turn, records: Mapping[str, Record], scope: Scope) -> PastTurn:
-    gate = scope.workspace.gate
     record = records.get(turn.reply.id or "") if turn.reply else None
-    words, reply = gate.clean(turn.message.body.words), gate.clean(turn.reply.body.text) if turn.reply else ""
-    tokens.count(words), tokens.count(reply)
-    tool_calls = "\n".join(_preview(exchange, scope) for exchange in record.exchanges) if record else ""
-    tool_calls = tool_calls and envelope(
-        "tool_calls", [("note", "what you looked up to answer, shortened")], tool_calls
-    )
-    return PastTurn(turn, words, reply, tuple(past_mentions(turn, record, scope)), tool_calls, record)
+    words, reply = scope.gate.screen(turn.message.body.words).text, turn.reply.body.text if turn.reply else ""
+    calls = [(each, not scope.gate.denied_among(each.files)) for each in (record.exchanges if record else ())]
+    previews = "\n".join(_preview(exchange, scope, is_allowed=is_allowed) for exchange, is_allowed in calls)
+    tool_calls = previews and envelope("tool_calls", [("note", "what you looked up to answer, shortened")], previews)
+    files = tuple(relpath for exchange, is_allowed in calls if is_allowed for relpath in exchange.files)
+    return PastTurn(turn, words, reply, tuple(past_mentions(turn, record, scope)), tool_calls, record, files)
 
 
 def past_mentions(turn: Turn, record: Record | None, scope: Scope) -> Iterator[OldMention]:
     """Yields each mention in a turn's message, with what it sent. A repeated mention has its attachments only once."""
-    recorded = {mention.typed: mention.parts for mention in reversed(record.mentions)} if record else {}
-    mask, end, seen = scope.workspace.gate.mask, 0, set()
+    mask, end = scope.gate.mask, 0
+    # A record has each mention masked, so several may read the same. Those are told apart by their order.
+    recorded: dict[str, list[tuple[SentAttachment, ...]]] = {}
+    for sent in record.mentions if record else ():
+        recorded.setdefault(mask(sent.typed), []).extend(filter(None, [sent.parts]))
+    known: dict[str, OldMention] = {}
     for mention in turn.message.body.mentions[:MAX_MENTIONS]:
         if mention.start < end:
             continue
         lengths = sorted({c.length for c in (*mention.places(), mention.likeliest)}, reverse=True)
         if length := next((n for n in lengths if mask(mention.typed[:n]) in recorded), None):
             typed = mention.typed[:length]
-            old = _replayed(typed, recorded[mask(typed)], scope)
+            waiting = recorded[mask(typed)]
+            old = known.get(typed) or _replayed(typed, waiting.pop(0) if waiting else (), scope)
         else:
             old = _unrecorded(mention, scope)
         if old.parts:
             end = mention.start + len(old.typed)
             span = turn.message.span(mention.start, end)
             notices = tuple(replace(notice, span=span) for notice in old.notices)
-            yield replace(old, span=span, notices=notices, parts=() if old.typed in seen else old.parts)
-            seen.add(old.typed)
+            yield replace(old, span=span, notices=notices, parts=() if old.typed in known else old.parts)
+            known[old.typed] = old
 
 
 def _replayed(typed: str, parts: tuple[SentAttachment, ...], scope: Scope) -> OldMention:
@@ -101,7 +108,7 @@ def _replayed(typed: str, parts: tuple[SentAttachment, ...], scope: Scope) -> Ol
 
     def rechecked(sent: SentAttachment) -> SentAttachment:
         try:
-            return recheck_gate(sent, scope)
+            return if_still_allowed(sent, scope)
         except DeniedError as error:
             notices.append(Notice("denied", str(error)))
             return SentAttachment(
@@ -111,16 +118,15 @@ def _replayed(typed: str, parts: tuple[SentAttachment, ...], scope: Scope) -> Ol
     return OldMention((0, 0), typed, tuple(map(rechecked, parts)), tuple(notices))
 
 
-def recheck_gate(sent: SentAttachment, scope: Scope) -> SentAttachment:
-    """Returns a recorded attachment as today's privacy settings and model allow it. Raises DeniedError."""
-    gate = scope.workspace.gate
-    for relpath in filter(None, (sent.path, *sent.names)):
-        gate.check(scope.workspace.roots.path(relpath))
+def if_still_allowed(sent: SentAttachment, scope: Scope) -> SentAttachment:
+    """Returns a recorded attachment as the model can take it. Raises DeniedError if it quotes a denied file."""
+    if sent.path:
+        scope.gate.check(scope.workspace.roots.path(sent.path))
+    for message in scope.gate.denied_among(sent.names).values():
+        raise DeniedError(message)
     if sent.image and not scope.model.vision:
         return SentAttachment(sent.label, placeholder(sent.label, "an image, which this model cannot see"), "omitted")
-    text = gate.clean(sent.text)
-    tokens.count(text)
-    return replace(sent, text=text, original=sent.original and gate.clean(sent.original), diff=gate.clean(sent.diff))
+    return sent
 
 
 def _unrecorded(mention: Mention, scope: Scope) -> OldMention:
@@ -133,25 +139,24 @@ def _unrecorded(mention: Mention, scope: Scope) -> OldMention:
         typed = mention.typed[: reading.length]
         if not any(Path(attachment.path or "").is_absolute() for attachment in reading.attachments):
             limit, form = int(scope.settings.mention_limit / scope.model.scale), Rendering()
-            fitted = (
-                whole(a, form) if tokens.count(a.text) <= limit else cut(a, limit, form) for a in reading.attachments
-            )
+            masked = scope.gate.mask_all(reading.attachments)
+            fitted = (whole(a, form) if tokens.count(a.text) <= limit else cut(a, limit, form) for a in masked)
             notice = Notice(
                 "no-record", f"there is no record of what {typed} sent, so it is read again as it is today", "info"
             )
             return OldMention((0, 0), typed, tuple(filter(None, fitted)), (notice,))
-    label = scope.workspace.gate.clean(typed)
+    label = scope.gate.mask(typed)
     lost = SentAttachment(label, placeholder(label, "no longer available"), "omitted")
     notice = Notice("no-record", f"there is no record of what {typed} sent; mention it again to send it", "info")
     return OldMention((0, 0), typed, (lost,), (notice,))
 
 
-def _preview(exchange: ToolExchange, scope: Scope) -> str:
-    """Returns a tool call with the start of its result. The result is withheld if one of its files is now denied."""
-    gate = scope.workspace.gate
-    call = f"{exchange.name}({tokens.head(json.dumps(exchange.arguments, ensure_ascii=False), _PREVIEW_TOKENS)})"
-    head = tokens.head(exchange.result, _PREVIEW_TOKENS)
-    if any(gate.refusal(scope.workspace.roots.path(relpath)) for relpath in exchange.files):
-        return gate.clean(f"{call}\n(withheld by the user's privacy settings)")
-    rest = tokens.count(exchange.result) - tokens.count(head)
-    return gate.clean(f"{call}\n{head.rstrip()}" + (f"\n{tokens.omitted(rest)}" if rest > 0 else ""))
+def _preview(exchange: ToolExchange, scope: Scope, *, is_allowed: bool) -> str:
+    """Returns a tool call with the start of its result, which is withheld unless its files are still allowed."""
+    arguments, result = scope.gate.mask_all((exchange.arguments, exchange.result))
+    call = f"{exchange.name}({tokens.head(json.dumps(arguments, ensure_ascii=False), _PREVIEW_TOKENS)})"
+    if not is_allowed:
+        return f"{call}\n(withheld by the user's privacy settings)"
+    head = tokens.head(result, _PREVIEW_TOKENS)
+    rest = tokens.count(result) - tokens.count(head)
+    return f"{call}\n{head.rstrip()}" + (f"\n{tokens.omitted(rest)}" if rest > 0 else "")

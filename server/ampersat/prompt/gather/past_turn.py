@@ -12,10 +12,9 @@ from ampersat.context.kind import Reading
 from ampersat.context.source import Piece
 from ampersat.errors import DeniedError, RefusedError, StoreError
 from ampersat.project.scope import Scope
-from ampersat.prompt.gather.history import past_mentions, recheck_gate
+from ampersat.prompt.gather.history import if_still_allowed, past_mentions
 from ampersat.prompt.snapshot import Automatic
 from ampersat.settings.sources import SOURCE_NAMES
-from ampersat.store import record_store
 from ampersat.store.records import Record, SentAttachment
 
 GO_ON = "Your reply was cut off. Go on exactly where it stopped, without repeating or introducing anything."
@@ -84,12 +83,12 @@ def _record_of(turn: Turn, scope: Scope) -> Record | None:
     """Returns the turn's record, if any. A store that cannot be read is reported when the new reply is saved."""
     with contextlib.suppress(StoreError):
         if turn.reply and turn.reply.id:
-            return record_store.load(scope.project.store, [turn.reply.id]).get(turn.reply.id)
+            return scope.project.records([turn.reply.id]).get(turn.reply.id)
     return None
 
 
 def _if_allowed(sent: SentAttachment, scope: Scope) -> SentAttachment | None:
     try:
-        return recheck_gate(sent, scope)
+        return if_still_allowed(sent, scope)
     except DeniedError:
         return None

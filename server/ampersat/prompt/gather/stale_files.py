@@ -1,7 +1,6 @@
 """Finds the files that have changed since an earlier turn sent them, and writes the diffs that tell the model so."""
 
 import difflib
-import functools
 import os
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -26,21 +25,16 @@ def with_changes(turns: list[PastTurn], scope: Scope) -> list[PastTurn]:
     """
     superseded: set[object] = set()
 
-    @functools.cache
-    def text_now(relpath: str) -> str | None:
-        from ampersat.context.mentions.file import read_text
-
-        try:
-            return scope.workspace.gate.clean(read_text(scope.workspace.roots.path(relpath), scope).text)
-        except (DeniedError, UnreadableError):
-            return None
+    compared = {sent.path for past in turns for old in past.mentions for sent in old.parts if sent.original is not None}
+    relpaths = sorted(filter(None, compared))
+    texts = dict(zip(relpaths, scope.gate.clean([_text_now(relpath, scope) for relpath in relpaths]), strict=True))
 
     def checked(mention: OldMention) -> OldMention:
         changes, current = [], []
         for sent in mention.parts:
             if not sent.path or sent.original is None or {sent.path, (mention.typed, sent.path)} & superseded:
                 continue
-            now = text_now(sent.path)
+            now = texts[sent.path]
             if now is not None and (now == sent.original if sent.is_whole_file else sent.original in f"{now}\n"):
                 current.append(sent)
             else:
@@ -49,6 +43,15 @@ def with_changes(turns: list[PastTurn], scope: Scope) -> list[PastTurn]:
         return replace(mention, changes=tuple(changes), current=tuple(current))
 
     return _latest_first(turns, checked)
+
+
+def _text_now(relpath: str, scope: Scope) -> str | None:
+    from ampersat.context.mentions.file import read_text
+
+    try:
+        return read_text(scope.workspace.roots.path(relpath), scope).text
+    except (DeniedError, UnreadableError):
+        return None
 
 
 def with_recorded_changes(turns: list[PastTurn], changes: Sequence[SentAttachment]) -> list[PastTurn]:

@@ -17,7 +17,7 @@ SMALLEST_WINDOW_FOR_TOOLS = 4000
 def system_prompt(scope: Scope) -> str:
     """Returns the prompt that the `agent` setting names, or else the built-in one."""
     if own := agent_prompt(scope):
-        return scope.workspace.gate.clean(own)
+        return own
     return SHORT_SYSTEM if scope.model.embedded else SYSTEM
 
 

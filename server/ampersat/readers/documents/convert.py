@@ -2,6 +2,7 @@
 
 import functools
 import os
+from collections.abc import Callable
 from pathlib import Path
 
 from ampersat.decoding import decode, decode_start
@@ -19,7 +20,7 @@ def read_document(path: Path, scope: Scope, *, typed: bool) -> File | None:
     relpath = workspace.roots.relpath(target)
     buffer = workspace.editor.at(target)
     if buffer and may_be_notebook(buffer.text[:SNIFFED_BYTES]):
-        text = _text_of_buffer(buffer.text, workspace.gate)
+        text = _text_of_buffer(buffer.text, workspace.gate.mask)
     elif buffer and not (is_pdf(buffer.text[:SNIFFED_BYTES].encode(errors="replace")) and target.exists()):
         return None
     elif _may_be_document(read_regular(target, relpath, SNIFFED_BYTES)):
@@ -30,11 +31,16 @@ def read_document(path: Path, scope: Scope, *, typed: bool) -> File | None:
     return None if text is None else File(target, relpath, text)
 
 
-def document_text(data: bytes, name: str) -> str | None:
-    """Returns the text of a notebook or PDF that is given as bytes, or None for other data. It is not masked."""
+def document_text(data: bytes, name: str, mask: Callable[[str], str]) -> str | None:
+    """Returns the masked text of a notebook or PDF that is given as bytes, or None for other data."""
     if not _may_be_document(data[:SNIFFED_BYTES]):
         return None
-    return pdf_text(data, name) if is_pdf(data[:SNIFFED_BYTES]) else notebook_text(decode(data, name).text)
+    return mask(pdf_text(data, name)) if is_pdf(data[:SNIFFED_BYTES]) else _notebook(decode(data, name).text, mask)
+
+
+def _notebook(source: str, mask: Callable[[str], str]) -> str | None:
+    text = notebook_text(source, mask)
+    return text and mask(text)
 
 
 def _may_be_document(start: bytes) -> bool:
@@ -44,11 +50,7 @@ def _may_be_document(start: bytes) -> bool:
 @functools.lru_cache(maxsize=32)
 def _text_of_file(path: Path, relpath: str, version: tuple[int, ...], gate: Gate) -> str | None:
     """Converts and masks a file. `version` is only part of the cache's key, so that a changed file is read again."""
-    text = document_text(read_regular(path, relpath), relpath)
-    return text and gate.mask(text)
+    return document_text(read_regular(path, relpath), relpath, gate.mask)
 
 
-@functools.lru_cache(maxsize=4)
-def _text_of_buffer(source: str, gate: Gate) -> str | None:
-    text = notebook_text(source)
-    return text and gate.mask(text)
+_text_of_buffer = functools.lru_cache(maxsize=4)(_notebook)

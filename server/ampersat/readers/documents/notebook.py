@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Callable
 from typing import Any
 
 from ampersat.decoding import with_line_feeds
@@ -19,8 +20,8 @@ def may_be_notebook(start: str) -> bool:
     return bool(_OPENING.match(start))
 
 
-def notebook_text(text: str) -> str | None:
-    """Returns a notebook's cells and outputs as text, or None for other JSON.
+def notebook_text(text: str, mask: Callable[[str], str]) -> str | None:
+    """Returns a notebook's cells and outputs as text, or None for other JSON. `mask` sees each output before it is cut.
 
     A notebook that does not parse, as after a merge conflict, is returned as it is, except for its image data.
     """
@@ -31,19 +32,19 @@ def notebook_text(text: str) -> str | None:
         cells = notebook["cells"] if "cells" in notebook else [c for s in notebook["worksheets"] for c in s["cells"]]
         metadata = notebook.get("metadata") or {}
         language = metadata.get("language_info", {}).get("name") or metadata.get("kernelspec", {}).get("language")
-        return "\n".join(_cell(number, cell, language) for number, cell in enumerate(cells, 1)) or "[no cells]\n"
+        return "\n".join(_cell(n, cell, language, mask) for n, cell in enumerate(cells, 1)) or "[no cells]\n"
     except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
         if '"cell_type"' not in text:
             return None
         return _RAW_DATA.sub("[data omitted]", _INLINE_DATA.sub(r"\1 [data omitted]", with_line_feeds(text)))
 
 
-def _cell(number: int, cell: dict[str, Any], language: str | None) -> str:
+def _cell(number: int, cell: dict[str, Any], language: str | None, mask: Callable[[str], str]) -> str:
     kind = cell.get("cell_type", "code")
     source = _INLINE_DATA.sub(r"\1 [data omitted]", with_line_feeds(_joined(cell.get("source", cell.get("input")))))
     lines = [f"[cell {number}: {language or kind if kind == 'code' else kind}]", source.rstrip()]
     if output := "\n".join(filter(None, map(_output, cell.get("outputs") or ()))):
-        lines += [f"[output of cell {number}]", _truncated(output)]
+        lines += [f"[output of cell {number}]", _truncated(mask(output))]
     return "".join(f"{line}\n" for line in lines if line)
 
 
@@ -57,16 +58,11 @@ def _output(output: dict[str, Any]) -> str:
 
 
 def _truncated(output: str) -> str:
-    """Keeps the start and end of long output. It cuts at line ends, since the masks would miss half of a secret.
-
-    A private key spans many lines, so long output that holds one is dropped entirely.
-    """
+    """Keeps the whole lines at the start and the end of long output."""
     if len(output) <= MAX_OUTPUT_CHARACTERS:
         return output
     half = MAX_OUTPUT_CHARACTERS // 2
     head, tail = output[:half].rpartition("\n")[0], output[-half:].partition("\n")[2]
-    if "PRIVATE KEY" in output:
-        head = tail = ""
     return f"{head}\n[... {len(output) - len(head) - len(tail)} characters omitted ...]\n{tail}".strip("\n")
 
 

@@ -7,9 +7,9 @@ from dataclasses import replace
 from pathlib import Path
 
 from ampersat.errors import AmpersatError
+from ampersat.privacy.gate import Released
 from ampersat.project.project import Project
 from ampersat.readers.terminal.output_buffer import Output, OutputBuffer
-from ampersat.readers.terminal.printed_diffs import without_denied
 from ampersat.store import terminal_logs
 from ampersat.store.terminal_logs import RecordedRun
 
@@ -41,13 +41,11 @@ class Recording:
         run = self._run(self.output.read(), exit_code, time.time(), note)
         with self._save_lock:
             try:
-                run = self._gated(run)
+                released = self._released(run)
             except AmpersatError:
-                note = "the privacy settings or the redaction hook failed, so it was not recorded"
-                blank = RecordedRun("(not recorded)", None, exit_code, run.ended_at, self._folder, note)
-                terminal_logs.save(self._project.store, blank, replacing=self._log)
+                terminal_logs.save_without_text(self._project.store, run, replacing=self._log)
                 raise
-            terminal_logs.save(self._project.store, run, replacing=self._log)
+            terminal_logs.save(self._project.store, released, replacing=self._log)
 
     def _save_periodically(self) -> None:
         """Saves the unfinished run, dated by its start: otherwise a busy server would always be the last command."""
@@ -60,15 +58,15 @@ class Recording:
             run = self._run(whole_lines, None, self._started_at, "it had not ended yet")
             with self._save_lock, contextlib.suppress(AmpersatError):
                 if not self._ended.is_set():
-                    self._log = terminal_logs.save(self._project.store, self._gated(run), replacing=self._log)
+                    self._log = terminal_logs.save(self._project.store, self._released(run), replacing=self._log)
 
     def _run(self, output: Output, exit_code: int | None, at: float, note: str | None) -> RecordedRun:
         return RecordedRun(
             self._command, output.text, exit_code, at, self._folder, note, output.cut, guessed=output.guessed
         )
 
-    def _gated(self, run: RecordedRun) -> RecordedRun:
+    def _released(self, run: RecordedRun) -> Released[RecordedRun]:
         self._project.configure()
         gate = self._project.workspace.gate
-        output, withheld = without_denied(run.output or "", self._project.store.root, gate)
-        return replace(run, command=gate.clean(run.command), output=gate.clean(output), withheld=withheld)
+        screened = gate.screen(run.output or "", self._folder, self._command)
+        return gate.release(gate.clean(replace(run, output=screened.text, withheld=screened.withheld)))

@@ -4,7 +4,7 @@ import asyncio
 import contextlib
 import re
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import httpx
@@ -32,8 +32,8 @@ _WEB_CHARSETS: dict[str | None, str] = {"iso-8859-1": "cp1252", "latin1": "cp125
 _SAVE_ADVICE = "save the page from a browser and mention the file"
 
 
-def fetch(url: str, resolver: DnsLookup = resolve) -> WebPage:
-    """Downloads a page and converts it to text. It blocks.
+def fetch(url: str, mask: Callable[[str], str], resolver: DnsLookup = resolve) -> WebPage:
+    """Downloads a page and converts it to text. It blocks. `mask` sees a notebook's outputs before they are cut.
 
     Raises UnreadableError, or DeniedError for a redirect from a public address to a private one.
     """
@@ -45,7 +45,7 @@ def fetch(url: str, resolver: DnsLookup = resolve) -> WebPage:
         cause = _cause(error)
         raise UnreadableError(f"{url} cannot be fetched ({cause}); check the address and the network") from None
     final = str(response.url.copy_with(userinfo=b"", fragment=None))
-    title, text, guessed = _as_text(response, data, final, cut)
+    title, text, guessed = _as_text(response, data, final, cut, mask)
     if not text.strip():
         raise UnreadableError(f"{url} has no text, as when scripts draw a page; {_SAVE_ADVICE}")
     ending = f"\n\n[... the page goes on past {MAX_BYTES // 1_000_000} MB ...]\n" if cut else "\n"
@@ -140,11 +140,13 @@ async def _body(response: httpx.Response) -> tuple[bytes, bool]:
     return bytes(data), False
 
 
-def _as_text(response: httpx.Response, data: bytes, url: str, cut: bool) -> tuple[str, str, str | None]:
+def _as_text(
+    response: httpx.Response, data: bytes, url: str, cut: bool, mask: Callable[[str], str]
+) -> tuple[str, str, str | None]:
     """Returns the title and text of a document, an HTML page or plain text, and its encoding if that was a guess."""
     if cut and is_pdf(data[:SNIFFED_BYTES]):
         raise UnreadableError(f"{url} is a PDF of over {MAX_PDF_BYTES // 1_000_000} MB; save it and mention the file")
-    if (document := document_text(data, url)) is not None:
+    if (document := document_text(data, url, mask)) is not None:
         return "", document, None
     kind = response.headers.get("content-type", "").partition(";")[0].strip().lower()
     try:

@@ -1,0 +1,103 @@
+"""Reads the secret values of a project's `.env` files, and finds them in any text. They are never stored."""
+
+import base64
+import functools
+import io
+import json
+import re
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from urllib.parse import quote, quote_plus, unquote
+
+from ampersat.decoding import decode_unchecked, with_line_feeds
+from ampersat.privacy.masks import Secret
+from ampersat.privacy.secrets import find_secrets, looks_random
+
+SHORTEST = 6
+_MAX_BYTES = 1_000_000
+_SECRET_NAME = re.compile(
+    r"SECRET|PASSW(?:OR)?D|PASSPHRASE|CREDENTIAL|(?:TOKEN|APIKEY|ACCESSKEY)S?(?:_|\d*$)"
+    r"|(?:^|_)(?:KEYS?|PASS|PWD?|PIN|SALT|PEPPER|AUTH|PAT|SEED|MNEMONIC)(?:_|\d*$)"
+)
+# A name that ends so describes a secret and does not hold one, as TOKEN_URL does.
+_DESCRIBING_NAME = re.compile(
+    r"_(?:URL|URI|ENDPOINT|HOST|DOMAIN|PATH|FILE|DIR|NAME|USER(?:NAME)?|EMAIL|ID|TYPE|MODE|METHOD|PROVIDER|DRIVER"
+    r"|BACKEND|HEADER|PREFIX|FIELD|ALG(?:ORITHM)?|TTL|TIMEOUT|LIFETIME|EXPIR[A-Z]+(?:_[A-Z]+)?|AGE|LENGTH|SIZE|LIMIT"
+    r"|ENABLED|REQUIRED|ISSUER|AUDIENCE|SCOPES?|REGION|VERSION|SECONDS|MINUTES|MS)$"
+    r"|(?:^|_)(?:CACHE|PARTITION|SORT)_KEY$"
+)
+_PUBLIC_NAME = re.compile(r"PUBLI(?:C|SHABLE)")
+_ORDINARY = re.compile(
+    r"(?i)(?:(?:my|super|top|not|so|a|the|db|app|api|jwt|key|token|secret|pass(?:word|wd)?|admin|root|user|guest"
+    r"|default|postgres(?:ql)?|mysql|mariadb|mongo(?:db)?|redis|rabbitmq|minio|elastic|docker|local(?:host)?"
+    r"|dev(?:elop(?:ment)?)?|prod(?:uction)?|staging|test(?:ing)?|true|false|none|null|undefined|enabled|disabled"
+    r"|required|optional)[-_ ]?){1,5}"
+    r"|.*(?:example|placeholder|change[-_ ]?(?:me|it|this)|replace[-_ ]?me|your[-_ ]|xxxx|\*\*\*).*"
+    r"|<.*>|\$\{.*\}|(?-i:\$[A-Z_]+|[.~]{0,2}/[a-z._-]+(?:/[\w.-]+)*)"
+)
+_GENERATED = re.compile(r"(?=.*[A-Za-z0-9]{12})[\w+/=-]{20,}")
+_LONG_LINE = 16
+
+
+def known_secrets(files: Iterable[Path]) -> tuple[str, ...]:
+    """Returns the secret values of these files, each in the spellings that a program may print it in."""
+    return tuple(sorted({spelling for file in files for spelling in _secrets_in(_content(file))}))
+
+
+def find_known(text: str, secrets: Iterable[str]) -> Iterator[Secret]:
+    for secret in secrets:
+        end = 0
+        while (start := text.find(secret, end)) >= 0:
+            end = start + len(secret)
+            yield Secret(start, end, "env value")
+
+
+def _content(file: Path) -> bytes:
+    """Returns nothing for what is no ordinary file: some password managers make `.env` a pipe, which would block."""
+    try:
+        return file.read_bytes() if file.is_file() and file.stat().st_size <= _MAX_BYTES else b""
+    except OSError:
+        return b""
+
+
+@functools.lru_cache(maxsize=256)
+def _secrets_in(data: bytes) -> frozenset[str]:
+    pairs = list(_assignments(with_line_feeds(decode_unchecked(data).text))) if data else []
+    # DB_PASSWORD=shop beside DB_NAME=shop is a default for development, and masking it would garble the project.
+    plain = {value for name, value in pairs if not _is_secret_name(name) and not looks_random(value)}
+    values = (secret for name, value in pairs for secret in _secrets_of(name, value))
+    secrets = (v for v in values if len(v) >= SHORTEST and v not in plain and not _ORDINARY.fullmatch(v))
+    return frozenset(spelling for secret in secrets for spelling in _spellings(secret) if len(spelling) >= SHORTEST)
+
+
+def _assignments(text: str) -> Iterator[tuple[str, str]]:
+    """Yields each name, as `UPPER_CASE`, with its value. One that is commented out counts too."""
+    from dotenv.parser import parse_stream
+
+    comments = re.findall(r"(?m)^[ \t]*#[# \t]*(\w+=.*)", text)
+    for source in (text, *comments):
+        for binding in parse_stream(io.StringIO(source)):
+            if binding.key and binding.value:
+                name = re.sub(r"(?<=[a-z])(?=[A-Z])|[.-]", "_", binding.key).upper()
+                yield name, binding.value.strip().strip("`")
+
+
+def _is_secret_name(name: str) -> bool:
+    return bool(_SECRET_NAME.search(name)) and not _DESCRIBING_NAME.search(name) and not _PUBLIC_NAME.search(name)
+
+
+def _secrets_of(name: str, value: str) -> Iterator[str]:
+    """Yields the value if its name or its look makes it a secret, and any secret in it, such as a URL's password."""
+    if _is_secret_name(name) or (_GENERATED.fullmatch(value) and looks_random(value) and not _PUBLIC_NAME.search(name)):
+        yield value
+        # A key may be printed with other line ends, and a list of keys one at a time.
+        yield from (
+            piece for piece in re.split(r"[\s,]+|\\n", value) if len(piece) >= _LONG_LINE and looks_random(piece)
+        )
+    for start, end, _ in find_secrets(value):
+        yield from (value[start:end], unquote(value[start:end]))
+
+
+def _spellings(secret: str) -> set[str]:
+    encoded = base64.b64encode(secret.encode(errors="replace")).decode().rstrip("=")
+    return {secret, quote(secret, safe=""), quote_plus(secret), json.dumps(secret)[1:-1], encoded}
