@@ -8,6 +8,7 @@ from pathlib import Path
 
 from ampersat.backends.providers import HOSTED, vendor
 from ampersat.errors import ModelError
+from ampersat.processes.programs import find_program
 from ampersat.settings.home import config_file
 from ampersat.settings.provider import Provider
 
@@ -92,7 +93,7 @@ def _run(command: tuple[str, ...]) -> str:
     failure = f"api_key_command ({command[0]})"
     try:
         done = subprocess.run(
-            [os.path.expanduser(command[0]), *command[1:]],
+            [find_program(command[0]), *command[1:]],
             cwd=Path.home(),
             stdin=subprocess.DEVNULL,
             capture_output=True,

@@ -2,7 +2,6 @@
 
 import errno
 import os
-import shutil
 from pathlib import Path
 
 
@@ -13,12 +12,43 @@ def find_program(name: str, folder: Path | None = None) -> str:
     first, and so would any system for a `.` or an empty entry in PATH. Any other name is relative to `folder`, which
     by default is the user's home.
     """
-    name = os.path.expanduser(name)
-    places = [str(folder or Path.home())] if os.path.dirname(name) else filter(os.path.isabs, os.get_exec_path())
-    # Windows finds npm's .cmd files only by their full name. Before Python 3.12, `which` adds no ending to a path.
-    endings = [*os.environ.get("PATHEXT", ".COM;.EXE;.BAT;.CMD").split(";"), ""] if os.name == "nt" else [""]
-    paths = [os.path.join(place, name + ending) for place in places for ending in endings]
+    files = _candidates(name, folder)
     # A file that may not be executed is still returned, so that starting it fails with the true cause.
-    if found := next(filter(shutil.which, paths), None) or next(filter(os.path.isfile, paths), None):
+    if found := next(filter(_is_executable, files), None) or next(iter(files), None):
         return found
     raise FileNotFoundError(errno.ENOENT, os.strerror(errno.ENOENT), name)
+
+
+def installed_program(name: str, folder: Path | None = None) -> str | None:
+    """Returns the path that `find_program` gives if that program can be run, and otherwise None."""
+    return next(filter(_is_executable, _candidates(name, folder)), None)
+
+
+def child_environment() -> dict[str, str]:
+    """Returns this process's variables, changed so that a child finds no program or module in its working directory."""
+    environment = dict(os.environ, NoDefaultCurrentDirectoryInExePath="1")
+    for name in ("PATH", "PYTHONPATH"):
+        # An empty PATH would itself mean the working directory.
+        if folders := list(filter(os.path.isabs, environment.pop(name, "").split(os.pathsep))):
+            environment[name] = os.pathsep.join(folders)
+    return environment
+
+
+def _candidates(name: str, folder: Path | None) -> list[str]:
+    name = os.path.expanduser(name)
+    base = os.path.abspath(folder or Path.home())
+    places = [base] if os.path.dirname(name) else filter(os.path.isabs, os.get_exec_path())
+    paths = (os.path.join(place, name + ending) for place in places for ending in _endings(name))
+    return list(filter(os.path.isfile, paths))
+
+
+def _endings(name: str) -> list[str]:
+    """Returns what may be added to a name. Windows runs only files that end as PATHEXT says, such as npm's `.cmd`."""
+    if os.name != "nt":
+        return [""]
+    endings = list(filter(None, os.environ.get("PATHEXT", ".COM;.EXE;.BAT;.CMD").upper().split(";")))
+    return [""] if name.upper().endswith(tuple(endings)) else endings
+
+
+def _is_executable(path: str) -> bool:
+    return os.access(path, os.X_OK)

@@ -4,6 +4,8 @@ import contextlib
 import subprocess
 import sys
 
+from ampersat.processes.programs import child_environment, find_program
+
 # The shell waits for its input to close, which the system does even if Ampersat is killed. $0 is the process group.
 _KILL = 'read _; kill -s KILL -- "-$0"'
 _TERMINATE_THEN_KILL = 'read _; kill -s TERM -- "-$0" && sleep "$1" && kill -s KILL -- "-$0"'
@@ -29,6 +31,7 @@ class Watchdog:
                 stdin=subprocess.PIPE,
                 stdout=subprocess.DEVNULL,
                 stderr=subprocess.DEVNULL,
+                env=child_environment(),
                 start_new_session=True,
             )
 
@@ -38,7 +41,9 @@ class Watchdog:
             self._shell.communicate()
         elif self._program.poll() is None:
             with contextlib.suppress(OSError):
-                subprocess.run(["taskkill", "/T", "/F", "/PID", str(self._program.pid)], capture_output=True)
+                subprocess.run(
+                    [find_program("taskkill"), "/T", "/F", "/PID", str(self._program.pid)], capture_output=True
+                )
 
     def dismiss(self) -> None:
         """Stops watching, and leaves the group's processes running."""

@@ -19,6 +19,8 @@ import traceback
 from collections.abc import Callable, Iterator, Mapping
 from typing import IO, Any, NoReturn, TypeVar
 
+from ampersat.processes.programs import child_environment
+
 T = TypeVar("T")
 
 IDLE_SECONDS = 30
@@ -151,7 +153,7 @@ class Worker:
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 stderr=None if os.environ.get("AMPERSAT_DEBUG") else subprocess.DEVNULL,
-                env={**os.environ, **self._environment},
+                env={**child_environment(), **self._environment},
             )
             self._inbox = _Inbox()
             threading.Thread(target=_read_replies, args=(child, self._inbox), daemon=True).start()

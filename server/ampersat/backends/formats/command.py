@@ -4,7 +4,6 @@ import codecs
 import contextlib
 import io
 import os
-import shutil
 import subprocess
 import tempfile
 import threading
@@ -18,6 +17,7 @@ from ampersat.backends.http.error_responses import MAX_EXCERPT_CHARS, excerpt
 from ampersat.backends.interface import Event, Finished, Json, Model, Request, Text
 from ampersat.backends.keys import Keys
 from ampersat.errors import ModelError
+from ampersat.processes.programs import find_program
 from ampersat.processes.threads import in_thread
 from ampersat.processes.watchdog import Watchdog
 from ampersat.settings.home import config_file
@@ -71,13 +71,9 @@ def _start_program(model: Model, stderr: IO[bytes]) -> Iterator["subprocess.Pope
     It runs in the home folder, where no cloned project's files can configure or replace it.
     """
     program, *arguments = model.settings.command
-    program = os.path.expanduser(program)
-    # Windows finds npm's .cmd files only by their full name. Searching each folder of PATH in turn keeps the working
-    # directory out of the search.
-    found = (shutil.which(os.path.join(folder, program)) for folder in os.get_exec_path() if os.path.isabs(folder))
     try:
         process = subprocess.Popen(
-            [next(filter(None, found), program), *arguments],
+            [find_program(program), *arguments],
             bufsize=0,
             cwd=Path.home(),
             stdin=subprocess.PIPE,

@@ -2,7 +2,6 @@
 
 import os
 import shlex
-import shutil
 import signal
 import subprocess
 import sys
@@ -11,6 +10,7 @@ from pathlib import Path
 import click
 
 from ampersat.errors import AmpersatError
+from ampersat.processes.programs import installed_program
 from ampersat.store.chats import new_chat, new_chat_text, saved_chats
 from ampersat.store.folder import Store
 from ampersat.workspace.roots import find_root
@@ -42,15 +42,19 @@ def _editor_command() -> list[str]:
     for variable in ("VISUAL", "EDITOR"):
         if value := os.environ.get(variable, "").strip():
             try:
-                words = [value] if shutil.which(value) else shlex.split(value, posix=sys.platform != "win32")
+                words = (
+                    [value]
+                    if installed_program(value, Path.cwd())
+                    else shlex.split(value, posix=sys.platform != "win32")
+                )
             except ValueError as error:
                 raise AmpersatError(
                     f"{variable} is {value}, which cannot be read ({error}); check its quotes"
                 ) from None
-            if found := shutil.which(os.path.expanduser(words[0].strip('"'))):
-                return [os.path.abspath(found), *words[1:]]
+            if found := installed_program(words[0].strip('"'), Path.cwd()):
+                return [found, *words[1:]]
             raise AmpersatError(f"{variable} names {words[0]}, which is not on PATH; install it, or change {variable}")
-    if found := next(filter(None, map(shutil.which, _USUAL_EDITORS)), None):
+    if found := next(filter(None, map(installed_program, _USUAL_EDITORS)), None):
         return [found]
     raise AmpersatError("no editor was found; set EDITOR to yours")
 

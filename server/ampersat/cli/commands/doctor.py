@@ -4,7 +4,6 @@ The Neovim plugin parses its lines. Each has a verdict, a subject and a finding.
 """
 
 import shlex
-import shutil
 import subprocess
 import sys
 import tempfile
@@ -25,6 +24,7 @@ from ampersat.cli.editors.snippet import mentions_ampersat
 from ampersat.cli.running import pass_app
 from ampersat.errors import AmpersatError, SettingsError
 from ampersat.index.build.health import index_health
+from ampersat.processes.programs import installed_program
 from ampersat.project.project import Project
 from ampersat.settings.home import config_file
 from ampersat.wording import counted, list_some
@@ -75,7 +75,7 @@ def _program(_: Project) -> Findings:
         remedy = f"put {installation.program().parent} first on PATH"
         if folder and installation.PACKAGE.is_relative_to(folder / "server"):
             remedy = f"run `pipx install {shlex.quote(str(folder))}`"
-        other = shutil.which("ampersat")
+        other = installed_program("ampersat")
         yield "note", f"editors look on PATH, which has {other or 'no `ampersat`'}; for this one, {remedy}"
 
 
@@ -102,7 +102,7 @@ def _model(project: Project) -> Findings:
     if model.embedded:
         yield "note", model.caveat or "it runs inside Ampersat; `ampersat setup model` chooses another"
     elif model.settings.api == "command":
-        if not shutil.which(Path(model.settings.command[0]).expanduser()):
+        if not installed_program(model.settings.command[0]):
             yield "error", f"its command, {model.settings.command[0]}, is not on PATH; correct it in {config_file()}"
     else:
         yield from _server(project.models.keys, model)
@@ -126,7 +126,7 @@ def _project(project: Project) -> Findings:
             yield "ok", f"{project.root}, with its chats and records in {project.store.folder}"
     except OSError as error:
         raise project.store.failure(error.strerror or str(error)) from None
-    if not shutil.which("git"):
+    if not installed_program("git"):
         yield "warning", "git is not on PATH; install it for @$diff and for ignored files to be left out"
 
 
@@ -144,7 +144,7 @@ def _index(project: Project) -> Findings:
 
 
 def _neovim(_: Project) -> Findings:
-    if found := shutil.which("nvim"):
+    if found := installed_program("nvim"):
         too_old = subprocess.run([found, "--clean", "-es", "+if !has('nvim-0.11') | cquit | endif"], input=b"")
         if too_old.returncode:
             yield "warning", f"{found} is older than 0.11, which the plugin needs; upgrade it"
@@ -171,5 +171,5 @@ def _by_hand(name: str, programs: tuple[str, ...], file: Path) -> Findings:
     """Checks an editor that the user sets up by pasting lines into its configuration `file`."""
     if mentions_ampersat(file):
         yield "ok", f"{file} mentions Ampersat"
-    elif any(map(shutil.which, programs)):
+    elif any(map(installed_program, programs)):
         yield "note", f"`ampersat setup {name}` prints the lines for it"

@@ -3,12 +3,13 @@
 import importlib.metadata
 import json
 import os
-import shutil
 import sys
 import sysconfig
 from pathlib import Path
 from urllib.parse import urlsplit
 from urllib.request import url2pathname
+
+from ampersat.processes.programs import installed_program
 
 PACKAGE = Path(__file__).resolve().parents[2]
 
@@ -16,13 +17,13 @@ PACKAGE = Path(__file__).resolve().parents[2]
 def program() -> Path:
     """Returns the path of the `ampersat` executable that is running."""
     started = Path(os.path.abspath(sys.argv[0]))
-    found = shutil.which(started) if started.stem == "ampersat" else None
-    return Path(found or shutil.which("ampersat", path=sysconfig.get_path("scripts")) or "ampersat")
+    found = installed_program(str(started)) if started.stem == "ampersat" else None
+    return Path(found or installed_program(os.path.join(sysconfig.get_path("scripts"), "ampersat")) or "ampersat")
 
 
 def is_on_path() -> bool:
     """Returns whether running `ampersat` by name starts this copy."""
-    found = shutil.which("ampersat")
+    found = installed_program("ampersat")
     return found is not None and os.path.realpath(found) == os.path.realpath(program())
 
 

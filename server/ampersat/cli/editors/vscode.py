@@ -1,11 +1,11 @@
 """Installs the VS Code extension through the editor's own command line."""
 
-import shutil
 import subprocess
 from pathlib import Path
 
 from ampersat.cli.editors.installation import checkout
 from ampersat.errors import AmpersatError
+from ampersat.processes.programs import installed_program
 
 PROGRAMS = ("code", "code-insiders", "codium", "cursor", "code-server")
 _SECONDS = 180
@@ -13,7 +13,7 @@ _SECONDS = 180
 
 def editor() -> str | None:
     """Returns the path of the first VS Code variant that is on PATH, or None."""
-    return next(filter(None, map(shutil.which, PROGRAMS)), None)
+    return next(filter(None, map(installed_program, PROGRAMS)), None)
 
 
 def built() -> Path | None:
