@@ -11,7 +11,8 @@ from ampersat.errors import UnreadableError
 from ampersat.index.roles import Role, role_of
 from ampersat.notice import Notice
 from ampersat.project.scope import Scope
-from ampersat.readers.git.checkout import Checkout, Diff, GitPatch
+from ampersat.readers.git.checkout import Checkout, Diff, StatusEntry
+from ampersat.readers.git.patch import GitPatch
 from ampersat.wording import counted, list_some
 from ampersat.workspace.git import git
 from ampersat.workspace.roots import is_chat
@@ -19,7 +20,8 @@ from ampersat.workspace.roots import is_chat
 LOG_LENGTH = 20
 MAX_ENTRIES = 500
 MAX_REFS = 2000
-_LOG = ("log", "--no-show-signature", "--no-color", "--encoding=UTF-8", "--date=short")
+MAX_UNTRACKED = 50
+_LOG = ("log", "--encoding=UTF-8", "--date=short")
 
 
 class UnknownRefError(UnreadableError):
@@ -55,16 +57,21 @@ def status(scope: Scope, ref: str) -> Reading:
     branch, entries = checkout.status()
     if branch is None:
         branch = f"detached at {checkout.tree('HEAD')[:10]}"
-    lines, denied = [], []
+    known = {entry.path for entry in entries}
+    entries += [StatusEntry(" M", path) for path in checkout.edited_submodules() if path not in known]
+    lines, listed, denied = [], [], []
     for entry in entries:
         if checkout.refuses(entry.path) or checkout.refuses(entry.before):
             denied.append(entry.path)
         elif not is_chat(entry.path.name):
             before = f"{relpath(entry.before)} -> " if entry.before else ""
             lines.append(f"{entry.code} {before}{relpath(entry.path)}{'/' if entry.path.is_dir() else ''}")
+            listed.append(entry)
     more = [f"[... {counted(len(lines) - MAX_ENTRIES, 'more file')} omitted ...]"] if lines[MAX_ENTRIES:] else []
     body = [*lines[:MAX_ENTRIES], *more, *_withheld_remark(denied)] or ["nothing to commit"]
-    attachment = Attachment("git_status", "$git", "".join(f"{line}\n" for line in (f"branch: {branch}", *body)))
+    text = "".join(f"{line}\n" for line in (f"branch: {branch}", *body))
+    names = (relpath(path) for entry in listed[:MAX_ENTRIES] for path in (entry.before, entry.path) if path)
+    attachment = Attachment("git_status", "$git", text, names=tuple(dict.fromkeys(names)))
     about = f"{branch} · {counted(len(lines), 'changed or new file')}"
     return Reading(0, attachments=(attachment,), notices=_denied_notice(denied, scope), about=about)
 
@@ -120,7 +127,9 @@ def _diff_reading(
         remarks.append("[the project is one folder of its repository, and changes outside it are omitted]")
     notices = _denied_notice(changes.denied, scope)
     if untracked:
-        remarks.append(f"[new files that git does not track, so not shown: {list_some(list(untracked), 50)}]")
+        remarks.append(
+            f"[new files that git does not track, so not shown: {list_some(list(untracked), MAX_UNTRACKED)}]"
+        )
         advice = (
             f"git does not track {list_some(list(untracked))}, so the diff only names them; mention or `git add` them"
         )
@@ -141,7 +150,10 @@ def _diff_reading(
             Notice("cut", f"the changes to {list_some(large)} are too large to send; mention their lines instead"),
         )
     parts = (AttachmentPart(label, opening), *files) if opening else tuple(files)
-    attachment = Attachment("diff", label, "".join(part.text for part in parts), (("of", what),), parts=parts)
+    quoted = (relpath(path) for patch in wanted for path in (patch.before, patch.path))
+    names = tuple(dict.fromkeys((*quoted, *untracked[:MAX_UNTRACKED])))
+    text = "".join(part.text for part in parts)
+    attachment = Attachment("diff", label, text, (("of", what),), parts=parts, names=names)
     return Reading(0, attachments=(attachment,), notices=notices, about=f"{what} · {counted(len(files), 'file')}")
 
 

@@ -20,6 +20,7 @@ from ampersat.project.project import Project
 from ampersat.project.scope import Scope
 from ampersat.readers.git.checkout import Checkout, StatusEntry
 from ampersat.readers.git.line_diff import unified_diff
+from ampersat.readers.git.patch import SECRET_CHANGED
 from ampersat.wording import counted
 from ampersat.workspace.buffers import Buffer
 from ampersat.workspace.files import split_lines
@@ -34,12 +35,13 @@ _statuses: "WeakKeyDictionary[Project, tuple[int, Checkout, list[StatusEntry]]]"
 
 @dataclass(frozen=True)
 class _Edit:
-    """The recent changes to one file. `line` is where the user last typed, if that is known."""
+    """The recent changes to one file, masked. `line` is where the user last typed, if that is known."""
 
     path: Path
     diff: str
     when: float
     why: str
+    secret_changed: bool
     line: int = 1
 
 
@@ -56,7 +58,7 @@ def find(question: Question) -> SourceResult:
         name = relpath(edit.path)
         if edit.path in off_limits or name in sent or role_of(name, edit.diff) == Role.GENERATED:
             continue
-        if text := _nearest_hunks(scope.workspace.gate.mask(edit.diff), edit.line):
+        if text := (SECRET_CHANGED if edit.secret_changed else "") + _nearest_hunks(edit.diff, edit.line):
             pieces.append(
                 Piece("recent_edits", Attachment("recent_edit", f"edits to {name}", text, path=name), edit.why)
             )
@@ -68,9 +70,11 @@ def _in_buffers(scope: Scope, since: float) -> Iterator[_Edit]:
     edited = [b for b in workspace.editor.buffers.values() if (b.edited_at or 0) > since and b.text != b.opened_text]
     for buffer in edited[: 2 * MAX_FILES]:
         if buffer.path and _allowed(buffer, buffer.path, scope):
-            old, new = (workspace.gate.mask(with_line_feeds(text)) for text in (buffer.opened_text, buffer.text))
+            opened, current = with_line_feeds(buffer.opened_text), with_line_feeds(buffer.text)
+            old, new = workspace.gate.mask(opened), workspace.gate.mask(current)
             diff, line = unified_diff(split_lines(old), split_lines(new)) or "", buffer.edited_line or 1
-            yield _Edit(buffer.path, diff, buffer.edited_at or 0, "just edited in the editor", line)
+            hidden = old == new and opened != current
+            yield _Edit(buffer.path, diff, buffer.edited_at or 0, "just edited in the editor", hidden, line)
 
 
 def _allowed(buffer: Buffer, path: Path, scope: Scope) -> bool:
@@ -94,7 +98,8 @@ def _on_disk(scope: Scope, since: float) -> list[_Edit]:
         patches = checkout.diff(checkout.tree("HEAD"), only=(*latest, *former)).patches if latest else ()
     except UnreadableError:
         return []
-    return [_Edit(p.path, p.text, times[p.path], "just saved, and not committed") for p in patches if p.path in times]
+    why = "just saved, and not committed"
+    return [_Edit(p.path, p.text, times[p.path], why, p.secret_changed) for p in patches if p.path in times]
 
 
 def _status(project: Project) -> tuple[Checkout, list[StatusEntry]]:

@@ -2,37 +2,21 @@
 
 import os
 import re
-from collections import deque
-from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
-from ampersat.decoding import decode
-from ampersat.errors import BinaryError, UnreadableError
-from ampersat.workspace.files import Workspace
-from ampersat.workspace.git import SAFE_DIFF, git
+from ampersat.errors import UnreadableError
+from ampersat.readers.git.changes import Change, loose_renames, read_changes, unmoved_submodule
+from ampersat.readers.git.patch import GitPatch, masked_patch
+from ampersat.workspace.files import MAX_FILE_BYTES, Workspace
+from ampersat.workspace.git import git
 from ampersat.workspace.roots import is_chat, real
 
 MAX_PATCH_BYTES = 1_000_000
 MAX_DIFF_BYTES = 8_000_000
 
-_DIFF = (*SAFE_DIFF, "--diff-filter=u", "-l5000", "--raw", "-z")
-_RAW = re.compile(rb":[^\0]* R\d*\0([^\0]+)\0([^\0]+)\0|:[^\0]* [A-Z]\d*\0([^\0]+)\0")
-_ESCAPES = dict(zip(b'\a\b\t\n\v\f\r"\\', b'abtnvfr"\\', strict=True))
 _STATUS = re.compile(rb"(R.|.R|C.|.C) ([^\0]+)\0([^\0]+)\0|(..) ([^\0]+)\0")
-
-
-@dataclass(frozen=True)
-class GitPatch:
-    """One file's part of a diff.
-
-    If it is `too_large`, `text` has the header but not the changes. `guessed` names the encoding if it was a guess.
-    """
-
-    path: Path
-    text: str
-    too_large: bool = False
-    guessed: str | None = None
+_SUBMODULE = re.compile(rb"\x00160000 (\w+) 0\t([^\0]+)")
 
 
 @dataclass(frozen=True)
@@ -103,7 +87,7 @@ class Checkout:
     def status(self, untracked: str = "normal") -> tuple[str | None, list[StatusEntry]]:
         """Returns git's description of the branch (None if HEAD is detached) and the entries within the root.
 
-        The entries have not passed the gate.
+        The entries have not passed the gate. A submodule is among them only if it is at another commit.
         """
         listing = git(self.root, "status", "--porcelain", "-z", "--branch", f"--untracked-files={untracked}", "--", ".")
         branch, _, rest = listing.partition(b"\0")
@@ -114,6 +98,15 @@ class Checkout:
         detached = branch.startswith(b"## HEAD (no branch)")
         return None if detached else branch.decode(errors="replace").removeprefix("## "), entries
 
+    def edited_submodules(self) -> dict[Path, str]:
+        """Returns the submodules whose tracked files have uncommitted changes, each with its commit in the index.
+
+        Git is not allowed to look into them by itself, since it would run the filters that they configure.
+        """
+        listed = _SUBMODULE.findall(b"\0" + git(self.root, "ls-files", "-z", "--stage"))
+        submodules = {self.root / os.fsdecode(name): commit.decode() for commit, name in listed}
+        return {path: commit for path, commit in submodules.items() if self._is_edited(path)}
+
     def diff(self, base: str, end: str | None = None, *, staged: bool = False, only: tuple[Path, ...] = ()) -> Diff:
         """Returns the changes from `base` to the commit `end`, to the index if `staged`, or else to the working tree.
 
@@ -121,75 +114,51 @@ class Checkout:
         `git diff` locks the index and its output depends on the user's configuration.
         """
         command = ("diff-tree", "-r", base, end) if end else ("diff-index", *["--cached"] * staged, base)
-        names = [path.relative_to(self.root).as_posix() for path in only]
-        # One run gives both the names and the patches, so they match even if a file is saved meanwhile.
-        output = git(self.root, *command, *_DIFF, "-M", "--relative", "--patch", "--", *names)
-        raw, _, body = output.partition(b"\0\0")
-        changes = [(self.root / os.fsdecode(a), self.root / os.fsdecode(b), c) for a, b, c in _by_file(raw, body)]
-        refused = {new for old, new, _ in changes if self.refuses(old) or self.refuses(new)}
+        changes = read_changes(self.root, command, only)
+        if not (end or staged or only):
+            changes = self._with_edited_submodules(changes)
+        refused = {change.path for change in changes if any(map(self.refuses, {change.before, change.path}))}
         if changes and (refused or only or self.root != self.top):
-            refused |= self._renamed_denied(command)
-        patches, denied, bytes_left = [], [], MAX_DIFF_BYTES
-        for old, new, chunk in changes:
-            if refused & {old, new}:
-                denied.append(new)
-            elif not is_chat(new.name):
-                patches.append(_patch(new, chunk, min(bytes_left, MAX_PATCH_BYTES)))
-                bytes_left -= len(patches[-1].text)
-        return Diff(tuple(patches), tuple(denied), self.root != self.top)
+            # A heavily edited copy of a denied file still holds some of it.
+            renames = loose_renames(self.top, command)
+            refused |= {path for pair in renames if any(map(self.refuses, pair)) for path in pair}
+        denied = dict.fromkeys(change.path for change in changes if refused & {change.before, change.path})
+        allowed = [change for change in changes if change.path not in denied and not is_chat(change.path.name)]
+        return Diff(self._patches(allowed), tuple(denied), self.root != self.top)
 
-    def _renamed_denied(self, command: tuple[str, ...]) -> set[Path]:
-        """Returns both paths of each rename that involves a denied file.
+    def _patches(self, changes: list[Change]) -> tuple[GitPatch, ...]:
+        """Returns one masked patch for each file, within the limits on what is read and what is written."""
+        patches: dict[Path, GitPatch] = {}
+        to_read, to_write = MAX_FILE_BYTES, MAX_DIFF_BYTES
+        for change in changes:
+            patch = masked_patch(change, self.workspace.gate, to_read, min(to_write, MAX_PATCH_BYTES))
+            to_read -= len(change.body) if len(change.body) <= to_read else 0
+            to_write -= len(patch.text)
+            if removal := patches.get(change.path):
+                patch = replace(patch, text=removal.text + patch.text, too_large=removal.too_large or patch.too_large)
+            patches[change.path] = patch
+        return tuple(patches.values())
 
-        It searches the whole repository and accepts 1% similarity, since a heavily edited copy of a denied file still
-        holds some of it.
-        """
-        found = _RAW.findall(git(self.root, *command, *_DIFF, "-M1%", "--"))
-        renames = [(self._path(old), self._path(new)) for old, new, _ in found if old]
-        return {path for pair in renames if any(map(self.refuses, pair)) for path in pair}
+    def _with_edited_submodules(self, changes: list[Change]) -> list[Change]:
+        """Marks the commit of each edited submodule as `-dirty`, as git does."""
+        edited = self.edited_submodules()
+        listed = {change.path for change in changes}
+        unlisted = (unmoved_submodule(self.root, path, commit) for path, commit in edited.items() if path not in listed)
+        return [
+            replace(change, body=re.sub(rb"(?m)^\+Subproject commit \w+$", rb"\g<0>-dirty", change.body))
+            if change.path in edited
+            else change
+            for change in (*changes, *unlisted)
+        ]
+
+    def _is_edited(self, submodule: Path) -> bool:
+        if real(submodule) != submodule or not os.path.exists(submodule / ".git"):
+            return False
+        try:
+            inner = Checkout.at(submodule, self.workspace)
+            return inner.top == submodule != self.root and bool(inner.status("no")[1] or inner.edited_submodules())
+        except UnreadableError:
+            return False
 
     def _path(self, name: bytes) -> Path:
         return self.top / os.fsdecode(name)
-
-
-def _by_file(raw: bytes, body: bytes) -> Iterator[tuple[bytes, bytes, bytes]]:
-    """Yields each changed file's old name, new name and patch.
-
-    A file that was only touched has no patch and is skipped. One that became a link has two, which are joined.
-    """
-    chunks = deque(re.split(rb"(?m)^(?=diff --git )", body)[1:])
-    for old, new, same in _RAW.findall(raw + b"\0"):
-        header = b"diff --git %b %b\n" % (_quoted(b"a/" + (old or same)), _quoted(b"b/" + (new or same)))
-        patch = b""
-        while chunks and chunks[0].startswith(header):
-            patch += chunks.popleft()
-        if patch:
-            yield old or same, new or same, patch
-    if chunks:
-        raise UnreadableError("git gave a patch for a file that it did not list, so none is sent; please report it")
-
-
-def _quoted(name: bytes) -> bytes:
-    """Quotes a file name as git does in a patch's header."""
-
-    def escaped(found: re.Match[bytes]) -> bytes:
-        return b"\\%c" % _ESCAPES[found[0][0]] if found[0][0] in _ESCAPES else b"\\%03o" % found[0][0]
-
-    written = re.sub(rb'[\x00-\x1f\x7f"\\]', escaped, name)
-    return name if written == name else b'"%b"' % written
-
-
-def _patch(path: Path, chunk: bytes, limit: int) -> GitPatch:
-    """Decodes one file's patch, and drops the `index` line, whose hashes mean nothing to a model.
-
-    The header is decoded by itself, because it is UTF-8 whatever the file's encoding is.
-    """
-    start = hunk.start() if (hunk := re.search(rb"(?m)^@@ ", chunk)) else len(chunk)
-    header = re.sub(r"(?m)^index \w+\.\.\w+.*\n", "", chunk[:start].decode(errors="replace"))
-    if len(chunk) - start > max(limit, 0):
-        return GitPatch(path, f"{header}[... {len(chunk) - start} bytes of changes omitted ...]\n", too_large=True)
-    try:
-        hunks = decode(chunk[start:], path.name)
-    except BinaryError:
-        return GitPatch(path, f"{header}Binary files differ\n")
-    return GitPatch(path, header + hunks.text.replace("\r\n", "\n"), guessed=hunks.encoding if hunks.guessed else None)
