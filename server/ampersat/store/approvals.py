@@ -1,11 +1,15 @@
 """Stores what the user has allowed for a project: paths outside it, and its redaction hook."""
 
+import functools
 import hashlib
 import json
 import os
 from pathlib import Path
 
 from ampersat.store.folder import Store
+from ampersat.store.hook_files import MAX_FILES, hook_files
+
+_LARGE_BYTES = 1_000_000
 
 
 def approved_paths(store: Store) -> frozenset[Path]:
@@ -21,28 +25,43 @@ def approve_path(store: Store, path: Path) -> None:
     store.write("approvals.json", json.dumps({"format": 1, "paths": paths}, indent=2).encode())
 
 
-def hook_files(root: Path, command: tuple[str, ...]) -> list[Path]:
-    """Returns the project's files that a hook's command names."""
-    return [root / word for word in command if (root / word).is_relative_to(root) and os.path.isfile(root / word)]
+def fingerprint(root: Path, command: tuple[str, ...]) -> bytes:
+    """Returns a digest of a hook's command and of the project's files that it may run.
 
-
-def _fingerprint(root: Path, command: tuple[str, ...]) -> bytes:
+    For a hook with no files but its arguments, it must stay as the first release computed it.
+    """
+    files = hook_files(root, command)
     digest = hashlib.sha256(json.dumps(command).encode())
-    for file in hook_files(root, command):
-        digest.update(hashlib.sha256(file.read_bytes()).digest())
+    for file in files.arguments:
+        digest.update(_digest(file))
+    for file in files.others:
+        digest.update(os.fsencode(file.relative_to(root).as_posix()) + b"\0" + _digest(file))
     return digest.hexdigest().encode()
 
 
+def _digest(file: Path) -> bytes:
+    status = file.stat()
+    # A quick edit may leave a file's times as they were, so only a file that is slow to read goes by them.
+    read = _read_digest if status.st_size > _LARGE_BYTES else _read_digest.__wrapped__
+    return read(file, (status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns))
+
+
+@functools.lru_cache(maxsize=MAX_FILES)
+def _read_digest(file: Path, stamp: tuple[int, ...]) -> bytes:
+    with file.open("rb") as opened:
+        return hashlib.file_digest(opened, "sha256").digest()
+
+
 def is_trusted(store: Store, command: tuple[str, ...]) -> bool:
-    """Returns whether the user has trusted this hook command, with the files that it names as they are now."""
+    """Returns whether the user has trusted this hook command, with the files that it may run as they are now."""
     try:
-        return (store.folder / "trust").read_bytes() == _fingerprint(store.root, command)
+        return (store.folder / "trust").read_bytes() == fingerprint(store.root, command)
     except OSError:
         return False
 
 
 def trust(store: Store, command: tuple[str, ...]) -> None:
-    store.write("trust", _fingerprint(store.root, command))
+    store.write("trust", fingerprint(store.root, command))
 
 
 def revoke(store: Store) -> None:
