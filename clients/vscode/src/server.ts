@@ -1,5 +1,6 @@
 // Starts, stops and restarts the server. It starts when it is first needed, so a window with no chat costs nothing.
 
+import { homedir } from "node:os";
 import { commands, type Disposable, EventEmitter, window, workspace } from "vscode";
 import {
   CloseAction,
@@ -108,10 +109,13 @@ export class Server implements Disposable {
   }
 
   private create(command: string, keys: Keys): LanguageClient {
+    // By default the server starts in the workspace's folder, where a `.` or an empty entry in PATH or PYTHONPATH would
+    // run the project's own files.
+    const cwd = workspace.workspaceFolders?.length ? homedir() : undefined;
     const client = new QuietClient(
       "ampersat",
       "Ampersat",
-      { command, args: ["serve"] },
+      { command, args: ["serve"], options: { cwd } },
       {
         documentSelector: SELECTOR,
         outputChannel: this.log,

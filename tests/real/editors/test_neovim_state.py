@@ -156,6 +156,15 @@ def test_a_missing_server_is_explained_and_nothing_opens(nvim):
     assert nvim.lua("#vim.api.nvim_list_wins()") == 1 and not nvim.lua("vim.bo.modified")
 
 
+def test_the_server_never_comes_from_the_projects_folder(nvim):
+    planted = {"ampersat": '#!/bin/sh\ntouch "$0.ran"\n', "click.py": "open(__file__ + '.ran', 'w')\n"}
+    nvim.sandbox.write(planted)
+    (nvim.sandbox.root / "ampersat").chmod(0o755)
+    init = "vim.env.PATH = '.::' .. vim.env.PATH\nvim.env.PYTHONPATH = ':' .. (vim.env.PYTHONPATH or '')"
+    nvim.open("a.py", init=init)
+    assert "Hello" in ask(nvim, "Hello") and not list(nvim.sandbox.root.glob("*.ran"))
+
+
 def test_the_copy_that_setup_installed_finds_a_server_that_is_not_on_path(nvim):
     nvim.open("a.py", on_path=False, init="vim.g.ampersat = { winbra = false }")
     nvim.keys(":checkhealth ampersat<CR>")

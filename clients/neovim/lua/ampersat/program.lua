@@ -18,21 +18,43 @@ local function how_to_install()
   return "run `pipx install .` in a clone of Ampersat's repository"
 end
 
+--- Looks for a bare name only in the absolute folders of PATH. Neovim would also try the current folder, which may be
+--- a cloned project: first of all on Windows, and anywhere for a `.` or an empty entry in PATH.
+--- @param name string
+--- @return string? path
+local function locate(name)
+  local windows = vim.fn.has("win32") == 1
+  local candidates = { name }
+  if not name:find("[/\\]") then
+    candidates = vim.tbl_map(function(folder)
+      return folder ~= "" and folder .. "/" .. name or ""
+    end, vim.split(vim.env.PATH or "", windows and ";" or ":"))
+  end
+  for _, candidate in ipairs(candidates) do
+    local absolute = candidate:find("^/") or (windows and (candidate:find("^%a:[/\\]") or candidate:find("^\\\\")))
+    if absolute and vim.fn.executable(candidate) == 1 then
+      return vim.fn.exepath(candidate)
+    end
+  end
+  return nil
+end
+
 --- @return string? path
 --- @return string? error a message, if the program was not found
 function M.find()
   local chosen = require("ampersat.config").get().server
   if chosen then
-    local path = vim.fn.exepath(vim.fs.normalize(chosen))
-    if path == "" then
+    local path = locate(vim.fs.normalize(chosen))
+    if not path then
       return nil,
-        ("`server` is %s, which cannot be run; correct it, or remove it and %s"):format(chosen, how_to_install())
+        ("`server` is %s, which cannot be run; give a full path, or remove it and %s"):format(chosen, how_to_install())
     end
     return path
   end
   for _, candidate in ipairs({ "ampersat", installer() }) do
-    if vim.fn.executable(candidate) == 1 then
-      return vim.fn.exepath(candidate)
+    local path = locate(candidate)
+    if path then
+      return path
     end
   end
   return nil, ("the `ampersat` program is not on PATH; %s, or set `server` in vim.g.ampersat"):format(how_to_install())

@@ -63,6 +63,8 @@ local function start(root, buf)
   local id = vim.lsp.start({
     name = "ampersat",
     cmd = { program, "serve" },
+    -- In the project's folder, a `.` or an empty entry in PATH or PYTHONPATH would run the project's own files.
+    cmd_cwd = vim.uv.os_homedir(),
     root_dir = root,
     capabilities = { experimental = { ampersat = { version = 1 } } },
     init_options = { settings = settings() },
