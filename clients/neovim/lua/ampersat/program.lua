@@ -24,7 +24,7 @@ end
 --- @return string? path
 local function locate(name)
   local windows = vim.fn.has("win32") == 1
-  local candidates = { name }
+  local candidates = { vim.fn.fnamemodify(name, ":p") }
   if not name:find("[/\\]") then
     candidates = vim.tbl_map(function(folder)
       return folder ~= "" and folder .. "/" .. name or ""
@@ -47,7 +47,7 @@ function M.find()
     local path = locate(vim.fs.normalize(chosen))
     if not path then
       return nil,
-        ("`server` is %s, which cannot be run; give a full path, or remove it and %s"):format(chosen, how_to_install())
+        ("`server` is %s, which cannot be run; correct it, or remove it and %s"):format(chosen, how_to_install())
     end
     return path
   end
