@@ -11,6 +11,10 @@ class SettingsError(AmpersatError):
     """A setting has a wrong value, or its file cannot be read."""
 
 
+class PatternError(SettingsError):
+    """A mask pattern is invalid or too slow, so nothing may be sent."""
+
+
 class StoreError(AmpersatError):
     """Stored state, such as a record or an index, cannot be read or written."""
 

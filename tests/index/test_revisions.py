@@ -34,7 +34,7 @@ def test_each_index_keeps_its_layout_until_it_changes(sandbox):
 def test_each_index_keeps_its_vectors_in_memory(sandbox, tmp_path):
     indexes, store = [catalog.file for catalog in two_catalogs(sandbox)], tmp_path / "vectors.sqlite"
     for index in indexes:
-        texts, _ = vector_store.missing(index, store)
+        texts = [text for text, _ in vector_store.missing(index, store)[0]]
         vector_store.put(store, texts, [[1, 0]] * len(texts))
     first, _, again = (vector_store.compare(index, store, [1, 0]) for index in (*indexes, indexes[0]))
     assert len(first.files) and again.files.base is first.files.base

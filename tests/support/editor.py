@@ -130,7 +130,7 @@ class Editor:
 
     def __init__(self, root, encoding, ours):
         self.root, self.encoding, self.ours = root, encoding, ours
-        self.buffers, self.heard = {}, []
+        self.buffers, self.heard, self.commands = {}, [], []
         self.before_edit = lambda: None
         self.client = None
 
@@ -202,7 +202,7 @@ async def running_editor(root, *, folders=None, encoding="utf-16", ours=False, o
     listed = [types.WorkspaceFolder(folder.as_uri(), folder.name) for folder in folders or [root]]
     try:
         params = types.InitializeParams(capabilities, workspace_folders=listed, initialization_options=options)
-        await client.initialize_session(params)
+        editor.commands = (await client.initialize_session(params)).capabilities.execute_command_provider.commands
         try:
             yield editor
         finally:

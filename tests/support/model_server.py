@@ -33,7 +33,10 @@ def message_text(message):
 
 
 class ModelServer(ThreadingHTTPServer):
-    """Plays `answers` in order and then `usual`. `pages` maps a GET path to (content type, body)."""
+    """Plays `answers` in order and then `usual`. `pages` maps a GET path to (content type, body).
+
+    `posted` has the text of every POST, whatever its path. All texts get the same embedding.
+    """
 
     daemon_threads = True
 
@@ -42,6 +45,7 @@ class ModelServer(ThreadingHTTPServer):
         self.url = f"http://127.0.0.1:{self.server_port}"
         self.answers, self.usual = [], Answer()
         self.requests, self.arrivals, self.fetched, self.pages = [], [], [], {}
+        self.posted = []
         self.dropped = threading.Event()
         threading.Thread(target=self.serve_forever, kwargs={"poll_interval": 0.02}, daemon=True).start()
 
@@ -68,6 +72,11 @@ class _Exchange(BaseHTTPRequestHandler):
     def do_POST(self):
         self.server.arrivals.append(time.perf_counter())
         request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        self.server.posted.append(json.dumps(request, ensure_ascii=False))
+        if self.path.endswith("/embeddings"):
+            self._begin(200, "application/json")
+            self.wfile.write(json.dumps({"data": [{"embedding": [1, 0]} for _ in request["input"]]}).encode())
+            return
         if not self.path.endswith("/chat/completions"):
             self._begin(404, "text/plain")
             return

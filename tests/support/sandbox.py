@@ -81,10 +81,10 @@ class Sandbox:
         self.git("commit", "-q", "-m", message)
 
     def run(self, *arguments, fails=False, feed=None):
-        """Runs a command. It must fail exactly if `fails`, and never show a traceback."""
+        """Runs a command. It must fail exactly if `fails`, unless that is None, and never show a traceback."""
         done = self._launch([AMPERSAT, *arguments], self.root, feed)
         assert "Traceback (most" not in done.stderr, done.stderr
-        assert bool(done.returncode) == fails, done.stderr
+        assert fails in (None, bool(done.returncode)), done.stderr
         return done
 
     def ask(self, question):

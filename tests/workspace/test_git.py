@@ -9,10 +9,10 @@ import pytest
 
 from ampersat.errors import UnreadableError
 from ampersat.workspace.git import branch, git
+from scripts.programs import conda_prefix
 from tests.support.reading import complaint, read, sent
 
 MENTIONS = ("@$git", "@$diff", "@$staged", "@$log", "@$commit")
-needs_lfs = pytest.mark.skipif(not shutil.which("git-lfs"), reason="Git LFS is not installed")
 
 
 @pytest.fixture
@@ -199,7 +199,7 @@ def test_the_working_tree_cannot_be_pointed_at_another_folder(repository, tmp_pa
     assert "+x = 2" in diff and "PRIVATE" not in diff
 
 
-@needs_lfs
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "settings",
     [
@@ -208,7 +208,8 @@ def test_the_working_tree_cannot_be_pointed_at_another_folder(repository, tmp_pa
         '[any]\nthing = "x\\nlfs.extension.x.clean=touch {mark}\\nlfs.extension.x.priority=0"',
     ],
 )
-def test_the_users_lfs_works_and_runs_nothing_for_the_repository(sandbox, mark, users_settings, settings):
+def test_the_users_lfs_works_and_runs_nothing_for_the_repository(sandbox, mark, users_settings, settings, monkeypatch):
+    monkeypatch.setenv("PATH", str(conda_prefix("git-lfs", "git-lfs") / "bin"), prepend=os.pathsep)
     sandbox.git("lfs", "install", "--skip-repo")
     sandbox.commit({".gitattributes": "*.csv filter=lfs\n", "a.csv": "one\n"})
     sandbox.write({"a.csv": "two\n"})

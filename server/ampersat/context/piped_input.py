@@ -24,6 +24,7 @@ def piped(data: bytes, project: Project) -> Attachment:
         if image := load_image(data):
             return Attachment("image", label, "", image=image)
         raise BinaryError(f"{label} is binary; pipe in text, a PDF or an image") from None
-    screened = workspace.gate.screen(clean(text if "\n" in text else with_line_feeds(text)), project.working_folder)
+    text = clean(text if "\n" in text else with_line_feeds(text))
+    screened = workspace.gate.screen(text, project.working_folder or project.root)
     names = tuple(map(workspace.roots.relpath, screened.files))
     return Attachment("input", label, screened.text, is_output=True, names=names)

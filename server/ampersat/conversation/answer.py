@@ -1,7 +1,7 @@
 """Sends a Plan to the model, streams the reply into the chat, and records the turn.
 
-`released_request` turns the Plan into a request. A `Transcript` sends it through the tool loop and yields the events
-that come back. A `TurnRecorder` shows each event in the view and saves the record.
+`lay_out` turns the Plan into a request. A `Transcript` sends it through the tool loop, which has the gate release it,
+and yields the events that come back. A `TurnRecorder` shows each event in the view and saves the record.
 """
 
 from contextlib import aclosing
@@ -15,7 +15,7 @@ from ampersat.notice import Notice
 from ampersat.processes.threads import in_thread
 from ampersat.progress import Progress
 from ampersat.project.project import Project
-from ampersat.prompt.layout import released_request
+from ampersat.prompt.layout import lay_out
 from ampersat.prompt.plan import Plan
 from ampersat.store.records import Record
 
@@ -26,11 +26,12 @@ async def answer(project: Project, view: ChatView, plan: Plan, reply: Reply) -> 
     However the stream ends, even by an error or by Stop, the text so far is placed in the chat and recorded. If no text
     arrived, nothing is placed or recorded.
     """
-    request, transcript = await in_thread(released_request, plan), Transcript()
-    recorder = TurnRecorder(project, view, plan, request, reply, transcript)
+    request, transcript = lay_out(plan), Transcript()
+    released = await in_thread(plan.snapshot.gate.release, request)
+    recorder = TurnRecorder(project, view, plan, released, reply, transcript)
     view.progress(Progress(f"Waiting for {plan.model.id}"))
     try:
-        async with aclosing(transcript.run(project, plan, request.value)) as events:
+        async with aclosing(transcript.run(project, plan, request)) as events:
             async for event in events:
                 await recorder.on_event(event)
         if warning := _early_ending(transcript, plan):

@@ -11,7 +11,7 @@ from ampersat.conversation.reply import Reply
 from ampersat.conversation.tool_loop.loop import TurnEvent
 from ampersat.conversation.transcript import Transcript
 from ampersat.conversation.view import ChatView
-from ampersat.errors import HookError, SettingsError, StoreError
+from ampersat.errors import HookError, PatternError, StoreError
 from ampersat.notice import Notice
 from ampersat.privacy.gate import Released
 from ampersat.processes.threads import in_thread
@@ -96,7 +96,7 @@ class TurnRecorder:
     async def _save(self, ending: Ending) -> None:
         try:
             await in_thread(self._write, ending, self.reply.text)
-        except (StoreError, HookError, SettingsError) as error:
+        except (StoreError, HookError, PatternError) as error:
             self._skips_store = True
             self._view.notify(Notice("records", f"this turn has no record: {error}"))
 
@@ -120,7 +120,9 @@ class TurnRecorder:
             price=sum(filter(None, prices)) if prices and None not in prices else None,
         )
         if not self._skips_store:
-            record_store.save(self._project.store, self._project.workspace.gate.release((self.record, details)))
+            released = self._project.workspace.gate.release((self.record, details))
+            record_store.save(self._project.store, released)
+            self.record = released.value[0]
 
     async def finish(self) -> None:
         """Calibrates token estimates by the reported usage, notes the reply's chat, and prunes old records."""

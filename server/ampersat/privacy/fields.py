@@ -26,7 +26,7 @@ class Role(enum.Enum):
 Local = Annotated[T, Role.LOCAL]
 """Text that is masked but not given to the hook, because it does not leave the machine in this form."""
 FileNames = Annotated[T, Role.FILE]
-"""The true relpaths of the files that a text quotes. They are never sent; they are checked against later denials."""
+"""The relpaths of the files that a text quotes, to check against later denials. They are never sent, only stored."""
 Verbatim = Annotated[T, Role.VERBATIM]
 """A value that holds nothing of the user's, such as an id, or that has passed the gate already."""
 

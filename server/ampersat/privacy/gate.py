@@ -20,12 +20,14 @@ from ampersat.privacy.known_secrets import find_known
 from ampersat.privacy.masks import Secret, masked, through_colours
 from ampersat.privacy.patterns import MaskPatterns
 from ampersat.privacy.printed_files import PrintedFiles, Screened
+from ampersat.privacy.sealed_names import is_sealed, sealed
 from ampersat.privacy.secrets import find_secrets
 from ampersat.settings.schema import Privacy
 
 T = TypeVar("T")
 T_co = TypeVar("T_co", covariant=True)
 _MAX_REMEMBERED = 50_000
+_UNCHECKABLE = "it is gone and its name was masked, so it cannot be checked against the denied files"
 
 
 class _Seal:
@@ -95,7 +97,10 @@ class Gate:
 
     def denied_among(self, relpaths: Iterable[str]) -> dict[str, str]:
         """Returns those of the files that a text quotes which are denied, each with a message for the user."""
-        reasons = {relpath: self.refusal(self._roots.path(relpath)) for relpath in relpaths}
+        reasons = {
+            relpath: _UNCHECKABLE if is_sealed(relpath) else self.refusal(self._roots.path(relpath))
+            for relpath in relpaths
+        }
         return {relpath: f"{relpath} is not sent: {reason}" for relpath, reason in reasons.items() if reason}
 
     def mask(self, text: str) -> str:
@@ -112,19 +117,20 @@ class Gate:
         return result
 
     def mask_all(self, value: T) -> T:
-        """Masks every string in a value. It runs no hook."""
-        return rewritten(value, self._mask_field)
+        """Masks every string in a value, except the true names of files. It runs no hook."""
+        return rewritten(value, lambda text, role: text if role is Role.FILE else self.mask(text))
 
     def screen(self, text: str, folder: Path | None = None, command: str = "") -> Screened:
         """Masks all that git printed for denied files in text of unknown origin, and finds the other files it quotes.
 
-        `folder` and `command` are where and how the text was printed, if that is known.
+        A program's output comes with the `folder` that it ran in, and its `command` if that is known. Text without a
+        folder is the user's own, and may hold a paste.
         """
         return self._printed.screen(text, folder, command)
 
     def clean(self, value: T) -> T:
         """Masks every string in a value that has just been read, and runs the hooks once on those that are new."""
-        return self._passed(value, self._hooks.whole, None)
+        return self._hooked(self.mask_all(value), self._hooks.whole)
 
     def release(self, value: T) -> Released[T]:
         """Lets a value leave: withholds the parts that quote denied files, masks every string, and runs the hooks.
@@ -137,27 +143,25 @@ class Gate:
             withheld.update(denied := self.denied_among(part.files))
             return part.withheld() if denied else part
 
-        return Released(self._passed(value, self._hooks.new_lines, allowed), tuple(withheld), _Seal())
+        def mask(text: str, role: Role) -> str:
+            return sealed(text, self.mask(text)) if role is Role.FILE else self.mask(text)
 
-    def _passed(
-        self, value: T, hook: Callable[[Iterable[str]], dict[str, str]], screen: Callable[[Quoting], Quoting] | None
-    ) -> T:
+        value = self._hooked(rewritten(value, mask, allowed), self._hooks.new_lines)
+        return Released(value, tuple(withheld), _Seal())
+
+    def _hooked(self, value: T, hook: Callable[[Iterable[str]], dict[str, str]]) -> T:
+        if not self.policy.hooks:
+            return value
         texts: dict[str, None] = {}
 
-        def mask(text: str, role: Role) -> str:
-            text = self._mask_field(text, role)
+        def collect(text: str, role: Role) -> str:
             if text and role is Role.TEXT:
                 texts[text] = None
             return text
 
-        value = rewritten(value, mask, screen)
-        if not (self.policy.hooks and texts):
-            return value
+        rewritten(value, collect)
         outputs = hook(texts)
         return rewritten(value, lambda text, role: outputs[text] if text and role is Role.TEXT else text)
-
-    def _mask_field(self, text: str, role: Role) -> str:
-        return text if role is Role.FILE else self.mask(text)
 
     def _secrets(self, text: str) -> Iterator[Secret]:
         yield from self._printed.denied_patches(text)

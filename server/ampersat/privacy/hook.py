@@ -12,7 +12,7 @@ from pathlib import Path
 
 from ampersat.decoding import with_line_feeds
 from ampersat.errors import HookError
-from ampersat.processes.programs import find_program
+from ampersat.processes.programs import child_environment, find_program
 
 HOOK_SECONDS = 20
 _CHARACTERS_PER_TIME_LIMIT = 100_000
@@ -139,7 +139,9 @@ def _run(hook: Hook, text: str) -> str:
     seconds = HOOK_SECONDS * max(1, math.ceil(len(text) / _CHARACTERS_PER_TIME_LIMIT))
     try:
         command = [find_program(hook.command[0], hook.folder), *hook.command[1:]]
-        done = subprocess.run(command, cwd=hook.folder, input=text.encode(), capture_output=True, timeout=seconds)
+        done = subprocess.run(
+            command, cwd=hook.folder, env=child_environment(), input=text.encode(), capture_output=True, timeout=seconds
+        )
     except subprocess.TimeoutExpired:
         raise HookError(f"{failed} ran for over {seconds} s; fix it or remove privacy.hook") from None
     except (OSError, ValueError) as error:

@@ -33,7 +33,7 @@ _ORDINARY = re.compile(
     r"|dev(?:elop(?:ment)?)?|prod(?:uction)?|staging|test(?:ing)?|true|false|none|null|undefined|enabled|disabled"
     r"|required|optional)[-_ ]?){1,5}"
     r"|.*(?:example|placeholder|change[-_ ]?(?:me|it|this)|replace[-_ ]?me|your[-_ ]|xxxx|\*\*\*).*"
-    r"|<.*>|\$\{.*\}|(?-i:\$[A-Z_]+|[.~]{0,2}/[a-z._-]+(?:/[\w.-]+)*)"
+    r"|\d{1,7}|\d+000|<.*>|\$\{.*\}|(?-i:\$[A-Z_]+|[.~]{0,2}/[a-z._-]+(?:/[\w.-]+)*)"
 )
 _GENERATED = re.compile(r"(?=.*[A-Za-z0-9]{12})[\w+/=-]{20,}")
 _LONG_LINE = 16

@@ -3,7 +3,7 @@
 import time
 from collections.abc import Iterable
 
-from ampersat.errors import SettingsError
+from ampersat.errors import PatternError
 from ampersat.privacy.masks import Secret
 
 PATTERN_SECONDS = 2
@@ -12,7 +12,7 @@ _REST_SECONDS = 60
 
 
 class MaskPatterns:
-    """The regular expressions of the user and the project. An invalid one raises SettingsError.
+    """The regular expressions of the user and the project. An invalid one raises PatternError.
 
     One that runs out of time raises it too, and for the next minute does so at once. Otherwise each of a long chat's
     texts could take the whole time limit.
@@ -29,11 +29,11 @@ class MaskPatterns:
                 self._compiled.append(regex.compile(pattern, regex.MULTILINE))
             except (regex.error, RecursionError, OverflowError, ValueError) as error:
                 cause = f"{pattern} is not a valid regular expression ({error})"
-                raise SettingsError(f"privacy.mask_patterns: {cause}; correct it") from None
+                raise PatternError(f"privacy.mask_patterns: {cause}; correct it") from None
 
     def find(self, text: str) -> list[Secret]:
         if time.monotonic() < self._stalled_until:
-            raise SettingsError(self._stalled)
+            raise PatternError(self._stalled)
         found: list[Secret] = []
         seconds = PATTERN_SECONDS + len(text) / _CHARACTERS_PER_EXTRA_SECOND
         for pattern in self._compiled:
@@ -44,7 +44,7 @@ class MaskPatterns:
                     f"privacy.mask_patterns: {pattern.pattern} ran for over {PATTERN_SECONDS} s; simplify it"
                 )
                 self._stalled_until = time.monotonic() + _REST_SECONDS
-                raise SettingsError(self._stalled) from None
+                raise PatternError(self._stalled) from None
         return found
 
 

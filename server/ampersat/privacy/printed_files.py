@@ -13,8 +13,8 @@ from ampersat.privacy.git_output import Printed, named_folders, printed_by, prin
 from ampersat.privacy.masks import Secret, masked
 
 DENIED_FILE = "lines of a denied file"
-# A line such as "a.py:12: why?" is a remark or a compiler's message. Git puts no space before the file's text.
-_REMARKS = re.compile(r"(?:[^\s:]+(?::\d+)*: \S.*(?:\n|\Z))+")
+# In the user's own words, a line such as "a.py:12: why?" is a remark. Git puts no space before the file's text.
+_REMARKS = re.compile(r"(?:[^\s:]+(?::\d+)*:(?: \S.*| *)(?:\n|\Z))+")
 
 
 @dataclass(frozen=True)
@@ -43,7 +43,7 @@ class PrintedFiles:
         existing = functools.cache(lambda name: list(filter(os.path.isfile, _under(bases, name))))
         parts = [(part, self._meant(part, bases)) for part in (*printed_patches(text), *printed_by(command, text))]
         for part in printed_matches(text):
-            if not _REMARKS.fullmatch(text, part.start, part.end):
+            if folder or not _REMARKS.fullmatch(text, part.start, part.end):
                 parts.append((part, [path for name in part.names for path in existing(name)]))
         denied, files = [], dict[Path, None]()
         for part, paths in parts:

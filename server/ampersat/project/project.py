@@ -12,6 +12,7 @@ from ampersat.privacy.fields import Role, rewritten
 from ampersat.privacy.gate import Policy
 from ampersat.privacy.hook import Hook
 from ampersat.privacy.known_secrets import known_secrets
+from ampersat.privacy.sealed_names import is_sealed, unsealed
 from ampersat.project.fetched_pages import FetchedPages
 from ampersat.project.indexes import Indexes
 from ampersat.settings.home import config_file
@@ -101,13 +102,18 @@ class Project:
         return {key: self._relocated(record) for key, record in record_store.load(self.store, ids).items()}
 
     def _relocated(self, record: Record) -> Record:
-        if record.roots in ((), self.root_places):
-            return record
+        places, roots = record.roots or self.root_places, self.workspace.roots
 
-        def moved(text: str, role: Role) -> str:
-            for prefix, folder in record.roots if role is Role.FILE else ():
-                if text.startswith(prefix):
-                    return self.workspace.roots.relpath(self.store.root / folder / text[len(prefix) :])
-            return text
+        has_moved = places != self.root_places
 
-        return replace(rewritten(record, moved), roots=self.root_places)
+        def path_then(relpath: str) -> Path:
+            prefix, folder = next((place for place in places if relpath.startswith(place[0])), ("", places[0][1]))
+            return self.store.root / folder / relpath[len(prefix) :]
+
+        def relpath_now(text: str, role: Role) -> str:
+            if role is not Role.FILE:
+                return text
+            relpath = unsealed(text, path_then) if is_sealed(text) else text
+            return roots.relpath(path_then(relpath)) if has_moved else relpath
+
+        return replace(rewritten(record, relpath_now), roots=self.root_places)

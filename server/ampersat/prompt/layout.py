@@ -11,7 +11,6 @@ from dataclasses import replace
 from typing import Literal
 
 from ampersat.backends.interface import Image, Part, Request, RequestMessage, Text, ToolCall, ToolResult
-from ampersat.privacy.gate import Released
 from ampersat.prompt.budget.stages import FittedTurn
 from ampersat.prompt.envelope import envelope
 from ampersat.prompt.plan import Plan
@@ -21,13 +20,8 @@ _RolePart = tuple[Literal["user", "assistant", "tool"], Part]
 """One part of a message, with the role of the message that it belongs in."""
 
 
-def released_request(plan: Plan) -> Released[Request]:
-    """Returns the Request for a Plan as it may leave. It blocks while a redaction hook runs."""
-    return plan.snapshot.gate.release(lay_out(plan))
-
-
 def lay_out(plan: Plan) -> Request:
-    """Returns the Request for a Plan, before its release."""
+    """Returns the Request for a Plan. The gate must release it before it can leave."""
     snapshot, fit = plan.snapshot, plan.fit
     pieces = [(piece.role, fitted.placed) for piece, fitted in fit.pieces if fitted.placed]
     front = tuple(Text(sent.text, files=sent.files) for role, sent in pieces if role in ("instructions", "map"))

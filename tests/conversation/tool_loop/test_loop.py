@@ -66,7 +66,7 @@ async def test_reasoning_goes_back_in_place_and_one_cache_mark_moves_forward(con
     requests = []
 
     async def stream(_client, _model, request):
-        requests.append(request)
+        requests.append(request.value)
         if len(requests) < 4:
             yield Opaque("anthropic", len(requests))
             yield ToolCall("id", "read_file", {"path": "a.py", "end_line": len(requests)})

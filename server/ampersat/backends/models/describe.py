@@ -2,7 +2,6 @@
 
 import os
 import re
-import shutil
 from dataclasses import replace
 
 from ampersat.backends.embedded import weights
@@ -14,6 +13,7 @@ from ampersat.backends.models.discovery_cache import DiscoveryCache
 from ampersat.backends.models.price_table import Listing, listing
 from ampersat.backends.providers import display_address, is_loopback, resolve, vendor
 from ampersat.errors import SettingsError
+from ampersat.processes.programs import installed_program
 from ampersat.settings.provider import STARTER_MODEL, Provider
 from ampersat.settings.schema import Settings
 
@@ -53,7 +53,7 @@ def describe(discovery: DiscoveryCache, settings: Settings, *, online: bool) -> 
 
 def expects_ollama() -> bool:
     """Whether Ollama is installed or its address is set."""
-    return bool(os.environ.get("OLLAMA_HOST") or shutil.which("ollama"))
+    return bool(os.environ.get("OLLAMA_HOST") or installed_program("ollama"))
 
 
 def _default_model(discovery: DiscoveryCache, settings: Settings, *, online: bool) -> str:

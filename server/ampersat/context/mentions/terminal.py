@@ -61,7 +61,7 @@ def _read(mention: Mention, scope: Scope) -> Reading:
         cause = f"none of the {known} failed" if name == "fail" else f"there is no command {name} among the {known}"
         return unresolved(length, f"{cause}; @>last is the latest", Fix("Change to @>last", "@>last"))
     # More may have been denied since a log was stored, and what the editor captured is raw.
-    screened = scope.gate.screen(run.output or "", run.folder, run.command)
+    screened = scope.gate.screen(run.output or "", run.folder or scope.project.root, run.command)
     if screened.withheld:
         run = replace(run, output=screened.text, withheld=True)
     names = tuple(map(scope.workspace.roots.relpath, screened.files))

@@ -36,11 +36,16 @@ def find_headers(lines: Lines) -> Iterator[Header]:
 
 def _git_header(lines: Lines, first: int) -> Header | None:
     # The margin is taken from the second line, since a paste may start after a prompt or in the middle of a sentence.
-    if not (opening := _OPENING.search(lines[first])) or not (second := _FIELD.search(lines[first + 1])):
+    if not (opening := _OPENING.search(lines[first])):
         return None
-    if second.start() > MAX_MARGIN:
+    before, following = lines[first][: opening.start()], lines[first + 1]
+    second = _FIELD.search(following)
+    # People shorten a paste by deleting the rest of the header.
+    if not second and not following.startswith(tuple(before + sign for sign in ("@@", "+", "-"))):
         return None
-    margin = Margin(lines[first + 1][: second.start()])
+    if len(example := following[: second.start()] if second else before) > MAX_MARGIN:
+        return None
+    margin = Margin(example)
     labels, moved = [], []
     stop = first + 1
     for line in lines[stop : stop + _MAX_FIELDS]:

@@ -20,6 +20,7 @@ _ASKS = re.compile(_PROMPT)
 _BINARY = re.compile(r"(?:literal|delta) \d+$")
 _BASE85 = re.compile(r"[A-Za-z](?:[!-~]{5})+$")
 _WORD_CHANGE = re.compile(r"\[-.{1,200}-\]|\{\+.{1,200}\+\}|-\]$|\+\}$")
+_ADDED = re.compile(r"\+[^+\s]")
 _LINE_CHANGE = re.compile(r"\+|-[^-\s]|-  ")
 _COMMIT = re.compile(r"commit [0-9a-f]{7,64}\b|From [0-9a-f]{40,64} ")
 # These usually follow a patch: a fence, a shell's prompt, a one-line commit, a submodule and a mail's signature.
@@ -59,6 +60,9 @@ class Hunks:
                 patience = _MAX_LINES_BETWEEN_HUNKS
             elif at == end and OMISSION.match(line):
                 at = end = max(at + 1, self._hunk_end(at, None))
+            elif at == end and (_ADDED.match(line) or (at == start and line.startswith("-"))):
+                # The patch was shortened by hand, and has lost a hunk's header or its true counts.
+                at = end = max(at + 1, self._signed_end(at, len(self.lines)))
             elif _ASKS.match(line):
                 at = end = at + 1
                 patience = _MAX_LINES_AFTER_PROMPT

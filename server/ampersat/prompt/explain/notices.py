@@ -24,7 +24,7 @@ _LARGE_PREFIX = 4000
 def notices(plan: Plan) -> list[Notice]:
     """Returns every diagnostic for the chat, except the hints from `advice`."""
     snapshot = plan.snapshot
-    return [
+    found = [
         *plan.chat.faults(),
         *snapshot.notices,
         *snapshot.history.notices,
@@ -36,6 +36,9 @@ def notices(plan: Plan) -> list[Notice]:
         *_model(plan),
         *_cache(plan),
     ]
+    # A wrong setting fails every reader in the same words, and is reported once.
+    first = {notice.message: notice for notice in reversed(found) if notice.code == "settings"}
+    return [notice for notice in found if notice.code != "settings" or first[notice.message] is notice]
 
 
 def turn_digest(past: PastTurn) -> str:

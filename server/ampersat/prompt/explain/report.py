@@ -13,7 +13,7 @@ from ampersat.prompt.explain.chart import Bar, bars, text_bars
 from ampersat.prompt.explain.costs import chat_total, draft_total, reply_total
 from ampersat.prompt.explain.items import by_source, items
 from ampersat.prompt.explain.notices import notices
-from ampersat.prompt.layout import released_request
+from ampersat.prompt.layout import lay_out
 from ampersat.prompt.plan import Plan
 from ampersat.store import record_store
 from ampersat.store.folder import Store
@@ -73,7 +73,7 @@ def details(plan: Plan, released: Released[Request]) -> Details:
 
 def of_draft(plan: Plan) -> Report:
     """Reports what the draft would send."""
-    found = details(plan, released_request(plan))
+    found = details(plan, plan.snapshot.gate.release(lay_out(plan)))
     headline = " · ".join(filter(None, (plan.model.id, draft_total(plan), chat_total(plan))))
     chart = (*bars(plan), Bar("draft", plan.budget, 0, by_source(found.items)))
     return Report("The draft", headline, plan.tokens, plan.budget, found.items, found.notes, found.request, chart)
@@ -111,7 +111,7 @@ def as_one_text(messages: Sequence[tuple[str, list[str]]]) -> str:
 
 def for_clipboard(plan: Plan) -> Released[str]:
     """Returns the draft's whole prompt as one text. It blocks while a redaction hook runs."""
-    return plan.snapshot.gate.release(as_one_text(message_texts(released_request(plan).value)))
+    return plan.snapshot.gate.release(as_one_text(message_texts(lay_out(plan))))
 
 
 def _text(part: Part) -> str:

@@ -7,7 +7,7 @@ from ampersat.context.rules.effects import effects
 from ampersat.context.source import Piece, Question, SourceResult
 from ampersat.context.sources import source_named
 from ampersat.crashes import record_crash
-from ampersat.errors import AmpersatError, SettingsError
+from ampersat.errors import AmpersatError, PatternError, SettingsError
 from ampersat.gitignore import Patterns
 from ampersat.notice import Notice
 from ampersat.processes.threads import in_thread
@@ -39,6 +39,8 @@ def _ask(name: SourceName, question: Question, history: History) -> SourceResult
         if question.scope.model.embedded and not source.for_embedded_model:
             return SourceResult()
         return (name == "codemap" and _fixed_map(question, history)) or source.find(question)
+    except PatternError as error:
+        return SourceResult(notices=(Notice("settings", str(error), "error"),))
     except AmpersatError as error:
         return SourceResult(notices=(Notice("source", f"{name} is left out: {error}"),))
     except Exception as error:

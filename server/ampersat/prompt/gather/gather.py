@@ -17,7 +17,7 @@ from ampersat.chat.mentions import Mention
 from ampersat.context.attachment import Attachment, from_record
 from ampersat.context.kind import Reading
 from ampersat.context.source import Question
-from ampersat.errors import AmpersatError, RefusedError, SettingsError
+from ampersat.errors import AmpersatError, PatternError, RefusedError
 from ampersat.notice import Notice
 from ampersat.processes.threads import in_thread
 from ampersat.project.project import Project
@@ -93,7 +93,7 @@ def with_draft(snapshot: Snapshot, chat: Chat) -> Snapshot:
     """Returns the Snapshot updated for a chat that differs only in its draft. It reads nothing, and runs no hook."""
     try:
         return replace(snapshot, chat=chat, words=snapshot.gate.mask(chat.draft.body.words))
-    except SettingsError as error:
+    except PatternError as error:
         return _failed(replace(snapshot, chat=chat, words=""), error)
 
 

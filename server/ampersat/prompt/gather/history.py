@@ -122,7 +122,7 @@ def if_still_allowed(sent: SentAttachment, scope: Scope) -> SentAttachment:
     """Returns a recorded attachment as the model can take it. Raises DeniedError if it quotes a denied file."""
     if sent.path:
         scope.gate.check(scope.workspace.roots.path(sent.path))
-    for message in scope.gate.denied_among(sent.names).values():
+    for message in scope.gate.denied_among(sent.files).values():
         raise DeniedError(message)
     if sent.image and not scope.model.vision:
         return SentAttachment(sent.label, placeholder(sent.label, "an image, which this model cannot see"), "omitted")
