@@ -1,0 +1,105 @@
+"""The forms in which services issue their tokens."""
+
+_HEX = "[0-9a-fA-F]"
+_ALNUM = "[A-Za-z0-9]"
+_URL64 = "[A-Za-z0-9_-]"
+_BASE64 = "[A-Za-z0-9+/]"
+# A look ahead for a digit or a capital among small letters, which tells a token from a name with the same prefix.
+_MIXED = r"(?=[\w-]{0,60}?(?:[a-zA-Z]\d|\d[a-zA-Z]|[a-z][A-Z]{2}))"
+
+# Each form is a kind, its prefixes with spaces between them, and a pattern for what follows the prefix.
+FORMS = (
+    ("GitHub token", "ghp_ gho_ ghu_ ghs_ ghr_", rf"{_ALNUM}{{30,}}|\d{{1,12}}_eyJ[\w.-]{{30,}}"),
+    ("GitHub token", "github_pat_", r"\w{40,}"),
+    (
+        "GitLab token",
+        "glpat- gldt- glrt- glrtr- glcbt- glptt- glft- glimt- glagent- gloas- glsoat- glffct- glwt- GR1348941",
+        rf"{_URL64}{{20,}}(?:\.[0-9a-z]{{2}}(?:\.?[0-9a-z]{{7,9}})\b)?",
+    ),
+    ("AWS key", "AKIA ASIA ABIA ACCA", r"[A-Z0-9]{16}\b"),
+    ("AWS key", "ABSK bedrock-api-key- IQoJb3JpZ2lu FwoGZXIvYXdz", rf"{_BASE64}{{28,}}=*"),
+    ("API key", "sk-", rf"(?=[\w-]{{0,80}}[A-Za-z0-9_]{{16}})(?=[\w-]{{0,80}}[0-9A-Z]){_URL64}{{20,}}"),
+    ("Stripe key", "sk_live_ sk_test_ sk_prod_ rk_live_ rk_test_ rk_prod_", rf"{_ALNUM}{{16,}}"),
+    ("Stripe key", "whsec_", rf"{_ALNUM}{{16}}{_BASE64}*=*"),
+    ("Slack token", "xoxa- xoxb- xoxc- xoxe- xoxo- xoxp- xoxr- xoxs- xapp-", r"\d[A-Za-z0-9-]{10,}"),
+    ("Slack token", "xoxd-", r"[\w%+/=-]{30,}"),
+    ("Slack webhook", "hooks.slack.com/", r"(?:services|workflows|triggers)/[TE]\w+/(?:\w+/){1,2}\w{16,}"),
+    ("Discord webhook", "discord.com/api/webhooks/ discordapp.com/api/webhooks/", rf"\d+/{_URL64}{{40,}}"),
+    ("Teams webhook", "webhook.office.com/ outlook.office.com/", r"webhook(?:b2)?/[\w@-]{36,}/IncomingWebhook/[\w/-]+"),
+    ("Google key", "AIza", rf"{_URL64}{{35,}}"),
+    ("Google key", "GOCSPX-", rf"{_URL64}{{24,}}"),
+    ("Google key", "ya29.", rf"(?:[a-z]\.)?{_URL64}{{30,}}"),
+    ("Google key", "1//0", rf"{_MIXED}{_URL64}{{40,}}"),
+    ("API token", "npm_ hf_ gsk_ xai- api_org_ pplx- r8_ pnu_ lin_api_ lin_oauth_ rdme_", rf"{_ALNUM}{{32,}}"),
+    (
+        "API token",
+        "nvapi- tvly- csk- fw_ pcsk_ lsv2_pt_ lsv2_sk_ jina_ wandb_v1_ figd_ nfp_ sbp_ sb_secret_ tskey- dnkey- "
+        "bkua_ CCIPAT_ CFPAT- fio-u- tfp_ tk-us- p8e- duffel_test_ duffel_live_ shippo_test_ shippo_live_ "
+        "sm_pat_ sm_aat_ sm_sat_ s-s4t2ud- s-s4t2af- sgp_ phx_ vcp_ rpa_ xaat- AVNS_ FLWSECK- FLWSECK_TEST-",
+        rf"{_MIXED}(?=[\w-]{{0,60}}?{_ALNUM}{{14}}){_URL64}{{16,}}=*",
+    ),
+    ("API token", "EZAK EZTK", rf"{_ALNUM}{{54}}\b"),
+    ("API token", "ico-", rf"(?=[a-z0-9]{{0,31}}[A-Z]){_ALNUM}{{32}}\b"),
+    ("API token", "API-", r"(?=[A-Z]{0,25}\d)(?![A-F0-9]{26})[A-Z0-9]{26,32}\b"),
+    ("API token", "4b1d", rf"(?=[a-z0-9]{{0,37}}[A-Z]){_ALNUM}{{38}}\b"),
+    ("PyPI token", "pypi-AgE", rf"{_URL64}{{40,}}"),
+    ("RubyGems key", "rubygems_", rf"{_HEX}{{48,}}"),
+    ("NuGet key", "oy2", r"[a-z0-9]{43}\b"),
+    ("Clojars token", "CLOJARS_", r"[a-zA-Z0-9]{60,}"),
+    ("Docker token", "dckr_pat_ dckr_oat_", rf"{_URL64}{{24,}}"),
+    ("Artifactory token", "AKCp cmVmdGtu", rf"{_ALNUM}{{50,}}"),
+    ("SendGrid key", "SG.", rf"{_URL64}{{20,24}}\.{_URL64}{{40,}}"),
+    ("Mailgun key", "key-", rf"{_HEX}{{32}}\b"),
+    ("Brevo key", "xkeysib- xsmtpsib-", rf"{_HEX}{{64}}-{_ALNUM}{{16,}}"),
+    ("Resend key", "re_", rf"{_MIXED}{_ALNUM}{{8}}_{_ALNUM}{{24}}\b"),
+    ("Twilio key", "SK", rf"{_HEX}{{32}}\b"),
+    ("Shopify token", "shpat_ shpca_ shppa_ shpss_", rf"{_ALNUM}{{32,}}"),
+    ("Square token", "sq0atp- sq0csp-", rf"{_URL64}{{22,}}"),
+    ("Square token", "EAAA", rf"{_MIXED}(?![\w-]{{0,56}}AAAA){_URL64}{{60}}(?![\w+/=-])"),
+    ("Facebook token", "EAA", rf"[B-Za-z](?!{_ALNUM}{{0,200}}AAAAAA){_ALNUM}{{90,}}+(?![+/=])"),
+    ("DigitalOcean token", "dop_v1_ doo_v1_ dor_v1_", rf"{_HEX}{{64,}}"),
+    ("Databricks token", "dapi", rf"{_HEX}{{32}}(?:-\d)?\b"),
+    ("Heroku key", "HRKU-", rf"{_URL64}{{36,}}"),
+    ("Fly token", "fo1_ fm1a_ fm1r_ fm2_", r"[\w+/-]{43,}=*"),
+    ("Cloudflare key", "v1.0-", rf"{_HEX}{{24}}-{_HEX}{{100,}}"),
+    ("Alibaba key", "LTAI", rf"{_ALNUM}{{12,20}}\b"),
+    ("Yandex key", "AQVN", rf"{_MIXED}{_URL64}{{35,38}}(?![\w+/=-])"),
+    ("Vault token", "hvs. hvb. hvr.", rf"{_MIXED}{_URL64}{{24,}}"),
+    ("Vault token", "s.", rf"(?=[A-Za-z0-9]{{0,22}}\d[a-zA-Z]){_ALNUM}{{24}}(?![\w(])(?<![a-z]{{6}})"),
+    ("Pulumi token", "pul-", rf"{_HEX}{{40,}}"),
+    ("Doppler token", "dp.pt. dp.st. dp.sa. dp.ct. dp.scim. dp.audit.", rf"(?:[\w-]{{1,35}}\.)?{_ALNUM}{{40,}}"),
+    ("1Password token", "ops_eyJ", r"[\w+/-]{100,}=*"),
+    ("1Password key", "A3-", r"[A-Z0-9]{6}-[A-Z0-9]{6}-?[A-Z0-9]{5}(?:-[A-Z0-9]{5}){3}\b"),
+    ("private key", "AGE-SECRET-KEY-1", r"[A-Z0-9]{58,}"),
+    ("OpenShift token", "sha256~", rf"{_URL64}{{43,}}"),
+    ("PlanetScale token", "pscale_tkn_ pscale_pw_ pscale_oauth_", r"[\w=.-]{31,}[\w=-]"),
+    ("Atlassian token", "ATATT3 ATCTT3 ATBB", r"[\w=-]{28,}"),
+    ("Notion token", "ntn_ secret_", rf"{_MIXED}{_ALNUM}{{43,46}}\b"),
+    ("Airtable token", "pat", rf"{_ALNUM}{{14}}\.{_HEX}{{64,}}"),
+    ("HubSpot token", "pat-na1- pat-na2- pat-eu1-", r"[0-9a-f-]{36,}"),
+    ("Harness token", "pat. sat.", rf"{_URL64}{{22}}\.{_ALNUM}{{24}}\.{_ALNUM}{{20,}}"),
+    ("Dropbox token", "sl.", rf"(?:u\.)?{_URL64}{{130,}}"),
+    ("Postman key", "PMAK-", rf"{_HEX}{{24}}-{_HEX}{{34,}}"),
+    ("Sentry token", "sntrys_ sntryu_ sntrya_", r"[\w+/=]{60,}"),
+    ("Grafana token", "glc_ glsa_ eyJrIjoi", rf"{_ALNUM}{{16}}[\w+/]{{16,}}=*"),
+    ("New Relic key", "NRAK- NRII- NRAA- NRJS-", rf"{_URL64}{{19,}}"),
+    ("Dynatrace token", "dt0c01. dt0s01. dt0s16.", rf"{_ALNUM}{{8,24}}\.{_ALNUM}{{64,}}"),
+    ("Sonar token", "squ_ sqp_ sqa_", r"[a-z0-9]{40,}"),
+    ("Mapbox token", "sk.eyJ", rf"{_URL64}{{20,2000}}+\.{_URL64}{{20,}}"),
+    ("JWT", "eyJ", rf"(?<![-_]eyJ){_URL64}{{8,}}+=*\.(?:ey[JA]|ewo){_URL64}{{8,}}+=*\.(?:{_URL64}{{8,}}=*)?"),
+    ("JWT", "eyJ", rf"(?<![-_]eyJ){_URL64}{{8,}}+\.{_URL64}*+(?:\.{_URL64}{{12,}}+){{3}}"),
+    ("JWT", "ZXlK", r"(?:aGJHY2lP|MGVYQWlP|cmFXUWlP)[\w+/-]{40,}=*"),
+)
+
+# These have no prefix. Each is a kind, a mark that the token holds, and a pattern for the whole token.
+MARKED_FORMS = (
+    ("Telegram token", ":A", rf"(?<!\d)\d{{6,12}}:A{_URL64}{{33,}}"),
+    ("Azure secret", "Q~", r"(?<![\w~.-])[\w~.-]{3}\dQ~[\w~.-]{31,34}"),
+    ("Azure key", "JQQJ99", rf"(?<![A-Za-z0-9+/]){_ALNUM}{{52}}JQQJ99{_ALNUM}{{18,30}}=*"),
+    ("Terraform token", ".atlasv1.", rf"\b{_ALNUM}{{14}}\.atlasv1\.{_URL64}{{60,}}=*"),
+    ("Firebase key", ":APA91b", rf"(?<![\w-])AAAA{_URL64}{{7}}:APA91b{_URL64}{{100,}}"),
+    ("Mailchimp key", "-us", rf"\b{_HEX}{{32}}-us\d{{1,2}}\b"),
+    ("MaxMind key", "_mmk", rf"\b{_ALNUM}{{6}}_{_ALNUM}{{29}}_mmk\b"),
+    ("Facebook token", "|", rf"\b\d{{15,16}}\|{_MIXED}{_URL64}{{27,40}}(?![\w-])"),
+    ("Discord token", ".", rf"(?<![\w-])[MNO][DTjz]{_ALNUM}{{22,26}}\.{_MIXED}{_URL64}{{6}}\.{_URL64}{{27,}}"),
+)
