@@ -52,7 +52,7 @@ def command_passwords(views: Views) -> Iterator[Secret]:
     for start, end in (*_options(text), *_piped(views), *_secure_strings(views)):
         if is_secret(text[start:end], Expect.CERTAIN):
             yield Secret(start, end, "password")
-    for found in _IDENTIFIED.finditer(views.lowered) if views.may_say("identified") else ():
+    for found in _IDENTIFIED.finditer(views.lowered) if "identified " in views.lowered else ():
         if text.startswith("{", found.end()):
             continue
         expect = Expect.CERTAIN if text[found.start()] == "I" or text.startswith("'", found.end()) else Expect.MIXED
@@ -127,13 +127,13 @@ def _after_user(text: str, start: int, end: int) -> Iterator[tuple[int, int]]:
 
 
 def _secure_strings(views: Views) -> Iterator[tuple[int, int]]:
-    if views.may_say("tosecurestring"):
+    if "convertto-securestring" in views.lowered:
         yield from (word_value(views.text, found.end()) for found in _SECURE_STRING.finditer(views.lowered))
 
 
 def _piped(views: Views) -> Iterator[tuple[int, int]]:
     text = views.text
-    if "|" in text and views.may_say("echo"):
+    if "|" in text and "echo " in text:
         for found in _PIPED.finditer(text):
             span = word_value(text, found.end())
             yield from _after_user(text, *span) if found[1] else [span]

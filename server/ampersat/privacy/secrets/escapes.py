@@ -8,7 +8,7 @@ from ampersat.privacy.masks import Secret
 from ampersat.privacy.secrets.patterns import lazy
 from ampersat.privacy.secrets.views import Views
 
-_ESC = r"(?:\\(?:u001[bB]|u\{1[bB]\}|x1[bB]|0?33|[eE])|\^\[|%1[bB]|&#27;|&#x1[bB];|#033)"
+_ESC = r"(?:\\(?:u001[bB]|u\{1[bB]\}|x1[bB]|0?33|[eE])|\^\[|%1[bB]|&#27;|&#x1[bB];)"
 _COLOUR = rf"{_ESC}(?:\[[\d;:?]{{0,40}}[A-Za-z]|\(B)"
 _BACKSLASH = r"""\\(?:[nrtfvb0"'/\\]|u00[0-7][0-9a-fA-F]|x[0-7][0-9a-fA-F])"""
 _PERCENT = r"%(?:0[9AaDd]|1[Bb]|[2357][0-9A-Fa-f]|40)"
@@ -22,7 +22,6 @@ _SEARCHES = [
         ("%", _PERCENT),
         ("&", _ENTITY),
         ("^", r"\^\[\["),
-        ("#", r"#033\["),
     )
 ]
 _SIGNS = ("pass", "pw", "psk", "secret", "token", "key", "auth", "cred", "bearer", "identified", "@", "%40", " -")
@@ -71,7 +70,7 @@ class Unescaped:
 
 
 def _may_hold_a_secret(views: Views, start: int, end: int) -> bool:
-    return any(map(views.lowered[start:end].__contains__, _SIGNS)) or any(views.long_words(start, end))
+    return any(map(views.lowered[start:end].__contains__, _SIGNS)) or bool(views.long_words(start, end))
 
 
 def _meaning(found: re.Match[str]) -> str:

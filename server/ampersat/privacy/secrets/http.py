@@ -34,18 +34,18 @@ _COOKIES = lazy(r"ookie: [^\n]{1,4000}")
 def http_credentials(views: Views) -> Iterator[Secret]:
     """Finds the passwords and signatures of URLs, the values of Authorization headers, and session cookies."""
     text, lowered = views.text, views.lowered
-    if "@" in lowered:
+    if "@" in text:
         yield from _user_info(text)
         yield from _data_source_names(text)
     headers = list(_SCHEME.finditer(text)) if "B" in text else []
-    if views.may_say("authorization"):
+    if "uthorization" in text:
         headers += _HEADER.finditer(text)
-    if "&" in lowered:
+    if "&" in text and "?" in text:
         headers += (found for sign in _SIGNED.finditer(lowered) if (found := _SIGNATURE.match(text, sign.end())))
-    if "B" in text and views.may_say("bundle"):
+    if "BUNDLE_" in text:
         logins = (found for found in _BUNDLER.finditer(text) if is_secret(found[1], Expect.CERTAIN))
         yield from (Secret(*found.span(1), "password") for found in logins)
-    if views.may_say("cookie"):
+    if "ookie: " in text:
         headers += (found for line in _COOKIES.finditer(text) for found in _COOKIE.finditer(text, *line.span()))
     yield from (Secret(*found.span(1), "credential") for found in headers if _is_credential(found[1]))
 

@@ -19,7 +19,7 @@ _INLINE_VALUE = lazy(r""": ?["']?([^\s"',]+)""")
 def manifest_secrets(views: Views) -> Iterator[Secret]:
     """Finds the values under `data` and `stringData` in each object whose kind is Secret, in YAML or JSON."""
     text, lowered = views.text, views.lowered
-    if not (views.may_say("kindsecret") and _KIND.search(lowered)):
+    if not _KIND.search(lowered):
         return
     yield from _in_blocks(text, lowered)
     for data in _INLINE_DATA.finditer(text):

@@ -22,6 +22,6 @@ _OPENVPN = lazy(rf"-----BEGIN OpenVPN Static key V1-----{NEXT_LINE}(?P<key>{_LIN
 
 def private_keys(views: Views) -> Iterator[Secret]:
     """Finds PEM, OpenSSH, PGP, PuTTY and OpenVPN keys."""
-    for sign, blocks in (("private", (_PEM, _PUTTY)), ("openvpnstatic", (_OPENVPN,))):
-        for block in blocks if views.may_say(sign) else ():
+    for sign, block in (("PRIVATE KEY", _PEM), ("Private-Lines: ", _PUTTY), ("BEGIN OpenVPN Static", _OPENVPN)):
+        if sign in views.text:
             yield from (Secret(*found.span("key"), "private key") for found in block.finditer(views.text))

@@ -2,6 +2,7 @@
 
 import base64
 import functools
+import itertools
 import re
 from collections.abc import Iterator
 
@@ -15,21 +16,21 @@ _ORDINARY = lazy(
     r"[0-9.e+-]*+"
     r"|[^A-Za-z0-9]*+(?:(?:[A-Z]?[a-z]{1,15}+|(?:[A-Z]{2,15}+|[0-9]{1,4}+)(?![A-Za-z0-9]))[^A-Za-z0-9]*+)*+"
 )
+_SHORTEST_UNPREFIXED = 34
 _MARKED = [(kind, mark, lazy(pattern)) for kind, mark, pattern in MARKED_FORMS]
 _ENCODED = lazy(r"(?<![A-Za-z0-9+/])[A-Za-z0-9+/]{80,}+=*")
 
 
 def tokens(views: Views) -> Iterator[Secret]:
     """Finds tokens of known forms, and private keys in base64."""
-    text, ordinary = views.text, set()
-    for start, end in views.long_words(0, len(text)):
-        word = text[start:end]
-        if word in ordinary or _ORDINARY.fullmatch(word):
-            ordinary.add(word)
-            continue
-        yield from _prefixed(text, start, end)
-        if len(word) >= 34:
-            yield from _unprefixed(word, start)
+    text = views.text
+    spans = views.long_words(0, len(text))
+    words = [text[start:end] for start, end in spans]
+    unusual = set(itertools.filterfalse(_ORDINARY.fullmatch, set(words)))
+    for (start, end), word in zip(spans, words, strict=True) if unusual else ():
+        if word in unusual:
+            yield from _prefixed(text, start, end)
+            yield from _unprefixed(word, start) if len(word) >= _SHORTEST_UNPREFIXED else ()
 
 
 @functools.cache
