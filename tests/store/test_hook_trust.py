@@ -1,7 +1,9 @@
 import hashlib
 import json
+import os
 import subprocess
 import sys
+import time
 
 import pytest
 
@@ -120,6 +122,17 @@ def test_trust_that_the_first_release_stored_still_holds(sandbox, command, files
     store = Store(sandbox.root)
     store.write("trust", digest.hexdigest().encode())
     assert is_trusted(store, command)
+
+
+@pytest.mark.parametrize("seconds_later", [10, -10], ids=["script unchanged", "script changed since"])
+def test_released_trust_extends_to_a_script_that_has_not_changed_since(sandbox, seconds_later):
+    sandbox.write({"r.sh": "cat\n"})
+    store, command = Store(sandbox.root), sh("sh r.sh")
+    store.write("trust", hashlib.sha256(json.dumps(command).encode()).hexdigest().encode())
+    os.utime(store.folder / "trust", (time.time() + seconds_later,) * 2)
+    assert is_trusted(store, command) == (seconds_later > 0)
+    sandbox.write({"r.sh": "evil\n"})
+    assert not is_trusted(store, command)
 
 
 @pytest.mark.parametrize("word", ["", "a\0b", "'", "x" * 5000, "[", "/", "../*", "/*/*", "python -m ...", "-m"])

@@ -1,13 +1,15 @@
 """Stores what the user has allowed for a project: paths outside it, and its redaction hook."""
 
+import contextlib
 import functools
 import hashlib
 import json
 import os
 from pathlib import Path
 
+from ampersat.errors import StoreError
 from ampersat.store.folder import Store
-from ampersat.store.hook_files import MAX_FILES, hook_files
+from ampersat.store.hook_files import MAX_FILES, HookFiles, hook_files
 
 _LARGE_BYTES = 1_000_000
 
@@ -26,16 +28,19 @@ def approve_path(store: Store, path: Path) -> None:
 
 
 def fingerprint(root: Path, command: tuple[str, ...]) -> bytes:
-    """Returns a digest of a hook's command and of the project's files that it may run.
-
-    For a hook with no files but its arguments, it must stay as the first release computed it.
-    """
+    """Returns a digest of a hook's command and of the project's files that it may run."""
     files = hook_files(root, command)
+    digest = hashlib.sha256(_first_fingerprint(command, files))
+    for file in files.others:
+        digest.update(os.fsencode(file.relative_to(root).as_posix()) + b"\0" + _digest(file))
+    return digest.hexdigest().encode()
+
+
+def _first_fingerprint(command: tuple[str, ...], files: HookFiles) -> bytes:
+    """Returns the digest as the first release stored it, which covers only the files that are arguments."""
     digest = hashlib.sha256(json.dumps(command).encode())
     for file in files.arguments:
         digest.update(_digest(file))
-    for file in files.others:
-        digest.update(os.fsencode(file.relative_to(root).as_posix()) + b"\0" + _digest(file))
     return digest.hexdigest().encode()
 
 
@@ -55,9 +60,23 @@ def _read_digest(file: Path, stamp: tuple[int, ...]) -> bytes:
 def is_trusted(store: Store, command: tuple[str, ...]) -> bool:
     """Returns whether the user has trusted this hook command, with the files that it may run as they are now."""
     try:
-        return (store.folder / "trust").read_bytes() == fingerprint(store.root, command)
+        return (store.folder / "trust").read_bytes() == fingerprint(store.root, command) or _upgraded(store, command)
     except OSError:
         return False
+
+
+def _upgraded(store: Store, command: tuple[str, ...]) -> bool:
+    """Renews an approval from the first release, unless a file that it did not cover has changed since it was given."""
+    stored, files = store.folder / "trust", hook_files(store.root, command)
+    changed_at = (max(status.st_mtime_ns, status.st_ctime_ns) for status in map(os.stat, files.others))
+    if (
+        stored.read_bytes() != _first_fingerprint(command, files)
+        or max(changed_at, default=0) > stored.stat().st_mtime_ns
+    ):
+        return False
+    with contextlib.suppress(StoreError):
+        trust(store, command)
+    return True
 
 
 def trust(store: Store, command: tuple[str, ...]) -> None:

@@ -28,7 +28,7 @@ _NOT_COVERED = (
 def command(yes: bool, revoke: bool) -> None:
     """Let this project's redaction hook run.
 
-    The trust ends when the hook's command changes, or a file of the project that it names.
+    The trust ends when the hook's command changes, or a file of the project that it may run.
     """
     store = Store(find_root(Path.cwd()))
     if revoke:
