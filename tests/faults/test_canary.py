@@ -30,6 +30,7 @@ from ampersat.project.read_mode import ReadMode
 from ampersat.prompt.gather.mentions import MAX_MENTIONS, read_mention
 from ampersat.settings.provider import Api
 from ampersat.settings.sources import SOURCE_NAMES
+from ampersat.workspace.roots import is_chat
 from tests.support.editor import running_editor
 from tests.support.model_server import Answer
 from tests.support.pdf import pdf
@@ -142,7 +143,7 @@ def question(sandbox):
 def script_every_tool(sandbox):
     """Calls every tool with each planted name in all of its required arguments, and on a slice if it takes one."""
     for spec in tools.specs():
-        values = TARGETS if spec in tools.reading_specs() else [f"connect {ALL}"]
+        values = TARGETS if spec in tools.reading_specs() else [f"connect {NUMBER} {CLIENT}"]
         numbers = [name for name, kind in spec.schema["properties"].items() if kind["type"] == "integer"]
         calls = [(spec.name, dict.fromkeys(spec.schema["required"], value)) for value in values]
         calls += [(name, arguments | dict.fromkeys(numbers[:1], 10)) for name, arguments in calls if numbers]
@@ -151,8 +152,8 @@ def script_every_tool(sandbox):
 
 
 def stored(home):
-    """Every byte that Ampersat keeps, with the compressed texts spelled out."""
-    found = {path: path.read_bytes() for path in home.rglob("*") if path.is_file() and path.name != "config.toml"}
+    """Every byte that Ampersat keeps, with the compressed texts spelled out. A chat keeps what the user typed."""
+    found = {path: path.read_bytes() for path in home.rglob("*") if path.is_file() and not is_chat(path.name)}
     for path in home.rglob("records.sqlite3"):
         with contextlib.closing(sqlite3.connect(path)) as db:
             found[path] += b"".join(zlib.decompress(data) for (data,) in db.execute("SELECT data FROM texts"))

@@ -10,7 +10,7 @@ from pathlib import Path
 from ampersat.gitignore import Patterns
 from ampersat.privacy.denials import ENV_FILES
 
-MAX_FOLDERS = 2000
+MAX_FOLDERS = 1000
 # What these hold is not the project's own. Nor is a folder that has one of the marks.
 _SKIPPED = frozenset({".git", ".hg", "node_modules", "bower_components", "site-packages", "__pycache__", ".cache"})
 _MARKS = frozenset({"pyvenv.cfg", "CACHEDIR.TAG", "conda-meta"})

@@ -15,6 +15,9 @@ from ampersat.privacy.masks import Secret, masked
 DENIED_FILE = "lines of a denied file"
 # In the user's own words, a line such as "a.py:12: why?" is a remark. Git puts no space before the file's text.
 _REMARKS = re.compile(r"(?:[^\s:]+(?::\d+)*:(?: \S.*| *)(?:\n|\Z))+")
+_MAX_REMEMBERED = 10_000
+
+_Found = tuple[list[Secret], tuple[Path, ...]]
 
 
 @dataclass(frozen=True)
@@ -31,6 +34,7 @@ class PrintedFiles:
 
     def __init__(self, denials: Denials, tops: tuple[Path, ...], tracked: Callable[[Path], Iterable[Path]]) -> None:
         self._denials, self._tops, self._tracked = denials, tops, tracked
+        self._found: dict[object, _Found] = {}
 
     def denied_patches(self, text: str) -> Iterator[Secret]:
         """Finds the patches of denied files. It is cheap enough for every text."""
@@ -39,19 +43,31 @@ class PrintedFiles:
                 yield Secret(part.start, part.end, DENIED_FILE)
 
     def screen(self, text: str, folder: Path | None, command: str) -> Screened:
+        # A log and the earlier turns are screened again at each pause in typing. The texts themselves are not kept.
+        key = hash(text), len(text), folder, command
+        if len(self._found) >= _MAX_REMEMBERED:
+            self._found = {}
+        if (found := self._found.get(key)) is None:
+            found = self._found[key] = self._find(text, folder, command)
+        denied, files = found
+        return Screened(masked(text, denied), files, bool(denied))
+
+    def _find(self, text: str, folder: Path | None, command: str) -> _Found:
+        """Returns the parts that are about denied files, and the files that the other parts are about."""
         bases = self._bases(folder, command)
-        existing = functools.cache(lambda name: list(filter(os.path.isfile, _under(bases, name))))
         parts = [(part, self._meant(part, bases)) for part in (*printed_patches(text), *printed_by(command, text))]
-        for part in printed_matches(text):
-            if folder or not _REMARKS.fullmatch(text, part.start, part.end):
-                parts.append((part, [path for name in part.names for path in existing(name)]))
+        parts += (
+            (part, paths)
+            for part, paths in _matches_in_files(text, bases)
+            if folder or not _REMARKS.fullmatch(text, part.start, part.end)
+        )
         denied, files = [], dict[Path, None]()
         for part, paths in parts:
             if any(map(self._denials.refusal, paths)):
                 denied.append(Secret(part.start, part.end, DENIED_FILE))
             else:
                 files.update(dict.fromkeys(paths))
-        return Screened(masked(text, denied), tuple(files), bool(denied))
+        return denied, tuple(files)
 
     def _bases(self, folder: Path | None, command: str) -> tuple[Path, ...]:
         """Returns the folders that a printed path may be relative to. One above `folder` may be a submodule's top."""
@@ -81,8 +97,26 @@ class PrintedFiles:
         return by_name
 
 
-def _under(bases: Iterable[Path], name: str) -> list[Path]:
-    # Merely looking at a network path makes Windows log in to that host.
-    if "\0" in name or name.replace("\\", "/").startswith("//"):
+def _matches_in_files(text: str, bases: tuple[Path, ...]) -> Iterator[tuple[Printed, list[Path]]]:
+    """Yields the lines that look like the matches of a grep, where there is a file of that name."""
+    folders = list(map(str, bases))
+
+    @functools.lru_cache(maxsize=4096)
+    def files(name: str) -> list[Path]:
+        # Nearly every line of a log has something like a name, so the quickest test comes first.
+        if _is_local(name) and any(os.access(os.path.join(folder, name), os.F_OK) for folder in folders):
+            return list(filter(os.path.isfile, _under(bases, name)))
         return []
-    return list(dict.fromkeys(Path(os.path.normpath(base / name)) for base in bases))
+
+    for part in printed_matches(text):
+        if paths := [path for name in part.names for path in files(name)]:
+            yield part, paths
+
+
+def _under(bases: Iterable[Path], name: str) -> list[Path]:
+    return list(dict.fromkeys(Path(os.path.normpath(base / name)) for base in bases)) if _is_local(name) else []
+
+
+def _is_local(name: str) -> bool:
+    """Returns whether a name may be looked up. Merely looking at a network path makes Windows log in to that host."""
+    return "\0" not in name and not name.replace("\\", "/").startswith("//")

@@ -47,7 +47,13 @@ class ReadSettings:
     @staticmethod
     def of(roots: Roots, policy: Policy, relpaths: Collection[str]) -> "ReadSettings":
         privacy, tops = policy.privacy, tuple(root.path for root in roots.all)
-        folders = {os.path.normpath(roots.path(folder)) for folder in {name.rpartition("/")[0] for name in relpaths}}
+        parents = {relpath[: relpath.rfind("/") + 1] for relpath in relpaths}
+        folders = (
+            os.path.normpath(f"{root.path}/{parent[len(root.prefix) :]}")
+            for root in roots.all
+            for parent in parents
+            if parent.startswith(root.prefix)
+        )
         rules = privacy.deny, privacy.allow, privacy.mask, privacy.mask_patterns, policy.known, rules_digest(folders)
         return ReadSettings(tops, replace(policy, hooks=()), digest_of(ascii(rules))[:8])
 

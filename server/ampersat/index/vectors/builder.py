@@ -95,7 +95,8 @@ class Vectors:
                 message = f"Embedding: {done:,} of {total:,} passages"
                 progress(Progress(message, done / total, activity=Activity.EMBEDDING))
                 batch = texts[at : at + size]
-                denied = gate.denied_among({relpath for _, relpath in batch})
+                # The index may not have heard yet of a rule that git ignores.
+                denied = gate.denied_among({relpath for _, relpath in batch if embedder.endpoint})
                 self._embed(embedder, store, [text for text, relpath in batch if relpath not in denied])
 
     def build_in_background(self, embedder: Embedder | None) -> None:
