@@ -9,20 +9,20 @@ import os
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import InitVar, dataclass, field
 from pathlib import Path
-from typing import Generic, TypeVar, final
+from typing import TYPE_CHECKING, Generic, TypeVar, final
 
 from ampersat.decoding import well_formed
 from ampersat.errors import DeniedError
 from ampersat.privacy.denials import Denials, RootNames
 from ampersat.privacy.fields import Quoting, Role, rewritten
 from ampersat.privacy.hook import Hook, HookRunner
-from ampersat.privacy.known_secrets import find_known
 from ampersat.privacy.masks import Secret, masked, through_colours
 from ampersat.privacy.patterns import MaskPatterns
-from ampersat.privacy.printed_files import PrintedFiles, Screened
 from ampersat.privacy.sealed_names import is_sealed, sealed
-from ampersat.privacy.secrets import find_secrets
 from ampersat.settings.schema import Privacy
+
+if TYPE_CHECKING:
+    from ampersat.privacy.printed_files import Screened
 
 T = TypeVar("T")
 T_co = TypeVar("T_co", covariant=True)
@@ -69,6 +69,9 @@ class Gate:
     def __init__(
         self, roots: RootNames, policy: Policy, tracked: Callable[[Path], Iterable[Path]], earlier: "Gate | None" = None
     ) -> None:
+        # The finders compile many patterns, which the server should not wait for when it starts.
+        from ampersat.privacy.printed_files import PrintedFiles
+
         self.policy = policy
         self._roots = roots
         self._denials = Denials(roots, policy.privacy, policy.tops)
@@ -120,7 +123,7 @@ class Gate:
         """Masks every string in a value, except the true names of files. It runs no hook."""
         return rewritten(value, lambda text, role: text if role is Role.FILE else self.mask(text))
 
-    def screen(self, text: str, folder: Path | None = None, command: str = "") -> Screened:
+    def screen(self, text: str, folder: Path | None = None, command: str = "") -> "Screened":
         """Masks all that git printed for denied files in text of unknown origin, and finds the other files it quotes.
 
         A program's output comes with the `folder` that it ran in, and its `command` if that is known. Text without a
@@ -164,6 +167,9 @@ class Gate:
         return rewritten(value, lambda text, role: outputs[text] if text and role is Role.TEXT else text)
 
     def _secrets(self, text: str) -> Iterator[Secret]:
+        from ampersat.privacy.known_secrets import find_known
+        from ampersat.privacy.secrets import find_secrets
+
         yield from self._printed.denied_patches(text)
         if self.policy.privacy.mask:
             yield from find_secrets(text)

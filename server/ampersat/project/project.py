@@ -11,7 +11,6 @@ from ampersat.privacy.env_files import EnvFiles
 from ampersat.privacy.fields import Role, rewritten
 from ampersat.privacy.gate import Policy
 from ampersat.privacy.hook import Hook
-from ampersat.privacy.known_secrets import known_secrets
 from ampersat.privacy.sealed_names import is_sealed, unsealed
 from ampersat.project.fetched_pages import FetchedPages
 from ampersat.project.indexes import Indexes
@@ -62,6 +61,8 @@ class Project:
 
     def configure(self, *last: Layer) -> Merged:
         """Reads the settings again, with the `last` layers on top, and updates the privacy gate to match."""
+        from ampersat.privacy.known_secrets import known_secrets
+
         user, editor = user_layer(), Layer("editor", self.editor_settings)
         own = project_layer(self.store.root)
         merged = merge(user, own, editor, *last)
