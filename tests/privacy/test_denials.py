@@ -77,6 +77,11 @@ def test_accents_match_however_they_are_stored(sandbox, file, text, written, nam
     assert refusal(sandbox, unicodedata.normalize(named, "GEHÄLTER/a.txt"))
 
 
+def test_a_name_that_an_ascii_locale_leaves_as_bytes_still_matches(sandbox):
+    sandbox.write({".ampersatignore": "Gehälter/\n"})
+    assert refusal(sandbox, "Gehälter/a.txt".encode().decode("ascii", "surrogateescape"))
+
+
 def test_a_refusal_names_the_file_that_denies(sandbox):
     sandbox.write({".ampersatignore": "*.csv\n", "web/.ampersatignore": "a.txt\n"})
     assert refusal(sandbox, "web/a.txt") == "it is listed in web/.ampersatignore"
@@ -178,3 +183,14 @@ def test_files_whose_names_are_masked_alike_replay_as_they_were_sent(sandbox):
     assert "EMP-" not in sandbox.model.last and "<changed" not in sandbox.model.last
     (sandbox.root / "EMP-1.txt").unlink()
     assert "cannot be checked" in sandbox.send("And now?").stderr and "first text" not in sandbox.model.last
+
+
+@pytest.mark.parametrize("denied", ["pay.txt", "store/"])
+def test_a_file_sent_through_a_link_is_withheld_once_either_name_is_denied(sandbox, denied):
+    sandbox.write({"store/2024.txt": CANARY})
+    (sandbox.root / "pay.txt").symlink_to("store/2024.txt")
+    sandbox.send("See @pay.txt")
+    assert CANARY in sandbox.model.last
+    sandbox.write({".ampersatignore": denied})
+    sandbox.send("And now?")
+    assert CANARY not in sandbox.model.last

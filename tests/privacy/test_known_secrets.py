@@ -26,6 +26,12 @@ def mask(sandbox, text):
         ("DATABASE_URL=postgres://shop:lilac%40otter9@db/shop", "lilac@otter9"),
         ("PARTNER=x7Kq2Lm9Vb4Tz8Rw1Yc6Hn3P", "x7Kq2Lm9Vb4Tz8Rw1Yc6Hn3P"),
         ("DB_PASSWORD=swordfish", "swordfish"),
+        ("POSTGRES_PASSWORD=Koala-Lamp-83\nCOPY=Koala-Lamp-83", "Koala-Lamp-83"),
+        *((f"{name}=swordfish", "swordfish") for name in ("DBPASS", "ROOTPW", "MASTERKEY", "DB_PASS2")),
+        (f"SECRET_FOR_MAIL={WORDS}", WORDS),
+        ("MONGO_PASSWORD=Your-Highness-84", "Your-Highness-84"),
+        ("STRIPE_SK='Zq8.Lm3!xT9#vB2$kP7'", "Zq8.Lm3!xT9#vB2$kP7"),
+        ("RPC_URL=https://eth.node.test/v2/x7Kq2Lm9Vb4Tz8Rw1Yc6Hn3P", "x7Kq2Lm9Vb4Tz8Rw1Yc6Hn3P"),
         ('SIGNING_KEY="x7Kq2Lm9Vb4Tz8Rw1Yc6\nHn3Pd5Fg0JsAe2Ui7Ok4"', "Hn3Pd5Fg0JsAe2Ui7Ok4"),
         (f"not a line\nA='unclosed\nPASSWORD={WORDS}", WORDS),
     ],
@@ -52,6 +58,17 @@ def test_a_secret_value_is_masked_whatever_surrounds_it(sandbox, line, secret):
         "MODEL=Meta-Llama-3-1-8B-Instruct-Q4_K_M",
         "API_KEY=${OTHER_KEY}",
         "PASSWORD=abc",
+        "JWT_PRIVATE_KEY=storage/oauth-private.key",
+        "TENANT_ID=3f2b8c1d-9a4e-4b7f-8c2d-5e6f7a8b9c0d",
+        "AUTH_STRATEGY=database",
+        "VITE_TOKEN_KEY=accessToken",
+        "AUTH_MODEL=App\\Models\\User",
+        "AUTH_PASSWORD_RESET_TOKEN_TABLE=password_reset_tokens",
+        "GOOGLE_APPLICATION_CREDENTIALS=service-account.json",
+        "SESSION_KEY=user_id",
+        "ROUTING_KEY=order-created",
+        "PASSWORD_HASHER=argon2id",
+        "MYSQL_ROOT_PASSWORD=wordpress",
     ],
 )
 def test_an_ordinary_value_is_left_alone(sandbox, line):
@@ -103,6 +120,11 @@ def test_the_nearest_folders_are_searched_when_there_are_too_many(sandbox, monke
     monkeypatch.setattr(env_files, "MAX_FOLDERS", 3)
     sandbox.write({"a/b/c/.env": "", "z/.env": ""})
     assert env_files.EnvFiles().under([sandbox.root]) == [sandbox.root / "z/.env"]
+
+
+def test_long_names_and_values_do_not_stall_the_reading(sandbox):
+    sandbox.write({".env": f"PASS{'1' * 150}x=a\nPASSWORD={'your-' * 50_000}\nTOKEN={WORDS}\n"})
+    assert mask(sandbox, WORDS) == "[masked: env value]"
 
 
 def test_an_env_file_that_is_a_pipe_is_not_opened(sandbox):

@@ -48,8 +48,9 @@ def test_a_piped_or_pasted_or_saved_diff_loses_its_denied_files(changed, options
         assert "masked: lines of a denied file" in done.stderr
 
 
-def test_a_remark_that_starts_with_a_denied_files_name_is_sent(changed):
-    assert "why is this denied?" in changed.ask("api/hr/pay.txt:2: why is this denied?")
+@pytest.mark.parametrize("place", [":", ":2:", ":2", ":1-2:"])
+def test_a_remark_that_starts_with_a_denied_files_name_is_sent(changed, place):
+    assert "why is this denied?" in changed.ask(f"api/hr/pay.txt{place} why is this denied?")
 
 
 def test_output_that_was_cut_below_its_header_is_withheld_once_its_file_is_denied(sandbox):
@@ -64,7 +65,16 @@ def test_output_that_was_cut_below_its_header_is_withheld_once_its_file_is_denie
     assert CANARY not in sandbox.model.last
 
 
-@pytest.mark.parametrize("middle", ["", "-a\n", "@@ -1 +1 @@\n-a\n", "@@ -1 +1 @@\n-a\n+b\n"])
+@pytest.mark.parametrize("middle", ["", "-a\n", "@@ -1 +1 @@\n-a\n", "@@ -1 +1 @@\n-a\n+b\n", "@@ -1,5 +1,5 @@\n-a\n"])
 def test_a_patch_that_was_shortened_by_hand_is_still_masked(sandbox, middle):
-    masked = sandbox.scope().gate.mask(f"diff --git a/.env b/.env\n{middle}+A={CANARY}\n\nWhy?")
-    assert CANARY not in masked and masked.endswith("\nWhy?")
+    masked = sandbox.scope().gate.mask(f"diff --git a/.env b/.env\n{middle}+A={CANARY}\n\nIt fails.\n\nFix it.")
+    assert CANARY not in masked and masked.endswith("\nIt fails.\n\nFix it.")
+
+
+def test_a_quoted_turn_is_withheld_once_a_file_in_its_paste_is_denied(sandbox):
+    sandbox.write({"pay.py": f"return '{CANARY}'\n"})
+    for words in (f"See:\npay.py:1:return '{CANARY}'", "Again: @?1"):
+        sandbox.send(words)
+    sandbox.write({".ampersatignore": "pay.py\n"})
+    sandbox.send("And now?")
+    assert CANARY not in sandbox.model.last

@@ -81,9 +81,10 @@ def test_a_text_that_skipped_the_way_in_is_given_to_the_hook_whole(sandbox):
     assert gate.release("known\nBEGIN\n\n}\nEND\n").value == "known\ngone\n"
 
 
-def test_a_changed_hook_script_is_asked_again(sandbox):
+@pytest.mark.parametrize("words", [["{}"], ["-c", "cat | sh '{}'"]])
+def test_a_changed_hook_script_is_asked_again(sandbox, words):
     sandbox.write({"hook.sh": "cat\n"})
-    sandbox.settings(privacy={"hook": ["sh", str(sandbox.root / "hook.sh")]})
+    sandbox.settings(privacy={"hook": ["sh", *(word.format(sandbox.root / "hook.sh") for word in words)]})
     scope = sandbox.scope()
     assert scope.gate.clean("Acme") == "Acme"
     sandbox.write({"hook.sh": "sed s/Acme/X/\n"})

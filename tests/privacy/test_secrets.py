@@ -346,6 +346,8 @@ def test_only_the_data_of_a_kubernetes_secret_is_masked():
         f'cache_key = "{HEX * 2}"',
         f'public_key = "{NOISE}"',
         f'if line == "-----BEGIN {PRIVATE}-----":',
+        "'password' => 'hashed',",
+        "'password' => 'required|min:8|confirmed',",
     ],
 )
 def test_ordinary_code_and_translations_pass_unmasked(code):

@@ -17,6 +17,7 @@ from ampersat.store import record_store
 from ampersat.store.folder import Store
 from ampersat.store.quotes import Quote
 from ampersat.store.records import Record, SentAttachment, SentMention, ToolExchange
+from ampersat.store.released_texts import with_facts
 from tests.support import releasing
 from tests.support.model_server import words_in
 
@@ -179,3 +180,19 @@ def test_pruning_takes_the_old_and_then_the_oldest_but_spares_chats_that_exist(s
     record_store.prune(store, RecordLimits(max_days=90, max_megabytes=1))
     assert record_store.load(store, [each.id for each in records]).keys() == {"kept", "newer", "newest"}
     assert (store.folder / record_store.FILE_NAME).stat().st_size < 1_100_000
+
+
+@pytest.mark.parametrize(
+    ("tag", "label", "content"),
+    [
+        ("directory", "./", "hr/\n  old/\n    a.py\n  pay.py\nmain.py"),
+        ("directory", "hr/", "pay.py"),
+        ("git_status", "$git", "branch: main\n M hr/pay.py"),
+        ("terminal", ">last", "$ git show HEAD:hr/pay.py\nx = 1"),
+        ("terminal", ">last", "$ git grep -n x\nhr/pay.py:1:x = 1"),
+    ],
+)
+def test_a_released_record_names_the_files_of_its_listings_and_output(tag, label, content):
+    sent = SentAttachment(label, f"<{tag}>\n{content}\n</{tag}>", tag)
+    [upgraded] = with_facts(Record("a", 0, "a/b", mentions=(SentMention("@x", (sent,)),))).parts
+    assert "hr/pay.py" in upgraded.files

@@ -1,5 +1,6 @@
 """Decides which paths are denied, by the built-in list, the settings and the rules of each folder on the way down."""
 
+import contextlib
 import hashlib
 import os
 import unicodedata
@@ -157,7 +158,12 @@ def rules_digest(folders: Iterable[str]) -> str:
 
 def _folded(text: str) -> str:
     """Removes the differences of case and of accents, which macOS stores as separate characters."""
-    return text.lower() if text.isascii() else unicodedata.normalize("NFC", text.lower())
+    if text.isascii():
+        return text.lower()
+    # In an ASCII locale, Python gives the bytes of a UTF-8 name as surrogates.
+    with contextlib.suppress(UnicodeError):
+        text = text.encode(errors="surrogateescape").decode()
+    return unicodedata.normalize("NFC", text.lower())
 
 
 def _denying(patterns: Iterable[str]) -> tuple[str, ...]:

@@ -3,6 +3,7 @@
 import hashlib
 import itertools
 import math
+import os
 import re
 import subprocess
 import threading
@@ -26,33 +27,35 @@ _WORD = re.compile(r"\w")
 
 @dataclass(frozen=True)
 class Hook:
-    """A command that redacts text from its standard input to its standard output. It runs in `folder`.
-
-    `version` changes with the files that the command names, so that what an older script printed is not used again.
-    """
+    """A command that redacts text from its standard input to its standard output. It runs in `folder`."""
 
     command: tuple[str, ...]
     folder: Path
-    version: tuple[int, ...] = ()
 
-    @staticmethod
-    def of(command: tuple[str, ...], folder: Path) -> "Hook":
-        return Hook(command, folder, tuple(_changed_at(folder / word) for word in command))
+    def named_paths(self) -> set[Path]:
+        """Returns every path that the command may name, also inside a line for a shell."""
+        names = {*self.command, *re.findall(r"""[^\s"'`;|&<>()=]+""", " ".join(self.command))}
+        return {self.folder / os.path.expandvars(os.path.expanduser(name)) for name in names if "\0" not in name}
 
 
 class HookRunner:
-    """Passes texts through some hooks, and remembers what they printed. It blocks while one runs."""
+    """Passes texts through some hooks, and remembers what they printed. It blocks while one runs.
+
+    It forgets when a file that a hook names has changed, unless the hook wrote that file itself, as it may a log.
+    """
 
     def __init__(self, hooks: tuple[Hook, ...]) -> None:
         self.hooks = hooks
         self._outputs: dict[bytes, str | None] = {}
         self._printed_lines: set[int] = set()
         self._running = threading.Lock()
+        self._versions = {path: _changed_at(path) for hook in hooks for path in hook.named_paths()}
+        self._written: set[Path] = set()
 
     def whole(self, texts: Iterable[str]) -> dict[str, str]:
         """Returns what the hooks make of each text. They see all of it, so they can match across its lines."""
         with self._running:
-            self._forget_if_full()
+            self._forget_if_due()
             return self._filtered(texts, divided=False)
 
     def new_lines(self, texts: Iterable[str]) -> dict[str, str]:
@@ -61,7 +64,7 @@ class HookRunner:
         A hook that gives out pseudonyms would otherwise rename its own pseudonyms.
         """
         with self._running:
-            self._forget_if_full()
+            self._forget_if_due()
             runs = {text: list(self._runs(text)) for text in texts}
             new = self._filtered((run for each in runs.values() for run, is_new in each if is_new), divided=True)
             outputs = {text: "".join(new[r] if is_new else r for r, is_new in each) for text, each in runs.items()}
@@ -90,9 +93,8 @@ class HookRunner:
 
     def _filtered(self, texts: Iterable[str], *, divided: bool) -> dict[str, str]:
         keys = {text: _key(text) for text in texts}
-        outputs = new = [text for text, key in keys.items() if key not in self._outputs]
-        for hook in self.hooks if new else ():
-            outputs = _run_on_all(hook, outputs) if divided or outputs[1:] else [_run(hook, outputs[0])]
+        new = [text for text, key in keys.items() if key not in self._outputs]
+        outputs = self._run_hooks(new, divided=divided) if new else []
         for text, output in zip(new, outputs, strict=True):
             # None stands for "unchanged", which saves keeping a copy of nearly every text.
             self._outputs[keys[text]] = None if output == text else output
@@ -100,11 +102,20 @@ class HookRunner:
             self._printed_lines.update(map(hash, output.split("\n")))
         return {text: text if (known := self._outputs[key]) is None else known for text, key in keys.items()}
 
-    def _forget_if_full(self) -> None:
-        if len(self._outputs) > _MAX_TEXTS:
+    def _run_hooks(self, texts: list[str], *, divided: bool) -> list[str]:
+        before = {path: _changed_at(path) for path in self._versions}
+        for hook in self.hooks:
+            texts = _run_on_all(hook, texts) if divided or texts[1:] else [_run(hook, texts[0])]
+        self._written = {path for path, version in before.items() if _changed_at(path) != version}
+        return texts
+
+    def _forget_if_due(self) -> None:
+        versions = self._versions | {path: _changed_at(path) for path in self._versions.keys() - self._written}
+        if versions != self._versions or len(self._outputs) > _MAX_TEXTS:
             self._outputs.clear()
-        if len(self._printed_lines) > _MAX_LINES:
+        if versions != self._versions or len(self._printed_lines) > _MAX_LINES:
             self._printed_lines.clear()
+        self._versions = versions
 
 
 def _key(text: str) -> bytes:

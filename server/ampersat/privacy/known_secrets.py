@@ -15,10 +15,23 @@ from ampersat.privacy.secrets import find_secrets, looks_random
 
 SHORTEST = 6
 _MAX_BYTES = 1_000_000
+# Only this many characters of a name or a value are judged, so that a cloned file cannot stall the patterns below.
+_JUDGED = 200
+# The value of such a name is a secret even if it is a plain word.
 _SECRET_NAME = re.compile(
-    r"SECRET|PASSW(?:OR)?D|PASSPHRASE|CREDENTIAL|(?:TOKEN|APIKEY|ACCESSKEY)S?(?:_|\d*$)"
-    r"|(?:^|_)(?:KEYS?|PASS|PWD?|PIN|SALT|PEPPER|AUTH|PAT|SEED|MNEMONIC)(?:_|\d*$)"
+    r"(?:SECRET|PASS(?:W(?:OR)?D|PHRASE)?|PW|[A-Z_]PWD|TOKEN|SALT|PEPPER|MNEMONIC|SECRET_KEY_BASE"
+    r"|(?:API|APP|ACCESS|SECRET|PRIVATE|MASTER|SIGNING|ENCRYPTION|LICENSE)_?KEY)"
+    r"(?:_?(?:\d++|PROD(?:UCTION)?|LIVE|STAGING|DEV|TEST|OLD|NEW|ADMIN|ROOT))*$"
 )
+# That of such a name is one unless it reads as code, as in AUTH_STRATEGY=database and TOKEN_KEY=accessToken.
+_DOUBTFUL_NAME = re.compile(
+    r"SECRET|PASS|CREDENTIAL|(?:TOKEN|KEY)S?(?:_|\d*$)|(?:^|_)(?:AUTH|PIN|PAT|SK|SEED|SALT)(?:_|\d*$)"
+)
+_CODE = re.compile(
+    r".{0,9}|[a-z]{1,11}|[A-Za-z]+-[A-Za-z]+|(?=.*[A-Z_.\\:])[A-Za-z_.\\:]+"
+    r"|[\w./-]+\.[a-z]{2,4}|\w+://\S*|[a-z]+(?:,[a-z]+)+"
+)
+_IDENTITY_NAME = re.compile(r"(?:NAME|USER|DATABASE|DB|HOST|PROJECT)$")
 # A name that ends so describes a secret and does not hold one, as TOKEN_URL does.
 _DESCRIBING_NAME = re.compile(
     r"_(?:URL|URI|ENDPOINT|HOST|DOMAIN|PATH|FILE|DIR|NAME|USER(?:NAME)?|EMAIL|ID|TYPE|MODE|METHOD|PROVIDER|DRIVER"
@@ -29,14 +42,14 @@ _DESCRIBING_NAME = re.compile(
 _PUBLIC_NAME = re.compile(r"PUBLI(?:C|SHABLE)")
 _ORDINARY = re.compile(
     r"(?i)(?:(?:my|super|top|not|so|a|the|db|app|api|jwt|key|token|secret|pass(?:word|wd)?|admin|root|user|guest"
-    r"|default|postgres(?:ql)?|mysql|mariadb|mongo(?:db)?|redis|rabbitmq|minio|elastic|docker|local(?:host)?"
-    r"|dev(?:elop(?:ment)?)?|prod(?:uction)?|staging|test(?:ing)?|true|false|none|null|undefined|enabled|disabled"
-    r"|required|optional)[-_ ]?){1,5}"
-    r"|.*(?:example|placeholder|change[-_ ]?(?:me|it|this)|replace[-_ ]?me|your[-_ ]|xxxx|\*\*\*).*"
-    r"|\d{1,7}|\d+000|<.*>|\$\{.*\}|(?-i:\$[A-Z_]+|[.~]{0,2}/[a-z._-]+(?:/[\w.-]+)*)"
+    r"|default|postgres(?:ql)?|mysql|mariadb|mongo(?:db)?|redis|rabbitmq|minio|elastic|docker|wordpress"
+    r"|local(?:host)?|dev(?:elop(?:ment)?)?|prod(?:uction)?|staging|test(?:ing)?|true|false|none|null|undefined"
+    r"|enabled|disabled|required|optional)[-_ ]?){1,5}"
+    r"|.*(?:example|placeholder|change[-_ ]?(?:me|it|this)|replace[-_ ]?me|xxxx|\*\*\*).*"
+    r"|your[-_ ].*(?:key|token|secret|pass|here).*"
+    r"|\d{1,7}|\d+000|[\w./-]+\.(?:pem|key|json|p8|p12)|<.*>|\$\{.*\}|(?-i:\$[A-Z_]+|[.~]{0,2}/[a-z._-]+(?:/[\w.-]+)*)"
 )
 _GENERATED = re.compile(r"(?=.*[A-Za-z0-9]{12})[\w+/=-]{20,}")
-_LONG_LINE = 16
 
 
 def known_secrets(files: Iterable[Path]) -> tuple[str, ...]:
@@ -64,9 +77,9 @@ def _content(file: Path) -> bytes:
 def _secrets_in(data: bytes) -> frozenset[str]:
     pairs = list(_assignments(with_line_feeds(decode_unchecked(data).text))) if data else []
     # DB_PASSWORD=shop beside DB_NAME=shop is a default for development, and masking it would garble the project.
-    plain = {value for name, value in pairs if not _is_secret_name(name) and not looks_random(value)}
+    plain = {value for name, value in pairs if _IDENTITY_NAME.search(name) and not looks_random(value)}
     values = (secret for name, value in pairs for secret in _secrets_of(name, value))
-    secrets = (v for v in values if len(v) >= SHORTEST and v not in plain and not _ORDINARY.fullmatch(v))
+    secrets = (v for v in values if len(v) >= SHORTEST and v not in plain and not _ORDINARY.fullmatch(v[:_JUDGED]))
     return frozenset(spelling for secret in secrets for spelling in _spellings(secret) if len(spelling) >= SHORTEST)
 
 
@@ -78,22 +91,22 @@ def _assignments(text: str) -> Iterator[tuple[str, str]]:
     for source in (text, *comments):
         for binding in parse_stream(io.StringIO(source)):
             if binding.key and binding.value:
-                name = re.sub(r"(?<=[a-z])(?=[A-Z])|[.-]", "_", binding.key).upper()
+                name = re.sub(r"(?<=[a-z])(?=[A-Z])|[.-]", "_", binding.key[-_JUDGED:]).upper()
                 yield name, binding.value.strip().strip("`")
-
-
-def _is_secret_name(name: str) -> bool:
-    return bool(_SECRET_NAME.search(name)) and not _DESCRIBING_NAME.search(name) and not _PUBLIC_NAME.search(name)
 
 
 def _secrets_of(name: str, value: str) -> Iterator[str]:
     """Yields the value if its name or its look makes it a secret, and any secret in it, such as a URL's password."""
-    if _is_secret_name(name) or (_GENERATED.fullmatch(value) and looks_random(value) and not _PUBLIC_NAME.search(name)):
+    if _PUBLIC_NAME.search(name) and "SECRET" not in name:
+        return
+    doubtful = _DOUBTFUL_NAME.search(name) and not _DESCRIBING_NAME.search(name)
+    if _SECRET_NAME.search(name) or (doubtful and (looks_random(value) or not _CODE.fullmatch(value[:_JUDGED]))):
         yield value
-        # A key may be printed with other line ends, and a list of keys one at a time.
-        yield from (
-            piece for piece in re.split(r"[\s,]+|\\n", value) if len(piece) >= _LONG_LINE and looks_random(piece)
-        )
+    if name.endswith(("_ID", "_SHA", "_VERSION")) and not _DOUBTFUL_NAME.search(name):
+        return
+    # A key may stand in a URL or a list, or be printed with other line ends.
+    pieces = re.split(r"[\s,]+|\\n" + "|[/?&=@:]" * ("://" in value), value)
+    yield from (piece for piece in pieces if _GENERATED.fullmatch(piece) and looks_random(piece))
     for start, end, _ in find_secrets(value):
         yield from (value[start:end], unquote(value[start:end]))
 

@@ -13,8 +13,8 @@ from ampersat.privacy.git_output import Printed, named_folders, printed_by, prin
 from ampersat.privacy.masks import Secret, masked
 
 DENIED_FILE = "lines of a denied file"
-# In the user's own words, a line such as "a.py:12: why?" is a remark. Git puts no space before the file's text.
-_REMARKS = re.compile(r"(?:[^\s:]+(?::\d+)*:(?: \S.*| *)(?:\n|\Z))+")
+# In the user's own words, a line such as "a.py:12: why?" or "a.py:12 fails" is a remark, and no match.
+_REMARKS = re.compile(r"(?:[^\s:]+(?:(?::\d+(?:-\d+)?)*:(?: \S.*| *)|(?::\d+(?:-\d+)?)+,? \S.*)(?:\n|\Z))+")
 _MAX_REMEMBERED = 10_000
 
 _Found = tuple[list[Secret], tuple[Path, ...]]

@@ -72,11 +72,11 @@ class Project:
         layers = (own if top == self.store.root else project_layer(top) for top in tops)
         shared = merge(user, *(layer for layer in layers if layer.file != config_file()), editor)
         privacy = shared.settings.privacy
-        hooks = [Hook.of(privacy.hook, Path.home())] if privacy.hook else []
+        hooks = [Hook(privacy.hook, Path.home())] if privacy.hook else []
         notices = list(merged.notices)
         for file, command in shared.project_hooks:
             if is_trusted(Store(file.parent.parent), command):
-                hooks.append(Hook.of(command, file.parent.parent))
+                hooks.append(Hook(command, file.parent.parent))
             else:
                 advice = "read it, then run `ampersat trust`"
                 notices.append(Notice("untrusted", f"the redaction hook in {file} does not run; {advice}"))

@@ -18,6 +18,8 @@ _PAGE_LINE = re.compile(r"(\d+)\t(.*)")
 _GREP_LINE = re.compile(r"(.+?):(\d+): (.*)")
 _OUTLINE_LINE = re.compile(r"(?m)^\s*(\d+)(?:-(\d+))?:? ")
 _PATH = re.compile(r"[\w.@+/-]*\w")
+_LISTED = re.compile(r"(?m)^((?:  )*)(?! |\[\.\.\. |\(empty\))(.+)")
+_STATUS_LINE = re.compile(r"(?m)^[ A-Z?]{2} (.+)")
 _STORED_RESULT = "result:"
 _REPLAYED_TOKENS = 60
 
@@ -37,9 +39,27 @@ def with_facts(record: Record) -> Record:
 
 def _attachment(sent: SentAttachment) -> SentAttachment:
     if sent.path is None:
-        return replace(sent, has_diff="\n@@ " in sent.text)
+        return replace(sent, has_diff="\n@@ " in sent.text, names=(*sent.names, *dict.fromkeys(_files_in(sent))))
     outlined = tuple((int(first), int(last or first)) for first, last in _OUTLINE_LINE.findall(sent.text))
     return replace(sent, outlined=outlined)
+
+
+def _files_in(sent: SentAttachment) -> Iterator[str]:
+    """Yields the paths that a folder's listing, git's status or a command's output may show."""
+    from ampersat.privacy.git_output import printed_by, printed_matches, printed_patches
+
+    content = _content(sent)
+    if sent.tag == "directory":
+        folders = [sent.label.removeprefix("./")]
+        for indent, name in _LISTED.findall(content):
+            folders[len(indent) // 2 + 1 :] = [name]
+            yield "".join(folders) + "_" * name.endswith("/")
+    elif sent.tag == "git_status":
+        yield from (name for names in _STATUS_LINE.findall(content) for name in names.split(" -> "))
+    elif sent.tag in ("terminal", "input"):
+        command = content.partition("\n")[0].removeprefix("$ ")
+        parts = (*printed_patches(content), *printed_by(command, content), *printed_matches(content))
+        yield from (name for part in parts for name in part.names if not name.startswith(("/", "\\")))
 
 
 def _piece(piece: SentPiece) -> SentPiece:

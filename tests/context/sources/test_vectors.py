@@ -46,11 +46,11 @@ def endpoint():
 def test_a_providers_endpoint_gets_only_gated_text(sandbox, endpoint):
     address, asked = endpoint
     provider = {"api": "chat-completions", "base_url": address, "context_window": 8000}
-    privacy = {"deny": ["stock.py"], "mask_patterns": ["automobile"]}
+    privacy = {"deny": ["stock.py"], "mask_patterns": ["automobile", r"clients/\w+"]}
     sandbox.settings(provider=provider, sources=["search", "vectors"], embeddings="test/small", privacy=privacy)
-    sandbox.write(FILES)
+    sandbox.write({**FILES, "clients/globex.py": "def invoice(): ...\n"})
     sandbox.run("index")
-    assert first_hit(sandbox, "bread") == ["kitchen.py"]
+    assert first_hit(sandbox, "bread") == ["kitchen.py"] and "invoice" in str(asked) and "globex" not in str(asked)
     assert "engine" in str(asked) and "automobile" not in str(asked) and "exchange" not in str(asked)
 
 

@@ -106,6 +106,13 @@ def _similar(target: str, scope: Scope) -> list[str]:
 
 
 def _read_one(candidate: Candidate, path: Path, scope: Scope) -> Reading:
+    """Reads a file or an image. If the path is a link, a later denial of either name withholds it."""
+    reading = _read_target(candidate, path, scope)
+    link = () if real(path) == path else (scope.workspace.roots.relpath(path),)
+    return replace(reading, attachments=tuple(replace(a, names=link) for a in reading.attachments))
+
+
+def _read_target(candidate: Candidate, path: Path, scope: Scope) -> Reading:
     try:
         try:
             file = read_text(path, scope)

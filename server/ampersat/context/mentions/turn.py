@@ -40,8 +40,9 @@ def _read(mention: Mention, scope: Scope) -> Reading:
 def _attach(turn: Turn, length: int, scope: Scope) -> Reading:
     """Attaches a turn's messages and what its mentions sent, except for files that have been denied since."""
     label = f"turn {turn.number}"
-    parts = [AttachmentPart(label, scope.gate.screen(_transcript(turn)).text)]
-    notices, names = list[Notice](), list[str]()
+    said = scope.gate.screen(_transcript(turn))
+    parts = [AttachmentPart(label, said.text)]
+    notices, names = list[Notice](), list(map(scope.workspace.roots.relpath, said.files))
     for sent in _sent_attachments(turn, scope):
         if denied := scope.gate.denied_among(sent.files):
             notices += (Notice("denied", message) for message in denied.values())

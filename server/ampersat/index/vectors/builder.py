@@ -5,7 +5,7 @@ import contextlib
 import sqlite3
 import threading
 import time
-from collections.abc import AsyncGenerator, Iterator, Sequence
+from collections.abc import AsyncGenerator, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -18,6 +18,7 @@ from ampersat.index.build import database
 from ampersat.index.build.catalog import Catalog
 from ampersat.index.search.similarity import Similarity
 from ampersat.index.vectors import vector_store
+from ampersat.privacy.gate import Gate
 from ampersat.processes.threads import in_thread
 from ampersat.processes.worker import Worker, WorkerEnded
 from ampersat.progress import Activity, Progress, ProgressCallback
@@ -95,9 +96,9 @@ class Vectors:
                 message = f"Embedding: {done:,} of {total:,} passages"
                 progress(Progress(message, done / total, activity=Activity.EMBEDDING))
                 batch = texts[at : at + size]
-                # The index may not have heard yet of a rule that git ignores.
-                denied = gate.denied_among({relpath for _, relpath in batch if embedder.endpoint})
-                self._embed(embedder, store, [text for text, relpath in batch if relpath not in denied])
+                self._embed(
+                    embedder, store, _for_provider(batch, gate) if embedder.endpoint else {t: t for t, _ in batch}
+                )
 
     def build_in_background(self, embedder: Embedder | None) -> None:
         """Builds what is missing in the background, if the catalog follows the disk. None stops that."""
@@ -159,8 +160,9 @@ class Vectors:
             self._catalog.announce()
         self.build_in_background(self._wanted)
 
-    def _embed(self, embedder: Embedder, store: Path, texts: Sequence[str]) -> None:
-        if not (texts := self._builder.call(vector_store.still_missing, store, texts)):
+    def _embed(self, embedder: Embedder, store: Path, given: Mapping[str, str]) -> None:
+        """Stores a vector under each key of `given`. A provider is sent its value."""
+        if not (texts := self._builder.call(vector_store.still_missing, store, list(given))):
             return
         if not embedder.endpoint:
             self._builder.call(vector_store.embed, store, texts, silence=_BATCH_SECONDS)
@@ -168,7 +170,7 @@ class Vectors:
 
         async def attempt() -> AsyncGenerator[list[list[float]], None]:
             if not self._closed.is_set():
-                yield await in_thread(self._embed_remotely, embedder, texts, _BATCH_SECONDS)
+                yield await in_thread(self._embed_remotely, embedder, [given[text] for text in texts], _BATCH_SECONDS)
 
         async def fetch() -> list[list[float]]:
             outcomes = [each async for each in with_retries(attempt, _FIRST_WAIT, is_output=bool)]
@@ -182,6 +184,18 @@ class Vectors:
 
         gate, endpoint = self._workspace.gate, embedder.endpoint or Provider()
         return embed(self._keys, embedder.provider, endpoint, embedder.model, gate.release(list(texts)), seconds)
+
+
+def _for_provider(passages: Sequence[tuple[str, str]], gate: Gate) -> dict[str, str]:
+    """Returns what a provider may get of each passage, given with its file.
+
+    The index may not have heard yet of a denial that git ignores. A passage's first line has words from its path, in
+    which the masks would not know the path again, so that line is dropped if the gate changes the path.
+    """
+    relpaths = list({relpath for _, relpath in passages})
+    denied, shown = gate.denied_among(relpaths), dict(zip(relpaths, gate.clean(relpaths), strict=True))
+    allowed = ((text, relpath) for text, relpath in passages if relpath not in denied)
+    return {text: text if shown[relpath] == relpath else text.partition("\n")[2] for text, relpath in allowed}
 
 
 @contextlib.contextmanager

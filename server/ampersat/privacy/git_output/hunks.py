@@ -180,7 +180,12 @@ class Hunks:
         lines = [self.margin.remove(line) or "" for line in self.lines[start:end] if not OMISSION.match(line)]
         signed = list(takewhile(lambda line: line[:1] in " +-", lines))
         signs = "".join(line[:1] or " " for line in signed)
-        if any(map(_WORD_CHANGE.search, lines)) or (len(lines) == end - start and self._fits_words(start, old, new)):
+        if any(map(_WORD_CHANGE.search, lines)):
+            return False
+        # People paste only the changed lines of a hunk, and go on writing after a blank line.
+        if signed == lines and any(map(_ADDED.match, lines)) and self.lines[end : end + 1] == [""]:
+            return not any(map(_WORD_CHANGE.search, self.lines[end : start + old + new]))
+        if len(lines) == end - start and self._fits_words(start, old, new):
             return False
         if not old or not new:
             return set(signs) == {"+" if new else "-"} and signed == lines

@@ -56,6 +56,8 @@ _NOT_TEXT = lazy(
     # Numbers, versions, colours and addresses.
     r"[\d.:/ ,+-]*|-?0x[0-9a-fA-F]{1,8}[,;]?|[~^<>=v]+\d+\.[\dx.]+|#[0-9a-fA-F]{3,8}|\d+/[a-z][a-z/,\d]*"
     r"|[\w.+-]+@[\w-]+\.[a-z.]{2,}"
+    # Validation rules, as in `required|min:8`.
+    r"|[a-z_]{3,}(?::[\w,.]+)?(?:\|[a-z_]{3,}(?::[^|]+)?)+"
     # Regular expressions, and variables of style sheets.
     r"|/.*[\[(].*/[gimsu]*[,;]?|\^[\[(\\.].*\$|.*(?:\\[dwsDWS][+*{]|a-z|0-9\]).*|@[a-z-]+;"
 )
@@ -66,7 +68,7 @@ _FILE = lazy(r"[\w./~-]+\.(?:pem|key|crt|p12|pfx|jks|json|ya?ml|txt|html?|[jt]sx
 _LABELS = frozenset(
     """true false null none nil undefined yes off auto default empty blank unset unknown string str text bytes
     boolean bool number integer object any array varchar required optional nullable hidden secure masked encrypted
-    plain plaintext enable disable enabled disabled always never prompt ask input field value login user username
+    hashed plain plaintext enable disable enabled disabled always never prompt ask input field value login user username
     name email error invalid missing wrong incorrect omit include basic bearer scram trust current confirm change
     reset update create forgot stdin foo bar baz foobar passwort kennwort wachtwoord wachtwurd wagwoord salasana
     senha parola parole parol parool adgangskode kodeord passord heslo haslo geslo lozinka zaporka contrasena
