@@ -65,7 +65,7 @@ def plant(sandbox):
     signing = f'KEY = """\n{KEY}"""\nTIMEOUT = 1\n'
     secret = f"def vault_door(code='{DENIED}'):\n    return connect('{DENIED}')\n"
     later = f"from app import connect\ndef later_on(dish='{LATER}'):\n    return connect()\n"
-    output = {"output_type": "stream", "text": [f"{'.' * 1500}\n{KEY}\n{'.' * 1500}\n{'.' * 1000}\n"]}
+    output = {"output_type": "stream", "text": [f"{'.' * 2500}\n{KEY}\n{'.' * 1000}\n"]}
     notebook = {"nbformat": 4, "cells": [{"cell_type": "code", "source": [ALL], "outputs": [output]}]}
     rule = f"when: {{task_contains: [connect]}}\nthen: {{always_include: {list(DENIED_FILES[:3])}}}\n"
     files = {
@@ -248,6 +248,7 @@ async def test_no_mention_or_command_leaks_in_the_editor(planted):
     async with running_editor(planted.root, ours=True) as editor:
         open_everything(editor)
         output = planted.git("diff", "--color", "--word-diff", "HEAD", "--", "private", "later.py") + ALL
+        output += "\n" + planted.git("grep", "-n", "-e", DENIED[:6], "-e", LATER, "--", "private", "later.py")
         editor.notify("ampersat/terminal", command=f"deploy {ALL}", output=output, exitCode=1, cwd=str(planted.root))
         chat = editor.open(words)
         await chat.send()
