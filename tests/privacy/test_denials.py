@@ -194,3 +194,15 @@ def test_a_file_sent_through_a_link_is_withheld_once_either_name_is_denied(sandb
     sandbox.write({".ampersatignore": denied})
     sandbox.send("And now?")
     assert CANARY not in sandbox.model.last
+
+
+@pytest.mark.parametrize("content", ["a\\", b"\0\0\1"])
+async def test_an_unreadable_ignore_file_gives_one_error_in_the_editor_until_it_is_corrected(sandbox, editor, content):
+    sandbox.write({".ampersatignore": content, "a.txt": CANARY})
+    chat = editor.open("See @a.txt")
+    assert ".ampersatignore" in (await chat.diagnostic("settings")).message and len(chat.diagnostics("settings")) == 1
+    await chat.send()
+    assert not sandbox.model.requests
+    sandbox.write({".ampersatignore": ""})
+    await chat.send()
+    assert CANARY in sandbox.model.last

@@ -68,7 +68,8 @@ class Denials:
     """Says why a path is denied. Case does not count, since `.ENV` opens `.env` on most desktops.
 
     A folder's rules are read when they are first needed and then kept, so the answer for a path never changes. The
-    lists in `privacy` are relative to each of the `tops`. If the rules of a top are wrong, SettingsError is raised.
+    lists in `privacy` are relative to each of the `tops`. `fault` says why a top is denied as a whole, if its rules
+    or those above it cannot be read.
     """
 
     def __init__(self, roots: RootNames, privacy: Privacy, tops: tuple[Path, ...]) -> None:
@@ -81,8 +82,7 @@ class Denials:
         self._folders: dict[str, _Folder] = {}
         for top in tops:
             self._folder(str(top))
-        if fault := next((written.fault for written in self._written.values() if written.fault), None):
-            raise SettingsError(f"nothing is sent, because {fault}")
+        self.fault = next((written.fault for written in self._written.values() if written.fault), None)
 
     def refusal(self, path: Path) -> str | None:
         """Returns why an absolute path is denied, or None. It goes by the name alone, and follows no link."""

@@ -64,6 +64,7 @@ class Gate:
     """Applies one Policy to paths and to text. Its answers never change: new settings make a new gate.
 
     `tracked` lists the files that git tracks under a folder. What the hooks printed for an `earlier` gate is kept.
+    If the project's own rules cannot be read, `fault` says why, and all of its files are denied.
     """
 
     def __init__(
@@ -75,6 +76,7 @@ class Gate:
         self.policy = policy
         self._roots = roots
         self._denials = Denials(roots, policy.privacy, policy.tops)
+        self.fault = self._denials.fault
         self._patterns = MaskPatterns(policy.privacy.mask_patterns)
         self._printed = PrintedFiles(self._denials, policy.tops, tracked)
         same_hooks = earlier and earlier.policy.hooks == policy.hooks

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ampersat.decoding import decode, with_line_feeds
-from ampersat.errors import DeniedError, OutsideError, UnreadableError
+from ampersat.errors import DeniedError, OutsideError, SettingsError, UnreadableError
 from ampersat.privacy.gate import Gate, Policy
 from ampersat.workspace.buffers import EditorState
 from ampersat.workspace.git import git
@@ -63,10 +63,15 @@ class Workspace:
         return Gate(self.roots, Policy(tuple(root.path for root in self.roots.all)), _tracked)
 
     def follow(self, policy: Policy) -> None:
-        """Replaces the gate if this policy, or the rules in the project's folders, would make it answer differently."""
+        """Replaces the gate if this policy, or the rules in the project's folders, would make it answer differently.
+
+        Raises SettingsError if a pattern is wrong or the rules cannot be read.
+        """
         earlier: Gate | None = vars(self).get("gate")
         if not (earlier and earlier.is_for(policy)):
             self.gate = Gate(self.roots, policy, _tracked, earlier)
+        if self.gate.fault:
+            raise SettingsError(f"nothing is sent, because {self.gate.fault}")
 
     def under(self, gate: Gate, approved: frozenset[Path]) -> "Workspace":
         """Returns the same files, as one gate and one project's approvals allow them."""
