@@ -1,12 +1,13 @@
 """Works out what the model had seen of each file when it replied, from the records of the turns."""
 
 import itertools
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from ampersat.changes.diffs import patches
 from ampersat.changes.hunks import occurrences, place_hunks
 from ampersat.changes.splices import ApplyError
+from ampersat.chat.file import Chat, Message
 from ampersat.store.records import Record, SentAttachment
 from ampersat.workspace.files import split_lines
 
@@ -55,6 +56,12 @@ class Evidence:
             else occurrences(view.lines, lines[start:end])
             for view in self.views
         )
+
+
+def evidence_for(chat: Chat, reply: Message, records: Mapping[str, Record]) -> dict[str, Evidence]:
+    """Returns what the model had seen when it wrote `reply`, by relpath. `records` are the chat's, by reply id."""
+    earlier = [turn.reply.id for turn in chat.all_turns if turn.reply and turn.end <= reply.start]
+    return evidence_in([records[key] for key in (*earlier, reply.id) if key and key in records])
 
 
 def evidence_in(records: Sequence[Record]) -> dict[str, Evidence]:

@@ -6,10 +6,10 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from ampersat import tokens
-from ampersat.changes.blocks import Hints, place_block
 from ampersat.changes.diffs import Patch, patches
 from ampersat.changes.evidence import Evidence
 from ampersat.changes.hunks import place_hunks
+from ampersat.changes.loose import Hints, place_block
 from ampersat.changes.proposals import Proposal
 from ampersat.changes.splices import ApplyError, Splice, edited, edits_for, narrowed
 from ampersat.changes.targets import Target, target_named
