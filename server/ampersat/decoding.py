@@ -108,6 +108,11 @@ def with_line_feeds(text: str) -> str:
     return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
 
 
+def same_lines(one: str, other: str) -> bool:
+    """Returns whether two texts differ at most in their line ends, and in whether the last line has one."""
+    return with_line_feeds(one).removesuffix("\n") == with_line_feeds(other).removesuffix("\n")
+
+
 def well_formed(text: str) -> str:
     """Replaces lone surrogates with U+FFFD, so that the text can be encoded. Editors and file names produce them."""
     if text.isascii() or not _SURROGATE.search(text):

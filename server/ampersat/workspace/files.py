@@ -11,10 +11,11 @@ from pathlib import Path
 from ampersat.decoding import decode, with_line_feeds
 from ampersat.errors import DeniedError, OutsideError, SettingsError, UnreadableError
 from ampersat.privacy.gate import Gate, Policy
-from ampersat.workspace.buffers import EditorState
+from ampersat.workspace.buffers import Buffer, EditorState
 from ampersat.workspace.git import git
 from ampersat.workspace.repositories import Repositories
 from ampersat.workspace.roots import Roots
+from ampersat.workspace.unsaved import is_unsaved
 
 MAX_FILE_BYTES = 32_000_000
 
@@ -23,13 +24,15 @@ MAX_FILE_BYTES = 32_000_000
 class File:
     """The text of one file, ready to send.
 
-    `text` is masked and has line feeds. `guessed` names the encoding if it was a guess.
+    `text` is masked and has line feeds. `guessed` names the encoding if it was a guess. `unsaved` means that the text
+    is an open buffer's, and is not what the disk holds.
     """
 
     path: Path
     relpath: str
     text: str
     guessed: str | None = None
+    unsaved: bool = False
 
     @functools.cached_property
     def lines(self) -> list[str]:
@@ -107,10 +110,23 @@ class Workspace:
         if buffer := self.editor.at(target):
             if len(buffer.text) > MAX_FILE_BYTES:
                 raise _too_large(relpath)
-            return File(target, relpath, self.gate.mask(with_line_feeds(buffer.text)))
+            return File(target, relpath, self.gate.mask(with_line_feeds(buffer.text)), unsaved=self.is_unsaved(target))
         decoded = decode(read_regular(target, relpath), relpath)
         guessed = decoded.uncertain_encoding
         return File(target, relpath, self.gate.mask(with_line_feeds(decoded.text)), guessed)
+
+    def is_unsaved(self, path: Path) -> bool:
+        """Returns whether a resolved path is open, with text that differs from the disk in more than its line ends."""
+        buffer = self.editor.at(path)
+        return buffer is not None and is_unsaved(path, buffer.text, MAX_FILE_BYTES)
+
+    def unsaved(self) -> list[Buffer]:
+        """Returns the open buffers within the roots that are unsaved, latest first. Each has a `path`.
+
+        Denied files are among them, so the result is for the user and not for a model. It may block on the disk.
+        """
+        buffers = self.editor.buffers.values()
+        return [b for b in buffers if b.path and self.roots.holding(b.path) and self.is_unsaved(b.path)]
 
 
 def _tracked(folder: Path) -> list[Path]:

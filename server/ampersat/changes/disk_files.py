@@ -1,0 +1,77 @@
+"""Reads a file that is to be changed, with all that is needed to write it back in the same way."""
+
+import contextlib
+import os
+import stat
+from dataclasses import dataclass
+from pathlib import Path
+
+from ampersat.changes.splices import ApplyError
+from ampersat.decoding import decode_unchecked
+from ampersat.errors import DeniedError
+from ampersat.workspace.files import Workspace, read_regular
+from ampersat.workspace.roots import is_chat
+
+
+@dataclass(frozen=True)
+class Form:
+    """A Form is how a text is stored. A new file has no `mode`, and gets the one that the umask gives."""
+
+    encoding: str = "utf-8"
+    bom: bytes = b""
+    mode: int | None = None
+
+    def encoded(self, text: str, relpath: str) -> bytes:
+        """Returns the file's bytes. Raises ApplyError if the encoding lacks one of the characters."""
+        try:
+            return self.bom + text.encode(self.encoding)
+        except UnicodeEncodeError as error:
+            line, character = text.count("\n", 0, error.start) + 1, text[error.start]
+            raise ApplyError(
+                f"{relpath} is in {self.encoding}, which cannot hold the {character!r} (U+{ord(character):04X}) that "
+                f"line {line} would have; save the file as UTF-8, or replace that character"
+            ) from None
+
+
+@dataclass(frozen=True)
+class DiskFile:
+    """A DiskFile is a file as it is on disk. `text` is unmasked, and has its own line ends."""
+
+    data: bytes
+    text: str
+    form: Form
+
+    @property
+    def round_trips(self) -> bool:
+        """Whether encoding the text gives the same bytes again, so that an edit leaves the other lines alone."""
+        return self.form.bom + self.text.encode(self.form.encoding, "replace") == self.data
+
+
+def changeable(path: Path, workspace: Workspace) -> Path:
+    """Returns the resolved path. Raises ApplyError if it is denied, outside the project, a chat or part of .git."""
+    try:
+        target = workspace.admit(path)
+    except DeniedError as error:
+        cause = str(error).partition("; ")[0]
+        raise ApplyError(f"{cause}; if you want the change there, make it by hand") from None
+    relpath = workspace.roots.relpath(target)
+    if is_chat(target.name) or ".git" in relpath.lower().split("/"):
+        raise ApplyError(f"{relpath} is a chat or part of .git; if you want the change there, make it by hand")
+    return target
+
+
+def read_disk(path: Path, relpath: str, earlier: Form | None = None) -> DiskFile | None:
+    """Returns the file, or None if there is none. Raises UnreadableError.
+
+    An edit can remove the characters that an encoding was guessed from. So the `earlier` form of the file is used
+    wherever the bytes fit it and name no other.
+    """
+    if not os.path.lexists(path):
+        return None
+    data = read_regular(path, relpath)
+    mode, found = stat.S_IMODE(path.stat().st_mode), decode_unchecked(data)
+    if earlier and (found.uncertain_encoding or data.isascii()) and data.startswith(earlier.bom):
+        with contextlib.suppress(UnicodeDecodeError, LookupError):
+            text = data[len(earlier.bom) :].decode(earlier.encoding)
+            return DiskFile(data, text, Form(earlier.encoding, earlier.bom, mode))
+    return DiskFile(data, found.text, Form(found.encoding, found.bom, mode))
