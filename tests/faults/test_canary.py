@@ -34,7 +34,7 @@ from ampersat.workspace.roots import is_chat
 from tests.support.editor import running_editor
 from tests.support.model_server import Answer
 from tests.support.pdf import pdf
-from tests.support.sandbox import YOU
+from tests.support.sandbox import YOU, conversation
 
 # Each of these is hidden in another way: by its form, as a value in .env, by a pattern and by the hook.
 TOKEN, KNOWN, NUMBER, CLIENT = (
@@ -182,6 +182,14 @@ def deny_later(sandbox):
     return len(sandbox.model.posted)
 
 
+def dry_run_beside_secrets(sandbox):
+    """The diff of an edit whose context is the end of a key, and of one beside the other secrets."""
+    sandbox.write({"both.py": f"{KEY}\nlast = 1\n# {ALL}\n"})
+    edit = "```python both.py\n<<<<<<< SEARCH\nlast = 1\n=======\nlast = 2\n>>>>>>> REPLACE\n```"
+    sandbox.write({"c.chat.md": conversation("Count on", edit)})
+    return sandbox.run("apply", "c.chat.md", "--dry-run").stdout
+
+
 def test_no_mention_source_tool_or_command_leaks_in_the_terminal(planted):
     script_every_tool(planted)
     words = question(planted)
@@ -195,7 +203,8 @@ def test_no_mention_source_tool_or_command_leaks_in_the_terminal(planted):
     leaving = [planted.send(f"/copy\n{words}").stdout]
     planted.write({"a.chat.md": planted.read().replace("/copy\n", ""), "b.md": words})
     piped = planted.git("log", "-p", "--graph", "--", ":!*.pdf") + ALL
-    for name in cli.list_commands(click.Context(cli)):
+    leaving.append(dry_run_beside_secrets(planted))
+    for name in (name for name in cli.list_commands(click.Context(cli)) if name != "apply"):
         command = cli.get_command(click.Context(cli), name)
         takes = [parameter.name for parameter in command.params if isinstance(parameter, click.Argument)]
         for argument in {"file": ["a.chat.md", "b.md"], "text": [words]}.get("".join(takes), []):

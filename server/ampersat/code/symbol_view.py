@@ -2,8 +2,9 @@
 
 import contextlib
 import functools
+import json
 import weakref
-from collections.abc import Callable, Hashable, Iterator
+from collections.abc import Callable, Hashable, Iterator, Mapping
 from dataclasses import dataclass, field
 from sqlite3 import Connection
 from typing import TypeVar, cast
@@ -17,7 +18,7 @@ from ampersat.index.symbols.languages import language_for
 from ampersat.index.symbols.parsed import Parsed
 from ampersat.index.symbols.symbol_table import Symbol
 from ampersat.privacy.gate import Gate
-from ampersat.project.scope import Scope
+from ampersat.project.scope import ProjectScope
 from ampersat.workspace.buffers import Buffer
 from ampersat.workspace.files import File
 from ampersat.workspace.roots import Roots
@@ -26,6 +27,8 @@ _MAX_FILES = 400
 _MAX_CACHED_RESULTS = 5000
 
 T = TypeVar("T")
+Versions = Mapping[str, tuple[File, Parsed]]
+"""Texts of files, with their parses, by relpath."""
 
 
 @dataclass(frozen=True)
@@ -45,7 +48,7 @@ _caches: "weakref.WeakKeyDictionary[Catalog, _Cache]" = weakref.WeakKeyDictionar
 _buffer_files: "weakref.WeakKeyDictionary[Buffer, tuple[Gate, File | None, str]]" = weakref.WeakKeyDictionary()
 
 
-def is_ready(scope: Scope) -> bool:
+def is_ready(scope: ProjectScope) -> bool:
     """Whether the symbol index is ready. It first waits for the index if the read mode says so."""
     if scope.mode.waits_for_index:
         scope.project.catalog.wait()
@@ -53,22 +56,28 @@ def is_ready(scope: Scope) -> bool:
 
 
 @contextlib.contextmanager
-def symbol_view(scope: Scope) -> Iterator["SymbolView"]:
-    """Opens a view of the index without waiting, so the view lacks files that are not indexed yet."""
+def symbol_view(scope: ProjectScope, proposed: Versions | None = None) -> Iterator["SymbolView"]:
+    """Opens a view of the index without waiting, so the view lacks files that are not indexed yet.
+
+    The `proposed` versions of files take the place of those on disk and in the editor.
+    """
     with scope.project.catalog.reading() as db:
-        yield SymbolView(scope, db)
+        yield SymbolView(scope, db, proposed)
 
 
 class SymbolView:
     """The project's definitions, as one request sees them. Get one from `symbol_view`.
 
-    `unsaved` has the role and the definitions of each open file that differs from what was indexed.
+    `unsaved` has the role and the definitions of each open or proposed file that differs from what was indexed.
     """
 
-    def __init__(self, scope: Scope, db: Connection) -> None:
+    def __init__(self, scope: ProjectScope, db: Connection, proposed: Versions | None = None) -> None:
         self.scope = scope
         self.db = db
+        self._proposed = proposed or {}
         unsaved = list(_unsaved(scope, db))
+        for relpath, (file, parsed) in self._proposed.items():
+            unsaved.append((relpath, f"proposed {hash(parsed)}", (role_of(relpath, file.text), parsed)))
         self.unsaved = {relpath: file for relpath, _, file in unsaved}
         self._cache = _cache_for(scope, db)
         self._buffers = frozenset((relpath, digest) for relpath, digest, _ in unsaved)
@@ -122,8 +131,16 @@ class SymbolView:
             (role, relpath) for relpath, (role, parsed) in self.unsaved.items() if all(uses(parsed, n) for n in names)
         ]
 
+    def importers(self, word: str) -> list[str]:
+        """Returns the relpaths of the allowed files whose import statements may hold `word`."""
+        query = "SELECT relpath FROM modules JOIN files ON id = file WHERE instr(imports, ?)"
+        stored = [relpath for (relpath,) in self.db.execute(query, (json.dumps(word)[1:-1],))]
+        return sorted(filter(self.allows, {*stored, *self.unsaved}))
+
     def read(self, relpath: str) -> File | None:
         """Reads a file through the gate. Returns None if it is denied or unreadable."""
+        if relpath in self._proposed:
+            return self._proposed[relpath][0]
         try:
             return self.scope.workspace.read(self.scope.workspace.roots.path(relpath))
         except (DeniedError, UnreadableError):
@@ -139,7 +156,7 @@ class SymbolView:
         return known[relpath]
 
 
-def _cache_for(scope: Scope, db: Connection) -> _Cache:
+def _cache_for(scope: ProjectScope, db: Connection) -> _Cache:
     catalog, state = scope.project.catalog, (scope.workspace.gate, symbol_table.revision(db))
     known = _caches.get(catalog)
     if (
@@ -169,7 +186,7 @@ def _allows(gate: Gate, roots: Roots, relpath: str) -> bool:
     return gate.refusal(roots.path(relpath)) is None
 
 
-def _unsaved(scope: Scope, db: Connection) -> Iterator[tuple[str, str, tuple[int, Parsed]]]:
+def _unsaved(scope: ProjectScope, db: Connection) -> Iterator[tuple[str, str, tuple[int, Parsed]]]:
     """Yields the relpath, digest, role and parse of each open file that differs from what was indexed."""
     for buffer in scope.workspace.editor.buffers.values():
         language = language_for(buffer.path.name) if buffer.path else None
@@ -183,7 +200,7 @@ def _unsaved(scope: Scope, db: Connection) -> Iterator[tuple[str, str, tuple[int
             yield file.relpath, digest, (role_of(file.relpath, file.text), scope.project.catalog.parsed(file))
 
 
-def _read_buffer(scope: Scope, db: Connection, buffer: Buffer) -> tuple[Gate, File | None, str]:
+def _read_buffer(scope: ProjectScope, db: Connection, buffer: Buffer) -> tuple[Gate, File | None, str]:
     gate = scope.workspace.gate
     with contextlib.suppress(DeniedError, UnreadableError):
         file = scope.workspace.read(buffer.path) if buffer.path else None
