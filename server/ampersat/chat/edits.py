@@ -171,6 +171,16 @@ def add_mentions(chat: Chat, message: Message, mentions: str) -> Edit | None:
     return _insert(chat, start, f"{mentions}\n" if chat.text[start - 1 : start] in "\r\n" else f"\n{mentions}\n")
 
 
+def add_to_draft(chat: Chat, text: str) -> Edit | None:
+    """Adds a paragraph to the end of the draft. If the chat ends with a reply, it first opens a new draft."""
+    draft = chat.draft
+    if draft is not chat.messages[-1]:
+        return _insert_block(chat, len(chat.text), f"{DRAFT_MARKER}\n\n")
+    if text in draft.body.text:
+        return None
+    return _insert_block(chat, draft.end, f"{escape(text)}\n")
+
+
 def add_summary(chat: Chat, covered: int, attributes: Mapping[str, str], text: str) -> Edit | None:
     """Inserts a summary after the first `covered` turns, and after any older summary that follows them.
 

@@ -7,5 +7,6 @@ Each module in these three folders adds its handlers to the server in a `registe
 - `sync/` follows changes in the editor and on disk. It imports neither of the others.
 
 The modules beside those folders run the server or are shared by its handlers. `stdio` and `factory` start it. `server`,
-`client`, `document` and `open_chat` hold its state. `chat_edits` and `file_edits` change text in the editor.
+`client`, `document` and `open_chat` hold its state. `chat_edits` changes a chat in the editor, and `changes/` reviews
+and changes the project's files.
 """

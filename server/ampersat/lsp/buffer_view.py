@@ -34,7 +34,8 @@ class BufferView(ChatView):
     """The ChatView for one send in an editor.
 
     `chat` is the buffer as it was when the send began, or after this view's last change. `update_progress_bar` is set
-    by whoever shows the bar. `reply` is None until the reply begins.
+    by whoever shows the bar. `reply` is None until the reply begins, and `is_complete` says that the model ended it and
+    the buffer has all of it.
     """
 
     keeps_records = True
@@ -44,6 +45,7 @@ class BufferView(ChatView):
         self.path = open_chat.path
         self.update_progress_bar: ProgressCallback = lambda _progress: None
         self.reply: Reply | None = None
+        self.is_complete = False
         self._server, self._open_chat = server, open_chat
         self._notices: list[Notice] = []
         self._placing: asyncio.Task[None] | None = None
@@ -59,7 +61,7 @@ class BufferView(ChatView):
         if self._error:
             raise self._error
         if self.reply is not reply:
-            self.reply = reply
+            self.reply, self._open_chat.streaming = reply, reply.id
             self._confirmed_text = edits.as_written(reply.text.removesuffix(delta))
             # The notices that came before the reply began move from the draft to the reply.
             for notice in self._notices:
@@ -81,7 +83,7 @@ class BufferView(ChatView):
             )
         except DisturbedError as error:
             await self._save_and_raise(reply, error)
-        self.chat = self._open_chat.chat
+        self.chat, self.is_complete = self._open_chat.chat, complete
 
     async def _place_batches(self, reply: Reply) -> None:
         """Inserts the reply's text in batches, until the buffer has all that has arrived."""

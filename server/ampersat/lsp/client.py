@@ -54,6 +54,17 @@ class Client:
         return isinstance(experimental, dict) and bool(experimental.get("ampersat"))
 
     @property
+    def has_review(self) -> bool:
+        """Whether this is an extended client that shows changes in a review of its own."""
+        ours = self.capability("experimental")["ampersat"] if self.is_extended else None
+        return isinstance(ours, dict) and ours.get("review") is True
+
+    @property
+    def has_versioned_edits(self) -> bool:
+        """Whether a workspace edit may have `documentChanges`. Neovim takes them without saying so."""
+        return bool(self.capability("workspace.workspace_edit.document_changes")) or self.is_neovim
+
+    @property
     def is_our_vscode(self) -> bool:
         return self.is_extended and not self.is_neovim
 
@@ -74,6 +85,13 @@ class Client:
         kind = _MESSAGE_TYPES.get(severity, types.MessageType.Info)
         self.notify(types.WINDOW_SHOW_MESSAGE, types.ShowMessageParams(type=kind, message=f"Ampersat: {message}"))
 
+    async def ask(self, question: str, *choices: str) -> str | None:
+        """Shows a message with buttons, and returns the title of the one that the user chose, if any."""
+        actions = list(map(types.MessageActionItem, choices))
+        params = types.ShowMessageRequestParams(types.MessageType.Info, question, actions)
+        answer = await self.request(types.WINDOW_SHOW_MESSAGE_REQUEST, params)
+        return answer.get("title") if isinstance(answer, dict) else None
+
     async def show_file(self, path: Path) -> None:
         """Opens a file in the editor. If the editor cannot do that, shows the file's path in a message."""
         params = types.ShowDocumentParams(uri=path.as_uri(), take_focus=True)
@@ -93,7 +111,7 @@ class Client:
 
     def workspace_edit(self, uri: str, version: int | None, edits: list[types.TextEdit]) -> types.WorkspaceEdit:
         """Returns a WorkspaceEdit for one document, tied to `version` if the client supports that."""
-        if not self.capability("workspace.workspace_edit.document_changes") and not self.is_neovim:
+        if not self.has_versioned_edits:
             return types.WorkspaceEdit(changes={uri: edits})
         # Neovim opens a file at version 0, and skips the check for that version.
         version = max(version, 1) if version is not None and self.is_neovim else version

@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable, Coroutine
 from typing import Any
 
-from ampersat.chat.file import Chat, parse
+from ampersat.chat.file import Chat, Message, parse
 from ampersat.lsp.client import path_of
 from ampersat.lsp.document import Document
 from ampersat.notice import Notice, Span
@@ -37,6 +37,9 @@ class OpenChat:
       with None if it is about the draft.
     - `published_notices` holds the notices that were last published as diagnostics.
     - `sending` is the task of the send that is under way, and `progress` is what that task is waiting for.
+    - `streaming` is the id of the reply that is being written, once it has begun.
+    - `reviewed` is the reply whose blocks were last reviewed. `applied` maps the key of each block that was applied,
+      if only in part, to its entry in the journal.
     - `typed_at` is when the user last typed. `menu_opened_at` is when a completion menu may have opened, or 0.
     - `expected_text` is the text that the server's pending edit will produce, which tells that edit from typing.
     """
@@ -57,6 +60,9 @@ class OpenChat:
         self.published_notices: list[Notice] = []
         self.sending: asyncio.Task[Any] | None = None
         self.progress: Progress | None = None
+        self.streaming: str | None = None
+        self.reviewed: Message | None = None
+        self.applied: dict[str, str] = {}
         self.closed = False
         self.typed_at = self.menu_opened_at = 0.0
         self.expected_text: str | None = None

@@ -33,10 +33,11 @@ async def show_report(client: Client, chat: OpenChat, report: Report) -> None:
     client.notify("ampersat/pile", {"uri": chat.uri, "report": path.as_uri(), "turns": turns})
 
 
-async def copy_text(client: Client, chat: OpenChat, text: Released[str]) -> None:
-    """Copies a prompt to the clipboard. LSP has no clipboard, so a standard client opens a file to copy from."""
+async def copy_text(client: Client, chat: OpenChat, text: Released[str], what: str = "prompt") -> None:
+    """Copies a prompt or a block. LSP has no clipboard, so a standard client opens a file to copy from."""
     if client.is_extended:
         await client.request("ampersat/clipboard", {"text": text.value})
-        client.show_message("the prompt is on the clipboard")
+        client.show_message(f"the {what} is on the clipboard")
     else:
-        await client.show_file(await _write_state_file(chat, "prompt.txt", text.value))
+        await client.show_file(await _write_state_file(chat, f"{what}.txt", text.value))
+        client.show_message(f"this editor lets no server use its clipboard, so copy the {what} from {what}.txt")

@@ -5,6 +5,7 @@ import inspect
 import logging
 import sys
 from collections.abc import Awaitable, Callable, Coroutine, Iterable
+from pathlib import Path
 from typing import Any, TypeVar
 
 import msgspec
@@ -15,6 +16,7 @@ from pygls.lsp.server import LanguageServer
 from ampersat.app import App
 from ampersat.conversation.reply import Reply
 from ampersat.crashes import record_crash, report_crash
+from ampersat.decoding import well_formed
 from ampersat.errors import AmpersatError
 from ampersat.lsp.client import Client
 from ampersat.lsp.document import Document
@@ -59,11 +61,16 @@ class Server(LanguageServer):
     - `documents` holds every open document, and `chats` holds those that are chats.
     - `interrupted_replies` holds each chat's last reply that could not be inserted, even after the chat is closed.
 
+    `changing_files` is held while a change set is applied or undone. `unseen_edits` has the files that the editor has
+    edited without reporting their text, each with its modification time then.
+
     Modules add functions to these lists when they register. None of those functions may block.
 
     - `notice_providers` return diagnostics, and `action_providers` return code actions. They may be async.
+    - `lens_providers` return code lenses, each with its offset.
     - `hover_providers` return the Markdown and the span of a hover at an offset, or None.
     - `on_plan` listeners get each published Plan of a chat. They may be async.
+    - `on_reply` listeners get the id of each reply that is complete. They are async.
     - `on_close` listeners get each chat that is closed.
     """
 
@@ -76,11 +83,16 @@ class Server(LanguageServer):
         self.documents: dict[str, Document] = {}
         self.chats: dict[str, OpenChat] = {}
         self.interrupted_replies: dict[str, Reply] = {}
+        self.changing_files = asyncio.Lock()
+        self.unseen_edits: dict[Path, int] = {}
         self.notice_providers: list[Callable[[OpenChat, Plan], Iterable[Notice] | Awaitable[Iterable[Notice]]]] = []
         self.action_providers: list[Callable[[OpenChat, Plan, Span], Iterable[Fix] | Awaitable[Iterable[Fix]]]] = []
+        self.lens_providers: list[Callable[[OpenChat, Plan], Iterable[tuple[int, Fix]]]] = []
         self.hover_providers: list[Callable[[OpenChat, Plan, int], tuple[str, Span] | None]] = []
         self.on_plan: list[Callable[[OpenChat, Plan], object]] = []
+        self.on_reply: list[Callable[[OpenChat, str], Coroutine[Any, Any, None]]] = []
         self.on_close: list[Callable[[OpenChat], object]] = []
+        self._commands: dict[str, Callable[..., None]] = {}
         self._tasks: set[asyncio.Task[Any]] = set()
 
     def spawn(self, work: Coroutine[Any, Any, T], requested: str | None = None) -> "asyncio.Task[T]":
@@ -151,27 +163,46 @@ class Server(LanguageServer):
         gets its answer at once.
         """
 
+        def open_chat(uri: str | None) -> OpenChat:
+            if not (chat := self.chats.get(uri or "")):
+                raise AmpersatError(f"{name} needs an open chat: a file named *.chat.md")
+            return chat
+
+        return self._command(name, open_chat)
+
+    def file_command(self, name: str) -> Callable[[Handler], Handler]:
+        """Like `chat_command`, for a `handler(uri: str, *arguments)` that takes any document's URI, or none."""
+        return self._command(name, lambda uri: uri or "")
+
+    def _command(self, name: str, subject_of: Callable[[str | None], object]) -> Callable[[Handler], Handler]:
         def register(handler: Handler) -> Handler:
             def handle(*arguments: Any) -> None:
-                chat = self.chats.get(arguments[0]) if arguments and isinstance(arguments[0], str) else None
+                uri = arguments[0] if arguments and isinstance(arguments[0], str) else None
                 try:
-                    if not chat:
-                        raise AmpersatError(f"{name} needs an open chat: a file named *.chat.md")
+                    subject = subject_of(uri)
                     _check_arguments(name, handler, arguments[1:])
-                    chat.menu_opened_at = 0
-                    if inspect.iscoroutine(work := handler(chat, *arguments[1:])):
+                    if chat := self.chats.get(uri or ""):
+                        chat.menu_opened_at = 0
+                    if inspect.iscoroutine(work := handler(subject, *arguments[1:])):
                         self.spawn(work, f"running {name}")
                 except Exception as error:
                     self.report_error(error, f"running {name}", every_time=True)
 
+            self._commands[name] = handle
             self.command(name)(handle)
             return handler
 
         return register
 
+    def run_command(self, chat: OpenChat, fix: Fix) -> None:
+        """Runs a fix's command, as if the client had asked for it."""
+        self._commands[fix.command or ""](chat.uri, *fix.arguments)
+
     def as_command(self, chat: OpenChat, fix: Fix) -> types.Command:
         """Returns the LSP command that runs a fix on this chat."""
-        return types.Command(title=fix.title, command=fix.command or "", arguments=[chat.uri, *fix.arguments])
+        return types.Command(
+            title=well_formed(fix.title), command=fix.command or "", arguments=[chat.uri, *fix.arguments]
+        )
 
     async def collect(
         self, providers: Iterable[Callable[..., Iterable[T] | Awaitable[Iterable[T]]]], *arguments: Any
@@ -183,7 +214,7 @@ class Server(LanguageServer):
                 provided = provider(*arguments)
                 results += await provided if isinstance(provided, Awaitable) else provided
             except Exception as error:
-                _handle_unrequested_error(error, "listing diagnostics or code actions")
+                _handle_unrequested_error(error, "listing diagnostics, code actions or lenses")
         return results
 
     async def publish(self, chat: OpenChat) -> None:

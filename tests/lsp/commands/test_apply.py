@@ -35,7 +35,7 @@ async def test_a_block_is_previewed_and_then_applied_by_the_editor(sandbox, enco
     async with running_editor(sandbox.root, encoding=encoding) as editor:
         code, chat = await answered(sandbox, editor)
         assert not any(title.startswith(APPLY) for title in await chat.actions("```"))
-        assert "-    return '😀', 2\n+    return '😀', 3\n" in await previewed(editor, chat)
+        assert "\n+    return '😀', 3\n" in await previewed(editor, chat)
         assert code.text == SOURCE
         chat.replace(0, 0, "Typed above.\n")
         await chat.act(f"{APPLY} to a.py (+1 -1)", "```")
@@ -43,21 +43,22 @@ async def test_a_block_is_previewed_and_then_applied_by_the_editor(sandbox, enco
         assert code.text == SOURCE.replace("', 2", "', 3") and sandbox.read("a.py") == SOURCE
 
 
-async def test_a_change_after_the_reply_the_preview_or_the_request_is_never_overwritten(sandbox, editor):
+async def test_an_edit_after_the_preview_is_kept_or_else_stops_the_change(sandbox, editor):
     code, chat = await answered(sandbox, editor)
-    code.swap("', 2", "', 9")
-    await chat.act(PREVIEW, "```")
-    await heard(editor, "not applied: a.py: lines 6-7 have changed since the model saw them")
-    code.swap("', 9", "', 2")
     await previewed(editor, chat)
-    code.swap("', 1", "', 5")
+    code.swap("', 2", "', 9")
     await chat.act(APPLY, "```")
-    await heard(editor, "a.py has changed since the preview")
-    assert "changed in other places" in await previewed(editor, chat)
+    await heard(editor, "not applied: a.py:7 has been edited since")
+    code.swap("', 9", "', 2")
+    code.swap("', 1", "', 5")
     editor.before_edit = lambda: code.replace(0, 0, "\r\n")
     await chat.act(APPLY, "```")
     await heard(editor, "the editor refused the edit")
     assert code.text == "\r\n" + SOURCE.replace("', 1", "', 5")
+    editor.before_edit = lambda: None
+    await chat.act(APPLY, "```")
+    await heard(editor, "applied to a.py")
+    assert code.text == "\r\n" + SOURCE.replace("', 1", "', 5").replace("', 2", "', 3")
 
 
 async def test_the_same_function_is_changed_twice_in_one_chat(sandbox, editor):
@@ -70,14 +71,11 @@ async def test_the_same_function_is_changed_twice_in_one_chat(sandbox, editor):
 
 
 async def test_a_new_file_is_made_for_a_client_that_cannot_create_one(sandbox, editor):
-    edits = []
-    editor.apply = lambda edit: not edits.append(edit)
     chat = editor.open(conversation("Go.", "```python lib/new.py\nx = 1\n```", ""))
     assert "+++ b/lib/new.py" in await previewed(editor, chat) and not (sandbox.root / "lib").exists()
     await chat.act(APPLY, "```")
     await heard(editor, "applied to new lib/new.py")
-    (change,) = edits[0].document_changes
-    assert path_of(change.text_document.uri).read_text() == "" and change.edits[0].new_text == "x = 1\n"
+    assert sandbox.read("lib/new.py") == "x = 1\n"
 
 
 async def test_only_a_replys_blocks_that_could_be_for_a_file_have_the_action(editor):

@@ -1,77 +1,83 @@
-"""The commands that preview the change in a reply's code block or diff, and apply what was previewed."""
+"""The commands that review, apply, copy and undo the changes in a reply's blocks."""
 
-import hashlib
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
-from ampersat.chat.body import Fence
-from ampersat.chat.file import Message
 from ampersat.errors import RefusedError
+from ampersat.lsp.client import path_of
 from ampersat.lsp.open_chat import OpenChat
+from ampersat.lsp.report_and_clipboard import copy_text
 from ampersat.lsp.server import Server
 from ampersat.notice import Fix, Span
+from ampersat.processes.threads import in_thread
 from ampersat.prompt.plan import Plan
-
-if TYPE_CHECKING:
-    from ampersat.lsp.file_edits import Previewed
 
 
 def register(server: Server) -> None:
-    last_preview: dict[str, tuple[str, Previewed]] = {}
-
-    def actions(chat: OpenChat, plan: Plan, span: Span) -> Iterator[Fix]:
-        from ampersat.changes.proposals import proposal_in
-
-        reply = plan.chat.message_at(span[0])
-        if not reply or reply.role != "assistant":
-            return
-        for fence in reply.body.fences:
-            start, end = reply.span(*fence.span)
-            if start <= span[0] < end and proposal_in(reply.body, fence).is_for_a_file:
-                key = _block_key(reply, fence)
-                if previewed := preview_of(chat, key):
-                    title = f"Apply the previewed change to {previewed.summary}"
-                    yield Fix(title, command="ampersat.apply", arguments=(key,))
-                yield Fix("Preview and apply this block", command="ampersat.preview", arguments=(key,))
-
-    def preview_of(chat: OpenChat, key: str) -> "Previewed | None":
-        return last_preview[chat.uri][1] if chat.uri in last_preview and last_preview[chat.uri][0] == key else None
-
     @server.chat_command("ampersat.preview")
     async def preview(chat: OpenChat, key: str) -> None:
-        from ampersat.lsp import file_edits
+        from ampersat.lsp.changes import flow, proposed
 
         plan = await chat.plan()
-        previewed = await file_edits.prepare(chat.project, plan, *_find_block(plan, key))
-        last_preview[chat.uri] = key, previewed
-        # While the question is open, the user may apply this block through its code action, or preview another.
-        if await file_edits.show_and_ask(server, previewed) and preview_of(chat, key) is previewed:
-            await apply(chat, key)
+        await flow.review_blocks(server, chat, plan, proposed.with_key(chat, plan, key))
+
+    @server.chat_command("ampersat.applyAll")
+    async def apply_all(chat: OpenChat, key: str | None = None) -> None:
+        from ampersat.lsp.changes import flow, proposed
+
+        plan = await chat.plan()
+        blocks = proposed.last(chat, plan) if key is None else proposed.with_key(chat, plan, key)
+        await flow.review_blocks(server, chat, plan, blocks)
+
+    @server.chat_command("ampersat.applyAt")
+    async def apply_at(chat: OpenChat, line: int) -> None:
+        from ampersat.lsp.changes import flow, proposed
+
+        plan = await chat.plan()
+        start, end = chat.document.line_span(max(line, 0))
+        whole = proposed.proposed_in(chat, plan.chat.message_at(start))
+        blocks = (whole.block_at(start) or whole.block_at(end) or whole) if whole else proposed.last(chat, plan)
+        await flow.review_blocks(server, chat, plan, blocks)
 
     @server.chat_command("ampersat.apply")
     async def apply(chat: OpenChat, key: str) -> None:
-        from ampersat.lsp import file_edits
+        from ampersat.lsp.changes import flow
 
-        if not (previewed := preview_of(chat, key)):
-            raise RefusedError("this block has not been previewed; choose Preview and apply this block")
-        del last_preview[chat.uri]
-        await file_edits.apply(server, previewed)
+        if not (previewed := flow.previews(chat).get(key)):
+            raise RefusedError("this change has not been previewed, or is applied already; preview it again")
+        await flow.apply_previewed(server, chat, previewed, previewed.review.changes)
 
-    server.action_providers.append(actions)
+    @server.chat_command("ampersat.copyBlock")
+    async def copy_block(chat: OpenChat, key: str) -> None:
+        from ampersat.lsp.changes import proposed
+
+        code = "".join(block.code for block in proposed.with_key(chat, await chat.plan(), key).blocks)
+        await copy_text(server.client, chat, await in_thread(chat.project.workspace.gate.release, code), "block")
+
+    @server.file_command("ampersat.undo")
+    async def undo(uri: str, entry_id: str | None = None) -> None:
+        from ampersat.lsp.changes import flow
+
+        chat = server.chats.get(uri)
+        project = chat.project if chat else server.app.project_of(path_of(uri))
+        await flow.undo(server, project, entry_id, uri if chat else None)
+
+    server.action_providers.append(_actions)
 
 
-def _block_key(reply: Message, fence: Fence) -> str:
-    """Returns an id for a code block that stays valid while the user types elsewhere in the chat.
+def _actions(chat: OpenChat, plan: Plan, span: Span) -> Iterator[Fix]:
+    """Offers a block's actions inside it, and Apply all anywhere in its reply."""
+    from ampersat.lsp.changes.flow import previews
+    from ampersat.lsp.changes.proposed import proposed_in
 
-    It is a hash of the reply's id and its text up to the end of the block.
-    """
-    return hashlib.sha256(ascii((reply.id, reply.body.raw[: fence.span[1]])).encode()).hexdigest()[:16]
-
-
-def _find_block(plan: Plan, key: str) -> tuple[Message, Fence]:
-    """Returns the reply and the code block that have this key. Raises RefusedError if the block has changed."""
-    for reply in reversed(plan.chat.messages):
-        for fence in reply.body.fences if reply.role == "assistant" else ():
-            if _block_key(reply, fence) == key:
-                return reply, fence
-    raise RefusedError("that block has changed; choose the action on it again")
+    if chat.is_external_prompt or not (whole := proposed_in(chat, plan.chat.message_at(span[0]))):
+        return
+    block = whole.block_at(span[0])
+    if previewed := previews(chat).get((block or whole).key):
+        title = f"Apply the previewed change to {previewed.review.changes.summary}"
+        yield Fix(title, command="ampersat.apply", arguments=(previewed.proposed.key,))
+    if block:
+        yield Fix("Preview and apply this block", command="ampersat.preview", arguments=(block.key,))
+    if not block or len(whole.blocks) > 1:
+        yield Fix("Apply all blocks of this reply", command="ampersat.applyAll", arguments=(whole.key,))
+    if block:
+        yield Fix("Copy this block", command="ampersat.copyBlock", arguments=(block.key,))

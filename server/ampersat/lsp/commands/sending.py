@@ -25,10 +25,8 @@ _COMPACT_FAST = Fix("Compact without a model", command="ampersat.compact", argum
 
 def register(server: Server) -> None:
     @server.chat_command("ampersat.send")
-    def send_draft(chat: OpenChat) -> None:
-        from ampersat.conversation.send import send
-
-        _start_send(server, chat, lambda view: send(chat.project, view, before=chat.snapshot))
+    def send(chat: OpenChat) -> None:
+        send_draft(server, chat)
 
     @server.chat_command("ampersat.stop")
     def stop(chat: OpenChat) -> None:
@@ -63,6 +61,13 @@ def register(server: Server) -> None:
             yield STOP if chat.sending else SEND
 
     server.action_providers.append(actions)
+
+
+def send_draft(server: Server, chat: OpenChat) -> None:
+    """Starts sending the chat's draft."""
+    from ampersat.conversation.send import send
+
+    _start_send(server, chat, lambda view: send(chat.project, view, before=chat.snapshot))
 
 
 def _stop(chat: OpenChat) -> None:
@@ -109,9 +114,12 @@ def _start_send(server: Server, chat: OpenChat, work: Callable[["BufferView"], C
             server.client.show_message(str(error), "warning" if chat.closed else "error")
 
     def on_done(_task: object) -> None:
-        chat.sending = chat.progress = None
+        chat.sending = chat.progress = chat.streaming = None
         chat.publish_soon()
         chat.refresh_soon(0)
+        if view.reply and view.is_complete and not chat.closed:
+            for listener in server.on_reply:
+                server.spawn(listener(chat, view.reply.id), "handling the reply")
 
     chat.sending = server.spawn(run(), "sending")
     chat.sending.add_done_callback(on_done)

@@ -1,4 +1,4 @@
-"""Shows code lenses: Send or Stop and Explain on the draft, and Details and Continue on replies."""
+"""Shows code lenses: Send or Stop and Explain on the draft, Details and Continue on replies, and the providers' own."""
 
 from collections.abc import Iterator
 
@@ -18,7 +18,9 @@ def register(server: Server) -> None:
     async def lenses(chat: OpenChat, _params: types.CodeLensParams) -> list[types.CodeLens]:
         if chat.is_external_prompt:
             return []
-        found = _lenses(chat, await chat.plan(), with_usage=server.client.is_our_vscode)
+        plan = await chat.plan()
+        own = list(_lenses(chat, plan, with_usage=server.client.is_our_vscode))
+        found = sorted([*await server.collect(server.lens_providers, chat, plan), *own], key=lambda lens: lens[0])
         return [types.CodeLens(chat.document.range((at, at)), server.as_command(chat, fix)) for at, fix in found]
 
 

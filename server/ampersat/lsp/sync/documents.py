@@ -35,18 +35,16 @@ def register(server: Server) -> None:
         item = params.text_document
         close(item.uri)
         document = server.documents[item.uri] = Document(item.uri, item.text, item.version, server.client.encoding)
-        path, name = path_of(item.uri), unquote(item.uri).rpartition("/")[2].removeprefix("untitled:")
+        path = path_of(item.uri)
         is_external_prompt = item.language_id == "ampersat-prompt"
-        if is_external_prompt or item.language_id == "ampersat" or is_chat(name):
+        if is_external_prompt or item.language_id == "ampersat" or is_chat(_name(item.uri)):
             project = server.app.project_of(None if is_external_prompt else path)
             chat = server.chats[item.uri] = OpenChat(
                 document, project, server.spawn, server.publish, is_external_prompt=is_external_prompt
             )
             server.spawn(server.publish(chat))
-        # Other URI schemes are left out. They are views, such as a file's old version in a diff, and the privacy gate
-        # cannot tell which file they show.
-        elif path or item.uri.startswith("untitled:"):
-            editor.put(Buffer(item.uri, path and real(path), name, item.text, item.text))
+        elif buffer := _buffer(document):
+            editor.put(buffer)
 
     @server.feature(types.TEXT_DOCUMENT_DID_CHANGE)
     def did_change(params: types.DidChangeTextDocumentParams) -> None:
@@ -57,10 +55,27 @@ def register(server: Server) -> None:
         document.version = params.text_document.version
         if chat := server.chats.get(uri):
             chat.on_edit(unchanged_until)
-        elif buffer := editor.buffers.get(uri):
+        # The buffer of a file that a change deleted is forgotten, but counts again once it is edited.
+        elif buffer := editor.buffers.get(uri) or _buffer(document):
             line = document.line_of(unchanged_until) + 1
             editor.put(replace(buffer, text=document.text, edited_at=time.time(), edited_line=line))
 
     @server.feature(types.TEXT_DOCUMENT_DID_CLOSE)
     def did_close(params: types.DidCloseTextDocumentParams) -> None:
         close(params.text_document.uri)
+
+
+def _name(uri: str) -> str:
+    return unquote(uri).rpartition("/")[2].removeprefix("untitled:")
+
+
+def _buffer(document: Document) -> Buffer | None:
+    """Returns the buffer of a file or an untitled document.
+
+    Other URI schemes are views, such as a file's old version in a diff, and the privacy gate cannot tell which file
+    they show.
+    """
+    uri, path = document.uri, path_of(document.uri)
+    if not path and not uri.startswith("untitled:"):
+        return None
+    return Buffer(uri, path and real(path), _name(uri), document.text, document.text)

@@ -1,0 +1,84 @@
+"""Works out where a reply's blocks stand: placed, refused or applied. Every function here may block."""
+
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+from ampersat.changes import journal
+from ampersat.changes.evidence import Evidence
+from ampersat.changes.placing import Placement
+from ampersat.lsp.changes.proposed import Proposed
+from ampersat.project.project import Project
+from ampersat.prompt.plan import Plan
+
+
+@dataclass(frozen=True)
+class Status:
+    """A reply's blocks as they were last placed, with all that the placing depended on.
+
+    `titles` has a summary of each block's own change, and `counts` are those of all together. `stamp` is what `paths`
+    and the gate were like, so a different one calls for placing again.
+    """
+
+    placement: Placement
+    titles: tuple[str, ...]
+    counts: str
+    seen: Mapping[str, Evidence]
+    paths: tuple[Path, ...]
+    stamp: object
+
+
+@dataclass(frozen=True)
+class Applied:
+    """What the project's journal holds. `ids` are latest first, and `blocks` are pairs of a reply's id and a digest.
+
+    `last_reply`, `last_blocks` and `last_summary` describe the change that Undo would reverse.
+    """
+
+    ids: tuple[str, ...] = ()
+    blocks: frozenset[tuple[str | None, str]] = frozenset()
+    last_reply: str | None = None
+    last_blocks: frozenset[str] = frozenset()
+    last_summary: str | None = None
+
+
+def status_of(proposed: Proposed, project: Project, plan: Plan, before: Status | None) -> Status:
+    """Places the blocks, unless nothing has changed since they were placed `before`."""
+    roots = project.workspace.roots
+    seen = before.seen if before else proposed.evidence(project, plan)
+    named = (*seen, *(block.path for block in proposed.blocks if block.path))
+    paths = before.paths if before else tuple(dict.fromkeys(map(roots.path, named)))
+    stamp = _stamp(paths, project)
+    if before and before.stamp == stamp:
+        return before
+    placement = proposed.place(project, plan, seen)
+    changed = (place.path for file in placement.changes.files for place in (file, file.origin or file))
+    refused = (roots.path(each.refusal.relpath) for each in placement.outcomes if each.refusal and each.refusal.relpath)
+    titles = tuple(outcome.changes.summary for outcome in placement.outcomes)
+    # If a file is new to `paths`, the stamp lacks it, so the next call places again and misses no change to it.
+    paths = tuple(dict.fromkeys((*paths, *changed, *refused)))
+    return Status(placement, titles, placement.changes.counts, seen, paths, stamp)
+
+
+def applied_in(project: Project, before: Applied) -> Applied:
+    """Reads the journal, unless it has the same entries as `before`."""
+    if (ids := journal.entry_ids(project)) == before.ids:
+        return before
+    if not (entries := list(journal.readable_entries(project))):
+        return Applied(ids)
+    blocks = frozenset((entry.reply, digest) for entry in entries for digest in entry.blocks)
+    return Applied(ids, blocks, entries[0].reply, entries[0].blocks, entries[0].changes.summary)
+
+
+def _stamp(paths: tuple[Path, ...], project: Project) -> object:
+    texts = {buffer.path: buffer.text for buffer in project.workspace.editor.buffers.values()}
+
+    def stamp(path: Path) -> object:
+        try:
+            status = os.stat(path)
+        except (OSError, ValueError):
+            return None
+        return status.st_mtime_ns, status.st_size
+
+    return project.workspace.gate, [texts[path] if path in texts else stamp(path) for path in paths]
