@@ -10,7 +10,8 @@ from tests.support.raw_client import RawClient
 from tests.support.sandbox import YOU, conversation, eventually
 
 COMMANDS = """send stop explain retry continue pin unpin fork compact copy setModel expand
-    apply approve exclude fetch keep preview remember restore run stopRun"""
+    apply approve exclude fetch keep preview remember restore run stopRun
+    applyAll applyAt copyBlock askExact insertAtCursor rerun undo"""
 POSITION = {"line": int, "character": int}
 RANGE = {"start": POSITION, "end": POSITION}
 ERROR, WARNING, INFO, HINT = 1, 2, 3, 4

@@ -2,12 +2,14 @@
 
 import asyncio
 import contextlib
+import os
 import re
 import time
 
 from lsprotocol import types
 from pytest_lsp import ClientServerConfig, make_test_lsp_client
 
+from ampersat.lsp.client import path_of
 from tests.support.sandbox import AMPERSAT
 
 _CODECS = {"utf-8": ("utf-8", 1), "utf-16": ("utf-16-le", 2), "utf-32": ("utf-32-le", 4)}
@@ -61,6 +63,9 @@ class Buffer:
     def swap(self, old, new):
         self.replace(self.text.index(old), self.text.index(old) + len(old), new)
 
+    def save(self):
+        path_of(self.uri).write_bytes(self.text.encode())
+
     def close(self):
         del self.editor.buffers[self.uri]
         self.client.text_document_did_close(types.DidCloseTextDocumentParams(self.id))
@@ -99,6 +104,17 @@ class Buffer:
         found = await self.client.text_document_code_lens_async(types.CodeLensParams(self.id))
         return [lens.command.title for lens in found]
 
+    async def click(self, title):
+        """Runs the first lens whose title starts so, once there is one, and returns its command."""
+
+        async def shown():
+            found = await self.client.text_document_code_lens_async(types.CodeLensParams(self.id))
+            return [lens.command for lens in found if lens.command.title.startswith(title)]
+
+        command = (await soon(shown))[0]
+        await self.command(command.command.removeprefix("ampersat."), *command.arguments[1:])
+        return command
+
     async def actions(self, needle=None):
         """The code actions there, by title."""
         where = types.Range(self.at(needle), self.at(needle))
@@ -126,11 +142,15 @@ class Buffer:
 
 
 class Editor:
-    """A plain client, or `ours`. `before_edit` is called when an edit of the server's arrives, to race it."""
+    """A plain client, or `ours`. `before_edit` is called when an edit of the server's arrives, to race it.
+
+    `questions` holds the reviews and the messages with buttons, which stay open until a test answers them.
+    """
 
     def __init__(self, root, encoding, ours):
         self.root, self.encoding, self.ours = root, encoding, ours
         self.buffers, self.heard, self.commands = {}, [], []
+        self.questions, self.file_edits = asyncio.Queue(), []
         self.before_edit = lambda: None
         self.client = None
 
@@ -157,19 +177,64 @@ class Editor:
                 buffer.replace(buffer.offset(params.range.start), buffer.offset(params.range.end), params.text)
             return {"applied": fresh}
 
+        def asker():
+            async def ask(params):
+                self.questions.put_nowait((params, answer := asyncio.get_running_loop().create_future()))
+                return await answer
+
+            return ask
+
+        for method in (types.WINDOW_SHOW_MESSAGE_REQUEST, "ampersat/review", "ampersat/commitMessage"):
+            client.protocol.fm.features.pop(method, None)
+            client.feature(method)(asker())
+
+        @client.feature("ampersat/changed")
+        def changed(params):
+            self.heard.append(("ampersat/changed", params))
+            for uri in params.clean:
+                self.buffers[uri].save()
+
         for method in ("ampersat/status", "ampersat/pile", "ampersat/clipboard"):
             client.feature(method)(lambda params, method=method: self.heard.append((method, params)))
         return client
 
+    async def question(self):
+        """The params of the next question, and the function that answers it."""
+        params, answer = await asyncio.wait_for(self.questions.get(), 60)
+        return params, answer.set_result
+
     def apply(self, edit):
-        for change in edit.document_changes:
-            buffer = self.buffers.get(change.text_document.uri)
-            if not buffer or change.text_document.version not in (None, buffer.version):
+        """Applies all of an edit or none. As in real editors, a file is opened to be edited, and is not saved."""
+        for document in (step.text_document for step in edit.document_changes if hasattr(step, "edits")):
+            buffer = self.buffers.get(document.uri)
+            if document.version not in (None, buffer and buffer.version):
                 return False
-            spans = [(buffer.offset(e.range.start), buffer.offset(e.range.end), e.new_text) for e in change.edits]
-            for span in sorted(spans, reverse=True):
-                buffer.replace(*span)
+        if not all(
+            getattr(step, "text_document", None) and step.text_document.uri.endswith(".chat.md")
+            for step in edit.document_changes
+        ):
+            self.file_edits.append(edit)
+        for step in edit.document_changes:
+            if isinstance(step, types.TextDocumentEdit):
+                buffer = self.buffers.get(step.text_document.uri) or self.load(step.text_document.uri)
+                spans = [(buffer.offset(e.range.start), buffer.offset(e.range.end), e.new_text) for e in step.edits]
+                for span in sorted(spans, reverse=True):
+                    buffer.replace(*span)
+            elif isinstance(step, types.CreateFile):
+                path_of(step.uri).parent.mkdir(parents=True, exist_ok=True)
+                path_of(step.uri).touch(exist_ok=False)
+            elif isinstance(step, types.DeleteFile):
+                path_of(step.uri).unlink()
+            else:
+                old = self.buffers.get(step.old_uri) or self.load(step.old_uri)
+                os.renames(path_of(step.old_uri), path_of(step.new_uri))
+                old.close()
+                self.open(old.text, step.new_uri)
         return True
+
+    def load(self, uri):
+        """Opens a file as it is on disk."""
+        return self.open(path_of(uri).read_bytes().decode(), uri)
 
     def open(self, text="", name="a.chat.md", language="markdown"):
         uri = name if ":" in name else (self.root / name).as_uri()
@@ -184,13 +249,18 @@ class Editor:
     async def request(self, method, **params):
         return await self.client.protocol.send_request_async(method, params)
 
+    def says(self, words):
+        """Waits for a message that has these words, and returns it."""
+        return soon(lambda: next((message for message in self.messages if words in message), None))
+
     @property
     def messages(self):
         return [shown.message for shown in self.client.messages]
 
 
 @contextlib.asynccontextmanager
-async def running_editor(root, *, folders=None, encoding="utf-16", ours=False, options=None):
+async def running_editor(root, *, folders=None, encoding="utf-16", ours=False, options=None, review=False, asks=False):
+    """With `review`, it is one of our clients and has resource operations. With `asks`, it shows questions."""
     editor = Editor(root, encoding, ours)
     client = await ClientServerConfig([AMPERSAT, "serve"], client_factory=editor.make_client).start()
     capabilities = types.ClientCapabilities(
@@ -199,6 +269,11 @@ async def running_editor(root, *, folders=None, encoding="utf-16", ours=False, o
         workspace=types.WorkspaceClientCapabilities(True, types.WorkspaceEditClientCapabilities(True)),
         experimental={"ampersat": {"version": 1}} if ours else None,
     )
+    if review:
+        capabilities.experimental = {"ampersat": {"version": 1, "review": True}}
+        capabilities.workspace.workspace_edit.resource_operations = list(types.ResourceOperationKind)
+    if asks:
+        capabilities.window.show_message = types.ShowMessageRequestClientCapabilities()
     listed = [types.WorkspaceFolder(folder.as_uri(), folder.name) for folder in folders or [root]]
     try:
         params = types.InitializeParams(capabilities, workspace_folders=listed, initialization_options=options)

@@ -7,6 +7,7 @@ from dataclasses import asdict, replace
 from ampersat.backends.interface import Image, Reasoning, Request, Text, Usage
 from ampersat.backends.models.calibration import record_counts
 from ampersat.backends.models.prices import price
+from ampersat.context.mentions.terminal import CommandOutput
 from ampersat.conversation.reply import Reply
 from ampersat.conversation.tool_loop.loop import TurnEvent
 from ampersat.conversation.transcript import Transcript
@@ -166,8 +167,11 @@ def _describe(record: Record, plan: Plan) -> Record:
     """Adds to the record what the Plan sends: mentions, automatic context, diffs and token counts."""
     pieces = [(piece, fitted.sent) for piece, fitted in plan.fit.pieces if fitted.sent]
     codemap, codemap_files = _codemap(plan)
+    mentioned = (part.attachment for mention in plan.mentions for part in mention.parts)
+    failed = (each.failed for each in mentioned if isinstance(each, CommandOutput) and each.failed)
     return replace(
         record,
+        failed=next(failed, None),
         mentions=tuple(
             SentMention(mention.typed, tuple(part.sent for part in mention.parts if part.sent))
             for mention in plan.mentions

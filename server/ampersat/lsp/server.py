@@ -194,9 +194,9 @@ class Server(LanguageServer):
 
         return register
 
-    def run_command(self, chat: OpenChat, fix: Fix) -> None:
+    def run_command(self, uri: str, fix: Fix) -> None:
         """Runs a fix's command, as if the client had asked for it."""
-        self._commands[fix.command or ""](chat.uri, *fix.arguments)
+        self._commands[fix.command or ""](uri, *fix.arguments)
 
     def as_command(self, chat: OpenChat, fix: Fix) -> types.Command:
         """Returns the LSP command that runs a fix on this chat."""

@@ -106,6 +106,14 @@ class Item:
 
 
 @dataclass(frozen=True)
+class FailedCommand:
+    """A FailedCommand is a command line that ended with an error. `folder` is the absolute path where it ran."""
+
+    command: Local[str]
+    folder: Local[str]
+
+
+@dataclass(frozen=True)
 class Record:
     """A Record is what one turn sent and received, as far as later turns need it. `id` is in its reply's marker.
 
@@ -138,6 +146,8 @@ class Record:
     """False for a stored record whose texts come without the fields that describe them. See `released_texts`."""
     roots: Verbatim[tuple[tuple[str, str], ...]] = ()
     """What its relpaths are relative to, as `Project.root_places` gives it. The first release did not store this."""
+    failed: FailedCommand | None = None
+    """The first failed command whose output the turn mentioned, which the user may run again after a change."""
 
     @property
     def parts(self) -> list[SentAttachment]:

@@ -3,7 +3,7 @@
 import functools
 import re
 from collections.abc import Iterator
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 from ampersat.chat.file import Chat
 from ampersat.chat.mentions import Mention
@@ -15,6 +15,7 @@ from ampersat.project.scope import Scope
 from ampersat.readers.terminal.output_buffer import OutputBuffer
 from ampersat.readers.terminal.screen import clean
 from ampersat.store import terminal_logs
+from ampersat.store.records import FailedCommand
 from ampersat.store.terminal_logs import RecordedRun
 from ampersat.wording import age, counted, shortened
 from ampersat.workspace.buffers import CommandRun
@@ -23,6 +24,13 @@ _NAME = re.compile(r"last|fail|[0-9]{1,6}")
 _RECORDER = re.compile(r"""ampersat(?:\.exe)?["']?\s+run\s""")
 _SAME_RUN_SECONDS = 30
 _HOW_TO_RECORD = "run it as `ampersat run -- CMD`, or type `!CMD` on a line of the draft and choose Run"
+
+
+@dataclass(frozen=True)
+class CommandOutput(Attachment):
+    """A CommandOutput is the attachment of a command. `failed` is set if it failed and can be run again."""
+
+    failed: FailedCommand | None = None
 
 
 def commands(project: Project) -> list[RecordedRun]:
@@ -90,7 +98,15 @@ def _attachment(run: RecordedRun, label: str, scope: Scope) -> Attachment:
         attributes.append(("note", run.note))
     output = "[output not captured]" if run.output is None else run.output.strip("\n").rstrip() or "[no output]"
     prompt = f"$ {run.command}\n" if run.command else ""
-    return Attachment("terminal", label, f"{prompt}{output}\n", tuple(attributes), is_output=True)
+    text, failed = f"{prompt}{output}\n", _failed(run, scope)
+    return CommandOutput("terminal", label, text, tuple(attributes), is_output=True, failed=failed)
+
+
+def _failed(run: RecordedRun, scope: Scope) -> FailedCommand | None:
+    """A redaction hook can change a stored command line without leaving a mark, so with one no line is trusted."""
+    if not (run.exit_code and run.command and run.folder) or run.output is None or scope.gate.policy.hooks:
+        return None
+    return FailedCommand(run.command, str(run.folder))
 
 
 def _complete(typed: str, scope: Scope, limit: int) -> list[Completion]:

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from weakref import WeakKeyDictionary
 
+from ampersat.changes.callers import with_callers
 from ampersat.changes.change_set import ChangeSet
 from ampersat.changes.placing import Outcome, Placement
 from ampersat.changes.splices import ApplyError
@@ -14,6 +15,7 @@ from ampersat.lsp.changes import applying
 from ampersat.lsp.changes.proposed import Proposed, proposed_in
 from ampersat.lsp.changes.review import Review, ask_by_hunk, ask_whole
 from ampersat.lsp.open_chat import OpenChat
+from ampersat.lsp.rerun import rerun_fix
 from ampersat.lsp.server import Server
 from ampersat.notice import Fix
 from ampersat.processes.threads import in_thread
@@ -61,7 +63,8 @@ async def review_placement(server: Server, chat: OpenChat, proposed: Proposed, p
         if not placement.changes:
             raise ApplyError(_why_nothing_changes(placement))
         notes = (f"Left out: {refusal}" for refusal in _refusals(placement))
-        review = Review(placement.changes, tuple(map(project.workspace.gate.mask, notes)), is_rewrite(chat.chat))
+        changes = await in_thread(with_callers, placement.changes, project)
+        review = Review(changes, tuple(map(project.workspace.gate.mask, notes)), is_rewrite(chat.chat))
     previewed = Previewed(proposed, placement, review)
     if client.has_review:
         if kept := await ask_by_hunk(client, chat.uri, review):
@@ -85,13 +88,20 @@ async def apply_previewed(server: Server, chat: OpenChat, previewed: Previewed, 
     paths = [{file.path for file in outcome.changes.files} for outcome in placement.outcomes]
     in_full = [block for block, own in zip(proposed.blocks, paths, strict=True) if own and own <= whole]
     with _failing("not applied", chat.project):
+        # The review judged the whole change. A hunk that was skipped may be the one that updated a caller.
+        checked = kept if whole == shown.keys() else await in_thread(with_callers, kept, chat.project)
         entry = await applying.apply(server, chat, kept, proposed.reply.id, in_full)
+    known = {caution.message for file in previewed.review.changes.files for caution in file.cautions}
+    for caution in (caution for file in checked.files for caution in file.cautions if caution.message not in known):
+        server.client.show_message(caution.message, "warning")
     previews(chat).pop(proposed.key, None)
     touched = {file.path for file in kept.files}
     chat.applied |= {key: entry.id for key, own in zip(proposed.keys, paths, strict=True) if own & touched}
     left_out = [outcome.block.path or "a block" for outcome in placement.refused]
     message = f"applied to {entry.changes.summary}{f', without {list_some(left_out)}' * bool(left_out)}"
-    await _announce(server, chat, message, [Fix("Undo", command="ampersat.undo", arguments=(entry.id,))])
+    rerun = None if chat.closed else rerun_fix(chat, await chat.plan(), proposed.reply.id)
+    next_steps = [rerun, Fix("Undo", command="ampersat.undo", arguments=(entry.id,))]
+    await _announce(server, chat, message, list(filter(None, next_steps)))
 
 
 async def undo(server: Server, project: Project, entry_id: str | None, chat_uri: str | None) -> None:
@@ -109,7 +119,7 @@ async def _announce(server: Server, chat: OpenChat, message: str, next_steps: li
     choice = await client.ask(f"Ampersat: {message}", *(fix.title for fix in next_steps))
     for fix in next_steps:
         if fix.title == choice:
-            server.run_command(chat, fix)
+            server.run_command(chat.uri, fix)
 
 
 def _refusals(placement: Placement) -> Iterator[str]:

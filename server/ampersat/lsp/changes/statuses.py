@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from ampersat.changes import journal
@@ -31,13 +31,13 @@ class Status:
 
 @dataclass(frozen=True)
 class Applied:
-    """What the project's journal holds. `ids` are latest first, and `blocks` are pairs of a reply's id and a digest.
+    """What the project's journal holds. `ids` are latest first, and `blocks` has the blocks' digests by reply id.
 
     `last_reply`, `last_blocks` and `last_summary` describe the change that Undo would reverse.
     """
 
     ids: tuple[str, ...] = ()
-    blocks: frozenset[tuple[str | None, str]] = frozenset()
+    blocks: Mapping[str | None, set[str]] = field(default_factory=dict)
     last_reply: str | None = None
     last_blocks: frozenset[str] = frozenset()
     last_summary: str | None = None
@@ -67,7 +67,9 @@ def applied_in(project: Project, before: Applied) -> Applied:
         return before
     if not (entries := list(journal.readable_entries(project))):
         return Applied(ids)
-    blocks = frozenset((entry.reply, digest) for entry in entries for digest in entry.blocks)
+    blocks: dict[str | None, set[str]] = {}
+    for entry in entries:
+        blocks.setdefault(entry.reply, set()).update(entry.blocks)
     return Applied(ids, blocks, entries[0].reply, entries[0].blocks, entries[0].changes.summary)
 
 

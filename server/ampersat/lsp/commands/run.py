@@ -1,15 +1,19 @@
-"""The commands that run and stop a `!CMD` line of the draft. Nothing else in a chat ever runs a shell command."""
+"""The commands that run a `!CMD` line of the draft, run a turn's failed command again, and stop either.
+
+Nothing else in a chat ever runs a shell command.
+"""
 
 import threading
 from collections.abc import Iterator
 
 from ampersat.errors import RefusedError
 from ampersat.lsp.open_chat import OpenChat
+from ampersat.lsp.rerun import failed_line
 from ampersat.lsp.server import Server
 from ampersat.notice import Fix, Span
 from ampersat.processes.threads import in_thread
 from ampersat.prompt.plan import Plan
-from ampersat.wording import shortened
+from ampersat.wording import list_some, shortened
 
 
 def register(server: Server) -> None:
@@ -17,14 +21,33 @@ def register(server: Server) -> None:
 
     @server.chat_command("ampersat.run")
     async def run(chat: OpenChat, command: str) -> None:
-        from ampersat.readers.terminal.running import run_line
-
         if command not in (line.argument for line in chat.chat.draft.body.runs):
             raise RefusedError("that command is no longer a `!` line of the draft; choose Run again")
+        await run_and_report(chat, command)
+
+    @server.chat_command("ampersat.rerun")
+    async def rerun(chat: OpenChat, reply_id: str | None = None) -> None:
+        plan = await chat.plan()
+        latest = (message.id for message in reversed(plan.chat.messages) if failed_line(chat, plan, message.id))
+        if not (command := failed_line(chat, plan, reply_id or next(latest, None))):
+            raise RefusedError("no failed command is known that can be run again; type `!CMD` in the draft instead")
+        # Without a reply's id, no title has shown the user what will run.
+        if reply_id or await server.client.ask(f"Run `{command}` again?", "Run", "Not now") == "Run":
+            await run_and_report(chat, command)
+
+    async def run_and_report(chat: OpenChat, command: str) -> None:
+        from ampersat.readers.terminal.running import run_line
+
         if (key := (chat.uri, command)) in running:
             raise RefusedError(f"`{shortened(command)}` is still running; wait for it, or stop it")
         running[key] = stop = threading.Event()
         try:
+            if buffers := await in_thread(chat.project.workspace.unsaved):
+                unsaved = [chat.project.workspace.roots.relpath(buffer.path) for buffer in buffers if buffer.path]
+                advice = "save, and run it again"
+                server.client.show_message(
+                    f"the command will not see the unsaved text in {list_some(unsaved)}; {advice}", "warning"
+                )
             with server.client.progress(f"Running {shortened(command)}", cancel=stop.set):
                 ending = await in_thread(run_line, chat.project, command, stop)
         finally:

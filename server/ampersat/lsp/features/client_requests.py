@@ -26,7 +26,7 @@ _Line = Annotated[int, msgspec.Meta(ge=1)]
 _REQUEST_FAILED = -32803
 
 
-class _DocumentParams(msgspec.Struct):
+class DocumentParams(msgspec.Struct):
     """A document and, optionally, a range of its lines."""
 
     uri: str
@@ -37,31 +37,32 @@ class _ProjectParams(msgspec.Struct):
     """The params of a request about a project. `near` is the URI of a file in it, and `mention` goes in a new chat."""
 
     near: str | None = None
-    mention: _DocumentParams | None = None
+    mention: DocumentParams | None = None
+
+
+def register_request(
+    server: Server, method: str, params_type: type[Params], handler: Callable[[Params], Awaitable[object]]
+) -> None:
+    """Registers a handler whose params are validated as `params_type`, and whose errors become LSP errors."""
+
+    async def handle(params: dict[str, Any]) -> object:
+        try:
+            return await handler(msgspec.convert(params, params_type))
+        except (msgspec.ValidationError, UnicodeError) as error:
+            raise JsonRpcInvalidParams(f"these are not the params of {method}: {error}") from None
+        except AmpersatError as error:
+            raise JsonRpcException(well_formed(str(error)), _REQUEST_FAILED) from None
+
+    server.feature(method)(handle)
 
 
 def register(server: Server) -> None:
-    def register_request(
-        method: str, params_type: type[Params], handler: Callable[[Params], Awaitable[object]]
-    ) -> None:
-        """Registers a handler whose params are validated as `params_type`, and whose errors become LSP errors."""
-
-        async def handle(params: dict[str, Any]) -> object:
-            try:
-                return await handler(msgspec.convert(params, params_type))
-            except (msgspec.ValidationError, UnicodeError) as error:
-                raise JsonRpcInvalidParams(f"these are not the params of {method}: {error}") from None
-            except AmpersatError as error:
-                raise JsonRpcException(well_formed(str(error)), _REQUEST_FAILED) from None
-
-        server.feature(method)(handle)
-
     def project_near(params: _ProjectParams) -> Project:
         return server.app.project_of(path_of(params.near))
 
     async def create(params: _ProjectParams) -> object:
         project = project_near(params)
-        mention = await in_thread(_mention, project, params.mention) if params.mention else ""
+        mention = await in_thread(mention_of, project, params.mention) if params.mention else ""
         # Every editor but Neovim shows an empty line after the final line end, so it needs one line end fewer.
         text = new_chat_text(mention) if server.client.is_neovim else new_chat_text(mention).removesuffix("\n")
         return {"uri": (await in_thread(new_chat, project.store, text)).as_uri()}
@@ -70,26 +71,26 @@ def register(server: Server) -> None:
         found = await in_thread(saved_chats, project_near(params).store)
         return [{"uri": c.path.as_uri(), "title": c.title, "branch": c.branch, "age": c.age} for c in found]
 
-    async def mention(document: _DocumentParams) -> object:
-        return {"text": await in_thread(_mention, server.app.current_project(), document)}
+    async def mention(document: DocumentParams) -> object:
+        return {"text": await in_thread(mention_of, server.app.current_project(), document)}
 
     async def models(_params: _ProjectParams) -> object:
         return [{"id": model, "detail": detail} for model, detail in await in_thread(server.app.models.choices)]
 
-    async def uncaptured(document: _DocumentParams) -> object:
+    async def uncaptured(document: DocumentParams) -> object:
         from ampersat.context.mentions.terminal import lacks_output
 
         chat = server.chats.get(document.uri)
         return chat is not None and await in_thread(lacks_output, chat.project, chat.chat)
 
-    register_request("ampersat/newChat", _ProjectParams, create)
-    register_request("ampersat/chats", _ProjectParams, chats)
-    register_request("ampersat/mention", _DocumentParams, mention)
-    register_request("ampersat/models", _ProjectParams, models)
-    register_request("ampersat/uncaptured", _DocumentParams, uncaptured)
+    register_request(server, "ampersat/newChat", _ProjectParams, create)
+    register_request(server, "ampersat/chats", _ProjectParams, chats)
+    register_request(server, "ampersat/mention", DocumentParams, mention)
+    register_request(server, "ampersat/models", _ProjectParams, models)
+    register_request(server, "ampersat/uncaptured", DocumentParams, uncaptured)
 
 
-def _mention(project: Project, document: _DocumentParams) -> str:
+def mention_of(project: Project, document: DocumentParams) -> str:
     """Returns the text of a mention of a file, a folder or an unsaved document's selection.
 
     A file outside the project gets its full path, which the user is then asked to approve.

@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 from ampersat.lsp.open_chat import OpenChat
+from ampersat.lsp.rerun import rerun_fix
 from ampersat.lsp.server import Server
 from ampersat.notice import Fix, Notice, Span
 from ampersat.processes.threads import in_thread
@@ -83,7 +84,7 @@ def register(server: Server) -> None:
         from ampersat.lsp.changes.proposed import latest_first
 
         for whole in latest_first(chat, plan):
-            yield from _lenses(chat, whole, chats.get(chat.uri))
+            yield from _lenses(chat, plan, whole, chats.get(chat.uri))
 
     def notices(chat: OpenChat, plan: Plan) -> Iterator[Notice]:
         known = chats.get(chat.uri)
@@ -100,9 +101,15 @@ def register(server: Server) -> None:
 
         if not (known := chats.get(chat.uri)):
             return
-        if whole := proposed_in(chat, plan.chat.message_at(span[0])):
-            for standing in _standings(chat, whole, known):
-                yield from standing.fixes if standing.block.block_at(span[0]) else ()
+        message = plan.chat.message_at(span[0])
+        # The user's cursor is mostly in the draft, so that offers the next steps for the last reply too.
+        if message is plan.chat.draft and plan.chat.turns:
+            message = plan.chat.turns[-1].reply
+        if whole := proposed_in(chat, message):
+            standings = list(_standings(chat, whole, known))
+            yield from (fix for standing in standings if standing.block.block_at(span[0]) for fix in standing.fixes)
+            if any(standing.is_applied for standing in standings) and (rerun := rerun_fix(chat, plan, whole.reply.id)):
+                yield rerun
         if known.applied.last_summary:
             yield _undo(f"Undo the change to {known.applied.last_summary}", known)
 
@@ -133,9 +140,9 @@ def _standings(chat: OpenChat, whole: "Proposed", known: _Known | None) -> Itera
     for index, block in enumerate(whole.each):
         outcome = status.placement.outcomes[index] if status else None
         is_recorded = is_last = False
-        if known and known.applied.ids:
+        if known and known.applied.ids and (chat.applied or whole.reply.id in known.applied.blocks):
             applied, digest, entry_id = known.applied, block_digest(block.blocks[0]), chat.applied.get(block.key)
-            is_recorded = entry_id in applied.ids or (whole.reply.id, digest) in applied.blocks
+            is_recorded = entry_id in applied.ids or digest in applied.blocks.get(whole.reply.id, ())
             is_last = entry_id == applied.ids[0] or (
                 applied.last_reply == whole.reply.id and digest in applied.last_blocks
             )
@@ -144,7 +151,7 @@ def _standings(chat: OpenChat, whole: "Proposed", known: _Known | None) -> Itera
         yield _Standing(block, outcome, status.titles[index] if status else None, is_applied, is_last)
 
 
-def _lenses(chat: OpenChat, whole: "Proposed", known: _Known | None) -> Iterator[tuple[int, Fix]]:
+def _lenses(chat: OpenChat, plan: Plan, whole: "Proposed", known: _Known | None) -> Iterator[tuple[int, Fix]]:
     standings = list(_standings(chat, whole, known))
     status = known.statuses.get(whole.key) if known else None
     in_last_change = [standing for standing in standings if standing.is_last_change]
@@ -159,6 +166,8 @@ def _lenses(chat: OpenChat, whole: "Proposed", known: _Known | None) -> Iterator
         yield whole.reply.start, Fix(title, command="ampersat.applyAll", arguments=(whole.key,))
     if known and in_last_change:
         yield whole.reply.start, _undo("Undo", known)
+    if any(standing.is_applied for standing in standings) and (rerun := rerun_fix(chat, plan, whole.reply.id)):
+        yield whole.reply.start, rerun
     for standing in standings:
         start, key = standing.block.span[0], standing.block.key
         if title := _title(standing):
