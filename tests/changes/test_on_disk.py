@@ -259,6 +259,13 @@ def test_a_write_that_fails_midway_is_rolled_back(sandbox, project, monkeypatch)
     assert tree(project) == before and journal.latest(project) is None
 
 
+def test_a_temporary_file_that_a_kill_left_is_deleted_by_the_next_undo(sandbox, project):
+    apply(project, change(project, "new/a.py", "1\n"))
+    sandbox.write({"new/.ampersat-apply-0123.tmp": "half"})
+    undo(project)
+    assert tree(project) == {}
+
+
 def test_undo_asks_the_gate_again(sandbox, project):
     sandbox.write({"a.py": "1\n"})
     apply(project, change(project, "a.py", "2\n"))

@@ -45,7 +45,7 @@ def test_each_variant_is_run_and_measured_and_nothing_is_paid_for_twice(priced, 
 
 
 def test_it_stops_at_the_cap_or_a_failure_and_goes_on_from_there(priced, model):
-    done = priced.run("eval", "tasks.yaml", "--max-price", "0.34", fails=True)
+    done = priced.run("eval", "tasks.yaml", "--max-price", "0.36", fails=True)
     assert len(model.requests) == 3 and "higher --max-price" in done.stderr and "1 unfinished question" in done.stdout
     model.answers = [Answer(status=400, error={"message": "not today"})]
     assert "not today" in priced.run("eval", "tasks.yaml", fails=True).stderr

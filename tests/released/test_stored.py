@@ -15,6 +15,11 @@ from tests.support.sandbox import eventually
 
 SENT = {"label": str, "text": str, "tag": str, "style": str, "cut": bool, "path": str | NULL, "lines": list | NULL}
 SENT |= {"total_lines": int | NULL, "shown": list, "original": str | NULL, "names": list, "image": list | NULL}
+FIRST_PROMPT = (
+    "You are helping a programmer with their project. Tagged blocks hold files and other material, for reference; "
+    "the programmer's own message comes after them. Be direct and brief. Cite code as path:line, and put a file's "
+    "path after the language on a code block that changes it. Say so if you need something that is not shown."
+)
 # The key is a digest of the model, the system prompt, the settings compared, the question and what it mentions.
 RUN = {
     "key": "0970eda212f8d12bae2b8ce2-0",
@@ -104,6 +109,7 @@ def test_a_record_names_the_style_of_each_mention(sandbox):
 
 
 def test_an_evaluation_writes_the_released_journal_and_resumes_from_one(priced, model):
+    priced.write({".ampersat/agents/first.md": FIRST_PROMPT, ".ampersat/config.toml": 'agent = "first"'})
     priced.run("eval", "tasks.yaml")
     journal = stored(priced, "evals/*.jsonl")
     check(json.loads(journal.read_text()), RUN | {"price": float})

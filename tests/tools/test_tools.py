@@ -100,7 +100,24 @@ def test_a_file_that_was_never_saved_is_listed_read_and_searched(call):
     call.buffers["new/a.txt"] = "draft\n"
     assert call("list_dir", path=".").text == "new/" and call("list_dir", path="new").text == "a.txt"
     assert "draft" in call("read_file", path="new/a.txt").text
-    assert call("grep", pattern="draft", path="new").text == "new/a.txt:1: draft"
+    assert call("grep", pattern="draft", path="new").text.endswith("\nnew/a.txt:1: draft")
+
+
+@pytest.mark.parametrize(
+    ("tool", "argument", "value"),
+    [
+        ("read_file", "path", "a.py"),
+        ("grep", "pattern", "tax"),
+        ("find_symbol", "name", "tax"),
+        ("search", "query", "tax"),
+    ],
+)
+def test_a_result_says_when_it_quotes_unsaved_text(sandbox, call, tool, argument, value):
+    sandbox.write({"a.py": "def tax():\n    return 1\n"})
+    for number, is_unsaved in ((1, False), (2, True)):
+        call.buffers["a.py"] = f"def tax():\n    return {number}\n"
+        heading = call(tool, **{argument: value}).text.partition("\n")[0]
+        assert "a.py" in heading and ("unsaved" in heading) == is_unsaved
 
 
 def test_the_pages_of_a_file_fit_their_room_and_add_up_to_it(sandbox, call):

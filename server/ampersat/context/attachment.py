@@ -48,6 +48,8 @@ class Attachment:
     """The lines of `path` that `text` describes by their signatures."""
     shown_path: str | None = None
     """`path` as the model is told it, which the gate may mask. It is filled in from `path`."""
+    unsaved: bool = False
+    """Whether the editor's text of `path` differs from the disk. `gather` sets it."""
 
     def __post_init__(self) -> None:
         if self.shown_path is None:

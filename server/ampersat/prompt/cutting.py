@@ -8,7 +8,7 @@ from ampersat import tokens
 from ampersat.backends.interface import Image, Model
 from ampersat.code.outline import OutlineEntry
 from ampersat.context.attachment import Attachment
-from ampersat.prompt.envelope import envelope
+from ampersat.prompt.envelope import UNSAVED, envelope
 from ampersat.store.records import LineRange, SentAttachment
 from ampersat.workspace.files import split_lines
 
@@ -113,9 +113,8 @@ def _short(entry: OutlineEntry) -> str:
 def _attributes(attachment: Attachment, shown: Iterable[LineRange]) -> list[tuple[str, object]]:
     ranges = ",".join(f"{first}-{last}" for first, last in shown)
     own = {"path": attachment.shown_path, "lines": ranges or None, "total_lines": attachment.total_lines}
-    return list(
-        ({name: value for name, value in own.items() if value is not None} | dict(attachment.attributes)).items()
-    )
+    others = dict([*attachment.attributes, *[UNSAVED] * attachment.unsaved])
+    return list(({name: value for name, value in own.items() if value is not None} | others).items())
 
 
 def _sent(attachment: Attachment, form: Rendering, content: _Content) -> SentAttachment:

@@ -10,6 +10,8 @@ from ampersat.decoding import well_formed
 from ampersat.store.records import SentAttachment
 
 Attributes = Iterable[tuple[str, object]]
+UNSAVED = ("unsaved", "differs from disk")
+"""The attribute of material that comes from an unsaved buffer."""
 _ESCAPES = str.maketrans({'"': "&quot;", "<": "&lt;", ">": "&gt;", "\n": "&#10;", "\r": "&#13;"})
 
 

@@ -9,7 +9,7 @@ from ampersat.decoding import well_formed
 from ampersat.errors import AmpersatError, DeniedError, HookError, SettingsError
 from ampersat.notice import Notice
 from ampersat.tools import explore, find_symbol, grep, list_dir, read_file, remember, search
-from ampersat.tools.output import ToolOutput, failure, gated
+from ampersat.tools.output import ToolOutput, failure, gated, with_unsaved_named
 from ampersat.tools.pages import first_page
 from ampersat.tools.tool import CallError, arguments_of
 from ampersat.tools.tool_context import ToolContext
@@ -65,7 +65,10 @@ def run(call: ToolCall, context: ToolContext, offered: Sequence[ToolSpec]) -> To
         crash = Notice("tool-failed", record_crash(error, f"running the tool {call.name}"))
         result = failure(f"{call.name} failed; try another tool", crash)
     result = replace(result, names=(*_asked_for(call, context), *result.names))
-    return result if result.paged else first_page(context, gated(result, context.scope.workspace.gate))
+    if result.paged:
+        return result
+    workspace = context.scope.workspace
+    return first_page(context, gated(with_unsaved_named(result, workspace), workspace.gate))
 
 
 def _asked_for(call: ToolCall, context: ToolContext) -> tuple[str, ...]:

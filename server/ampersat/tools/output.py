@@ -8,6 +8,11 @@ from ampersat.notice import Notice
 from ampersat.privacy.gate import Gate
 from ampersat.store.quotes import as_quotes
 from ampersat.store.records import ToolExchange
+from ampersat.wording import list_some
+from ampersat.workspace.files import Workspace
+
+UNSAVED = "unsaved, differs from disk"
+_MAX_UNSAVED_NAMED = 20
 
 
 @dataclass(frozen=True)
@@ -78,6 +83,13 @@ def message(text: str, *notices: Notice) -> ToolOutput:
 def failure(text: str, *notices: Notice) -> ToolOutput:
     """Returns an error result."""
     return replace(message(text, *notices), is_error=True)
+
+
+def with_unsaved_named(output: ToolOutput, workspace: Workspace) -> ToolOutput:
+    """Starts a result with a line that names the unsaved files that it quotes, if there are any."""
+    unsaved = workspace.unsaved_among(line.files[0] for line in output.lines if line.number is not None)
+    note = Line(f"[{UNSAVED}: {list_some(unsaved, _MAX_UNSAVED_NAMED)}]", tuple(unsaved))
+    return replace(output, lines=(note, *output.lines)) if unsaved else output
 
 
 def gated(output: ToolOutput, gate: Gate) -> ToolOutput:

@@ -20,12 +20,16 @@ _WRAP = 200
 
 @dataclass(frozen=True)
 class Pageable:
-    """A Pageable is a file or a stored result, which the model reads by `name`. `line` takes a one-based number."""
+    """A Pageable is a file or a stored result, which the model reads by `name`. `line` takes a one-based number.
+
+    `remark` ends the heading of each page.
+    """
 
     name: str
     length: int
     line: Callable[[int], Line]
     files: tuple[str, ...] = ()
+    remark: str = ""
 
 
 def of_file(name: str, relpath: str, text: str) -> Pageable:
@@ -44,7 +48,7 @@ def of_stored(context: ToolContext, name: str) -> Pageable:
 
 def page(context: ToolContext, source: Pageable, first: int, last: int, room: int) -> tuple[Line, ...]:
     """Returns as many of the lines `first` to `last` as fit in `room` tokens, under a heading that says which."""
-    left = room - _FRAME_TOKENS - 2 * tokens.count(source.name)
+    left = room - _FRAME_TOKENS - 2 * tokens.count(source.name) - tokens.count(source.remark)
     shown: list[Line] = []
     for line in map(source.line, range(first, last + 1)):
         size = tokens.count(line.text) + 1
@@ -55,7 +59,7 @@ def page(context: ToolContext, source: Pageable, first: int, last: int, room: in
         shown.append(line)
         left -= size
     end = first + len(shown) - 1
-    heading = Line(f"{source.name}:{first}-{end} of {source.length} lines", source.files)
+    heading = Line(f"{source.name}:{first}-{end} of {source.length} lines{source.remark}", source.files)
     more = Line(f'[For more, call read_file(path="{source.name}", start_line={end + 1})]', source.files)
     return (heading, *shown, more) if end < last else (heading, *shown)
 

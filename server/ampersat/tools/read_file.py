@@ -1,9 +1,10 @@
 """The `read_file` tool reads a file, or a stored result, a page at a time."""
 
 import os
+from dataclasses import replace
 
 from ampersat.notice import Notice
-from ampersat.tools.output import Line, ToolOutput
+from ampersat.tools.output import UNSAVED, Line, ToolOutput
 from ampersat.tools.pages import STORED_PREFIX, of_file, of_stored, page
 from ampersat.tools.tool import CallError, Tool, spec
 from ampersat.tools.tool_context import ToolContext
@@ -19,10 +20,12 @@ def run(context: ToolContext, path: str, start_line: int = 1, end_line: int | No
         # A hook gets the whole file, since what it looks for may straddle two pages.
         name, text = gate.clean((file.relpath, file.text))
         source = of_file(name, file.relpath, text)
+        if context.scope.workspace.is_unsaved(file.path):
+            source = replace(source, remark=f" [{UNSAVED}]")
         if file.guessed:
             notices = (Notice("encoding", f"{file.relpath} was read as {file.guessed}, which is a guess", "info"),)
     if not source.length:
-        return ToolOutput((Line(f"{source.name} is empty", source.files),))
+        return ToolOutput((Line(f"{source.name} is empty{source.remark}", source.files),))
     first = max(start_line, 1)
     # Models write 0 or -1 for "to the end".
     last = min(end_line, source.length) if end_line and end_line > 0 else source.length

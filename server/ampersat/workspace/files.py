@@ -5,6 +5,7 @@ import errno
 import functools
 import os
 import stat
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -24,15 +25,13 @@ MAX_FILE_BYTES = 32_000_000
 class File:
     """The text of one file, ready to send.
 
-    `text` is masked and has line feeds. `guessed` names the encoding if it was a guess. `unsaved` means that the text
-    is an open buffer's, and is not what the disk holds.
+    `text` is masked and has line feeds. `guessed` names the encoding if it was a guess.
     """
 
     path: Path
     relpath: str
     text: str
     guessed: str | None = None
-    unsaved: bool = False
 
     @functools.cached_property
     def lines(self) -> list[str]:
@@ -110,7 +109,7 @@ class Workspace:
         if buffer := self.editor.at(target):
             if len(buffer.text) > MAX_FILE_BYTES:
                 raise _too_large(relpath)
-            return File(target, relpath, self.gate.mask(with_line_feeds(buffer.text)), unsaved=self.is_unsaved(target))
+            return File(target, relpath, self.gate.mask(with_line_feeds(buffer.text)))
         decoded = decode(read_regular(target, relpath), relpath)
         guessed = decoded.uncertain_encoding
         return File(target, relpath, self.gate.mask(with_line_feeds(decoded.text)), guessed)
@@ -119,6 +118,10 @@ class Workspace:
         """Returns whether a resolved path is open, with text that differs from the disk in more than its line ends."""
         buffer = self.editor.at(path)
         return buffer is not None and is_unsaved(path, buffer.text, MAX_FILE_BYTES)
+
+    def unsaved_among(self, relpaths: Iterable[str]) -> list[str]:
+        """Returns those of the relpaths whose files are unsaved, once each."""
+        return [relpath for relpath in dict.fromkeys(relpaths) if self.is_unsaved(self.roots.path(relpath))]
 
     def unsaved(self) -> list[Buffer]:
         """Returns the open buffers within the roots that are unsaved, latest first. Each has a `path`.

@@ -219,7 +219,7 @@ def _fit_one(
     `styled` is true for a mention's attachment. A cut keeps the lines around `focus`, if that is given.
     """
     rendering = _rendering(snapshot, attachment, styled)
-    key = attachment.label, attachment.tag, attachment.text, attachment.attributes, rendering
+    key = attachment.label, attachment.tag, attachment.text, attachment.attributes, attachment.unsaved, rendering
 
     def entire() -> Fitted:
         sent = whole(attachment, rendering)

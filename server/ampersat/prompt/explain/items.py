@@ -54,7 +54,8 @@ def masked(text: str) -> str:
 
 def _item(plan: Plan, source: str, fitted: Fitted, why: str = "") -> Item:
     outcome = f"{fitted.why} ({plan.scaled(fitted.full):,} tokens in full)" if fitted.is_over_a_limit else fitted.why
-    reasons = filter(None, (why, outcome, masked(fitted.placed.text) if fitted.placed else ""))
+    unsaved = "unsaved" * fitted.attachment.unsaved
+    reasons = filter(None, (why, outcome, unsaved, masked(fitted.placed.text) if fitted.placed else ""))
     return Item(source, fitted.attachment.label, plan.scaled(fitted.tokens), fitted.state, "; ".join(reasons))
 
 

@@ -27,7 +27,8 @@ from ampersat.prompt.gather.configuration import chat_settings
 from ampersat.prompt.gather.history import read_history
 from ampersat.prompt.gather.mentions import distinct, read_mention
 from ampersat.prompt.gather.past_turn import Recorded, Resend, read_recorded
-from ampersat.prompt.gather.system_prompt import SYSTEM, offered_tools, system_prompt
+from ampersat.prompt.gather.system_prompt import built_in_prompt, offered_tools, system_prompt
+from ampersat.prompt.gather.unsaved import with_unsaved_marked
 from ampersat.prompt.snapshot import History, Memo, Snapshot, resolve
 from ampersat.store.records import SentAttachment
 
@@ -80,7 +81,7 @@ async def gather(project: Project, chat: Chat, options: ReadOptions, before: Sna
         mentioned = (a for _, reading in resolve(draft.mentions, readings) for a in reading.attachments)
         question = Question(scope, snapshot.words, (*mentioned, *options.given), _previous_context(history))
         snapshot = replace(snapshot, automatic=await read_automatic(question, history))
-    return await in_thread(_cleaned, snapshot)
+    return await in_thread(_cleaned, snapshot, project)
 
 
 def same_history(chat: Chat, other: Chat) -> bool:
@@ -107,20 +108,21 @@ async def catch_up(project: Project, snapshot: Snapshot, chat: Chat) -> Snapshot
     same = same_history(chat, snapshot.chat)
     history = snapshot.history if same else await in_thread(_history, scope, snapshot.history)
     snapshot = replace(snapshot, readings=readings, history=history, memo=Memo())
-    return with_draft(await in_thread(_cleaned, snapshot), chat)
+    return with_draft(await in_thread(_cleaned, snapshot, project), chat)
 
 
-def _cleaned(snapshot: Snapshot) -> Snapshot:
+def _cleaned(snapshot: Snapshot, project: Project) -> Snapshot:
     """Passes what was read for the draft through the gate, all at once, so that a hook runs once.
 
     If the gate fails, the attachments are dropped, since they may be unmasked.
     """
+    snapshot = with_unsaved_marked(snapshot, project.workspace)
     read = snapshot.system, snapshot.words, tuple(snapshot.readings.values()), snapshot.given, snapshot.automatic.pieces
     try:
         system, words, readings, given, pieces = snapshot.gate.clean(read)
     except AmpersatError as error:
         snapshot = _failed(snapshot, error)
-        system, words, given, pieces = SYSTEM, snapshot.words, (), ()
+        system, words, given, pieces = built_in_prompt(), snapshot.words, (), ()
         readings = tuple(Reading(r.length, "denied") if r.attachments else r for r in snapshot.readings.values())
     attachments = (*(a for r in (*readings, *given) for a in r.attachments), *(piece.attachment for piece in pieces))
     # Token counts are cached, so counting in this thread saves the event loop from doing it.
@@ -172,7 +174,7 @@ def _previous_context(history: History) -> tuple[Attachment, ...]:
 def _begin(project: Project, chat: Chat, options: ReadOptions) -> Snapshot:
     """Reads what the other readers depend on: the settings, the model, the system prompt and the tools."""
     settings, notices = chat_settings(project, chat, options.flags)
-    snapshot = Snapshot(chat, settings, project.workspace.gate, _NO_MODEL, SYSTEM, "")
+    snapshot = Snapshot(chat, settings, project.workspace.gate, _NO_MODEL, built_in_prompt(), "")
     try:
         snapshot = replace(snapshot, model=project.models.describe(settings, online=options.mode.asks_about_model))
         if snapshot.too_long:
@@ -180,7 +182,8 @@ def _begin(project: Project, chat: Chat, options: ReadOptions) -> Snapshot:
         gate, scope = snapshot.gate, scope_of(project, snapshot, options.mode)
         words = gate.mask(gate.screen(chat.draft.body.words).text)
         snapshot = replace(snapshot, words=words, given=tuple(Reading(0, attachments=(a,)) for a in options.given))
-        snapshot = replace(snapshot, system=system_prompt(scope), tools=offered_tools(scope))
+        tools = offered_tools(scope)
+        snapshot = replace(snapshot, system=system_prompt(scope, tools), tools=tools)
     except AmpersatError as error:
         notices.append(Notice("settings", str(error), "error"))
     return replace(snapshot, notices=tuple(notices))

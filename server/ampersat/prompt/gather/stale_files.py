@@ -8,7 +8,7 @@ from dataclasses import replace
 from ampersat import tokens
 from ampersat.errors import DeniedError, UnreadableError
 from ampersat.project.scope import Scope
-from ampersat.prompt.envelope import envelope, without_diff
+from ampersat.prompt.envelope import UNSAVED, envelope, without_diff
 from ampersat.prompt.snapshot import OldMention, PastTurn
 from ampersat.readers.git.line_diff import MAX_LINES_COMPARED, unified_diff
 from ampersat.store.records import SentAttachment
@@ -91,6 +91,8 @@ def _change(sent: SentAttachment, now: str | None, scope: Scope) -> SentAttachme
     if diff is None or tokens.count(diff) > LARGEST_DIFF_TOKENS:
         return without_diff(change)
     attributes = [("path", sent.path), ("note", "the file has changed since it was sent above")]
+    if sent.path and scope.workspace.unsaved_among([sent.path]):
+        attributes.append(UNSAVED)
     text = envelope("changed", attributes, diff or "Only its last line end has changed.")
     return replace(change, text=text, diff=diff)
 
