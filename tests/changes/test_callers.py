@@ -66,10 +66,14 @@ def test_the_callers_that_a_change_leaves_behind_are_named(project):
             "shop/cart.py": CART.replace("def tax", "def vat")
         },
         "tax leaves shop/cart.py, but is still used at shop/pay.py:1, shop/pay.py:5": MOVED,
-        "tax leaves shop/cart.py, but is still used at shop/new.py:2, shop/pay.py:1, shop/pay.py:5": MOVED
-        | {"shop/new.py": "from shop import cart\ncart.tax(1)\n"},
+        "tax leaves shop/cart.py, but is still used at shop/new.py:3, shop/pay.py:1, shop/pay.py:5": MOVED
+        | {"shop/new.py": "from shop import cart\ndef f():\n    tax = cart.tax(1)\n"},
         "Cart.total leaves shop/cart.py, but seems to be still used at shop/pay.py:5": {
             "shop/cart.py": CART.replace("total", "sum_up")
+        },
+        "Cart.total leaves shop/cart.py, but seems to be still used at shop/pay.py:6": {
+            "shop/cart.py": CART.replace("total", "sum_up"),
+            "shop/pay.py": PAY.replace("    return", "    print(total)\n    return"),
         },
         "Cart leaves shop/cart.py, but is still used at shop/pay.py:1, shop/pay.py:4": {
             "shop/cart.py": CART.replace("Cart", "Basket")

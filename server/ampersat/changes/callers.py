@@ -207,9 +207,8 @@ def _left_behind(loss: _Loss, view: SymbolView, change: FileChange) -> tuple[set
     symbol, name = Symbol(loss.relpath, view.role(loss.relpath), loss.stand_in), loss.definition.name
     uses = usages(view, [symbol])
     is_unique = bool(DISTINCTIVE.search(name)) and all(s == symbol for s in view.defined(name))
-    places = {
-        (use.file.relpath, use.line) for use in uses.found if (use.sure or is_unique) and not _is_local(use, name)
-    }
+    likely = (use for use in uses.found if use.sure or is_unique)
+    places = {(use.file.relpath, use.line) for use in likely if not _is_local(use, loss.definition)}
     places.update(_imports_of(symbol, view))
     # A default export is imported under any name, so it may be renamed freely.
     default = rf"\bexport\s+default\s+(?:(?:async|abstract|function\*?|class)\s+)*{re.escape(name)}\b"
@@ -218,11 +217,15 @@ def _left_behind(loss: _Loss, view: SymbolView, change: FileChange) -> tuple[set
     return places, uses.unread > 0
 
 
-def _is_local(use: SymbolUse, name: str) -> bool:
+def _is_local(use: SymbolUse, definition: Definition) -> bool:
     """Whether the name is a parameter or a variable of the function around the use. The index records neither."""
-    word, within = rf"(?<![\w.$]){re.escape(name)}(?![\w$])", use.within
-    if not (within and within.kind in ("function", "method") and re.search(word, use.file.lines[use.line - 1])):
+    name, within = rf"{re.escape(definition.name)}(?![\w$])", use.within
+    is_qualified = re.search(rf"(?:\.|::|->)#?{name}", use.file.lines[use.line - 1])
+    if is_qualified or not (within and within.kind in ("function", "method")):
         return False
+    if definition.kind in ("method", "field") and family_of(use.file.relpath) in ("python", "javascript"):
+        return True
+    word = rf"(?<![\w.$]){name}"
     parameter = rf"[(,]\s*\**{word}\s*[,:=)]"
     assigned = rf"{word}\s*:?=(?![=>])|\b(?:for|let|const|var)\s+(?:\w+,\s*)*{word}"
     code = use.file.between(within.line, within.last)
