@@ -1,6 +1,7 @@
 """Neovim in a terminal. Keys go through its input queue, and its state is read over its socket."""
 
 import contextlib
+import shlex
 import subprocess
 from pathlib import Path
 
@@ -25,8 +26,11 @@ class Neovim(Terminal):
         self.sandbox, self.user = sandbox, sandbox.root.parent / "user"
         self.rpc = None
 
-    def open(self, *arguments, init="", plugin=True, on_path=True):
-        """`plugin` is installed as a user would install it, and `init` is their init.lua."""
+    def open(self, *arguments, init="", plugin=True, on_path=True, size=(160, 45), started_by=()):
+        """`plugin` is installed as a user would install it, and `init` is their init.lua.
+
+        `started_by` is a command that runs Neovim as its $EDITOR.
+        """
         environment = user_environment(self.user, self.program, on_path=on_path)
         if plugin:
             subprocess.run([AMPERSAT, "setup", "neovim"], env=environment, check=True, capture_output=True)
@@ -34,9 +38,20 @@ class Neovim(Terminal):
         # A message that waits for Enter would block the socket too.
         (self.user / ".config" / "nvim" / "init.lua").write_text(f"vim.o.cmdheight = 6\n{init}")
         socket = self.sockets / "nvim"
-        self.start([self.program, "--listen", socket, *arguments], self.sandbox.root, environment)
+        command = [str(part) for part in (self.program, "--listen", socket, *arguments)]
+        if started_by:
+            environment["GIT_EDITOR"], command = shlex.join(command), started_by
+        self.start(command, self.sandbox.root, environment, *size)
         self.wait(lambda: self._connect(socket))
         self.wait(lambda: self.lua("vim.v.vim_did_enter"))
+
+    def quit(self, keys="<Esc>:qall<CR>"):
+        """Ends Neovim as a user does, after which it can be opened again."""
+        with contextlib.suppress(EOFError, OSError):
+            self.keys(keys)
+        self.rpc.close()
+        self.rpc = None
+        self.wait_for_exit()
 
     def _connect(self, socket):
         with contextlib.suppress(OSError):

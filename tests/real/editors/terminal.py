@@ -49,6 +49,13 @@ class Terminal:
         started = subprocess.check_output([*self._tmux, *setting, *session, "env", *command], env=environment)
         self._process = psutil.Process(int(started))
 
+    def wait_for_exit(self):
+        """Waits for the command to end, and ends its tmux."""
+        self.shows("Pane is dead")
+        subprocess.run([*self._tmux, "kill-server"], check=True)
+        eventually(lambda: not self._process.is_running() or self._process.status() == psutil.STATUS_ZOMBIE)
+        self._process = None
+
     def press(self, *keys):
         """Keys by tmux's names for them."""
         subprocess.run([*self._tmux, "send-keys", *keys], check=True)

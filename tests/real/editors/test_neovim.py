@@ -164,8 +164,8 @@ def test_stop_closes_the_connection_and_keeps_the_text(nvim, sandbox):
     begin_reply(nvim, "First.\n", "Never.")
     nvim.keys("<Esc>")
     nvim.shows("<C-C> stop")
-    nvim.press("C-c")
-    nvim.wait(sandbox.model.dropped.is_set)
+    # If CTRL-C arrives while Neovim is busy, it interrupts that work and runs no mapping. A user presses it again.
+    nvim.wait(lambda: nvim.press("C-c") or sandbox.model.dropped.wait(5))
     finish(nvim, "incomplete")
     assert said(nvim)[1] == ("assistant", "First.")
 

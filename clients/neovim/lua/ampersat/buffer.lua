@@ -5,7 +5,7 @@ local documents = require("ampersat.documents")
 local M = {}
 
 --- @param buf integer
-local function dress_windows(buf)
+function M.dress_windows(buf)
   for _, win in ipairs(vim.fn.win_findbuf(buf)) do
     local options = vim.wo[win][0]
     options.wrap, options.linebreak, options.smoothscroll = true, true, true
@@ -27,16 +27,17 @@ function M.prepare(buf)
   require("ampersat.completion").watch(buf, group)
   if documents.language(buf) == "ampersat" then
     require("ampersat.keys").map_chat(buf)
+    require("ampersat.lenses").watch(buf, group)
   end
   if documents.owner(buf) then
     require("ampersat.autosave").watch(buf, group)
   end
-  dress_windows(buf)
+  M.dress_windows(buf)
   vim.api.nvim_create_autocmd("BufWinEnter", {
     group = group,
     buffer = buf,
     callback = function()
-      dress_windows(buf)
+      M.dress_windows(buf)
     end,
   })
   vim.api.nvim_create_autocmd("BufUnload", {
@@ -54,6 +55,7 @@ end
 function M.connect(client, buf)
   vim.lsp.inlay_hint.enable(true, { bufnr = buf })
   require("ampersat.notices").show_for(client)
+  require("ampersat.lenses").refresh(buf)
 end
 
 return M

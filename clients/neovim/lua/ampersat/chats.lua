@@ -19,7 +19,7 @@ local function here(lines)
 end
 
 --- Discards keys typed while waiting for a chat, which would otherwise run as commands in the code buffer.
-local function drop_typeahead()
+function M.drop_typeahead()
   repeat
   until vim.fn.getcharstr(0) == ""
 end
@@ -31,7 +31,7 @@ function M.new(lines)
     windows.open_chat(chat.uri)
     vim.cmd.startinsert({ bang = true })
   else
-    drop_typeahead()
+    M.drop_typeahead()
   end
 end
 
@@ -65,7 +65,7 @@ function M.add(lines)
     windows.enter_chat(chat)
     vim.cmd.startinsert({ bang = true })
   else
-    drop_typeahead()
+    M.drop_typeahead()
   end
 end
 

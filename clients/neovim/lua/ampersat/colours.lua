@@ -8,6 +8,11 @@ local LINKS = {
   AmpersatSending = "DiagnosticInfo",
   AmpersatRefused = "DiagnosticError",
   AmpersatHint = "Comment",
+  AmpersatKey = "Special",
+  AmpersatLens = "LspCodeLens",
+  AmpersatFile = "StatusLine",
+  AmpersatCaution = "DiagnosticWarn",
+  AmpersatSkipped = "DiagnosticDeprecated",
 }
 local TOKENS = { macro = "AmpersatMention", keyword = "AmpersatCommand", comment = "AmpersatMarker" }
 local TINT = 0.16
@@ -18,29 +23,42 @@ local function resolved(name)
   return vim.api.nvim_get_hl(0, { name = name, link = false })
 end
 
---- A mention is drawn as a chip: text in the `Directory` colour, on a faint background of the same colour.
---- No standard highlight group looks like that.
---- @return vim.api.keyset.highlight
-local function chip()
-  local ink, paper = resolved("Directory"), resolved("Normal").bg
-  local tint = 0
+--- @param ink? integer
+--- @return integer? colour the background with a little of `ink` mixed in, if both are known
+local function tinted(ink)
+  local paper, tint = resolved("Normal").bg, 0
   for shift = 0, 16, 8 do
     local function channel(colour)
       return bit.band(bit.rshift(colour or 0, shift), 255)
     end
-    tint = tint + bit.lshift(math.floor(channel(ink.fg) * TINT + channel(paper) * (1 - TINT)), shift)
+    tint = tint + bit.lshift(math.floor(channel(ink) * TINT + channel(paper) * (1 - TINT)), shift)
   end
-  return { fg = ink.fg, ctermfg = ink.ctermfg, bg = ink.fg and paper and tint or nil }
+  return ink and paper and tint or nil
 end
 
---- @type table? the colours that we last set for mentions, to distinguish them from colours that the user set
-local ours
+--- Returns the groups that look like no standard group. A mention is text in the `Directory` colour on a faint
+--- background of that colour. A changed line has only a background, so that its syntax colours show.
+--- @return table<string, vim.api.keyset.highlight>
+local function mixed()
+  local ink = resolved("Directory")
+  local groups = { AmpersatMention = { fg = ink.fg, ctermfg = ink.ctermfg, bg = tinted(ink.fg) } }
+  for name, standard in pairs({ AmpersatAdded = resolved("Added"), AmpersatRemoved = resolved("Removed") }) do
+    local background = tinted(standard.fg)
+    groups[name] = { bg = background, fg = not background and standard.fg or nil, ctermfg = standard.ctermfg }
+  end
+  return groups
+end
+
+--- @type table<string, table> the colours that we last set, to distinguish them from colours that the user set
+local ours = {}
 
 function M.define()
-  local present = resolved("AmpersatMention")
-  if vim.tbl_isempty(present) or vim.deep_equal(present, ours) then
-    vim.api.nvim_set_hl(0, "AmpersatMention", chip())
-    ours = resolved("AmpersatMention")
+  for name, colours in pairs(mixed()) do
+    local present = resolved(name)
+    if vim.tbl_isempty(present) or vim.deep_equal(present, ours[name]) then
+      vim.api.nvim_set_hl(0, name, colours)
+      ours[name] = resolved(name)
+    end
   end
   for name, link in pairs(LINKS) do
     vim.api.nvim_set_hl(0, name, { default = true, link = link })

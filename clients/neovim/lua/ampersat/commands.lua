@@ -1,4 +1,5 @@
 --- The subcommands of `:Ampersat`.
+local blocks = require("ampersat.blocks")
 local chats = require("ampersat.chats")
 local documents = require("ampersat.documents")
 local say = require("ampersat.say")
@@ -18,14 +19,8 @@ end
 --- @param name string
 --- @param argument? any
 local function execute(buf, name, argument)
-  local client = buf and server.ready(buf)
-  if client then
-    local params = { command = "ampersat." .. name, arguments = { vim.uri_from_bufnr(buf), argument } }
-    client:request("workspace/executeCommand", params, function(fault)
-      if fault then
-        say(fault.message, "ERROR")
-      end
-    end, buf)
+  if buf then
+    server.execute(buf, name, { argument })
   end
 end
 
@@ -57,6 +52,22 @@ local function explain(turn)
   execute(target(), "explain", tonumber(turn))
 end
 
+--- The one word that may follow each of these subcommands.
+local MODIFIERS = { apply = "all", copy = "block" }
+
+--- @param name string a key of `MODIFIERS`
+--- @param run fun(chat: integer, modified: boolean)
+--- @return fun(word?: string)
+local function with_modifier(name, run)
+  return function(word)
+    if word and word ~= MODIFIERS[name] then
+      return say(("%s takes `%s` or nothing, not `%s`"):format(name, MODIFIERS[name], word), "ERROR")
+    end
+    local chat = target()
+    return chat and run(chat, word ~= nil)
+  end
+end
+
 --- @type table<string, fun(argument?: string, lines?: ampersat.Lines)>
 local SUBCOMMANDS = {
   new = function(_, lines)
@@ -69,8 +80,28 @@ local SUBCOMMANDS = {
   model = choose_model,
   explain = explain,
   restart = server.restart,
+  apply = with_modifier("apply", blocks.apply),
+  copy = with_modifier("copy", function(chat, block)
+    if block then
+      blocks.copy(chat)
+    else
+      execute(chat, "copy")
+    end
+  end),
+  rerun = function()
+    local chat = target()
+    return chat and blocks.rerun(chat)
+  end,
+  undo = function()
+    require("ampersat.files").reload_clean()
+    execute(vim.api.nvim_get_current_buf(), "undo")
+  end,
+  rewrite = function(_, lines)
+    require("ampersat.rewrite").start(lines)
+  end,
+  followup = require("ampersat.rewrite").follow_up,
 }
-for _, name in ipairs({ "send", "stop", "copy", "expand" }) do
+for _, name in ipairs({ "send", "stop", "expand" }) do
   SUBCOMMANDS[name] = function()
     execute(target(), name)
   end
@@ -98,6 +129,8 @@ function M.complete(lead, line)
   local subcommand, offers = line:match("Amp%a*%s+(%S+)%s"), {}
   if not subcommand then
     offers = names()
+  elseif MODIFIERS[subcommand] then
+    offers = { MODIFIERS[subcommand] }
   elseif subcommand == "model" then
     for _, model in ipairs(server.ask("ampersat/models", vim.empty_dict()) or {}) do
       table.insert(offers, model.id)

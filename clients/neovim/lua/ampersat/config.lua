@@ -9,6 +9,8 @@ local M = {}
 --- @field keys? boolean whether the default keys are mapped
 --- @field winbar? boolean whether a chat's window shows its status
 --- @field completion? boolean whether to open the built-in menu; by default, only without a completion plugin
+--- @field save? boolean whether to save a changed file that had no unsaved text before the change
+--- @field side_by_side? boolean whether a review has two panes; by default, only on a wide screen
 
 local TYPES = {
   server = "string",
@@ -18,13 +20,15 @@ local TYPES = {
   keys = "boolean",
   winbar = "boolean",
   completion = "boolean",
+  save = "boolean",
+  side_by_side = "boolean",
 }
 
 --- Returns the options. An option with an invalid value keeps its default.
 --- @return ampersat.Options options
 --- @return string[] errors a message for each invalid option
 function M.get()
-  local options = { settings = {}, prompts = {}, split = "botright vsplit", keys = true, winbar = true }
+  local options = { settings = {}, prompts = {}, split = "botright vsplit", keys = true, winbar = true, save = true }
   local given, faults = vim.g.ampersat or {}, {}
   if type(given) ~= "table" then
     return options, { "vim.g.ampersat must be a table; see :help ampersat-options" }

@@ -36,8 +36,13 @@ end
 --- @param uri string
 --- @return integer?
 function M.find(uri)
-  return vim.iter(vim.api.nvim_list_bufs()):find(function(buf)
-    return vim.api.nvim_buf_is_loaded(buf) and vim.uri_from_bufnr(buf) == uri
+  -- Paths are compared, since the server escapes more characters in a URI than Neovim does, and resolves links.
+  local path = vim.uri_to_fname(uri)
+  local loaded = vim.tbl_filter(vim.api.nvim_buf_is_loaded, vim.api.nvim_list_bufs())
+  return vim.iter(loaded):find(function(buf)
+    return vim.api.nvim_buf_get_name(buf) == path
+  end) or vim.iter(loaded):find(function(buf)
+    return vim.uv.fs_realpath(vim.api.nvim_buf_get_name(buf)) == path
   end)
 end
 
@@ -67,7 +72,10 @@ function M.root(buf)
   if M.language(buf) == "ampersat-prompt" then
     return vim.fs.normalize(cwd, { expand_env = false })
   end
-  local is_file = vim.bo[buf].buftype == "" and path_of(buf) ~= ""
+  -- The commit message of a linked work tree or a submodule is kept in another repository's `.git` folder. git starts
+  -- the editor in the right one.
+  local is_elsewhere = path_of(buf):find("/%.git/worktrees/") or path_of(buf):find("/%.git/modules/")
+  local is_file = vim.bo[buf].buftype == "" and path_of(buf) ~= "" and not is_elsewhere
   local root = is_file and (M.owner(buf) or marked_root(vim.fs.dirname(path_of(buf)))) or marked_root(cwd) or cwd
   return vim.fs.normalize(vim.uv.fs_realpath(root) or root, { expand_env = false })
 end

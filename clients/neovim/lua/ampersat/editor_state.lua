@@ -93,6 +93,13 @@ function M.report(client)
   end
 end
 
+--- @param client vim.lsp.Client
+--- @param buf integer a code buffer
+--- @return integer? version the one that the server has, if it has the buffer's text
+function M.version(client, buf)
+  return vim.tbl_get(told, client, "files", open_files.uri(buf), "sent")
+end
+
 local timer = assert(vim.uv.new_timer())
 
 local function report_soon()

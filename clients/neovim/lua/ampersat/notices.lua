@@ -17,15 +17,7 @@ local function format(diagnostic)
   end
   -- Neovim puts the message under the start of its range, after a connector of six cells and perhaps a sign.
   local width = math.max(vim.api.nvim_win_get_width(win) - diagnostic.col - 12, MIN_WIDTH)
-  local lines = {}
-  for word in diagnostic.message:gmatch("%S+") do
-    if #lines > 0 and vim.fn.strdisplaywidth(lines[#lines] .. word) < width then
-      lines[#lines] = lines[#lines] .. " " .. word
-    else
-      table.insert(lines, word)
-    end
-  end
-  return table.concat(lines, "\n")
+  return table.concat(require("ampersat.text").wrap(diagnostic.message, width), "\n")
 end
 
 --- @param client vim.lsp.Client

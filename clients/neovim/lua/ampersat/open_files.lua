@@ -52,6 +52,7 @@ end
 
 --- @class ampersat.OpenFile
 --- @field version integer
+--- @field sent? integer the last version that the server was told of; writing a buffer changes only `version`
 --- @field lines? string[] nil if the buffer is not valid UTF-8, which JSON cannot carry
 
 --- @param client vim.lsp.Client
@@ -68,6 +69,7 @@ local function update(client, uri, old, buf)
   local text = lines and table.concat(lines, "\n") .. "\n"
   lines = text and require("ampersat.utf8").is_valid(text) and lines or nil
   local before, document = old and old.lines, { uri = uri, version = version }
+  local sent = lines and version
   if before and lines then
     -- The server treats a lone CR as a line break, so its line numbers would differ. Send the whole text in that case.
     local regular = not table.concat(before):find("\r", 1, true)
@@ -75,6 +77,8 @@ local function update(client, uri, old, buf)
     if change then
       local changes = { regular and change or { text = text } }
       client:notify("textDocument/didChange", { textDocument = document, contentChanges = changes })
+    else
+      sent = old.sent
     end
   elseif lines then
     document.languageId, document.text = vim.bo[buf].filetype, text
@@ -82,7 +86,7 @@ local function update(client, uri, old, buf)
   elseif before then
     client:notify("textDocument/didClose", { textDocument = { uri = uri } })
   end
-  return buf and { version = version, lines = lines }
+  return buf and { version = version, sent = sent, lines = lines }
 end
 
 --- @param client vim.lsp.Client

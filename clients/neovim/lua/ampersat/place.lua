@@ -18,11 +18,6 @@ local function version_of(buf)
   return vim.lsp.util.buf_versions[buf]
 end
 
---- Setting 'undolevels' closes the open undo step, in Insert mode too.
-local function break_undo()
-  vim.cmd("noautocmd let &l:undolevels = &l:undolevels")
-end
-
 --- Converts an LSP position to a buffer position. An LSP position can be after the final line break, where the buffer
 --- has no line.
 --- @param buf integer
@@ -65,13 +60,11 @@ local function apply(buf, edit, encoding)
   local last = placed[buf] or {}
   local opens_a_draft = edit.follow and last.group ~= edit.group and text:find("<!-- chat:user", 1, true)
   local moving = opens_a_draft and windows_on_the_draft(buf, first_row) or {}
-  vim.api.nvim_buf_call(buf, function()
-    break_undo()
+  require("ampersat.undo_step")(buf, function()
     if last.group == edit.group and last.version == version_of(buf) then
       vim.cmd.undojoin()
     end
     vim.api.nvim_buf_set_text(buf, first_row, first_column, last_row, last_column, vim.split(text, "\n"))
-    break_undo()
   end)
   placed[buf] = { group = edit.group, version = version_of(buf) }
   -- A window keeps its cursor visible, so moving the cursor to the new draft makes it scroll with the reply.

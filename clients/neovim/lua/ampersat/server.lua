@@ -25,6 +25,12 @@ local function settings()
   return next(given) and given or vim.empty_dict()
 end
 
+--- Handles `window/showMessage`.
+--- @param params lsp.ShowMessageParams
+local function show_message(_, params)
+  say(params.message:gsub("^Ampersat: ", ""), ({ "ERROR", "WARN" })[params.type])
+end
+
 --- @param root string
 --- @param crashed boolean
 local function after_exit(root, crashed)
@@ -34,6 +40,7 @@ local function after_exit(root, crashed)
   for _, buf in ipairs(orphans) do
     require("ampersat.status").stopped(buf)
   end
+  require("ampersat.review").close_if_orphaned()
   if not crashed then
     return
   end
@@ -66,7 +73,10 @@ local function start(root, buf)
     -- In the project's folder, a `.` or an empty entry in PATH or PYTHONPATH would run the project's own files.
     cmd_cwd = vim.uv.os_homedir(),
     root_dir = root,
-    capabilities = { experimental = { ampersat = { version = 1 } } },
+    capabilities = {
+      workspace = { codeLens = { refreshSupport = true } },
+      experimental = { ampersat = { version = 1, review = true } },
+    },
     init_options = { settings = settings() },
     get_language_id = function(attached, filetype)
       return documents.language(attached) or filetype
@@ -76,6 +86,12 @@ local function start(root, buf)
       ["ampersat/status"] = require("ampersat.status").handle,
       ["ampersat/clipboard"] = require("ampersat.clipboard").handle,
       ["ampersat/pile"] = require("ampersat.windows").handle_pile,
+      ["ampersat/review"] = require("ampersat.review").handle,
+      ["ampersat/changed"] = require("ampersat.workspace_edit").handle_changed,
+      ["ampersat/commitMessage"] = require("ampersat.commit_message").handle,
+      ["workspace/applyEdit"] = require("ampersat.workspace_edit").handle,
+      ["workspace/codeLens/refresh"] = require("ampersat.lenses").handle_refresh,
+      ["window/showMessage"] = show_message,
       ["textDocument/inlayHint"] = require("ampersat.hints").handle,
       ["window/showDocument"] = require("ampersat.windows").handle_show_document,
     },
@@ -147,6 +163,27 @@ function M.ask(method, params)
     )
   end
   return response.result
+end
+
+--- Runs one of the server's commands on a buffer, without waiting for it.
+--- @param buf integer
+--- @param name string without `ampersat.`
+--- @param arguments? any[] those after the buffer's URI
+--- @param on_done? fun()
+function M.execute(buf, name, arguments, on_done)
+  local client = M.ready(buf)
+  if not client then
+    return on_done and on_done()
+  end
+  local is_file = vim.bo[buf].buftype == "" and vim.api.nvim_buf_get_name(buf) ~= ""
+  local uri = is_file and vim.uri_from_bufnr(buf) or vim.uri_from_fname(client.root_dir)
+  local params = { command = "ampersat." .. name, arguments = { uri, unpack(arguments or {}) } }
+  client:request("workspace/executeCommand", params, function(fault)
+    if fault then
+      say(fault.message, "ERROR")
+    end
+    return on_done and on_done()
+  end, buf)
 end
 
 function M.restart()

@@ -39,8 +39,8 @@ function M.winbar()
   local colour = status.refused and "AmpersatRefused" or status.sending and "AmpersatSending" or "AmpersatStatus"
   local hint = require("ampersat.keys").hint(status.sending and "stop" or "send")
   local fits = vim.fn.strdisplaywidth(status.text .. hint) + 4 <= vim.api.nvim_win_get_width(0)
-  local text, key = status.text:gsub("%%", "%%%%"), (fits and hint or ""):gsub("%%", "%%%%")
-  return ("%%#%s# %s%%<%%=%%#AmpersatHint#%s "):format(colour, text, key)
+  local for_bar = require("ampersat.text").for_bar
+  return ("%%#%s# %s%%<%%=%%#AmpersatHint#%s "):format(colour, for_bar(status.text), for_bar(fits and hint or ""))
 end
 
 return M

@@ -1,15 +1,8 @@
 --- Chooses the windows in which chats, reports and files open.
 local documents = require("ampersat.documents")
+local load = require("ampersat.files").load
 
 local M = {}
-
---- @param uri string
---- @return integer
-local function load(uri)
-  local buf = vim.uri_to_bufnr(uri)
-  vim.fn.bufload(buf)
-  return buf
-end
 
 --- @param wanted fun(buf: integer): any
 --- @return integer? win the current window, or else the first in this tab page, whose buffer is wanted
@@ -24,9 +17,7 @@ end
 --- @param replaceable fun(buf: integer): any
 --- @param split string
 local function enter(buf, replaceable, split)
-  local win = window_with(function(shown)
-    return shown == buf
-  end) or window_with(replaceable)
+  local win = M.showing(buf) or window_with(replaceable)
   if win then
     vim.api.nvim_set_current_win(win)
   else
@@ -39,6 +30,37 @@ end
 --- @return boolean
 local function is_chat(buf)
   return documents.language(buf) == "ampersat"
+end
+
+--- @param buf integer
+--- @return boolean
+local function holds_code(buf)
+  return vim.bo[buf].buftype == "" and not documents.language(buf) and not vim.b[buf].ampersat_report
+end
+
+--- @param buf integer
+--- @return integer? win an ordinary window in this tab page
+function M.showing(buf)
+  return window_with(function(shown)
+    return shown == buf
+  end)
+end
+
+--- Puts a line in view in a code window. The focus stays where it is.
+--- @param buf integer
+--- @param line integer one-based
+function M.reveal(buf, line)
+  local win = M.showing(buf)
+    or window_with(holds_code)
+    or vim.api.nvim_open_win(buf, false, { split = "left", win = -1 })
+  vim.bo[buf].buflisted = true
+  vim.api.nvim_win_call(win, function()
+    if vim.api.nvim_get_current_buf() ~= buf then
+      vim.cmd.buffer({ buf, mods = { hide = true, silent = true } })
+    end
+    local in_view = line >= vim.fn.line("w0") and line <= vim.fn.line("w$")
+    vim.cmd(("normal! %dG^zv%s"):format(line, in_view and "" or "zz"))
+  end)
 end
 
 --- Shows a chat beside the code, in place of any other chat, with the cursor at its end.
@@ -95,9 +117,7 @@ function M.handle_show_document(fault, params, context)
   elseif params.uri:find("/state/projects/[^/]+/") then
     open_report(params.uri)
   else
-    enter(buf, function(shown)
-      return vim.bo[shown].buftype == "" and not documents.language(shown) and not vim.b[shown].ampersat_report
-    end, "topleft vsplit")
+    enter(buf, holds_code, "topleft vsplit")
   end
   return vim.lsp.handlers["window/showDocument"](fault, params, context)
 end

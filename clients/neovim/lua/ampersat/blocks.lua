@@ -1,0 +1,84 @@
+--- Acts on the code blocks in a chat's replies: applies them, copies them and moves between them.
+local lenses = require("ampersat.lenses")
+local say = require("ampersat.say")
+local server = require("ampersat.server")
+
+local M = {}
+
+local PATIENCE_MS = 5000
+
+--- @param chat integer a buffer that is visible in this tab page
+--- @return integer line one-based
+local function cursor_in(chat)
+  return vim.api.nvim_win_get_cursor(chat == vim.api.nvim_get_current_buf() and 0 or vim.fn.bufwinid(chat))[1]
+end
+
+--- @param chat integer
+--- @param command string
+--- @return ampersat.Lens? lens the last one at or above the cursor, or else the first below it
+local function nearest(chat, command)
+  local found, line = lenses.with_command(chat, command), cursor_in(chat)
+  return vim.iter(found):rfind(function(lens)
+    return lens.line <= line
+  end) or found[1]
+end
+
+--- @param chat integer
+--- @return integer? line the zero-based heading of the reply that the cursor is in
+local function reply_at_cursor(chat)
+  local lines = vim.api.nvim_buf_get_lines(chat, 0, cursor_in(chat), false)
+  for index = #lines, 1, -1 do
+    local role = lines[index]:match("^#.*<!%-%- chat:(%a+)")
+    if role then
+      return role == "assistant" and index - 1 or nil
+    end
+  end
+end
+
+--- Opens the review of the block at the cursor, or else of the reply.
+--- @param chat integer
+--- @param all boolean whether to review the whole reply even if the cursor is in a block
+function M.apply(chat, all)
+  require("ampersat.files").reload_clean()
+  local line, done = cursor_in(chat) - 1, false
+  if all then
+    line = reply_at_cursor(chat)
+  end
+  server.execute(chat, line and "applyAt" or "applyAll", { line }, function()
+    done = true
+  end)
+  -- Keys that are typed meanwhile are meant for the review. In the chat, Enter would send the draft.
+  vim.wait(PATIENCE_MS, function()
+    return done or require("ampersat.review").is_open()
+  end, 5)
+end
+
+--- @param chat integer
+function M.copy(chat)
+  local lens = nearest(chat, "ampersat.copyBlock")
+  if not lens then
+    return say("no reply in this chat has a code block", "WARN")
+  end
+  server.execute(chat, "copyBlock", { lens.arguments[2] })
+end
+
+--- @param chat integer
+function M.rerun(chat)
+  local lens = nearest(chat, "ampersat.rerun")
+  if not lens then
+    return say("nothing to run again; that is offered after Apply, if the turn mentioned a failed command", "WARN")
+  end
+  -- The lens may be off the screen, and Neovim does not show the server's progress.
+  say(lens.title:gsub("^Run ", "running "), "INFO")
+  server.execute(chat, "rerun", { lens.arguments[2] })
+end
+
+--- @param direction 1|-1
+function M.jump(direction)
+  local lines = vim.tbl_map(function(lens)
+    return lens.line
+  end, lenses.with_command(vim.api.nvim_get_current_buf(), "ampersat.copyBlock"))
+  require("ampersat.motion").jump(lines, direction)
+end
+
+return M

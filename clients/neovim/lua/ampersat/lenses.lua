@@ -1,0 +1,159 @@
+--- Shows the code lenses of a chat's replies and blocks, each with the key that runs it. Neovim's own display of
+--- lenses is off by default, names no keys, and is cut at the window's edge.
+local M = {}
+
+local DELAY_MS = 150
+local namespace = vim.api.nvim_create_namespace("ampersat.lenses")
+
+--- The `<Plug>` mapping and the subcommand that run each command. Any other is run as a code action.
+local RUN_BY = {
+  ["ampersat.preview"] = { "apply", "apply" },
+  ["ampersat.applyAll"] = { "apply-all", "apply all" },
+  ["ampersat.copyBlock"] = { "copy-block", "copy block" },
+  ["ampersat.undo"] = { "undo", "undo" },
+  ["ampersat.rerun"] = { "rerun", "rerun" },
+}
+--- The window bar and the code actions offer these.
+local HIDDEN = { "ampersat.send", "ampersat.stop", "ampersat.explain", "ampersat.continue" }
+
+--- @class ampersat.Lens: lsp.Command
+--- @field line integer one-based
+
+--- @type table<integer, {version: integer, lenses: ampersat.Lens[]}>
+local known = {}
+
+--- @param buf integer
+--- @param lens ampersat.Lens
+--- @return string?
+local function key_for(buf, lens)
+  local run_by = RUN_BY[lens.command]
+  if lens.title == "Applied" then
+    return nil
+  elseif run_by then
+    return require("ampersat.keys").key(run_by[1], buf) or ":Ampersat " .. run_by[2]
+  end
+  return "gra"
+end
+
+--- @param buf integer
+local function draw(buf)
+  local width, by_line = vim.o.columns, {}
+  for _, win in ipairs(vim.fn.win_findbuf(buf)) do
+    width = math.min(width, vim.api.nvim_win_get_width(win) - vim.fn.getwininfo(win)[1].textoff)
+  end
+  for _, lens in ipairs(known[buf].lenses) do
+    local rows, key = by_line[lens.line] or { used = math.huge }, key_for(buf, lens)
+    by_line[lens.line] = rows
+    local prefix = key and key .. " " or ""
+    for index, words in ipairs(require("ampersat.text").wrap(lens.title, width - #prefix)) do
+      local needed = #prefix + vim.api.nvim_strwidth(words)
+      if index > 1 or rows.used + needed > width then
+        rows[#rows + 1], rows.used = {}, 0
+      end
+      local lead = index == 1 and prefix or (" "):rep(#prefix)
+      vim.list_extend(rows[#rows], { { lead, "AmpersatKey" }, { words .. "   ", "AmpersatLens" } })
+      rows.used = rows.used + needed + 3
+    end
+  end
+  vim.api.nvim_buf_clear_namespace(buf, namespace, 0, -1)
+  for line, rows in pairs(by_line) do
+    -- The lenses hang below the previous line, since 'conceallevel' can hide a fence with all that is attached to it.
+    local mark = { virt_lines = vim.list_slice(rows), virt_lines_above = line == 1, strict = false, invalidate = true }
+    vim.api.nvim_buf_set_extmark(buf, namespace, math.max(line - 2, 0), 0, mark)
+  end
+end
+
+--- @param buf integer
+--- @param on_done? fun()
+local function request(buf, on_done)
+  local client = vim.api.nvim_buf_is_loaded(buf) and require("ampersat.server").clients({ bufnr = buf })[1]
+  if not client then
+    return on_done and on_done()
+  end
+  local version = vim.api.nvim_buf_get_changedtick(buf)
+  client:request("textDocument/codeLens", { textDocument = { uri = vim.uri_from_bufnr(buf) } }, function(_, result)
+    if type(result) == "table" and vim.api.nvim_buf_is_loaded(buf) and vim.b[buf].changedtick == version then
+      known[buf] = { version = version, lenses = {} }
+      for _, lens in ipairs(result) do
+        if not vim.list_contains(HIDDEN, lens.command.command) then
+          table.insert(known[buf].lenses, vim.tbl_extend("force", lens.command, { line = lens.range.start.line + 1 }))
+        end
+      end
+      draw(buf)
+    end
+    return on_done and on_done()
+  end, buf)
+end
+
+--- @type table<integer, true>
+local waiting = {}
+
+--- @param buf integer
+function M.refresh(buf)
+  if not waiting[buf] then
+    waiting[buf] = true
+    vim.defer_fn(function()
+      waiting[buf] = nil
+      request(buf)
+    end, DELAY_MS)
+  end
+end
+
+--- Returns a chat's lenses for one command, from the top down. It waits for the server if the chat has changed.
+--- @param buf integer
+--- @param command string
+--- @return ampersat.Lens[]
+function M.with_command(buf, command)
+  if not known[buf] or known[buf].version ~= vim.api.nvim_buf_get_changedtick(buf) then
+    local done = not require("ampersat.server").ready(buf)
+    request(buf, function()
+      done = true
+    end)
+    vim.wait(5000, function()
+      return done
+    end, 5)
+  end
+  local lenses = vim.tbl_filter(function(lens)
+    return lens.command == command
+  end, known[buf] and known[buf].lenses or {})
+  table.sort(lenses, function(a, b)
+    return a.line < b.line
+  end)
+  return lenses
+end
+
+--- Handles `workspace/codeLens/refresh`.
+--- @param context lsp.HandlerContext
+function M.handle_refresh(fault, params, context)
+  for buf in pairs((vim.lsp.get_client_by_id(context.client_id) or {}).attached_buffers or {}) do
+    M.refresh(buf)
+  end
+  local built_in = vim.lsp.handlers["workspace/codeLens/refresh"]
+  return built_in and built_in(fault, params, context) or vim.NIL
+end
+
+--- @param buf integer
+--- @param group integer
+function M.watch(buf, group)
+  vim.api.nvim_buf_attach(buf, false, {
+    on_lines = function()
+      M.refresh(buf)
+    end,
+    on_reload = function()
+      M.refresh(buf)
+    end,
+    on_detach = function()
+      known[buf] = nil
+    end,
+  })
+  vim.api.nvim_create_autocmd({ "WinResized", "BufWinEnter" }, {
+    group = group,
+    callback = function()
+      if known[buf] and known[buf].version == vim.api.nvim_buf_get_changedtick(buf) then
+        draw(buf)
+      end
+    end,
+  })
+end
+
+return M
