@@ -32,12 +32,12 @@ class Client:
 
     An extended client supports the `ampersat/` methods of docs/protocol.md, as our Neovim plugin and VS Code extension
     do. A standard client knows only LSP. `on_cancel` maps the token of a progress bar to the function that its Cancel
-    button calls.
+    button calls. `name` is the one that the editor gives itself.
     """
 
     def __init__(self, protocol: LanguageServerProtocol) -> None:
         self._protocol = protocol
-        self.is_neovim = False
+        self.name = ""
         self.on_cancel: dict[int | str, Callable[[], object]] = {}
 
     def capability(self, dotted_path: str) -> Any:
@@ -63,6 +63,15 @@ class Client:
     def has_versioned_edits(self) -> bool:
         """Whether a workspace edit may have `documentChanges`. Neovim takes them without saying so."""
         return bool(self.capability("workspace.workspace_edit.document_changes")) or self.is_neovim
+
+    @property
+    def can_show_files(self) -> bool:
+        """Whether it opens a file on request. Helix does without saying so."""
+        return bool(self.capability("window.show_document.support")) or self.name == "helix"
+
+    @property
+    def is_neovim(self) -> bool:
+        return self.name == "Neovim"
 
     @property
     def is_our_vscode(self) -> bool:
@@ -95,8 +104,7 @@ class Client:
     async def show_file(self, path: Path) -> None:
         """Opens a file in the editor. If the editor cannot do that, shows the file's path in a message."""
         params = types.ShowDocumentParams(uri=path.as_uri(), take_focus=True)
-        supported = self.capability("window.show_document.support")
-        shown = supported and await self.request(types.WINDOW_SHOW_DOCUMENT, params)
+        shown = self.can_show_files and await self.request(types.WINDOW_SHOW_DOCUMENT, params)
         if not (isinstance(shown, dict) and shown.get("success")):
             self.show_message(f"open {path}")
 

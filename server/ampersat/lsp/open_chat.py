@@ -94,6 +94,9 @@ class OpenChat:
         start = draft.start if draft.marker else draft.end - len(draft.body.raw.lstrip())
         return self.document.line_span(self.document.line_of(start))
 
+    def is_streaming(self, message: Message) -> bool:
+        return message.id is not None and message.id == self.streaming
+
     def on_edit(self, unchanged_until: int) -> None:
         """Schedules the updates that follow an edit. The text before offset `unchanged_until` is as it was."""
         self._unchanged_until = min(self._unchanged_until, unchanged_until)

@@ -39,5 +39,5 @@ async def copy_text(client: Client, chat: OpenChat, text: Released[str], what: s
         await client.request("ampersat/clipboard", {"text": text.value})
         client.show_message(f"the {what} is on the clipboard")
     else:
-        await client.show_file(await _write_state_file(chat, f"{what}.txt", text.value))
-        client.show_message(f"this editor lets no server use its clipboard, so copy the {what} from {what}.txt")
+        await client.show_file(path := await _write_state_file(chat, f"{what}.txt", text.value))
+        client.show_message(f"this editor lets no server use its clipboard, so copy the {what} from {path}")

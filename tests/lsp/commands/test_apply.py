@@ -128,6 +128,20 @@ async def test_an_edit_that_the_editor_claims_but_drops_is_reported(sandbox, edi
     await editor.says("the editor has not confirmed the edit to a.py")
 
 
+async def test_an_edit_that_fails_halfway_can_be_undone(sandbox, editor):
+    sandbox.write({"a.txt": "one\n", "b.txt": "two\n"})
+    code = editor.open("one\n", "a.txt")
+    chat = editor.open(conversation("Go.", edit("a.txt", "one", "1") + edit("b.txt", "two", "2"), ""))
+    await chat.command("applyAll")
+    editor.apply = lambda edit: bool(code.swap("one", "1"))
+    await chat.act(APPLY, "chat:assistant")
+    await editor.says("only a part of the edit")
+    del editor.apply
+    await chat.act("Undo the change")
+    await editor.says("undid")
+    assert code.text == "one\n"
+
+
 async def test_only_a_replys_blocks_that_could_be_for_a_file_have_the_action(editor):
     chat = editor.open(conversation("```python\nmine\n```", "```sh\npip install\n```\nprose\n```c\ntheirs\n```", ""))
     offered = [any(t.startswith(PREVIEW) for t in await chat.actions(n)) for n in ("mine", "pip", "prose", "theirs")]

@@ -1,6 +1,5 @@
 """The lenses and diagnostics on a reply's blocks, and the fixes for a block that has no place."""
 
-
 import pytest
 
 from ampersat.chat.file import parse

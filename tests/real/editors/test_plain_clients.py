@@ -1,6 +1,7 @@
 """Editors with no client of ours, each set up by the very lines that the docs or `ampersat setup` give."""
 
 import contextlib
+import itertools
 import re
 import subprocess
 import time
@@ -12,6 +13,7 @@ from ampersat.chat.file import parse
 from ampersat.store.chats import saved_chats
 from ampersat.store.folder import Store
 from scripts.programs import conda_prefix
+from tests.lsp.blocks import edit
 from tests.real.editors.neovim import REPOSITORY, Neovim
 from tests.real.editors.terminal import Terminal, user_environment
 from tests.real.models.servers import EMBEDDED_MODEL, hub_folder
@@ -19,6 +21,11 @@ from tests.support.model_server import Answer
 from tests.support.sandbox import AMPERSAT
 
 REPLY = ("It is ", "naïve 😀,\n", "but it works.")
+
+CHANGE = (
+    edit("src/auth/session.py", "TIMEOUT = 4711", "TIMEOUT = 60")
+    + "```python lib/tax.py\nVAT = 2\n```\n\nBoth are done."
+)
 
 
 @pytest.fixture
@@ -58,7 +65,7 @@ def check_the_saved_chat(terminal, sandbox):
 
 
 @pytest.mark.timeout(300)
-def test_helix_completes_a_mention_and_gets_the_reply(terminal, shop):
+def test_helix_completes_a_mention_gets_the_reply_and_applies_a_change(terminal, shop):
     prefix = conda_prefix("helix", "helix")
     runtime = next(prefix.glob("**/runtime"))
     chat_in(terminal, shop, "helix", prefix / "bin" / "hx", HELIX_RUNTIME=str(runtime))
@@ -84,6 +91,39 @@ def test_helix_completes_a_mention_and_gets_the_reply(terminal, shop):
     terminal.shows("but it works.")
     terminal.write(":write\r")
     check_the_saved_chat(terminal, shop)
+
+    def menu():
+        """The screen's rows from the first code action on, if the menu is open."""
+        return list(itertools.dropwhile(lambda row: not re.search(r" (Send|Stop)\b", row), terminal.screen.split("\n")))
+
+    def offered(title):
+        if menu():
+            terminal.press("Escape")
+            terminal.wait(lambda: not menu())
+        terminal.write(" a")
+        rows = terminal.wait(menu)
+        return "Send" in rows[0] and [number for number, row in enumerate(rows) if title in row]
+
+    def choose(title):
+        terminal.press(*["Down"] * terminal.wait(lambda: offered(title))[0], "Enter")
+
+    shop.model.answers.append(Answer((CHANGE,)))
+    terminal.write("geoChange it")
+    terminal.press("Escape")
+    terminal.shows("NOR")
+    choose("Send")
+    terminal.shows("Both are done.")
+    terminal.write("/Both are\r")
+    choose("Apply all")
+    terminal.shows("+TIMEOUT = 60")
+    terminal.write(":buffer-close\r")
+    terminal.shows("Both are done.")
+    choose("Apply the previewed change")
+    terminal.shows("applied to src/auth/session.py, new lib/tax.py")
+    terminal.write(":write-all\r")
+    terminal.wait(
+        lambda: (shop.read("src/auth/session.py"), shop.read("lib/tax.py")) == ("TIMEOUT = 60\n", "VAT = 2\n")
+    )
 
 
 @pytest.mark.timeout(300)

@@ -9,7 +9,7 @@ import contextlib
 import os
 import re
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import AsyncIterator, Callable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -33,6 +33,8 @@ from ampersat.project.project import Project
 from ampersat.wording import list_some
 
 _SYNC_TIMEOUT_SECONDS = 2
+_REPORT_SECONDS = 0.3
+_SAVE_TIMEOUT_SECONDS = 10
 _LINE_END = re.compile(r"\r\n?|\n")
 
 
@@ -57,7 +59,7 @@ async def apply(
     `blocks` are those that it holds in full. Raises an AmpersatError if it is not applied, or not all of it.
     """
     project = chat.project
-    async with server.changing_files:
+    async with _changing(server):
         work = await _prepare(server, project, lambda: onto_current(changes, project), None)
         if not work.changes:
             raise ApplyError(f"this change is already in {list_some([file.relpath for file in changes.files])}")
@@ -65,6 +67,10 @@ async def apply(
         try:
             await _edit(server, work)
         except AmpersatError:
+            # Not every editor takes back the first files when a later one fails. It reports those a moment later.
+            await asyncio.sleep(_REPORT_SECONDS)
+            if await in_thread(_is_partly_applied, entry, project):
+                raise ApplyError("the editor made only a part of the edit; Undo takes that part back") from None
             await in_thread(journal.forget, entry, project)
             raise
         await _finish(server, project, work, None, chat.uri)
@@ -73,7 +79,7 @@ async def apply(
 
 async def undo(server: Server, project: Project, entry_id: str | None, chat_uri: str | None) -> str:
     """Undoes the project's last change, which must be `entry_id` if that is given. Returns what to tell the user."""
-    async with server.changing_files:
+    async with _changing(server):
         await in_thread(project.configure)
         if not (entry := await in_thread(journal.latest, project)):
             raise ApplyError("no applied change is left to undo in this project")
@@ -90,6 +96,24 @@ async def undo(server: Server, project: Project, entry_id: str | None, chat_uri:
     return f"undid the change to {entry.changes.summary}"
 
 
+@contextlib.asynccontextmanager
+async def _changing(server: Server) -> AsyncIterator[None]:
+    """Lets one change be made at a time, so that each starts from the last one's result. Then updates the chats."""
+    async with server.changing_files:
+        try:
+            yield
+        finally:
+            for chat in server.chats.values():
+                chat.refresh_soon(0)
+
+
+def _is_partly_applied(entry: Entry, project: Project) -> bool:
+    try:
+        return bool(reversal(entry, project))
+    except AmpersatError:
+        return False
+
+
 async def _prepare(server: Server, project: Project, current: Callable[[], ChangeSet], undoing: Entry | None) -> _Work:
     """Works out what to do. `current` returns the change as it applies to the files at that moment.
 
@@ -97,7 +121,7 @@ async def _prepare(server: Server, project: Project, current: Callable[[], Chang
     """
     client = server.client
     work = await in_thread(lambda: _divided(server, project, current(), undoing))
-    if client.has_review or not client.capability("window.show_document.support"):
+    if client.has_review or not client.can_show_files:
         return work
     paths = [source_of(file) for file in work.in_editor if file.before is not None and file.after is not None]
     for path in paths:
@@ -141,8 +165,8 @@ def _needs_the_disk(server: Server, file: FileChange, stored: DiskFile | None, u
         if is_held or (file.before is None and undoing is not None):
             return True
     if not stored:
-        # A buffer that was never saved has no file that the editor could rename.
-        return file.origin is not None
+        # A buffer that was never saved has no file that the editor could rename or delete.
+        return file.origin is not None or file.after is None
     if server.app.editor.at(source_of(file)) or file.after is None:
         return False
     # The editor would open the file with its own guess at the encoding, and make its line ends all alike.
@@ -151,7 +175,7 @@ def _needs_the_disk(server: Server, file: FileChange, stored: DiskFile | None, u
 
 
 async def _edit(server: Server, work: _Work) -> None:
-    """Asks the editor to make its part of the change. If this raises, nothing has changed."""
+    """Asks the editor to make its part of the change. Raises ApplyError if it says that it did not."""
     if not work.in_editor:
         return
     params = types.ApplyWorkspaceEditParams(workspace_edit(server, work.in_editor), work.changes.summary)
@@ -163,35 +187,35 @@ async def _edit(server: Server, work: _Work) -> None:
 async def _finish(server: Server, project: Project, work: _Work, undoing: Entry | None, chat_uri: str | None) -> None:
     """Writes the rest of the change to disk, checks the editor's part, and has the editor save and show the files."""
     client, files = server.client, work.changes.files
-    try:
-        if work.on_disk:
-            await in_thread(on_disk.write, work.on_disk, project, undoing)
-        _forget_buffers(server, files)
-        # Neovim says that it has applied an edit even when it drops it.
-        if not await _wait_until(lambda: not _unconfirmed(server, work)):
-            names = list_some(_unconfirmed(server, work))
-            raise ApplyError(f"the editor has not confirmed the edit to {names}; look there, and try again or undo")
-        if not client.is_extended:
-            await in_thread(_note_unseen_edits, server, work)
-        if client.has_review and files:
-            clean = [path.as_uri() for path in work.clean]
-            await client.request("ampersat/changed", {"chat": chat_uri, "clean": clean, "reveal": _first_line(files)})
-        elif client.capability("window.show_document.support"):
-            edited = {file.path for file in work.in_editor if file.before is not None and not file.origin}
-            for file in files:
-                if file.after is not None and file.path not in edited:
-                    await client.show_file(file.path)
-    finally:
-        server.app.files_changed([path for file in files for path in (file.path, source_of(file))])
-        for chat in server.chats.values():
-            chat.refresh_soon(0)
+    if work.on_disk:
+        await in_thread(on_disk.write, work.on_disk, project, undoing)
+    server.app.files_changed([path for file in files for path in (file.path, source_of(file))])
+    _forget_buffers(server, work)
+    # Neovim says that it has applied an edit even when it drops it.
+    if not await _wait_until(lambda: not _unconfirmed(server, work)):
+        names = list_some(_unconfirmed(server, work))
+        raise ApplyError(f"the editor has not confirmed the edit to {names}; look there, and try again or undo")
+    if not client.is_extended:
+        await in_thread(_note_unseen_edits, server, work)
+    if client.has_review and files:
+        params = {"chat": chat_uri, "clean": [path.as_uri() for path in work.clean], "reveal": _first_line(files)}
+        # Saving may stop at a question to the user, which must not hold up later changes.
+        await asyncio.wait([server.spawn(client.request("ampersat/changed", params))], timeout=_SAVE_TIMEOUT_SECONDS)
+    elif client.can_show_files:
+        edited = {file.path for file in work.in_editor if file.before is not None and not file.origin}
+        for file in files:
+            if file.after is not None and file.path not in edited:
+                await client.show_file(file.path)
 
 
-def _forget_buffers(server: Server, files: Sequence[FileChange]) -> None:
+def _forget_buffers(server: Server, work: _Work) -> None:
     """Forgets the buffers of deleted and renamed files, which an editor may keep open. They are files no longer."""
-    for file in files:
+    for file in work.changes.files:
         if (file.origin or file.after is None) and (buffer := server.app.editor.at(source_of(file))):
             server.app.editor.close(buffer.uri)
+            if file not in work.in_editor:
+                name = (file.origin or file).relpath
+                server.client.show_message(f"{name} is gone but still open; close it without saving", "warning")
 
 
 def _unconfirmed(server: Server, work: _Work) -> list[str]:

@@ -13,7 +13,7 @@ from ampersat.chat.purpose import is_rewrite
 from ampersat.errors import AmpersatError
 from ampersat.lsp.changes import applying
 from ampersat.lsp.changes.proposed import Proposed, proposed_in
-from ampersat.lsp.changes.review import Review, ask_by_hunk, ask_whole
+from ampersat.lsp.changes.review import Review, ask_by_hunk, ask_whole, show_diff
 from ampersat.lsp.open_chat import OpenChat
 from ampersat.lsp.rerun import rerun_fix
 from ampersat.lsp.server import Server
@@ -45,7 +45,9 @@ def previews(chat: OpenChat) -> dict[str, Previewed]:
 
 async def review_blocks(server: Server, chat: OpenChat, plan: Plan, proposed: Proposed) -> None:
     """Places the blocks in the files as they are now, and reviews those that have a place."""
-    whole = proposed_in(chat, proposed.reply) or proposed
+    whole = proposed_in(proposed.reply) or proposed
+    if len(proposed.blocks) > 1 and chat.is_streaming(proposed.reply):
+        raise ApplyError("this reply is still being written; wait for it, or stop it")
     chat.reviewed = proposed.reply
     chat.refresh_soon(0)
     placement = await in_thread(proposed.place, chat.project, plan)
@@ -73,11 +75,13 @@ async def review_placement(server: Server, chat: OpenChat, proposed: Proposed, p
             client.show_message("nothing was kept, so no file has changed")
         return
     previews(chat)[proposed.key] = previewed
+    diff_file = await show_diff(client, project, review)
     if await ask_whole(client, project, review):
         await apply_previewed(server, chat, previewed, review.changes)
     elif previews(chat).get(proposed.key) is previewed:
+        what = "this" if client.can_show_files else f"the change in {diff_file}"
         where = "the block" if len(proposed.blocks) == 1 else "the reply's heading"
-        client.show_message(f"to accept this, choose Apply the previewed change on {where}")
+        client.show_message(f"to accept {what}, choose Apply the previewed change on {where}")
 
 
 async def apply_previewed(server: Server, chat: OpenChat, previewed: Previewed, kept: ChangeSet) -> None:

@@ -61,22 +61,23 @@ class Proposed:
         return place(self.blocks, project, seen, rewriting=is_rewrite(plan.chat))
 
 
-def proposed_in(chat: OpenChat, message: Message | None) -> Proposed | None:
-    """Returns all the blocks of a message, or None unless it is a reply that has ended and has some."""
-    if not message or message.role != "assistant" or (message.id and message.id == chat.streaming):
+def proposed_in(message: Message | None) -> Proposed | None:
+    """Returns all the blocks of a message, or None unless it is a reply and has some."""
+    if not message or message.role != "assistant":
         return None
     blocks, keys = _blocks_and_keys(message.id, message.body)
     return Proposed(message, blocks, keys) if blocks else None
 
 
 def latest_first(chat: OpenChat, plan: Plan) -> Iterator[Proposed]:
-    """Yields the blocks of each reply that has some."""
-    return filter(None, (proposed_in(chat, message) for message in reversed(plan.chat.messages)))
+    """Yields the blocks of each reply that has some and has ended."""
+    messages = (message for message in reversed(plan.chat.messages) if not chat.is_streaming(message))
+    return filter(None, map(proposed_in, messages))
 
 
-def with_key(chat: OpenChat, plan: Plan, key: str) -> Proposed:
+def with_key(plan: Plan, key: str) -> Proposed:
     """Returns the block, or the reply's blocks, that have this key. Raises RefusedError if they have been edited."""
-    for whole in latest_first(chat, plan):
+    for whole in filter(None, map(proposed_in, reversed(plan.chat.messages))):
         if key == whole.key:
             return whole
         if key in whole.keys:

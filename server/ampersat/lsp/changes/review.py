@@ -61,9 +61,14 @@ async def ask_by_hunk(client: Client, chat_uri: str, review: Review) -> ChangeSe
     return ChangeSet(tuple(file for file in files if file.origin or file.before != file.after))
 
 
+async def show_diff(client: Client, project: Project, review: Review) -> Path:
+    """Opens the change as a diff file, and returns that file."""
+    await client.show_file(path := await in_thread(_write_preview, project, review))
+    return path
+
+
 async def ask_whole(client: Client, project: Project, review: Review) -> bool:
-    """Opens the change as a diff file, and returns whether the user agreed to it. Not every editor can ask."""
-    await client.show_file(await in_thread(_write_preview, project, review))
+    """Returns whether the user agrees to all of the change. It is false at once if the editor cannot ask."""
     if not client.capability("window.show_message"):
         return False
     cautions = [caution.message for file in review.changes.files for caution in file.cautions]

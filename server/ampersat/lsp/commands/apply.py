@@ -18,14 +18,14 @@ def register(server: Server) -> None:
         from ampersat.lsp.changes import flow, proposed
 
         plan = await chat.plan()
-        await flow.review_blocks(server, chat, plan, proposed.with_key(chat, plan, key))
+        await flow.review_blocks(server, chat, plan, proposed.with_key(plan, key))
 
     @server.chat_command("ampersat.applyAll")
     async def apply_all(chat: OpenChat, key: str | None = None) -> None:
         from ampersat.lsp.changes import flow, proposed
 
         plan = await chat.plan()
-        blocks = proposed.last(chat, plan) if key is None else proposed.with_key(chat, plan, key)
+        blocks = proposed.last(chat, plan) if key is None else proposed.with_key(plan, key)
         await flow.review_blocks(server, chat, plan, blocks)
 
     @server.chat_command("ampersat.applyAt")
@@ -34,7 +34,7 @@ def register(server: Server) -> None:
 
         plan = await chat.plan()
         start, end = chat.document.line_span(max(line, 0))
-        whole = proposed.proposed_in(chat, plan.chat.message_at(start))
+        whole = proposed.proposed_in(plan.chat.message_at(start))
         blocks = (whole.block_at(start) or whole.block_at(end) or whole) if whole else proposed.last(chat, plan)
         await flow.review_blocks(server, chat, plan, blocks)
 
@@ -50,7 +50,7 @@ def register(server: Server) -> None:
     async def copy_block(chat: OpenChat, key: str) -> None:
         from ampersat.lsp.changes import proposed
 
-        code = "".join(block.code for block in proposed.with_key(chat, await chat.plan(), key).blocks)
+        code = "".join(block.code for block in proposed.with_key(await chat.plan(), key).blocks)
         await copy_text(server.client, chat, await in_thread(chat.project.workspace.gate.release, code), "block")
 
     @server.file_command("ampersat.undo")
@@ -69,7 +69,7 @@ def _actions(chat: OpenChat, plan: Plan, span: Span) -> Iterator[Fix]:
     from ampersat.lsp.changes.flow import previews
     from ampersat.lsp.changes.proposed import proposed_in
 
-    if chat.is_external_prompt or not (whole := proposed_in(chat, plan.chat.message_at(span[0]))):
+    if chat.is_external_prompt or not (whole := proposed_in(plan.chat.message_at(span[0]))):
         return
     block = whole.block_at(span[0])
     if previewed := previews(chat).get((block or whole).key):

@@ -34,6 +34,8 @@ def register(server: Server) -> None:
         # Without a reply's id, no title has shown the user what will run.
         if reply_id or await server.client.ask(f"Run `{command}` again?", "Run", "Not now") == "Run":
             await run_and_report(chat, command)
+        else:
+            server.client.show_message(f"nothing was run; the action Run {command} again does it")
 
     async def run_and_report(chat: OpenChat, command: str) -> None:
         from ampersat.readers.terminal.running import run_line

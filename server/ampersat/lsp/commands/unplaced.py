@@ -28,8 +28,8 @@ def register(server: Server) -> None:
         from ampersat.lsp.changes.proposed import proposed_in, with_key
 
         plan = await chat.plan()
-        block = with_key(chat, plan, key)
-        whole = proposed_in(chat, block.reply) or block
+        block = with_key(plan, key)
+        whole = proposed_in(block.reply) or block
         index = whole.keys.index(block.keys[0])
         refusal = (await in_thread(whole.place, chat.project, plan)).outcomes[index].refusal
         if not refusal:
@@ -49,7 +49,7 @@ def register(server: Server) -> None:
     async def insert_at_cursor(chat: OpenChat, key: str) -> None:
         from ampersat.lsp.changes import at_cursor, flow, proposed
 
-        block = proposed.with_key(chat, await chat.plan(), key).each[0]
+        block = proposed.with_key(await chat.plan(), key).each[0]
         placement = await in_thread(at_cursor.place_at_cursor, block.blocks[0], chat.project)
         await flow.review_placement(server, chat, block, placement)
 

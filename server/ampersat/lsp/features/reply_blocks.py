@@ -105,7 +105,7 @@ def register(server: Server) -> None:
         # The user's cursor is mostly in the draft, so that offers the next steps for the last reply too.
         if message is plan.chat.draft and plan.chat.turns:
             message = plan.chat.turns[-1].reply
-        if whole := proposed_in(chat, message):
+        if whole := proposed_in(message):
             standings = list(_standings(chat, whole, known))
             yield from (fix for standing in standings if standing.block.block_at(span[0]) for fix in standing.fixes)
             if any(standing.is_applied for standing in standings) and (rerun := rerun_fix(chat, plan, whole.reply.id)):
@@ -125,12 +125,13 @@ def _followed(chat: OpenChat, plan: Plan) -> "list[Proposed]":
     from ampersat.lsp.changes.proposed import proposed_in
 
     turns = plan.chat.all_turns
-    last = proposed_in(chat, turns[-1].reply) if turns else None
+    last = turns[-1].reply if turns else None
     reviewed = chat.reviewed
     message = plan.chat.message_at(reviewed.start) if reviewed else None
     if reviewed and reviewed.id and not (message and message.id == reviewed.id):
         message = plan.chat.with_id(reviewed.id)
-    return list({whole.key: whole for whole in (last, proposed_in(chat, message)) if whole}.values())
+    ended = (reply for reply in (last, message) if reply and not chat.is_streaming(reply))
+    return list({whole.key: whole for whole in map(proposed_in, ended) if whole}.values())
 
 
 def _standings(chat: OpenChat, whole: "Proposed", known: _Known | None) -> Iterator[_Standing]:

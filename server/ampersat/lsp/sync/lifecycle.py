@@ -25,7 +25,7 @@ def register(server: Server) -> None:
     @server.feature(types.INITIALIZE)
     def initialize(params: types.InitializeParams) -> None:
         options = params.initialization_options if isinstance(params.initialization_options, dict) else {}
-        server.client.is_neovim = params.client_info is not None and params.client_info.name == "Neovim"
+        server.client.name = params.client_info.name if params.client_info else ""
         server.app.set_folders(folders())
         server.app.set_editor_settings(options.get("settings"))
         server.app.editor.reports = server.client.is_extended
