@@ -66,8 +66,6 @@ def test_spaces_become_the_files_tabs():
         ("+import os\n \n def first():\n", "already"),
         ("+print()\n", "ambiguous"),
         (" import os\n", "nothing"),
-        ("--- a/a.py\n+++ /dev/null\n@@ -1 +0,0 @@\n-import os\n", "deletes"),
-        ("--- a/a.py\n+++ b/b.py\n@@\n-import os\n", "renames"),
         ("@@\n-import os\n+import a\n@@\n-import os\n+import b\n", "both change line 1"),
         ("-def second():\n-x = 1\n+def second():\n+x = 2\n", "indented"),
         ("<<<<<<< SEARCH\nimport os\n=======\n", "cut off"),

@@ -1,8 +1,9 @@
 import pytest
 
+from ampersat.changes.blocks import blocks_in
+from ampersat.changes.change_set import ChangeSet
 from ampersat.changes.evidence import evidence_in
-from ampersat.changes.file_changes import changes_for, preview, summary
-from ampersat.changes.proposals import proposal_in
+from ampersat.changes.placing import place
 from ampersat.chat.body import Body
 from ampersat.errors import AmpersatError
 from ampersat.store.quotes import Quote
@@ -50,9 +51,11 @@ def changes(sandbox):
     project = sandbox.project()
 
     def changes(reply, *records):
-        body = Body(reply)
         seen = evidence_in(records or [mentioned("src/cart.py", CART)])
-        return changes_for(proposal_in(body, body.fences[0]), project, seen)
+        placement = place(blocks_in(Body(reply)), project, seen)
+        if placement.refused:
+            raise AmpersatError(placement.refused[0].refusal.message)
+        return placement.changes.files
 
     return changes
 
@@ -77,8 +80,8 @@ def changes(sandbox):
 )
 def test_a_block_finds_its_file_and_place(changes, reply):
     (change,) = changes(reply)
-    assert change.after.text == CART.replace("return 5", "return 7")
-    assert summary([change]) == "src/cart.py (+1 -1)" and change.caution is None
+    assert change.after == CART.replace("return 5", "return 7")
+    assert ChangeSet((change,)).summary == "src/cart.py (+1 -1)" and not change.cautions
 
 
 @pytest.mark.parametrize(
@@ -100,7 +103,7 @@ def test_a_block_finds_its_file_and_place(changes, reply):
     ],
 )
 def test_only_what_the_block_speaks_of_changes(changes, block, old, new):
-    assert changes(f"```python src/cart.py\n{block}\n```")[0].after.text == CART.replace(old, new)
+    assert changes(f"```python src/cart.py\n{block}\n```")[0].after == CART.replace(old, new)
 
 
 @pytest.mark.parametrize(
@@ -120,12 +123,12 @@ def test_only_what_the_block_speaks_of_changes(changes, block, old, new):
 )
 def test_other_languages(sandbox, changes, name, text, block):
     sandbox.write({name: text})
-    assert changes(f"```{name}\n{block}\n```")[0].after.text == text.replace("1", "2")
+    assert changes(f"```{name}\n{block}\n```")[0].after == text.replace("1", "2")
 
 
 def test_a_block_like_the_mentioned_lines_replaces_them(changes):
     record = mentioned("src/cart.py", "    rounded = math.ceil(amount)\n", first=18, total=23)
-    assert changes("```python\nwhole = math.floor(amount)\n```", record)[0].after.text == CART.replace(
+    assert changes("```python\nwhole = math.floor(amount)\n```", record)[0].after == CART.replace(
         "rounded = math.ceil", "whole = math.floor"
     )
 
@@ -135,22 +138,18 @@ def test_one_diff_changes_one_file_and_creates_another(changes):
         "--- a/src/cart.py\n+++ b/src/cart.py\n@@\n-import os\n--- /dev/null\n+++ b/lib/new.py\n@@ -0,0 +1 @@\n+a = 1\n"
     )
     found = changes(f"```diff\n{diff}```")
-    assert summary(found) == "src/cart.py, new lib/new.py (+1 -1)" and found[1].after.text == "a = 1\n"
-    assert "-import os\n" in preview(found) and "+++ b/lib/new.py\n" in preview(found)
+    assert ChangeSet(found).summary == "src/cart.py, new lib/new.py (+1 -1)" and found[1].after == "a = 1\n"
+    assert "-import os\n" in ChangeSet(found).diff() and "+++ b/lib/new.py\n" in ChangeSet(found).diff()
 
 
 def test_a_new_file_needs_a_label_or_the_word(changes):
-    assert changes("Create `lib/new.py`:\n```python\na = 1\n```")[0].target.relpath == "lib/new.py"
-    with pytest.raises(AmpersatError, match="ambiguous"):
-        changes("It works like `os.path`:\n```python\na = 1\n```")
+    assert changes("Create `lib/new.py`:\n```python\na = 1\n```")[0].relpath == "lib/new.py"
+    assert changes("Create it with `os.path`:\n```python\na = 1\n```") == ()
 
 
 @pytest.mark.parametrize(
     ("reply", "cause"),
     [
-        ("```python\ndef tax(amount):\n    rate = 0.3\n    rounded = math.ceil(amount)\n```", "only its start"),
-        ("```python\nprint(shipping())\n```", "ambiguous"),
-        ("```python src/cart.py\ndef clear(self):\n    pass\n```", "ambiguous"),
         ("```python ../out.py\na = 1\n```", "outside the project"),
         ("```python\n# ~/out.py\na = 1\n```", "outside the project"),
         ("```diff\n--- /dev/null\n+++ /elsewhere/out.py\n+a\n```", "outside the project"),
@@ -161,12 +160,7 @@ def test_a_new_file_needs_a_label_or_the_word(changes):
         ("```diff\n--- a/gone.py\n+++ b/gone.py\n-a\n+b\n```", "does not exist"),
         ('```python\ndef shipping():\n    return "[masked: secret]"\n```', "overwrite a secret"),
         ("```python\ndef shipping():\n[... 40 tokens omitted ...]\n```", "omission marker"),
-        ("```python\ndef tax(amount):\n    rate = 0.3\n    # ... existing code ...\n```", "omission marker"),
-        ("```python\ndef tax(amount):\n    rate = 0.3\n    # Rest of the function is the same\n```", "omission marker"),
-        ("```python\ndef tax(amount):\n    rate = 0.3\n    ...\n```", "omission marker"),
-        ("```python\ndef shipping():\n    return 5\n```", "already"),
         ("```python\ndef shipping():\n    ret", "cut off"),
-        ("```markdown new.md\n# Use\n```sh\nmake\n```\nMore.\n```", "ends it early"),
     ],
 )
 def test_refusals(sandbox, changes, reply, cause):
@@ -179,8 +173,9 @@ def test_a_name_that_two_files_or_two_definitions_have_is_ambiguous(sandbox, cha
     sandbox.write({"old/cart.py": CART, "two.py": "class A:\n    def f(s): 1\nclass B:\n    def f(s): 2\n"})
     for reply in (f"```cart.py\n{SHIPPING}```", "```two.py\ndef f(s): 3\n```"):
         with pytest.raises(AmpersatError, match="ambiguous"):
-            changes(reply)
-    with pytest.raises(AmpersatError, match=r"fits src/cart\.py, old/cart\.py"):
+            changes(reply, Record("id", 0, "model"))
+    assert changes(f"```cart.py\n{SHIPPING}```")[0].relpath == "src/cart.py", "the model saw only this one"
+    with pytest.raises(AmpersatError, match=r"fits (src|old)/cart\.py, (src|old)/cart\.py"):
         changes(f"```python\n{SHIPPING}```", mentioned("src/cart.py", CART), mentioned("old/cart.py", CART))
 
 
@@ -213,7 +208,10 @@ def test_unsaved_work_in_the_replaced_lines_is_refused_and_elsewhere_it_is_kept(
         changes(f"```python\n{SHIPPING}```", record)
     editor.put(Buffer(path.as_uri(), path, "cart.py", f"# Mine.\n{CART}", CART))
     (change,) = changes(f"```python\n{SHIPPING}```", record)
-    assert change.after.text == "# Mine.\n" + CART.replace("return 5", "return 7") and "other places" in change.caution
+    assert (
+        change.after == "# Mine.\n" + CART.replace("return 5", "return 7")
+        and "other places" in change.cautions[0].message
+    )
 
 
 def test_a_whole_file_is_refused_after_any_change(sandbox, changes):
@@ -227,11 +225,13 @@ def test_a_change_that_a_later_turn_told_the_model_about_is_no_obstacle(sandbox,
     told = SentAttachment("", "", "changed", path="src/cart.py", diff="@@ -23 +23 @@\n-    return 5\n+    return 6\n")
     later = Record("id", 0, "model", mentions=(SentMention("", (told,)),))
     (change,) = changes(f"```python\n{SHIPPING}```", mentioned("src/cart.py", CART), later)
-    assert change.after.text.endswith("return 7\n") and change.caution is None
+    assert change.after.endswith("return 7\n") and not change.cautions
 
 
 def test_without_a_record_the_preview_says_so(changes):
-    assert preview(changes(f"```src/cart.py\n{SHIPPING}```", Record("id", 0, "model"))).startswith("# No record")
+    assert (
+        ChangeSet(changes(f"```src/cart.py\n{SHIPPING}```", Record("id", 0, "model"))).diff().startswith("# No record")
+    )
 
 
 def test_lines_that_were_cut_from_the_mention_are_not_replaced_unseen(changes):
@@ -241,4 +241,4 @@ def test_lines_that_were_cut_from_the_mention_are_not_replaced_unseen(changes):
     record = Record("id", 0, "model", mentions=(SentMention("", (cut,)),))
     with pytest.raises(AmpersatError, match="line 23, which the model never saw"):
         changes(f"```python\n{SHIPPING}```", record)
-    assert changes(f"```python\n{SHIPPING}```", record, READ)[0].after.text.endswith("return 7\n")
+    assert changes(f"```python\n{SHIPPING}```", record, READ)[0].after.endswith("return 7\n")

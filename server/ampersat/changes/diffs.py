@@ -1,58 +1,57 @@
-"""Parses diffs as models write them: with wrong counts, without headers or numbers, or as search and replace."""
+"""Parses diffs as models write them: with wrong counts, or without headers or numbers."""
 
 import codecs
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, field
 
-from ampersat.changes.splices import ApplyError
+from ampersat.changes.patch import Hunk, Patch
+from ampersat.changes.search_replace import SEARCH, replacements
+from ampersat.changes.splices import ApplyError, PlaceError
 
 _NUMBERS = re.compile(r"@@ -(\d{1,9})(?:,(\d{1,9}))? \+\d+(?:,(\d{1,9}))? @@(.*)")
-_PATCH_FILE = re.compile(r"\*\*\* (Update|Add) File: (.+)")
-_NOISE = re.compile(r"diff |index \w+\.\.|Index: |={20}|(?:new file|old|new) mode |\*\*\* (?:Begin|End) ")
-_UNSUPPORTED = re.compile(r"deleted file mode |(?:rename|copy) from |Binary files |\*\*\* (?:Delete File|Move to): ")
+_PATCH_FILE = re.compile(r"\*\*\* (Update|Add|Delete) File: (.+)")
+_GIT_FILE = re.compile(r'diff --git (?:"?a/.+ ("?b/.+)|\S+ (\S+))')
+_RENAME = re.compile(r"(rename from|rename to|\*\*\* Move to:) (.+)")
+_NOISE = re.compile(r"diff |index \w+\.\.|Index: |={20}|(?:old|new) mode |similarity index |\*\*\* (?:Begin|End) ")
+_UNSUPPORTED = re.compile(r"copy from |Binary files |GIT binary patch")
 _ELISION = re.compile(r"(?:\.\.\.|…)\s*")
-_SEARCH, _DIVIDER, _REPLACE = (re.compile(rf"{mark}\s*") for mark in ("<{5,9} ?SEARCH", "={5,9}", ">{5,9} ?REPLACE"))
-_BY_HAND = "it deletes, renames or copies a file, or changes a binary one; do that by hand"
-
-
-@dataclass
-class Hunk:
-    """A Hunk is one changed region of a diff.
-
-    `lines` pairs a sign, one of " -+", with a text. `at` counts the lines before it, and `under` is its heading.
-    """
-
-    lines: list[tuple[str, str]] = field(default_factory=list)
-    at: int | None = None
-    under: str = ""
-
-    def side(self, without: str) -> list[str]:
-        return [text for sign, text in self.lines if sign != without]
-
-
-@dataclass
-class Patch:
-    """A Patch is one file's part of a diff. `ends_open` says whether its last line has no line end, if known."""
-
-    path: str | None = None
-    hunks: list[Hunk] = field(default_factory=list)
-    creates: bool = False
-    ends_open: bool | None = None
+_ARGUMENT = r'("[^"$`*]+"|[\w.][\w./-]*\w)'
+_GIT_COMMAND = re.compile(rf"(?:\$ )?git (?:mv {_ARGUMENT} {_ARGUMENT}|rm {_ARGUMENT})\s*")
 
 
 def is_diff(language: str, lines: Sequence[str]) -> bool:
-    opens = bool(lines) and lines[0].startswith(("--- ", "diff --git ", "@@ ", "*** Begin Patch"))
+    opens = bool(lines) and lines[0].startswith(("--- ", "@@"))
     signed = any(line.startswith(("+", "-")) for line in lines[1:])
-    return language in ("diff", "patch", "udiff") or (opens and signed) or any(map(_SEARCH.fullmatch, lines))
+    return (
+        language in ("diff", "patch", "udiff")
+        or (opens and signed)
+        or (bool(lines) and lines[0].startswith(("diff --git ", "*** Begin Patch", "rename from ")))
+        or any(map(SEARCH.fullmatch, lines))
+    )
 
 
 def patches(lines: Sequence[str]) -> list[Patch]:
-    found = _replacements(lines) if any(map(_SEARCH.fullmatch, lines)) else _Unified(lines).read()
-    for patch in found:
+    """Returns the patches in a diff or in SEARCH/REPLACE edits, one for each file."""
+    by_path: dict[str | None, Patch] = {}
+    for patch in replacements(lines) if any(map(SEARCH.fullmatch, lines)) else _Unified(lines).read():
         patch.hunks = [hunk for hunk in patch.hunks if any(sign != " " for sign, _ in hunk.lines)]
-    if not (found := [patch for patch in found if patch.hunks]):
-        raise ApplyError("the diff adds and removes nothing; ask for a unified diff")
+        is_change = patch.hunks or patch.creates or patch.deletes or patch.source
+        if is_change and by_path.setdefault(patch.path, patch) is not patch:
+            by_path[patch.path].hunks += patch.hunks
+    if not by_path:
+        raise PlaceError("the diff adds and removes nothing")
+    return list(by_path.values())
+
+
+def git_commands(lines: Sequence[str]) -> list[Patch]:
+    """Returns the patches for a script that only renames and deletes files with `git mv` and `git rm`."""
+    found = []
+    for line in lines:
+        if command := _GIT_COMMAND.fullmatch(line):
+            source, renamed, deleted = (name and name.strip('"') for name in command.groups())
+            found.append(Patch(deleted, deletes=True) if deleted else Patch(renamed, source=source))
+        elif not re.fullmatch(r"\s*(?:#.*|mkdir -p [\w./-]+)?", line):
+            return []
     return found
 
 
@@ -69,12 +68,18 @@ class _Unified:
         while at < len(self._lines):
             line = self._lines[at]
             if _UNSUPPORTED.match(line):
-                raise ApplyError(_BY_HAND)
+                raise ApplyError("the diff copies a file or changes a binary one; do that by hand")
             if self._is_header(at):
                 self._open(_named(line, self._lines[at + 1]))
                 at += 1
             elif named := _PATCH_FILE.match(line):
-                self._open(Patch(named[2].strip(), creates=named[1] == "Add"))
+                self._open(Patch(named[2].strip(), creates=named[1] == "Add", deletes=named[1] == "Delete"))
+            elif named := _GIT_FILE.fullmatch(line):
+                self._open(Patch(named[2] or _unquoted(named[1])[2:]))
+            elif renamed := _RENAME.match(line):
+                self._rename(renamed[1], _unquoted(renamed[2].strip()))
+            elif line.startswith(("new file mode ", "deleted file mode ")):
+                self._patches[-1].creates, self._patches[-1].deletes = line[0] == "n", line[0] == "d"
             elif line.startswith("@@") or _ELISION.fullmatch(line):
                 self._begin(line)
             elif line.startswith("\\ "):
@@ -97,8 +102,19 @@ class _Unified:
         return min(self._owed) <= 0 or (after.startswith("@@") and self._owed != (1, 1))
 
     def _open(self, patch: Patch) -> None:
+        """Starts a file's patch. Git's headers name a file twice, and the first keeps what only it says."""
         self._close()
+        last = self._patches[-1]
+        if last.path == patch.path and not any(hunk.lines for hunk in last.hunks):
+            patch.source = self._patches.pop().source or patch.source
         self._patches.append(patch)
+
+    def _rename(self, words: str, name: str) -> None:
+        if words == "rename from":
+            self._open(Patch(source=name))
+        else:
+            patch = self._patches[-1]
+            patch.source, patch.path = patch.source or patch.path, name
 
     def _begin(self, line: str) -> None:
         self._close()
@@ -124,14 +140,11 @@ class _Unified:
 
 def _named(old_line: str, new_line: str) -> Patch:
     old, new = (_unquoted(line[4:].partition("\t")[0].strip()) for line in (old_line, new_line))
+    if old.startswith(("a/", "/dev/null")) and new.startswith(("b/", "/dev/null")):
+        old, new = old.removeprefix("a/"), new.removeprefix("b/")
     if new == "/dev/null":
-        raise ApplyError(_BY_HAND)
-    creates = old == "/dev/null"
-    if new.startswith("b/") and (creates or old.startswith("a/")):
-        if not creates and old[2:] != new[2:]:
-            raise ApplyError(_BY_HAND)
-        new = new[2:]
-    return Patch(new, creates=creates)
+        return Patch(old, deletes=True)
+    return Patch(new, creates=old == "/dev/null", source=None if old in (new, "/dev/null") else old)
 
 
 def _unquoted(name: str) -> str:
@@ -141,24 +154,3 @@ def _unquoted(name: str) -> str:
     return (
         codecs.decode(name[1:-1].encode(errors="replace"), "unicode_escape").encode("latin-1").decode(errors="replace")
     )
-
-
-def _replacements(lines: Sequence[str]) -> list[Patch]:
-    found, sign = [Patch()], None
-    for line in lines:
-        if sign is None and _SEARCH.fullmatch(line):
-            found[-1].hunks.append(Hunk())
-            sign = "-"
-        elif sign and _DIVIDER.fullmatch(line):
-            if sign == "+":
-                raise ApplyError("it is ambiguous where SEARCH ends, since two lines are `=======`; ask for a diff")
-            sign = "+"
-        elif sign == "+" and _REPLACE.fullmatch(line):
-            sign = None
-        elif sign:
-            found[-1].hunks[-1].lines.append((sign, line))
-        elif name := re.fullmatch(r"\s*(?:#|//)?\s*(\S*\w\S*)\s*", line):
-            found.append(Patch(name[1]))
-    if sign:
-        raise ApplyError("a SEARCH block is cut off before its REPLACE line; ask for the rest")
-    return found

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 from ampersat.changes.diffs import patches
 from ampersat.changes.hunks import occurrences, place_hunks
-from ampersat.changes.splices import ApplyError
+from ampersat.changes.splices import ApplyError, spliced
 from ampersat.chat.file import Chat, Message
 from ampersat.store.records import Record, SentAttachment
 from ampersat.workspace.files import split_lines
@@ -31,11 +31,13 @@ class SeenLines:
 class Evidence:
     """Evidence is all that the model saw of one file.
 
-    `mentioned` is the slice of the file that the user last asked about, if it was not the whole.
+    `mentioned` is the slice of the file that the user last asked about, if it was not the whole. `is_subject` says that
+    this is the first file that the user mentioned in the chat.
     """
 
     views: tuple[SeenLines, ...] = ()
     mentioned: tuple[int, int] | None = None
+    is_subject: bool = False
 
     def is_unchanged(self, lines: Sequence[str]) -> bool:
         """Whether the file is as it was last seen."""
@@ -81,8 +83,9 @@ def evidence_in(records: Sequence[Record]) -> dict[str, Evidence]:
         for sent in (part for mention in record.mentions for part in mention.parts):
             if sent.path and sent.lines:
                 mentioned[sent.path] = None if sent.is_whole_file else (sent.lines[0] - 1, sent.lines[1])
+    subject = next(iter(mentioned), None)
     return {
-        relpath: Evidence(tuple(sorted(found, key=lambda view: view.turn)), mentioned.get(relpath))
+        relpath: Evidence(tuple(sorted(found, key=lambda view: view.turn)), mentioned.get(relpath), relpath == subject)
         for relpath, found in views.items()
     }
 
@@ -95,12 +98,10 @@ def _views_of(sent: SentAttachment, turn: int) -> Iterator[SeenLines]:
 
 def _updated(view: SeenLines, change: SentAttachment, turn: int) -> SeenLines:
     """Returns the view with the diff in `change` applied. Without a diff that fits, the view stays as it was."""
-    lines = list(view.lines)
     try:
         patch = patches(split_lines(change.diff))[0]
         hunks = [replace(hunk, at=(hunk.at or 0) - view.start) for hunk in patch.hunks]
-        for splice in reversed(place_hunks(view.lines, hunks, unchanged=True)):
-            lines[splice.start : splice.end] = splice.lines
+        lines = spliced(view.lines, place_hunks(view.lines, hunks, unchanged=True))
     except ApplyError:
         return view
     return replace(view, turn=turn, lines=tuple(lines))

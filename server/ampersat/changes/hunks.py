@@ -1,10 +1,15 @@
 """Finds where a diff's hunks belong in a file. Their text decides; a line number only chooses among equal matches."""
 
 import itertools
-from collections.abc import Callable, Sequence
+import re
+from collections.abc import Callable, Iterator, Sequence
 
-from ampersat.changes.diffs import Hunk
-from ampersat.changes.splices import ApplyError, Splice, indent_of, narrowed, ordered
+from ampersat.changes.change_set import differences
+from ampersat.changes.gaps import is_marker
+from ampersat.changes.indentation import indent_of
+from ampersat.changes.patch import Hunk
+from ampersat.changes.resemblance import likeness
+from ampersat.changes.splices import AlreadyAppliedError, PlaceError, Splice, narrowed, ordered
 
 _LENIENCIES: tuple[Callable[[str], str], ...] = (str, str.rstrip, str.strip)
 
@@ -14,16 +19,50 @@ def place_hunks(lines: Sequence[str], hunks: Sequence[Hunk], *, unchanged: bool)
 
     `unchanged` says that the file is known to be as the model saw it, so that its line numbers can be trusted.
     """
-    if list(lines) == [""] and not any(hunk.side("+") for hunk in hunks):
+    if list(lines) == [""] and not any(hunk.old for hunk in hunks):
         # That is how Neovim reports an empty file.
-        return [Splice(0, 1, tuple(line for hunk in hunks for line in hunk.side("-")))]
+        return [Splice(0, 1, tuple(line for hunk in hunks for line in hunk.new))]
     splices: list[Splice] = []
-    for hunk in hunks:
+    for hunk in (part for whole in hunks for part in _as_meant(lines, whole)):
         start = _find(lines, hunk, unchanged)
-        if not unchanged and _holds_already(lines, hunk, start):
-            raise ApplyError("it already has this change")
-        splices += _splices(lines, hunk, start)
+        if start is not None and (unchanged or not _holds_already(lines, hunk, start)):
+            splices += _splices(lines, hunk, start)
+    if not splices:
+        raise AlreadyAppliedError("it already has this change")
     return ordered(splices)
+
+
+def _as_meant(lines: Sequence[str], hunk: Hunk) -> Iterator[Hunk]:
+    """Yields the hunk, or else what it must mean if its old lines are not in the file as they stand.
+
+    They may be only a part of a line. Or they may have markers for left-out code, or blank lines at their edges, which
+    the new lines have too.
+    """
+    old, new = "\n".join(hunk.old), "\n".join(hunk.new)
+    if not old.strip() or _matches(lines, hunk.old) or (new.strip() and _matches(lines, hunk.new)):
+        yield hunk
+    elif (
+        len(found := re.findall(rf"(?m)^(.*)(?<!\w){re.escape(old)}(?!\w)(.*)$", "\n".join(lines)))
+        == 1
+        == "\n".join(lines).count(old)
+    ):
+        whole_old, whole_new = (text.join(found[0]).split("\n") for text in (old, new))
+        yield Hunk([*(("-", line) for line in whole_old), *(("+", line) for line in whole_new)])
+    else:
+        signed, at = [], 0
+        for splice in differences(hunk.old, hunk.new):
+            signed += [(" ", line) for line in hunk.old[at : splice.start]]
+            signed += [
+                *(("-", line) for line in hunk.old[splice.start : splice.end]),
+                *(("+", x) for x in splice.lines),
+            ]
+            at = splice.end
+        signed += [(" ", line) for line in hunk.old[at:]]
+        for is_gap, run in itertools.groupby(signed, lambda line: line[0] == " " and is_marker(line[1])):
+            part = list(run)
+            solid = [n for n, (sign, text) in enumerate(part) if sign != " " or text.strip()]
+            if not is_gap and any(sign != " " for sign, _ in part):
+                yield Hunk(part[solid[0] : solid[-1] + 1], under=hunk.under)
 
 
 def occurrences(lines: Sequence[str], wanted: Sequence[str]) -> list[int]:
@@ -38,23 +77,24 @@ def _matches(lines: Sequence[str], wanted: Sequence[str]) -> list[int]:
     return next(filter(None, tries), [])
 
 
-def _find(lines: Sequence[str], hunk: Hunk, unchanged: bool) -> int:
-    old = hunk.side("+")
+def _find(lines: Sequence[str], hunk: Hunk, unchanged: bool) -> int | None:
+    """Returns the line at which the hunk starts, or None if the file already has its change."""
+    old = hunk.old
     if not old:
         if not lines:
             return 0
         if unchanged and hunk.at is not None and hunk.at <= len(lines):
             return hunk.at
-        raise ApplyError("the place is ambiguous: the diff adds lines beside no known line; ask for one with context")
+        raise PlaceError("the place is ambiguous: the edit adds lines beside no known line", "ask for one with context")
     found = _matches(lines, old)
     if not found:
-        if any(sign == "+" for sign, _ in hunk.lines) and _matches(lines, hunk.side("-")):
-            raise ApplyError("it already has this change")
+        if any(sign == "+" for sign, _ in hunk.lines) and _matches(lines, hunk.new):
+            return None
         present = set(map(str.strip, lines))
         stray = next((line.strip() for line in old if line.strip() and line.strip() not in present), None)
-        lack = f"has no line `{stray[:80]}`" if stray else "does not have the diff's lines in that order"
+        lack = f"has no line `{stray[:80]}`" if stray else "does not have the edit's lines in that order"
         cause = "the model misquoted it" if unchanged else "it has changed, or the model misquoted it"
-        raise ApplyError(f"it {lack}: {cause}; mention it and ask again")
+        raise PlaceError(f"it {lack}: {cause}", "mention it and ask again", _most_like(lines, old))
     if len(found) > 1 and unchanged and hunk.at in found:
         return found[found.index(hunk.at)]
     if len(found) == 1:
@@ -62,7 +102,17 @@ def _find(lines: Sequence[str], hunk: Hunk, unchanged: bool) -> int:
     if len(under := _under(lines, hunk.under, found)) == 1:
         return under[0]
     places = ", ".join(str(at + 1) for at in found[:5]) + ", …" * (len(found) > 5)
-    raise ApplyError(f"the place is ambiguous: the diff fits at lines {places}; ask for one with more context")
+    around = found[0], found[:5][-1] + len(old)
+    raise PlaceError(
+        f"the place is ambiguous: the edit fits at lines {places}", "ask for one with more context", around
+    )
+
+
+def _most_like(lines: Sequence[str], old: Sequence[str]) -> tuple[int, int] | None:
+    """Returns the slice of the file that misquoted lines most resemble, judged by the longest of them."""
+    longest = max(range(len(old)), key=lambda n: len(old[n].strip()))
+    at = max(range(len(lines)), key=lambda n: likeness(old[longest], lines[n]), default=None)
+    return None if at is None else (max(at - longest, 0), min(at - longest + len(old), len(lines)))
 
 
 def _under(lines: Sequence[str], heading: str, found: list[int]) -> list[int]:
@@ -78,7 +128,7 @@ def _under(lines: Sequence[str], heading: str, found: list[int]) -> list[int]:
 
 def _holds_already(lines: Sequence[str], hunk: Hunk, start: int) -> bool:
     """Returns whether the hunk has been applied. One that only adds lines at its edge still fits afterwards."""
-    old, new = hunk.side("+"), hunk.side("-")
+    old, new = hunk.old, hunk.new
     return len(new) > len(old) and any(at <= start <= at + len(new) - len(old) for at in _matches(lines, new))
 
 
@@ -88,9 +138,9 @@ def _splices(lines: Sequence[str], hunk: Hunk, start: int) -> list[Splice]:
     splices, at = [], start
     for is_context, group in itertools.groupby(hunk.lines, key=lambda line: line[0] == " "):
         run = Hunk(list(group))
-        end = at + len(run.side("+"))
+        end = at + len(run.old)
         if not is_context:
-            splices += narrowed(lines, Splice(at, end, tuple(map(indented, run.side("-")))))
+            splices += narrowed(lines, Splice(at, end, tuple(map(indented, run.new))))
         at = end
     return splices
 
@@ -109,7 +159,8 @@ def _indenter(lines: Sequence[str], hunk: Hunk, start: int) -> Callable[[str], s
         if not line.strip():
             return ""
         if rule is None or (indent := rule(indent_of(line))) is None:
-            raise ApplyError("the diff is indented unlike the file, and not by one shift; mention it and ask again")
+            doubt = "the edit is indented unlike the file, and not by one shift"
+            raise PlaceError(doubt, "mention it and ask again", (start, start + len(old)))
         return indent + line.lstrip()
 
     return indented

@@ -1,14 +1,29 @@
 """Turns a reply's blocks into a change set, and says why any block has no safe place. Every function here may block."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+import re
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
 
-from ampersat.changes.blocks import Block
-from ampersat.changes.change_set import Caution, ChangeSet, FileChange
+from ampersat.changes import validation
+from ampersat.changes.blocks import Block, Part
+from ampersat.changes.change_set import ChangeSet
 from ampersat.changes.evidence import Evidence
-from ampersat.changes.file_changes import changes_for
-from ampersat.errors import AmpersatError
+from ampersat.changes.file_changes import KnownFile, QuotationError
+from ampersat.changes.fragments import UnrelatedError
+from ampersat.changes.labels import Label
+from ampersat.changes.pending import PendingFile
+from ampersat.changes.setting import Setting
+from ampersat.changes.splices import AlreadyAppliedError, ApplyError, PlaceError
+from ampersat.changes.targets import target_named
+from ampersat.errors import AmpersatError, DeniedError, UnreadableError
 from ampersat.project.project import Project
+from ampersat.wording import list_some
+
+_MAX_CANDIDATES = 20
+_INSTEAD = re.compile(
+    r"(?i)\W*(?:\w+ ){0,3}(?:with|to|into|by|becomes|after|instead|should be)(?: this| the following)?\W*"
+)
 
 
 @dataclass(frozen=True)
@@ -34,7 +49,7 @@ class Outcome:
     - it has `changes`, which are its own, made after those of the blocks above it;
     - it has a `refusal`;
     - it `is_applied`: its file already has it;
-    - none of them: it is only an example, since it names no file and fits none.
+    - none of them: it is only an example, since it quotes a file, or names none and fits none.
     """
 
     block: Block
@@ -63,23 +78,163 @@ def place(
     `seen` is what the model was sent, by relpath. `rewriting` says that the user asked for a new version of the lines
     that they mentioned, so a block that has no other place replaces those.
     """
-    outcomes = []
-    for block in blocks:
+    placement, broken = _Placer(project, seen, rewriting, ()).place(blocks)
+    # Several blocks may be valid only together. So each is parsed alone only to find which one broke a file.
+    return _Placer(project, seen, rewriting, broken).place(blocks)[0] if broken else placement
+
+
+class _FileError(Exception):
+    """Carries a refusal together with the file that it is about."""
+
+    def __init__(self, relpath: str, error: ApplyError) -> None:
+        self.relpath, self.error = relpath, error
+
+
+class _Placer:
+    """Places one reply's blocks. Each change to a file in `parsed_each_time` must leave it valid."""
+
+    def __init__(
+        self, project: Project, seen: Mapping[str, Evidence], rewriting: bool, parsed_each_time: Collection[Path]
+    ) -> None:
+        self._project, self._seen, self._rewriting, self._parsed_each_time = project, seen, rewriting, parsed_each_time
+        self._files: dict[Path, PendingFile] = {}
+        self._quoted: QuotationError | None = None
+
+    def place(self, blocks: Sequence[Block]) -> tuple[Placement, list[Path]]:
+        """Returns the placement, and the files that would no longer parse."""
+        outcomes = tuple(map(self._outcome, blocks))
+        changes = ChangeSet(tuple(filter(None, (file.change() for file in self._files.values()))))
+        broken = [file.known.target.path for file in self._files.values() if file.syntax_error()]
+        return Placement(outcomes, changes), broken
+
+    def _outcome(self, block: Block) -> Outcome:
+        """Places all of a block's parts, or none."""
+        before, quoted, is_applied = dict(self._files), None, False
         try:
-            files = tuple(
-                FileChange(
-                    c.target.path,
-                    c.target.relpath,
-                    c.target.text if c.target.exists else None,
-                    c.after.text,
-                    cautions=(Caution(c.caution),) if c.caution else (),
-                )
-                for c in changes_for(block.proposal, project, seen)
+            validation.check_placeholders(block.lines)
+            for part in block.parts:
+                try:
+                    if file := self._changed(block, part):
+                        self._files[file.known.target.path] = file
+                except AlreadyAppliedError:
+                    is_applied = True
+                except QuotationError as quotation:
+                    quoted = quotation
+        except (_FileError, AmpersatError) as error:
+            self._files = before
+            return Outcome(block, refusal=_refusal(error))
+        finally:
+            self._quoted = quoted
+        changed = (
+            file.change(since=before.get(path)) for path, file in self._files.items() if file is not before.get(path)
+        )
+        changes = ChangeSet(tuple(filter(None, changed)))
+        return Outcome(block, changes, is_applied=is_applied and not changes)
+
+    def _changed(self, block: Block, part: Part) -> PendingFile | None:
+        """Changes the file that the part is labelled with, or else the only likely file that it fits, if any."""
+        if part.patch and part.patch.source and part.label:
+            return self._renamed(block, part, part.patch.source, part.label.name)
+        if part.label and part.label.is_firm:
+            file = self._file(part.label.name, is_new=bool(part.patch and part.patch.creates))
+            if part.patch and part.patch.deletes:
+                _refuse_link(file, part.label.name)
+            return self._tried(block, part, file, part.label)
+        labels = [*filter(None, [part.label]), *block.nearby]
+        if not (
+            candidates := dict(self._existing(labels[:1] if part.label else labels)) or dict(self._existing(labels))
+        ):
+            seen = [self._quoted.relpath] if self._quoted else list(self._seen)[-_MAX_CANDIDATES:]
+            candidates = {path: None for path, _ in self._existing([Label(relpath) for relpath in seen])}
+        fitting, refusals = [], []
+        for path, label in candidates.items():
+            try:
+                fitting.append(self._tried(block, part, self._file(str(path)), label if len(candidates) == 1 else None))
+            except _FileError as refusal:
+                is_unrelated = isinstance(refusal.error, UnrelatedError) and not (label and len(candidates) == 1)
+                refusals += [] if is_unrelated else [refusal]
+        if len(fitting) == 1:
+            return fitting[0]
+        if not fitting and len(refusals) == 1:
+            raise refusals[0]
+        if not (fitting or refusals or part.patch):
+            return None
+        names = list_some([file.known.target.relpath for file in fitting])
+        cause = f"the block's place is ambiguous: {f'it fits {names}' if fitting else 'it names no file it fits'}"
+        raise PlaceError(cause, "write the path after the block's opening ```")
+
+    def _existing(self, labels: Sequence[Label]) -> Iterator[tuple[Path, Label | None]]:
+        for label in reversed(labels[:_MAX_CANDIDATES]):
+            try:
+                file = self._file(label.name)
+            except (ApplyError, DeniedError, UnreadableError):
+                continue
+            if file.known.target.exists or file.splices:
+                yield file.known.target.path, label
+
+    def _file(self, name: str, *, is_new: bool = False) -> PendingFile:
+        """Returns the file with that name, with the changes of the blocks so far. One of those may have renamed it."""
+        if moved := next((f for f in self._files.values() if f.moved_to and f.moved_to.relpath == name), None):
+            return moved
+        target = target_named(name, self._project, self._seen, is_new=is_new)
+        known = KnownFile(target, self._seen.get(target.relpath, Evidence()), self._project)
+        return self._files.get(target.path) or PendingFile(known)
+
+    def _renamed(self, block: Block, part: Part, source: str, name: str) -> PendingFile:
+        """Models also write two names in a diff's header for one file. So it is renamed only if just the old exists."""
+        old, new = self._file(source), self._file(name, is_new=True)
+        _refuse_link(old, source)
+        has_hunks = bool(part.patch and part.patch.hunks)
+        if not old.known.target.exists:
+            if new.known.target.exists and not has_hunks:
+                raise AlreadyAppliedError
+            return self._tried(block, part, new if new.known.target.exists else old, None)
+        if new.known.target.exists or new.splices or new.moved_to:
+            raise PlaceError(f"the block renames {source} to {name}, which exists already", "rename it by hand")
+        return replace(self._tried(block, part, old, None) if has_hunks else old, moved_to=new.known.target)
+
+    def _tried(self, block: Block, part: Part, file: PendingFile, label: Label | None) -> PendingFile:
+        try:
+            changed = (
+                file.with_patch(part.patch) if part.patch else file.with_code(part, self._setting(block, file, label))
             )
-            outcomes.append(Outcome(block, ChangeSet(files)))
-        except AmpersatError as error:
-            refusal = Refusal(str(error), str(error).rpartition("; ")[0], block.path)
-            applied = "already has" in str(error)
-            outcomes.append(Outcome(block, refusal=None if applied else refusal, is_applied=applied))
-    files_by_path = {file.path: file for outcome in outcomes for file in outcome.changes.files}
-    return Placement(tuple(outcomes), ChangeSet(tuple(files_by_path.values())))
+            if file.known.target.path in self._parsed_each_time and (error := changed.syntax_error()):
+                raise error
+        except (AlreadyAppliedError, QuotationError):
+            raise
+        except ApplyError as error:
+            raise _FileError(file.known.target.relpath, error) from None
+        return changed
+
+    def _setting(self, block: Block, file: PendingFile, label: Label | None) -> Setting:
+        """Gathers the hints for a loose block. Line numbers count only while the file is as the model saw it."""
+        known = file.known
+        setting = replace(known.setting(), is_named=label is not None, prose=block.prose)
+        if known.evidence.views and not known.is_unchanged:
+            return setting
+        relpath, whole = known.target.relpath, (0, len(known.target.lines))
+        spoken_of = (near for near in block.nearby if f"/{relpath}".endswith(f"/{near.name}"))
+        cited = next((each.lines for each in (*filter(None, [label]), *spoken_of) if each.lines), None)
+        quoted = self._quoted.lines if self._quoted and self._quoted.relpath == relpath else None
+        if quoted and _INSTEAD.fullmatch(block.prose):
+            replaced: tuple[int, int] | None = quoted
+        elif self._rewriting and known.evidence.is_subject:
+            replaced = known.evidence.mentioned or whole
+        else:
+            replaced = whole if setting.says_whole_file else None
+        asked = quoted or known.evidence.mentioned
+        return replace(setting, cited=cited, asked=asked, replaced=replaced)
+
+
+def _refuse_link(file: PendingFile, name: str) -> None:
+    if file.known.target.is_link:
+        raise ApplyError(f"{name} is a symbolic link; delete or rename it by hand")
+
+
+def _refusal(failure: _FileError | AmpersatError) -> Refusal:
+    relpath, error = (failure.relpath, failure.error) if isinstance(failure, _FileError) else (None, failure)
+    where = f"{relpath}: " if relpath else ""
+    if not isinstance(error, PlaceError):
+        return Refusal(f"{where}{error}", f"{where}{error}", relpath, can_ask_again=False)
+    lines = (error.lines[0] + 1, max(error.lines[1], error.lines[0] + 1)) if error.lines else None
+    return Refusal(f"{where}{error}", where + error.cause, relpath, lines)

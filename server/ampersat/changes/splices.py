@@ -17,6 +17,21 @@ class ApplyError(AmpersatError):
     """An ApplyError says why a block cannot be applied."""
 
 
+class PlaceError(ApplyError):
+    """A PlaceError says why a block has no safe place. An exact edit from the model could have one.
+
+    `lines` is the slice of the file that the block most resembles, if any.
+    """
+
+    def __init__(self, cause: str, remedy: str = "ask for an exact edit", lines: tuple[int, int] | None = None) -> None:
+        super().__init__(f"{cause}; {remedy}")
+        self.cause, self.remedy, self.lines = cause, remedy, lines
+
+
+class AlreadyAppliedError(ApplyError):
+    """The file already has the change."""
+
+
 @dataclass(frozen=True)
 class Splice:
     """A Splice replaces the slice `[start:end]` of a file's lines with `lines`."""
@@ -26,33 +41,18 @@ class Splice:
     lines: tuple[str, ...]
 
 
-def indent_of(line: str) -> str:
-    return line[: len(line) - len(line.lstrip())]
-
-
-def shifted(lines: Iterable[str], old: str, new: str) -> tuple[str, ...]:
-    """Replaces the indent `old` with `new` in each line. A line without it, as in a long string, stays as it is."""
-    return tuple(new + line[len(old) :] if line.strip() and line.startswith(old) else line for line in lines)
-
-
-def aligned(block: Sequence[str], line: str) -> tuple[str, ...]:
-    """Re-indents a block to start at the indent of `line`. Its later lines may be indented less than its first."""
-    indents = [indent_of(text) for text in block if text.strip()]
-    margin = min(indents, key=len)
-    return shifted(block, margin, indent_of(line).removesuffix(indents[0][len(margin) :]))
-
-
-def similarity(old: Sequence[str], new: Sequence[str]) -> float:
-    """Returns the share of lines that both sides have, ignoring spacing."""
-    before, after = (list(filter(None, map(str.strip, side))) for side in (old, new))
-    return difflib.SequenceMatcher(None, before, after).ratio()
+def spliced(lines: Sequence[str], splices: Iterable[Splice]) -> list[str]:
+    result = list(lines)
+    for splice in reversed(ordered(splices)):
+        result[splice.start : splice.end] = splice.lines
+    return result
 
 
 def ordered(splices: Iterable[Splice]) -> list[Splice]:
     in_order = sorted(splices, key=lambda splice: (splice.start, splice.end))
     for before, after in itertools.pairwise(in_order):
         if after.start < before.end:
-            raise ApplyError(f"the place is ambiguous: two parts both change line {after.start + 1}; ask for one diff")
+            raise PlaceError(f"two parts both change line {after.start + 1}", lines=(before.start, before.end))
     return in_order
 
 

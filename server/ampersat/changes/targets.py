@@ -2,10 +2,11 @@
 
 import functools
 import os
+from collections.abc import Collection
 from dataclasses import dataclass
 from pathlib import Path
 
-from ampersat.changes.splices import ApplyError
+from ampersat.changes.splices import ApplyError, PlaceError
 from ampersat.decoding import decode, with_line_feeds
 from ampersat.project.project import Project
 from ampersat.workspace.files import split_lines
@@ -16,38 +17,43 @@ MAX_CHARACTERS = 2_000_000
 
 @dataclass(frozen=True)
 class Target:
-    """A Target is a file to change. `text` comes from the editor's buffer if the file is open."""
+    """A Target is a file to change. `text` comes from the editor's buffer if the file is open.
+
+    `is_link` says that it was named by a symbolic link. `path` is never a link.
+    """
 
     path: Path
     relpath: str
     text: str = ""
     exists: bool = True
+    is_link: bool = False
 
     @functools.cached_property
     def lines(self) -> list[str]:
         return split_lines(with_line_feeds(self.text))
 
 
-def target_named(name: str, project: Project) -> Target:
+def target_named(name: str, project: Project, likely: Collection[str] = (), *, is_new: bool = False) -> Target:
     """Returns the file that a reply means by `name`.
 
-    A name that is not a path in the project may be the ending of just one. Otherwise it is a file to create.
+    A name that is not a path in the project may be the ending of just one, or of just one of the `likely` relpaths.
+    Otherwise, or if the reply says that it `is_new`, it is a file to create.
     """
     workspace, roots = project.workspace, project.workspace.roots
     spelled = name.replace("\\", "/").removeprefix("@")
     path = Path(os.path.abspath(roots.path(spelled)))
     if "\0" in name or spelled.startswith("~/") or not roots.holding(path) or not roots.holding(real(path)):
         raise ApplyError(f"{name} is outside the project; if you want the change there, copy it by hand")
-    if not _exists(path, project):
+    if not is_new and not _exists(path, project):
         bare = spelled[2:] if spelled.startswith(("a/", "b/")) else spelled
         project.paths.wait()
         found = project.paths.ending_with(bare)
+        found = [relpath for relpath in found if relpath in likely] or found
         if len(found) > 1:
-            raise ApplyError(
-                f"{name} is ambiguous: it may be {found[0]} or {found[1]}; put the whole path in the block"
-            )
+            doubt = f"{name} is ambiguous: it may be {found[0]} or {found[1]}"
+            raise PlaceError(doubt, "put the whole path in the block")
         path = roots.path(found[0]) if found else path
-    path = workspace.admit(path)
+    is_link, path = path.is_symlink(), workspace.admit(path)
     relpath = roots.relpath(path)
     if is_chat(path.name) or ".git" in relpath.lower().split("/"):
         raise ApplyError(f"{relpath} is a chat or part of .git; if you want the change there, copy it by hand")
@@ -57,7 +63,7 @@ def target_named(name: str, project: Project) -> Target:
     text = buffer.text if buffer else decode(workspace.read_bytes(path), relpath).text
     if len(text) > MAX_CHARACTERS:
         raise ApplyError(f"{relpath} is over {MAX_CHARACTERS:,} characters; copy the change by hand")
-    return Target(path, relpath, text)
+    return Target(path, relpath, text, is_link=is_link)
 
 
 def _exists(path: Path, project: Project) -> bool:

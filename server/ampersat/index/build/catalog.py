@@ -147,6 +147,15 @@ class Catalog:
                     self._parsed.popitem(last=False)
             return self._parsed[key]
 
+    def error_line(self, relpath: str, text: str) -> int | None:
+        """Returns the line of a text's first syntax error, or None. One that crashes or stalls the parser has one."""
+        with self._parsing:
+            try:
+                line: int | None = self._parser.call_with_restart(run, "error_line_in_time", relpath, text)
+            except WorkerEnded:
+                return 1
+        return line
+
     def unparsed(self) -> list[str]:
         """Returns the files that crashed or stalled the parser. Their text is indexed, but not their symbols."""
         with self.reading() as db:

@@ -46,6 +46,14 @@ def parse_in_time(relpath: str, text: str) -> Parsed:
         return parse(relpath, text)
 
 
+def error_line_in_time(relpath: str, text: str) -> int | None:
+    """Finds a file's first syntax error. The process ends if that takes over `PARSE_SECONDS`."""
+    from ampersat.index.symbols.syntax import error_line
+
+    with deadline(PARSE_SECONDS):
+        return error_line(relpath, text)
+
+
 def index_files(
     index: Path, read_settings: ReadSettings, stamps: Mapping[str, str], unparsable: Collection[str]
 ) -> None:

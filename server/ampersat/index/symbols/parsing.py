@@ -22,7 +22,7 @@ from ampersat.index.symbols.sections import sections
 
 if TYPE_CHECKING:
     from tree_sitter import Language as Grammar
-    from tree_sitter import Node, Query
+    from tree_sitter import Node, Query, Tree
 
 MAX_PARSED_BYTES = 4_000_000
 MAX_SIGNATURE = 300
@@ -91,11 +91,16 @@ def _load(language: Language) -> "tuple[Grammar, Query]":
     return grammar, tree_sitter.Query(grammar, patterns)
 
 
-def _parse(language: Language, source: bytes) -> Parsed:
-    from tree_sitter import Parser, QueryCursor
+def syntax_tree(language: Language, source: bytes) -> "Tree":
+    from tree_sitter import Parser
 
-    grammar, query = _load(language)
-    tree = Parser(grammar).parse(source)
+    return Parser(_load(language)[0]).parse(source)
+
+
+def _parse(language: Language, source: bytes) -> Parsed:
+    from tree_sitter import QueryCursor
+
+    tree, query = syntax_tree(language, source), _load(language)[1]
     matches: dict[int, _Match] = {}
     imports: dict[int, Import] = {}
     bases: list[Node] = []
