@@ -26,7 +26,7 @@ SIMILAR = 60
 _MAX_CELLS = 16_000_000
 _COMPARED_CHARACTERS = 300
 _BREAK, _LOOSE_END = 0.25, 0.5
-_SKIPPED_LINE, _SKIPPED_LINE_IF_TIGHT, _LINE_IN_GAP = 0.02, 0.7, 0.0001
+_SKIPPED_LINE, _SKIPPED_LINE_IF_TIGHT, _LINE_IN_GAP = 0.02, 10.0, 0.0001
 _MAX_CONTEXT = 4
 _NEVER = -1e6
 _KEY = re.compile(r"""return\b|[\w.$*&<>\[\]"' -]*[\w\]"'] ?(?=: *\S(?<!::)|:?=(?![=>]))""")
@@ -71,7 +71,7 @@ class Aligner:
         self._skipped_line = _SKIPPED_LINE
 
     def tight(self) -> "Aligner":
-        """Returns an aligner that would rather add lines than remove or revise any."""
+        """Returns an aligner that reads the block as only adding lines."""
         other = copy.copy(self)
         other._skipped_line = _SKIPPED_LINE_IF_TIGHT
         other._gains = np.where(self._is_equal, self._gains, np.float32(_NEVER))
@@ -136,7 +136,7 @@ def _decayed(scores: NDArray[np.float64], costs: NDArray[np.float64]) -> NDArray
 
 
 def _at_edge(is_equal: NDArray[np.bool_], new: Sequence[str]) -> NDArray[np.bool_]:
-    """Marks the runs of equal lines that start with the block's first. Context stands there, so they count double."""
+    """Marks the runs of equal lines that start with the block's first. Context stands there, so they count triple."""
     found = np.zeros_like(is_equal)
     first = next((i for i, line in enumerate(new) if not is_marker(line)), 0)
     found[first : first + 1] = is_equal[first : first + 1]
@@ -162,8 +162,8 @@ def _gains(
     is_level = _same([*map(depth_of, new)], [*map(depth_of, old)]) if by_depth else np.True_
     is_identical = is_equal & is_level
     share = np.where(is_equal, np.where(is_level, 1, 0.7), (similarity - 40) / np.where(is_level, 100, 200))
-    share += _at_edge(is_identical, new)
-    share += _at_edge(is_identical[::-1, ::-1], new[::-1])[::-1, ::-1]
+    share += 2 * _at_edge(is_identical, new)
+    share += 2 * _at_edge(is_identical[::-1, ::-1], new[::-1])[::-1, ::-1]
     has_words = np.array([any(map(str.isalnum, text)) for text in ours], bool)[:, None]
     weights = np.array([*map(weight_of, ours)])[:, None]
     return np.where(np.where(has_words, similarity > 0, is_identical), weights * share, _NEVER).astype(np.float32)

@@ -7,8 +7,9 @@ from dataclasses import dataclass, replace
 
 from ampersat.changes.alignment import Aligner, Alignment, Pair, weight_of
 from ampersat.changes.gaps import is_marker
+from ampersat.changes.imports import is_import
 from ampersat.changes.indentation import depth_of, fitted, opener_of, restyled
-from ampersat.changes.resemblance import is_revision, share_kept
+from ampersat.changes.resemblance import absorbs, is_revision, share_kept
 from ampersat.changes.splices import PlaceError, Splice, spliced
 from ampersat.changes.stretches import Stretches
 
@@ -68,10 +69,13 @@ def _refuse_weak(text: Stretches, pairs: Sequence[Pair], code: Sequence[int], ci
     if cited and not has_context and not (pairs[0][1] - slack < cited[1] and cited[0] <= pairs[-1][1] + slack):
         doubt = f"the reply points to line {cited[0] + 1}, but the block resembles line {pairs[0][1] + 1}"
         raise PlaceError(doubt, lines=cited)
+    for (i, j), beside in ((pairs[0], pairs[0][1] - 1), (pairs[-1], pairs[-1][1] + 1)):
+        if 0 <= beside < len(text.lines) and absorbs(text.block[i], text.lines[j], text.lines[beside]):
+            raise PlaceError(f"the block may or may not replace line {beside + 1} too", lines=(beside, beside + 1))
     # An unpaired line that the file has just beyond the pairs has been moved, and would be there twice.
     beyond = {*text.lines[max(pairs[0][1] - 2, 0) : pairs[0][1]], *text.lines[pairs[-1][1] + 1 : pairs[-1][1] + 3]}
-    for line in (text.block[at] for at in {*code}.difference(i for i, _ in pairs)) if not has_context else ():
-        if line in beyond and weight_of(line) > _WEAK_EDGE:
+    for line in (text.block[at] for at in {*code}.difference(i for i, _ in pairs)):
+        if line in beyond and (is_import(line) or (weight_of(line) > _WEAK_EDGE and not has_context)):
             raise PlaceError(
                 f"the block has `{line.strip()[:80]}` in another place", lines=(pairs[0][1], pairs[-1][1] + 1)
             )
@@ -121,11 +125,18 @@ def _indented(text: Stretches, cited: tuple[int, int] | None) -> tuple[Stretches
 
 
 def _chosen(text: Stretches, aligner: Aligner, cited: tuple[int, int] | None) -> list[Pair]:
-    """Returns the firm pairs of the best alignment. That is a tight one if it has as much context at its edges."""
+    """Returns the firm pairs of the best alignment.
+
+    New code that repeats its neighbours also reads as a change to those. So a reading that removes nothing wins, if it
+    has as much context at its edges.
+    """
     tight = aligner.tight()
-    loose_edges, tight_edges = (_edge_weights(text, each.best().pairs) for each in (aligner, tight))
-    is_tight = all(loose_edges) and all(a >= b for a, b in zip(tight_edges, loose_edges, strict=True))
-    return _firm(text, _unrivalled(text, tight if is_tight else aligner, cited).pairs)
+    adding = tight.best().pairs
+    edges = zip(_edge_weights(text, adding), _edge_weights(text, aligner.best().pairs), strict=True)
+    is_addition = all(a >= b > 0 for a, b in edges) and not any(
+        _skips(text, *two) for two in itertools.pairwise(adding)
+    )
+    return _firm(text, _unrivalled(text, tight if is_addition else aligner, cited).pairs)
 
 
 def _edge_weights(text: Stretches, pairs: Sequence[Pair]) -> tuple[float, float]:
@@ -206,7 +217,11 @@ def _firm(text: Stretches, pairs: Sequence[Pair]) -> list[Pair]:
             and below == (i + 1, j + 1)
         )
         opener = opener_of(text.block, i) if _CLOSER.fullmatch(text.block[i]) else None
-        if opener is not None and depth_of(text.block[opener]) == depth_of(text.block[i]):
+        if (
+            opener is not None
+            and depth_of(text.block[opener]) == depth_of(text.block[i])
+            and not text.may_be_gap(opener)
+        ):
             holds_a_pair = any(row >= opener and line >= (opener_of(text.lines, j) or 0) for row, line in firm[-1:])
             is_firm = holds_a_pair and _is_same(text, i, j)
         else:

@@ -31,6 +31,7 @@ def in_place_of(old: Definition, new: Definition, block: Sequence[str], setting:
     text, lines = indented(block, new, old, setting), trimmed(setting.lines[old.line - 1 : old.last])
     leads = setting.lines[old.first - 1 : old.line - 1], text[: new.line - new.first]
     (old_comment, old_marks), (comment, marks) = (_comment_and_marks(lead, setting) for lead in leads)
+    comment = () if set(comment) <= set(old_comment) else comment
     body = list(trimmed(text[new.line - new.first :]))
     start = _end_of_header(body)
     if not docstring_in(body) and not any(map(is_marker, body[start : start + 1])):

@@ -6,13 +6,14 @@ from dataclasses import dataclass, replace
 
 from ampersat.changes import validation
 from ampersat.changes.blocks import Part
-from ampersat.changes.change_set import FileChange, Origin, differences
+from ampersat.changes.change_set import Caution, FileChange, Origin, differences
 from ampersat.changes.file_changes import KnownFile
 from ampersat.changes.patch import Patch
 from ampersat.changes.setting import Setting
 from ampersat.changes.splices import AlreadyAppliedError, PlaceError, Splice, edited, edits_for, ordered, spliced
 from ampersat.changes.targets import Target
 from ampersat.decoding import with_line_feeds
+from ampersat.index.symbols.syntax import is_certain
 
 
 @dataclass(frozen=True)
@@ -20,7 +21,7 @@ class PendingFile:
     """A PendingFile is a file with the `splices` of the blocks so far, which may also have moved or deleted it.
 
     A model writes each block for the file that it saw, so each is placed in that, and their lines must not overlap.
-    Only an exact edit may build on the blocks above it.
+    Only an exact edit may build on the blocks above it. `is_exact` says that all of them were exact edits.
     """
 
     known: KnownFile
@@ -29,6 +30,7 @@ class PendingFile:
     is_deleted: bool = False
     moved_to: Target | None = None
     ends_open: bool | None = None
+    is_exact: bool = True
 
     @functools.cached_property
     def text(self) -> str | None:
@@ -46,17 +48,25 @@ class PendingFile:
             return None
         origin = Origin(old.path, old.relpath) if old.path != new.path else None
         cautions = self.known.cautions([splice for splice in self.splices if splice not in since.splices])
+        if self._syntax_error:
+            cautions = (Caution(f"{new.relpath}: {self._syntax_error.cause}."), *cautions)
         return FileChange(
             new.path, new.relpath, since.text, self.text, origin, cautions if self.splices or self.is_deleted else ()
         )
 
-    def syntax_error(self) -> PlaceError | None:
+    @property
+    def refusal(self) -> PlaceError | None:
+        """Why the changes would break the file. A grammar can be wrong, so it only adds a caution to exact edits."""
+        return None if self.is_exact and not is_certain(self.known.target.relpath) else self._syntax_error
+
+    @functools.cached_property
+    def _syntax_error(self) -> PlaceError | None:
         target = self.known.target
         texts = (with_line_feeds(text or "") for text in (target.text, self.text))
         return validation.syntax_error(target.relpath, next(texts), next(texts), self.known.project)
 
     def with_code(self, part: Part, setting: Setting) -> "PendingFile":
-        return self._with(self.known.loose_splices(part, setting))
+        return replace(self._with(self.known.loose_splices(part, setting)), is_exact=False)
 
     def with_patch(self, patch: Patch) -> "PendingFile":
         if patch.deletes:

@@ -104,7 +104,7 @@ class _Placer:
         """Returns the placement, and the files that would no longer parse."""
         outcomes = tuple(map(self._outcome, blocks))
         changes = ChangeSet(tuple(filter(None, (file.change() for file in self._files.values()))))
-        broken = [file.known.target.path for file in self._files.values() if file.syntax_error()]
+        broken = [file.known.target.path for file in self._files.values() if file.refusal]
         return Placement(outcomes, changes), broken
 
     def _outcome(self, block: Block) -> Outcome:
@@ -198,7 +198,7 @@ class _Placer:
             changed = (
                 file.with_patch(part.patch) if part.patch else file.with_code(part, self._setting(block, file, label))
             )
-            if file.known.target.path in self._parsed_each_time and (error := changed.syntax_error()):
+            if file.known.target.path in self._parsed_each_time and (error := changed.refusal):
                 raise error
         except (AlreadyAppliedError, QuotationError):
             raise

@@ -40,3 +40,9 @@ def share_kept(old: Iterable[str], new: Iterable[str]) -> float:
     """Returns the share of the old lines' words that the new lines have too."""
     ours, theirs = ({*re.findall(r"\w+", "\n".join(side))} for side in (old, new))
     return len(ours & theirs) / len(ours) if ours else 1
+
+
+def absorbs(new: str, old: str, beside: str) -> bool:
+    """Returns whether a revision of `old` has taken up the words of the line beside it, so that it may replace both."""
+    ours, theirs, other = ({*re.findall(r"[A-Za-z][a-z]+", line.lower())} for line in (old, new, beside))
+    return depth_of(beside) == depth_of(old) and 2 * len((other - ours) & theirs) >= len(other - ours) > 0

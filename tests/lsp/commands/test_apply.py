@@ -83,7 +83,7 @@ async def test_each_of_three_open_previews_applies_and_a_second_press_says_why_n
         for needle in ("one", "four", "five", "five"):
             await chat.act(PREVIEW, needle)
             questions.append(await editor.question())
-        assert questions[0][0].message == "Apply this change to a.txt (+1 -1)?"
+        assert questions[0][0].message.startswith("Apply this change to a.txt (+1 -1)? Note: No record shows")
         for _, answer in questions:
             answer(types.MessageActionItem("Apply"))
         await editor.says("not applied: this change is already in b.txt")

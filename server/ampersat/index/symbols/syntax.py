@@ -18,6 +18,11 @@ def is_checked(relpath: str) -> bool:
     return relpath.lower().endswith(_DATA) or bool(language and language.grammar)
 
 
+def is_certain(relpath: str) -> bool:
+    """Returns whether the language's own parser finds the errors. A grammar may lack the newest syntax."""
+    return relpath.lower().endswith((*_DATA, ".py", ".pyi"))
+
+
 def error_line(relpath: str, text: str) -> int | None:
     """Returns the one-based line of the first syntax error, or None if there is none or the language is unknown."""
     extension, language = posixpath.splitext(relpath)[1].lower(), language_for(relpath)
