@@ -47,6 +47,9 @@ class Neovim(Terminal):
 
     def quit(self, keys="<Esc>:qall<CR>"):
         """Ends Neovim as a user does, after which it can be opened again."""
+        # Neovim does not wait for a server to end, and one that is left over could write to the sandbox at any time.
+        self.lua("vim.tbl_map(function(client) client:stop() end, vim.lsp.get_clients())")
+        self.wait(lambda: not self.servers())
         with contextlib.suppress(EOFError, OSError):
             self.keys(keys)
         self.rpc.close()

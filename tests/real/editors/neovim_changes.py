@@ -42,8 +42,8 @@ def line(nvim):
     return nvim.lua("vim.api.nvim_get_current_line()")
 
 
-def said(nvim, words, times=1):
-    nvim.wait(lambda: nvim.messages.count(words) >= times)
+def said(nvim, words):
+    nvim.wait(lambda: words in nvim.messages)
 
 
 def files(sandbox):

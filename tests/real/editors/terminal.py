@@ -35,6 +35,13 @@ def user_environment(folder, *programs, on_path=True):
     }
 
 
+def _has_ended(process):
+    try:
+        return process.status() == psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return True
+
+
 class Terminal:
     def __init__(self):
         # A socket's path must be short, which pytest's folders are not.
@@ -51,9 +58,9 @@ class Terminal:
 
     def wait_for_exit(self):
         """Waits for the command to end, and ends its tmux."""
-        self.shows("Pane is dead")
+        self.wait(lambda: all(map(_has_ended, self._process.children())))
         subprocess.run([*self._tmux, "kill-server"], check=True)
-        eventually(lambda: not self._process.is_running() or self._process.status() == psutil.STATUS_ZOMBIE)
+        eventually(lambda: _has_ended(self._process))
         self._process = None
 
     def press(self, *keys):

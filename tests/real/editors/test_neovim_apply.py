@@ -5,7 +5,7 @@ import contextlib
 import pytest
 
 from tests.real.editors.neovim import RELEASES, Neovim
-from tests.real.editors.neovim_changes import LAYOUT, USUAL, ask, exact_edit, in_review, said
+from tests.real.editors.neovim_changes import LAYOUT, USUAL, ask, exact_edit, files, in_review, line, said
 
 pytestmark = pytest.mark.timeout(300)
 
@@ -64,6 +64,38 @@ def test_five_files_are_seen_and_accepted_in_five_keys(nvim, sandbox, size):
     nvim.shows("def cart_21(value):")
 
 
+def test_hunks_and_files_are_skipped_and_any_other_way_out_cancels(nvim, sandbox):
+    nvim.open("cart.py", init=USUAL + "vim.o.hidden = false")
+    reply = rounding("cart", 2) + rounding("cart", 25) + rounding("tax", 5) + rounding("stock", 5)
+    ask(nvim, "Round @cart.py @tax.py @stock.py", reply + exact_edit("users.py", "no such line", "x"))
+    before, chat, layout = files(sandbox), nvim.path, nvim.lua(LAYOUT)
+    for way_out in ("q", ":quit<CR>", ":tabclose<CR>", "<C-w>o", ":bdelete<CR>"):
+        nvim.keys("gA")
+        nvim.shows("accept 4/4")
+        nvim.keys(way_out)
+        nvim.wait(lambda: nvim.path == chat and nvim.lua(LAYOUT) == layout)
+    assert files(sandbox) == before
+
+    nvim.keys(":Ampersat apply all<CR>")
+    nvim.shows("accept 4/4")
+    assert any("! " in row and "users.py" in row for row in nvim.screen.split("\n")[:4])
+    nvim.keys("2]c")
+    nvim.wait(lambda: line(nvim) == "    return round(cart(value, 25))")
+    assert nvim.lua("vim.fn.diff_hlID('.', 1)") and not nvim.lua("vim.fn.diff_hlID(vim.fn.line('.') - 1, 1)")
+    assert "Statement" in str(nvim.lua("vim.inspect_pos(0, vim.fn.line('.') - 1, 5).extmarks"))
+    nvim.keys("x")
+    nvim.shows("1 of 2 kept")
+    assert "cart_14" not in nvim.text
+    nvim.keys("o")
+    nvim.holds("cart_14")
+    nvim.keys("<Tab>X<Tab>XX")
+    nvim.shows("accept 2/4")
+    nvim.keys("<CR>")
+    said(nvim, "applied")
+    assert files(sandbox) == before | {"cart.py": rounded("cart", 2).encode(), "stock.py": rounded("stock", 5).encode()}
+    assert not nvim.lua("vim.iter(vim.fn.getbufinfo()):any(function(b) return b.name:find('^ampersat:') end)")
+
+
 def test_blocks_show_their_keys_and_the_users_mappings_stay(nvim, sandbox):
     mine = "for _, key in ipairs({ 'gA', 'x' }) do vim.keymap.set('n', key, '<Cmd>let g:mine = 1<CR>') end\n"
     nvim.open("cart.py", init=f"{USUAL}{mine}vim.g.ampersat = {{ save = false }}")
@@ -86,6 +118,70 @@ def test_blocks_show_their_keys_and_the_users_mappings_stay(nvim, sandbox):
     assert sandbox.read("cart.py") == module("cart")
     nvim.keys("u")
     nvim.wait(lambda: f"{nvim.text}\n" == module("cart"))
+
+
+FORMS = {
+    "crlf.txt": (b"one\r\ntwo\r\n", b"one\r\n2\r\n3\r\n"),
+    "bom.txt": (b"\xef\xbb\xbfone\ntwo\n", b"\xef\xbb\xbfone\n2\n3\n"),
+    "latin.txt": (b"caf\xe9\ntwo\n", b"caf\xe9\n2\n3\n"),
+    "unended.txt": (b"one\ntwo", b"one\n2\n3"),
+    "(a b)/[id].txt": (b"one\ntwo\n", b"one\n2\n3\n"),
+}
+FILE_OPERATIONS = """```python new/deep/fees.py
+FEE = 2
+```
+
+```diff
+--- a/empty.txt
++++ b/empty.txt
+@@ -0,0 +1 @@
++filled
+```
+
+```diff
+diff --git a/tax.py b/money/vat.py
+rename from tax.py
+rename to money/vat.py
+```
+
+```diff
+diff --git a/gone.txt b/gone.txt
+deleted file mode 100644
+--- a/gone.txt
++++ /dev/null
+@@ -1 +0,0 @@
+-old
+```
+"""
+
+
+def test_every_kind_of_file_is_saved_as_it_was_and_undone_after_a_restart(nvim, sandbox):
+    forms = {f"{folder}/{name}": texts for folder in ("open", "shut") for name, texts in FORMS.items()}
+    sandbox.commit({name: texts[0] for name, texts in forms.items()} | {"gone.txt": "old\n", "empty.txt": ""})
+    before, opened = files(sandbox), [name for name in forms if name.startswith("open/")]
+    init = f"{USUAL}vim.o.hidden = false\n"
+    loading = "".join(f"vim.fn.bufload(vim.fn.bufadd({name!r}))\n" for name in opened)
+    loading += "for _, buf in ipairs(vim.api.nvim_list_bufs()) do vim.bo[buf].buflisted = true end"
+    nvim.open("-o", "cart.py", "tax.py", "gone.txt", init=init + loading)
+    nvim.keys("O# Unsaved.<Esc>")
+    edits = "".join(exact_edit(name, "two", "2\n3") for name in forms)
+    ask(nvim, "Change @cart.py", rounding("cart", 2) + edits + FILE_OPERATIONS)
+    layout = nvim.lua("vim.fn.winlayout()")
+    nvim.keys("ga<CR>")
+    said(nvim, "applied")
+    made = {"new": False, "new/deep": False, "new/deep/fees.py": b"FEE = 2\n", "empty.txt": b"filled\n"}
+    moved = {"money": False, "money/vat.py": before["tax.py"]}
+    kept = {name: text for name, text in before.items() if name not in ("tax.py", "gone.txt")}
+    assert files(sandbox) == kept | made | moved | {name: texts[1] for name, texts in forms.items()}
+    assert nvim.lua("vim.fn.winlayout()") == layout
+    assert "money/vat.py" in nvim.screen and not nvim.lua("vim.fn.bufexists('gone.txt')")
+
+    nvim.quit(":wqall<CR>")
+    nvim.open("-o", "new/deep/fees.py", "cart.py", init=init + loading)
+    nvim.keys(r"\au")
+    said(nvim, "undid")
+    assert files(sandbox) == before | {"cart.py": b"# Unsaved.\n" + before["cart.py"]}
+    assert not nvim.lua("vim.fn.bufexists('new/deep/fees.py')") and nvim.lua("vim.fn.winnr('$')") == 2
 
 
 def test_lines_typed_over_since_the_reply_are_not_overwritten(nvim):

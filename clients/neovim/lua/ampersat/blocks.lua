@@ -40,16 +40,14 @@ end
 --- @param all boolean whether to review the whole reply even if the cursor is in a block
 function M.apply(chat, all)
   require("ampersat.files").reload_clean()
-  local line, done = cursor_in(chat) - 1, false
+  local line, messages = cursor_in(chat) - 1, server.message_count
   if all then
     line = reply_at_cursor(chat)
   end
-  server.execute(chat, line and "applyAt" or "applyAll", { line }, function()
-    done = true
-  end)
+  local sent = server.execute(chat, line and "applyAt" or "applyAll", { line })
   -- Keys that are typed meanwhile are meant for the review. In the chat, Enter would send the draft.
   vim.wait(PATIENCE_MS, function()
-    return done or require("ampersat.review").is_open()
+    return not sent or server.message_count > messages or require("ampersat.review").is_open()
   end, 5)
 end
 

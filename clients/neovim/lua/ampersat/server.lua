@@ -25,9 +25,13 @@ local function settings()
   return next(given) and given or vim.empty_dict()
 end
 
+--- How many messages and errors the servers have sent. A command that shows nothing else ends with one of those.
+M.message_count = 0
+
 --- Handles `window/showMessage`.
 --- @param params lsp.ShowMessageParams
 local function show_message(_, params)
+  M.message_count = M.message_count + 1
   say(params.message:gsub("^Ampersat: ", ""), ({ "ERROR", "WARN" })[params.type])
 end
 
@@ -169,21 +173,21 @@ end
 --- @param buf integer
 --- @param name string without `ampersat.`
 --- @param arguments? any[] those after the buffer's URI
---- @param on_done? fun()
-function M.execute(buf, name, arguments, on_done)
+--- @return boolean sent
+function M.execute(buf, name, arguments)
   local client = M.ready(buf)
   if not client then
-    return on_done and on_done()
+    return false
   end
   local is_file = vim.bo[buf].buftype == "" and vim.api.nvim_buf_get_name(buf) ~= ""
   local uri = is_file and vim.uri_from_bufnr(buf) or vim.uri_from_fname(client.root_dir)
   local params = { command = "ampersat." .. name, arguments = { uri, unpack(arguments or {}) } }
-  client:request("workspace/executeCommand", params, function(fault)
+  local sent = client:request("workspace/executeCommand", params, function(fault)
     if fault then
-      say(fault.message, "ERROR")
+      show_message(nil, { message = fault.message, type = vim.lsp.protocol.MessageType.Error })
     end
-    return on_done and on_done()
   end, buf)
+  return sent
 end
 
 function M.restart()

@@ -134,7 +134,8 @@ function M.gutter()
   return require("ampersat.review.marks").gutter(pane and pane.rows[vim.v.lnum])
 end
 
---- Scrolls a review in place so that its first hunk is where those lines were on the screen.
+--- Scrolls a review in place so that its first hunk is where those lines were on the screen, or higher if its
+--- end would not show.
 --- @param view ampersat.View
 local function align_with_host(view)
   local pane, file = view.panes[1], view.review.files[1]
@@ -144,10 +145,19 @@ local function align_with_host(view)
   while top > 1 and pane.rows[top - 1].kind == "note" do
     top = top - 1
   end
-  local above = hunk and hunk.start - vim.fn.line("w0", view.host) or 0
-  local room = vim.api.nvim_win_get_height(pane.win) - 2 - (first - top) - (hunk and pane.spans[hunk].count or 0)
+  local last = math.min(first + (hunk and pane.spans[hunk].count or 0), #pane.rows)
+  local topline = math.max(top - math.max(hunk and hunk.start + 1 - vim.fn.line("w0", view.host) or 0, 2), 1)
+  local function fits()
+    local needed = vim.api.nvim_win_text_height(pane.win, { start_row = topline - 1, end_row = last - 1 }).all
+    return needed <= vim.fn.winheight(pane.win)
+  end
+  -- Wrapping depends on the width of the line numbers, which is known only once they are drawn.
+  vim.cmd.redraw()
+  while topline < top and not fits() do
+    topline = topline + 1
+  end
   vim.api.nvim_win_call(pane.win, function()
-    vim.fn.winrestview({ lnum = first, col = 0, topline = math.max(top - math.max(math.min(above, room), 2), 1) })
+    vim.fn.winrestview({ lnum = first, col = 0, topline = topline })
   end)
 end
 

@@ -92,7 +92,7 @@ function M.bars(review, panes)
     while hints[1] do
       local key = require("ampersat.keys").key(hints[1][1], panes[index].buf)
       room = room - (key and #key + #hints[1][2] + 3 or 0)
-      if room < -1 then
+      if room < 0 then
         break
       end
       local words = table.remove(hints, 1)[2]
