@@ -138,6 +138,34 @@ async def test_a_stale_undo_button_never_undoes_another_change(sandbox, editor):
     assert code.text == "1\ntwo\nthree\nfour\nmine\n"
 
 
+async def test_files_are_deleted_and_renamed_in_one_edit_and_come_back(sandbox, editor):
+    before = files(sandbox)
+    chat = editor.open(conversation("Go.", DELETE + RENAME, ""))
+    await chat.command("applyAll")
+    review = await keep_all(editor)
+    assert review.files[1].oldUri == (sandbox.root / "b.txt").as_uri()
+    await applied(editor)
+    assert files(sandbox) == {"lib": False, "lib/d.txt": COUNT.replace("one", "1").encode()}
+    assert len(editor.file_edits) == 1
+    await chat.click("Undo")
+    await editor.says("undid")
+    assert files(sandbox) == before
+
+
+async def test_a_client_without_file_operations_loses_no_unsaved_text(sandbox):
+    sandbox.write({"a.txt": "saved\n", "b.txt": COUNT})
+    async with running_editor(sandbox.root) as editor:
+        deleted, _ = editor.open(COUNT, "a.txt"), editor.open(f"{COUNT}mine\n", "b.txt")
+        chat = editor.open(conversation("Go.", DELETE + RENAME, ""))
+        await chat.command("applyAll")
+        await chat.act("Apply the previewed change", "chat:assistant")
+        await editor.says("a.txt would be deleted, but it has unsaved text")
+        deleted.save()
+        await chat.act("Apply the previewed change", "chat:assistant")
+        await editor.says("applied to deleted a.txt, b.txt → lib/d.txt")
+        assert files(sandbox) == {"lib": False, "lib/d.txt": f"{COUNT}mine\n".replace("one", "1").encode()}
+
+
 async def test_callers_are_named_in_the_review_and_when_their_update_is_skipped(sandbox, editor):
     sandbox.write({"tax.py": "def tax_rate():\n    return 2\n", "cart.py": "import tax\n\nRATE = tax.tax_rate()\n"})
     reply = edit("tax.py", "def tax_rate():", "def vat():") + edit(

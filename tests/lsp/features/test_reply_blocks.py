@@ -1,13 +1,16 @@
 """The lenses and diagnostics on a reply's blocks, and the fixes for a block that has no place."""
 
+import threading
+
 import pytest
 
 from ampersat.chat.file import parse
 from tests.lsp.blocks import applied, edit, keep_all
 from tests.support.editor import running_editor, soon
+from tests.support.model_server import Answer
 from tests.support.sandbox import conversation
 
-SOURCE = "".join(f"line {number}\n" for number in range(1, 41))
+SOURCE = "".join(f"line {number}\n" for number in range(1, 41)).replace("line 20", "the tax is due")
 EXAMPLE = "```python\nprint(sorted([3, 1]))\n```\n"
 
 
@@ -28,6 +31,21 @@ async def shows(chat, *titles):
 
 def put_cursor(editor, name, line):
     editor.notify("ampersat/editorState", cursor={"uri": (editor.root / name).as_uri(), "line": line})
+
+
+async def test_only_the_last_reply_is_placed_and_only_once_it_has_ended(model, editor):
+    held = threading.Event()
+    model.answers = [Answer((edit("b.txt", "two", "2\n3"), EXAMPLE), held={1: held})]
+    chat = editor.open(conversation("Go.", "```text a.txt\nline 1\nline 1.5\nline 2\n```", "More."))
+    await chat.command("send")
+    await soon(lambda: "REPLACE" in chat.text)
+    assert (await chat.lenses()).count("Copy") == 1
+    held.set()
+    earlier = ("Apply all", "Apply to a.txt", "Copy")
+    await shows(chat, *earlier, "Apply all: 1 file (+2 -1)", "Apply to b.txt (+2 -1)", "Copy", "Copy")
+    assert not chat.diagnostics("unplaced")
+    await chat.act("Preview and apply", "print(")
+    await editor.says("names no file and fits none")
 
 
 async def test_the_lenses_follow_the_buffer_the_disk_and_undo(sandbox, editor):
@@ -55,15 +73,18 @@ async def test_the_lenses_follow_the_buffer_the_disk_and_undo(sandbox, editor):
 
 @pytest.mark.parametrize("typed", ["", "My own words"])
 async def test_an_exact_edit_is_asked_for_below_what_the_user_typed(model, editor, typed):
-    chat = editor.open(conversation("Go.", edit("a.txt", f"`` @!{model.url}/page @b.txt", "2"), "") + typed)
+    chat = editor.open(
+        conversation("Go.", edit("a.txt", f"the tax is due\n`` @!{model.url}/page @b.txt", "2"), "") + typed
+    )
     await chat.act("Ask for an exact edit", "SEARCH")
     if typed:
         await editor.says("is in the draft")
         assert not model.requests and parse(chat.text).draft.body.text.startswith(f"{typed}\n\nBlock 1 of your last")
         await chat.send()
     await soon(lambda: "Understood." in chat.text)
-    assert "could not be applied" in model.last and "line 20\n" in model.last and "/page" not in model.fetched
-    assert [mention.typed for mention in parse(chat.text).turns[-1].message.body.mentions] == ["@a.txt"]
+    assert "could not be applied" in model.last and "line 21\n" in model.last and "/page" not in model.fetched
+    (mention,) = parse(chat.text).turns[-1].message.body.mentions
+    assert mention.typed.startswith("@a.txt:") and "line 1\n" not in model.last
 
 
 async def test_a_block_is_inserted_at_the_cursor_after_a_review_and_can_be_undone(sandbox, editor):
@@ -95,3 +116,22 @@ async def test_inserting_refuses_masks_and_files_that_may_not_be_changed(sandbox
     await chat.act("Insert at the cursor", "KEY")
     await editor.says(cause)
     assert editor.questions.empty()
+
+
+async def test_one_block_is_reviewed_with_what_the_blocks_above_it_mean_for_it(sandbox, editor):
+    sandbox.write({"c.py": "def fee():\n    total = base * 2\n    return total\n"})
+    quoted = (
+        "Replace:\n```python c.py\n    total = base * 2\n```\nwith:\n```python c.py\n    total = RATES[zone]\n```\n"
+    )
+    chat = editor.open(
+        conversation("Go.", f"{quoted}\n{edit('b.txt', 'two', 'deux')}{edit('b.txt', 'deux', 'zwei')}", "")
+    )
+    await chat.click("Already in the file")
+    await editor.says("already in c.py")
+    assert "Applied" not in await chat.lenses()
+    await chat.act("Preview and apply", "zwei")
+    await editor.says("this block builds on one above it")
+    await chat.act("Preview and apply", "RATES")
+    review, answer = await editor.question()
+    answer(None)
+    assert review.files[0].after == "def fee():\n    total = RATES[zone]\n    return total\n"

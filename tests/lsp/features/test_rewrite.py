@@ -31,7 +31,7 @@ async def drafted(editor, chat):
 
 
 async def test_each_reply_of_a_rewrite_opens_the_review_even_after_a_restart(sandbox, model, editor):
-    model.answers = [Answer((edit("a.txt", "two", "TWO"),)), Answer(("Which?",)), Answer((edit("a.txt", "TWO", "2"),))]
+    model.answers = [Answer(("```\nTWO\n```",)), Answer(("Which?",)), Answer((edit("a.txt", "TWO", "2"),))]
     chat = await opened(editor, sandbox.root / "a.txt", [2, 2])
     assert chat.text.endswith("\n@a.txt:2 ") and not path_of(chat.uri).is_relative_to(sandbox.root)
     chat.type("in capitals")

@@ -23,7 +23,9 @@ from ampersat.project.project import Project
 from ampersat.prompt.plan import Plan
 from ampersat.wording import list_some
 
-_EXAMPLE = "it names no file and fits none; write the path after its opening ```, or insert it at the cursor"
+_EXAMPLE = (
+    "it only quotes a file, or names no file and fits none; write a path after its ```, or insert it at the cursor"
+)
 
 
 @dataclass(frozen=True)
@@ -45,17 +47,30 @@ def previews(chat: OpenChat) -> dict[str, Previewed]:
 
 async def review_blocks(server: Server, chat: OpenChat, plan: Plan, proposed: Proposed) -> None:
     """Places the blocks in the files as they are now, and reviews those that have a place."""
-    whole = proposed_in(proposed.reply) or proposed
+    whole = proposed_in(plan.chat, proposed.reply) or proposed
     if len(proposed.blocks) > 1 and chat.is_streaming(proposed.reply):
         raise ApplyError("this reply is still being written; wait for it, or stop it")
     chat.reviewed = proposed.reply
     chat.refresh_soon(0)
-    placement = await in_thread(proposed.place, chat.project, plan)
-    if not placement.changes and placement.refused and proposed.key != whole.key:
-        together = await in_thread(whole.place, chat.project, plan)
-        if together.outcomes[whole.keys.index(proposed.key)].changes:
-            raise ApplyError("not applied: this block builds on one above it; apply that first, or choose Apply all")
+    placement = await in_thread(whole.place, chat.project, plan)
+    if proposed.key != whole.key:
+        placement = await in_thread(_placed_alone, chat.project, plan, whole, placement, whole.keys.index(proposed.key))
     await review_placement(server, chat, proposed, placement)
+
+
+def _placed_alone(project: Project, plan: Plan, whole: Proposed, together: Placement, index: int) -> Placement:
+    """Places one block without the changes above it. It blocks.
+
+    A block just above that changes nothing is placed with it, since that may quote the code that this one replaces.
+    """
+    first = index - 1 if index and not together.outcomes[index - 1].changes else index
+    pair = Proposed(whole.reply, whole.blocks[first : index + 1], whole.keys[first : index + 1])
+    placement = pair.place(project, plan)
+    if first < index and placement.outcomes[0].changes:
+        placement = whole.each[index].place(project, plan)
+    if placement.outcomes[-1].refusal and together.outcomes[index].changes:
+        raise ApplyError("not applied: this block builds on one above it; apply that first, or choose Apply all")
+    return Placement(placement.outcomes[-1:], placement.changes)
 
 
 async def review_placement(server: Server, chat: OpenChat, proposed: Proposed, placement: Placement) -> None:
@@ -143,7 +158,7 @@ def _why_nothing_changes(placement: Placement) -> str:
         return f"this change is already in {list_some(list(dict.fromkeys(applied)))}"
     if any(outcome.changes for outcome in placement.outcomes):
         return "the blocks cancel each other out; apply one of them alone"
-    return f"{'this' if len(placement.outcomes) == 1 else 'each'} block looks like an example: {_EXAMPLE}"
+    return f"{'this' if len(placement.outcomes) == 1 else 'each'} block is an example: {_EXAMPLE}"
 
 
 @contextlib.contextmanager

@@ -4,13 +4,13 @@ import contextlib
 import functools
 import hashlib
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from ampersat.changes.blocks import Block, blocks_in
 from ampersat.changes.evidence import Evidence, evidence_for
 from ampersat.changes.placing import Placement, place
 from ampersat.chat.body import Body
-from ampersat.chat.file import Message
+from ampersat.chat.file import Chat, Message
 from ampersat.chat.purpose import is_rewrite
 from ampersat.errors import RefusedError, StoreError
 from ampersat.lsp.open_chat import OpenChat
@@ -61,23 +61,23 @@ class Proposed:
         return place(self.blocks, project, seen, rewriting=is_rewrite(plan.chat))
 
 
-def proposed_in(message: Message | None) -> Proposed | None:
+def proposed_in(chat: Chat, message: Message | None) -> Proposed | None:
     """Returns all the blocks of a message, or None unless it is a reply and has some."""
     if not message or message.role != "assistant":
         return None
-    blocks, keys = _blocks_and_keys(message.id, message.body)
+    blocks, keys = _blocks_and_keys(message.id, message.body, is_rewrite(chat))
     return Proposed(message, blocks, keys) if blocks else None
 
 
 def latest_first(chat: OpenChat, plan: Plan) -> Iterator[Proposed]:
     """Yields the blocks of each reply that has some and has ended."""
     messages = (message for message in reversed(plan.chat.messages) if not chat.is_streaming(message))
-    return filter(None, map(proposed_in, messages))
+    return filter(None, (proposed_in(plan.chat, each) for each in messages))
 
 
 def with_key(plan: Plan, key: str) -> Proposed:
     """Returns the block, or the reply's blocks, that have this key. Raises RefusedError if they have been edited."""
-    for whole in filter(None, map(proposed_in, reversed(plan.chat.messages))):
+    for whole in filter(None, (proposed_in(plan.chat, each) for each in reversed(plan.chat.messages))):
         if key == whole.key:
             return whole
         if key in whole.keys:
@@ -95,8 +95,18 @@ def last(chat: OpenChat, plan: Plan) -> Proposed:
 
 
 @functools.lru_cache(maxsize=4096)
-def _blocks_and_keys(reply_id: str | None, body: Body) -> tuple[tuple[Block, ...], tuple[str, ...]]:
+def _blocks_and_keys(reply_id: str | None, body: Body, rewriting: bool) -> tuple[tuple[Block, ...], tuple[str, ...]]:
     """It is cached because an editor asks for the lenses of every reply again and again while the user types."""
-    blocks = blocks_in(body)
+    blocks = blocks_in(body) or (_only_fence(body) if rewriting else ())
     named = (ascii((reply_id, body.raw[: block.span[1]].rstrip())) for block in blocks)
     return blocks, tuple(hashlib.sha256(name.encode()).hexdigest()[:16] for name in named)
+
+
+def _only_fence(body: Body) -> tuple[Block, ...]:
+    """Returns the one code block of a rewrite's reply, which is the new code even if it looks like a command."""
+    if len(body.fences) != 1:
+        return ()
+    fence = body.fences[0]
+    opening = body.raw[fence.span[0] : fence.content[0]].rstrip().removesuffix(fence.info)
+    as_code = Body(f"{opening}code\n{body.raw[fence.content[0] : fence.span[1]]}")
+    return tuple(replace(block, span=fence.span) for block in blocks_in(as_code)[:1])

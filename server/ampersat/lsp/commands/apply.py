@@ -34,7 +34,7 @@ def register(server: Server) -> None:
 
         plan = await chat.plan()
         start, end = chat.document.line_span(max(line, 0))
-        whole = proposed.proposed_in(plan.chat.message_at(start))
+        whole = proposed.proposed_in(plan.chat, plan.chat.message_at(start))
         blocks = (whole.block_at(start) or whole.block_at(end) or whole) if whole else proposed.last(chat, plan)
         await flow.review_blocks(server, chat, plan, blocks)
 
@@ -69,7 +69,7 @@ def _actions(chat: OpenChat, plan: Plan, span: Span) -> Iterator[Fix]:
     from ampersat.lsp.changes.flow import previews
     from ampersat.lsp.changes.proposed import proposed_in
 
-    if chat.is_external_prompt or not (whole := proposed_in(plan.chat.message_at(span[0]))):
+    if chat.is_external_prompt or not (whole := proposed_in(plan.chat, plan.chat.message_at(span[0]))):
         return
     block = whole.block_at(span[0])
     if previewed := previews(chat).get((block or whole).key):

@@ -29,7 +29,7 @@ def register(server: Server) -> None:
 
         plan = await chat.plan()
         block = with_key(plan, key)
-        whole = proposed_in(block.reply) or block
+        whole = proposed_in(plan.chat, block.reply) or block
         index = whole.keys.index(block.keys[0])
         refusal = (await in_thread(whole.place, chat.project, plan)).outcomes[index].refusal
         if not refusal:

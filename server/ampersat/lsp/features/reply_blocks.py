@@ -34,7 +34,10 @@ class _Known:
 
 @dataclass(frozen=True)
 class _Standing:
-    """Where one block stands. `outcome` and `title` are None if it has not been placed."""
+    """Where one block stands. `outcome` and `title` are None if it has not been placed.
+
+    It `is_applied` only if Ampersat applied it, and not if it merely quotes what its file has.
+    """
 
     block: "Proposed"
     outcome: "Outcome | None"
@@ -45,7 +48,7 @@ class _Standing:
     @property
     def fixes(self) -> tuple[Fix, ...]:
         """What the user can do about a block that has no place."""
-        if not self.outcome or self.outcome.changes or self.is_applied:
+        if not self.outcome or self.outcome.changes or self.outcome.is_applied or self.is_applied:
             return ()
         ask = Fix("Ask for an exact edit", command="ampersat.askExact", arguments=(self.block.key,))
         insert = Fix("Insert at the cursor", command="ampersat.insertAtCursor", arguments=(self.block.key,))
@@ -105,7 +108,7 @@ def register(server: Server) -> None:
         # The user's cursor is mostly in the draft, so that offers the next steps for the last reply too.
         if message is plan.chat.draft and plan.chat.turns:
             message = plan.chat.turns[-1].reply
-        if whole := proposed_in(message):
+        if whole := proposed_in(plan.chat, message):
             standings = list(_standings(chat, whole, known))
             yield from (fix for standing in standings if standing.block.block_at(span[0]) for fix in standing.fixes)
             if any(standing.is_applied for standing in standings) and (rerun := rerun_fix(chat, plan, whole.reply.id)):
@@ -131,7 +134,7 @@ def _followed(chat: OpenChat, plan: Plan) -> "list[Proposed]":
     if reviewed and reviewed.id and not (message and message.id == reviewed.id):
         message = plan.chat.with_id(reviewed.id)
     ended = (reply for reply in (last, message) if reply and not chat.is_streaming(reply))
-    return list({whole.key: whole for whole in map(proposed_in, ended) if whole}.values())
+    return list({whole.key: whole for whole in (proposed_in(plan.chat, each) for each in ended) if whole}.values())
 
 
 def _standings(chat: OpenChat, whole: "Proposed", known: _Known | None) -> Iterator[_Standing]:
@@ -148,7 +151,7 @@ def _standings(chat: OpenChat, whole: "Proposed", known: _Known | None) -> Itera
                 applied.last_reply == whole.reply.id and digest in applied.last_blocks
             )
         # An applied block that was edited afterwards no longer fits. One that fits again was taken back in the editor.
-        is_applied = (outcome.is_applied or (is_recorded and not outcome.changes)) if outcome else is_recorded
+        is_applied = is_recorded and not (outcome and outcome.changes)
         yield _Standing(block, outcome, status.titles[index] if status else None, is_applied, is_last)
 
 
@@ -184,6 +187,8 @@ def _title(standing: _Standing) -> str | None:
     """Returns the title of a block's Apply lens. A block that has no place has no such lens."""
     if standing.is_applied:
         return "Applied"
+    if standing.outcome and standing.outcome.is_applied:
+        return "Already in the file"
     if standing.outcome:
         return f"Apply to {standing.title}" if standing.outcome.changes else None
     return f"Apply to {path}" if (path := standing.block.blocks[0].path) else "Apply"

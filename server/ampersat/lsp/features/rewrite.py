@@ -76,7 +76,7 @@ async def _review(server: Server, chat: OpenChat, reply_id: str) -> None:
     from ampersat.lsp.changes import flow, proposed
 
     plan = await chat.plan()
-    if blocks := proposed.proposed_in(plan.chat.with_id(reply_id)):
+    if blocks := proposed.proposed_in(plan.chat, plan.chat.with_id(reply_id)):
         await flow.review_blocks(server, chat, plan, blocks)
     else:
         server.client.show_message("the reply has no code to apply; read it in the chat, and answer it there")
