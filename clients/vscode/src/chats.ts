@@ -2,7 +2,8 @@
 
 import { type Disposable, Range, type TextEditor, Uri, ViewColumn, window, workspace } from "vscode";
 import type { LanguageClient } from "vscode-languageclient/node";
-import { endOf, isChat, isCode, linesOf, tabs, uriOf } from "./documents";
+import { canonical, documentAt, endOf, isChat, isCode, linesOf, tabs } from "./documents";
+import { smallColumnBelow, tabOf } from "./groups";
 import { withoutIcons } from "./messages";
 import * as protocol from "./protocol";
 
@@ -10,13 +11,15 @@ const MAX_TRIES = 20;
 
 export class Chats implements Disposable {
   private used: string | undefined;
+  /** The latest chat that was opened in a short group below the code. */
+  private small: string | undefined;
   private readonly focusing = window.onDidChangeActiveTextEditor((editor) => {
     if (editor && isChat(editor.document)) this.used = editor.document.uri.toString();
   });
 
   async create(client: LanguageClient, mention: protocol.Mentioned | null): Promise<TextEditor> {
     const { uri } = await client.sendRequest(protocol.newChat, { near: mention?.uri ?? near(), mention });
-    return show(uri);
+    return this.show(uri);
   }
 
   async pick(client: LanguageClient): Promise<void> {
@@ -31,7 +34,7 @@ export class Chats implements Disposable {
         chats.length > 0 ? "Search this project's chats by title or branch" : "This project has no chats yet",
       matchOnDescription: true,
     });
-    if (chosen) await (chosen.uri ? show(chosen.uri) : this.create(client, null));
+    if (chosen) await (chosen.uri ? this.show(chosen.uri) : this.create(client, null));
   }
 
   /** Adds mentions to the end of the chat that was used last, or to a new one if none is open. */
@@ -39,7 +42,7 @@ export class Chats implements Disposable {
     const written = await Promise.all(mentioned.map((one) => client.sendRequest(protocol.mention, one)));
     const open = tabs().filter((uri) => uri === this.used || uri.endsWith(".chat.md"));
     const current = open.find((uri) => uri === this.used) ?? open.at(-1);
-    const editor = current ? await show(current) : await this.create(client, null);
+    const editor = current ? await this.show(current) : await this.create(client, null);
     const words = written.map(({ text }) => `${text} `).join("");
     // VS Code rejects the edit if a streaming reply changes the document first.
     for (let tries = 0; tries < MAX_TRIES; tries++) {
@@ -50,8 +53,28 @@ export class Chats implements Disposable {
     throw new Error(`The chat could not be edited; type ${words}there yourself`);
   }
 
+  /** Shows a chat in a short group below the active one. It takes the place of the last such chat. */
+  async showSmall(uri: string): Promise<TextEditor> {
+    const earlier = this.small === canonical(uri) ? undefined : this.small;
+    const column = (tabOf(uri) ?? (earlier ? tabOf(earlier) : undefined))?.group.viewColumn;
+    const isEmpty = window.tabGroups.activeTabGroup.tabs.length === 0;
+    this.small = canonical(uri);
+    const editor = await showDraft(uri, column ?? (isEmpty ? ViewColumn.Active : await smallColumnBelow()));
+    if (earlier) await saveAndClose(earlier);
+    return editor;
+  }
+
   dispose(): void {
     this.focusing.dispose();
+  }
+
+  /** All chats but the small one share one column, beside the code. */
+  private show(uri: string): Promise<TextEditor> {
+    const beside = window.tabGroups.activeTabGroup.tabs.length > 0 ? ViewColumn.Beside : ViewColumn.Active;
+    const other = window.visibleTextEditors.find(
+      ({ document }) => isChat(document) && document.uri.toString() !== this.small,
+    );
+    return showDraft(uri, tabOf(uri)?.group.viewColumn ?? other?.viewColumn ?? beside);
   }
 }
 
@@ -67,14 +90,16 @@ function near(): string | null {
   return uri?.scheme === "file" ? uri.toString() : null;
 }
 
-/** Shows a chat with the cursor at the end of its draft. All chats share one column, beside the code. */
-async function show(uri: string): Promise<TextEditor> {
+/** Shows a chat with the cursor at the end of its draft. */
+async function showDraft(uri: string, viewColumn: ViewColumn): Promise<TextEditor> {
   const document = await workspace.openTextDocument(Uri.parse(uri));
-  const holding = (wanted: (uri: string) => boolean) =>
-    window.tabGroups.all.find((group) => group.tabs.some((tab) => wanted(uriOf(tab) ?? "")))?.viewColumn;
-  const beside = window.tabGroups.activeTabGroup.tabs.length > 0 ? ViewColumn.Beside : ViewColumn.Active;
-  const chatColumn = window.visibleTextEditors.find((editor) => isChat(editor.document))?.viewColumn;
-  const viewColumn = holding((shown) => shown === document.uri.toString()) ?? chatColumn ?? beside;
   const selection = new Range(endOf(document), endOf(document));
   return window.showTextDocument(document, { viewColumn, selection, preview: false });
+}
+
+async function saveAndClose(uri: string): Promise<void> {
+  const document = documentAt(uri);
+  if (document?.isDirty && !(await document.save())) return;
+  const tab = tabOf(uri);
+  if (tab) await window.tabGroups.close(tab, true);
 }

@@ -1,18 +1,20 @@
 // Registers the commands for the palette, the keys and the menus. The server's commands are named like `ampersat.send`
 // and take a chat's URI. These are named like `ampersat.chat.send`, and work out which chat is meant.
 
-import { commands, Disposable, type SecretStorage, Uri, window } from "vscode";
+import { commands, Disposable, type SecretStorage, type SourceControl, Uri, window, workspace } from "vscode";
 import type { LanguageClient } from "vscode-languageclient/node";
 import { Chats, lookedAt } from "./chats";
-import { isServed } from "./documents";
+import { isServed, tabs } from "./documents";
 import { forgetKey, setKey } from "./keys";
 import { causeOf, withoutIcons } from "./messages";
 import * as protocol from "./protocol";
+import { editorToRewrite, Rewrites } from "./rewrite";
 import type { Server } from "./server";
 import type { Statuses } from "./status";
 
 export function registerCommands(server: Server, statuses: Statuses, secrets: SecretStorage): Disposable {
   const chats = new Chats();
+  const rewrites = new Rewrites(chats);
 
   async function withServer(action: (client: LanguageClient) => Thenable<unknown>): Promise<void> {
     const client = await server.ready();
@@ -54,6 +56,23 @@ export function registerCommands(server: Server, statuses: Statuses, secrets: Se
       const uri = chatMeant(clicked);
       return withServer((client) => pickModel(client, uri));
     },
+    "changes.apply": () => {
+      const uri = chatMeant(undefined);
+      const line = window.activeTextEditor?.selection.active.line;
+      return withServer(() => commands.executeCommand("ampersat.applyAt", uri, line));
+    },
+    "changes.applyAll": onServer("ampersat.applyAll"),
+    "changes.undo": () => {
+      const uri = projectMeant();
+      return withServer(() => commands.executeCommand("ampersat.undo", uri));
+    },
+    "changes.rewrite": () => {
+      const editor = editorToRewrite();
+      return withServer((client) => rewrites.start(client, editor));
+    },
+    // The button in Source Control's title bar passes its repository.
+    "changes.draftCommit": (clicked) =>
+      withServer((client) => rewrites.draftInSourceControl(client, (clicked as SourceControl | undefined)?.rootUri)),
     "prompt.expand": onServer("ampersat.expand"),
     "keys.set": () => setKey(secrets),
     "keys.forget": () => forgetKey(secrets),
@@ -83,6 +102,18 @@ function chatMeant(clicked: unknown): string {
   const document = window.activeTextEditor?.document;
   if (!document || !isServed(document)) throw new Error('Put the cursor in a chat first, or run "Ampersat: New Chat"');
   return document.uri.toString();
+}
+
+/** Returns a URI from which the server can tell the project: the active file, another open one, or the folder. */
+function projectMeant(): string {
+  const candidates = [
+    window.activeTextEditor?.document.uri.toString(),
+    ...tabs(),
+    workspace.workspaceFolders?.[0]?.uri.toString(),
+  ];
+  const uri = candidates.find((candidate) => candidate?.startsWith("file:"));
+  if (!uri) throw new Error("Open the project's folder or one of its files first");
+  return uri;
 }
 
 async function pickModel(client: LanguageClient, uri: string): Promise<void> {

@@ -54,6 +54,17 @@ export function endOf(document: TextDocument) {
   return document.lineAt(document.lineCount - 1).range.end;
 }
 
+/** Returns the text below a chat's last marker, without the space around it. */
+export function draftOf(document: TextDocument): string {
+  return (
+    document
+      .getText()
+      .split(/<!-- chat:.*/)
+      .at(-1)
+      ?.trim() ?? ""
+  );
+}
+
 /** Lines are one-based and inclusive. A selection that stops at the start of a line leaves that line out. */
 export function linesOf({ start, end }: Selection): [number, number] {
   return [start.line + 1, end.character === 0 && end.line > start.line ? end.line : end.line + 1];

@@ -11,8 +11,10 @@ import {
   workspace,
 } from "vscode";
 import { DidChangeConfigurationNotification } from "vscode-languageclient/node";
+import { finishChanges } from "./changed";
 import { drawChips } from "./chips";
 import { registerCommands } from "./commands";
+import { placeCommitMessages } from "./commitMessage";
 import { isServed } from "./documents";
 import { EditorState } from "./editorState";
 import { storedKeys } from "./keys";
@@ -21,6 +23,7 @@ import { showPiles } from "./pile";
 import { placeReplies } from "./place";
 import { claimPrompts } from "./prompts";
 import * as protocol from "./protocol";
+import { Reviews } from "./review/reviews";
 import { saveChats } from "./save";
 import { Server } from "./server";
 import { Statuses } from "./status";
@@ -60,6 +63,9 @@ export function activate({ subscriptions, secrets }: ExtensionContext): void {
     terminals,
     syncDocuments(server),
     placeReplies(server),
+    new Reviews(server),
+    finishChanges(server),
+    placeCommitMessages(server),
     saveChats(statuses),
     drawChips(server),
     showPiles(server),

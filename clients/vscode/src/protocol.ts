@@ -67,10 +67,54 @@ export interface SavedChat {
   age: string;
 }
 
+export interface Hunk {
+  start: number;
+  end: number;
+  lines: string[];
+}
+
+export interface ReviewedFile {
+  uri: string;
+  name: string;
+  oldUri: string | null;
+  before: string | null;
+  after: string | null;
+  hunks: Hunk[];
+  cautions: { line: number | null; message: string }[];
+}
+
+export interface Review {
+  chat: string;
+  title: string;
+  inPlace: boolean;
+  notes: string[];
+  files: ReviewedFile[];
+}
+
+export interface Verdict {
+  files: { uri: string; hunks: number[] }[];
+}
+
+export interface Changed {
+  chat: string | null;
+  clean: string[];
+  reveal: { uri: string; line: number } | null;
+}
+
+export interface Rewrite extends Mentioned {
+  commit: boolean;
+  near: string | null;
+}
+
 export type Keys = Record<string, string>;
 
 export const place = new RequestType<Placement, { applied: boolean }, void>("ampersat/place");
 export const clipboard = new RequestType<{ text: string }, null, void>("ampersat/clipboard");
+export const review = new RequestType<Review, Verdict | null, void>("ampersat/review");
+export const changed = new RequestType<Changed, null, void>("ampersat/changed");
+export const commitMessage = new RequestType<{ chat: string; uri: string; text: string }, { applied: boolean }, void>(
+  "ampersat/commitMessage",
+);
 export const status = new NotificationType<Status>("ampersat/status");
 export const pile = new NotificationType<Pile>("ampersat/pile");
 
@@ -80,6 +124,7 @@ export const keys = new NotificationType<{ keys: Keys }>("ampersat/keys");
 export const newChat = new RequestType<{ near: string | null; mention: Mentioned | null }, { uri: string }, void>(
   "ampersat/newChat",
 );
+export const rewrite = new RequestType<Rewrite, { uri: string }, void>("ampersat/rewrite");
 export const chats = new RequestType<{ near: string | null }, SavedChat[], void>("ampersat/chats");
 export const mention = new RequestType<Mentioned, { text: string }, void>("ampersat/mention");
 export const models = new RequestType<object, { id: string; detail: string }[], void>("ampersat/models");
