@@ -1,10 +1,12 @@
 """The tests share one editor, one project and one scripted model."""
 
+import shutil
+
 import pytest
-from playwright.sync_api import expect
 
 from ampersat.crashes import crash_file
 from tests.real.editors.vscode.launch import open_window
+from tests.real.editors.vscode.reviewing import Review, Work
 from tests.support.model_server import ModelServer
 from tests.support.sandbox import Sandbox, fail_if_crashed
 
@@ -42,8 +44,7 @@ def window(shared_window, model, tmp_path):
     yield shared_window
     shared_window.page.screenshot(path=tmp_path / "end.png")
     shared_window.press("Escape")
-    shared_window.command("View: Close All Editors")
-    expect(shared_window.page.locator(".editor-group-container .tab")).to_have_count(0)
+    shared_window.close_all()
     if shared_window.toasts.count():
         shared_window.command("Notifications: Clear All Notifications")
     fail_if_crashed(shared_window.sandbox.home / "state" / crash_file().name)
@@ -54,3 +55,15 @@ def chat(window):
     """The window, with the cursor in a new chat."""
     window.new_chat()
     return window
+
+
+@pytest.fixture
+def review(window):
+    return Review(window)
+
+
+@pytest.fixture
+def work(window):
+    yield Work(window)
+    window.sandbox.git("reset", "-q")
+    shutil.rmtree(window.sandbox.root / "work")

@@ -1,5 +1,7 @@
 """Scripted edits, and the parts of the window that show their review."""
 
+import contextlib
+
 from playwright.sync_api import expect
 
 from tests.support.model_server import Answer
@@ -19,6 +21,25 @@ def propose(chat, model, *blocks, question="Change it"):
     model.answers.append(Answer(blocks))
     chat.type(question)
     chat.ask(model)
+
+
+class Work:
+    """The project's folder `work`, which holds the files that a test changes."""
+
+    def __init__(self, window):
+        self.window, self.root, self.write = window, window.sandbox.root, window.sandbox.write
+
+    def texts(self):
+        files = (file for file in (self.root / "work").rglob("*") if file.is_file())
+        with contextlib.suppress(FileNotFoundError):
+            return {file.relative_to(self.root).as_posix(): file.read_bytes().decode() for file in files}
+
+    def wait_for(self, texts):
+        """Waits until the folder has exactly these files on disk."""
+        try:
+            self.window.until(lambda: self.texts() == texts)
+        except AssertionError:
+            raise AssertionError(f"the files are still {self.texts()!r}") from None
 
 
 class Review:

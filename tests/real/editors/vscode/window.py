@@ -15,6 +15,12 @@ SEND, STOP, NEW_CHAT = "Control+Enter", "Control+Shift+Backspace", "Control+Shif
 expect.set_options(timeout=PATIENCE * 1000)
 
 _LINES = """view => [...view.children].sort((a, b) => a.offsetTop - b.offsetTop).map(line => line.textContent)"""
+_INPUTS = """() => {
+    const inputs = [];
+    addEventListener("pointerdown", () => inputs.push("click"), true);
+    addEventListener("keydown", event => inputs.push(event.key), true);
+    return inputs;
+}"""
 _CHIPS = """view => {
     const probe = view.parentNode.appendChild(document.createElement("i"));
     probe.style.color = "var(--vscode-ampersat-chipForeground)";
@@ -38,8 +44,30 @@ class Window:
 
     def wait_until_ready(self):
         expect(self.page.locator(".explorer-folders-view .monaco-list-row").first).to_be_visible()
-        logs = self.folder / "data" / "logs"
-        self.until(lambda: any("ampersat.ampersat" in log.read_text() for log in logs.rglob("remoteexthost.log")))
+        self.until(self.starts)
+
+    def starts(self):
+        """How many extension hosts have activated the extension."""
+        logs = (self.folder / "data" / "logs").rglob("remoteexthost.log")
+        return sum("ampersat.ampersat" in log.read_text() for log in logs)
+
+    def reload(self):
+        starts = self.starts()
+        self.command("Developer: Reload Window")
+        self.until(lambda: self.page.wait_for_timeout(100) or self.starts() > starts)
+        self.wait_until_ready()
+        self.until(lambda: not self.servers())
+
+    def close_all(self):
+        self.command("View: Close All Editors")
+        expect(self.page.locator(".editor-group-container .tab")).to_have_count(0)
+
+    def record_inputs(self):
+        """Returns a function that lists the clicks and keys since now."""
+        return self.page.evaluate_handle(_INPUTS).json_value
+
+    def editor_of(self, ending):
+        return self.page.locator(f'.editor-instance > .monaco-editor[data-uri$="{ending}"]')
 
     def until(self, probe):
         return eventually(probe, PATIENCE)
