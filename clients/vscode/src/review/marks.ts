@@ -36,8 +36,8 @@ export class Marks implements Disposable {
   draw(diffs: Diffs): void {
     for (const editor of window.visibleTextEditors) {
       const shown = diffs.locate(editor.document.uri);
-      // The marks go on the new text, which both the inline and the side-by-side view show, unless there is none.
-      if (shown?.side === (shown?.file.change.after === null ? "before" : "after")) {
+      // The marks go on the new text, which the inline view shows too. A deleted file may have only its old text.
+      if (shown && (shown.side === "after" || shown.file.change.after === null)) {
         this.mark(editor, shown.file, shown.side);
       }
     }

@@ -109,7 +109,9 @@ export class Reviews implements Disposable {
     const editor = window.activeTextEditor;
     const shown = editor && this.diffs?.locate(editor.document.uri);
     if (shown) return { file: shown.file, hunk: shown.file.choiceAt(shown.side, editor.selection.active.line) };
-    void window.showInformationMessage("Put the cursor in one of the review's files first.");
+    void window.showInformationMessage(
+      "Put the cursor in a file's new text first. For a deleted file, use its check box in the side bar.",
+    );
     return undefined;
   }
 

@@ -48,7 +48,7 @@ class Review:
         self.tab = page.locator(".tab", has_text="Review")
         self.group = page.locator(".editor-group-container", has=self.tab)
         self.button = page.locator('[id="ampersat.ampersat.accept"]')
-        self.view = page.locator(".pane", has=page.locator(".pane-header", has_text="Ampersat Review"))
+        self.view = page.locator('[id="workbench.view.extension.ampersat-review"]')
 
     def lens(self, title):
         return self.window.page.locator(".codelens-decoration a", has_text=title)
