@@ -1,7 +1,16 @@
 // Shows a review in VS Code's diff editors. Both sides are read-only copies, so a review edits no file.
 
 import { randomUUID } from "node:crypto";
-import { commands, Range, type Tab, Uri, type ViewColumn, window, workspace } from "vscode";
+import {
+  commands,
+  Range,
+  type Tab,
+  type TextDocumentShowOptions,
+  Uri,
+  type ViewColumn,
+  window,
+  workspace,
+} from "vscode";
 import { uriOf } from "../documents";
 import { allTabs, codeColumn, focusColumn } from "../groups";
 import type { Review } from "../protocol";
@@ -14,8 +23,7 @@ const LABEL = "Ampersat Review";
 export class Diffs {
   readonly files: FileChoice[];
   private readonly id = randomUUID();
-  /** The tab whose closing cancels the review. Other tabs may show single files of it. */
-  private main: Tab | undefined;
+  private hasAppeared = false;
 
   constructor(readonly review: Review) {
     this.files = review.files.map((change, index) => new FileChoice(change, index));
@@ -27,12 +35,13 @@ export class Diffs {
     const column = await codeColumn(first.change.oldUri ?? first.change.uri);
     if (second) await this.openAll(column);
     else await this.openOne(first, first.hunks[0]?.after.start ?? 0, { viewColumn: column, preserveFocus });
-    this.main = allTabs().find(isReviewTab);
   }
 
-  get isClosed(): boolean {
-    // Dragging a tab to another group replaces the Tab object, so look for its label.
-    return this.main !== undefined && !allTabs().some((tab) => isReviewTab(tab) && this.isMain(tab));
+  /** Call this whenever tabs change. Closing a tab that shows just one of several files does not close the review. */
+  checkClosed(): boolean {
+    const isShown = allTabs().some((tab) => isReviewTab(tab) && (this.files.length === 1 || !uriOf(tab)));
+    this.hasAppeared ||= isShown;
+    return this.hasAppeared && !isShown;
   }
 
   /** Shows one file at a line of its new text. The multi-file diff cannot be scrolled through the stable API. */
@@ -55,10 +64,6 @@ export class Diffs {
     return Uri.from({ scheme: SCHEME, path, query: `${this.id}.${index}.${side}` });
   }
 
-  private isMain(tab: Tab): boolean {
-    return this.files.length === 1 || uriOf(tab) === undefined;
-  }
-
   private async openAll(column: ViewColumn): Promise<void> {
     // This command takes no options. It opens in the active group as a preview, which would replace a preview there.
     await focusColumn(column);
@@ -73,7 +78,7 @@ export class Diffs {
     await commands.executeCommand("workbench.action.keepEditor");
   }
 
-  private async openOne(file: FileChoice, line: number, options: object): Promise<void> {
+  private async openOne(file: FileChoice, line: number, options: TextDocumentShowOptions): Promise<void> {
     const sides = [this.uriOf(file, "before"), this.uriOf(file, "after")];
     const title = `Review: ${file.change.name} (${file.counts})`;
     const selection = new Range(line, 0, line, 0);

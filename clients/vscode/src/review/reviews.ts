@@ -97,7 +97,7 @@ export class Reviews implements Disposable {
   private followTabs(): void {
     const active = isReviewTab(window.tabGroups.activeTabGroup.activeTab);
     void commands.executeCommand("setContext", "ampersat.inReview", active);
-    if (this.diffs?.isClosed) this.decide(null);
+    if (this.diffs?.checkClosed()) this.decide(null);
   }
 
   private textAt(uri: Uri): string {

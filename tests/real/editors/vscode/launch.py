@@ -34,6 +34,8 @@ USER_SETTINGS = {
     "files.trimTrailingWhitespace": True,
     "files.trimFinalNewlines": True,
     "editor.formatOnSave": True,
+    # Ampersat saves a changed file in another way if saving does nothing else to it.
+    "[ini]": {"files.trimTrailingWhitespace": False, "files.trimFinalNewlines": False, "editor.formatOnSave": False},
 }
 
 

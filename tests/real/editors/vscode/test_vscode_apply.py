@@ -13,7 +13,7 @@ BEFORE = {
 }
 FIRST, SECOND = (edit("work/steps.py", f"    return {n}", f"    return {n} + 100") for n in (30, 35))
 WINDOWS = edit("work/windows.py", "NAME = 'old'", "NAME = 'new'")
-NEW = "```python work/made/fresh.py\nFRESH = True\n```\n\n"
+NEW = "```ini work/made/fresh.ini\nFRESH = True\n```\n\n"
 DELETED = "```diff\n--- a/work/gone.py\n+++ /dev/null\n@@ -1,2 +0,0 @@\n-UNUSED = 1\n-ALSO = 2\n```\n\n"
 RENAMED = (
     "```diff\ndiff --git a/work/moved.py b/work/there.py\nrename from work/moved.py\nrename to work/there.py\n"
@@ -26,39 +26,41 @@ def files(work):
     work.write(BEFORE)
 
 
-def test_five_files_are_accepted_in_two_clicks_and_undone_after_a_reload(chat, model, review, work):
-    propose(chat, model, FIRST, WINDOWS, NEW, DELETED, RENAMED)
-    chat.press("Control+Home")
+def test_five_files_are_accepted_in_two_clicks_and_undone_after_a_reload(window, model, review, work):
+    window.open("work/windows.py")
+    window.new_chat()
+    propose(window, model, FIRST, WINDOWS, NEW, DELETED, RENAMED)
+    window.press("Control+Home")
     expect(review.lens("Apply to work/steps.py (+1 -1)")).to_be_visible()
     expect(review.lens("Copy").first).to_be_visible()
-    inputs = chat.record_inputs()
+    inputs = window.record_inputs()
     review.lens("Apply all: 5 files").click()
     review.wait_until_open("5 files")
     review.see_mark("hunk kept")
-    for name in ("new work/made/fresh.py", "deleted work/gone.py", "work/moved.py → work/there.py"):
+    for name in ("new work/made/fresh.ini", "deleted work/gone.py", "work/moved.py → work/there.py"):
         expect(review.box(name)).to_be_checked()
-    expect(chat.editor_of(chat.chat.name)).to_be_visible()
+    expect(window.editor_of(window.chat.name)).to_be_visible()
     review.group.get_by_role("button", name="Accept Review").click()
     work.wait_for(
         {
             "work/steps.py": STEPS.replace("return 30", "return 30 + 100"),
             "work/windows.py": "\ufeffNAME = 'new'\r\nSIZE = 1  \r\n",
-            "work/made/fresh.py": "FRESH = True\n",
+            "work/made/fresh.ini": "FRESH = True\n",
             "work/there.py": "PLACE = 'there'\n",
         }
     )
     review.wait_until_closed()
-    chat.wait_for_focus("work/steps.py")
-    chat.see("return 30 + 100")
-    expect(chat.editor_of(chat.chat.name)).to_be_visible()
+    window.wait_for_focus("work/steps.py")
+    window.see("return 30 + 100")
+    expect(window.editor_of(window.chat.name)).to_be_visible()
     expect(review.lens("Applied").first).to_be_visible()
     assert inputs() == ["click", "click"]
 
-    chat.close_all()
-    chat.reload()
-    chat.press(*UNDO)
+    window.close_all()
+    window.reload()
+    window.press(*UNDO)
     work.wait_for(BEFORE)
-    chat.until(lambda: not (chat.sandbox.root / "work" / "made").exists())
+    window.until(lambda: not (window.sandbox.root / "work" / "made").exists())
 
 
 def test_hunks_and_files_are_skipped_by_key_and_by_check_box(chat, model, review, work):
@@ -76,7 +78,7 @@ def test_hunks_and_files_are_skipped_by_key_and_by_check_box(chat, model, review
     review.box("work/windows.py").click()
     expect(review.button).to_have_text("Accept 2 of 3 files, 1 hunk skipped")
     chat.press(ACCEPT)
-    changed = {"work/steps.py": STEPS.replace("return 30", "return 30 + 100"), "work/made/fresh.py": "FRESH = True\n"}
+    changed = {"work/steps.py": STEPS.replace("return 30", "return 30 + 100"), "work/made/fresh.ini": "FRESH = True\n"}
     work.wait_for(BEFORE | changed)
     review.wait_until_closed()
 
@@ -93,7 +95,7 @@ def test_escape_and_closing_the_tab_cancel_and_a_newer_review_replaces_an_open_o
     review.lens("Apply to work/windows.py").click()
     review.wait_until_open("1 file")
     expect(review.tab).to_have_text("Review: work/windows.py (+1 -1)")
-    chat.press("Control+F4")
+    review.tab.click(button="middle")
     review.wait_until_closed()
     chat.wait_for_focus(chat.chat.name)
     expect(chat.page.locator(".tab")).to_have_count(1)
@@ -101,6 +103,7 @@ def test_escape_and_closing_the_tab_cancel_and_a_newer_review_replaces_an_open_o
 
 
 def test_unsaved_text_stays_unsaved_and_a_setting_turns_saving_off(window, model, review, work):
+    work.write({"work/windows.py": "NAME = 'old'\r\nSIZE = 1  \r\n"})
     window.open("work/moved.py")
     window.type("# Mine\n")
     window.new_chat()
@@ -108,7 +111,7 @@ def test_unsaved_text_stays_unsaved_and_a_setting_turns_saving_off(window, model
     window.press(APPLY)
     review.wait_until_open("2 files")
     window.press(ACCEPT)
-    saved = BEFORE | {"work/windows.py": BEFORE["work/windows.py"].replace("old", "new")}
+    saved = BEFORE | {"work/windows.py": "NAME = 'new'\r\nSIZE = 1  \r\n"}
     work.wait_for(saved)
     window.wait_for_focus("work/moved.py")
     window.see("# MinePLACE = 'there'")
