@@ -70,15 +70,17 @@ export class Reviews implements Disposable {
     try {
       await this.show(diffs);
       // A rewrite's review opens by itself. It must not take the keys of a user who is typing a follow-up.
-      await diffs.open(inPlace && isTypingIn(chat));
+      const isTyping = inPlace && isTypingIn(chat);
+      await diffs.open(isTyping);
+      // VS Code makes the diff's group the active one even when it leaves the focus where it was.
+      if (isTyping) await returnTo(chat);
       await this.checklist.reveal(diffs);
       verdict = await decision;
     } finally {
       await this.show(undefined);
       await closeReviewTabs();
     }
-    const origin = tabOf(chat);
-    if (!verdict && !inPlace && origin?.isActive) await focusColumn(origin.group.viewColumn);
+    if (!verdict && !inPlace) await returnTo(chat);
     return verdict;
   }
 
@@ -123,6 +125,11 @@ export class Reviews implements Disposable {
     choice.keep(kept);
     this.draw();
   }
+}
+
+async function returnTo(chat: string): Promise<void> {
+  const tab = tabOf(chat);
+  if (tab?.isActive) await focusColumn(tab.group.viewColumn);
 }
 
 function isTypingIn(chat: string): boolean {
