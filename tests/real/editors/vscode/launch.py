@@ -24,6 +24,7 @@ USER_SETTINGS = {
     "chat.disableAIFeatures": True,
     "editor.cursorBlinking": "solid",
     "extensions.autoCheckUpdates": False,
+    "telemetry.telemetryLevel": "off",
     "git.enabled": False,
     "remote.autoForwardPorts": False,
     "json.schemaDownload.enable": False,

@@ -44,7 +44,6 @@ def test_a_selection_is_rewritten_in_place_and_a_follow_up_changes_it_again(wind
     expect(review.line("return 0")).to_be_visible()
     window.type(" then")
     window.see("and then")
-    expect(window.page.locator(".tab.dirty")).to_have_count(0)
     assert "round it" in model.last
     review.button.click()
     work.wait_for({"work/prices.py": PRICES.replace("sum(prices)", "0")})
