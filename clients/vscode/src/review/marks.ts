@@ -58,13 +58,22 @@ export class Marks implements Disposable {
       const { start, end } = choice instanceof HunkChoice ? choice[side] : { start: 0, end: document.lineCount };
       return { choice, start, hasLines: end > start, range: lineAt(start).union(lineAt(Math.max(start, end - 1))) };
     });
-    const cautions = file.change.cautions.map(({ line, message }) => {
-      const place = line === null ? choices[0]?.start : side === "after" ? file.lineAfter(line) : line;
-      return { ...label(place ?? 0, `⚠ ${message}`), hoverMessage: new MarkdownString().appendText(message) };
-    });
+    // Each line gets one label, because VS Code shows two in either order, and a long caution would hide the state.
+    const labels = new Map(choices.map(({ choice, start }) => [start, stateOf(choice)]));
+    const warned = new Set<number>();
+    for (const { line, message } of file.change.cautions) {
+      const place = line === null ? (choices[0]?.start ?? 0) : side === "after" ? file.lineAfter(line) : line;
+      labels.set(place, `${labels.get(place) ?? ""} ⚠ ${message}`);
+      warned.add(place);
+    }
+    const all = [...labels].map(([line, text]) => ({ isWarned: warned.has(line), ...label(line, text) }));
     editor.setDecorations(
       this.looks.states,
-      choices.map(({ choice, start }) => label(start, stateOf(choice))),
+      all.filter(({ isWarned }) => !isWarned),
+    );
+    editor.setDecorations(
+      this.looks.cautions,
+      all.filter(({ isWarned }) => isWarned),
     );
     editor.setDecorations(
       this.looks.links,
@@ -74,7 +83,6 @@ export class Marks implements Disposable {
       this.looks.skipped,
       choices.filter(({ choice, hasLines }) => hasLines && !choice.kept).map(({ range }) => range),
     );
-    editor.setDecorations(this.looks.cautions, cautions);
   }
 }
 

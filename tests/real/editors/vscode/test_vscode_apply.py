@@ -84,9 +84,13 @@ def test_hunks_and_files_are_skipped_by_key_and_by_check_box(chat, model, review
 
 
 def test_escape_and_closing_the_tab_cancel_and_a_newer_review_replaces_an_open_one(chat, model, review, work):
-    propose(chat, model, FIRST, WINDOWS)
+    caller = {"work/caller.py": "from work.steps import step7\n\nstep7()\n"}
+    work.write(caller)
+    propose(chat, model, edit("work/steps.py", "def step7():", "def seventh():"), WINDOWS)
     chat.press(APPLY)
     review.wait_until_open("2 files")
+    review.see_mark("work/caller.py:1")
+    expect(review.view.locator(".message")).to_contain_text("work/caller.py:1")
     chat.press("Escape")
     review.wait_until_closed()
     chat.wait_for_focus(chat.chat.name)
@@ -99,7 +103,7 @@ def test_escape_and_closing_the_tab_cancel_and_a_newer_review_replaces_an_open_o
     review.wait_until_closed()
     chat.wait_for_focus(chat.chat.name)
     expect(chat.page.locator(".tab")).to_have_count(1)
-    work.wait_for(BEFORE)
+    work.wait_for(BEFORE | caller)
 
 
 def test_unsaved_text_stays_unsaved_and_a_setting_turns_saving_off(window, model, review, work):
