@@ -13,7 +13,8 @@ export function saveChats(statuses: Statuses): Disposable {
   function save(uri: string): void {
     timers.delete(uri);
     const document = documentAt(uri);
-    if (!document?.isDirty || document.isUntitled || !isChat(document) || statuses.isSending(uri)) return;
+    // `isDirty` is wrongly false if the user typed while the last save was under way. Saving a clean chat does nothing.
+    if (!document || document.isUntitled || !isChat(document) || statuses.isSending(uri)) return;
     if (workspace.getConfiguration("files", document).get("autoSave") !== "off") void document.save();
   }
 

@@ -59,7 +59,11 @@ def chat(window):
 
 @pytest.fixture
 def review(window):
-    return Review(window)
+    review = Review(window)
+    yield review
+    if review.tab.count():
+        window.page.locator('[id="ampersat.ampersat.cancel"]').click()
+        review.wait_until_closed()
 
 
 @pytest.fixture

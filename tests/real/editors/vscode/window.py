@@ -60,7 +60,15 @@ class Window:
 
     def close_all(self):
         self.command("View: Close All Editors")
-        expect(self.page.locator(".editor-group-container .tab")).to_have_count(0)
+        # VS Code asks about a chat whose save is still under way.
+        question = self.page.get_by_role("dialog").filter(has_text=".chat.md?")
+
+        def closed():
+            if question.is_visible():
+                question.get_by_role("button", name="Save", exact=True).click()
+            return not self.page.locator(".editor-group-container .tab").count()
+
+        self.until(closed)
 
     def record_inputs(self):
         """Returns a function that lists the clicks and keys since now."""
