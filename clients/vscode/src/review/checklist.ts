@@ -30,9 +30,13 @@ export class Checklist implements TreeDataProvider<Choice>, Disposable {
   constructor(keep: (choice: Choice, kept: boolean) => void) {
     this.subscriptions = Disposable.from(
       this.view,
-      this.view.onDidChangeCheckboxState(({ items }) =>
-        items.forEach(([choice, state]) => keep(choice, state === TreeItemCheckboxState.Checked)),
-      ),
+      this.view.onDidChangeCheckboxState(({ items }) => {
+        for (const [choice, state] of items) {
+          keep(choice, state === TreeItemCheckboxState.Checked);
+          // A clicked check box has the focus and would take Ctrl+Enter as another click, so the focus goes to its row.
+          void this.view.reveal(choice, { select: false, focus: true });
+        }
+      }),
     );
   }
 

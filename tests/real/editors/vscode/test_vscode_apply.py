@@ -77,6 +77,7 @@ def test_hunks_and_files_are_skipped_by_key_and_by_check_box(chat, model, review
     expect(review.box("Line 142")).not_to_be_checked()
     review.box("work/windows.py").click()
     expect(review.button).to_have_text("Accept 2 of 3 files, 1 hunk skipped")
+    expect(review.view.get_by_role("tree")).to_be_focused()
     chat.press(ACCEPT)
     changed = {"work/steps.py": STEPS.replace("return 30", "return 30 + 100"), "work/made/fresh.ini": "FRESH = True\n"}
     work.wait_for(BEFORE | changed)
