@@ -79,7 +79,7 @@ def test_the_same_key_drafts_a_commit_message_above_gits_comments(window, model,
 def test_a_draft_in_source_control_keeps_what_the_user_typed(window, model, work):
     work.write({"work/prices.py": PRICES})
     window.sandbox.git("add", "work")
-    model.answers.append(Answer(("Add the total ", "of prices"), gap=1))
+    model.answers += [Answer(("Add the total ", "of prices"), gap=1), Answer(("Mine, completed",))]
     window.configure({"git.enabled": True})
     try:
         window.press("Control+Shift+g")
@@ -92,6 +92,8 @@ def test_a_draft_in_source_control_keeps_what_the_user_typed(window, model, work
         expect(window.page.locator(".scm-editor .monaco-editor.focused")).to_be_visible()
         window.press("Control+z")
         expect(box).to_have_text("Mine")
+        window.page.locator(".part.sidebar").get_by_role("button", name="Draft Commit Message").click()
+        expect(box).to_have_text("Mine, completed")
     finally:
         window.configure({})
         window.command("View: Show Explorer")

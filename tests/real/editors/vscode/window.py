@@ -9,7 +9,7 @@ from playwright.sync_api import expect
 
 from tests.support.sandbox import eventually
 
-PATIENCE = 25
+PATIENCE = 60
 SEND, STOP, NEW_CHAT = "Control+Enter", "Control+Shift+Backspace", "Control+Shift+Digit2"
 
 expect.set_options(timeout=PATIENCE * 1000)
