@@ -97,8 +97,10 @@ function wholeChange({ change }: FileChoice): string {
 }
 
 function linksOf(choice: Choice): MarkdownString {
-  const link = ({ kept }: Choice, noun: string, key: string, place: number[]) =>
-    `[${kept ? "Skip" : "Keep"} this ${noun}](command:${TOGGLE_COMMAND}?${encodeURIComponent(JSON.stringify(place))}) (${key})`;
+  const link = ({ kept }: Choice, noun: string, key: string, place: number[]) => {
+    const target = `command:${TOGGLE_COMMAND}?${encodeURIComponent(JSON.stringify(place))}`;
+    return `[${kept ? "Skip" : "Keep"} this ${noun}](${target}) (${key})`;
+  };
   const file = choice instanceof HunkChoice ? choice.file : choice;
   const links = [link(file, "file", "Shift+Space", [file.index])];
   if (choice instanceof HunkChoice) links.unshift(link(choice, "hunk", "Space", [file.index, choice.index]));

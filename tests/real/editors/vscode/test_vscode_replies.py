@@ -116,7 +116,8 @@ def test_a_chat_with_crlf_keeps_its_line_ends(window, model):
 
 def test_closing_in_mid_reply_stops_it_without_a_question_and_keeps_the_text(chat, model):
     start_reply(chat, model)
-    chat.command("View: Close Editor")
+    # Opening the palette would start a save, and VS Code may ask about a tab that is closed during one.
+    chat.press("Control+k", "w")
     chat.until(model.dropped.is_set)
     chat.saved(lambda text: "word0 word1 word2" in text)
     expect(chat.page.locator(".editor-group-container .tab")).to_have_count(0)
