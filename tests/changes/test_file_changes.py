@@ -128,8 +128,8 @@ def test_other_languages(sandbox, changes, name, text, block):
 
 def test_a_block_like_the_mentioned_lines_replaces_them(changes):
     record = mentioned("src/cart.py", "    rounded = math.ceil(amount)\n", first=18, total=23)
-    assert changes("```python\nwhole = math.floor(amount)\n```", record)[0].after == CART.replace(
-        "rounded = math.ceil", "whole = math.floor"
+    assert changes("```python\nrounded, _ = math.modf(amount)\n```", record)[0].after == CART.replace(
+        "rounded = math.ceil", "rounded, _ = math.modf"
     )
 
 

@@ -29,7 +29,7 @@ _BREAK, _LOOSE_END = 0.25, 0.5
 _SKIPPED_LINE, _SKIPPED_LINE_IF_TIGHT, _LINE_IN_GAP = 0.02, 10.0, 0.0001
 _MAX_CONTEXT = 4
 _NEVER = -1e6
-_KEY = re.compile(r"""return\b|[\w.$*&<>\[\]"' -]*[\w\]"'] ?(?=: *\S(?<!::)|:?=(?![=>]))""")
+_KEY = re.compile(r"""return\b|(?!<)[\w.$*&<>\[\]"' -]*[\w\]"'] ?(?=: *\S(?<!::)|:?=(?![=>]))""")
 
 
 @dataclass(frozen=True)

@@ -70,11 +70,14 @@ def evidence_in(records: Sequence[Record]) -> dict[str, Evidence]:
     """Returns the evidence by relpath. `records` are those of the reply's turn and the ones before it, in order."""
     views: dict[str, list[SeenLines]] = {}
     mentioned: dict[str, tuple[int, int] | None] = {}
+    outdated = set()
     for turn, record in enumerate(records):
         for sent in record.parts:
             # Each turn carries the whole diff since the mention anew, so only the last turn's counts.
             if sent.path and sent.tag == "changed" and record is records[-1]:
                 views[sent.path] = [_updated(view, sent, turn) for view in views.get(sent.path, [])]
+                if mentioned.get(sent.path):
+                    outdated.add(sent.path)
             elif sent.path and sent.tag != "changed":
                 found = list(_views_of(sent, turn))
                 views[sent.path] = found if found and found[0].is_whole else [*views.get(sent.path, []), *found]
@@ -83,9 +86,16 @@ def evidence_in(records: Sequence[Record]) -> dict[str, Evidence]:
         for sent in (part for mention in record.mentions for part in mention.parts):
             if sent.path and sent.lines:
                 mentioned[sent.path] = None if sent.is_whole_file else (sent.lines[0] - 1, sent.lines[1])
+                outdated.discard(sent.path)
     subject = next(iter(mentioned), None)
+    # Lines that have changed since they were mentioned may have other numbers now.
+    mentioned = {relpath: lines for relpath, lines in mentioned.items() if relpath not in outdated}
     return {
-        relpath: Evidence(tuple(sorted(found, key=lambda view: view.turn)), mentioned.get(relpath), relpath == subject)
+        relpath: Evidence(
+            tuple(sorted(found, key=lambda view: view.turn)),
+            mentioned.get(relpath),
+            relpath == subject and subject in mentioned,
+        )
         for relpath, found in views.items()
     }
 

@@ -84,7 +84,8 @@ class KnownFile:
             raise PlaceError("it does not exist, or no longer does", "correct the block's path")
         keeps_label = lines[:1] == [part.label_line] and lines[1:2] == [*part.code[:1]]
         code = validation.without_numbers((*lines[:keeps_label], *part.code), lines)
-        self._refuse_quotation(code)
+        if not setting.replaced:
+            self._refuse_quotation(code)
         pieces = ordered(place_block(code, setting))
         fine = [each for piece in pieces for each in narrowed(lines, piece)]
         if relpath.endswith(".json") and with_commas(lines) == lines != []:

@@ -17,6 +17,7 @@ _CLEAR_LEAD = 0.45
 _ENOUGH_WEIGHT = 0.9
 _WEAK_EDGE, _REWRITTEN = 0.7, 0.5
 _MISCOUNT, _CONTEXT = 3, 2
+_UNFINISHED = re.compile(r"\s*@\w.*|.* =\s*")
 _CLOSER = re.compile(r"\s*(?:[)\]}][\s)\]},;]*|end|fi|done|esac|</[\w.-]*>)\s*")
 
 
@@ -72,6 +73,12 @@ def _refuse_weak(text: Stretches, pairs: Sequence[Pair], code: Sequence[int], ci
     for (i, j), beside in ((pairs[0], pairs[0][1] - 1), (pairs[-1], pairs[-1][1] + 1)):
         if 0 <= beside < len(text.lines) and absorbs(text.block[i], text.lines[j], text.lines[beside]):
             raise PlaceError(f"the block may or may not replace line {beside + 1} too", lines=(beside, beside + 1))
+    if pairs[0][0] not in unchanged and depth_of(text.block[code[0]]) > depth_of(text.block[pairs[0][0]]):
+        doubt = f"nothing says which body `{text.block[code[0]].strip()[:80]}` belongs to"
+        raise PlaceError(doubt, lines=(max(pairs[0][1] - 3, 0), pairs[-1][1] + 1))
+    if code[-1] not in unchanged and len(code) > 1 and _UNFINISHED.fullmatch(text.block[code[-1]]):
+        doubt = f"the block ends in the middle of a statement, at `{text.block[code[-1]].strip()[:80]}`"
+        raise PlaceError(doubt, lines=(pairs[0][1], pairs[-1][1] + 2))
     # An unpaired line that the file has just beyond the pairs has been moved, and would be there twice.
     beyond = {*text.lines[max(pairs[0][1] - 2, 0) : pairs[0][1]], *text.lines[pairs[-1][1] + 1 : pairs[-1][1] + 3]}
     for line in (text.block[at] for at in {*code}.difference(i for i, _ in pairs)):

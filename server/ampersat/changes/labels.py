@@ -43,7 +43,7 @@ def in_info(info: str) -> tuple[str, Label | None]:
         rest = next(filter(None, attribute.groups()))
     label = _label(re.sub(rf"^{_WORD}:? ", "", rest).strip("\"'"))
     # Other words there are options, as in `rust ignore` or `js showLineNumbers`.
-    is_firm = label and re.search(r"\.\w+$|[/\\]\S+$|^[A-Z]+$|^[A-Z]\w+file$", label.name)
+    is_firm = attribute or (label and re.search(r"\.\w+$|[/\\]\S+$|^[A-Z]+$|^[A-Z]\w+file$", label.name))
     return language.lower(), label and replace(label, is_firm=bool(is_firm))
 
 

@@ -5,10 +5,13 @@ its last lines unpaired. Then it is read as whole definitions, which are aligned
 """
 
 import contextlib
+import re
 from collections.abc import Sequence
 
 from ampersat.changes.fragments import Fit, UnrelatedError, fit
+from ampersat.changes.gaps import is_marker
 from ampersat.changes.imports import imported, is_import
+from ampersat.changes.indentation import depth_of
 from ampersat.changes.keys import KEY, TABLE
 from ampersat.changes.members import CONTAINERS, merged, outermost
 from ampersat.changes.namesakes import docstring_in
@@ -19,6 +22,7 @@ from ampersat.index.symbols.parsed import Definition
 
 _MAX_UNMARKED_LINES = 20
 _ALIKE = 0.5
+_LAST_STATEMENT = re.compile(r"\s*(?:return|raise)\b.*(?<![(\[{,])")
 _LISTS = ("ignore", ".gitattributes", "requirements.txt")
 
 
@@ -38,6 +42,10 @@ def place_block(block: Sequence[str], setting: Setting) -> list[Splice]:
             return as_run.splices
     except PlaceError as error:
         refusal = error
+        # A comment of the file's own at the end is context, so the block is no mere choice of definitions.
+        last = next((line for line in reversed(block) if line.strip() and not is_marker(line)), "")
+        if setting.comment.match(last) and last in setting.lines:
+            raise
     try:
         return merged(setting.excerpt(block), setting)
     except UnrelatedError:
@@ -69,7 +77,7 @@ def _pinned(block: Sequence[str], setting: Setting, lines: tuple[int, int]) -> F
 
 def _in_place_of(block: Sequence[str], setting: Setting, replaced: tuple[int, int]) -> list[Splice] | None:
     """Puts the block in place of those lines, unless it shows others too, or only some of their definitions."""
-    found = _pinned(block, setting, replaced)
+    found = _pinned(block, setting, _with_context(block, setting.lines, replaced))
     with contextlib.suppress(PlaceError):
         free = fit(setting.stretches(block), replaced)
         if len(free.anchors) > len(found.anchors) and not free.anchors.isdisjoint(
@@ -80,6 +88,20 @@ def _in_place_of(block: Sequence[str], setting: Setting, replaced: tuple[int, in
     lost = [d for d in _lost(found.splices, setting) if d.line < d.last and not setting.says_removed(d.name)]
     is_rest = any(d not in lost for d in inside) and not setting.says_whole_file
     return None if lost and is_rest else found.splices
+
+
+def _with_context(block: Sequence[str], lines: Sequence[str], replaced: tuple[int, int]) -> tuple[int, int]:
+    """Widens a slice by the lines above it with which the block starts, and those below it with which it ends."""
+    start, end = replaced
+    new, old = ([line.strip() for line in side] for side in (block, lines))
+
+    def is_context(text: Sequence[str], there: Sequence[str], own: Sequence[str]) -> bool:
+        return text == there != own and any(map(str.isalnum, "".join(text)))
+
+    sizes = range(1, min(len(new), _MAX_UNMARKED_LINES))
+    above = (n for n in sizes if n <= start and is_context(new[:n], old[start - n : start], old[start : start + n]))
+    below = (n for n in sizes if is_context(new[-n:], old[end : end + n], old[max(end - n, 0) : end]))
+    return start - max(above, default=0), end + max(below, default=0)
 
 
 def _lost(splices: Sequence[Splice], setting: Setting) -> list[Definition]:
@@ -104,6 +126,7 @@ def _as_run(block: Sequence[str], setting: Setting) -> Fit:
         if part.end - part.start > len(part.lines) + max(_MAX_UNMARKED_LINES, len(block)):
             doubt = f"the block would remove lines {part.start + 1}-{part.end}, which it may merely not show"
             raise PlaceError(doubt, lines=(part.start, part.end))
+    _refuse_uncertain_end(found, block, setting)
     lost, undocumented = _lost(found.splices, setting), _undocumented(found.splices, setting)
     is_one_run = bool(lost or undocumented) and _is_one_run(found, block, setting)
     for gone in lost:
@@ -119,14 +142,41 @@ def _as_run(block: Sequence[str], setting: Setting) -> Fit:
     return found
 
 
+def _refuse_uncertain_end(found: Fit, block: Sequence[str], setting: Setting) -> None:
+    """Raises PlaceError if the block's last line is unchanged, and may be its true end rather than context."""
+    lines, first, last = setting.lines, found.splices[0].start, max(found.anchors | found.revised)
+    end = max((at for at, line in enumerate(block) if setting.is_code(line)), default=-1)
+    if last not in found.anchors or block[end].strip() != lines[last].strip():
+        return
+    # Where no bracket closes a function, its text may end at any `return`. Blank lines that the file lacks say so too.
+    is_set_off = not any(map(str.strip, block[end + 1 : end + 3])) and len(block) > end + 2
+    for shown in (d for d in setting.definitions if d.kind not in CONTAINERS and first < d.line <= last + 1 < d.last):
+        is_open = depth_of(lines[shown.last - 1]) > depth_of(lines[shown.line - 1])
+        may_be_whole = (is_set_off and lines[last + 1].strip()) or (first >= shown.first - 1 and end == len(block) - 1)
+        if is_open and may_be_whole and _LAST_STATEMENT.fullmatch(lines[last]):
+            raise PlaceError(f"the block may be all of {shown.name}, or only its start", lines=(first, shown.last))
+    # A block with no context above it is what replaces some lines, and its length says how many only if none is added.
+    starts_changed = setting.is_code(block[0]) and first and block[0].strip() != lines[first].strip()
+    is_whole = any(first < d.line and last == d.last - 1 for d in setting.definitions)
+    is_resized = any(len(splice.lines) != splice.end - splice.start for splice in found.splices)
+    if starts_changed and is_resized and end == len(block) - 1 and not is_whole:
+        raise PlaceError("nothing says where the lines that the block replaces end", lines=(first, last + 1))
+
+
 def _is_one_run(found: Fit, block: Sequence[str], setting: Setting) -> bool:
-    """Returns whether a block is surely no choice of definitions: it is cut through one, or it is the whole file."""
+    """Returns whether a block is surely no choice of definitions: it cuts through one, or shows unchanged ones."""
     lines, paired = setting.lines, sorted(found.anchors | found.revised)
     solid = [at for at, line in enumerate(lines) if line.strip()]
     bodies = [d for d in setting.definitions if d.line < d.last and d.kind not in CONTAINERS]
     if any(d.line <= paired[0] < d.last or d.first - 1 <= paired[-1] < d.last - 1 for d in bodies):
         return True
-    has_context = any(found.anchors >= {at for at in range(d.line - 1, d.last) if lines[at].strip()} for d in bodies)
+    unchanged = [
+        d for d in setting.definitions if all(at in found.anchors for at in solid if d.line - 1 <= at < d.last)
+    ]
+    is_framed = all(any(d.first - 1 <= at < d.last for d in unchanged) for at in (paired[0], paired[-1]))
+    if is_framed or setting.comment.match(lines[paired[-1]]):
+        return True
+    has_context = any(d in bodies for d in unchanged)
     is_whole_file = paired[0] <= solid[0] + 1 and paired[-1] >= solid[-1] and 2 * len(paired) > len(solid)
     return (has_context and is_whole_file) or not setting.excerpt(block)
 

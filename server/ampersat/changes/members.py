@@ -161,27 +161,38 @@ class _Merge:
         peers = peers or ([] if new.kind in _VALUES else list(siblings))
         if cited := self._setting.cited:
             peers = [d for d in peers if d.line <= cited[0]] or peers
-        if not (candidates := above or peers):
+        is_in_a_list = not above and new.kind in _VALUES and any(map(str.isalnum, "".join(self._block[new.last :][:1])))
+        if not (candidates := above or peers) or (is_in_a_list and new.last not in self._held(given)):
             raise PlaceError(f"nothing says where {new.name} goes")
         beside = candidates[-1]
         spacing = _blank_start((self._block[: new.first - 1] if index else self._lines[: beside.first - 1])[::-1])
-        if not (index or spacing or new.line == new.last or new.kind in (KEY, TABLE)):
+        if not (index or spacing or new.line == new.last or (new.kind in (KEY, TABLE) and beside.first > 1)):
             spacing = [""]
         return Splice(beside.last, beside.last, (*spacing, *indented(self._block, new, beside, self._setting)))
 
     def _has_gap(self, above: Definition, below: Definition) -> bool:
-        between = self._block[above.last : below.first - 1]
-        return any(line.strip() and not self._setting.is_code(line) for line in between)
+        between = {*range(above.last, below.first - 1)} - self._held(self._theirs, above.last)
+        return any(self._block[at].strip() and not self._setting.is_code(self._block[at]) for at in between)
+
+    def _held(self, definitions: Sequence[Definition], start: int = 0) -> set[int]:
+        """Returns the rows of the definitions that begin at or after the row `start`."""
+        return {at for each in definitions if each.first > start for at in range(each.first - 1, each.last)}
 
     def _other_lines(self, given: Sequence[Definition], rows: range, owner: Definition | None) -> Iterator[Splice]:
         """Places the lines that belong to no definition: imports with the file's, and others where they align."""
         within = range(owner.line - 1, owner.last) if owner else range(len(self._lines))
         present = (*self._lines[within.start : within.stop], *filter(is_import, self._lines))
         known = {line.strip().rstrip(",") for line in present}
-        held = {at for definition in given for at in range(definition.first - 1, definition.last)}
+        held = self._held(given)
         for is_held, run in itertools.groupby(rows, lambda at: at in held or not self._block[at].strip()):
             lines = [] if is_held else [self._block[at] for at in run]
-            new = [line for line in lines if self._setting.is_code(line) and line.strip().rstrip(",") not in known]
+            # A short comment stands for left-out code. A longer one is the block's own, and needs a place.
+            is_long = len(lines) > 2 and not any(map(self._setting.is_code, lines))
+            new = [
+                line
+                for line in lines
+                if (is_long or self._setting.is_code(line)) and line.strip().rstrip(",") not in known
+            ]
             if all(map(is_import, new)):
                 yield from (imported(line, self._setting) for line in new)
             else:

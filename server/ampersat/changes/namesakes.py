@@ -15,7 +15,7 @@ from ampersat.index.symbols.parsed import Definition
 
 _ENDS_A_BODY = re.compile(r"\s*(?:(?:return|raise|yield|pass|end)\b|[)\]}])")
 _DOCSTRING = re.compile(r"""\s*r?("{3}|'{3})""")
-_REWRITTEN = 0.4
+_REWRITTEN = 0.5
 
 
 def indented(block: Sequence[str], new: Definition, beside: Definition, setting: Setting) -> tuple[str, ...]:
@@ -40,10 +40,12 @@ def in_place_of(old: Definition, new: Definition, block: Sequence[str], setting:
     found = fit(setting.stretches(body, within, is_pinned=True))
     splices, last = found.splices, max(found.anchors | found.revised, default=within.start)
     if splices[-1].end == within.stop > last + 1 and not _has_ending(body):
-        # Nothing marks the end of this definition, so the block may show only its start.
+        # Nothing marks the end of this definition, so the block may show only its start, such as a new guard.
         if is_revision(body[-1], setting.lines, last):
             splices = [*splices[:-1], replace(splices[-1], end=last + 1)]
-        elif share_kept(setting.lines[last + 1 : within.stop], body[1:]) < _REWRITTEN:
+        elif (
+            _ENDS_A_BODY.match(body[-1]) or share_kept(setting.lines[last + 1 : within.stop], body[start:]) < _REWRITTEN
+        ):
             raise PlaceError(f"the block may be all of {old.name}, or only its start", lines=(old.first - 1, old.last))
     return [Splice(old.first - 1, old.line - 1, (*(comment or old_comment), *(marks or old_marks))), *splices]
 

@@ -1,7 +1,7 @@
 """Turns a reply's blocks into a change set, and says why any block has no safe place. Every function here may block."""
 
-import re
-from collections.abc import Collection, Iterator, Mapping, Sequence
+import contextlib
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -11,9 +11,9 @@ from ampersat.changes.change_set import ChangeSet
 from ampersat.changes.evidence import Evidence
 from ampersat.changes.file_changes import KnownFile, QuotationError
 from ampersat.changes.fragments import UnrelatedError
+from ampersat.changes.hints import setting_for
 from ampersat.changes.labels import Label
 from ampersat.changes.pending import PendingFile
-from ampersat.changes.setting import Setting
 from ampersat.changes.splices import AlreadyAppliedError, ApplyError, PlaceError
 from ampersat.changes.targets import target_named
 from ampersat.errors import AmpersatError, DeniedError, UnreadableError
@@ -21,9 +21,6 @@ from ampersat.project.project import Project
 from ampersat.wording import list_some
 
 _MAX_CANDIDATES = 20
-_INSTEAD = re.compile(
-    r"(?i)\W*(?:\w+ ){0,3}(?:with|to|into|by|becomes|after|instead|should be)(?: this| the following)?\W*"
-)
 
 
 @dataclass(frozen=True)
@@ -78,9 +75,10 @@ def place(
     `seen` is what the model was sent, by relpath. `rewriting` says that the user asked for a new version of the lines
     that they mentioned, so a block that has no other place replaces those.
     """
-    placement, broken = _Placer(project, seen, rewriting, ()).place(blocks)
+    rewrites = blocks if rewriting else ()
+    placement, broken = _Placer(project, seen, rewrites, ()).place(blocks)
     # Several blocks may be valid only together. So each is parsed alone only to find which one broke a file.
-    return _Placer(project, seen, rewriting, broken).place(blocks)[0] if broken else placement
+    return _Placer(project, seen, rewrites, broken).place(blocks)[0] if broken else placement
 
 
 class _FileError(Exception):
@@ -94,9 +92,13 @@ class _Placer:
     """Places one reply's blocks. Each change to a file in `parsed_each_time` must leave it valid."""
 
     def __init__(
-        self, project: Project, seen: Mapping[str, Evidence], rewriting: bool, parsed_each_time: Collection[Path]
+        self,
+        project: Project,
+        seen: Mapping[str, Evidence],
+        rewrites: Sequence[Block],
+        parsed_each_time: Collection[Path],
     ) -> None:
-        self._project, self._seen, self._rewriting, self._parsed_each_time = project, seen, rewriting, parsed_each_time
+        self._project, self._seen, self._rewrites, self._parsed_each_time = project, seen, rewrites, parsed_each_time
         self._files: dict[Path, PendingFile] = {}
         self._quoted: QuotationError | None = None
 
@@ -140,12 +142,7 @@ class _Placer:
             if part.patch and part.patch.deletes:
                 _refuse_link(file, part.label.name)
             return self._tried(block, part, file, part.label)
-        labels = [*filter(None, [part.label]), *block.nearby]
-        if not (
-            candidates := dict(self._existing(labels[:1] if part.label else labels)) or dict(self._existing(labels))
-        ):
-            seen = [self._quoted.relpath] if self._quoted else list(self._seen)[-_MAX_CANDIDATES:]
-            candidates = {path: None for path, _ in self._existing([Label(relpath) for relpath in seen])}
+        candidates = self._candidates(block, part)
         fitting, refusals = [], []
         for path, label in candidates.items():
             try:
@@ -163,14 +160,21 @@ class _Placer:
         cause = f"the block's place is ambiguous: {f'it fits {names}' if fitting else 'it names no file it fits'}"
         raise PlaceError(cause, "write the path after the block's opening ```")
 
-    def _existing(self, labels: Sequence[Label]) -> Iterator[tuple[Path, Label | None]]:
-        for label in reversed(labels[:_MAX_CANDIDATES]):
-            try:
-                file = self._file(label.name)
-            except (ApplyError, DeniedError, UnreadableError):
-                continue
-            if file.known.target.exists or file.splices:
-                yield file.known.target.path, label
+    def _candidates(self, block: Block, part: Part) -> dict[Path, Label | None]:
+        """Returns the files that a part without a firm label is likeliest for, each with the label that names it."""
+        if named := self._existing([*filter(None, [part.label])]) or self._existing(block.nearby):
+            return {**named}
+        subject = [relpath for relpath, seen in self._seen.items() if seen.is_subject and self._rewrites]
+        likely = [self._quoted.relpath] if self._quoted else subject or list(self._seen)[-_MAX_CANDIDATES:]
+        return dict.fromkeys(self._existing([Label(relpath) for relpath in likely]))
+
+    def _existing(self, labels: Sequence[Label]) -> dict[Path, Label]:
+        found: dict[Path, Label] = {}
+        for label in labels[:_MAX_CANDIDATES]:
+            with contextlib.suppress(ApplyError, DeniedError, UnreadableError):
+                if (file := self._file(label.name)).text is not None:
+                    found.setdefault(file.known.target.path, label)
+        return found
 
     def _file(self, name: str, *, is_new: bool = False) -> PendingFile:
         """Returns the file with that name, with the changes of the blocks so far. One of those may have renamed it."""
@@ -196,7 +200,9 @@ class _Placer:
     def _tried(self, block: Block, part: Part, file: PendingFile, label: Label | None) -> PendingFile:
         try:
             changed = (
-                file.with_patch(part.patch) if part.patch else file.with_code(part, self._setting(block, file, label))
+                file.with_patch(part.patch)
+                if part.patch
+                else file.with_code(part, setting_for(block, file.known, label, self._quoted, self._rewrites))
             )
             if file.known.target.path in self._parsed_each_time and (error := changed.refusal):
                 raise error
@@ -205,25 +211,6 @@ class _Placer:
         except ApplyError as error:
             raise _FileError(file.known.target.relpath, error) from None
         return changed
-
-    def _setting(self, block: Block, file: PendingFile, label: Label | None) -> Setting:
-        """Gathers the hints for a loose block. Line numbers count only while the file is as the model saw it."""
-        known = file.known
-        setting = replace(known.setting(), is_named=label is not None, prose=block.prose)
-        if known.evidence.views and not known.is_unchanged:
-            return setting
-        relpath, whole = known.target.relpath, (0, len(known.target.lines))
-        spoken_of = (near for near in block.nearby if f"/{relpath}".endswith(f"/{near.name}"))
-        cited = next((each.lines for each in (*filter(None, [label]), *spoken_of) if each.lines), None)
-        quoted = self._quoted.lines if self._quoted and self._quoted.relpath == relpath else None
-        if quoted and _INSTEAD.fullmatch(block.prose):
-            replaced: tuple[int, int] | None = quoted
-        elif self._rewriting and known.evidence.is_subject:
-            replaced = known.evidence.mentioned or whole
-        else:
-            replaced = whole if setting.says_whole_file else None
-        asked = quoted or known.evidence.mentioned
-        return replace(setting, cited=cited, asked=asked, replaced=replaced)
 
 
 def _refuse_link(file: PendingFile, name: str) -> None:

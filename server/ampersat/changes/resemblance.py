@@ -30,7 +30,7 @@ def is_revision(new: str, lines: Sequence[str], at: int) -> bool:
         return key_of(new) == key_of(old)
     ours, theirs = (re.findall(r"\w+", line[:_LONGEST]) for line in (old, new))
     fewer = min(len(ours), len(theirs))
-    if fewer >= 2 and LCSseq.similarity(ours, theirs) == fewer:
+    if fewer >= (1 if old.lstrip().startswith("<") else 2) and LCSseq.similarity(ours, theirs) == fewer:
         return True
     around = [*lines[max(at - _NEIGHBOURS, 0) : at], *lines[at + 1 : at + 1 + _NEIGHBOURS]]
     return likeness(new, old) >= _NEARLY_EQUAL and all(likeness(line, old) < SIMILAR for line in around)
@@ -45,4 +45,5 @@ def share_kept(old: Iterable[str], new: Iterable[str]) -> float:
 def absorbs(new: str, old: str, beside: str) -> bool:
     """Returns whether a revision of `old` has taken up the words of the line beside it, so that it may replace both."""
     ours, theirs, other = ({*re.findall(r"[A-Za-z][a-z]+", line.lower())} for line in (old, new, beside))
-    return depth_of(beside) == depth_of(old) and 2 * len((other - ours) & theirs) >= len(other - ours) > 0
+    is_beside = depth_of(beside) == depth_of(old) or old.rstrip().endswith(",")
+    return is_beside and 2 * len((other - ours) & theirs) >= len(other - ours) > 0

@@ -153,10 +153,31 @@ class Stretches:
             above = above[:-1]
         while below and not below[0].strip() and kept and not kept[-1].strip():
             below = below[1:]
+        for new, at in ((above, old.start), (below, old.stop)):
+            if self._splits_a_body(new, at):
+                raise self._unplaced(trimmed(new)[0], old, is_head=at == old.stop)
+        # Lines that go on with the body above them stand before its closing blank lines.
+        goes_on = solid and below and depth_of(below[0]) > self._depth_at(old.stop) and not below[-1].strip()
+        end = (
+            old.start + max((n + 1 for n, line in enumerate(kept) if line.strip()), default=0) if goes_on else old.stop
+        )
         margin = min(map(indent_of, solid), key=len, default="")
         if solid and above and depth_of(marker) > depth_of(trimmed(above)[-1]) >= depth_of(margin):
-            return [Splice(old.start, old.stop, (*above, *shifted(kept, margin, indent_of(marker)), *below))]
-        return [Splice(at, at, side) for at, side in ((old.start, above), (old.stop, below)) if side]
+            return [
+                Splice(
+                    old.start, old.stop, (*above, *shifted(kept[: end - old.start], margin, indent_of(marker)), *below)
+                )
+            ]
+        return [
+            splice for splice in (Splice(old.start, old.start, above), Splice(end, old.stop, below)) if splice.lines
+        ]
+
+    def _depth_at(self, at: int) -> int:
+        return next((depth_of(line) for line in self.lines[at:] if line.strip()), 0)
+
+    def _splits_a_body(self, new: Sequence[str], at: int) -> bool:
+        """Returns whether lines put before line `at` would take the rest of a body away from what it belongs to."""
+        return any(depth_of(line) < self._depth_at(at) for line in self._code(new))
 
     def _at_open_edge(self, new: tuple[str, ...], old: range, *, is_head: bool) -> list[Splice]:
         """Adds the lines beyond the outermost pair, if the file has nothing there that they could replace."""
@@ -169,7 +190,7 @@ class Stretches:
         self._refuse_lookalikes(new, solid, range(max(at - len(new), 0), min(at + len(new), len(self.lines))))
         is_lead = is_head and all(self.comment.match(line) or line.lstrip().startswith(("@", "#[")) for line in new)
         ends_here = not solid or not outside[0].strip() or depth_of(outside[0]) < own
-        splits_a_body = not is_head and bool(solid) and depth_of(solid[0]) > own
+        splits_a_body = self._splits_a_body(new, at)
         is_free = ends_here or (is_lead and not self.comment.match(outside[0]))
         if not is_free or splits_a_body or (solid and share_kept(solid[: len(new)], new) >= _REWRITTEN and not is_lead):
             raise self._unplaced(first, old, is_head=is_head)

@@ -18,6 +18,7 @@ _EDIT_MARKER = re.compile(
     r"\s*(?:(?:<{5,}|>{5,})(?:\s*$| ?\w)|[-+]{7} (?:SEARCH|REPLACE)|</?(?:replace|(?:old|new)_str\w*)>\s*$|@@ -\d)"
 )
 _NUMBER = re.compile(r" *(\d{1,7})(?: ?[|│→:](?: |$)|\t|→)")
+_STRING = r"""(?<!f)(?:"[^"\n]*"|'[^'\n]*')"""
 _BINDING = re.compile(r"\s*(?:(?:const|let|var|val|local|auto|mut) )*(\w+) *(?:: [^=]+)?:?=(?![=>])")
 
 
@@ -79,28 +80,35 @@ def check_excerpt(relpath: str, lines: Sequence[str], after: Sequence[str], spli
             if old[opening] == old[closing] and new[opening] != new[closing]:
                 raise PlaceError(f"the result would have unbalanced {opening}{closing}", lines=_span(splices))
     language = language_for(relpath)
-    for at in (at for splice in splices if not splice.lines for at in range(splice.start, splice.end)):
+    for at in (at for splice in splices for at in range(splice.start, splice.end)):
         if language and (bound := _BINDING.match(lines[at])) and not lines[at].rstrip().endswith(","):
-            code = re.sub(language.prose, "", "\n".join(_scope(lines, at, splices))).split("\n")
-            uses = [line for line in code if re.search(rf"(?<![\w.]){bound[1]}\b", line)]
-            if uses and depth_of(uses[0]) >= depth_of(lines[at]) and not _sets(uses[0], bound[1]):
-                raise PlaceError(
-                    f"the block leaves out the line that sets {bound[1]}, which is still used", lines=(at, at + 1)
-                )
+            name, scope = bound[1], _scope(lines, at)
+            inside = [splice for splice in splices if scope.start <= splice.start <= scope.stop]
+            old, new = (
+                _first_use(name, side[scope.start :], f"{language.prose}|{_STRING}")
+                for side in (lines[:at], spliced(lines[: scope.stop], inside))
+            )
+            if new and not old and depth_of(new) >= depth_of(lines[at]) and not _sets(new, name):
+                doubt = f"the block leaves out the line that sets {name}, which is still used"
+                raise PlaceError(doubt, lines=(at, at + 1))
 
 
-def _scope(lines: Sequence[str], at: int, splices: Sequence[Splice]) -> list[str]:
-    """Returns the lines from the outermost statement around line `at` to the end of its body, after the splices."""
+def _scope(lines: Sequence[str], at: int) -> range:
+    """Returns the lines from the outermost statement around line `at` to the end of the body that holds it."""
     depth = depth_of(lines[at])
     start = max((n for n in range(at) if depth and lines[n][:1].isalpha()), default=0)
-    end = next((n for n in range(at, len(lines)) if lines[n].strip() and depth_of(lines[n]) < depth), len(lines))
-    return spliced(lines[:end], [splice for splice in splices if start <= splice.start <= end])[start:]
+    ends = (n for n in range(at, len(lines)) if lines[n].strip() and depth_of(lines[n]) < depth)
+    return range(start, next(ends, len(lines)))
+
+
+def _first_use(name: str, lines: Sequence[str], not_code: str) -> str | None:
+    code = re.sub(not_code, "", "\n".join(lines)).split("\n")
+    return next((line for line in code if re.search(rf"(?<![\w.#]){name}\b", line)), None)
 
 
 def _sets(line: str, name: str) -> bool:
-    return bool(
-        re.search(rf"\b{name}\b[^=(]*(?<![=!<>+-]):?=(?![=>])|\b(?:for|as|import|def|function)\b.*\b{name}\b", line)
-    )
+    assigns = rf"^(?:(?!\w\()[^=])*\b{name}\b[^=(]*(?<![=!<>+-])=(?![=>])|\b{name} *(?::=|=(?![=>]))"
+    return bool(re.search(rf"{assigns}|\b(?:for|as|import|def|function)\b.*\b{name}\b", line))
 
 
 def syntax_error(relpath: str, before: str, after: str, project: Project) -> PlaceError | None:
