@@ -75,10 +75,18 @@ def check_excerpt(relpath: str, lines: Sequence[str], after: Sequence[str], spli
     if relpath.endswith(PROSE):
         return
     if not is_checked(relpath):
-        old, new = (Counter("".join(side)) for side in (lines, after))
-        for opening, closing in ("{}", "()", "[]"):
-            if old[opening] == old[closing] and new[opening] != new[closing]:
-                raise PlaceError(f"the result would have unbalanced {opening}{closing}", lines=_span(splices))
+        _check_brackets(lines, after, splices)
+    _check_bindings(relpath, lines, splices)
+
+
+def _check_brackets(lines: Sequence[str], after: Sequence[str], splices: Sequence[Splice]) -> None:
+    old, new = (Counter("".join(side)) for side in (lines, after))
+    for opening, closing in ("{}", "()", "[]"):
+        if old[opening] == old[closing] and new[opening] != new[closing]:
+            raise PlaceError(f"the result would have unbalanced {opening}{closing}", lines=_span(splices))
+
+
+def _check_bindings(relpath: str, lines: Sequence[str], splices: Sequence[Splice]) -> None:
     language = language_for(relpath)
     for at in (at for splice in splices for at in range(splice.start, splice.end)):
         if language and (bound := _BINDING.match(lines[at])) and not lines[at].rstrip().endswith(","):
