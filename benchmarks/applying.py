@@ -14,9 +14,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ampersat.app import App
-from ampersat.changes.blocks import blocks_in
-from ampersat.changes.evidence import Evidence, SeenLines
-from ampersat.changes.placing import place
+from ampersat.changes.placing.evidence import Evidence, SeenLines
+from ampersat.changes.placing.placing import place
+from ampersat.changes.reading.blocks import blocks_in
 from ampersat.chat.body import Body
 from ampersat.index.symbols.parsing import parse
 from ampersat.markdown import fenced

@@ -6,8 +6,8 @@ import pytest
 from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
-from ampersat.changes.diffs import patches
-from ampersat.changes.hunks import place_hunks
+from ampersat.changes.placing.hunks import place_hunks
+from ampersat.changes.reading.diffs import patches
 from ampersat.changes.splices import ApplyError, Splice, edited, edits_for
 from ampersat.decoding import with_line_feeds
 from ampersat.workspace.files import split_lines

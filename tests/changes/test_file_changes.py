@@ -1,9 +1,9 @@
 import pytest
 
-from ampersat.changes.blocks import blocks_in
 from ampersat.changes.change_set import ChangeSet
-from ampersat.changes.evidence import evidence_in
-from ampersat.changes.placing import place
+from ampersat.changes.placing.evidence import evidence_in
+from ampersat.changes.placing.placing import place
+from ampersat.changes.reading.blocks import blocks_in
 from ampersat.chat.body import Body
 from ampersat.errors import AmpersatError
 from ampersat.store.quotes import Quote

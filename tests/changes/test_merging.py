@@ -2,7 +2,7 @@ import random
 
 import pytest
 
-from ampersat.changes.merging import OverlapError, merged
+from ampersat.changes.applying.merging import OverlapError, merged
 
 
 def text(words, end="\n"):

@@ -9,9 +9,9 @@ from pathlib import Path
 
 import pytest
 
-from ampersat.changes import journal, on_disk
+from ampersat.changes.applying import journal, on_disk
+from ampersat.changes.applying.undo import ConflictError, onto_current, reversal
 from ampersat.changes.change_set import ChangeSet, FileChange, Origin, lines_with_ends
-from ampersat.changes.undo import ConflictError, onto_current, reversal
 from ampersat.decoding import decode_unchecked
 from ampersat.errors import AmpersatError, StoreError
 from ampersat.workspace.buffers import Buffer

@@ -6,9 +6,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from ampersat.changes.blocks import blocks_in
-from ampersat.changes.evidence import Evidence, SeenLines
-from ampersat.changes.placing import place
+from ampersat.changes.placing.evidence import Evidence, SeenLines
+from ampersat.changes.placing.placing import place
+from ampersat.changes.reading.blocks import blocks_in
 from ampersat.chat.body import Body
 from ampersat.markdown import fenced
 

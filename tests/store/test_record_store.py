@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from ampersat.changes.evidence import evidence_in
+from ampersat.changes.placing.evidence import evidence_in
 from ampersat.chat.file import parse
 from ampersat.checks.findings import check
 from ampersat.errors import StoreError

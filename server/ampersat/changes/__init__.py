@@ -1,1 +1,1 @@
-"""Turns a reply's code block or diff into a change that the user previews and the editor applies."""
+"""Turns a reply's blocks into a change set, which the user reviews, applies and undoes."""

@@ -1,8 +1,8 @@
 import pytest
 
 from ampersat import tokens, tools
-from ampersat.changes.blocks import blocks_in
-from ampersat.changes.placing import place
+from ampersat.changes.placing.placing import place
+from ampersat.changes.reading.blocks import blocks_in
 from ampersat.chat.body import Body
 
 

@@ -8,15 +8,15 @@ from pathlib import Path
 import click
 
 from ampersat.app import App
-from ampersat.changes import journal, on_disk
-from ampersat.changes.blocks import Block, blocks_in
+from ampersat.changes.applying import journal, on_disk
+from ampersat.changes.applying.earlier import earlier
+from ampersat.changes.applying.journal import Entry
+from ampersat.changes.applying.undo import reversal
 from ampersat.changes.callers import with_callers
 from ampersat.changes.change_set import ChangeSet, FileChange
-from ampersat.changes.earlier import earlier
-from ampersat.changes.evidence import evidence_for
-from ampersat.changes.journal import Entry
-from ampersat.changes.placing import Outcome, place
-from ampersat.changes.undo import reversal
+from ampersat.changes.placing.evidence import evidence_for
+from ampersat.changes.placing.placing import Outcome, place
+from ampersat.changes.reading.blocks import Block, blocks_in
 from ampersat.chat.file import Chat, Message
 from ampersat.cli.chat_file import read_chat
 from ampersat.cli.control_characters import printable

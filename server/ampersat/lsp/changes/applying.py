@@ -15,13 +15,13 @@ from pathlib import Path
 
 from lsprotocol import types
 
-from ampersat.changes import journal, on_disk
-from ampersat.changes.blocks import Block
+from ampersat.changes.applying import journal, on_disk
+from ampersat.changes.applying.disk_files import DiskFile, read_disk
+from ampersat.changes.applying.journal import Entry
+from ampersat.changes.applying.undo import ConflictError, carried, onto_current, reversal
 from ampersat.changes.change_set import ChangeSet, FileChange
-from ampersat.changes.disk_files import DiskFile, read_disk
-from ampersat.changes.journal import Entry
+from ampersat.changes.reading.blocks import Block
 from ampersat.changes.splices import ApplyError
-from ampersat.changes.undo import ConflictError, carried, onto_current, reversal
 from ampersat.decoding import same_lines
 from ampersat.errors import AmpersatError
 from ampersat.lsp.changes.workspace_edit import is_supported, open_document, source_of, workspace_edit

@@ -1,11 +1,11 @@
 """Places a block at the user's cursor, for when it has no place of its own."""
 
 from ampersat import tokens
-from ampersat.changes.blocks import Block
 from ampersat.changes.change_set import ChangeSet, FileChange, lines_with_ends
-from ampersat.changes.placing import Outcome, Placement
+from ampersat.changes.placing.placing import Outcome, Placement
+from ampersat.changes.placing.targets import target_named
+from ampersat.changes.reading.blocks import Block
 from ampersat.changes.splices import ApplyError
-from ampersat.changes.targets import target_named
 from ampersat.lsp.client import path_of
 from ampersat.privacy.masks import MASK
 from ampersat.project.project import Project

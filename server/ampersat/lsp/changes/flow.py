@@ -7,7 +7,7 @@ from weakref import WeakKeyDictionary
 
 from ampersat.changes.callers import with_callers
 from ampersat.changes.change_set import ChangeSet
-from ampersat.changes.placing import Outcome, Placement
+from ampersat.changes.placing.placing import Outcome, Placement
 from ampersat.changes.splices import ApplyError
 from ampersat.chat.purpose import is_rewrite
 from ampersat.errors import AmpersatError

@@ -6,9 +6,9 @@ import hashlib
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 
-from ampersat.changes.blocks import Block, blocks_in
-from ampersat.changes.evidence import Evidence, evidence_for
-from ampersat.changes.placing import Placement, place
+from ampersat.changes.placing.evidence import Evidence, evidence_for
+from ampersat.changes.placing.placing import Placement, place
+from ampersat.changes.reading.blocks import Block, blocks_in
 from ampersat.chat.body import Body
 from ampersat.chat.file import Chat, Message
 from ampersat.chat.purpose import is_rewrite

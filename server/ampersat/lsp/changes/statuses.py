@@ -5,9 +5,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from ampersat.changes import journal
-from ampersat.changes.evidence import Evidence
-from ampersat.changes.placing import Placement
+from ampersat.changes.applying import journal
+from ampersat.changes.placing.evidence import Evidence
+from ampersat.changes.placing.placing import Placement
 from ampersat.lsp.changes.proposed import Proposed
 from ampersat.project.project import Project
 from ampersat.prompt.plan import Plan

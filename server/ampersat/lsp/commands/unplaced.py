@@ -16,7 +16,7 @@ from ampersat.project.project import Project
 from ampersat.wording import shortened
 
 if TYPE_CHECKING:
-    from ampersat.changes.placing import Refusal
+    from ampersat.changes.placing.placing import Refusal
 
 _CONTEXT_LINES = 5
 _MAX_CAUSE = 400

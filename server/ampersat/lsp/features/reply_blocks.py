@@ -17,7 +17,7 @@ from ampersat.prompt.plan import Plan
 from ampersat.wording import counted
 
 if TYPE_CHECKING:
-    from ampersat.changes.placing import Outcome
+    from ampersat.changes.placing.placing import Outcome
     from ampersat.lsp.changes.proposed import Proposed
     from ampersat.lsp.changes.statuses import Applied, Status
 
@@ -138,7 +138,7 @@ def _followed(chat: OpenChat, plan: Plan) -> "list[Proposed]":
 
 
 def _standings(chat: OpenChat, whole: "Proposed", known: _Known | None) -> Iterator[_Standing]:
-    from ampersat.changes.journal import block_digest
+    from ampersat.changes.applying.journal import block_digest
 
     status = known.statuses.get(whole.key) if known else None
     for index, block in enumerate(whole.each):

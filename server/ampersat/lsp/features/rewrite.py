@@ -48,7 +48,7 @@ def register(server: Server) -> None:
 
 def _rewrite_chat(project: Project, path: Path | None, params: _RewriteParams) -> str:
     """Returns the text of the chat. It raises now if the file could not be changed, before the user types a request."""
-    from ampersat.changes.disk_files import changeable
+    from ampersat.changes.applying.disk_files import changeable
 
     if not path:
         raise RefusedError("this buffer has no file, so a change has nowhere to go; save it first")

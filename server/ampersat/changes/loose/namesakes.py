@@ -5,11 +5,11 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 
-from ampersat.changes.fragments import fit
 from ampersat.changes.gaps import is_marker
 from ampersat.changes.indentation import depth_of, fitted, trimmed
-from ampersat.changes.resemblance import is_revision, share_kept
-from ampersat.changes.setting import Setting
+from ampersat.changes.loose.fragments import fit
+from ampersat.changes.loose.resemblance import is_revision, share_kept
+from ampersat.changes.loose.setting import Setting
 from ampersat.changes.splices import PlaceError, Splice
 from ampersat.index.symbols.parsed import Definition
 

@@ -3,8 +3,8 @@
 import re
 from collections.abc import Sequence
 
-from ampersat.changes import labels
-from ampersat.changes.patch import Hunk, Patch
+from ampersat.changes.reading import labels
+from ampersat.changes.reading.patch import Hunk, Patch
 from ampersat.changes.splices import PlaceError
 
 SEARCH = re.compile(r" {0,3}(?P<marks><{3,9}|-{7}) ?(?:SEARCH|ORIGINAL|FIND|OLD)>?(?::? +(?P<name>\S.*?))?\s*")

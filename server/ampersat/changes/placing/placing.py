@@ -5,17 +5,17 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from ampersat.changes import validation
-from ampersat.changes.blocks import Block, Part
 from ampersat.changes.change_set import ChangeSet
-from ampersat.changes.evidence import Evidence
-from ampersat.changes.file_changes import KnownFile, QuotationError
-from ampersat.changes.fragments import UnrelatedError
-from ampersat.changes.hints import setting_for
-from ampersat.changes.labels import Label
-from ampersat.changes.pending import PendingFile
+from ampersat.changes.loose.fragments import UnrelatedError
+from ampersat.changes.placing import validation
+from ampersat.changes.placing.evidence import Evidence
+from ampersat.changes.placing.file_changes import KnownFile, QuotationError
+from ampersat.changes.placing.hints import setting_for
+from ampersat.changes.placing.pending import PendingFile
+from ampersat.changes.placing.targets import target_named
+from ampersat.changes.reading.blocks import Block, Part
+from ampersat.changes.reading.labels import Label
 from ampersat.changes.splices import AlreadyAppliedError, ApplyError, PlaceError
-from ampersat.changes.targets import target_named
 from ampersat.errors import AmpersatError, DeniedError, UnreadableError
 from ampersat.project.project import Project
 from ampersat.wording import list_some

@@ -9,10 +9,10 @@ from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
 
+from ampersat.changes.applying.disk_files import Form, changeable, read_disk
+from ampersat.changes.applying.journal import Entry
+from ampersat.changes.applying.merging import OverlapError, first_difference, merged
 from ampersat.changes.change_set import ChangeSet, FileChange, Origin
-from ampersat.changes.disk_files import Form, changeable, read_disk
-from ampersat.changes.journal import Entry
-from ampersat.changes.merging import OverlapError, first_difference, merged
 from ampersat.changes.splices import ApplyError
 from ampersat.decoding import same_lines
 from ampersat.project.project import Project

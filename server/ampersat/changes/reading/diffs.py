@@ -4,8 +4,8 @@ import codecs
 import re
 from collections.abc import Sequence
 
-from ampersat.changes.patch import Hunk, Patch
-from ampersat.changes.search_replace import SEARCH, replacements
+from ampersat.changes.reading.patch import Hunk, Patch
+from ampersat.changes.reading.search_replace import SEARCH, replacements
 from ampersat.changes.splices import ApplyError, PlaceError
 
 _NUMBERS = re.compile(r"@@ -(\d{1,9})(?:,(\d{1,9}))? \+\d+(?:,(\d{1,9}))? @@(.*)")

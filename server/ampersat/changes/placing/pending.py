@@ -4,14 +4,14 @@ import functools
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from ampersat.changes import validation
-from ampersat.changes.blocks import Part
 from ampersat.changes.change_set import Caution, FileChange, Origin, differences
-from ampersat.changes.file_changes import KnownFile
-from ampersat.changes.patch import Patch
-from ampersat.changes.setting import Setting
+from ampersat.changes.loose.setting import Setting
+from ampersat.changes.placing import validation
+from ampersat.changes.placing.file_changes import KnownFile
+from ampersat.changes.placing.targets import Target
+from ampersat.changes.reading.blocks import Part
+from ampersat.changes.reading.patch import Patch
 from ampersat.changes.splices import AlreadyAppliedError, PlaceError, Splice, edited, edits_for, ordered, spliced
-from ampersat.changes.targets import Target
 from ampersat.decoding import with_line_feeds
 from ampersat.index.symbols.syntax import is_certain
 

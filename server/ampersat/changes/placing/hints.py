@@ -4,11 +4,11 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 
-from ampersat.changes.blocks import Block
-from ampersat.changes.file_changes import KnownFile, QuotationError
-from ampersat.changes.labels import Label
-from ampersat.changes.resemblance import share_kept
-from ampersat.changes.setting import Setting
+from ampersat.changes.loose.resemblance import share_kept
+from ampersat.changes.loose.setting import Setting
+from ampersat.changes.placing.file_changes import KnownFile, QuotationError
+from ampersat.changes.reading.blocks import Block
+from ampersat.changes.reading.labels import Label
 
 _INSTEAD = re.compile(r"(?i)\W*(?:\w+ ){0,3}(?:with|to|into|by|becomes|after|instead|be)(?: this| the following)?\W*")
 

@@ -6,13 +6,13 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 
-from ampersat.changes import labels
 from ampersat.changes.change_set import lines_with_ends
-from ampersat.changes.diffs import git_commands, is_diff, patches
-from ampersat.changes.fences import Region, regions
 from ampersat.changes.indentation import trimmed
-from ampersat.changes.labels import Label
-from ampersat.changes.patch import Patch
+from ampersat.changes.reading import labels
+from ampersat.changes.reading.diffs import git_commands, is_diff, patches
+from ampersat.changes.reading.fences import Region, regions
+from ampersat.changes.reading.labels import Label
+from ampersat.changes.reading.patch import Patch
 from ampersat.changes.splices import ApplyError, PlaceError
 from ampersat.chat.body import Body, unescape
 from ampersat.notice import Span

@@ -4,8 +4,8 @@ import itertools
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from ampersat.changes.diffs import patches
-from ampersat.changes.hunks import occurrences, place_hunks
+from ampersat.changes.placing.hunks import occurrences, place_hunks
+from ampersat.changes.reading.diffs import patches
 from ampersat.changes.splices import ApplyError, spliced
 from ampersat.chat.file import Chat, Message
 from ampersat.store.records import Record, SentAttachment

@@ -4,18 +4,18 @@ import functools
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from ampersat.changes import validation
-from ampersat.changes.blocks import Part
 from ampersat.changes.change_set import Caution
-from ampersat.changes.evidence import Evidence
-from ampersat.changes.hunks import occurrences, place_hunks
 from ampersat.changes.indentation import restyled
-from ampersat.changes.keys import keys_in, with_commas
-from ampersat.changes.loose import place_block
-from ampersat.changes.patch import Hunk, Patch
-from ampersat.changes.setting import Setting
+from ampersat.changes.loose.keys import keys_in, with_commas
+from ampersat.changes.loose.loose import place_block
+from ampersat.changes.loose.setting import Setting
+from ampersat.changes.placing import validation
+from ampersat.changes.placing.evidence import Evidence
+from ampersat.changes.placing.hunks import occurrences, place_hunks
+from ampersat.changes.placing.targets import Target
+from ampersat.changes.reading.blocks import Part
+from ampersat.changes.reading.patch import Hunk, Patch
 from ampersat.changes.splices import AlreadyAppliedError, ApplyError, PlaceError, Splice, narrowed, ordered, spliced
-from ampersat.changes.targets import Target
 from ampersat.index.symbols.parsed import Definition
 from ampersat.project.project import Project
 from ampersat.workspace.files import File

@@ -9,10 +9,10 @@ import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from ampersat.changes.alignment import Pair
 from ampersat.changes.gaps import is_marker, speaks_of_staying
 from ampersat.changes.indentation import depth_of, indent_of, shifted, trimmed
-from ampersat.changes.resemblance import likeness, share_kept
+from ampersat.changes.loose.alignment import Pair
+from ampersat.changes.loose.resemblance import likeness, share_kept
 from ampersat.changes.splices import PlaceError, Splice
 
 _REWRITTEN, _PARTLY_REWRITTEN = 0.5, 0.25

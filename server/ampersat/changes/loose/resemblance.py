@@ -6,8 +6,8 @@ from collections.abc import Iterable, Sequence
 from rapidfuzz import fuzz
 from rapidfuzz.distance import LCSseq
 
-from ampersat.changes.alignment import SIMILAR, key_of
 from ampersat.changes.indentation import depth_of
+from ampersat.changes.loose.alignment import SIMILAR, key_of
 
 _NEARLY_EQUAL = 80
 _NEIGHBOURS = 3

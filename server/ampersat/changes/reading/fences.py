@@ -8,7 +8,7 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from ampersat.changes.search_replace import REPLACE, SEARCH
+from ampersat.changes.reading.search_replace import REPLACE, SEARCH
 
 _FENCE = re.compile(r"(?P<margin>[ \t>]*+(?:(?:[-*+]|\d+[.)])[ \t]+)?)(?P<marks>`{3,}+(?!.*`)|~{3,}+)(?P<info>.*)")
 _DOCUMENT = re.compile(r"(?i)^(?:markdown|md|mdx)\b|\.(?:md|mdx|mdc|markdown)\b")

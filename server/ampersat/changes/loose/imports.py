@@ -2,8 +2,8 @@
 
 import re
 
-from ampersat.changes.resemblance import share_kept
-from ampersat.changes.setting import Setting
+from ampersat.changes.loose.resemblance import share_kept
+from ampersat.changes.loose.setting import Setting
 from ampersat.changes.splices import Splice
 
 _IMPORT = re.compile(r"(?:import|from \S+ import|use|using|#include)\s[^({]*(?:[({].*[)}].*)?|.* = require\(.*\);?")

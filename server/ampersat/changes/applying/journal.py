@@ -16,9 +16,9 @@ from pathlib import Path
 import msgspec
 
 from ampersat.atomic import write_atomically
-from ampersat.changes.blocks import Block
+from ampersat.changes.applying.disk_files import Form, changeable, read_disk
 from ampersat.changes.change_set import ChangeSet, FileChange, Origin
-from ampersat.changes.disk_files import Form, changeable, read_disk
+from ampersat.changes.reading.blocks import Block
 from ampersat.errors import StoreError
 from ampersat.project.project import Project
 from ampersat.workspace.roots import real

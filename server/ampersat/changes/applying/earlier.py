@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from ampersat.changes import journal
-from ampersat.changes.blocks import Block
+from ampersat.changes.applying import journal
+from ampersat.changes.applying.journal import Entry
+from ampersat.changes.applying.undo import ConflictError, inverted, onto_current
 from ampersat.changes.change_set import ChangeSet
-from ampersat.changes.journal import Entry
-from ampersat.changes.undo import ConflictError, inverted, onto_current
+from ampersat.changes.reading.blocks import Block
 from ampersat.project.project import Project
 from ampersat.workspace.roots import real
 

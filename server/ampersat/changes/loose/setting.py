@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 
 from ampersat.changes.gaps import comment_pattern, is_marker
 from ampersat.changes.indentation import depth_of, indent_of
-from ampersat.changes.stretches import Stretches
+from ampersat.changes.loose.stretches import Stretches
 from ampersat.index.symbols.parsed import Definition
 
 _REMOVING = r"(?:remov|delet|drop|renam|replac|inlin)"

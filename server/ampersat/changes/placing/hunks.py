@@ -7,8 +7,8 @@ from collections.abc import Callable, Iterator, Sequence
 from ampersat.changes.change_set import differences
 from ampersat.changes.gaps import is_marker
 from ampersat.changes.indentation import indent_of
-from ampersat.changes.patch import Hunk
-from ampersat.changes.resemblance import likeness
+from ampersat.changes.loose.resemblance import likeness
+from ampersat.changes.reading.patch import Hunk
 from ampersat.changes.splices import AlreadyAppliedError, PlaceError, Splice, narrowed, ordered
 
 _LENIENCIES: tuple[Callable[[str], str], ...] = (str, str.rstrip, str.strip)

@@ -5,13 +5,13 @@ import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
-from ampersat.changes.alignment import Aligner, Alignment, Pair, weight_of
 from ampersat.changes.gaps import is_marker
-from ampersat.changes.imports import is_import
 from ampersat.changes.indentation import depth_of, fitted, opener_of, restyled
-from ampersat.changes.resemblance import absorbs, is_revision, share_kept
+from ampersat.changes.loose.alignment import Aligner, Alignment, Pair, weight_of
+from ampersat.changes.loose.imports import is_import
+from ampersat.changes.loose.resemblance import absorbs, is_revision, share_kept
+from ampersat.changes.loose.stretches import Stretches
 from ampersat.changes.splices import PlaceError, Splice, spliced
-from ampersat.changes.stretches import Stretches
 
 _CLEAR_LEAD = 0.45
 _ENOUGH_WEIGHT = 0.9

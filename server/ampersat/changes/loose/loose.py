@@ -8,15 +8,15 @@ import contextlib
 import re
 from collections.abc import Sequence
 
-from ampersat.changes.fragments import Fit, UnrelatedError, fit
 from ampersat.changes.gaps import is_marker
-from ampersat.changes.imports import imported, is_import
 from ampersat.changes.indentation import depth_of
-from ampersat.changes.keys import KEY, TABLE
-from ampersat.changes.members import CONTAINERS, merged, outermost
-from ampersat.changes.namesakes import docstring_in
-from ampersat.changes.resemblance import share_kept
-from ampersat.changes.setting import Setting
+from ampersat.changes.loose.fragments import Fit, UnrelatedError, fit
+from ampersat.changes.loose.imports import imported, is_import
+from ampersat.changes.loose.keys import KEY, TABLE
+from ampersat.changes.loose.members import CONTAINERS, merged, outermost
+from ampersat.changes.loose.namesakes import docstring_in
+from ampersat.changes.loose.resemblance import share_kept
+from ampersat.changes.loose.setting import Setting
 from ampersat.changes.splices import PlaceError, Splice, narrowed, spliced
 from ampersat.index.symbols.parsed import Definition
 

@@ -9,13 +9,13 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from ampersat.changes.fragments import UnrelatedError, fit
-from ampersat.changes.imports import imported, is_import
 from ampersat.changes.indentation import depth_of, trimmed
-from ampersat.changes.keys import KEY, TABLE
-from ampersat.changes.namesakes import in_place_of, indented
-from ampersat.changes.resemblance import share_kept
-from ampersat.changes.setting import Excerpt, Setting
+from ampersat.changes.loose.fragments import UnrelatedError, fit
+from ampersat.changes.loose.imports import imported, is_import
+from ampersat.changes.loose.keys import KEY, TABLE
+from ampersat.changes.loose.namesakes import in_place_of, indented
+from ampersat.changes.loose.resemblance import share_kept
+from ampersat.changes.loose.setting import Excerpt, Setting
 from ampersat.changes.splices import PlaceError, Splice
 from ampersat.index.symbols.parsed import SECONDARY, TYPES, Definition
 

@@ -12,13 +12,13 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from ampersat.atomic import write_atomically
-from ampersat.changes import journal
-from ampersat.changes.blocks import Block
+from ampersat.changes.applying import journal
+from ampersat.changes.applying.disk_files import DiskFile, Form, changeable, read_disk
+from ampersat.changes.applying.journal import Entry
+from ampersat.changes.applying.undo import reversal
 from ampersat.changes.change_set import ChangeSet, FileChange
-from ampersat.changes.disk_files import DiskFile, Form, changeable, read_disk
-from ampersat.changes.journal import Entry
+from ampersat.changes.reading.blocks import Block
 from ampersat.changes.splices import ApplyError
-from ampersat.changes.undo import reversal
 from ampersat.decoding import decode_unchecked
 from ampersat.errors import AmpersatError
 from ampersat.project.project import Project

@@ -1,0 +1,1 @@
+"""Reads the blocks of a reply and what each proposes, without reading a file. Start with `blocks.py`."""
