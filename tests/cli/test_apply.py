@@ -120,3 +120,21 @@ def test_a_reply_that_was_cut_short_needs_partial(sandbox, apply):
     sandbox.write({"a.chat.md": conversation("Do it", GOOD).replace("chat:assistant", "chat:assistant incomplete")})
     assert "cut short" in apply(fails=True).stderr and files(sandbox) == BEFORE
     assert apply("--partial") and files(sandbox) == AFTER
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        "```sh\ngit mv a.py lib/tax.py\ngit rm b.py\n```\n",
+        "```diff\ndiff --git a/a.py b/lib/tax.py\nrename from a.py\nrename to lib/tax.py\n"
+        "diff --git a/b.py b/b.py\n--- a/b.py\n+++ /dev/null\n@@ -1,4 +0,0 @@\n"
+        + "".join(f"-{line}\n" for line in BEFORE["b.py"].splitlines())
+        + "```\n",
+    ],
+    ids=["commands", "diff"],
+)
+def test_files_are_renamed_and_deleted_and_undo_brings_them_back(sandbox, apply, reply):
+    apply(replies=[reply])
+    assert files(sandbox) == {"lib/tax.py": BEFORE["a.py"]}
+    apply("--undo")
+    assert files(sandbox) == BEFORE and not (sandbox.root / "lib").exists()
