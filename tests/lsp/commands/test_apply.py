@@ -103,7 +103,7 @@ async def test_apply_all_shows_the_refused_blocks_and_waits_for_a_yes(sandbox):
         await editor.says("choose Apply the previewed change on the reply's heading")
         assert not editor.file_edits
         await chat.act(APPLY, "chat:assistant")
-        await editor.says("applied to a.txt (+1 -1), without ")
+        await editor.says("applied to a.txt (+1 -1), without what was refused for b.txt")
 
 
 async def test_a_file_that_the_editor_does_not_report_must_be_saved_between_two_changes(sandbox, editor):

@@ -52,23 +52,28 @@ async def review_blocks(server: Server, chat: OpenChat, plan: Plan, proposed: Pr
         raise ApplyError("this reply is still being written; wait for it, or stop it")
     chat.reviewed = proposed.reply
     chat.refresh_soon(0)
-    placement = await in_thread(whole.place, chat.project, plan)
-    if proposed.key != whole.key:
-        placement = await in_thread(_placed_alone, chat.project, plan, whole, placement, whole.keys.index(proposed.key))
+    if proposed.key == whole.key:
+        placement = await in_thread(whole.place, chat.project, plan)
+    else:
+        placement = await in_thread(_placed_alone, chat.project, plan, whole, whole.keys.index(proposed.key))
     await review_placement(server, chat, proposed, placement)
 
 
-def _placed_alone(project: Project, plan: Plan, whole: Proposed, together: Placement, index: int) -> Placement:
+def _placed_alone(project: Project, plan: Plan, whole: Proposed, index: int) -> Placement:
     """Places one block without the changes above it. It blocks.
 
     A block just above that changes nothing is placed with it, since that may quote the code that this one replaces.
     """
-    first = index - 1 if index and not together.outcomes[index - 1].changes else index
-    pair = Proposed(whole.reply, whole.blocks[first : index + 1], whole.keys[first : index + 1])
-    placement = pair.place(project, plan)
-    if first < index and placement.outcomes[0].changes:
-        placement = whole.each[index].place(project, plan)
-    if placement.outcomes[-1].refusal and together.outcomes[index].changes:
+    seen = whole.evidence(project, plan)
+
+    def placed_from(first: int) -> Placement:
+        some = slice(first, index + 1)
+        return Proposed(whole.reply, whole.blocks[some], whole.keys[some]).place(project, plan, seen)
+
+    placement = placed_from(max(index - 1, 0))
+    if index and placement.outcomes[0].changes:
+        placement = placed_from(index)
+    if index and placement.outcomes[-1].refusal and placed_from(0).outcomes[-1].changes:
         raise ApplyError("not applied: this block builds on one above it; apply that first, or choose Apply all")
     return Placement(placement.outcomes[-1:], placement.changes)
 
@@ -116,8 +121,9 @@ async def apply_previewed(server: Server, chat: OpenChat, previewed: Previewed, 
     previews(chat).pop(proposed.key, None)
     touched = {file.path for file in kept.files}
     chat.applied |= {key: entry.id for key, own in zip(proposed.keys, paths, strict=True) if own & touched}
-    left_out = [outcome.block.path or "a block" for outcome in placement.refused]
-    message = f"applied to {entry.changes.summary}{f', without {list_some(left_out)}' * bool(left_out)}"
+    left_out = list(dict.fromkeys(map(_file_of, placement.refused)))
+    without = f", without what was refused for {list_some(left_out)}" if left_out else ""
+    message = f"applied to {entry.changes.summary}{without}"
     rerun = None if chat.closed else rerun_fix(chat, await chat.plan(), proposed.reply.id)
     next_steps = [rerun, Fix("Undo", command="ampersat.undo", arguments=(entry.id,))]
     await _announce(server, chat, message, list(filter(None, next_steps)))
@@ -148,13 +154,14 @@ def _refusals(placement: Placement) -> Iterator[str]:
             yield f"block {number}, " * (len(placement.outcomes) > 1) + outcome.refusal.message
 
 
-def _why_nothing_changes(placement: Placement) -> str:
-    def name(outcome: Outcome) -> str:
-        return outcome.block.path or "its file"
+def _file_of(outcome: Outcome) -> str:
+    return (outcome.refusal and outcome.refusal.relpath) or outcome.block.path or "an unnamed file"
 
+
+def _why_nothing_changes(placement: Placement) -> str:
     if placement.refused:
         return ". ".join(_refusals(placement))
-    if applied := [name(outcome) for outcome in placement.outcomes if outcome.is_applied]:
+    if applied := [outcome.block.path or "its file" for outcome in placement.outcomes if outcome.is_applied]:
         return f"this change is already in {list_some(list(dict.fromkeys(applied)))}"
     if any(outcome.changes for outcome in placement.outcomes):
         return "the blocks cancel each other out; apply one of them alone"
