@@ -27,6 +27,7 @@ _MAX_CELLS = 16_000_000
 _COMPARED_CHARACTERS = 300
 _BREAK, _LOOSE_END = 0.25, 0.5
 _SKIPPED_LINE, _SKIPPED_LINE_IF_TIGHT, _LINE_IN_GAP = 0.02, 10.0, 0.0001
+_EDGE_IF_TIGHT = 5.0
 _MAX_CONTEXT = 4
 _NEVER = -1e6
 _KEY = re.compile(r"""return\b|(?!<)[\w.$*&<>\[\]"' -]*[\w\]"'] ?(?=: *\S(?<!::)|:?=(?![=>]))""")
@@ -71,10 +72,12 @@ class Aligner:
         self._skipped_line = _SKIPPED_LINE
 
     def tight(self) -> "Aligner":
-        """Returns an aligner that reads the block as only adding lines."""
+        """Returns an aligner that reads the block as only adding lines, between its first and its last."""
         other = copy.copy(self)
         other._skipped_line = _SKIPPED_LINE_IF_TIGHT
         other._gains = np.where(self._is_equal, self._gains, np.float32(_NEVER))
+        if (rows := np.flatnonzero(~self._is_marker)).size:
+            other._gains[rows[[0, -1]]] += _EDGE_IF_TIGHT
         return other
 
     def best(self, without: Iterable[Pair] = (), only: range | None = None) -> Alignment:

@@ -67,7 +67,12 @@ def _refuse_weak(text: Stretches, pairs: Sequence[Pair], code: Sequence[int], ci
         raise UnrelatedError
     has_context = bool(unchanged) and unchanged[0] <= code[0] and unchanged[-1] >= code[-1]
     slack = _MISCOUNT if unchanged and cited and cited[1] - cited[0] > 1 else 0
-    if cited and not has_context and not (pairs[0][1] - slack < cited[1] and cited[0] <= pairs[-1][1] + slack):
+    has_words = all(any(map(str.isalnum, "".join(edge))) for edge in _edges(text, pairs))
+    if (
+        cited
+        and not (has_context and has_words)
+        and not (pairs[0][1] - slack < cited[1] and cited[0] <= pairs[-1][1] + slack)
+    ):
         doubt = f"the reply points to line {cited[0] + 1}, but the block resembles line {pairs[0][1] + 1}"
         raise PlaceError(doubt, lines=cited)
     for (i, j), beside in ((pairs[0], pairs[0][1] - 1), (pairs[-1], pairs[-1][1] + 1)):
@@ -135,23 +140,32 @@ def _chosen(text: Stretches, aligner: Aligner, cited: tuple[int, int] | None) ->
     """Returns the firm pairs of the best alignment.
 
     New code that repeats its neighbours also reads as a change to those. So a reading that removes nothing wins, if it
-    has as much context at its edges.
+    has as much context at its edges. If it has less, the other reading needs context that the file has only once.
     """
     tight = aligner.tight()
-    adding = tight.best().pairs
-    edges = zip(_edge_weights(text, adding), _edge_weights(text, aligner.best().pairs), strict=True)
-    is_addition = all(a >= b > 0 for a, b in edges) and not any(
-        _skips(text, *two) for two in itertools.pairwise(adding)
-    )
-    return _firm(text, _unrivalled(text, tight if is_addition else aligner, cited).pairs)
+    adding, best = tight.best().pairs, aligner.best().pairs
+    edges = [*zip(_edges(text, adding), _edges(text, best), strict=True)]
+    if all(ours for ours, _ in edges) and not any(_skips(text, *two) for two in itertools.pairwise(adding)):
+        longer = [theirs for ours, theirs in edges if len(theirs[:_CONTEXT]) > len(ours)]
+        if not longer:
+            aligner = tight
+        elif any(_is_repeated(edge, text.lines) for edge in longer):
+            doubt = f"the block may add to lines {best[0][1] + 1}-{best[-1][1] + 1}, or replace them"
+            raise PlaceError(doubt, lines=(best[0][1], best[-1][1] + 1))
+    return _firm(text, _unrivalled(text, aligner, cited).pairs)
 
 
-def _edge_weights(text: Stretches, pairs: Sequence[Pair]) -> tuple[float, float]:
-    """Returns the weight of the unchanged lines with which the block starts, and with which it ends."""
+def _edges(text: Stretches, pairs: Sequence[Pair]) -> tuple[list[str], list[str]]:
+    """Returns the unchanged lines with which the block starts, and those with which it ends."""
     same = {i for i, j in pairs if _is_same(text, i, j)}
     rows = [at for at, line in enumerate(text.block) if line.strip() and not is_marker(line)]
-    head, tail = (itertools.takewhile(same.__contains__, side[:_CONTEXT]) for side in (rows, rows[::-1]))
-    return sum(weight_of(text.block[i]) for i in head), sum(weight_of(text.block[i]) for i in tail)
+    head, tail = (sorted(itertools.takewhile(same.__contains__, side)) for side in (rows, rows[::-1]))
+    return [text.block[i].strip() for i in head], [text.block[i].strip() for i in tail]
+
+
+def _is_repeated(edge: list[str], lines: Sequence[str]) -> bool:
+    solid = [line.strip() for line in lines if line.strip()]
+    return sum(solid[at : at + len(edge)] == edge for at in range(len(solid))) > 1
 
 
 def _unrivalled(

@@ -6,6 +6,7 @@ its last lines unpaired. Then it is read as whole definitions, which are aligned
 
 import contextlib
 import re
+from collections import Counter
 from collections.abc import Sequence
 
 from ampersat.changes.gaps import is_marker
@@ -127,6 +128,7 @@ def _as_run(block: Sequence[str], setting: Setting) -> Fit:
             doubt = f"the block would remove lines {part.start + 1}-{part.end}, which it may merely not show"
             raise PlaceError(doubt, lines=(part.start, part.end))
     _refuse_uncertain_end(found, block, setting)
+    _refuse_second_definition(found.splices, block, setting)
     lost, undocumented = _lost(found.splices, setting), _undocumented(found.splices, setting)
     is_one_run = bool(lost or undocumented) and _is_one_run(found, block, setting)
     for gone in lost:
@@ -161,6 +163,23 @@ def _refuse_uncertain_end(found: Fit, block: Sequence[str], setting: Setting) ->
     is_resized = any(len(splice.lines) != splice.end - splice.start for splice in found.splices)
     if starts_changed and is_resized and end == len(block) - 1 and not is_whole:
         raise PlaceError("nothing says where the lines that the block replaces end", lines=(first, last + 1))
+
+
+def _refuse_second_definition(splices: Sequence[Splice], block: Sequence[str], setting: Setting) -> None:
+    """Raises PlaceError if the block's version of a definition would stand beside the file's, not in its place."""
+    shown = Counter(map(str.strip, block))
+    heads = {(d.qualified, setting.lines[d.line - 1].strip()): d for d in setting.definitions}
+    if not any(shown[head] == 1 for _, head in heads):
+        return
+    after = spliced(setting.lines, splices)
+    old, new = (
+        Counter((d.qualified, lines[d.line - 1].strip()) for d in found)
+        for lines, found in ((setting.lines, setting.definitions), (after, setting.outline(after)))
+    )
+    for key, definition in heads.items():
+        if shown[key[1]] == old[key] == 1 < new[key]:
+            doubt = f"the result would define {definition.name} twice"
+            raise PlaceError(doubt, lines=(definition.first - 1, definition.last))
 
 
 def _is_one_run(found: Fit, block: Sequence[str], setting: Setting) -> bool:

@@ -157,8 +157,9 @@ class _Merge:
             text = (*indented(self._block, new, below[0], self._setting), *_blank_start(self._block[new.last :]))
             return Splice(below[0].first - 1, below[0].first - 1, text)
         # A constant goes with the constants, and anything else after the last that is none.
-        peers = [d for d in siblings if (d.kind in _VALUES) == (new.kind in _VALUES)]
-        peers = peers or ([] if new.kind in _VALUES else list(siblings))
+        level = self._unnested(siblings)
+        peers = [d for d in level if (d.kind in _VALUES) == (new.kind in _VALUES)]
+        peers = peers or ([] if new.kind in _VALUES else level)
         if cited := self._setting.cited:
             peers = [d for d in peers if d.line <= cited[0]] or peers
         is_in_a_list = not above and new.kind in _VALUES and any(map(str.isalnum, "".join(self._block[new.last :][:1])))
@@ -169,6 +170,11 @@ class _Merge:
         if not (index or spacing or new.line == new.last or (new.kind in (KEY, TABLE) and beside.first > 1)):
             spacing = [""]
         return Splice(beside.last, beside.last, (*spacing, *indented(self._block, new, beside, self._setting)))
+
+    def _unnested(self, siblings: Sequence[Definition]) -> list[Definition]:
+        """Returns the siblings without those inside a statement, such as `if __name__ == "__main__":`."""
+        depths = [depth_of(self._lines[d.line - 1]) for d in siblings]
+        return [d for d, depth in zip(siblings, depths, strict=True) if depth == min(depths)]
 
     def _has_gap(self, above: Definition, below: Definition) -> bool:
         between = {*range(above.last, below.first - 1)} - self._held(self._theirs, above.last)
