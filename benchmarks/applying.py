@@ -147,7 +147,7 @@ def changes_between(old_release, new_release, chooser):
             yield chooser.choice(found)
 
 
-def judged(releases=RELEASES, seed=0, forms=FORMS):
+def judged(releases=RELEASES, seed=5, forms=FORMS):
     """Yields the form, the verdict, the change, the reply and its placement, for each case."""
     with tempfile.TemporaryDirectory() as scratch:
         os.environ["AMPERSAT_HOME"] = str(Path(scratch, "home"))

@@ -48,6 +48,17 @@ async def test_only_the_last_reply_is_placed_and_only_once_it_has_ended(model, e
     await editor.says("names no file and fits none")
 
 
+async def test_an_applied_reply_counts_the_blocks_that_were_refused(editor):
+    chat = editor.open(conversation("Go.", edit("b.txt", "two", "2") + edit("b.txt", "absent", "3"), ""))
+    editor.open("one\n\ntwo\n", "b.txt")
+    fixes = ("Ask for an exact edit", "Insert at the cursor", "Copy")
+    await shows(chat, "Apply all: 1 file (+1 -1)", "Apply to b.txt (+1 -1)", "Copy", *fixes)
+    await chat.click("Apply all")
+    await keep_all(editor)
+    await applied(editor)
+    await shows(chat, "Applied, 1 block refused", "Undo", "Applied", "Undo", "Copy", *fixes)
+
+
 async def test_the_lenses_follow_the_buffer_the_disk_and_undo(sandbox, editor):
     chat = editor.open(conversation("Go.", edit("b.txt", "two", "2"), ""))
     ready = ("Apply all: 1 file (+1 -1)", "Apply to b.txt (+1 -1)", "Copy")

@@ -165,7 +165,8 @@ def _lenses(chat: OpenChat, plan: Plan, whole: "Proposed", known: _Known | None)
     elif not status and not all(standing.is_applied for standing in standings):
         title = "Apply all"
     elif any(standing.is_applied for standing in standings):
-        title = "Applied"
+        left = sum(bool(standing.fixes and standing.outcome and standing.outcome.refusal) for standing in standings)
+        title = f"Applied, {counted(left, 'block')} refused" if left else "Applied"
     if title:
         yield whole.reply.start, Fix(title, command="ampersat.applyAll", arguments=(whole.key,))
     if known and in_last_change:
