@@ -27,7 +27,7 @@ local known = {}
 --- @return string?
 local function key_for(buf, lens)
   local run_by = RUN_BY[lens.command]
-  if lens.title == "Applied" then
+  if vim.startswith(lens.title, "Applied") then
     return nil
   elseif run_by then
     return require("ampersat.keys").key(run_by[1], buf) or ":Ampersat " .. run_by[2]
