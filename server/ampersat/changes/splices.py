@@ -41,6 +41,13 @@ class Splice:
     lines: tuple[str, ...]
 
 
+def occurrences(lines: Sequence[str], wanted: Sequence[str]) -> list[int]:
+    """Returns every index at which the run of lines `wanted` starts."""
+    wanted = list(wanted)
+    starts = (at for at, line in enumerate(lines) if wanted and line == wanted[0])
+    return [at for at in starts if list(lines[at : at + len(wanted)]) == wanted]
+
+
 def spliced(lines: Sequence[str], splices: Iterable[Splice]) -> list[str]:
     result = list(lines)
     for splice in reversed(ordered(splices)):

@@ -11,7 +11,7 @@ from ampersat.changes.loose.alignment import Aligner, Alignment, Pair, weight_of
 from ampersat.changes.loose.imports import is_import
 from ampersat.changes.loose.resemblance import absorbs, is_revision, share_kept
 from ampersat.changes.loose.stretches import Stretches
-from ampersat.changes.splices import PlaceError, Splice, spliced
+from ampersat.changes.splices import PlaceError, Splice, occurrences, spliced
 
 _CLEAR_LEAD = 0.45
 _ENOUGH_WEIGHT = 0.9
@@ -147,9 +147,10 @@ def _chosen(text: Stretches, aligner: Aligner, cited: tuple[int, int] | None) ->
     edges = [*zip(_edges(text, adding), _edges(text, best), strict=True)]
     if all(ours for ours, _ in edges) and not any(_skips(text, *two) for two in itertools.pairwise(adding)):
         longer = [theirs for ours, theirs in edges if len(theirs[:_CONTEXT]) > len(ours)]
+        solid = [line.strip() for line in text.lines if line.strip()]
         if not longer:
             aligner = tight
-        elif any(_is_repeated(edge, text.lines) for edge in longer):
+        elif any(len(occurrences(solid, edge)) > 1 for edge in longer):
             doubt = f"the block may add to lines {best[0][1] + 1}-{best[-1][1] + 1}, or replace them"
             raise PlaceError(doubt, lines=(best[0][1], best[-1][1] + 1))
     return _firm(text, _unrivalled(text, aligner, cited).pairs)
@@ -161,11 +162,6 @@ def _edges(text: Stretches, pairs: Sequence[Pair]) -> tuple[list[str], list[str]
     rows = [at for at, line in enumerate(text.block) if line.strip() and not is_marker(line)]
     head, tail = (sorted(itertools.takewhile(same.__contains__, side)) for side in (rows, rows[::-1]))
     return [text.block[i].strip() for i in head], [text.block[i].strip() for i in tail]
-
-
-def _is_repeated(edge: list[str], lines: Sequence[str]) -> bool:
-    solid = [line.strip() for line in lines if line.strip()]
-    return sum(solid[at : at + len(edge)] == edge for at in range(len(solid))) > 1
 
 
 def _unrivalled(

@@ -189,9 +189,8 @@ def _is_one_run(found: Fit, block: Sequence[str], setting: Setting) -> bool:
     bodies = [d for d in setting.definitions if d.line < d.last and d.kind not in CONTAINERS]
     if any(d.line <= paired[0] < d.last or d.first - 1 <= paired[-1] < d.last - 1 for d in bodies):
         return True
-    unchanged = [
-        d for d in setting.definitions if all(at in found.anchors for at in solid if d.line - 1 <= at < d.last)
-    ]
+    unanchored = set(solid) - found.anchors
+    unchanged = [d for d in setting.definitions if unanchored.isdisjoint(range(d.line - 1, d.last))]
     is_framed = all(any(d.first - 1 <= at < d.last for d in unchanged) for at in (paired[0], paired[-1]))
     if is_framed or setting.comment.match(lines[paired[-1]]):
         return True

@@ -174,7 +174,8 @@ class _Merge:
     def _unnested(self, siblings: Sequence[Definition]) -> list[Definition]:
         """Returns the siblings without those inside a statement, such as `if __name__ == "__main__":`."""
         depths = [depth_of(self._lines[d.line - 1]) for d in siblings]
-        return [d for d, depth in zip(siblings, depths, strict=True) if depth == min(depths)]
+        least = min(depths, default=0)
+        return [d for d, depth in zip(siblings, depths, strict=True) if depth == least]
 
     def _has_gap(self, above: Definition, below: Definition) -> bool:
         between = {*range(above.last, below.first - 1)} - self._held(self._theirs, above.last)

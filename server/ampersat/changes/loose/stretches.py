@@ -177,7 +177,8 @@ class Stretches:
 
     def _splits_a_body(self, new: Sequence[str], at: int) -> bool:
         """Returns whether lines put before line `at` would take the rest of a body away from what it belongs to."""
-        return any(depth_of(line) < self._depth_at(at) for line in self._code(new))
+        depth = self._depth_at(at)
+        return any(depth_of(line) < depth for line in self._code(new))
 
     def _at_open_edge(self, new: tuple[str, ...], old: range, *, is_head: bool) -> list[Splice]:
         """Adds the lines beyond the outermost pair, if the file has nothing there that they could replace."""

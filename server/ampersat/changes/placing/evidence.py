@@ -4,9 +4,9 @@ import itertools
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from ampersat.changes.placing.hunks import occurrences, place_hunks
+from ampersat.changes.placing.hunks import place_hunks
 from ampersat.changes.reading.diffs import patches
-from ampersat.changes.splices import ApplyError, spliced
+from ampersat.changes.splices import ApplyError, occurrences, spliced
 from ampersat.chat.file import Chat, Message
 from ampersat.store.records import Record, SentAttachment
 from ampersat.workspace.files import split_lines

@@ -11,11 +11,20 @@ from ampersat.changes.loose.loose import place_block
 from ampersat.changes.loose.setting import Setting
 from ampersat.changes.placing import validation
 from ampersat.changes.placing.evidence import Evidence
-from ampersat.changes.placing.hunks import occurrences, place_hunks
+from ampersat.changes.placing.hunks import place_hunks
 from ampersat.changes.placing.targets import Target
 from ampersat.changes.reading.blocks import Part
 from ampersat.changes.reading.patch import Hunk, Patch
-from ampersat.changes.splices import AlreadyAppliedError, ApplyError, PlaceError, Splice, narrowed, ordered, spliced
+from ampersat.changes.splices import (
+    AlreadyAppliedError,
+    ApplyError,
+    PlaceError,
+    Splice,
+    narrowed,
+    occurrences,
+    ordered,
+    spliced,
+)
 from ampersat.index.symbols.parsed import Definition
 from ampersat.project.project import Project
 from ampersat.workspace.files import File

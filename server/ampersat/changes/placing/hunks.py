@@ -9,7 +9,7 @@ from ampersat.changes.gaps import is_marker
 from ampersat.changes.indentation import indent_of
 from ampersat.changes.loose.resemblance import likeness
 from ampersat.changes.reading.patch import Hunk
-from ampersat.changes.splices import AlreadyAppliedError, PlaceError, Splice, narrowed, ordered
+from ampersat.changes.splices import AlreadyAppliedError, PlaceError, Splice, narrowed, occurrences, ordered
 
 _LENIENCIES: tuple[Callable[[str], str], ...] = (str, str.rstrip, str.strip)
 
@@ -63,13 +63,6 @@ def _as_meant(lines: Sequence[str], hunk: Hunk) -> Iterator[Hunk]:
             solid = [n for n, (sign, text) in enumerate(part) if sign != " " or text.strip()]
             if not is_gap and any(sign != " " for sign, _ in part):
                 yield Hunk(part[solid[0] : solid[-1] + 1], under=hunk.under)
-
-
-def occurrences(lines: Sequence[str], wanted: Sequence[str]) -> list[int]:
-    """Returns every index at which the run of lines `wanted` starts."""
-    wanted = list(wanted)
-    starts = (at for at, line in enumerate(lines) if wanted and line == wanted[0])
-    return [at for at in starts if list(lines[at : at + len(wanted)]) == wanted]
 
 
 def _matches(lines: Sequence[str], wanted: Sequence[str]) -> list[int]:

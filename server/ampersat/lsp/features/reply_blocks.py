@@ -165,7 +165,7 @@ def _lenses(chat: OpenChat, plan: Plan, whole: "Proposed", known: _Known | None)
     elif not status and not all(standing.is_applied for standing in standings):
         title = "Apply all"
     elif any(standing.is_applied for standing in standings):
-        left = sum(bool(standing.fixes and standing.outcome and standing.outcome.refusal) for standing in standings)
+        left = sum(1 for each in standings if each.outcome and each.outcome.refusal and not each.is_applied)
         title = f"Applied, {counted(left, 'block')} refused" if left else "Applied"
     if title:
         yield whole.reply.start, Fix(title, command="ampersat.applyAll", arguments=(whole.key,))
