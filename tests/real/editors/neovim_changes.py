@@ -17,10 +17,6 @@ LAYOUT = """{
 }"""
 
 
-def exact_edit(path, old, new):
-    return f"{path}\n```\n<<<<<<< SEARCH\n{old}\n=======\n{new}\n>>>>>>> REPLACE\n```\n\n"
-
-
 def script(nvim, reply):
     nvim.sandbox.model.answers.append(Answer((reply,)))
 

@@ -4,8 +4,9 @@ import contextlib
 
 import pytest
 
+from tests.lsp.blocks import edit
 from tests.real.editors.neovim import RELEASES, Neovim
-from tests.real.editors.neovim_changes import LAYOUT, USUAL, ask, exact_edit, files, in_review, line, said
+from tests.real.editors.neovim_changes import LAYOUT, USUAL, ask, files, in_review, line, said
 
 pytestmark = pytest.mark.timeout(300)
 
@@ -18,7 +19,7 @@ def module(name):
 
 
 def rounding(name, n):
-    return exact_edit(f"{name}.py", f"    return {name}(value, {n})", f"    return round({name}(value, {n}))")
+    return edit(f"{name}.py", f"    return {name}(value, {n})", f"    return round({name}(value, {n}))")
 
 
 def rounded(name, *numbers):
@@ -67,7 +68,7 @@ def test_five_files_are_seen_and_accepted_in_five_keys(nvim, sandbox, size):
 def test_hunks_and_files_are_skipped_and_any_other_way_out_cancels(nvim, sandbox):
     nvim.open("cart.py", init=USUAL + "vim.o.hidden = false")
     reply = rounding("cart", 2) + rounding("cart", 25) + rounding("tax", 5) + rounding("stock", 5)
-    ask(nvim, "Round @cart.py @tax.py @stock.py", reply + exact_edit("users.py", "no such line", "x"))
+    ask(nvim, "Round @cart.py @tax.py @stock.py", reply + edit("users.py", "no such line", "x"))
     before, chat, layout = files(sandbox), nvim.path, nvim.lua(LAYOUT)
     for way_out in ("q", ":quit<CR>", ":tabclose<CR>", "<C-w>o", ":bdelete<CR>"):
         nvim.keys("gA")
@@ -164,7 +165,7 @@ def test_every_kind_of_file_is_saved_as_it_was_and_undone_after_a_restart(nvim, 
     loading += "for _, buf in ipairs(vim.api.nvim_list_bufs()) do vim.bo[buf].buflisted = true end"
     nvim.open("-o", "cart.py", "tax.py", "gone.txt", init=init + loading)
     nvim.keys("O# Unsaved.<Esc>")
-    edits = "".join(exact_edit(name, "two", "2\n3") for name in forms)
+    edits = "".join(edit(name, "two", "2\n3") for name in forms)
     ask(nvim, "Change @cart.py", rounding("cart", 2) + edits + FILE_OPERATIONS)
     layout = nvim.lua("vim.fn.winlayout()")
     nvim.keys("ga<CR>")
@@ -198,7 +199,7 @@ def test_a_caller_left_behind_is_named_and_the_failed_command_runs_again(nvim, s
     nvim.keys(":tab terminal grep -c basket cart.py<CR>")
     nvim.shows("[Process exited 1]")
     nvim.keys(":tabclose<CR>")
-    ask(nvim, "Fix @>last in @cart.py", exact_edit("cart.py", "def cart_3(value):", "def basket(value):"))
+    ask(nvim, "Fix @>last in @cart.py", edit("cart.py", "def cart_3(value):", "def basket(value):"))
     nvim.keys("ga")
     nvim.wait(lambda: in_review(nvim) and any("! " in row and "shop.py" in row for row in nvim.screen.split("\n")))
     nvim.keys("<CR>gg")

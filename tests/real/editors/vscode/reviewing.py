@@ -13,10 +13,6 @@ _MARKS = """area => [...area.querySelectorAll(".view-line span span")]
     .map(text => text.slice(1, -1))"""
 
 
-def edit(path, old, new):
-    return f"{path}\n```\n<<<<<<< SEARCH\n{old}\n=======\n{new}\n>>>>>>> REPLACE\n```\n\n"
-
-
 def propose(chat, model, *blocks, question="Change it"):
     model.answers.append(Answer(blocks))
     chat.type(question)

@@ -1,7 +1,8 @@
 import pytest
 from playwright.sync_api import expect
 
-from tests.real.editors.vscode.reviewing import ACCEPT, APPLY, UNDO, edit, propose
+from tests.lsp.blocks import edit
+from tests.real.editors.vscode.reviewing import ACCEPT, APPLY, UNDO, propose
 
 STEPS = "".join(f"def step{number}():\n    return {number}\n\n\n" for number in range(40))
 BEFORE = {

@@ -2,7 +2,8 @@ import threading
 
 from playwright.sync_api import expect
 
-from tests.real.editors.vscode.reviewing import ACCEPT, REWRITE, UNDO, edit
+from tests.lsp.blocks import edit
+from tests.real.editors.vscode.reviewing import ACCEPT, REWRITE, UNDO
 from tests.real.editors.vscode.window import SEND
 from tests.support.model_server import Answer
 
