@@ -68,6 +68,14 @@ class RetryableError(ModelError):
         self.cause = cause
 
 
+class ApiKeyError(ModelError):
+    """The key for `provider` is missing or was refused. An editor that can ask for a key shows only the `cause`."""
+
+    def __init__(self, cause: str, remedy: str, provider: str) -> None:
+        super().__init__(f"{cause}; {remedy}")
+        self.cause, self.provider = cause, provider
+
+
 class WindowError(ModelError):
     """The prompt is larger than the model's context window.
 

@@ -205,3 +205,8 @@ class Model:
     @property
     def id(self) -> str:
         return f"{self.provider}/{self.name}"
+
+    @property
+    def short_name(self) -> str:
+        """The last part of the name, for a heading or a status line."""
+        return self.name.rstrip("/").rpartition("/")[2]

@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from ampersat.backends.providers import HOSTED, vendor
-from ampersat.errors import ModelError
+from ampersat.errors import ApiKeyError, ModelError
 from ampersat.processes.programs import find_program
 from ampersat.settings.home import config_file
 from ampersat.settings.provider import Provider
@@ -59,11 +59,13 @@ class Keys:
             if vendor(provider) or (provider.api_key_env and not inherited):
                 how = f"set {provider.api_key_env}, or add" if provider.api_key_env else "add api_key_env or"
                 place = f"under [providers.{name}] in {config_file()}"
-                raise ModelError(f"{name} needs a key; {how} api_key_command {place}")
+                raise ApiKeyError(f"{name} needs a key", f"{how} api_key_command {place}", name)
             return None
         self._used.add(key)
         if not (key.isascii() and key.isprintable()):
-            raise ModelError(f"{self.origin(name, provider)} has characters that no key has; copy the key again")
+            raise ApiKeyError(
+                f"{self.origin(name, provider)} has characters that no key has", "copy the key again", name
+            )
         return key
 
     def forget(self, provider: Provider) -> None:

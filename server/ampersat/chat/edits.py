@@ -14,8 +14,10 @@ from ampersat.decoding import well_formed, with_line_feeds
 from ampersat.errors import AmpersatError
 
 DRAFT_MARKER = "## You <!-- chat:user -->"
-# The whitespace between a line's end and the next line that has text.
-_GAP_BEFORE_NEXT_LINE = re.compile(r"[ \t]*[\r\n]\s*(?<=[\r\n])(?=[ \t]*\S)")
+INCOMPLETE = "incomplete"
+"""The flag that a reply's marker has until the reply's end has been written."""
+# The white space before more text. The indent of a new line belongs to that text.
+_GAP_BEFORE_TEXT = re.compile(r"\s*[\r\n](?=[ \t]*\S)|[ \t]*(?=\S)")
 
 
 class DisturbedError(AmpersatError):
@@ -83,7 +85,7 @@ def follow(chat: Chat, old: Chat, index: int) -> int:
 def _end_of_exchange(chat: Chat, old: Chat, index: int) -> tuple[int, bool]:
     """Returns the offset for a new reply to a message, and whether a new draft is needed after that reply.
 
-    Lines that were typed below the draft after it was sent are not part of it, so they end up in the new draft.
+    What was typed at the end of the draft after it was sent is not part of it, so it ends up in the new draft.
     """
     at = follow(chat, old, index)
     while at + 1 < len(chat.messages) and chat.messages[at + 1].role == "assistant":
@@ -92,22 +94,43 @@ def _end_of_exchange(chat: Chat, old: Chat, index: int) -> tuple[int, bool]:
     if any(message.role == "user" for message in chat.messages[at + 1 :]):
         return last.end, False
     sent = old.messages[index].body.raw.rstrip()
-    if (
-        last.role == "user"
-        and last.body.raw.startswith(sent)
-        and (later := _GAP_BEFORE_NEXT_LINE.match(last.body.raw, len(sent)))
-    ):
+    is_untouched = last.role == "user" and last.body.raw.startswith(sent)
+    if is_untouched and (later := _GAP_BEFORE_TEXT.match(last.body.raw, len(sent))):
         return last.body_start + later.end(), True
     return last.end, True
 
 
 def open_reply(chat: Chat, old: Chat, index: int, heading: str, reply_id: str, text: str) -> Edit | None:
-    """Inserts a reply to message `index` of `old`, after any that it has, and then a new draft if there is none."""
+    """Inserts a reply to message `index` of `old`, after any that it has, and then a new draft if there is none.
+
+    The reply is flagged as incomplete, so that it does not pass for whole if nothing ever finishes it.
+    """
     if chat.with_id(reply_id):
         return None
     offset, opens_draft = _end_of_exchange(chat, old, index)
     draft = f"{DRAFT_MARKER}\n\n" if opens_draft else ""
-    return _insert_block(chat, offset, f"{marker(heading, 'assistant', {'id': reply_id})}\n\n{text}\n\n{draft}")
+    first_line = marker(heading, "assistant", {"id": reply_id, INCOMPLETE: ""})
+    return _insert_block(chat, offset, f"{first_line}\n\n{text}\n\n{draft}")
+
+
+def withdraw_reply(chat: Chat, old: Chat, index: int, reply_id: str) -> Edit | None:
+    """Takes back `open_reply` for a reply that got no text. All that the user has typed since stays.
+
+    If the reply's question was the draft of `old`, it becomes the draft again, together with the new draft.
+    """
+    if not (reply := chat.with_id(reply_id)):
+        return None
+    at = chat.messages.index(reply)
+    question, following = chat.messages[at - 1], chat.messages[at + 1 : at + 2]
+    if not (index == old.draft_index and question.role == "user" and following == (chat.draft,)):
+        return Edit(reply.start, reply.body_start if reply.body.text else reply.end, "")
+    draft, blank_line = chat.draft, chat.newline * 2
+    start = question.body_start + len(question.body.raw.rstrip())
+    typed_in_reply = reply.body.raw.strip() and blank_line + reply.body.raw.strip()
+    if gap := _GAP_BEFORE_TEXT.match(draft.body.raw):
+        return Edit(start, draft.body_start + gap.end(), typed_in_reply + blank_line)
+    sent = old.draft.body.raw
+    return Edit(start, draft.end, typed_in_reply + sent[len(sent.rstrip()) :])
 
 
 def open_draft(chat: Chat, old: Chat) -> Edit | None:
@@ -130,9 +153,11 @@ def reply_so_far(chat: Chat, reply_id: str) -> str:
 def append_to_reply(chat: Chat, reply_id: str, text: str) -> Edit:
     """Adds `text` to the end of a reply. Unlike `extend_reply`, it does not check what is already there."""
     reply = _reply(chat, reply_id)
-    return _insert(
-        chat, reply.body_start + len(reply.body.raw.rstrip()), text if reply.body.raw.strip() else f"\n{text}\n"
-    )
+    if reply.body.raw.strip():
+        return _insert(chat, reply.body_start + len(reply.body.raw.rstrip()), text)
+    if reply.body.raw.startswith(chat.newline * 2):
+        return _insert(chat, reply.body_start + len(chat.newline), text)
+    return _insert(chat, reply.body_start, f"\n{text}\n")
 
 
 def extend_reply(chat: Chat, reply_id: str, written: str) -> Edit | None:

@@ -102,7 +102,7 @@ class TerminalView(ChatView):
         self.notify(Notice("command", "the prompt follows on standard output; pipe it to your clipboard", "info"))
         print_released(text)
 
-    async def show(self, path: Path) -> None:
+    async def show(self, path: Path, *, to_type_in: bool = False) -> None:
         self.clear_progress()
         click.echo(path)
 

@@ -10,7 +10,7 @@ from ampersat.conversation.recorder import TurnRecorder
 from ampersat.conversation.reply import Reply
 from ampersat.conversation.transcript import Transcript
 from ampersat.conversation.view import ChatView
-from ampersat.errors import ModelError
+from ampersat.errors import ModelError, RetryableError
 from ampersat.notice import Notice
 from ampersat.processes.threads import in_thread
 from ampersat.progress import Progress
@@ -36,6 +36,10 @@ async def answer(project: Project, view: ChatView, plan: Plan, reply: Reply) -> 
                 await recorder.on_event(event)
         if warning := _early_ending(transcript, plan):
             view.notify(Notice("incomplete", warning))
+    except RetryableError as error:
+        if not recorder.has_text:
+            raise
+        raise ModelError(f"{error.cause}; the reply so far is kept, and Continue finishes it") from error
     finally:
         if recorder.has_text:
             complete = transcript.reason == "stop"

@@ -8,6 +8,7 @@ from ampersat.chat.mentions import write_mention
 from ampersat.context.memory.notes import new_note
 from ampersat.conversation import summary
 from ampersat.conversation.view import ChatView
+from ampersat.notice import Notice
 from ampersat.processes.threads import in_thread
 from ampersat.project.project import Project
 from ampersat.project.read_mode import ReadMode
@@ -34,8 +35,12 @@ async def hand_over(project: Project, view: ChatView, chat: Chat, options: ReadO
         note = await in_thread(new_note, project, title, written.text)
         mention = write_mention(note.stem, sigil="~")
         await view.show(note)
+        relpath = project.workspace.roots.relpath(note)
+        view.notify(
+            Notice("command", f"the new chat starts from a note, which is now in the project: {relpath}", "info")
+        )
     front = f"{chat.text[: chat.front_end]}\n" if chat.front_end else ""
-    await view.show(await in_thread(new_chat, project.store, front + new_chat_text(mention)))
+    await view.show(await in_thread(new_chat, project.store, front + new_chat_text(mention)), to_type_in=True)
 
 
 def fork(project: Project, chat: Chat, turn: Turn) -> Path:

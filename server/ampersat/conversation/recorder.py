@@ -53,7 +53,7 @@ class TurnRecorder:
         self.record = self._earlier or Record(reply.id, time.time(), plan.model.id, roots=project.root_places)
         self._first_text = ""
         self._saved_at = 0.0
-        self._described = self._earlier is not None or reply.opened
+        self._described = self._earlier is not None or bool(reply.text)
         self._skips_store = not view.keeps_records
         self._saving: asyncio.Task[None] | None = None
 

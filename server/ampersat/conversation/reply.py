@@ -36,20 +36,16 @@ class Reply:
         return edits.as_written(self.text)
 
     def next_edit(self, chat: Chat) -> Edit | None:
-        """Returns the edit that adds the missing text to `chat`, or None if nothing is missing.
+        """Returns the edit that adds the reply, or its missing text, to `chat`. Returns None if nothing is missing.
 
         Once the marker has been seen it is never added again: if it is missing, the user has removed it.
         """
         self.opened = self.opened or chat.with_id(self.id) is not None
         if self.opened:
             return edits.extend_reply(chat, self.id, self.written)
-        return (
-            edits.open_reply(chat, self.asked, self.index, self.heading, self.id, self.written)
-            if self.written
-            else None
-        )
+        return edits.open_reply(chat, self.asked, self.index, self.heading, self.id, self.written)
 
     def flag_edit(self, chat: Chat, *, complete: bool) -> Edit | None:
         """Returns the edit that sets or clears the `incomplete` flag on the reply's marker, if one is needed."""
         message = chat.with_id(self.id)
-        return (edits.unflag if complete else edits.flag)(chat, message, "incomplete") if message else None
+        return (edits.unflag if complete else edits.flag)(chat, message, edits.INCOMPLETE) if message else None

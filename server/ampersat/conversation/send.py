@@ -7,6 +7,7 @@ and records the turn. `resend` takes the same steps for an earlier turn.
 
 from dataclasses import replace
 
+from ampersat.backends.interface import Model
 from ampersat.backends.models.calibration import record_counts, record_window
 from ampersat.chat import edits
 from ampersat.chat.file import Chat
@@ -22,7 +23,7 @@ from ampersat.processes.threads import in_thread
 from ampersat.project.project import Project
 from ampersat.project.read_mode import ReadMode
 from ampersat.prompt.explain import report
-from ampersat.prompt.gather.gather import ReadOptions, gather
+from ampersat.prompt.gather.gather import ReadOptions, chosen_model, gather
 from ampersat.prompt.gather.past_turn import Resend
 from ampersat.prompt.plan import Plan, checked_plan
 from ampersat.prompt.snapshot import Snapshot
@@ -112,19 +113,33 @@ async def _explain_or_copy(project: Project, view: ChatView, chat: Chat, options
 async def _send_turn(
     project: Project, view: ChatView, chat: Chat, options: ReadOptions, before: Snapshot | None
 ) -> Record:
-    """Plans and sends one turn. If the model's server finds the prompt too long, it is fitted again, once."""
+    """Sends one turn. Its reply is opened before the slow work starts, and withdrawn if it gets no text."""
+    reply = _reply(chat, await in_thread(chosen_model, project, chat, options), options.resend)
+    is_new = not reply.opened
+    view.begin(reply)
+    try:
+        return await _plan_and_answer(project, view, chat, options, before, reply)
+    finally:
+        if is_new and not reply.text:
+            await view.withdraw(reply)
+
+
+async def _plan_and_answer(
+    project: Project, view: ChatView, chat: Chat, options: ReadOptions, before: Snapshot | None, reply: Reply
+) -> Record:
+    """Plans the turn and streams its reply. If the model's server finds it too long, it is fitted again, once."""
     chat, planned = await _plan_turn(project, view, chat, options, before)
     try:
-        return await answer(project, view, planned, _reply(chat, planned, options.resend))
+        return await answer(project, view, planned, reply)
     except WindowError as error:
         await in_thread(_learn_from, error, planned)
         # If the server did not give both numbers, the estimate cannot be corrected, so the budget is lowered.
         smaller = min(planned.tokens * 3 // 4, error.window or planned.tokens)
         budget = {} if error.tokens and error.window else {"budget": max(smaller, 1)}
         options = replace(options, flags={**options.flags, **budget}, already_read=planned.snapshot.readings)
-        chat, refitted = await _plan_turn(project, view, chat, options, planned.snapshot)
+        _, refitted = await _plan_turn(project, view, chat, options, planned.snapshot)
         view.notify(Notice("over-budget", f"{error}; the turn was fitted again, to {refitted.tokens:,} tokens"))
-        return await answer(project, view, refitted, _reply(chat, refitted, options.resend))
+        return await answer(project, view, refitted, reply)
 
 
 def _learn_from(error: WindowError, planned: Plan) -> None:
@@ -153,9 +168,9 @@ async def _plan_turn(
     raise RefusedError("the history does not fit even when summarised; start a new chat with /new")
 
 
-def _reply(chat: Chat, planned: Plan, request: Resend | None) -> Reply:
+def _reply(chat: Chat, model: Model, request: Resend | None) -> Reply:
     """Returns the Reply to stream into: a new one, or the existing one if it is being continued."""
-    heading = planned.model.name.rstrip("/").rpartition("/")[2]
+    heading = model.short_name
     if not request:
         return Reply(chat, chat.draft_index, heading)
     turn = request.turn_in(chat)

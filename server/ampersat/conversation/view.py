@@ -38,6 +38,12 @@ class ChatView:
         """Applies edits until `change` asks for none. Raises DisturbedError if the user's own edits prevent that."""
         self.chat = changed(self.chat, change)
 
+    def begin(self, reply: Reply) -> None:
+        """Is called as soon as a turn is sent, before anything is read. An editor shows the reply's heading now."""
+
+    async def withdraw(self, reply: Reply) -> None:
+        """Takes back whatever `begin` showed, because the send has ended without any text."""
+
     def on_text(self, reply: Reply, delta: str) -> None:
         """Shows `delta`, the newest text of the reply. Raises DisturbedError if the reply cannot be placed any more."""
 
@@ -60,5 +66,5 @@ class ChatView:
     async def copy(self, text: Released[str]) -> None:
         """Hands the text over for pasting."""
 
-    async def show(self, path: Path) -> None:
-        """Brings a new file to the user's attention."""
+    async def show(self, path: Path, *, to_type_in: bool = False) -> None:
+        """Brings a new file to the user's attention. `to_type_in` asks for the cursor to go to its end."""

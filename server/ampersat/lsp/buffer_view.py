@@ -1,20 +1,19 @@
 """Shows a conversation in an editor's buffer: the reply streams into the chat, and notices become diagnostics."""
 
 import asyncio
-import contextlib
 import time
 from dataclasses import replace
 from pathlib import Path
 
-from ampersat.chat import edits
-from ampersat.chat.edits import DisturbedError, Edit
+from ampersat.chat.edits import DisturbedError
 from ampersat.chat.file import Chat
 from ampersat.conversation.reply import Reply, new_id
 from ampersat.conversation.view import ChatChange, ChatView
 from ampersat.errors import StoreError
 from ampersat.lsp.chat_edits import place
 from ampersat.lsp.open_chat import OpenChat
-from ampersat.lsp.report_and_clipboard import copy_text, show_report
+from ampersat.lsp.reply_writer import ReplyWriter
+from ampersat.lsp.report_and_clipboard import copy_text, show_chat, show_report
 from ampersat.lsp.server import Server
 from ampersat.notice import Notice
 from ampersat.privacy.gate import Released
@@ -24,8 +23,6 @@ from ampersat.prompt.explain.notices import notices
 from ampersat.prompt.explain.report import Report
 from ampersat.prompt.plan import Plan
 
-# Keyed by whether the client is extended. In a standard client each edit is an undo step, so it gets fewer edits.
-_BATCH_SECONDS = {True: 0.03, False: 0.4}
 _PROGRESS_SECONDS = 0.25
 _CODES_KEPT_AFTER_SEND = ("unresolved", "denied", "masked", "cut", "over-budget")
 
@@ -33,110 +30,66 @@ _CODES_KEPT_AFTER_SEND = ("unresolved", "denied", "masked", "cut", "over-budget"
 class BufferView(ChatView):
     """The ChatView for one send in an editor.
 
-    `chat` is the buffer as it was when the send began, or after this view's last change. `update_progress_bar` is set
+    `chat` is the chat that was `sent`, or the buffer after this view's last change. `update_progress_bar` is set
     by whoever shows the bar. `reply` is None until the reply begins, and `is_complete` says that the model ended it and
     the buffer has all of it.
     """
 
     keeps_records = True
 
-    def __init__(self, server: Server, open_chat: OpenChat) -> None:
-        super().__init__(open_chat.chat)
+    def __init__(self, server: Server, open_chat: OpenChat, sent: Chat) -> None:
+        super().__init__(sent)
         self.path = open_chat.path
         self.update_progress_bar: ProgressCallback = lambda _progress: None
-        self.reply: Reply | None = None
         self.is_complete = False
         self._server, self._open_chat = server, open_chat
-        self._notices: list[Notice] = []
-        self._placing: asyncio.Task[None] | None = None
-        self._error: DisturbedError | None = None
-        self._confirmed_text = self._offered_text = ""
+        self._writer: ReplyWriter | None = None
         self._reported_at = 0.0
+
+    @property
+    def reply(self) -> Reply | None:
+        return self._writer.reply if self._writer else None
 
     async def change(self, change: ChatChange) -> None:
         await place(self._server.client, self._open_chat, change, new_id())
         self.chat = self._open_chat.chat
 
+    def begin(self, reply: Reply) -> None:
+        self._writer, self._open_chat.streaming = ReplyWriter(self._server, self._open_chat, reply), reply.id
+        self._move_notices(None, reply.id)
+        self._writer.catch_up()
+
+    async def withdraw(self, reply: Reply) -> None:
+        writer, self._writer = self._writer, None
+        self._move_notices(reply.id, None)
+        if writer:
+            await asyncio.shield(self._server.spawn(writer.withdraw()))
+
     def on_text(self, reply: Reply, delta: str) -> None:
-        if self._error:
-            raise self._error
-        if self.reply is not reply:
-            self.reply, self._open_chat.streaming = reply, reply.id
-            self._confirmed_text = edits.as_written(reply.text.removesuffix(delta))
-            # The notices that came before the reply began move from the draft to the reply.
-            for notice in self._notices:
-                self._open_chat.send_notices[self._open_chat.send_notices.index((None, notice))] = reply.id, notice
-        if not self._placing or self._placing.done():
-            self._placing = self._server.spawn(self._place_batches(reply))
+        if self._writer:
+            self._writer.catch_up()
 
     async def finish(self, reply: Reply, *, complete: bool) -> None:
-        self.reply = reply
-        if self._placing:
-            await asyncio.wait([self._placing])
         try:
-            if self._error:
-                raise self._error
-            while self._next_edit(reply, self._open_chat.chat):
-                await self._place_batch(reply)
-            await place(
-                self._server.client, self._open_chat, lambda now: reply.flag_edit(now, complete=complete), reply.id
-            )
+            if self._writer:
+                await self._writer.finish(complete=complete)
         except DisturbedError as error:
-            await self._save_and_raise(reply, error)
+            raise DisturbedError(f"{error}{await self._save(reply)}") from None
         self.chat, self.is_complete = self._open_chat.chat, complete
 
-    async def _place_batches(self, reply: Reply) -> None:
-        """Inserts the reply's text in batches, until the buffer has all that has arrived."""
+    async def _save(self, reply: Reply) -> str:
+        """Saves a reply that could not be inserted to a file, and returns the words that say where it is."""
+        store, text = self._open_chat.project.store, self._open_chat.project.workspace.gate.mask(reply.text)
         try:
-            while True:
-                await self._place_batch(reply)
-                await asyncio.sleep(_BATCH_SECONDS[self._server.client.is_extended])
-                if not self._next_edit(reply, self._open_chat.chat):
-                    return
-        except DisturbedError as error:
-            self._error = error
-
-    async def _place_batch(self, reply: Reply) -> None:
-        """Inserts one batch: the text that had arrived when the editor was first ready for an edit."""
-        batch: list[Reply] = []
-
-        def change(chat: Chat) -> Edit | None:
-            batch[:] = batch or [replace(reply)]
-            edit = self._next_edit(batch[0], chat)
-            reply.opened = batch[0].opened
-            return edit
-
-        def applied() -> None:
-            self._confirmed_text, reply.opened = self._offered_text, True
-
-        await place(self._server.client, self._open_chat, change, reply.id, follow=True, applied=applied)
-
-    def _next_edit(self, reply: Reply, chat: Chat) -> Edit | None:
-        """Returns the edit that adds the missing part of the reply, or None if nothing is missing.
-
-        An extended client reliably confirms each edit, so only the unconfirmed text is appended, and the user may even
-        type inside the reply. With a standard client, the reply is compared with the buffer.
-        """
-        self._offered_text = written = reply.written
-        if not self._server.client.is_extended or not (reply.opened or chat.with_id(reply.id)):
-            return reply.next_edit(chat)
-        reply.opened = True
-        missing = written[len(self._confirmed_text) :]
-        return edits.append_to_reply(chat, reply.id, missing) if missing else None
-
-    async def _save_and_raise(self, reply: Reply, error: DisturbedError) -> None:
-        """Saves a reply that could not be inserted to a file, marks it incomplete, and raises DisturbedError."""
-        store, where = self._open_chat.project.store, ""
-        with contextlib.suppress(StoreError):
-            text = self._open_chat.project.workspace.gate.mask(reply.text)
             await in_thread(store.write, "interrupted-reply.md", f"{text}\n".encode())
-            where = f"; the reply so far is in {store.folder / 'interrupted-reply.md'}"
-        if not self._open_chat.closed:
-            with contextlib.suppress(DisturbedError):
-                await place(
-                    self._server.client, self._open_chat, lambda now: reply.flag_edit(now, complete=False), reply.id
-                )
-        raise DisturbedError(f"{error}{where}") from None
+        except StoreError:
+            return ""
+        return f"; the reply so far is in {store.folder / 'interrupted-reply.md'}"
+
+    def _move_notices(self, old: str | None, new: str | None) -> None:
+        """Moves notices from one reply to another, where None stands for the draft."""
+        notices = self._open_chat.send_notices
+        notices[:] = [(new if reply_id == old else reply_id, notice) for reply_id, notice in notices]
 
     def on_plan(self, plan: Plan) -> None:
         """Keeps as diagnostics on this turn the problems that only sending reveals, such as a failed fetch."""
@@ -151,7 +104,6 @@ class BufferView(ChatView):
             self._server.client.show_message(notice.message, notice.severity)
             return
         self._open_chat.send_notices.append((self.reply.id if self.reply else None, notice))
-        self._notices.append(notice)
         self._open_chat.publish_soon()
 
     def progress(self, progress: Progress | None) -> None:
@@ -169,5 +121,5 @@ class BufferView(ChatView):
     async def copy(self, text: Released[str]) -> None:
         await copy_text(self._server.client, self._open_chat, text)
 
-    async def show(self, path: Path) -> None:
-        await self._server.client.show_file(path)
+    async def show(self, path: Path, *, to_type_in: bool = False) -> None:
+        await (show_chat(self._server.client, path) if to_type_in else self._server.client.show_file(path, focus=False))

@@ -38,6 +38,13 @@ async def place(
     An extended client makes one undo step of the edits in a `group`, and scrolls to them if `follow` is true. `applied`
     is called after each edit that such a client confirms.
     """
+    async with chat.editing:
+        await _place(client, chat, change, group, follow, applied)
+
+
+async def _place(
+    client: Client, chat: OpenChat, change: ChatChange, group: str, follow: bool, applied: Callable[[], None]
+) -> None:
     document, refusals = chat.document, 0
     while True:
         while not client.is_extended and not chat.closed and _user_is_busy(chat):

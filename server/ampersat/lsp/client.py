@@ -56,8 +56,16 @@ class Client:
     @property
     def has_review(self) -> bool:
         """Whether this is an extended client that shows changes in a review of its own."""
+        return self._extends("review")
+
+    @property
+    def has_dialogs(self) -> bool:
+        """Whether this is an extended client that can show a list to pick from, ask for a line, and keep a key."""
+        return self._extends("dialogs")
+
+    def _extends(self, feature: str) -> bool:
         ours = self.capability("experimental")["ampersat"] if self.is_extended else None
-        return isinstance(ours, dict) and ours.get("review") is True
+        return isinstance(ours, dict) and ours.get(feature) is True
 
     @property
     def has_versioned_edits(self) -> bool:
@@ -94,16 +102,16 @@ class Client:
         kind = _MESSAGE_TYPES.get(severity, types.MessageType.Info)
         self.notify(types.WINDOW_SHOW_MESSAGE, types.ShowMessageParams(type=kind, message=f"Ampersat: {message}"))
 
-    async def ask(self, question: str, *choices: str) -> str | None:
+    async def ask(self, question: str, *choices: str, severity: Severity = "info") -> str | None:
         """Shows a message with buttons, and returns the title of the one that the user chose, if any."""
         actions = list(map(types.MessageActionItem, choices))
-        params = types.ShowMessageRequestParams(types.MessageType.Info, question, actions)
+        params = types.ShowMessageRequestParams(_MESSAGE_TYPES.get(severity, types.MessageType.Info), question, actions)
         answer = await self.request(types.WINDOW_SHOW_MESSAGE_REQUEST, params)
         return answer.get("title") if isinstance(answer, dict) else None
 
-    async def show_file(self, path: Path) -> None:
+    async def show_file(self, path: Path, *, focus: bool = True, selection: types.Range | None = None) -> None:
         """Opens a file in the editor. If the editor cannot do that, shows the file's path in a message."""
-        params = types.ShowDocumentParams(uri=path.as_uri(), take_focus=True)
+        params = types.ShowDocumentParams(uri=path.as_uri(), take_focus=focus, selection=selection)
         shown = self.can_show_files and await self.request(types.WINDOW_SHOW_DOCUMENT, params)
         if not (isinstance(shown, dict) and shown.get("success")):
             self.show_message(f"open {path}")

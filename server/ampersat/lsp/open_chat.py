@@ -37,11 +37,12 @@ class OpenChat:
       with None if it is about the draft.
     - `published_notices` holds the notices that were last published as diagnostics.
     - `sending` is the task of the send that is under way, and `progress` is what that task is waiting for.
-    - `streaming` is the id of the reply that is being written, once it has begun.
+    - `streaming` is the id of the reply that is awaited or being written.
     - `reviewed` is the reply whose blocks were last reviewed. `applied` maps the key of each block that was applied,
       if only in part, to its entry in the journal.
     - `typed_at` is when the user last typed. `menu_opened_at` is when a completion menu may have opened, or 0.
     - `expected_text` is the text that the server's pending edit will produce, which tells that edit from typing.
+      `editing` is held by whoever makes such edits.
     """
 
     def __init__(
@@ -66,6 +67,7 @@ class OpenChat:
         self.closed = False
         self.typed_at = self.menu_opened_at = 0.0
         self.expected_text: str | None = None
+        self.editing = asyncio.Lock()
         self._spawn, self._publish = spawn, publish
         self._chat, self._unchanged_until = parse(document.text), len(document.text)
         self._plan: tuple[Snapshot, Plan] | None = None

@@ -1,8 +1,9 @@
-"""Shows the Explain report and copies text to the clipboard, with a fallback for clients that know only LSP."""
+"""Shows the Explain report and new chats, and copies text, with a fallback for clients that know only LSP."""
 
 from pathlib import Path
 
 from ampersat.lsp.client import Client
+from ampersat.lsp.document import Document
 from ampersat.lsp.open_chat import OpenChat
 from ampersat.privacy.gate import Released
 from ampersat.processes.threads import in_thread
@@ -31,6 +32,14 @@ async def show_report(client: Client, chat: OpenChat, report: Report) -> None:
         for bar in report.bars
     ]
     client.notify("ampersat/pile", {"uri": chat.uri, "report": path.as_uri(), "turns": turns})
+
+
+async def show_chat(client: Client, path: Path) -> None:
+    """Opens a new chat with the cursor at the end of its draft."""
+    document = Document(path.as_uri(), await in_thread(path.read_text, "utf-8"), encoding=client.encoding)
+    # Neovim shows no empty line after the last line end.
+    end = len(document.text.removesuffix("\n") if client.is_neovim else document.text)
+    await client.show_file(path, selection=document.range((end, end)))
 
 
 async def copy_text(client: Client, chat: OpenChat, text: Released[str], what: str = "prompt") -> None:

@@ -113,3 +113,140 @@ async def test_a_lone_surrogate_blocks_no_turn(sandbox, editor):
     chat.type("again")
     await chat.send()
     assert "half \ufffd of a pair" in sandbox.model.last and len(sandbox.model.requests) == 2
+
+
+async def waiting(sandbox, chat, *arguments, **answer):
+    """Sends to a model that is slow to start, and returns the event that starts it."""
+    start = threading.Event()
+    sandbox.model.answers.append(Answer(held={0: start}, **answer))
+    await chat.command("send", *arguments)
+    await soon(lambda: sandbox.model.requests and "chat:assistant" in chat.text)
+    return start
+
+
+async def test_the_next_draft_opens_at_send_and_the_reply_is_incomplete_until_its_end(sandbox, editor):
+    sandbox.write({"a.py": "x = 1\n"})
+    chat = editor.open("See @a.py")
+    start = await waiting(sandbox, chat)
+    assert said(chat) == ["See @a.py", "", ""] and " incomplete -->" in chat.text
+    chat.type("And @nothing.py")
+    await chat.diagnostic("unresolved")
+    assert not chat.diagnostics("no-record")
+    start.set()
+    await chat.idle()
+    reply = parse(chat.text).messages[1]
+    assert chat.text == (
+        f"See @a.py\n\n## scripted <!-- chat:assistant id={reply.id} -->\n\nUnderstood.\n\n{YOU}\n\nAnd @nothing.py"
+    )
+
+
+@pytest.mark.parametrize("line_end", ["", "\n"])
+async def test_words_typed_before_the_command_arrives_go_to_the_next_draft(sandbox, editor, line_end):
+    chat = editor.open(f"First question{line_end}")
+    chat.swap("question", "questionSec")
+    (await waiting(sandbox, chat, {"line": 0, "character": len("First question")})).set()
+    await chat.idle()
+    assert said(chat) == ["First question", "Understood.", "Sec"] and "Sec" not in sandbox.model.last.split("First")[1]
+
+
+async def test_a_refused_send_joins_the_question_and_what_was_typed_since(sandbox, editor):
+    chat = editor.open(conversation("Question"))
+    start = await waiting(sandbox, chat, status=400, error={"message": "no"})
+    chat.type("    indented")
+    start.set()
+    await chat.diagnostic("send-failed")
+    assert chat.text == f"{YOU}\n\nQuestion\n\n    indented"
+
+
+async def test_a_retry_that_fails_leaves_the_chat_as_it_was(sandbox, editor):
+    chat = editor.open(text := conversation("Question", "Answer", "Next"))
+    sandbox.model.answers.append(Answer(status=400, error={"message": "no"}, held={0: (start := threading.Event())}))
+    await chat.command("retry", 1)
+    await soon(lambda: said(chat) == ["Question", "Answer", "", "Next"])
+    start.set()
+    await chat.diagnostic("send-failed")
+    assert chat.text == text
+
+
+async def test_text_that_an_undo_takes_out_of_a_streaming_reply_is_put_back(sandbox, editor):
+    chat = editor.open("Question")
+    rest = await halfway(sandbox, chat)
+    chat.swap(" half,", "")
+    rest.set()
+    await chat.idle()
+    assert said(chat)[1] == "First half, second half." and "incomplete" not in chat.text
+
+
+async def test_a_reply_goes_on_after_typing_in_it_and_an_undo(sandbox):
+    more, rest = threading.Event(), threading.Event()
+    sandbox.model.answers.append(Answer(("First", " half,", " second half."), held={1: more, 2: rest}))
+    async with running_editor(sandbox.root, ours=True) as editor:
+        chat = editor.open("Question")
+        await chat.command("send")
+        await soon(lambda: "First" in chat.text)
+        chat.swap("First", "FiXrst")
+        more.set()
+        await soon(lambda: " half," in chat.text)
+        await chat.lenses()
+        chat.swap(" half,", "")
+        rest.set()
+        await chat.idle()
+        assert said(chat)[1] == "FiXrst half, second half." and "incomplete" not in chat.text
+
+
+async def test_a_reply_that_lost_its_middle_stays_incomplete_and_can_be_had_whole(sandbox, editor):
+    chat = editor.open("Question")
+    rest = await halfway(sandbox, chat)
+    chat.swap("First half", "F half")
+    rest.set()
+    await chat.diagnostic("send-failed")
+    assert "incomplete" in parse(chat.text).messages[1].attributes
+    await chat.act("Insert the interrupted reply", "<!-- chat:assistant")
+    await soon(lambda: said(chat)[2] == "First half, second half.")
+
+
+async def test_an_undo_after_the_end_is_noticed_and_can_be_put_right(sandbox, editor):
+    chat = editor.open("Question")
+    rest = await halfway(sandbox, chat)
+    before_the_end = chat.text
+    rest.set()
+    await chat.idle()
+    whole = chat.text
+    chat.replace(0, len(whole), before_the_end)
+    await chat.act("Insert the interrupted reply", "<!-- chat:assistant")
+    await soon(lambda: chat.text == whole)
+
+
+async def test_a_reply_that_was_closed_before_its_first_word_is_asked_again_by_continue(sandbox, editor):
+    chat = editor.open("Question")
+    await waiting(sandbox, chat)
+    chat.close()
+    reopened = editor.open(chat.text, "renamed.chat.md")
+    await reopened.click("Continue")
+    await soon(lambda: said(reopened) == ["Question", "Understood.", ""] and "incomplete" not in reopened.text)
+    assert sandbox.model.requests[1]["messages"] == sandbox.model.requests[0]["messages"]
+
+
+async def test_a_note_can_be_accepted_before_the_first_text(sandbox, editor):
+    sandbox.settings(tools=True)
+    start = threading.Event()
+    sandbox.model.answers += [Answer((), calls=(("remember", {"text": "Use tabs."}),)), Answer(held={0: start})]
+    chat = editor.open("Question")
+    await chat.command("send")
+    await soon(lambda: "chat:assistant" in chat.text)
+    await chat.act("Remember", "<!-- chat:assistant")
+    await editor.says("remembered in")
+    start.set()
+    await chat.idle()
+    assert said(chat)[1] == "Understood." and "Use tabs." in next(sandbox.root.rglob("memory/*.md")).read_text()
+
+
+async def test_a_dropped_reply_offers_continue(sandbox):
+    sandbox.model.answers += [Answer(("First half,",), finish=None), Answer(("and the rest.",))]
+    async with running_editor(sandbox.root, asks=True) as editor:
+        chat = editor.open("Question")
+        await chat.send()
+        question, choose = await editor.question()
+        assert "send again" not in question.message and [each.title for each in question.actions] == ["Continue"]
+        choose(question.actions[0])
+        await soon(lambda: said(chat)[1] == "First half, and the rest.")

@@ -13,7 +13,7 @@ from collections.abc import Mapping
 from ampersat.backends.interface import Json, Model
 from ampersat.backends.keys import Keys
 from ampersat.backends.providers import display_address
-from ampersat.errors import ModelError, RetryableError, WindowError
+from ampersat.errors import ApiKeyError, ModelError, RetryableError, WindowError
 from ampersat.settings.home import config_file
 
 MAX_EXCERPT_CHARS = 600
@@ -86,7 +86,7 @@ def provider_error(
     if status in (401, 403) or _BAD_KEY.search(message_and_codes):
         remedy = f"check {keys.origin(model.provider, model.settings)}"
         keys.forget(model.settings)
-        return ModelError(f"{cause}; {remedy}")
+        return ApiKeyError(cause, remedy, model.provider)
     retryable = status in (408, 409, 429) or status >= 500 if status else bool(_RETRYABLE.search(message_and_codes))
     server_advice = (headers or {}).get("x-should-retry")
     if server_advice == "true" or (server_advice != "false" and retryable and not _PERMANENT.search(message)):

@@ -12,6 +12,7 @@ from ampersat.lsp.open_chat import OpenChat
 from ampersat.lsp.server import Server
 from ampersat.notice import Fix, Notice
 from ampersat.prompt.plan import Plan
+from ampersat.store.records import Record
 
 
 def register(server: Server) -> None:
@@ -23,15 +24,9 @@ def register(server: Server) -> None:
             yield reply
         for index, message in enumerate(plan.chat.messages):
             record = plan.snapshot.history.records.get(message.id or "")
-            unmarked = "incomplete" not in message.attributes and not (reply and reply.id == message.id)
-            if record and record.ending == "streaming" and unmarked:
-                yield Reply(
-                    plan.chat,
-                    _question_index(plan.chat, index),
-                    record.model.rpartition("/")[2],
-                    record.id,
-                    record.reply,
-                )
+            if record and _lacks_text(message, record) and not (reply and reply.id == message.id):
+                heading = record.model.rpartition("/")[2]
+                yield Reply(plan.chat, _question_index(plan.chat, index), heading, record.id, record.reply)
 
     def notices(chat: OpenChat, plan: Plan) -> Iterator[Notice]:
         for reply in interrupted_replies(chat, plan):
@@ -42,21 +37,31 @@ def register(server: Server) -> None:
 
     @server.chat_command("ampersat.restore")
     async def restore(chat: OpenChat, reply_id: str) -> None:
-        found = next((reply for reply in interrupted_replies(chat, await chat.plan()) if reply.id == reply_id), None)
+        plan = await chat.plan()
+        found = next((reply for reply in interrupted_replies(chat, plan) if reply.id == reply_id), None)
         if not found:
             raise RefusedError("that reply is no longer kept; Details on its turn shows what was recorded")
-        existing = chat.chat.with_id(reply_id)
-        reply = _reply_to_insert(existing, replace(found, opened=False), chat.chat)
+        record = plan.snapshot.history.records.get(reply_id)
+        complete = record is not None and record.ending == "complete"
+        reply = _reply_to_insert(chat.chat.with_id(reply_id), replace(found, opened=False), chat.chat)
         await place(
-            server.client, chat, lambda now: reply.next_edit(now) or reply.flag_edit(now, complete=False), reply.id
+            server.client, chat, lambda now: reply.next_edit(now) or reply.flag_edit(now, complete=complete), reply.id
         )
-        if existing:
-            await place(server.client, chat, lambda now: found.flag_edit(now, complete=False), reply.id)
         server.interrupted_replies.pop(chat.uri, None)
         chat.send_notices = [(key, notice) for key, notice in chat.send_notices if notice.code != "send-failed"]
         chat.publish_soon()
 
     server.notice_providers.append(notices)
+
+
+def _lacks_text(reply: Message, record: Record) -> bool:
+    """Whether the record shows that a reply was cut off, and has more of it. An undo can cut off a finished reply.
+
+    The first release flagged a reply only at its end, so there the record alone shows that it never ended.
+    """
+    if edits.INCOMPLETE not in reply.attributes:
+        return record.ending == "streaming"
+    return len(record.reply.strip()) > len(reply.body.text)
 
 
 def _question_index(chat: Chat, index: int) -> int:

@@ -4,7 +4,10 @@ import asyncio
 from collections.abc import Callable, Coroutine, Iterator
 from typing import TYPE_CHECKING, Any
 
+from lsprotocol import types
+
 from ampersat.chat.edits import DisturbedError
+from ampersat.chat.file import Chat, parse
 from ampersat.errors import AmpersatError, RefusedError
 from ampersat.lsp.open_chat import OpenChat
 from ampersat.lsp.server import Server
@@ -20,13 +23,12 @@ if TYPE_CHECKING:
 
 SEND = Fix("Send", command="ampersat.send")
 STOP = Fix("Stop", command="ampersat.stop")
-_COMPACT_FAST = Fix("Compact without a model", command="ampersat.compact", arguments=("fast",))
 
 
 def register(server: Server) -> None:
     @server.chat_command("ampersat.send")
-    def send(chat: OpenChat) -> None:
-        send_draft(server, chat)
+    def send(chat: OpenChat, end: dict[str, int] | None = None) -> None:
+        send_draft(server, chat, _as_sent(chat, end))
 
     @server.chat_command("ampersat.stop")
     def stop(chat: OpenChat) -> None:
@@ -63,11 +65,21 @@ def register(server: Server) -> None:
     server.action_providers.append(actions)
 
 
-def send_draft(server: Server, chat: OpenChat) -> None:
-    """Starts sending the chat's draft."""
+def send_draft(server: Server, chat: OpenChat, sent: Chat | None = None) -> None:
+    """Starts sending the chat's draft, or the draft of `sent`, which is the chat as it was a moment ago."""
     from ampersat.conversation.send import send
 
-    _start_send(server, chat, lambda view: send(chat.project, view, before=chat.snapshot))
+    _start_send(server, chat, lambda view: send(chat.project, view, before=chat.snapshot), sent)
+
+
+def _as_sent(chat: OpenChat, end: dict[str, int] | None) -> Chat:
+    """Returns the chat without what was typed after `end`, the position at which it ended when Send was pressed."""
+    now = chat.chat
+    if end is None:
+        return now
+    offset = chat.document.offset(types.Position(max(end.get("line", 0), 0), max(end.get("character", 0), 0)))
+    is_in_draft = now.draft is now.messages[-1] and now.draft.body_start <= offset
+    return parse(now.text[:offset], now, offset) if is_in_draft and now.text[offset:].strip() else now
 
 
 def _stop(chat: OpenChat) -> None:
@@ -76,27 +88,28 @@ def _stop(chat: OpenChat) -> None:
         chat.sending.cancel()
 
 
-def _start_send(server: Server, chat: OpenChat, work: Callable[["BufferView"], Coroutine[Any, Any, object]]) -> None:
+def _start_send(
+    server: Server,
+    chat: OpenChat,
+    work: Callable[["BufferView"], Coroutine[Any, Any, object]],
+    sent: Chat | None = None,
+) -> None:
     """Starts `work` as the chat's send, with a progress bar, and turns its failure into a diagnostic.
 
-    `work` gets a view of the buffer as it is at this moment. A chat runs one send at a time.
+    `work` gets a view of `sent`, or else of the buffer as it is at this moment. A chat runs one send at a time.
     """
-    from ampersat.conversation.compaction import CompactionError
     from ampersat.lsp.buffer_view import BufferView
+    from ampersat.lsp.failures import COMPACT_FAST, report_failure
 
     if chat.is_external_prompt:
         raise RefusedError("this buffer is another tool's prompt; expand it and send it there")
     if chat.sending:
         server.client.show_message("a reply is still being written; wait for it, or stop it")
         return
-    view = BufferView(server, chat)
+    view = BufferView(server, chat, sent or chat.chat)
     chat.send_notices = [
         (reply_id, notice) for reply_id, notice in chat.send_notices if reply_id and notice.code != "send-failed"
     ]
-
-    def add_failure_notice(message: str, *fixes: Fix) -> None:
-        notice = Notice("send-failed", message, "error", fixes=fixes)
-        chat.send_notices.append((view.reply.id if view.reply else None, notice))
 
     async def run() -> None:
         try:
@@ -104,14 +117,12 @@ def _start_send(server: Server, chat: OpenChat, work: Callable[["BufferView"], C
                 await work(view)
         except asyncio.CancelledError:
             if chat.progress and chat.progress.activity is Activity.SUMMARISING:
-                stopped = Notice("compacted", "summarising was stopped", "info", fixes=(_COMPACT_FAST,))
+                stopped = Notice("compacted", "summarising was stopped", "info", fixes=(COMPACT_FAST,))
                 chat.send_notices.append((None, stopped))
         except AmpersatError as error:
-            fixes = [_COMPACT_FAST] if isinstance(error, CompactionError) else []
             if isinstance(error, DisturbedError) and view.reply:
                 server.interrupted_replies[chat.uri] = view.reply
-            add_failure_notice(str(error), *fixes)
-            server.client.show_message(str(error), "warning" if chat.closed else "error")
+            report_failure(server, chat, error, view.reply.id if view.reply else None)
 
     def on_done(_task: object) -> None:
         chat.sending = chat.progress = chat.streaming = None

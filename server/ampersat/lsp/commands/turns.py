@@ -8,6 +8,7 @@ from ampersat.chat.file import Chat, Turn
 from ampersat.errors import RefusedError
 from ampersat.lsp.chat_edits import place
 from ampersat.lsp.open_chat import OpenChat
+from ampersat.lsp.report_and_clipboard import show_chat
 from ampersat.lsp.server import Server
 from ampersat.notice import Fix, Span
 from ampersat.processes.threads import in_thread
@@ -51,7 +52,7 @@ def register(server: Server) -> None:
     async def fork_here(chat: OpenChat, number: int) -> None:
         from ampersat.conversation.handover import fork
 
-        await server.client.show_file(await in_thread(fork, chat.project, chat.chat, _turn(chat.chat, number)))
+        await show_chat(server.client, await in_thread(fork, chat.project, chat.chat, _turn(chat.chat, number)))
 
     server.action_providers.append(actions)
 

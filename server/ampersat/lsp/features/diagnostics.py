@@ -61,9 +61,13 @@ def register(server: Server) -> None:
 
 def _plan_and_send_notices(chat: OpenChat, plan: Plan) -> Iterator[Notice]:
     """Yields the Plan's notices, then those from earlier sends, each on the marker of its reply."""
-    yield from (
-        notice for notice in notices(plan) if not (chat.is_external_prompt and notice.code in _NOT_FOR_EXTERNAL_PROMPTS)
-    )
+    awaited = plan.chat.with_id(chat.streaming) if chat.streaming else None
+    turn = plan.chat.turn_at(awaited.start) if awaited else None
+    for notice in notices(plan):
+        # A turn is recorded when its first text arrives.
+        is_early = notice.code == "no-record" and turn and notice.span and plan.chat.turn_at(notice.span[0]) is turn
+        if not is_early and not (chat.is_external_prompt and notice.code in _NOT_FOR_EXTERNAL_PROMPTS):
+            yield notice
     for reply_id, notice in chat.send_notices:
         reply = plan.chat.with_id(reply_id) if reply_id else None
         if reply or not reply_id or notice.code == "send-failed":

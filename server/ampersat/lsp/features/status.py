@@ -31,7 +31,6 @@ def register(server: Server) -> None:
 
 def _status(chat: OpenChat, plan: Plan) -> dict[str, object]:
     """Returns the params of the `ampersat/status` notification."""
-    name = plan.model.name.rstrip("/").rpartition("/")[2]
     activity = chat.progress.message if chat.progress else None
     return {
         "uri": chat.uri,
@@ -42,5 +41,5 @@ def _status(chat: OpenChat, plan: Plan) -> dict[str, object]:
         "refused": plan.over_budget is not None,
         "sending": chat.sending is not None,
         "activity": activity,
-        "text": f"{name} · {(activity or 'replying') if chat.sending else draft_total(plan)}",
+        "text": f"{plan.model.short_name} · {(activity or 'replying') if chat.sending else draft_total(plan)}",
     }

@@ -84,6 +84,15 @@ async def gather(project: Project, chat: Chat, options: ReadOptions, before: Sna
     return await in_thread(_cleaned, snapshot, project)
 
 
+def chosen_model(project: Project, chat: Chat, options: ReadOptions) -> Model:
+    """Returns the model that `gather` will choose, but sooner. It blocks, and leaves mistakes to `gather`."""
+    settings, _ = chat_settings(project, chat, options.flags)
+    try:
+        return project.models.describe(settings, online=settings.model is None)
+    except AmpersatError:
+        return _NO_MODEL
+
+
 def same_history(chat: Chat, other: Chat) -> bool:
     """Returns whether two chats differ only in their drafts. It is quick when they share parsed messages."""
     earlier, others = chat.messages[: chat.draft_index], other.messages[: other.draft_index]

@@ -34,10 +34,14 @@ class Resend:
             raise RefusedError(f"turn {self.number} no longer has a reply; choose the action again")
         return turn
 
+    def asks_again(self, turn: Turn) -> bool:
+        """Whether the turn's own message is sent. A reply that has no text yet cannot be gone on with."""
+        return self.action == "retry" or not (turn.reply and turn.reply.body.text)
+
     def as_draft(self, chat: Chat) -> Chat:
         """Returns the chat up to the turn. Its draft is the turn's own message, or a request to go on."""
         turn = self.turn_in(chat)
-        if self.action == "retry":
+        if self.asks_again(turn):
             return parse(chat.text[: turn.message.end])
         return parse(f"{chat.text[: turn.end]}\n{DRAFT_MARKER}\n{GO_ON}")
 
@@ -62,13 +66,15 @@ def read_recorded(resend: Resend, chat: Chat, scope: Scope) -> Recorded:
     """
     turn = resend.turn_in(chat)
     record = _record_of(turn, scope)
+    if not record and turn.reply and not turn.reply.body.text:
+        return Recorded()
     # A newer Ampersat may have recorded a source that this one does not have.
     pieces = [
         Piece(piece.source, from_record(sent), piece.why, piece.role)
         for piece in (record.automatic if record else ())
         if piece.source in SOURCE_NAMES and (sent := _if_allowed(piece.sent, scope))
     ]
-    if resend.action == "continue":
+    if not resend.asks_again(turn):
         return Recorded(automatic=Automatic(tuple(pieces)))
     by_start = {
         old.span[0] - turn.message.body_start: Reading(len(old.typed), attachments=tuple(map(from_record, old.parts)))
