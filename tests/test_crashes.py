@@ -51,7 +51,7 @@ def take_crash():
     ("module", "name", "provoke"),
     [
         ("lsp.features.hover", "overview", hover),
-        ("store.chats", "saved_chats", ask_for_chats),
+        ("store.chat_search", "saved_chats", ask_for_chats),
         ("workspace.buffers", "Selection", report_state),
         ("prompt.explain.notices", "notices", lambda client: client.type("a")),
     ],

@@ -3,9 +3,12 @@ import time
 
 import pytest
 
-from ampersat.errors import StoreError
-from ampersat.store.chats import MAX_TITLE, new_chat, new_chat_text, saved_chats
+from ampersat.chat.file import parse
+from ampersat.errors import RefusedError, StoreError
+from ampersat.store.chat_search import MAX_MATCH, saved_chats
+from ampersat.store.chats import MAX_TITLE, delete_chat, new_chat, new_chat_text, prepare_rename
 from ampersat.store.folder import Store, project_root_of
+from tests.support.sandbox import conversation
 
 
 def test_a_new_chat_belongs_to_its_project_and_stays_out_of_git(sandbox):
@@ -57,3 +60,77 @@ def test_a_state_folder_that_cannot_be_written_is_explained(sandbox):
     (sandbox.home / "state").write_text("in the way")
     with pytest.raises(StoreError, match="AMPERSAT_HOME"):
         new_chat(Store(sandbox.root), "")
+
+
+@pytest.mark.parametrize("newline", ["\n", "\r\n", "\r"])
+def test_a_chat_is_found_by_all_the_words_with_its_best_line(sandbox, newline):
+    store = Store(sandbox.root)
+    text = "---\nmodel: a/b\n---\n" + conversation("About rates", "The count grows.\nA NONCE count too.", "Straße?")
+    new_chat(store, text.replace("\n", newline))
+    new_chat(store, conversation("About zones", "Count them."))
+
+    def found(query):
+        return [(chat.title, chat.line, chat.match) for chat in saved_chats(store, query)]
+
+    assert found("nonce COUNT") == [("About rates", 11, "A NONCE count too.")]
+    assert found("strasse rates") == [("About rates", 6, "About rates")]
+    assert len(found("count")) == 2
+    assert found("assistant") == found("model") == found("zones nonce") == found(".*") == []
+
+
+def test_the_match_in_a_long_line_is_the_part_with_the_word(sandbox):
+    store = Store(sandbox.root)
+    new_chat(store, conversation("Hello", f"{'before ' * 50_000}needle\x1b {'after ' * 500}"))
+    (chat,) = saved_chats(store, "needle")
+    assert "before needle after" in chat.match and len(chat.match) <= MAX_MATCH
+
+
+def test_a_chat_in_the_project_is_listed_once_it_has_a_reply(sandbox):
+    sandbox.send("About herons")
+    assert [chat.path for chat in saved_chats(Store(sandbox.root), "understood")] == [sandbox.root / "a.chat.md"]
+
+
+@pytest.mark.parametrize(
+    ("title", "stem"),
+    [
+        ("Why doesn't @src/a.py work?", "why-doesnt-src-a-py-work"),
+        ("../../etc\0/x", "etc-x"),
+        ("NUL", "nul-chat"),
+        ("हिन्दी में", "हिन्दी-में"),
+        ("words " * 40, "-".join(["words"] * 8)),
+        ("長" * 300, "長" * 48),
+    ],
+)
+def test_a_title_becomes_a_safe_file_name_in_the_same_folder(sandbox, title, stem):
+    store = Store(sandbox.root)
+    path = new_chat(store, "Hello")
+    assert prepare_rename(store, path, parse("Hello"), title) == path.with_name(f"{stem}.chat.md")
+
+
+def test_only_a_chat_named_by_its_time_is_renamed_without_a_title(sandbox):
+    store = Store(sandbox.root)
+    first, second = new_chat(store, "Hello"), new_chat(store, "Hello")
+    assert prepare_rename(store, first, parse("???"), None) == first
+    named = first.rename(prepare_rename(store, first, parse("Hello"), None))
+    assert named.name == "hello.chat.md"
+    assert prepare_rename(store, named, parse("Other words"), None) == named
+    assert prepare_rename(store, second, parse("Hello"), None).name == "hello-2.chat.md"
+    with pytest.raises(RefusedError, match="letter or a digit"):
+        prepare_rename(store, named, parse("Hello"), " ? ")
+
+
+def test_a_title_for_a_chat_in_the_project_writes_nothing_there(sandbox):
+    sandbox.send("About herons")
+    store, path = Store(sandbox.root), sandbox.root / "a.chat.md"
+    path.rename(prepare_rename(store, path, parse(sandbox.read()), "Birds: a list"))
+    assert [chat.title for chat in saved_chats(store, "birds")] == ["Birds: a list"]
+    assert os.listdir(sandbox.root) == ["birds-a-list.chat.md"]
+
+
+def test_the_trash_keeps_two_chats_of_one_name(sandbox):
+    store, kept = Store(sandbox.root), []
+    for words in ("First", "Second"):
+        sandbox.send(words)
+        kept.append(delete_chat(store, sandbox.root / "a.chat.md"))
+    assert ["First" in path.read_text() for path in kept] == [True, False]
+    assert saved_chats(store) == []

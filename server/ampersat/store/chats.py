@@ -1,41 +1,40 @@
-"""Creates and lists unnamed chats. They are files in the project's state folder, so they stay out of `git status`."""
+"""Creates, renames and deletes chats.
 
+A new chat is an *unnamed* one: a file in the project's state folder, so that it stays out of `git status`. Its branch,
+and any title that the user gives it, are kept in small files beside it.
+"""
+
+import contextlib
+import hashlib
 import itertools
 import os
+import re
+import shutil
 import time
-from dataclasses import dataclass
+import unicodedata
+from collections.abc import Iterator
 from pathlib import Path
+from typing import Literal, get_args
 
-from ampersat.chat.file import parse
+from ampersat.chat.file import Chat
 from ampersat.decoding import decode_start
+from ampersat.errors import RefusedError, UnreadableError
+from ampersat.store import record_store
 from ampersat.store.folder import Store
+from ampersat.wording import shortened
+from ampersat.workspace.files import MAX_FILE_BYTES, read_regular
 from ampersat.workspace.git import branch
+from ampersat.workspace.roots import is_chat, real
 
-MAX_LISTED = 1000
+FOLDER = "chats"
+TRASH = "trash"
 MAX_TITLE = 100
-_HEAD_BYTES = 16_384
-_UNITS = ((365 * 86_400, "year"), (30 * 86_400, "month"), (86_400, "day"), (3600, "hour"), (60, "minute"))
+_ENDING = ".chat.md"
+_MAX_STEM = 48
+_TIMESTAMP = re.compile(r"\d{4}-\d\d-\d\d-\d{4}(-\d+)?")
+_WINDOWS_DEVICE = re.compile(r"con|prn|aux|nul|(com|lpt)\d")
 
-
-@dataclass(frozen=True)
-class SavedChat:
-    """An unnamed chat, as it is shown in a list.
-
-    `title` is its first words, `branch` is the git branch on which it was started, and `changed` is a Unix time.
-    """
-
-    path: Path
-    title: str
-    branch: str | None
-    changed: float
-
-    @property
-    def age(self) -> str:
-        seconds = time.time() - self.changed
-        for length, unit in _UNITS:
-            if (count := int(seconds // length)) > 0:
-                return f"{count} {unit}{'s' * (count > 1)} ago"
-        return "just now"
+Label = Literal["branch", "title"]
 
 
 def new_chat_text(mention: str = "") -> str:
@@ -45,61 +44,134 @@ def new_chat_text(mention: str = "") -> str:
 
 def new_chat(store: Store, text: str) -> Path:
     """Creates a chat file that holds exactly `text`. It blocks on the disk and on git."""
-    folder, stem = store.make("chats"), time.strftime("%Y-%m-%d-%H%M")
-    try:
-        path = _create_unique(folder, stem)
+    with store.writing():
+        path = _create_unique(store.make(FOLDER), time.strftime("%Y-%m-%d-%H%M"))
         path.write_bytes(text.encode(errors="replace"))
-        if name := branch(store.root):
-            _branch_file(path).write_bytes(name.encode())
-    except OSError as error:
-        raise store.failure(error.strerror or str(error)) from None
+        _set_label(store, path, "branch", branch(store.root))
     return path
 
 
-def saved_chats(store: Store) -> list[SavedChat]:
-    """Returns the project's unnamed chats, latest first. Chats in which nothing was written are left out."""
-    dated = [(changed, path) for path in (store.folder / "chats").glob("*.chat.md") if (changed := _changed(path))]
-    titled = ((path, _title(path), changed) for changed, path in sorted(dated, reverse=True))
-    chats = (SavedChat(path, title, _branch(path), changed) for path, title, changed in titled if title)
-    return list(itertools.islice(chats, MAX_LISTED))
+def unnamed_chats(store: Store) -> list[Path]:
+    return list((store.folder / FOLDER).glob(f"*{_ENDING}"))
 
 
-def _create_unique(folder: Path, stem: str) -> Path:
-    """Creates an empty chat file with an unused name. Creation is exclusive, as two editors may ask at once."""
-    number = 1
-    while True:
-        path = folder / (f"{stem}-{number}.chat.md" if number > 1 else f"{stem}.chat.md")
-        try:
-            path.touch(mode=0o600, exist_ok=False)
-            return path
-        except FileExistsError:
-            number += 1
+def read_text(chat: Path) -> str:
+    """Returns a chat file's text. Raises UnreadableError."""
+    return decode_start(read_regular(chat, str(chat), MAX_FILE_BYTES))
 
 
-def _branch_file(chat: Path) -> Path:
-    return chat.with_name(f".{chat.name}.branch")
+def first_words(chat: Chat) -> str:
+    """Returns the start of what was said in a chat, as one short line. It is empty if nothing was said."""
+    return _one_line(next((message.body.words for message in chat.messages if message.body.words), ""))
 
 
-def _head(path: Path) -> str:
+def label(store: Store, chat: Path, kind: Label) -> str | None:
+    """Returns the git branch on which a chat was started, or the title that the user gave it."""
     try:
-        with path.open("rb") as file:
-            return decode_start(file.read(_HEAD_BYTES))
-    except OSError:
-        return ""
-
-
-def _changed(path: Path) -> float | None:
-    try:
-        return os.path.getmtime(path) if path.is_file() else None
+        return _label_file(store, chat, kind).read_text("utf-8", "replace") or None
     except OSError:
         return None
 
 
-def _branch(chat: Path) -> str | None:
-    return _head(_branch_file(chat)) or None
+def note_replies(store: Store, path: Path, chat: Chat) -> None:
+    """Notes that the file `path` holds this chat's replies, so that their records are kept."""
+    record_store.note_chat(store, real(path), (message.id for message in chat.messages if message.id))
 
 
-def _title(chat: Path) -> str:
-    words = " ".join(next((m.body.words for m in parse(_head(chat)).messages if m.body.words), "").split())
-    printable = "".join(filter(str.isprintable, words))
-    return printable if len(printable) <= MAX_TITLE else printable[: MAX_TITLE - 1].rstrip() + "…"
+def prepare_rename(store: Store, path: Path, chat: Chat, title: str | None) -> Path:
+    """Returns an unused path for a chat, in the same folder, and gives that path the chat's labels and records.
+
+    The caller then moves the file. Without a `title`, only a chat that is named by its time gets a new name, from its
+    first words.
+    """
+    stem = _stem_for(first_words(chat) if title is None else title)
+    if title is not None and not stem:
+        raise RefusedError("a chat's title needs a letter or a digit; give another")
+    if title is None and not (stem and _TIMESTAMP.fullmatch(_stem_of(path))):
+        return path
+    new = next(each for each in _candidates(path.parent, stem) if each == path or not os.path.lexists(each))
+    note_replies(store, new, chat)
+    with store.writing():
+        _set_label(store, new, "branch", label(store, path, "branch"))
+        _set_label(store, new, "title", title and _one_line(title))
+    return new
+
+
+def delete_chat(store: Store, path: Path) -> Path:
+    """Moves a chat to the trash in the project's state folder, and returns its path there."""
+    if not os.path.isfile(path):
+        raise UnreadableError(f"{path} is no longer a file, so there is nothing to delete")
+    return move_chat(store, path, store, TRASH)
+
+
+def move_chat(source: Store, path: Path, target: Store, folder: str) -> Path:
+    """Moves a chat with its labels into a folder of the `target` store, under an unused name. Returns its new path."""
+    with target.writing():
+        new = _create_unique(target.make(folder), _stem_of(path))
+    try:
+        shutil.move(path, new)
+    except OSError as error:
+        new.unlink(missing_ok=True)
+        raise UnreadableError(f"{path} cannot be moved ({error.strerror}); check its folder's permissions") from None
+    with target.writing():
+        for kind in get_args(Label):
+            _set_label(target, new, kind, label(source, path, kind))
+            _set_label(source, path, kind, None)
+    return new
+
+
+def check_is_chat(path: Path | None) -> Path:
+    """Returns `path` if it names a chat file. Raises RefusedError otherwise."""
+    if not path or not is_chat(path.name):
+        raise RefusedError(f"{path or 'this document'} is not a chat file; those are named *{_ENDING}")
+    return path
+
+
+def _one_line(text: str) -> str:
+    return shortened("".join(c for c in text.lstrip()[: MAX_TITLE * 10] if c.isprintable() or c.isspace()), MAX_TITLE)
+
+
+def _stem_of(chat: Path) -> str:
+    return chat.name[: -len(_ENDING)]
+
+
+def _stem_for(title: str) -> str:
+    """Returns a title's first words as a file name that every system takes, or nothing if it has no words."""
+    plain = re.sub("['\u2019]", "", unicodedata.normalize("NFC", title[:MAX_TITLE]).lower())
+    words = "".join(c if unicodedata.category(c)[0] in "LMN" or c == "_" else " " for c in plain).split()
+    stem = "-".join(words)
+    if len(stem) > _MAX_STEM:
+        stem = stem[: _MAX_STEM + 1].rpartition("-")[0] or stem[:_MAX_STEM]
+    return f"{stem}-chat" if _WINDOWS_DEVICE.fullmatch(stem) else stem
+
+
+def _candidates(folder: Path, stem: str) -> Iterator[Path]:
+    yield folder / f"{stem}{_ENDING}"
+    yield from (folder / f"{stem}-{number}{_ENDING}" for number in itertools.count(2))
+
+
+def _create_unique(folder: Path, stem: str) -> Path:
+    """Creates an empty chat file with an unused name. Creation is exclusive, as two editors may ask at once."""
+    candidates = _candidates(folder, stem)
+    while True:
+        with contextlib.suppress(FileExistsError):
+            (path := next(candidates)).touch(mode=0o600, exist_ok=False)
+            return path
+
+
+def _label_file(store: Store, chat: Path, kind: Label) -> Path:
+    """Returns the file of a label. For a chat in the project it is in the state folder too, under a hash."""
+    folder, top = real(chat.parent), real(store.root)
+    if folder.is_relative_to(real(store.folder)):
+        return chat.with_name(f".{chat.name}.{kind}")
+    name = (folder.relative_to(top) if folder.is_relative_to(top) else folder) / chat.name
+    return store.folder / FOLDER / f".{hashlib.sha256(os.fsencode(name)).hexdigest()[:16]}.{kind}"
+
+
+def _set_label(store: Store, chat: Path, kind: Label, text: str | None) -> None:
+    file = _label_file(store, chat, kind)
+    if text:
+        store.make(FOLDER)
+        file.write_bytes(text.encode(errors="replace"))
+    else:
+        file.unlink(missing_ok=True)

@@ -1,6 +1,8 @@
 """Locates and creates the folder in which a project's state is kept, outside the project."""
 
+import contextlib
 import os
+from collections.abc import Iterator
 from pathlib import Path
 
 from ampersat.atomic import write_atomically
@@ -18,18 +20,22 @@ class Store:
 
     def make(self, *names: str) -> Path:
         """Creates the folder, or the subfolder `names` within it, readable only by the user. Returns its path."""
-        try:
+        with self.writing():
             self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
             if not (self.folder / "root").exists():
                 write_atomically(self.folder / "root", os.fsencode(self.root))
             self.folder.joinpath(*names).mkdir(mode=0o700, parents=True, exist_ok=True)
-        except OSError as error:
-            raise self.failure(error.strerror or str(error)) from None
         return self.folder.joinpath(*names)
 
     def write(self, name: str, data: bytes) -> None:
-        try:
+        with self.writing():
             write_atomically(self.make() / name, data)
+
+    @contextlib.contextmanager
+    def writing(self) -> Iterator[None]:
+        """Turns an OSError in its block into the error for a folder that cannot be written."""
+        try:
+            yield
         except OSError as error:
             raise self.failure(error.strerror or str(error)) from None
 

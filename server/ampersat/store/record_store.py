@@ -9,6 +9,7 @@ import sqlite3
 import time
 import zlib
 from collections.abc import Iterable, Iterator
+from pathlib import Path
 from typing import Any
 
 import msgspec
@@ -48,8 +49,18 @@ def save(store: Store, released: Released[tuple[Record, Details | None]]) -> Non
 
 def note_chat(store: Store, chat: os.PathLike[str], ids: Iterable[str]) -> None:
     """Notes that a chat file holds these replies, so that their records are not pruned while it exists."""
-    with _opened(store, write=True) as db:
-        db.executemany("INSERT OR IGNORE INTO chats VALUES (?, ?)", [(each, os.fsencode(chat)) for each in ids])
+    rows = [(os.fsencode(chat), well_formed(each)) for each in ids]
+    if rows and (store.folder / FILE_NAME).exists():
+        with _opened(store, write=True) as db:
+            db.executemany("INSERT OR IGNORE INTO chats SELECT id, ? FROM turns WHERE id = ?", rows)
+
+
+def noted_chats(store: Store) -> list[Path]:
+    """Returns the files that were noted to hold a recorded reply. Some may be gone."""
+    if not (store.folder / FILE_NAME).exists():
+        return []
+    with _opened(store) as db:
+        return [Path(os.fsdecode(location)) for (location,) in db.execute("SELECT DISTINCT location FROM chats")]
 
 
 def load(store: Store, ids: Iterable[str]) -> dict[str, Record]:

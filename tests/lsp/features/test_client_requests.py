@@ -18,7 +18,8 @@ async def test_a_new_chat_mentions_the_selection_and_is_listed(ours, sandbox):
     assert path_of(chat.uri).read_text().endswith("\n\n@src/a.py:1 ")
     await ours.request("ampersat/newChat", near=None, mention=None)
     (listed,) = await ours.request("ampersat/chats", near=None)
-    assert listed == {"uri": chat.uri, "title": "@src/a.py:1", "branch": "main", "age": "just now"}
+    unsearched = {"line": None, "match": None}
+    assert listed == {"uri": chat.uri, "title": "@src/a.py:1", "branch": "main", "age": "just now", **unsearched}
 
 
 async def test_each_kind_of_place_has_a_mention(ours, sandbox):

@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from ampersat.chat.file import parse
-from ampersat.store.chats import saved_chats
+from ampersat.store.chat_search import saved_chats
 from ampersat.store.folder import Store
 from scripts.programs import conda_prefix
 from tests.lsp.blocks import edit

@@ -11,7 +11,8 @@ import click
 
 from ampersat.errors import AmpersatError
 from ampersat.processes.programs import installed_program
-from ampersat.store.chats import new_chat, new_chat_text, saved_chats
+from ampersat.store.chat_search import saved_chats
+from ampersat.store.chats import new_chat, new_chat_text
 from ampersat.store.folder import Store
 from ampersat.workspace.roots import find_root
 

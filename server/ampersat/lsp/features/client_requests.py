@@ -1,7 +1,7 @@
-"""Answers the `ampersat/` requests of extended clients.
+"""Answers the `ampersat/` requests of extended clients that are not about chat files.
 
-They create a chat, list the saved chats, write a mention of a file, list the models, and ask whether the draft mentions
-terminal output that the editor could not capture.
+They write a mention of a file, list the models, and ask whether the draft mentions terminal output that the editor
+could not capture.
 """
 
 import os
@@ -18,7 +18,6 @@ from ampersat.lsp.client import path_of
 from ampersat.lsp.server import Server
 from ampersat.processes.threads import in_thread
 from ampersat.project.project import Project
-from ampersat.store.chats import new_chat, new_chat_text, saved_chats
 from ampersat.workspace.roots import real
 
 Params = TypeVar("Params")
@@ -33,11 +32,8 @@ class DocumentParams(msgspec.Struct):
     lines: tuple[_Line, _Line] | None = None
 
 
-class _ProjectParams(msgspec.Struct):
-    """The params of a request about a project. `near` is the URI of a file in it, and `mention` goes in a new chat."""
-
-    near: str | None = None
-    mention: DocumentParams | None = None
+class _NoParams(msgspec.Struct):
+    pass
 
 
 def register_request(
@@ -57,24 +53,10 @@ def register_request(
 
 
 def register(server: Server) -> None:
-    def project_near(params: _ProjectParams) -> Project:
-        return server.app.project_of(path_of(params.near))
-
-    async def create(params: _ProjectParams) -> object:
-        project = project_near(params)
-        mention = await in_thread(mention_of, project, params.mention) if params.mention else ""
-        # Every editor but Neovim shows an empty line after the final line end, so it needs one line end fewer.
-        text = new_chat_text(mention) if server.client.is_neovim else new_chat_text(mention).removesuffix("\n")
-        return {"uri": (await in_thread(new_chat, project.store, text)).as_uri()}
-
-    async def chats(params: _ProjectParams) -> object:
-        found = await in_thread(saved_chats, project_near(params).store)
-        return [{"uri": c.path.as_uri(), "title": c.title, "branch": c.branch, "age": c.age} for c in found]
-
     async def mention(document: DocumentParams) -> object:
         return {"text": await in_thread(mention_of, server.app.current_project(), document)}
 
-    async def models(_params: _ProjectParams) -> object:
+    async def models(_params: _NoParams) -> object:
         return [{"id": model, "detail": detail} for model, detail in await in_thread(server.app.models.choices)]
 
     async def uncaptured(document: DocumentParams) -> object:
@@ -83,10 +65,8 @@ def register(server: Server) -> None:
         chat = server.chats.get(document.uri)
         return chat is not None and await in_thread(lacks_output, chat.project, chat.chat)
 
-    register_request(server, "ampersat/newChat", _ProjectParams, create)
-    register_request(server, "ampersat/chats", _ProjectParams, chats)
     register_request(server, "ampersat/mention", DocumentParams, mention)
-    register_request(server, "ampersat/models", _ProjectParams, models)
+    register_request(server, "ampersat/models", _NoParams, models)
     register_request(server, "ampersat/uncaptured", DocumentParams, uncaptured)
 
 

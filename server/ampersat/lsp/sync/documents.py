@@ -4,17 +4,25 @@ A chat becomes an OpenChat. Any other file becomes a Buffer in the editor's stat
 find it.
 """
 
+import contextlib
 import time
 from dataclasses import replace
+from pathlib import Path
 from urllib.parse import unquote
 
 from lsprotocol import types
 
+from ampersat.chat.file import Chat
+from ampersat.errors import StoreError
 from ampersat.lsp.client import path_of
 from ampersat.lsp.document import Document
 from ampersat.lsp.open_chat import OpenChat
 from ampersat.lsp.server import Server
+from ampersat.processes.threads import in_thread
+from ampersat.store.chats import note_replies
+from ampersat.store.folder import Store
 from ampersat.workspace.buffers import Buffer
+from ampersat.workspace.prompt_files import is_agents_prompt
 from ampersat.workspace.roots import is_chat, real
 
 
@@ -36,13 +44,15 @@ def register(server: Server) -> None:
         close(item.uri)
         document = server.documents[item.uri] = Document(item.uri, item.text, item.version, server.client.encoding)
         path = path_of(item.uri)
-        is_external_prompt = item.language_id == "ampersat-prompt"
+        is_external_prompt = item.language_id == "ampersat-prompt" or bool(path and is_agents_prompt(path))
         if is_external_prompt or item.language_id == "ampersat" or is_chat(_name(item.uri)):
             project = server.app.project_of(None if is_external_prompt else path)
             chat = server.chats[item.uri] = OpenChat(
                 document, project, server.spawn, server.publish, is_external_prompt=is_external_prompt
             )
             server.spawn(server.publish(chat))
+            if path and not is_external_prompt:
+                server.spawn(in_thread(_keep_records, project.store, path, chat.chat))
         elif buffer := _buffer(document):
             editor.put(buffer)
 
@@ -63,6 +73,12 @@ def register(server: Server) -> None:
     @server.feature(types.TEXT_DOCUMENT_DID_CLOSE)
     def did_close(params: types.DidCloseTextDocumentParams) -> None:
         close(params.text_document.uri)
+
+
+def _keep_records(store: Store, path: Path, chat: Chat) -> None:
+    """Notes where a chat is, since it may have been moved. Reading its records reports any fault of the store."""
+    with contextlib.suppress(StoreError):
+        note_replies(store, path, chat)
 
 
 def _name(uri: str) -> str:
