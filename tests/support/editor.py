@@ -13,6 +13,7 @@ from ampersat.lsp.client import path_of
 from tests.support.sandbox import AMPERSAT
 
 _CODECS = {"utf-8": ("utf-8", 1), "utf-16": ("utf-16-le", 2), "utf-32": ("utf-32-le", 4)}
+_QUESTIONS = ("ampersat/review", "ampersat/commitMessage", "ampersat/pick", "ampersat/input")
 
 
 async def soon(probe, seconds=60):
@@ -184,7 +185,7 @@ class Editor:
 
             return ask
 
-        for method in (types.WINDOW_SHOW_MESSAGE_REQUEST, "ampersat/review", "ampersat/commitMessage"):
+        for method in (types.WINDOW_SHOW_MESSAGE_REQUEST, *_QUESTIONS):
             client.protocol.fm.features.pop(method, None)
             client.feature(method)(asker())
 
@@ -194,7 +195,7 @@ class Editor:
             for uri in params.clean:
                 self.buffers[uri].save()
 
-        for method in ("ampersat/status", "ampersat/pile", "ampersat/clipboard"):
+        for method in ("ampersat/status", "ampersat/pile", "ampersat/clipboard", "ampersat/storeKey"):
             client.feature(method)(lambda params, method=method: self.heard.append((method, params)))
         return client
 
@@ -202,6 +203,19 @@ class Editor:
         """The params of the next question, and the function that answers it."""
         params, answer = await asyncio.wait_for(self.questions.get(), 60)
         return params, answer.set_result
+
+    async def pick(self, label):
+        """Chooses from the next list, and returns all its labels."""
+        params, answer = await self.question()
+        labels = [item.label for item in params.items]
+        answer({"index": labels.index(label)})
+        return labels
+
+    async def enter(self, text):
+        """Types into the next input box, and returns its params."""
+        params, answer = await self.question()
+        answer({"text": text})
+        return params
 
     def apply(self, edit):
         """Applies all of an edit or none. As in real editors, a file is opened to be edited, and is not saved."""
@@ -259,8 +273,13 @@ class Editor:
 
 
 @contextlib.asynccontextmanager
-async def running_editor(root, *, folders=None, encoding="utf-16", ours=False, options=None, review=False, asks=False):
-    """With `review`, it is one of our clients and has resource operations. With `asks`, it shows questions."""
+async def running_editor(
+    root, *, folders=None, encoding="utf-16", ours=False, options=None, review=False, asks=False, dialogs=False
+):
+    """With `review`, it is one of our clients and has resource operations. With `asks`, it shows questions.
+
+    With `dialogs`, it is one of our clients, and also shows lists and input boxes.
+    """
     editor = Editor(root, encoding, ours)
     client = await ClientServerConfig([AMPERSAT, "serve"], client_factory=editor.make_client).start()
     capabilities = types.ClientCapabilities(
@@ -272,7 +291,9 @@ async def running_editor(root, *, folders=None, encoding="utf-16", ours=False, o
     if review:
         capabilities.experimental = {"ampersat": {"version": 1, "review": True}}
         capabilities.workspace.workspace_edit.resource_operations = list(types.ResourceOperationKind)
-    if asks:
+    if dialogs:
+        capabilities.experimental = {"ampersat": {"version": 1, "dialogs": True}}
+    if asks or dialogs:
         capabilities.window.show_message = types.ShowMessageRequestClientCapabilities()
     listed = [types.WorkspaceFolder(folder.as_uri(), folder.name) for folder in folders or [root]]
     try:

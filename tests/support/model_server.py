@@ -45,7 +45,7 @@ class ModelServer(ThreadingHTTPServer):
         self.url = f"http://127.0.0.1:{self.server_port}"
         self.answers, self.usual = [], Answer()
         self.requests, self.arrivals, self.fetched, self.pages = [], [], [], {}
-        self.posted = []
+        self.posted, self.keys = [], []
         self.dropped = threading.Event()
         threading.Thread(target=self.serve_forever, kwargs={"poll_interval": 0.02}, daemon=True).start()
 
@@ -81,6 +81,7 @@ class _Exchange(BaseHTTPRequestHandler):
             self._begin(404, "text/plain")
             return
         answer = self.server.answers.pop(0) if self.server.answers else self.server.usual
+        self.server.keys.append(self.headers.get("Authorization"))
         self.server.requests.append(request)
         try:
             self._play(answer)

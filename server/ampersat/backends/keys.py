@@ -36,6 +36,9 @@ class Keys:
         """Replaces the keys that the editor holds, which are given by provider."""
         self._from_editor = {name: key.strip() for name, key in keys.items() if isinstance(key, str) and key.strip()}
 
+    def add_from_editor(self, name: str, key: str) -> None:
+        self.set_from_editor({**self._from_editor, name: key})
+
     def known(self, name: str, provider: Provider) -> str | None:
         """Returns the key if it is known without running a command."""
         if key := self._from_editor.get(name):

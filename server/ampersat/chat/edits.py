@@ -12,6 +12,7 @@ from ampersat.chat.body import escape
 from ampersat.chat.file import Chat, Message
 from ampersat.decoding import well_formed, with_line_feeds
 from ampersat.errors import AmpersatError
+from ampersat.notice import Span
 
 DRAFT_MARKER = "## You <!-- chat:user -->"
 INCOMPLETE = "incomplete"
@@ -226,8 +227,15 @@ def set_option(chat: Chat, key: str, value: str) -> Edit | None:
     line = f"{key}: {value}"
     if not chat.front_end:
         return _insert(chat, int(chat.text.startswith("\ufeff")), f"---\n{line}\n---\n\n")
-    start = chat.text.rindex("---", 0, chat.front_end) - len(chat.front_matter)
+    if span := option_span(chat, key):
+        return None if chat.text[slice(*span)] == line else Edit(*span, line)
+    return _insert(chat, chat.text.rindex("---", 0, chat.front_end), f"{line}\n")
+
+
+def option_span(chat: Chat, key: str) -> Span | None:
+    """Returns where a key of the front matter stands with its value, if it is there."""
     entry = rf"(?<![^\r\n]){re.escape(key)}[ \t]*:[^\r\n]*(?:(?:\r\n?|\n)[ \t-][^\r\n]*)*"
-    if found := re.search(entry, chat.front_matter):
-        return None if found[0] == line else Edit(start + found.start(), start + found.end(), line)
-    return _insert(chat, start + len(chat.front_matter), f"{line}\n")
+    if not (found := re.search(entry, chat.front_matter)):
+        return None
+    start = chat.text.rindex("---", 0, chat.front_end) - len(chat.front_matter)
+    return start + found.start(), start + found.end()

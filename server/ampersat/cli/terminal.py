@@ -93,6 +93,10 @@ class TerminalView(ChatView):
         if record and record.usage:
             self._print_to_stderr(click.style(f"{record.model} · {reply_total(record)}", dim=True))
 
+    async def confirm(self, question: str, action: str) -> bool:
+        self.clear_progress()
+        return not (sys.stdin and sys.stdin.isatty() and sys.stderr.isatty()) or click.confirm(question, True, err=True)
+
     async def explain(self, report: Report) -> None:
         from ampersat.cli.report_view import show
 

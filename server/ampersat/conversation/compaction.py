@@ -8,6 +8,7 @@ from ampersat.chat import edits
 from ampersat.chat.edits import Edit
 from ampersat.chat.file import Chat
 from ampersat.conversation import summary
+from ampersat.conversation.download import agree_to_download
 from ampersat.conversation.reply import new_id
 from ampersat.conversation.view import ChatChange, ChatView, changed
 from ampersat.errors import ModelError, StoreError
@@ -66,6 +67,7 @@ async def compact(
     allowance = stages.summary_allowance(plan.room)
     written = summary.without_model(earlier, turns, allowance)
     if not fast:
+        await agree_to_download(view, plan.model)
         task = f"{_TASK} Give most room to: {tokens.head(focus, 100)}." if focus else _TASK
         try:
             written = await summary.with_model(project.models, plan, earlier, turns, allowance, task, view.progress)
@@ -98,7 +100,10 @@ async def compact(
         except StoreError as error:
             view.notify(Notice("records", str(error)))
     await view.change(change)
+    before = stages.unshortened(history, plan.model, plan.room).tokens
+    after = stage.tokens - stage.summary_tokens + tokens.count(text)
+    saved = f"the history went from {plan.amount(before)} to {plan.amount(after)} tokens"
     view.notify(
-        Notice("compacted", f"a summary now replaces turns 1-{stage.covered}; edit or delete it freely", "info")
+        Notice("compacted", f"{saved}; a summary replaces turns 1-{stage.covered}, and you may edit it", "info")
     )
     return change

@@ -7,6 +7,7 @@ from ampersat.chat.file import Chat, Turn
 from ampersat.chat.mentions import write_mention
 from ampersat.context.memory.notes import new_note
 from ampersat.conversation import summary
+from ampersat.conversation.download import agree_to_download
 from ampersat.conversation.view import ChatView
 from ampersat.notice import Notice
 from ampersat.processes.threads import in_thread
@@ -29,6 +30,7 @@ async def hand_over(project: Project, view: ChatView, chat: Chat, options: ReadO
     planned = checked_plan(await gather(project, chat, ReadOptions(ReadMode.SUMMARY, options.flags)))
     history, mention = planned.snapshot.history, ""
     if history.turns:
+        await agree_to_download(view, planned.model)
         allowance = min(_NOTE_TOKENS, planned.room // 5)
         written = await summary.with_model(project.models, planned, "", history.turns, allowance, _TASK, view.progress)
         title = " ".join(history.turns[0].words.split()[:8])

@@ -14,6 +14,7 @@ from ampersat.chat.file import Chat
 from ampersat.context.memory.notes import remember
 from ampersat.conversation.answer import answer
 from ampersat.conversation.compaction import compact, compact_on_request
+from ampersat.conversation.download import agree_to_download
 from ampersat.conversation.handover import hand_over
 from ampersat.conversation.reply import Reply, new_id
 from ampersat.conversation.view import ChatView, changed
@@ -114,7 +115,9 @@ async def _send_turn(
     project: Project, view: ChatView, chat: Chat, options: ReadOptions, before: Snapshot | None
 ) -> Record:
     """Sends one turn. Its reply is opened before the slow work starts, and withdrawn if it gets no text."""
-    reply = _reply(chat, await in_thread(chosen_model, project, chat, options), options.resend)
+    model = await in_thread(chosen_model, project, chat, options)
+    await agree_to_download(view, model)
+    reply = _reply(chat, model, options.resend)
     is_new = not reply.opened
     view.begin(reply)
     try:

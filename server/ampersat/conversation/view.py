@@ -60,6 +60,10 @@ class ChatView:
     def progress(self, progress: Progress | None) -> None:
         """Shows what is being waited for. None clears it, once text is arriving."""
 
+    async def confirm(self, question: str, action: str) -> bool:
+        """Asks whether to go on with `action`. With nobody to ask, the answer is yes."""
+        return True
+
     async def explain(self, report: Report) -> None:
         """Shows the report."""
 

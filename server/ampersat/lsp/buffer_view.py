@@ -10,10 +10,12 @@ from ampersat.chat.file import Chat
 from ampersat.conversation.reply import Reply, new_id
 from ampersat.conversation.view import ChatChange, ChatView
 from ampersat.errors import StoreError
+from ampersat.lsp import dialogs
 from ampersat.lsp.chat_edits import place
+from ampersat.lsp.clipboard import copy_text
+from ampersat.lsp.details import show_report
 from ampersat.lsp.open_chat import OpenChat
 from ampersat.lsp.reply_writer import ReplyWriter
-from ampersat.lsp.report_and_clipboard import copy_text, show_chat, show_report
 from ampersat.lsp.server import Server
 from ampersat.notice import Notice
 from ampersat.privacy.gate import Released
@@ -122,4 +124,12 @@ class BufferView(ChatView):
         await copy_text(self._server.client, self._open_chat, text)
 
     async def show(self, path: Path, *, to_type_in: bool = False) -> None:
-        await (show_chat(self._server.client, path) if to_type_in else self._server.client.show_file(path, focus=False))
+        client = self._server.client
+        await (client.show_chat(path) if to_type_in else client.show_file(path, focus=False))
+
+    async def confirm(self, question: str, action: str) -> bool:
+        client = self._server.client
+        return (
+            not dialogs.can_pick(client)
+            or await dialogs.pick(client, question, [(action, ""), ("Not now", "")]) == action
+        )

@@ -10,7 +10,9 @@ from lsprotocol import types
 from pygls import uris
 from pygls.protocol import LanguageServerProtocol
 
+from ampersat.lsp.document import Document
 from ampersat.notice import Severity
+from ampersat.processes.threads import in_thread
 from ampersat.progress import Progress, ProgressCallback
 
 _MESSAGE_TYPES = {"error": types.MessageType.Error, "warning": types.MessageType.Warning}
@@ -115,6 +117,13 @@ class Client:
         shown = self.can_show_files and await self.request(types.WINDOW_SHOW_DOCUMENT, params)
         if not (isinstance(shown, dict) and shown.get("success")):
             self.show_message(f"open {path}")
+
+    async def show_chat(self, path: Path) -> None:
+        """Opens a new chat with the cursor at the end of its draft."""
+        document = Document(path.as_uri(), await in_thread(path.read_text, "utf-8"), encoding=self.encoding)
+        # Neovim shows no empty line after the last line end.
+        end = len(document.text.removesuffix("\n") if self.is_neovim else document.text)
+        await self.show_file(path, selection=document.range((end, end)))
 
     async def apply_edit(self, uri: str, version: int | None, edits: list[types.TextEdit], label: str) -> bool:
         """Asks the editor to edit a document, and returns whether it says that it did.

@@ -96,13 +96,18 @@ class ToolExchange:
 
 @dataclass(frozen=True)
 class Item:
-    """An Item is one row of the explain report: something that was sent, cut or left out, and why."""
+    """An Item is one row of the explain report: something that was sent, cut or left out, and why.
+
+    `path` and `line` say where it starts, if it is from a file.
+    """
 
     source: Verbatim[str]
     label: str
     tokens: int
     state: State
     why: str = ""
+    path: FileNames[str | None] = None
+    line: int | None = None
 
 
 @dataclass(frozen=True)

@@ -1,9 +1,9 @@
 """Provides the read-only tools that a model can call. Whatever goes wrong in a call becomes an error result for it."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
-from ampersat.backends.interface import ToolCall, ToolSpec
+from ampersat.backends.interface import Json, ToolCall, ToolSpec
 from ampersat.crashes import record_crash
 from ampersat.decoding import well_formed
 from ampersat.errors import AmpersatError, DeniedError, HookError, SettingsError
@@ -18,6 +18,15 @@ from ampersat.workspace.roots import real
 _READING = (read_file.TOOL, grep.TOOL, list_dir.TOOL, find_symbol.TOOL, search.TOOL)
 _TOOLS = {tool.spec.name: tool for tool in (*_READING, remember.TOOL)}
 _LINE = 100
+_DONE = {
+    "read_file": "Read",
+    "grep": "Searched",
+    "search": "Searched",
+    "list_dir": "Listed",
+    "find_symbol": "Found",
+    "explore": "Explored",
+    "remember": "Proposed",
+}
 
 
 def specs() -> tuple[ToolSpec, ...]:
@@ -36,6 +45,13 @@ def progress_line(call: ToolCall) -> str:
     given = (str(value) for value in call.arguments.values() if value is not None)
     line = " ".join(" ".join((verbs.get(call.name, f"Calling {call.name}"), *given)).split())
     return "".join(filter(str.isprintable, line[:_LINE])) + "…" * (len(line) > _LINE)
+
+
+def done(name: str, arguments: Mapping[str, Json]) -> tuple[str, str]:
+    """Describes a finished call by a verb and its subject, such as "Read" and "a.py"."""
+    spec = next((each for each in specs() if each.name == name), None)
+    subject = str(arguments.get(spec.schema["required"][0], "")) if spec else name
+    return _DONE.get(name, "Called"), subject.rpartition("/")[2] if name == read_file.TOOL.spec.name else subject
 
 
 def run(call: ToolCall, context: ToolContext, offered: Sequence[ToolSpec]) -> ToolOutput:

@@ -4,6 +4,9 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 
+STILL_RUNNING = "still running"
+"""The note on a command whose output was taken before it ended."""
+
 
 @dataclass(frozen=True)
 class Buffer:
@@ -44,7 +47,8 @@ class Problem:
 class CommandRun:
     """A command that ran in the editor's terminal. `output` is raw, and None if it could not be captured.
 
-    `note` qualifies it for the user and the model, as in "the last lines of the terminal".
+    `note` qualifies it for the user and the model, as in "the last lines of the terminal". `id` is the editor's name
+    for a command that it reports more than once.
     """
 
     command: str
@@ -53,6 +57,7 @@ class CommandRun:
     ended_at: float
     folder: Path | None = None
     note: str | None = None
+    id: str | None = field(default=None, kw_only=True)
 
 
 @dataclass

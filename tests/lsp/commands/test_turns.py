@@ -54,6 +54,7 @@ async def test_a_fork_holds_the_turns_so_far_and_replays_their_records(sandbox, 
     await chat.act("Fork", "What is")
     forked = await shown(editor)
     assert len(parse(forked).turns) == 1 and chat.text == before
+    assert editor.client.shown_documents[-1].selection.start == types.Position(forked.count("\n"), 0)
     assert "limit = 100" in str(sandbox.explain(f"{forked}Go on")["request"])
 
 
@@ -112,3 +113,68 @@ async def test_our_clients_get_the_pile_turn_by_turn(sandbox):
         await chat.command("explain")
         (pile,) = await soon(lambda: [params for method, params in editor.heard if method == "ampersat/pile"])
     assert [(turn.label, turn.cached) for turn in pile.turns] == [("turn 1", 600), ("draft", 0)]
+
+
+async def test_new_shows_its_note_says_where_it_is_and_puts_the_cursor_in_the_draft(sandbox, editor):
+    chat = editor.open(conversation("Which rate?", "Five.", "/new"))
+    await chat.send()
+    note, new = editor.client.shown_documents
+    assert not note.take_focus and await editor.says(".ampersat/memory/which-rate.md")
+    *above, last = path_of(new.uri).read_text().split("\n")
+    assert new.take_focus and new.selection.end == types.Position(len(above), len(last)) and last == "@~which-rate "
+
+
+async def test_compact_says_what_it_saved(editor):
+    chat = editor.open(conversation(*["Question", "A long answer. " * 500] * 4, "/compact"))
+    await chat.send()
+    assert "the history went from ~8.0k to ~4.1k tokens" in (await chat.diagnostic("compacted")).message
+
+
+async def test_retry_has_a_picker_and_the_menu_keeps_its_order(sandbox):
+    sandbox.model.pages["/v1/models"] = ("application/json", '{"data": [{"id": "scripted"}, {"id": "other"}]}')
+    async with running_editor(sandbox.root, dialogs=True) as editor:
+        chat = editor.open("Question")
+        await chat.send()
+        await chat.click("Retry")
+        assert (await editor.pick("test/other"))[0] == "test/scripted"
+        await soon(lambda: len(parse(chat.text).turns[0].replies) == 2)
+        await chat.idle()
+        assert sandbox.model.requests[-1]["model"] == "other"
+        await chat.click("Details")
+        assert list(await chat.actions("Understood")) == [
+            "Send",
+            "Explain",
+            "Retry with test/scripted",
+            "Details of this turn",
+            "Pin this turn",
+            "Fork from here",
+            "Retry with another model…",
+        ]
+
+
+async def test_a_reply_shows_its_look_ups_in_one_line(sandbox, editor):
+    sandbox.settings(tools=True)
+    sandbox.write({"src/a.py": "x = 1\n", "b.py": "y = 1\n", "c.py": "z = 1\n"})
+    reads = [("read_file", {"path": path}) for path in ("src/a.py", "b.py", "c.py", "gone.py")]
+    sandbox.model.answers.append(Answer((), calls=(*reads, ("grep", {"pattern": "x ="}))))
+    chat = editor.open("Question")
+    await chat.send()
+    assert (await chat.click("Read")).title == "Read a.py, b.py and 1 more · Failed: gone.py · Searched x ="
+
+
+@pytest.mark.parametrize("turn", [(), (1,)], ids=["draft", "sent"])
+async def test_details_put_what_was_cut_first_and_give_each_piece_its_text_and_source(sandbox, turn):
+    sandbox.settings(mention_limit=300)
+    sandbox.write({"small.py": "a = 1\nb = 2\n", "big.txt": "".join(f"line {n}\n" for n in range(2000))})
+    async with running_editor(sandbox.root, ours=True) as editor:
+        chat = editor.open(conversation("Earlier", "Yes.") * (not turn) + conversation("See @small.py:2 @big.txt"))
+        if turn:
+            await chat.send()
+        await chat.command("explain", *turn)
+        (pile,) = await soon(lambda: [params for method, params in editor.heard if method == "ampersat/pile"])
+    pieces = {piece.label: piece for piece in pile.details.pieces}
+    cut, small, words = pile.details.pieces[0], pieces["small.py:2-2"], pieces["your words"]
+    assert (cut.label, cut.state) == ("big.txt", "cut") and "line 0" in cut.text and "line 1999" not in cut.text
+    assert (path_of(small.uri), small.line) == (sandbox.root / "small.py", 2) and "b = 2" in small.text
+    assert (words.text, words.uri, words.line) == ("See @small.py:2 @big.txt", chat.uri, 1 if turn else 9)
+    assert pieces["system prompt"].text and (turn or pieces["turn 1"].text == "Earlier\n\nYes.")

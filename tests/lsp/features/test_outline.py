@@ -27,8 +27,9 @@ async def test_front_matter_messages_and_code_fold(editor):
     found = await editor.client.text_document_folding_range_async(types.FoldingRangeParams(chat.id))
     lines = CHAT.split("\n")
     folds = [(lines[fold.start_line][:6], lines[fold.end_line]) for fold in found]
-    messages = [("## You", "/pin"), ("## Mod", "```"), ("```py", "```"), ("## You", "And?"), ("## Mod", "So.")]
+    messages = [("## You", "```"), ("## Mod", "```"), ("```py", "```"), ("## You", "So."), ("## Mod", "So.")]
     assert folds == [("---", "---"), *messages]
+    assert [found[1].collapsed_text, found[4].collapsed_text] == ["Why so?", "And?"]
 
 
 async def test_an_empty_chat_has_only_its_draft(editor):

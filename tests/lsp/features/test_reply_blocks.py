@@ -23,7 +23,9 @@ async def editor(sandbox):
 
 async def shows(chat, *titles):
     async def check():
-        found = [lens for lens in await chat.lenses() if not lens.startswith(("Send", "Stop", "Explain", "Details"))]
+        found = [
+            lens for lens in await chat.lenses() if not lens.startswith(("Send", "Stop", "Explain", "Details", "Retry"))
+        ]
         return found == list(titles)
 
     await soon(check)

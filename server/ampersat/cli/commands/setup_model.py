@@ -1,26 +1,19 @@
 """The `ampersat setup model` command, which writes the chosen model to the user's settings."""
 
 import itertools
-import re
-from collections.abc import Iterator
 
 import click
-from msgspec import structs
 
 from ampersat.app import App
-from ampersat.atomic import write_atomically
 from ampersat.backends.client import ModelClient
-from ampersat.backends.interface import Model, Usage
+from ampersat.backends.models.choosing import model_facts, with_model, with_server, write_choice
 from ampersat.backends.models.describe import expects_ollama
 from ampersat.backends.models.menu import STARTER, Choice, provider_choices
-from ampersat.backends.models.prices import dollars, price
-from ampersat.backends.providers import BUILT_IN, HOSTED, display_address, is_loopback, resolve
+from ampersat.backends.providers import HOSTED, display_address, resolve
 from ampersat.cli.running import pass_app
-from ampersat.decoding import decode
 from ampersat.errors import SettingsError
 from ampersat.settings.home import config_file
 from ampersat.settings.layers import merge, user_layer
-from ampersat.settings.provider import Provider
 from ampersat.settings.schema import Settings
 
 MAX_SHOWN_PER_PROVIDER = 8
@@ -35,13 +28,7 @@ def command(app: App, model: str | None, url: str | None, name: str) -> None:
     """Choose the model: MODEL, as provider/name, or one of those that are found."""
     settings = merge(user_layer()).settings
     if url:
-        if name in BUILT_IN or not re.fullmatch(r"[\w.-]+", name):
-            raise SettingsError(
-                f"a server cannot be called {name}; give --name one word that is not the name of a built-in provider"
-            )
-        added = structs.replace(settings.providers.get(name, Provider()), base_url=url)
-        settings = structs.replace(settings, providers={**settings.providers, name: added})
-        resolve(name, settings)
+        settings = with_server(settings, name, url)
     model = model or _ask_for_model(
         _models_on_server(app.models, name, settings) if url else _available_models(app.models, settings),
         settings.model,
@@ -51,12 +38,10 @@ def command(app: App, model: str | None, url: str | None, name: str) -> None:
         return
     if url and not model.startswith(f"{name}/"):
         model = f"{name}/{model}"
-    if not re.fullmatch(r"[^/\s]+/\S.*", model) or not model.isprintable():
-        raise SettingsError(f'model "{model}" needs a provider and a name, as in "ollama/qwen3"')
-    chosen = app.models.describe(structs.replace(settings, model=model), online=True)
-    _write_settings(model, name, url)
+    chosen = app.models.describe(with_model(settings, model), online=True)
+    write_choice(model, url)
     click.echo(f'Wrote model = "{model}" to {config_file()}')
-    for line in _model_facts(app.models, chosen):
+    for line in model_facts(app.models.keys, chosen):
         click.echo(line)
 
 
@@ -101,32 +86,3 @@ def _ask_for_model(found: list[Choice], current: str | None) -> str | None:
         if answer in map(str, range(1, len(found) + 1)):
             return found[int(answer) - 1][0]
         click.echo(f"{answer} is not on the list; type a number from 1 to {len(found)}, or nothing to leave.")
-
-
-def _write_settings(model: str, name: str, url: str | None) -> None:
-    """Writes the model, and the server's URL if given, to the user's settings. The rest, comments included, is kept."""
-    import tomlkit
-
-    file = config_file()
-    document = tomlkit.parse(decode(file.read_bytes(), str(file)).text if file.exists() else "")
-    document["model"] = model
-    if url:
-        document.setdefault("providers", tomlkit.table(is_super_table=True)).setdefault(name, {})["base_url"] = url
-    file.parent.mkdir(parents=True, exist_ok=True)
-    write_atomically(file, tomlkit.dumps(document).encode())
-
-
-def _model_facts(models: ModelClient, model: Model) -> Iterator[str]:
-    """Yields what the user should know about a model: its window, its price, where prompts go and any missing key."""
-    provider = model.settings
-    yield f"Its window is {model.window:,} tokens, from {model.window_from}."
-    if model.assumed:
-        yield f"If the name is right, set the real one as context_window under [providers.{model.provider}]."
-    if not model.free:
-        yield f"A question of 10,000 tokens with a reply of 1,000: {dollars(price(model, Usage(10_000, 1000)))}."
-    if provider.base_url and not is_loopback(provider):
-        yield f"What you send will go to {display_address(provider)}."
-    if provider.api_key_env and not provider.api_key_command and not models.keys.known(model.provider, provider):
-        yield f"It needs a key: set {provider.api_key_env}, or api_key_command under [providers.{model.provider}]."
-    if model.caveat:
-        yield model.caveat

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 from ampersat.errors import RefusedError
 from ampersat.lsp.client import path_of
+from ampersat.lsp.clipboard import copy_text
 from ampersat.lsp.open_chat import OpenChat
-from ampersat.lsp.report_and_clipboard import copy_text
 from ampersat.lsp.server import Server
 from ampersat.notice import Fix, Span
 from ampersat.processes.threads import in_thread

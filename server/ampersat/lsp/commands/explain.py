@@ -2,8 +2,9 @@
 
 from collections.abc import Iterator
 
+from ampersat.lsp.clipboard import copy_text
+from ampersat.lsp.details import show_report
 from ampersat.lsp.open_chat import OpenChat
-from ampersat.lsp.report_and_clipboard import copy_text, show_report
 from ampersat.lsp.server import Server
 from ampersat.notice import Fix, Span
 from ampersat.processes.threads import in_thread

@@ -1,15 +1,19 @@
-"""Shows code lenses: Send or Stop and Explain on the draft, Details and Continue on replies, and the providers' own."""
+"""Shows code lenses: Send or Stop and Explain on the draft, a few on each reply, and the providers' own."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from lsprotocol import types
 
+from ampersat.chat.edits import INCOMPLETE
+from ampersat.lsp.client import Client
 from ampersat.lsp.commands.explain import EXPLAIN
 from ampersat.lsp.commands.sending import SEND, STOP
 from ampersat.lsp.open_chat import OpenChat
 from ampersat.lsp.server import Server
 from ampersat.notice import Fix
-from ampersat.prompt.explain.costs import reply_total
+from ampersat.prompt.explain.costs import draft_line, reply_total
+from ampersat.prompt.explain.look_ups import look_ups
 from ampersat.prompt.plan import Plan
 
 
@@ -19,17 +23,28 @@ def register(server: Server) -> None:
         if chat.is_external_prompt:
             return []
         plan = await chat.plan()
-        own = list(_lenses(chat, plan, with_usage=server.client.is_our_vscode))
+        own = [*_on_replies(server.client, chat, plan), *_on_draft(server.client, chat, plan)]
         found = sorted([*await server.collect(server.lens_providers, chat, plan), *own], key=lambda lens: lens[0])
         return [types.CodeLens(chat.document.range((at, at)), server.as_command(chat, fix)) for at, fix in found]
 
 
-def _lenses(chat: OpenChat, plan: Plan, *, with_usage: bool) -> Iterator[tuple[int, Fix]]:
+def _on_replies(client: Client, chat: OpenChat, plan: Plan) -> Iterator[tuple[int, Fix]]:
+    retry = "ampersat.chooseRetry" if client.has_dialogs else "ampersat.retry"
     for turn in plan.chat.all_turns:
-        if turn.reply and (record := plan.snapshot.history.records.get(turn.reply.id or "")):
-            usage = f" · {reply_total(record)}" if with_usage and record.ending != "streaming" else ""
-            yield turn.reply.start, Fix(f"Details{usage}", command="ampersat.explain", arguments=(turn.number,))
-        if turn.reply and "incomplete" in turn.reply.attributes and not chat.sending:
-            yield turn.reply.start, Fix("Continue", command="ampersat.continue", arguments=(turn.number,))
-    yield chat.draft_first_line[0], STOP if chat.sending else SEND
-    yield chat.draft_first_line[0], EXPLAIN
+        if not (reply := turn.reply):
+            continue
+        about, record = (turn.number,), plan.snapshot.history.records.get(reply.id or "")
+        if INCOMPLETE in reply.attributes and not chat.sending:
+            yield reply.start, Fix("Continue", command="ampersat.continue", arguments=about)
+        if not chat.sending:
+            yield reply.start, Fix("Retry", command=retry, arguments=about)
+        if record:
+            usage = f" · {reply_total(record)}" if client.is_our_vscode and record.ending != "streaming" else ""
+            for title in filter(None, (f"Details{usage}", look_ups(record.exchanges))):
+                yield reply.start, Fix(title, command="ampersat.explain", arguments=about)
+
+
+def _on_draft(client: Client, chat: OpenChat, plan: Plan) -> Iterator[tuple[int, Fix]]:
+    at = chat.draft_first_line[0]
+    yield at, STOP if chat.sending else SEND
+    yield at, replace(EXPLAIN, title=f"Explain · {draft_line(plan)}") if client.is_our_vscode else EXPLAIN

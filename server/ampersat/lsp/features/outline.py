@@ -29,8 +29,12 @@ def register(server: Server) -> None:
 
     @server.chat_request(types.TEXT_DOCUMENT_FOLDING_RANGE)
     async def folds(chat: OpenChat, _params: object) -> list[types.FoldingRange]:
-        lines = ((chat.document.line_of(start), chat.document.line_of(end)) for start, end in _folds(chat.chat))
-        return [types.FoldingRange(first, last) for first, last in lines if last > first]
+        line_of = chat.document.line_of
+        return [
+            types.FoldingRange(line_of(start), line_of(end), collapsed_text=well_formed(text) or None)
+            for (start, end), text in _folds(chat.chat)
+            if line_of(end) > line_of(start)
+        ]
 
 
 def _symbols(chat: Chat, document: Document) -> Iterator[types.DocumentSymbol]:
@@ -71,12 +75,14 @@ def _text_end(message: Message) -> int:
     return message.body_start + written if written or not message.marker else message.marker[1]
 
 
-def _folds(chat: Chat) -> Iterator[Span]:
+def _folds(chat: Chat) -> Iterator[tuple[Span, str]]:
+    """Yields each fold with the words that stand for it. A question's fold takes in its replies."""
     if chat.front_end:
-        yield 0, chat.front_end - 1
+        yield (0, chat.front_end - 1), ""
+    last_of_turn = {turn.message.start: turn.reply for turn in chat.all_turns}
     for message in chat.messages:
         if message.marker:
-            yield message.start, _text_end(message)
+            yield (message.start, _text_end(last_of_turn.get(message.start) or message)), _first_words(message)
         for fence in message.body.fences:
             start, end = message.span(*fence.span)
-            yield start, min(end - 1, _text_end(message))
+            yield (start, min(end - 1, _text_end(message))), ""

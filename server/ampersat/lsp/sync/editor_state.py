@@ -1,4 +1,4 @@
-"""Receives what an extended client reports: its tabs, cursor, selection, problems and finished terminal commands."""
+"""Receives what an extended client reports: its tabs, cursor, selection, problems and terminal commands."""
 
 import logging
 import time
@@ -10,7 +10,7 @@ import msgspec
 
 from ampersat.lsp.client import path_of
 from ampersat.lsp.server import Server
-from ampersat.workspace.buffers import CommandRun, Problem, Selection
+from ampersat.workspace.buffers import STILL_RUNNING, CommandRun, Problem, Selection
 from ampersat.workspace.roots import real
 
 MAX_COMMANDS = 20
@@ -49,7 +49,10 @@ class _State(msgspec.Struct):
 
 
 class _Command(msgspec.Struct, rename="camel"):
-    """The params of `ampersat/terminal`. With `amend`, they replace the output and note of the latest command."""
+    """The params of `ampersat/terminal`. With `amend`, they replace the output and note of the latest command.
+
+    A command that is `running` is reported again later, with the same `id`.
+    """
 
     command: str = ""
     output: str | None = None
@@ -57,6 +60,8 @@ class _Command(msgspec.Struct, rename="camel"):
     cwd: str | None = None
     note: str | None = None
     amend: bool = False
+    id: str | None = None
+    running: bool = False
 
 
 def register(server: Server) -> None:
@@ -99,10 +104,19 @@ def register(server: Server) -> None:
         if ran.amend and editor.commands:
             editor.commands = (replace(editor.commands[0], output=output, note=note), *editor.commands[1:])
         elif not ran.amend:
-            folder = path_of(ran.cwd) or (Path(ran.cwd) if ran.cwd else None)
-            captured = CommandRun(ran.command, output, ran.exit_code, time.time(), folder, note)
-            editor.commands = (captured, *editor.commands)[:MAX_COMMANDS]
+            editor.commands = _with_command(editor.commands, ran, output)
         editor.changed()
+
+
+def _with_command(runs: tuple[CommandRun, ...], ran: _Command, output: str | None) -> tuple[CommandRun, ...]:
+    """Adds a command, latest first. A running one is dated by its start, or a busy server would always be last."""
+    earlier = next((run for run in runs if ran.id and run.id == ran.id), None)
+    at = earlier.ended_at if earlier and ran.running else time.time()
+    note = "; ".join(filter(None, (STILL_RUNNING * ran.running, ran.note))) or None
+    folder = path_of(ran.cwd) or (Path(ran.cwd) if ran.cwd else None)
+    added = CommandRun(ran.command, output, ran.exit_code, at, folder, note, id=ran.id)
+    others = (run for run in runs if run is not earlier)
+    return tuple(sorted((added, *others), key=lambda run: -run.ended_at)[:MAX_COMMANDS])
 
 
 def _selection(given: _Selection) -> Selection:

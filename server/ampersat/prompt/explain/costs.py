@@ -14,6 +14,11 @@ def draft_total(plan: Plan) -> str:
     return f"{plan.amount(plan.fit.tokens)} / {tokens.brief(plan.budget)} tokens{charge}"
 
 
+def draft_line(plan: Plan) -> str:
+    """Formats all that is shown beside a draft: its total, whether it is refused, and the chat's price so far."""
+    return " · ".join(filter(None, (draft_total(plan), "refused" if plan.over_budget else None, chat_total(plan))))
+
+
 def reply_total(record: Record) -> str:
     """Formats the tokens and the price of a finished turn, as in "1.2k in · 300 out · $0.01"."""
     if not record.usage:

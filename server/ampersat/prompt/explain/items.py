@@ -11,15 +11,25 @@ from ampersat.prompt.cutting import cost
 from ampersat.prompt.plan import Plan
 from ampersat.store.records import Item, State
 
+SYSTEM_PROMPT, TOOLS, WORDS = "system prompt", "tools", "your words"
+
+
+def turn_label(number: int) -> str:
+    return f"turn {number}"
+
+
+def summary_label(covered: int) -> str:
+    return f"summary of turns 1-{covered}"
+
 
 def items(plan: Plan) -> tuple[Item, ...]:
     """Returns one item for each part of the prompt, sent or not, in the order of the prompt."""
     fit, snapshot = plan.fit, plan.snapshot
     system = tokens.count(snapshot.system) + MESSAGE_TOKENS
-    listed = [Item("system", "system prompt", plan.scaled(system), "sent")]
+    listed = [Item("system", SYSTEM_PROMPT, plan.scaled(system), "sent")]
     if snapshot.tools:
         names = ", ".join(tool.name for tool in snapshot.tools)
-        listed.append(Item("system", "tools", plan.scaled(fit.front - system), "sent", names))
+        listed.append(Item("system", TOOLS, plan.scaled(fit.front - system), "sent", names))
     pieces = [(p.role in ("instructions", "map"), _item(plan, p.source, fitted, p.why)) for p, fitted in fit.pieces]
     listed += [item for in_front, item in pieces if in_front]
     listed += _history(plan)
@@ -34,7 +44,7 @@ def items(plan: Plan) -> tuple[Item, ...]:
         listed.append(Item("history", change.label, plan.scaled(cost(change, plan.model)), "sent", "stale"))
     listed += [item for in_front, item in pieces if not in_front]
     listed += snapshot.automatic.withheld
-    return (*listed, Item("draft", "your words", plan.scaled(fit.words), "sent", masked(snapshot.words)))
+    return (*listed, Item("draft", WORDS, plan.scaled(fit.words), "sent", masked(snapshot.words)))
 
 
 def by_source(listed: Iterable[Item]) -> dict[str, int]:
@@ -56,16 +66,19 @@ def _item(plan: Plan, source: str, fitted: Fitted, why: str = "") -> Item:
     outcome = f"{fitted.why} ({plan.scaled(fitted.full):,} tokens in full)" if fitted.is_over_a_limit else fitted.why
     unsaved = "unsaved" * fitted.attachment.unsaved
     reasons = filter(None, (why, outcome, unsaved, masked(fitted.placed.text) if fitted.placed else ""))
-    return Item(source, fitted.attachment.label, plan.scaled(fitted.tokens), fitted.state, "; ".join(reasons))
+    label, path, lines = fitted.attachment.label, fitted.attachment.path, fitted.attachment.lines
+    return Item(
+        source, label, plan.scaled(fitted.tokens), fitted.state, "; ".join(reasons), path, lines[0] if lines else None
+    )
 
 
 def _history(plan: Plan) -> Iterator[Item]:
     stage = plan.fit.history
     for fitted in stage.turns:
         state, why = _turn_state(fitted)
-        yield Item("history", f"turn {fitted.past.turn.number}", plan.scaled(fitted.tokens), state, why)
+        yield Item("history", turn_label(fitted.past.turn.number), plan.scaled(fitted.tokens), state, why)
         if fitted.past.turn.number == stage.covered and stage.summary:
-            label, size = f"summary of turns 1-{stage.covered}", plan.scaled(stage.summary_tokens)
+            label, size = summary_label(stage.covered), plan.scaled(stage.summary_tokens)
             yield Item("history", label, size, "pending" if stage.compacts else "sent")
 
 

@@ -2,13 +2,14 @@
 
 import json
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass
 from typing import Any
 
 from ampersat.backends.interface import Image, Json, Part, Request, Text, ToolCall, ToolResult
 from ampersat.errors import RefusedError
 from ampersat.markdown import fenced, plain
 from ampersat.privacy.gate import Released
+from ampersat.prompt.explain import pieces
 from ampersat.prompt.explain.chart import Bar, bars, text_bars
 from ampersat.prompt.explain.costs import chat_total, draft_total, reply_total
 from ampersat.prompt.explain.items import by_source, items
@@ -32,6 +33,7 @@ class Report:
     notes: tuple[str, ...]
     request: dict[str, Any]
     bars: tuple[Bar, ...]
+    contents: pieces.Contents
     exchanges: tuple[ToolExchange, ...] = ()
 
     def as_json(self) -> Json:
@@ -76,7 +78,10 @@ def of_draft(plan: Plan) -> Report:
     found = details(plan, plan.snapshot.gate.release(lay_out(plan)))
     headline = " · ".join(filter(None, (plan.model.id, draft_total(plan), chat_total(plan))))
     chart = (*bars(plan), Bar("draft", plan.budget, 0, by_source(found.items)))
-    return Report("The draft", headline, plan.tokens, plan.budget, found.items, found.notes, found.request, chart)
+    contents = pieces.of_draft(plan, found.request)
+    return Report(
+        "The draft", headline, plan.tokens, plan.budget, found.items, found.notes, found.request, chart, contents
+    )
 
 
 def of_turn(plan: Plan, store: Store, number: int) -> Report:
@@ -90,10 +95,12 @@ def of_turn(plan: Plan, store: Store, number: int) -> Report:
     if not record or not found:
         raise RefusedError(f"there is no record of turn {number}: it was not sent from this project on this machine")
     headline = f"{record.model} · {reply_total(record)}"
-    report = Report(
-        f"Turn {number}", headline, record.tokens, record.budget, found.items, found.notes, found.request, ()
+    chart, contents = (
+        tuple(bars(plan, upto=number)),
+        pieces.of_turn(plan.chat, turns[number - 1].message, record, found.request),
     )
-    return replace(report, bars=tuple(bars(plan, upto=number)), exchanges=record.exchanges)
+    shown = found.items, found.notes, found.request, chart, contents, record.exchanges
+    return Report(f"Turn {number}", headline, record.tokens, record.budget, *shown)
 
 
 def message_texts(request: Request) -> list[tuple[str, list[str]]]:
@@ -114,35 +121,42 @@ def for_clipboard(plan: Plan) -> Released[str]:
     return plan.snapshot.gate.release(as_one_text(message_texts(lay_out(plan))))
 
 
+def call_text(call: ToolCall | ToolExchange) -> str:
+    return f"{call.name}({json.dumps(call.arguments, ensure_ascii=False)})"
+
+
 def _text(part: Part) -> str:
     if isinstance(part, Text | ToolResult):
         return part.text
     if isinstance(part, ToolCall):
-        return f"{part.name}({json.dumps(part.arguments, ensure_ascii=False)})"
+        return call_text(part)
     return f"({part.media_type}, {part.width}x{part.height})" if isinstance(part, Image) else ""
 
 
 def markdown(report: Report) -> str:
     """Renders a report as a Markdown document."""
-    width = min(60, max(len(item.label) for item in report.items))
-    rows = [
-        f"{i.source:<12}  {i.label:<{width}}  {i.tokens:>7,}  {i.state:<10}  {i.why}".rstrip() for i in report.items
-    ]
     sections = [
         f"# {report.title}",
         plain(report.headline),
         fenced(text_bars(report.bars)),
         "## Pieces",
-        fenced("\n".join([f"{'source':<12}  {'what':<{width}}  {'tokens':>7}  {'state':<10}  why", *rows])),
+        "\n".join(map(_row, pieces.in_order_of_concern(report.items))),
+        "## Notes",
         "\n".join(f"- {plain(note)}" for note in report.notes),
     ]
     return "\n\n".join([*sections, *(f"## {title}\n\n{fenced(text)}" for title, text in full_texts(report))]) + "\n"
 
 
+def _row(item: Item) -> str:
+    """Returns an item as a line of a list, which unlike a table's row stays readable when it wraps."""
+    fate = "" if item.state == "sent" else f"**{item.state}** "
+    return f"- {fate}" + plain(" · ".join(filter(None, (item.label, f"{item.tokens:,} tokens", item.source, item.why))))
+
+
 def full_texts(report: Report) -> list[tuple[str, str]]:
     """Returns the tool schemas, the messages and the tool calls in full, each with a title."""
     tools = "\n".join(json.dumps(tool, ensure_ascii=False) for tool in report.request["tools"])
-    steps = ((f"{e.name}({json.dumps(e.arguments, ensure_ascii=False)})", e.result) for e in report.exchanges)
+    steps = ((call_text(e), e.result) for e in report.exchanges)
     return [
         *([("Tools", tools)] if tools else []),
         *((role.capitalize(), "\n\n".join(texts)) for role, texts in report.request["messages"]),

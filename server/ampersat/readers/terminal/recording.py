@@ -12,6 +12,7 @@ from ampersat.project.project import Project
 from ampersat.readers.terminal.output_buffer import Output, OutputBuffer
 from ampersat.store import terminal_logs
 from ampersat.store.terminal_logs import RecordedRun
+from ampersat.workspace.buffers import STILL_RUNNING
 
 FOLLOW_SECONDS = 3
 
@@ -55,7 +56,7 @@ class Recording:
                 continue
             stored, output = size, self.output.read()
             whole_lines = replace(output, text=output.text.rpartition("\n")[0])
-            run = self._run(whole_lines, None, self._started_at, "it had not ended yet")
+            run = self._run(whole_lines, None, self._started_at, STILL_RUNNING)
             with self._save_lock, contextlib.suppress(AmpersatError):
                 if not self._ended.is_set():
                     self._log = terminal_logs.save(self._project.store, self._released(run), replacing=self._log)
