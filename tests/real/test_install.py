@@ -1,6 +1,7 @@
 """The package as users get it, outside the checkout, on the oldest and the newest Python that it supports."""
 
 import os
+import shlex
 import shutil
 import subprocess
 import sys
@@ -8,7 +9,8 @@ from pathlib import Path
 
 import pytest
 
-from scripts.programs import conda_prefix
+from ampersat.cli.editors.vsix import find_npm
+from scripts.programs import UnavailableError, conda_prefix
 from tests.support.raw_client import RawClient
 from tests.support.sandbox import eventually
 
@@ -42,6 +44,38 @@ def clone(tmp_path):
     return folder
 
 
+@pytest.fixture
+def without_node(tmp_path):
+    """The variables of a machine that has git and no Node.js."""
+    if not find_npm():
+        raise UnavailableError("building the VS Code extension needs Node.js")
+    (tmp_path / "git-only").mkdir()
+    (tmp_path / "git-only" / "git").symlink_to(shutil.which("git"))
+    return {"PATH": str(tmp_path / "git-only")}
+
+
+def sets_up_vscode(program, folder, **variables):
+    """Has `setup vscode` install the extension in a real code-server."""
+    prefix, editor = conda_prefix("code-server", "code-server=4.114"), folder / "editor"
+    words = [prefix / "bin" / "node", prefix / "share" / "code-server" / "out" / "node" / "entry.js"]
+    words += [
+        "--config",
+        folder / "config.yaml",
+        "--user-data-dir",
+        folder / "data",
+        "--extensions-dir",
+        folder / "all",
+    ]
+    editor.write_text(f'#!/bin/sh\nEXTENSIONS_GALLERY={{}} exec {shlex.join(map(str, words))} "$@"\n')
+    editor.chmod(0o755)
+    assert "Installed ampersat-" in run(program, "setup", "vscode", "--editor", editor, env=os.environ | variables)
+    assert run(editor, "--list-extensions").split() == ["ampersat.ampersat"]
+    [installed] = (folder / "all").glob("ampersat.ampersat-*")
+    assert "ampersat.send" in (installed / "dist" / "extension.js").read_text()
+    assert "vscode-languageclient" in (installed / "dist" / "third-party.txt").read_text()
+    assert (installed / "LICENSE").is_file() and (installed / "language" / "chat.tmLanguage.json").is_file()
+
+
 def does_the_main_job(program, sandbox, user):
     sandbox.settings(sources=["search", "graph", "codemap"])
     sandbox.write({"a.py": "def alpha():\n    return 4711\n", "b.rs": "fn beta() -> u32 { 815 }\n"})
@@ -58,19 +92,32 @@ def does_the_main_job(program, sandbox, user):
     assert next(user.rglob("plugin/ampersat.lua")).read_text() and next(user.rglob("doc/ampersat.txt")).read_text()
 
 
-def test_the_wheel_works_on_the_newest_python(clone, sandbox, tmp_path):
+def test_the_wheel_works_on_the_newest_python_and_needs_no_node(clone, sandbox, tmp_path, without_node):
     run(sys.executable, "-m", "pip", "wheel", "--no-deps", "-w", tmp_path, clone)
     shutil.rmtree(clone)
     run(python(NEWEST), "-m", "venv", tmp_path / "venv")
     scripts, wheel = tmp_path / "venv" / "bin", next(tmp_path.glob("ampersat-*.whl"))
     run(scripts / "python", "-m", "pip", "install", "-c", CHECKOUT / "constraints.txt", wheel)
     does_the_main_job(scripts / "ampersat", sandbox, tmp_path / "user")
+    sets_up_vscode(scripts / "ampersat", tmp_path, **without_node)
+
+    # As on a platform that has neither engine.
+    run(scripts / "python", "-m", "pip", "uninstall", "-y", "mistralrs", "onnxruntime")
+    sandbox.settings(sources=None)
+    assert "files indexed" in run(scripts / "ampersat", "index", cwd=sandbox.root)
+    run(scripts / "ampersat", "ask", "What does alpha return?", cwd=sandbox.root)
+    assert "return 4711" in sandbox.model.last
+    report = run(scripts / "ampersat", "doctor", cwd=sandbox.root)
+    assert "needs mistralrs" in report and "needs onnxruntime" in report
 
 
-def test_an_install_from_a_git_url_works_on_the_oldest_python(clone, sandbox, tmp_path):
+def test_an_install_from_a_git_url_works_on_the_oldest_python_without_node(clone, sandbox, tmp_path, without_node):
     places = {"UV_TOOL_DIR": str(tmp_path / "tools"), "UV_TOOL_BIN_DIR": str(tmp_path / "bin")}
     installing = (sys.executable, "-m", "uv", "tool", "install", "--python", python(OLDEST))
-    run(*installing, "--constraints", clone / "constraints.txt", f"git+{clone.as_uri()}", env=os.environ | places)
+    environment = os.environ | places | without_node
+    run(*installing, "--constraints", clone / "constraints.txt", f"git+{clone.as_uri()}", env=environment)
     assert f"put {tmp_path / 'bin'} first on PATH" in run(tmp_path / "bin" / "ampersat", "doctor", cwd=sandbox.root)
     shutil.rmtree(clone)
     does_the_main_job(tmp_path / "bin" / "ampersat", sandbox, tmp_path / "user")
+    assert "Install Node.js" in run(tmp_path / "bin" / "ampersat", "setup", "vscode", env=environment)
+    sets_up_vscode(tmp_path / "bin" / "ampersat", tmp_path)

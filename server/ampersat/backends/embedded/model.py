@@ -9,6 +9,7 @@ from collections.abc import AsyncGenerator
 
 from ampersat import tokens
 from ampersat.backends.embedded import runner, weights
+from ampersat.backends.embedded.engines import CHAT_ENGINE
 from ampersat.backends.formats.parts import as_text
 from ampersat.backends.http.error_responses import excerpt
 from ampersat.backends.interface import Event, Finished, Json, Model, Request
@@ -50,6 +51,7 @@ class EmbeddedModel:
 
     async def stream(self, model: Model, body: Json) -> AsyncGenerator[Event, None]:
         """Yields the events of a reply. Closing the generator early ends the worker, and so does a failure."""
+        CHAT_ENGINE.require()
         if self._answering.locked():
             yield Progress(f"Waiting for {model.id} to finish another reply")
         while not self._answering.acquire(blocking=False):

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ampersat.backends import cache
+from ampersat.backends.embedded.engines import CHAT_ENGINE
 from ampersat.backends.interface import Model, WindowSource
 from ampersat.backends.json_values import number
 from ampersat.backends.providers import EMBEDDED
@@ -46,7 +47,7 @@ def embedded_model(name: str, provider: Provider) -> Model:
         max_output=window,
         scale=_SMOL_SCALE if "SmolLM2" in name else 1.0,
         embedded=True,
-        caveat=_caveat(name, downloaded=folder is not None),
+        caveat=CHAT_ENGINE.absence or _caveat(name, downloaded=folder is not None),
         settings=provider,
         free=True,
     )

@@ -15,6 +15,7 @@ import click
 
 from ampersat import __version__
 from ampersat.app import App
+from ampersat.backends.embedded.engines import CHAT_ENGINE, EMBEDDING_ENGINE
 from ampersat.backends.interface import Model
 from ampersat.backends.keys import Keys
 from ampersat.backends.models import discovery
@@ -42,6 +43,7 @@ def command(app: App) -> None:
     project = app.current_project()
     checks: dict[str, Callable[[Project], Findings]] = {
         "program": _program,
+        "engines": _engines,
         "settings": _settings,
         "model": _model,
         "project": _project,
@@ -79,6 +81,11 @@ def _program(_: Project) -> Findings:
         yield "note", f"editors look on PATH, which has {other or 'no `ampersat`'}; for this one, {remedy}"
 
 
+def _engines(_: Project) -> Findings:
+    for engine in (CHAT_ENGINE, EMBEDDING_ENGINE):
+        yield ("note", absence) if (absence := engine.absence) else ("ok", f"{engine.package} runs {engine.purpose}")
+
+
 def _settings(project: Project) -> Findings:
     notices = project.configure().notices
     for notice in notices:
@@ -100,6 +107,7 @@ def _model(project: Project) -> Findings:
     else:
         yield "ok", window
     if model.embedded:
+        CHAT_ENGINE.require()
         yield "note", model.caveat or "it runs inside Ampersat; `ampersat setup model` chooses another"
     elif model.settings.api == "command":
         if not installed_program(model.settings.command[0]):

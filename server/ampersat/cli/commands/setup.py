@@ -34,7 +34,8 @@ def _neovim() -> None:
 @click.option("--editor", metavar="PROGRAM", help="The editor's command; by default `code`, or one like it.")
 def _vscode(vsix: Path | None, editor: str | None) -> None:
     """Install the VS Code extension, or print how to."""
-    package, editor = vsix or vscode.built(), editor or vscode.editor()
+    package = vsix or vscode.package(on_build=lambda: click.echo("Building the extension with npm", err=True))
+    editor = editor or vscode.editor()
     if package and editor:
         vscode.install(editor, package)
         click.echo(f'Installed {package.name}. Reload VS Code, and run "Ampersat: New Chat".')
@@ -42,12 +43,11 @@ def _vscode(vsix: Path | None, editor: str | None) -> None:
         click.echo('No `code` is on PATH. In VS Code, run "Extensions: Install from VSIX" and choose:')
         click.echo(f"  {package.absolute()}")
     else:
-        folder = installation.checkout()
-        click.echo(f"The extension is not built yet. With Node.js installed, run{'' if folder else ' in a clone'}:")
-        click.echo(f"  {shlex.quote(str(folder / 'dev')) if folder else './dev'} vsix")
-        click.echo(
-            f"  {shlex.quote(installation.program_for_editors())} setup vscode{'' if folder else ' --vsix dist/*.vsix'}"
-        )
+        again = f"{shlex.quote(installation.program_for_editors())} setup vscode"
+        click.echo("The extension is not installed: building it needs Node.js, and `node` or `npm` is not on PATH.")
+        click.echo(f"Install Node.js 20 or later, from https://nodejs.org or your package manager, and run:\n  {again}")
+        click.echo("Or run `./dev vsix` in a clone on another machine, copy the file from dist/ here, and run:")
+        click.echo(f"  {again} --vsix FILE")
     if not installation.is_on_path():
         click.echo("\nThis `ampersat` is not on PATH, so add to your user settings:")
         click.echo(f'  "ampersat.serverPath": {json.dumps(str(installation.program()), ensure_ascii=False)}')

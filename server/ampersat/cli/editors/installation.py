@@ -9,6 +9,7 @@ from pathlib import Path
 from urllib.parse import urlsplit
 from urllib.request import url2pathname
 
+from ampersat.errors import AmpersatError
 from ampersat.processes.programs import installed_program
 
 PACKAGE = Path(__file__).resolve().parents[2]
@@ -30,6 +31,14 @@ def is_on_path() -> bool:
 def program_for_editors() -> str:
     """Returns the command for an editor's settings: `ampersat` if that starts this copy, or else the full path."""
     return "ampersat" if is_on_path() else str(program())
+
+
+def client_folder(name: str) -> Path:
+    """Returns the folder of the `neovim` or `vscode` client of this copy, in its package or its checkout."""
+    for folder in (PACKAGE / "data" / name, PACKAGE.parents[1] / "clients" / name):
+        if folder.is_dir():
+            return folder
+    raise AmpersatError(f"this copy of Ampersat lacks its {name} client; run `pipx install --force .` in a clone")
 
 
 def checkout() -> Path | None:

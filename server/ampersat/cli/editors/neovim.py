@@ -6,19 +6,11 @@ import sys
 import tempfile
 from pathlib import Path
 
-from ampersat.cli.editors.installation import PACKAGE, program
+from ampersat.cli.editors.installation import client_folder, program
 from ampersat.errors import AmpersatError
 
 # This file marks a copy that `install` may replace. It holds the server's path, which the plugin uses if PATH lacks it.
 _MARKER_FILE = "installed-by"
-
-
-def source() -> Path:
-    """Returns the folder of the plugin that comes with this copy of Ampersat, in its package or its checkout."""
-    for folder in (PACKAGE / "data" / "neovim", PACKAGE.parents[1] / "clients" / "neovim"):
-        if (folder / "plugin").is_dir():
-            return folder
-    raise AmpersatError("this copy of Ampersat lacks its Neovim plugin; run `pipx install --force .` in a clone")
 
 
 def target() -> Path:
@@ -40,7 +32,7 @@ def is_installed() -> bool:
 
 def is_current() -> bool:
     """Returns whether the installed plugin has the same files as the one that comes with this copy."""
-    return _contents(target()) == _contents(source())
+    return _contents(target()) == _contents(client_folder("neovim"))
 
 
 def install() -> Path:
@@ -52,7 +44,8 @@ def install() -> Path:
     # The copy is built outside the `start` folder, so that Neovim never loads a partial one.
     with tempfile.TemporaryDirectory(dir=folder.parents[1]) as scratch:
         fresh = Path(scratch, "new")
-        for name, content in {**_contents(source()), Path(_MARKER_FILE): os.fsencode(program()) + b"\n"}.items():
+        files = {**_contents(client_folder("neovim")), Path(_MARKER_FILE): os.fsencode(program()) + b"\n"}
+        for name, content in files.items():
             (fresh / name).parent.mkdir(parents=True, exist_ok=True)
             (fresh / name).write_bytes(content)
         if folder.exists():
@@ -62,5 +55,6 @@ def install() -> Path:
 
 
 def _contents(folder: Path) -> dict[Path, bytes]:
-    files = [*folder.glob("plugin/*.lua"), *folder.glob("lua/**/*.lua"), *folder.glob("doc/*")]
+    """Returns the plugin's files. They are all in subfolders, such as `lua` and `doc`."""
+    files = filter(Path.is_file, folder.glob("[!.]*/**/*"))
     return {file.relative_to(folder): file.read_bytes() for file in files}

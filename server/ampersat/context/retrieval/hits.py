@@ -64,7 +64,7 @@ def keep_vectors_updated(scope: ProjectScope) -> None:
     """Has the vectors built and updated in the background while the `vectors` source is on."""
     try:
         embedder = Embedder.of(scope.settings) if "vectors" in scope.settings.sources else None
-    except SettingsError:
+    except (ModelError, SettingsError):
         embedder = None
     scope.project.indexes.vectors.build_in_background(embedder)
 

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ampersat.backends import providers
+from ampersat.backends.embedded.engines import EMBEDDING_ENGINE
 from ampersat.backends.keys import Keys
 from ampersat.backends.retry import with_retries
 from ampersat.crashes import report_crash
@@ -47,10 +48,13 @@ class Embedder:
 
     @staticmethod
     def of(settings: Settings) -> "Embedder":
+        """Raises SettingsError if the setting is wrong, and ModelError if its model cannot run on this machine."""
         name, _, model = settings.embeddings.partition("/")
         if not model:
             raise SettingsError(f'embeddings is "{name}"; write it as provider/name, such as {Settings().embeddings}')
         provider = providers.resolve(name, settings)
+        if not provider.api:
+            EMBEDDING_ENGINE.require()
         return Embedder(name, model, provider if provider.api else None)
 
 
