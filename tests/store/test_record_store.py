@@ -151,7 +151,7 @@ def test_a_record_reads_back_and_only_the_user_can_read_it(store):
     saved = dataclasses.replace(saved, changes=(image,), pile={"draft": 3}, price=0.5)
     save(store, saved)
     assert record_store.load(store, ["a", "unknown"]) == {"a": saved}
-    assert [path.stat().st_mode & 0o077 for path in (store.folder, *store.folder.iterdir())] == [0, 0, 0]
+    assert [path.stat().st_mode & 0o077 for path in (store.folder, *store.folder.iterdir())] == [0, 0, 0, 0]
 
 
 def test_the_facts_about_a_wide_search_read_back_and_take_less_room_than_its_text(store):

@@ -7,7 +7,7 @@ import click
 from ampersat import __version__
 
 COMMANDS = (
-    *("ask", "send", "apply", "explain", "chat", "search", "index", "run", "expand", "export"),
+    *("ask", "send", "apply", "explain", "chat", "chats", "search", "index", "run", "expand", "export"),
     *("serve", "setup", "doctor", "trust", "eval"),
 )
 

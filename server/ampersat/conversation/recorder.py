@@ -18,6 +18,7 @@ from ampersat.privacy.gate import Released
 from ampersat.processes.threads import in_thread
 from ampersat.progress import Activity, Progress
 from ampersat.project.project import Project
+from ampersat.project.pruning import prune_daily
 from ampersat.prompt.explain import report
 from ampersat.prompt.explain.items import by_source, items
 from ampersat.prompt.explain.notices import turn_digest
@@ -140,7 +141,7 @@ class TurnRecorder:
             if self._view.path:
                 ids = [self.reply.id, *(message.id for message in self.reply.asked.messages if message.id)]
                 record_store.note_chat(self._project.store, self._view.path, ids)
-            record_store.prune_daily(self._project.store, self.plan.snapshot.settings.records)
+            prune_daily(self._project.store, self.plan.snapshot.settings.records)
 
 
 def _joined(before: str, lead: str, earlier: Record | None) -> str:

@@ -41,8 +41,9 @@ class Journal:
 
     def __init__(self, store: Store, tasks_file: Path, *, fresh: bool) -> None:
         self._store = store
-        name = hashlib.sha256(os.fsencode(real(tasks_file))).hexdigest()[:16]
-        self.path = store.folder / "evals" / f"{name}.jsonl"
+        names = (hashlib.sha256(os.fsencode(path)).hexdigest()[:16] for path in store.all_paths_of(real(tasks_file)))
+        paths = [store.folder / "evals" / f"{name}.jsonl" for name in names]
+        self.path = next(filter(Path.exists, paths), paths[0])
         self._replaces = fresh
         lines = self.path.read_bytes().split(b"\n") if self.path.exists() and not fresh else []
         self.runs = list(filter(None, map(_decoded, lines)))

@@ -19,6 +19,7 @@ from ampersat.settings.layers import Layer, Merged, merge, project_layer, user_l
 from ampersat.store import record_store
 from ampersat.store.approvals import approved_paths, is_trusted
 from ampersat.store.folder import Store
+from ampersat.store.merging import open_store
 from ampersat.store.records import Record
 from ampersat.workspace.files import Workspace
 from ampersat.workspace.roots import enclosing_roots, find_root
@@ -44,7 +45,8 @@ class Project:
         self.models = models
         self.pages = pages
         # An editor may open a subfolder of a repository. It must still share its state with the command line.
-        self.store = Store(find_root(root))
+        self.store = open_store(find_root(root))
+        self._stores = {self.store.root: self.store}
         self.editor_settings: Mapping[str, Any] = {}
         self.also_approved: frozenset[Path] = frozenset()
         self.approved: frozenset[Path] = frozenset()
@@ -75,7 +77,7 @@ class Project:
         hooks = [Hook(privacy.hook, Path.home())] if privacy.hook else []
         notices = list(merged.notices)
         for file, command in shared.project_hooks:
-            if is_trusted(Store(file.parent.parent), command):
+            if is_trusted(self._store_at(file.parent.parent), command):
                 hooks.append(Hook(command, file.parent.parent))
             else:
                 advice = "read it, then run `ampersat trust`"
@@ -85,6 +87,12 @@ class Project:
         self.workspace.follow(Policy(tuple(tops), privacy, tuple(hooks), known))
         self.approved = approved_paths(self.store) | self.also_approved
         return replace(merged, notices=tuple(notices))
+
+    def _store_at(self, root: Path) -> Store:
+        """Returns the Store of any root. It is kept, since finding one is too slow for every pause in typing."""
+        if root not in self._stores:
+            self._stores[root] = open_store(root)
+        return self._stores[root]
 
     @property
     def root_places(self) -> tuple[tuple[str, str], ...]:

@@ -5,26 +5,28 @@ import functools
 import hashlib
 import json
 import os
+import re
 from pathlib import Path
 
 from ampersat.errors import StoreError
-from ampersat.store.folder import Store
+from ampersat.store.folder import APPROVALS_FILE_NAME, TRUST_FILE_NAME, Store
 from ampersat.store.hook_files import MAX_FILES, HookFiles, hook_files
 
 _LARGE_BYTES = 1_000_000
+_PARENT_FOLDER = re.compile(r"""(?<![^\s"'=:/\\])\.\.(?![^\s"';&|/\\])""")
 
 
 def approved_paths(store: Store) -> frozenset[Path]:
     """Returns the paths outside the project that the user has allowed. A missing or damaged file allows none."""
     try:
-        return frozenset(map(Path, json.loads((store.folder / "approvals.json").read_bytes())["paths"]))
+        return frozenset(map(Path, json.loads((store.folder / APPROVALS_FILE_NAME).read_bytes())["paths"]))
     except (OSError, ValueError, KeyError, TypeError):
         return frozenset()
 
 
 def approve_path(store: Store, path: Path) -> None:
     paths = sorted(map(str, approved_paths(store) | {path}))
-    store.write("approvals.json", json.dumps({"format": 1, "paths": paths}, indent=2).encode())
+    store.write(APPROVALS_FILE_NAME, json.dumps({"format": 1, "paths": paths}, indent=2).encode())
 
 
 def fingerprint(root: Path, command: tuple[str, ...]) -> bytes:
@@ -60,17 +62,28 @@ def _read_digest(file: Path, stamp: tuple[int, ...]) -> bytes:
 def is_trusted(store: Store, command: tuple[str, ...]) -> bool:
     """Returns whether the user has trusted this hook command, with the files that it may run as they are now."""
     try:
-        return (store.folder / "trust").read_bytes() == fingerprint(store.root, command) or _upgraded(store, command)
+        stored = (store.folder / TRUST_FILE_NAME).read_bytes()
+        return stored == _trusted_value(store, command) or _upgraded(store, command)
     except OSError:
         return False
 
 
+def _trusted_value(store: Store, command: tuple[str, ...]) -> bytes:
+    return fingerprint(store.root, command) + _place(store, command)
+
+
+def _place(store: Store, command: tuple[str, ...]) -> bytes:
+    """Returns a moved project's path if its hook has a path like `../redact`, which means another file there."""
+    is_tied = store.identity.former and any(map(_PARENT_FOLDER.search, command))
+    return os.fsencode(store.identity.path) if is_tied else b""
+
+
 def _upgraded(store: Store, command: tuple[str, ...]) -> bool:
     """Renews an approval from the first release, unless a file that it did not cover has changed since it was given."""
-    stored, files = store.folder / "trust", hook_files(store.root, command)
+    stored, files = store.folder / TRUST_FILE_NAME, hook_files(store.root, command)
     changed_at = (max(status.st_mtime_ns, status.st_ctime_ns) for status in map(os.stat, files.others))
     if (
-        stored.read_bytes() != _first_fingerprint(command, files)
+        stored.read_bytes() != _first_fingerprint(command, files) + _place(store, command)
         or max(changed_at, default=0) > stored.stat().st_mtime_ns
     ):
         return False
@@ -80,9 +93,9 @@ def _upgraded(store: Store, command: tuple[str, ...]) -> bool:
 
 
 def trust(store: Store, command: tuple[str, ...]) -> None:
-    store.write("trust", fingerprint(store.root, command))
+    store.write(TRUST_FILE_NAME, _trusted_value(store, command))
 
 
 def revoke(store: Store) -> None:
     """Withdraws the trust in the project's hook."""
-    (store.folder / "trust").unlink(missing_ok=True)
+    (store.folder / TRUST_FILE_NAME).unlink(missing_ok=True)

@@ -16,7 +16,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Literal, get_args
 
-from ampersat.chat.file import Chat
+from ampersat.chat.file import Chat, parse
 from ampersat.decoding import decode_start
 from ampersat.errors import RefusedError, UnreadableError
 from ampersat.store import record_store
@@ -51,8 +51,8 @@ def new_chat(store: Store, text: str) -> Path:
     return path
 
 
-def unnamed_chats(store: Store) -> list[Path]:
-    return list((store.folder / FOLDER).glob(f"*{_ENDING}"))
+def unnamed_chats(store: Store, folder: str = FOLDER) -> list[Path]:
+    return list((store.folder / folder).glob(f"*{_ENDING}"))
 
 
 def read_text(chat: Path) -> str:
@@ -76,6 +76,13 @@ def label(store: Store, chat: Path, kind: Label) -> str | None:
 def note_replies(store: Store, path: Path, chat: Chat) -> None:
     """Notes that the file `path` holds this chat's replies, so that their records are kept."""
     record_store.note_chat(store, real(path), (message.id for message in chat.messages if message.id))
+
+
+def note_unnamed_chats(store: Store) -> None:
+    """Notes the replies of the unnamed chats that the records do not know, such as one that was renamed by hand."""
+    for path in set(map(real, unnamed_chats(store))).difference(record_store.noted_chats(store)):
+        with contextlib.suppress(UnreadableError):
+            note_replies(store, path, parse(read_text(path)))
 
 
 def prepare_rename(store: Store, path: Path, chat: Chat, title: str | None) -> Path:

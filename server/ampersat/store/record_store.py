@@ -60,7 +60,11 @@ def noted_chats(store: Store) -> list[Path]:
     if not (store.folder / FILE_NAME).exists():
         return []
     with _opened(store) as db:
-        return [Path(os.fsdecode(location)) for (location,) in db.execute("SELECT DISTINCT location FROM chats")]
+        return [_chat_at(store, location) for (location,) in db.execute("SELECT DISTINCT location FROM chats")]
+
+
+def _chat_at(store: Store, location: bytes) -> Path:
+    return store.after_moves(Path(os.fsdecode(location)))
 
 
 def load(store: Store, ids: Iterable[str]) -> dict[str, Record]:
@@ -72,7 +76,7 @@ def load(store: Store, ids: Iterable[str]) -> dict[str, Record]:
         rows = db.execute(
             "SELECT id, record FROM turns WHERE id IN (SELECT value FROM json_each(?))", [json.dumps(wanted)]
         )
-        return {each: _record(_unpack(db, json.loads(packed))) for each, packed in rows.fetchall()}
+        return {each: _record(_unpack(db, json.loads(packed)), store) for each, packed in rows.fetchall()}
 
 
 def _fields(record: Record) -> dict[str, Any]:
@@ -87,10 +91,12 @@ def _fields(record: Record) -> dict[str, Any]:
     return fields
 
 
-def _record(fields: dict[str, Any]) -> Record:
+def _record(fields: dict[str, Any], store: Store) -> Record:
     """Reverses `_fields`, and fills in the facts that a record from the first release lacks."""
     for exchange in fields["exchanges"]:
         exchange.update(json.loads(exchange.pop("files", "{}")))
+    if failed := fields.get("failed"):
+        failed["folder"] = str(store.after_moves(Path(failed["folder"])))
     record = msgspec.convert({"has_facts": False} | fields, Record)
     return record if record.has_facts else with_facts(record)
 
@@ -101,19 +107,22 @@ def load_details(store: Store, record: Record) -> Details | None:
         return msgspec.convert(_unpack(db, json.loads(row[0])), Details) if row and row[0] else None
 
 
-def prune_daily(store: Store, limits: RecordLimits) -> None:
-    """Prunes the store, unless that was done within the last day."""
-    stamp = store.folder / "pruned"
-    if not stamp.exists() or stamp.stat().st_mtime < time.time() - _DAY:
-        prune(store, limits)
-        store.write("pruned", b"")
+def copy_records(source: Store, target: Store) -> None:
+    """Adds the records of one store to another."""
+    if (source.folder / FILE_NAME).exists():
+        with _opened(source) as old, _opened(target, write=True) as new:
+            for table, columns in (("turns", "?, ?, ?, ?"), ("texts", "?, ?"), ("chats", "?, ?")):
+                rows = old.execute(f"SELECT * FROM {table}")
+                new.executemany(f"INSERT OR IGNORE INTO {table} VALUES ({columns})", rows)
 
 
 def prune(store: Store, limits: RecordLimits) -> None:
     """Removes records that no existing chat holds: the expired ones, then the oldest until the store fits."""
     with _opened(store, write=True) as db:
+        db.execute("PRAGMA secure_delete = ON")
         places = db.execute("SELECT turn, location FROM chats").fetchall()
-        existing = set(filter(os.path.exists, {location for _, location in places}))
+        locations = {location for _, location in places}
+        existing = {location for location in locations if os.path.exists(_chat_at(store, location))}
         spared = {turn for turn, location in places if location in existing}
         sizes = dict(db.execute("SELECT hash, length(data) FROM texts").fetchall())
         rows = db.execute("SELECT id, created, record || coalesce(details, '') FROM turns ORDER BY created DESC")

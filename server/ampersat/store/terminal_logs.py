@@ -5,7 +5,7 @@ import functools
 import os
 import re
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import msgspec
@@ -88,7 +88,7 @@ def load(store: Store) -> list[RecordedRun]:
         with contextlib.suppress(OSError):
             run = _read(file, file.stat().st_mtime_ns)
             if run and _is_kept(run, runs):
-                runs.append(run)
+                runs.append(replace(run, folder=run.folder and store.after_moves(run.folder)))
             else:
                 file.unlink()
     return runs

@@ -13,7 +13,7 @@ from ampersat.errors import AmpersatError
 from ampersat.processes.programs import installed_program
 from ampersat.store.chat_search import saved_chats
 from ampersat.store.chats import new_chat, new_chat_text
-from ampersat.store.folder import Store
+from ampersat.store.merging import open_store
 from ampersat.workspace.roots import find_root
 
 _USUAL_EDITORS = ("nvim", "hx", "code", "emacs")
@@ -24,7 +24,7 @@ _LIKE_VSCODE = ("code", "code-insiders", "codium", "cursor")
 @click.option("--last", is_flag=True, help="Open this project's latest chat, not a new one.")
 def command(last: bool) -> None:
     """Open a chat about this project in your editor ($VISUAL or $EDITOR)."""
-    store, editor = Store(find_root(Path.cwd())), _editor_command()
+    store, editor = open_store(find_root(Path.cwd())), _editor_command()
     if not last:
         chat = new_chat(store, new_chat_text())
     elif chats := saved_chats(store):
