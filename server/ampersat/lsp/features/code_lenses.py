@@ -24,6 +24,7 @@ def register(server: Server) -> None:
             return []
         plan = await chat.plan()
         own = [*_on_replies(server.client, chat, plan), *_on_draft(server.client, chat, plan)]
+        own += [lens for lens in _remedies(chat, plan) if lens not in own] if server.client.is_neovim else []
         found = sorted([*await server.collect(server.lens_providers, chat, plan), *own], key=lambda lens: lens[0])
         return [types.CodeLens(chat.document.range((at, at)), server.as_command(chat, fix)) for at, fix in found]
 
@@ -48,3 +49,13 @@ def _on_draft(client: Client, chat: OpenChat, plan: Plan) -> Iterator[tuple[int,
     at = chat.draft_first_line[0]
     yield at, STOP if chat.sending else SEND
     yield at, replace(EXPLAIN, title=f"Explain · {draft_line(plan)}") if client.is_our_vscode else EXPLAIN
+
+
+def _remedies(chat: OpenChat, plan: Plan) -> Iterator[tuple[int, Fix]]:
+    """Yields the fixes of what a send has reported. Neovim has no buttons on its messages, and shows these instead."""
+    for reply_id, notice in chat.send_notices:
+        reply = plan.chat.with_id(reply_id) if reply_id else None
+        if reply or not reply_id:
+            yield from (
+                (reply.start if reply else chat.draft_first_line[0], fix) for fix in notice.fixes if fix.command
+            )
