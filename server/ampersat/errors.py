@@ -86,3 +86,14 @@ class WindowError(ModelError):
         super().__init__(message)
         self.tokens = tokens
         self.window = window
+
+
+class RequestSizeError(WindowError):
+    """The request has more bytes than the server accepts, whatever its tokens."""
+
+
+class RunawayError(ModelError):
+    """A response passed a limit that no real reply comes near, such as "32 MB", and was cut off."""
+
+    def __init__(self, model: str, limit: str) -> None:
+        super().__init__(f"{model} was stopped after {limit}; send again, or try another model")

@@ -70,6 +70,25 @@ def test_a_failed_summary_leaves_the_file_and_names_the_fast_way(sandbox):
     assert sandbox.read() == f"{text}/compact\n"
 
 
+@pytest.mark.parametrize(
+    "answer, cause",
+    [
+        (Answer(("CUT in mid-wo",), finish="length"), "reached its limit"),
+        (Answer(("CUT",), finish="content_filter"), "declined"),
+        (Answer(tuple(f"CUT {n}. " * 50 for n in range(200))), "far more than it was asked"),
+    ],
+)
+def test_notes_that_end_badly_never_stand_for_the_history(sandbox, answer, cause):
+    sandbox.write({"a.chat.md": conversation(*turns(6), "")})
+    sandbox.model.answers.append(answer)
+    assert cause in sandbox.send("/compact").stderr
+    assert "CUT" not in sandbox.read() and "Reply 2." in parse(sandbox.read()).summary.body.text
+
+
+def test_a_summary_has_the_models_whole_output_limit_to_think_in(compacted):
+    assert compacted.model.requests[-1]["max_tokens"] == 16_000
+
+
 def test_new_drafts_a_note_and_opens_a_chat_that_mentions_it(sandbox):
     sandbox.write({"a.chat.md": conversation(*turns(2), "")})
     sandbox.model.answers.append(Answer((NOTES,)))

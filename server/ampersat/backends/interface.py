@@ -7,10 +7,12 @@ from typing import Any, Literal
 
 from ampersat.privacy.fields import FileNames, Quoting, Verbatim
 from ampersat.progress import Progress
-from ampersat.settings.provider import Api, Provider
+from ampersat.settings.provider import Api, Effort, Provider
 
 Json = Any
 WITHHELD = "[withheld by the user's privacy settings]"
+# In base64 this is 27 MB, which leaves room for text within the 32 MB that Anthropic accepts.
+MAX_IMAGE_BYTES = 20_000_000
 
 
 @dataclass(frozen=True)
@@ -137,21 +139,43 @@ class Usage:
 
 
 @dataclass(frozen=True)
+class PricedUsage(Usage):
+    """The Usage of one request, with the dollars that the provider says it charged. A sum has only the counts."""
+
+    price: float = 0.0
+
+
+@dataclass(frozen=True)
 class Reasoning:
-    """A piece of the model's thinking, which is not part of its reply."""
+    """A piece of the model's thinking, which is not part of its reply. It is empty if the thinking is kept secret."""
 
     text: str
 
 
 @dataclass(frozen=True)
+class Retracted:
+    """The last so many characters of text have turned out to be thinking, and are not part of the reply."""
+
+    characters: int
+
+
+FinishReason = Literal["stop", "length", "refusal", "other"]
+"""Why a reply ended. Only "stop" means that it is complete."""
+
+
+@dataclass(frozen=True)
 class Finished:
-    """The last event of a reply. It says why the reply ended, and gives the token counts if the server did."""
+    """The last event of a reply. It says why the reply ended, and gives the token counts if the server did.
 
-    reason: Literal["stop", "length", "refusal"]
+    `detail` is the server's own word on an early ending, where that says more than `reason`.
+    """
+
+    reason: FinishReason
     usage: Usage | None = None
+    detail: str = ""
 
 
-Event = Text | Reasoning | ToolCall | Opaque | Progress | Finished
+Event = Text | Reasoning | Retracted | ToolCall | Opaque | Progress | Finished
 """One item of a streamed reply.
 
 A stream ends with one `Finished`, or raises `ModelError`. Cancelling its reader closes the connection.
@@ -173,6 +197,23 @@ class WindowSource(enum.StrEnum):
     BAD_SETTINGS = "nothing, since the settings are wrong"
 
 
+Rate = tuple[tuple[int, float], ...]
+"""A price in tiers of (prompt size, dollars per million tokens), smallest first. It is empty if unknown.
+
+For example, ((0, 3.0), (200_000, 6.0)) is $3, or $6 once the prompt has over 200,000 tokens.
+"""
+
+
+@dataclass(frozen=True)
+class Rates:
+    """A model's prices. `cached` and `written` are the rates for reading and writing the cache."""
+
+    input: Rate = ()
+    cached: Rate = ()
+    written: Rate = ()
+    output: Rate = ()
+
+
 @dataclass(frozen=True)
 class Model:
     """A model, with all that is known about it from the settings, its server and earlier replies.
@@ -181,6 +222,7 @@ class Model:
     `max_output` is the room kept for the reply. A count in the o200k vocabulary, times `scale`, estimates the model's
     own count; `exact` is true if the model uses that vocabulary. `caveat` is a warning to show with each draft.
     `settings` has the built-in provider's values filled in. A `free` model runs on the user's own hardware.
+    `rates` are the prices that its server lists, and `effort` is the one to ask for.
     """
 
     provider: str
@@ -196,6 +238,14 @@ class Model:
     caveat: str | None = None
     settings: Provider = field(default_factory=Provider, repr=False)
     free: bool = False
+    rates: Rates | None = None
+    effort: Effort | None = None
+    thinks: bool = False
+    """Whether it is known to think before it answers."""
+    starts_thinking: bool = False
+    """Whether its chat template opens a thinking block, so that its text has only the closing tag."""
+    max_image_bytes: int = MAX_IMAGE_BYTES
+    """The most that the images of one request may take together."""
 
     @property
     def assumed(self) -> bool:

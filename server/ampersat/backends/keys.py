@@ -16,7 +16,11 @@ from ampersat.settings.provider import Provider
 COMMAND_SECONDS = 120
 # Local servers take any word for a key, and hiding a word such as "none" would garble their messages.
 _SHORTEST_SECRET = 8
+# The SDKs send the tokens in these as `Authorization: Bearer`, even on Anthropic's API.
+_BEARER_VARIABLES = ("ANTHROPIC_AUTH_TOKEN", "AWS_BEARER_TOKEN_BEDROCK")
+_KEY_HEADERS = {"authorization", "x-api-key", "api-key"}
 _OTHER_VARIABLES = {
+    "ANTHROPIC_API_KEY": ("ANTHROPIC_AUTH_TOKEN",),
     "GEMINI_API_KEY": ("GOOGLE_API_KEY",),
     "MOONSHOT_API_KEY": ("KIMI_API_KEY",),
     "ZAI_API_KEY": ("GLM_API_KEY", "ZHIPUAI_API_KEY"),
@@ -45,12 +49,30 @@ class Keys:
             return key
         if provider.api_key_command:
             return self._from_commands.get(provider.api_key_command)
-        usual = provider.api_key_env
-        variables = (usual, *_OTHER_VARIABLES.get(usual, ())) if usual else ()
-        return next(filter(None, (os.environ.get(variable, "").strip() for variable in variables)), None)
+        variable = self._variable(name, provider)
+        return os.environ[variable].strip() if variable else None
+
+    def _variable(self, name: str, provider: Provider) -> str | None:
+        """Returns the environment variable that the key comes from, if it does."""
+        usual = provider.api_key_env or ("OLLAMA_API_KEY" if name == "ollama" else None)
+        if not usual or name in self._from_editor or provider.api_key_command:
+            return None
+        variables = (usual, *_OTHER_VARIABLES.get(usual, ()))
+        return next((variable for variable in variables if os.environ.get(variable, "").strip()), None)
+
+    def header(self, name: str, provider: Provider) -> dict[str, str]:
+        """Returns the header that carries the key, if there is one. It blocks while a key command runs."""
+        if not (key := self.get(name, provider)):
+            return {}
+        # The version of Anthropic's API that we use, which servers that imitate it know too, has a header of its own.
+        if provider.api == "anthropic" and self._variable(name, provider) not in _BEARER_VARIABLES:
+            return {"x-api-key": key}
+        return {"Authorization": f"Bearer {key}"}
 
     def get(self, name: str, provider: Provider) -> str | None:
         """Returns the key, or None if the provider needs none. It blocks while a key command runs."""
+        # A server may repeat a header's whole value, or only the token in `Bearer TOKEN`.
+        self._used |= {part for value in provider.extra_headers.values() for part in (value, value.rpartition(" ")[2])}
         key = self.known(name, provider)
         if key is None and provider.api_key_command:
             with self._running_command:
@@ -59,7 +81,8 @@ class Keys:
         if key is None:
             # A built-in provider that was pointed at a gateway may need none.
             inherited = name in HOSTED and provider.api_key_env == HOSTED[name].api_key_env
-            if vendor(provider) or (provider.api_key_env and not inherited):
+            needed = vendor(provider) or (provider.api_key_env and not inherited)
+            if needed and not _KEY_HEADERS & provider.extra_headers.keys():
                 how = f"set {provider.api_key_env}, or add" if provider.api_key_env else "add api_key_env or"
                 place = f"under [providers.{name}] in {config_file()}"
                 raise ApiKeyError(f"{name} needs a key", f"{how} api_key_command {place}", name)
@@ -77,16 +100,18 @@ class Keys:
 
     def origin(self, name: str, provider: Provider) -> str:
         """Says where the key comes from, for an error message."""
+        if _KEY_HEADERS & provider.extra_headers.keys():
+            return f"the key among the extra headers of {name}"
         if name in self._from_editor:
             return f"the key for {name} that the editor holds"
         if provider.api_key_command:
             return "the key that api_key_command prints"
-        if self.known(name, provider):
-            return f"the key in {provider.api_key_env}"
+        if variable := self._variable(name, provider):
+            return f"the key in {variable}"
         return f"api_key_env under [providers.{name}] in {config_file()}"
 
     def redact(self, text: str) -> str:
-        """Removes every key that has been used from a text. Servers repeat a refused key in their messages."""
+        """Removes every key and extra header that has been used from a text. Servers repeat those that they refuse."""
         for key in sorted(self._used, key=len, reverse=True):
             if len(key) >= _SHORTEST_SECRET:
                 text = text.replace(key, "[key]")

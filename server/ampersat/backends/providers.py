@@ -3,6 +3,7 @@
 import difflib
 import ipaddress
 import os
+import re
 from urllib.parse import urlsplit
 
 from msgspec import structs
@@ -25,6 +26,10 @@ HOSTED = {
 BUILT_IN = (EMBEDDED, "ollama", *HOSTED)
 
 _ADDRESS_VARIABLES = {"anthropic": "ANTHROPIC_BASE_URL", "openai": "OPENAI_BASE_URL"}
+# The vendors' SDKs read these. The first kind holds one header's value, and the second has lines of `name: value`.
+_HEADER_VARIABLES = {"openai": {"OpenAI-Organization": "OPENAI_ORG_ID", "OpenAI-Project": "OPENAI_PROJECT_ID"}}
+_HEADER_LIST_VARIABLES = {"anthropic": "ANTHROPIC_CUSTOM_HEADERS", "openai": "OPENAI_CUSTOM_HEADERS"}
+_HEADER_NAME = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.ASCII)
 _VENDORS = {
     **{urlsplit(provider.base_url or "").hostname: name for name, provider in HOSTED.items()},
     "api.moonshot.cn": "kimi",
@@ -34,7 +39,7 @@ _OLLAMA_PORT = 11434
 
 
 def resolve(name: str, settings: Settings) -> Provider:
-    """Returns a provider's settings with the built-in defaults and the address from the environment filled in.
+    """Returns a provider's settings with the built-in defaults, and the environment's address and headers, filled in.
 
     The embedded provider has no `api`. Every other has one, and has a `base_url` too unless it is a command.
     """
@@ -54,7 +59,28 @@ def resolve(name: str, settings: Settings) -> Provider:
         return structs.replace(own, api=api)
     address = own.base_url or os.environ.get(_ADDRESS_VARIABLES.get(name, "")) or defaults.base_url
     address = _checked_address(name, address or (_ollama_address() if api == "ollama" else ""))
-    return structs.replace(own, api=api, base_url=address, api_key_env=own.api_key_env or defaults.api_key_env)
+    variable, headers = own.api_key_env or defaults.api_key_env, _extra_headers(name, own)
+    return structs.replace(own, api=api, base_url=address, api_key_env=variable, extra_headers=headers)
+
+
+def _extra_headers(name: str, own: Provider) -> dict[str, str]:
+    """Returns the headers from the environment and then the settings, by their names in lower case."""
+    named = _HEADER_VARIABLES.get(name, {}).items()
+    given = [(variable, header, os.environ[variable]) for header, variable in named if os.environ.get(variable)]
+    if variable := _HEADER_LIST_VARIABLES.get(name):
+        lines = (line.partition(":") for line in os.environ.get(variable, "").splitlines())
+        given += [(variable, header, value) for header, colon, value in lines if colon]
+    place = f"extra_headers under [providers.{name}] in {config_file()}"
+    given += [(place, header, value) for header, value in own.extra_headers.items()]
+    headers = {}
+    for origin, header, value in ((origin, header.strip(), value.strip()) for origin, header, value in given):
+        # Neither message quotes the mistake, since a value may have been pasted into a name.
+        if not _HEADER_NAME.fullmatch(header):
+            raise SettingsError(f"a header's name is empty or has a space, colon or the like; correct {origin}")
+        if not (value.isascii() and value.isprintable()):
+            raise SettingsError(f"the header {header} has a line break or a character outside ASCII; correct {origin}")
+        headers[header.lower()] = value
+    return headers
 
 
 def _checked_address(name: str, address: str) -> str:
@@ -99,6 +125,16 @@ def display_address(provider: Provider) -> str:
 def vendor(provider: Provider) -> str | None:
     """Returns the built-in hosted provider that the address belongs to, whatever name the user has given it."""
     return _VENDORS.get(urlsplit(provider.base_url or "").hostname or "")
+
+
+def without_variant(model: str) -> str:
+    """Returns a model's name without OpenRouter's endings, such as `:nitro`, which only say how it is served."""
+    return re.sub(r"(:(nitro|floor|online|exacto))+$", "", model)
+
+
+def is_ollama_cloud(provider: Provider, model: str) -> bool:
+    """Whether an Ollama model's name or address shows that it runs in Ollama's cloud."""
+    return model.endswith((":cloud", "-cloud")) or urlsplit(provider.base_url or "").hostname == "ollama.com"
 
 
 def is_loopback(provider: Provider) -> bool:

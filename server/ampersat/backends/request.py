@@ -4,7 +4,7 @@ import datetime
 from dataclasses import replace
 
 from ampersat.backends.embedded import model as embedded
-from ampersat.backends.formats.wire_format import format_of
+from ampersat.backends.formats.wire_format import HttpFormat, format_of
 from ampersat.backends.interface import Image, Json, Model, Opaque, Request, Text
 from ampersat.backends.json_values import fix_surrogates
 from ampersat.privacy.gate import Released
@@ -24,8 +24,12 @@ def request_body(model: Model, released: Released[Request], *, reasoning: bool =
         parts = (_IMAGE_PLACEHOLDER if isinstance(part, Image) and not model.vision else part for part in kept)
         messages.append(replace(message, parts=tuple(parts)))
     request = replace(request, system=request.whole_system, instructions=(), messages=tuple(messages))
-    build = embedded.body if model.embedded else format_of(model.settings.api).body
-    return _encodable(_merged(build(model, request), model.settings.extra_body))
+    wire = None if model.embedded else format_of(model.settings.api)
+    body = _merged((wire.body if wire else embedded.body)(model, request), model.settings.extra_body)
+    if model.effort and isinstance(wire, HttpFormat):
+        # It comes last, so that a chat's effort wins over one in `extra_body`.
+        body = _merged(body, wire.effort(model, model.effort))
+    return _encodable(body)
 
 
 def _merged(base: Json, overrides: Json) -> Json:

@@ -8,14 +8,17 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from ampersat.backends.embedded.model import EmbeddedModel
-from ampersat.backends.formats.think_tags import split_reasoning
+from ampersat.backends.formats.parts import MAX_CALLS
+from ampersat.backends.formats.think_tags import ThinkSplitter
 from ampersat.backends.formats.wire_format import ErrorEvent, HttpFormat, format_of
-from ampersat.backends.http.error_responses import StaleReasoningError, provider_error
-from ampersat.backends.interface import Event, Finished, Json, Model, Opaque, Reasoning, Request
+from ampersat.backends.http.error_responses import StaleReasoningError, excerpt, provider_error
+from ampersat.backends.interface import Event, Finished, Json, Model, Opaque, Reasoning, Request, Text, ToolCall
+from ampersat.backends.json_values import is_shallow
 from ampersat.backends.keys import Keys
+from ampersat.backends.models.calibration import record_template
 from ampersat.backends.request import request_body
 from ampersat.backends.retry import with_retries
-from ampersat.errors import ModelError
+from ampersat.errors import ModelError, RunawayError
 from ampersat.privacy.gate import Released
 from ampersat.processes.threads import in_thread
 from ampersat.progress import Progress
@@ -25,6 +28,8 @@ if TYPE_CHECKING:
 
 # The seconds before the first retry.
 FIRST_WAIT = 0.5
+# Of text and thinking together, in one response. It is four times what the largest output limits allow.
+MAX_CHARACTERS = 2_000_000
 _DRAIN_SECONDS = 0.2
 
 
@@ -72,9 +77,15 @@ class Streamer:
             source = self._post(model, wire, body)
         else:
             source = wire.run(self._keys, model, body)
+        splitter = ThinkSplitter(starts_thinking=model.starts_thinking)
         async with contextlib.aclosing(source):
-            async for event in split_reasoning(source):
-                yield _with_corrected_reason(event, model, body) if isinstance(event, Finished) else event
+            async for event in splitter.split(_limited(model, source)):
+                if isinstance(event, Finished):
+                    if splitter.starts_thinking != model.starts_thinking:
+                        await in_thread(record_template, model, starts_thinking=splitter.starts_thinking)
+                    event = replace(event, detail=excerpt(self._keys.redact(event.detail)).rstrip("."))
+                    event = _with_corrected_reason(event, model, body)
+                yield event
 
     async def _post(self, model: Model, wire: HttpFormat, body: Json) -> AsyncGenerator[Event, None]:
         if self._connections is None:
@@ -83,6 +94,7 @@ class Streamer:
         async with contextlib.aclosing(self._connections.post(model, wire.url(model), body)) as events:
             try:
                 async for event in wire.read(model, events):
+                    _check_shape(event)
                     if isinstance(event, Finished):
                         # A connection is used again only if its response was read to the end.
                         with contextlib.suppress(TimeoutError, ModelError):
@@ -103,6 +115,26 @@ def _new_connections(keys: Keys) -> "Connections":
     return Connections(keys)
 
 
+def _check_shape(event: Event) -> None:
+    """Raises TypeError if a server's value, which a format passed on as it came, would break the code that gets it."""
+    text = event.text if isinstance(event, Text | Reasoning) else event.detail if isinstance(event, Finished) else ""
+    if not isinstance(text, str) or (isinstance(event, Opaque) and not is_shallow(event.data)):
+        raise TypeError(type(event).__name__)
+
+
+async def _limited(model: Model, events: AsyncIterator[Event]) -> AsyncIterator[Event]:
+    """Passes the events on, and raises RunawayError once there is more than any real response has."""
+    characters = calls = 0
+    async for event in events:
+        characters += len(event.text) if isinstance(event, Text | Reasoning) else 0
+        calls += isinstance(event, ToolCall)
+        yield event
+        if characters > MAX_CHARACTERS:
+            raise RunawayError(model.id, f"{MAX_CHARACTERS:,} characters")
+        if calls > MAX_CALLS:
+            raise RunawayError(model.id, f"{MAX_CALLS} tool calls")
+
+
 def _is_output(event: Event) -> bool:
     return not isinstance(event, Progress | Reasoning)
 
@@ -116,8 +148,10 @@ async def _hold_back_opaque(events: AsyncIterator[Event]) -> AsyncIterator[Event
             continue
         held.append(event)
         begun = begun or not isinstance(event, Opaque)
-        while begun and held:
-            yield held.pop(0)
+        if begun:
+            for ready in held:
+                yield ready
+            held.clear()
 
 
 def _with_corrected_reason(finish: Finished, model: Model, body: Json) -> Finished:

@@ -172,6 +172,17 @@ def extend_reply(chat: Chat, reply_id: str, written: str) -> Edit | None:
     return append_to_reply(chat, reply_id, written[len(present) :]) if len(written) > len(present) else None
 
 
+def rewrite_reply(chat: Chat, reply_id: str, old: str, new: str) -> Edit | None:
+    """Replaces a reply's text with `new`, unless it is no longer `old`. Both are as `as_written` gives them."""
+    reply = chat.with_id(reply_id)
+    if not reply or old == new or reply_so_far(chat, reply_id) != old:
+        return None
+    raw = reply.body.raw
+    gap = re.match(r"\s*[\r\n]", raw)
+    start, end = reply.span(gap.end() if gap else 0, len(raw.rstrip()))
+    return Edit(start, end, new.replace("\n", chat.newline))
+
+
 def flag(chat: Chat, message: Message, name: str, value: str = "") -> Edit | None:
     """Adds a flag or attribute to a message's marker, or a marker to a first message that has none."""
     if name in message.attributes:

@@ -6,6 +6,9 @@ and yields the events that come back. A `TurnRecorder` shows each event in the v
 
 from contextlib import aclosing
 
+from ampersat.backends.interface import FinishReason, Model
+from ampersat.backends.models.prices import dollars
+from ampersat.conversation.endings import early_ending
 from ampersat.conversation.recorder import TurnRecorder
 from ampersat.conversation.reply import Reply
 from ampersat.conversation.transcript import Transcript
@@ -19,45 +22,55 @@ from ampersat.prompt.layout import lay_out
 from ampersat.prompt.plan import Plan
 from ampersat.store.records import Record
 
+_REMEDIES: dict[FinishReason | None, str] = {
+    "length": "use Continue, or raise max_output for its provider",
+    "refusal": "rephrase, or retry with another model",
+    "other": "use Continue, or retry",
+}
+
 
 async def answer(project: Project, view: ChatView, plan: Plan, reply: Reply) -> Record:
     """Streams the model's reply to `plan` into `reply`, and returns the turn's record.
 
     However the stream ends, even by an error or by Stop, the text so far is placed in the chat and recorded. If no text
-    arrived, nothing is placed or recorded.
+    arrived, nothing is placed, but the turn is still recorded if the model did any work, since that is paid for.
     """
     request, transcript = lay_out(plan), Transcript()
     released = await in_thread(plan.snapshot.gate.release, request)
     recorder = TurnRecorder(project, view, plan, released, reply, transcript)
-    view.progress(Progress(f"Waiting for {plan.model.id}"))
+    # Some servers give no sign while their model thinks.
+    view.progress(Progress(f"Waiting for {plan.model.id}{' to think' if plan.model.thinks else ''}"))
     try:
         async with aclosing(transcript.run(project, plan, request)) as events:
             async for event in events:
                 await recorder.on_event(event)
-        if warning := _early_ending(transcript, plan):
-            view.notify(Notice("incomplete", warning))
     except RetryableError as error:
         if not recorder.has_text:
             raise
         raise ModelError(f"{error.cause}; the reply so far is kept, and Continue finishes it") from error
     finally:
-        if recorder.has_text:
-            complete = transcript.reason == "stop"
+        complete = recorder.has_text and transcript.reason == "stop"
+        if recorder.has_text or transcript.steps or transcript.has_thought:
             await recorder.save("complete" if complete else "incomplete")
-            await view.finish(reply, complete=complete)
+            if recorder.has_text:
+                await view.finish(reply, complete=complete)
+                await recorder.remove_retracted()
             await recorder.finish()
     if transcript.stopped:
         raise ModelError(transcript.stopped)
     if not recorder.has_text:
-        raise ModelError(f"{plan.model.id} sent an empty reply; send again, or try another model")
+        raise ModelError(_why_empty(plan.model, transcript, None if reply.text else recorder.record.price))
+    if early := early_ending(plan.model, transcript.reason, transcript.detail):
+        view.notify(Notice("incomplete", f"{plan.model.id} {early}; {_REMEDIES[transcript.reason]}"))
     return recorder.record
 
 
-def _early_ending(transcript: Transcript, plan: Plan) -> str | None:
-    """Returns a warning if the model refused or reached its output limit."""
-    if transcript.reason == "refusal":
-        return f"{plan.model.id} declined to continue; rephrase, or retry with another model"
-    if transcript.reason == "length" and not transcript.stopped:
-        advice = "use Continue, or raise max_output for its provider"
-        return f"the reply reached the limit of {plan.model.max_output:,} tokens; {advice}"
-    return None
+def _why_empty(model: Model, transcript: Transcript, price: float | None) -> str:
+    """Returns the error message for a turn that ended without any text, with the dollars that it cost if known."""
+    early = early_ending(model, transcript.reason, transcript.detail)
+    cause = f"{early} and wrote nothing" if early else "sent an empty reply"
+    remedy = _REMEDIES["refusal"] if transcript.reason == "refusal" else "send again, or try another model"
+    if transcript.reason == "length":
+        cause = f"spent all {model.max_output:,} tokens on thinking" if transcript.has_thought else cause
+        remedy = f"lower effort, or raise max_output under [providers.{model.provider}]"
+    return f"{model.id} {cause}{f', which cost {dollars(price)}' if price else ''}; {remedy}"

@@ -1,25 +1,19 @@
 """Compacts a long chat by adding a visible summary that is sent in place of older turns. Nothing is deleted."""
 
-import time
-from dataclasses import asdict
-
 from ampersat import tokens
 from ampersat.chat import edits
 from ampersat.chat.edits import Edit
 from ampersat.chat.file import Chat
 from ampersat.conversation import summary
 from ampersat.conversation.download import agree_to_download
-from ampersat.conversation.reply import new_id
 from ampersat.conversation.view import ChatChange, ChatView, changed
-from ampersat.errors import ModelError, StoreError
+from ampersat.errors import ModelError
 from ampersat.notice import Notice
 from ampersat.processes.threads import in_thread
 from ampersat.project.project import Project
 from ampersat.prompt.budget import stages
 from ampersat.prompt.budget.stages import FittedHistory
 from ampersat.prompt.plan import Plan
-from ampersat.store import record_store
-from ampersat.store.records import Record
 
 _TASK = (
     "Write notes that can stand in for this conversation: what was found, decided and ruled out, what is still open, "
@@ -70,7 +64,7 @@ async def compact(
         await agree_to_download(view, plan.model)
         task = f"{_TASK} Give most room to: {tokens.head(focus, 100)}." if focus else _TASK
         try:
-            written = await summary.with_model(project.models, plan, earlier, turns, allowance, task, view.progress)
+            written = await summary.with_model(project, view, plan, earlier, turns, allowance, task)
         except ModelError as error:
             raise CompactionError(f"summarising failed: {error}. `/compact fast` needs no model") from None
     parts = (part for past in turns for mention in past.mentions for part in mention.parts)
@@ -82,7 +76,7 @@ async def compact(
             return None
         text = summary.without_model(earlier, turns, min(allowance, replaced)).text
     attributes = {
-        "id": new_id(),
+        "id": written.id,
         "hash": plan.chat.digest(stage.covered),
         **({"keep": "first"} if stage.first_kept else {}),
     }
@@ -90,15 +84,6 @@ async def compact(
     def change(chat: Chat) -> Edit | None:
         return edits.add_summary(chat, stage.covered, attributes, text)
 
-    if written.usage and view.keeps_records:
-        usage = asdict(written.usage)
-        record = Record(
-            attributes["id"], time.time(), plan.model.id, ending="complete", usage=usage, price=written.price
-        )
-        try:
-            await in_thread(record_store.save, project.store, plan.snapshot.gate.release((record, None)))
-        except StoreError as error:
-            view.notify(Notice("records", str(error)))
     await view.change(change)
     before = stages.unshortened(history, plan.model, plan.room).tokens
     after = stage.tokens - stage.summary_tokens + tokens.count(text)

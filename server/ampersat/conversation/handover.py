@@ -32,7 +32,7 @@ async def hand_over(project: Project, view: ChatView, chat: Chat, options: ReadO
     if history.turns:
         await agree_to_download(view, planned.model)
         allowance = min(_NOTE_TOKENS, planned.room // 5)
-        written = await summary.with_model(project.models, planned, "", history.turns, allowance, _TASK, view.progress)
+        written = await summary.with_model(project, view, planned, "", history.turns, allowance, _TASK)
         title = " ".join(history.turns[0].words.split()[:8])
         note = await in_thread(new_note, project, title, written.text)
         mention = write_mention(note.stem, sigil="~")

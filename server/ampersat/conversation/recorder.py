@@ -2,18 +2,19 @@
 
 import asyncio
 import time
-from dataclasses import asdict, replace
+from dataclasses import replace
 
-from ampersat.backends.interface import Image, Reasoning, Request, Text, Usage
+from ampersat.backends.interface import Image, Reasoning, Request, Retracted, Text
 from ampersat.backends.models.calibration import record_counts
-from ampersat.backends.models.prices import price
+from ampersat.chat import edits
 from ampersat.context.mentions.terminal import CommandOutput
 from ampersat.conversation.reply import Reply
+from ampersat.conversation.spending import with_spending
 from ampersat.conversation.tool_loop.loop import TurnEvent
 from ampersat.conversation.transcript import Transcript
 from ampersat.conversation.view import ChatView
 from ampersat.errors import HookError, PatternError, StoreError
-from ampersat.notice import Notice
+from ampersat.notice import Notice, Span
 from ampersat.privacy.gate import Released
 from ampersat.processes.threads import in_thread
 from ampersat.progress import Activity, Progress
@@ -52,7 +53,9 @@ class TurnRecorder:
         self.has_text = False
         self._earlier = plan.snapshot.history.records.get(reply.id)
         self.record = self._earlier or Record(reply.id, time.time(), plan.model.id, roots=project.root_places)
-        self._first_text = ""
+        self._first_text: list[str] = []
+        # The parts of the reply's text that were shown, and then turned out to be thinking.
+        self._retracted: list[Span] = []
         self._saved_at = 0.0
         self._described = self._earlier is not None or bool(reply.text)
         self._skips_store = not view.keeps_records
@@ -64,8 +67,12 @@ class TurnRecorder:
             await self._on_text(event.text)
         elif isinstance(event, Reasoning):
             self._reasoning_characters += len(event.text)
-            message = f"Thinking ({self._reasoning_characters:,} characters)"
-            self._view.progress(Progress(message, activity=Activity.THINKING))
+            amount = f" ({self._reasoning_characters:,} characters)" if self._reasoning_characters else ""
+            self._view.progress(Progress(f"Thinking{amount}", activity=Activity.THINKING))
+        elif isinstance(event, Retracted) and self.has_text:
+            start = len(self.reply.text) - event.characters
+            await self._on_text("\n\n")
+            self._retracted.append((start, len(self.reply.text)))
         elif isinstance(event, Progress):
             self._view.progress(event)
         elif isinstance(event, Notice):
@@ -74,10 +81,10 @@ class TurnRecorder:
     async def _on_text(self, delta: str) -> None:
         """Adds text to the reply. Leading white space is held back until real text follows."""
         if not self.has_text:
-            self._first_text += delta
-            if not self._first_text.strip():
+            self._first_text.append(delta)
+            if not delta.strip():
                 return
-            delta = _joined(self.reply.text, self._first_text, self._earlier)
+            delta = _joined(self.reply.text, "".join(self._first_text), self._earlier)
             self.has_text = True
         self.reply.text += delta
         self._view.progress(None)
@@ -86,6 +93,22 @@ class TurnRecorder:
                 await self.save("streaming")
         finally:
             self._view.on_text(self.reply, delta)
+
+    def _said(self) -> str:
+        """Returns the reply's text without what was retracted."""
+        text = self.reply.text
+        for start, end in reversed(self._retracted):
+            text = text[:start] + text[end:]
+        return text
+
+    async def remove_retracted(self) -> None:
+        """Takes the retracted text out of the finished reply. While it streams, a reply only ever grows."""
+        if self._retracted:
+            shown, said = self.reply.written, self._said()
+            await self._view.change(
+                lambda chat: edits.rewrite_reply(chat, self.reply.id, shown, edits.as_written(said))
+            )
+            self.reply.text, self.has_text, self._retracted = said if said.strip() else "", bool(said.strip()), []
 
     async def save(self, ending: Ending) -> None:
         """Saves the record as it stands. A save that Stop interrupts still finishes before the next one begins."""
@@ -97,7 +120,7 @@ class TurnRecorder:
 
     async def _save(self, ending: Ending) -> None:
         try:
-            await in_thread(self._write, ending, self.reply.text)
+            await in_thread(self._write, ending, self._said())
         except (StoreError, HookError, PatternError) as error:
             self._skips_store = True
             self._view.notify(Notice("records", f"this turn has no record: {error}"))
@@ -109,17 +132,14 @@ class TurnRecorder:
             self._described = True
             self.record = _describe(self.record, plan)
             details = None if self._skips_store else report.details(plan, self.request)
-        known = [step.usage for step in self._transcript.steps if step.usage.input]
-        prices = [price(plan.model, usage) for usage in known] + ([earlier.price] if earlier and earlier.usage else [])
-        known += [Usage(**earlier.usage)] if earlier and earlier.usage else []
+        usages = [step.usage for step in self._transcript.steps]
         self.record = replace(
-            self.record,
+            with_spending(self.record, plan.model, usages, earlier),
             exchanges=(*(earlier.exchanges if earlier else ()), *self._transcript.exchanges),
             reply=text,
             ending=ending,
-            cached=earlier.cached if earlier else known[0].cached if known else 0,
-            usage=asdict(sum(known, Usage())) if known else None,
-            price=sum(filter(None, prices)) if prices and None not in prices else None,
+            cached=earlier.cached if earlier else next((usage.cached for usage in usages if usage.input), 0),
+            stands_alone=not text.strip(),
         )
         if not self._skips_store:
             released = self._project.workspace.gate.release((self.record, details))

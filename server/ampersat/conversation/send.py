@@ -8,7 +8,7 @@ and records the turn. `resend` takes the same steps for an earlier turn.
 from dataclasses import replace
 
 from ampersat.backends.interface import Model
-from ampersat.backends.models.calibration import record_counts, record_window
+from ampersat.backends.models.calibration import record_counts, record_image_bytes, record_window
 from ampersat.chat import edits
 from ampersat.chat.file import Chat
 from ampersat.context.memory.notes import remember
@@ -18,7 +18,7 @@ from ampersat.conversation.download import agree_to_download
 from ampersat.conversation.handover import hand_over
 from ampersat.conversation.reply import Reply, new_id
 from ampersat.conversation.view import ChatView, changed
-from ampersat.errors import RefusedError, WindowError
+from ampersat.errors import RefusedError, RequestSizeError, WindowError
 from ampersat.notice import Notice
 from ampersat.processes.threads import in_thread
 from ampersat.project.project import Project
@@ -32,6 +32,7 @@ from ampersat.store.records import Record
 
 _PLAIN_SEND = ReadOptions(ReadMode.SEND)
 _MAX_COMPACTIONS = 2
+_BYTES_PER_TOKEN = 4
 
 
 async def send(
@@ -103,7 +104,9 @@ async def _explain_or_copy(project: Project, view: ChatView, chat: Chat, options
     """Shows or copies the prompt that the draft would send, without sending it."""
     copying = chat.draft.body.command("copy") is not None
     planned = checked_plan(
-        await gather(project, chat, replace(options, mode=ReadMode.COPY if copying else ReadMode.EXPLAIN))
+        await gather(
+            project, chat, replace(options, mode=ReadMode.COPY if copying else ReadMode.EXPLAIN, path=view.path)
+        )
     )
     if chat.draft.body.command("explain"):
         await view.explain(await in_thread(report.of_draft, planned))
@@ -135,22 +138,33 @@ async def _plan_and_answer(
     try:
         return await answer(project, view, planned, reply)
     except WindowError as error:
-        await in_thread(_learn_from, error, planned)
-        # If the server did not give both numbers, the estimate cannot be corrected, so the budget is lowered.
-        smaller = min(planned.tokens * 3 // 4, error.window or planned.tokens)
-        budget = {} if error.tokens and error.window else {"budget": max(smaller, 1)}
+        smaller = await in_thread(_learn_from, error, planned)
+        budget = {} if smaller is None else {"budget": max(smaller, 1)}
         options = replace(options, flags={**options.flags, **budget}, already_read=planned.snapshot.readings)
         _, refitted = await _plan_turn(project, view, chat, options, planned.snapshot)
         view.notify(Notice("over-budget", f"{error}; the turn was fitted again, to {refitted.tokens:,} tokens"))
         return await answer(project, view, refitted, reply)
 
 
-def _learn_from(error: WindowError, planned: Plan) -> None:
-    """Remembers the token count and the window size that the server reported, to improve later estimates."""
+def _learn_from(error: WindowError, planned: Plan) -> int | None:
+    """Remembers what the error shows of the model's limits. Returns a lower budget, unless that is enough to fit."""
+    model = planned.model
+    if isinstance(error, RequestSizeError):
+        old = sum(len(sent.image[1]) for sent in planned.fit.history.attachments if sent.image)
+        if old > _BYTES_PER_TOKEN * planned.tokens:
+            # Earlier turns' images outweigh all the text, so the next plan keeps at most half of them.
+            record_image_bytes(model, old // 2)
+            return None
     if error.tokens:
-        record_counts(planned.model, planned.fit.tokens, error.tokens)
+        record_counts(model, planned.fit.tokens, error.tokens)
     if error.window:
-        record_window(planned.model, error.window)
+        record_window(model, error.window)
+    if error.tokens and error.window:
+        return None
+    # Our estimate could not be corrected, so it gets a margin.
+    if error.window and error.window < model.window:
+        return min(planned.budget, error.window * 6 // 10)
+    return planned.tokens * 3 // 4
 
 
 async def _plan_turn(

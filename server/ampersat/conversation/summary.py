@@ -1,35 +1,48 @@
 """Writes a summary of turns, either with the model or without any."""
 
+import asyncio
 import re
-from collections.abc import Callable, Sequence
+import time
+from collections.abc import Sequence
 from contextlib import aclosing
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 
 from ampersat import tokens
-from ampersat.backends.client import ModelClient
-from ampersat.backends.interface import Finished, Request, RequestMessage, Text, Usage
-from ampersat.backends.models.prices import price
-from ampersat.errors import ModelError
+from ampersat.backends.interface import Finished, Reasoning, Request, RequestMessage, Retracted, Text, Usage
+from ampersat.conversation.endings import early_ending
+from ampersat.conversation.reply import new_id
+from ampersat.conversation.spending import with_spending
+from ampersat.conversation.view import ChatView
+from ampersat.errors import ModelError, StoreError
+from ampersat.notice import Notice
 from ampersat.processes.threads import in_thread
 from ampersat.progress import Activity, Progress
+from ampersat.project.project import Project
 from ampersat.prompt.cutting import head_and_tail
 from ampersat.prompt.envelope import envelope
 from ampersat.prompt.plan import Plan
 from ampersat.prompt.snapshot import PastTurn
+from ampersat.store import record_store
+from ampersat.store.records import Record
 
 MAX_PIECES = 12
 _SYSTEM = "You keep notes on a conversation between a programmer and an assistant. Reply with the notes alone."
 _INSTRUCTION_TOKENS = 200
 _GIST_TOKENS = 30
+# A model that writes this many characters for each token that it is allowed, or about four times too much, is stopped.
+_MAX_CHARACTERS_PER_TOKEN = 16
 
 
 @dataclass(frozen=True)
 class Summary:
-    """A Summary is the text of one, with the tokens and the money that writing it took. None means unknown."""
+    """A Summary is the text of one, with an id for its marker. If a model was asked, a record has that id."""
 
     text: str
-    usage: Usage | None = None
-    price: float | None = 0.0
+    id: str = field(default_factory=new_id)
+
+
+class _CutShortError(ModelError):
+    """The model's notes did not come to a good end, so they may lack anything."""
 
 
 def _attached(past: PastTurn) -> str:
@@ -57,49 +70,89 @@ def without_model(earlier: str, turns: Sequence[PastTurn], allowance: int) -> Su
 
 
 async def with_model(
-    models: ModelClient,
-    plan: Plan,
-    earlier: str,
-    turns: Sequence[PastTurn],
-    allowance: int,
-    task: str,
-    progress: Callable[[Progress], None],
+    project: Project, view: ChatView, plan: Plan, earlier: str, turns: Sequence[PastTurn], allowance: int, task: str
 ) -> Summary:
     """Has the model summarise the turns in at most `allowance` tokens, starting from the `earlier` summary.
 
-    The turns are sent in pieces, each with the notes so far, so that no request exceeds the budget.
+    If its notes are cut short, the user is told and gets a summary made without it. The requests are always recorded.
     """
-    room = max(plan.room - allowance - _INSTRUCTION_TOKENS - tokens.count(task), 200)
-    pieces = _pieces(turns, room) or [""]
-    notes, usages = _shortened(earlier, allowance + (room if not turns else 0)), []
-    for number, piece in enumerate(pieces):
-        progress(
-            Progress(
-                f"Summarising, part {number + 1} of {len(pieces)}", number / len(pieces), activity=Activity.SUMMARISING
-            )
-        )
-        blocks = [envelope(tag, (), text) for tag, text in (("notes_so_far", notes), ("conversation", piece)) if text]
+    writer = _Writer(project, view, plan, allowance)
+    try:
+        return Summary(await writer.notes(earlier, turns, task), writer.id)
+    except _CutShortError as error:
+        view.notify(Notice("command", f"{error}, so the summary was made without a model"))
+        return replace(without_model(earlier, turns, allowance), id=writer.id)
+    finally:
+        await asyncio.shield(writer.record())
+
+
+class _Writer:
+    """A _Writer makes the requests for one summary, and keeps count of what they use."""
+
+    def __init__(self, project: Project, view: ChatView, plan: Plan, allowance: int) -> None:
+        self._project, self._view, self._plan, self._allowance = project, view, plan, allowance
+        self._usages: list[Usage] = []
+        self.id = new_id()
+
+    async def notes(self, earlier: str, turns: Sequence[PastTurn], task: str) -> str:
+        """Sends the turns in pieces, each with the notes so far, so that no request exceeds the budget."""
+        allowance = self._allowance
+        room = max(self._plan.room - allowance - _INSTRUCTION_TOKENS - tokens.count(task), 200)
+        pieces = _pieces(turns, room) or [""]
+        notes = _shortened(earlier, allowance + (room if not turns else 0))
         asking = f"{task} Keep what matters from the notes so far, if any. Use at most {allowance // 2} words."
-        message = RequestMessage("user", tuple(map(Text, [*blocks, asking])))
-        # Reasoning counts as output, so the limit is wider than the notes may be.
-        limit = min(plan.model.max_output, plan.scaled(allowance) * (1 if plan.model.window < 16_000 else 4))
-        request = await in_thread(plan.snapshot.gate.release, Request(_SYSTEM, (message,), max_output=limit))
+        for number, piece in enumerate(pieces):
+            words = f"Summarising, part {number + 1} of {len(pieces)}"
+            tagged = (("notes_so_far", notes), ("conversation", piece))
+            parts = (*(Text(envelope(tag, (), text)) for tag, text in tagged if text), Text(asking))
+            progress = Progress(words, number / len(pieces), activity=Activity.SUMMARISING)
+            notes = _shortened(await self._ask(RequestMessage("user", parts), progress), allowance)
+        return notes
+
+    async def _ask(self, message: RequestMessage, progress: Progress) -> str:
+        """Returns the model's text. Thinking counts as output, so the request has the model's whole output limit."""
+        model, view = self._plan.model, self._view
+        view.progress(progress)
+        request = Request(_SYSTEM, (message,), max_output=model.max_output)
+        released = await in_thread(self._plan.snapshot.gate.release, request)
         text = ""
-        async with aclosing(models.stream(plan.model, request)) as events:
+        async with aclosing(self._project.models.stream(model, released)) as events:
             async for event in events:
                 if isinstance(event, Text):
                     text += event.text
+                elif isinstance(event, Retracted):
+                    text = ""
+                elif isinstance(event, Reasoning):
+                    view.progress(
+                        replace(progress, message=f"{progress.message}: thinking", activity=Activity.THINKING)
+                    )
                 elif isinstance(event, Progress):
-                    progress(event)
+                    view.progress(event)
                 elif isinstance(event, Finished):
-                    usages.append(event.usage)
+                    self._usages.append(event.usage or Usage())
+                    if early := early_ending(model, event.reason, event.detail):
+                        raise _CutShortError(f"{model.id} {early}")
+                if len(text) > self._allowance * _MAX_CHARACTERS_PER_TOKEN:
+                    self._usages.append(Usage())
+                    raise _CutShortError(f"{model.id} wrote far more than it was asked to")
         if not text.strip():
-            raise ModelError(f"{plan.model.id} wrote an empty summary")
-        notes = _shortened(text.strip(), allowance)
-    known = [usage for usage in usages if usage]
-    prices = [price(plan.model, usage) for usage in known]
-    total = sum(filter(None, prices)) if prices and None not in prices else None
-    return Summary(notes, sum(known, Usage()) if known else None, total)
+            raise ModelError(f"{model.id} wrote an empty summary")
+        return text.strip()
+
+    async def record(self) -> None:
+        """Records what the requests cost, so that it counts towards the chat's total whatever becomes of the notes."""
+        if self._usages and self._view.keeps_records:
+            try:
+                await in_thread(self._save)
+            except StoreError as error:
+                self._view.notify(Notice("records", str(error)))
+
+    def _save(self) -> None:
+        model, store = self._plan.model, self._project.store
+        record = Record(self.id, time.time(), model.id, ending="complete", stands_alone=True)
+        record_store.save(store, self._plan.snapshot.gate.release((with_spending(record, model, self._usages), None)))
+        if self._view.path:
+            record_store.note_chat(store, self._view.path, [self.id])
 
 
 def _pieces(turns: Sequence[PastTurn], room: int) -> list[str]:

@@ -4,19 +4,15 @@ from collections.abc import AsyncGenerator
 from contextlib import aclosing
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Literal
 
-from ampersat.backends.interface import Request, Text, Usage
+from ampersat.backends.interface import FinishReason, Reasoning, Request, Retracted, Text, Usage
 from ampersat.conversation.tool_loop.loop import TurnEnded, TurnEvent, run_tool_loop
-from ampersat.errors import ModelError
 from ampersat.project.project import Project
 from ampersat.project.read_mode import ReadMode
 from ampersat.prompt.gather.gather import scope_of
 from ampersat.prompt.plan import Plan
 from ampersat.store.records import ToolExchange
 from ampersat.workspace.roots import real
-
-MAX_REPLY_CHARACTERS = 2_000_000
 
 
 @dataclass(frozen=True)
@@ -31,36 +27,40 @@ class Step:
 class Transcript:
     """A Transcript collects the requests and tool calls of one turn as they happen.
 
-    `reason` is None until the turn ends. `stopped` is a message for the user if a limit cut it short.
+    `reason` is None until the turn ends, and `stopped` and `detail` are as in TurnEnded. `has_thought` says that the
+    model has given a sign of thinking.
     """
 
     steps: list[Step] = field(default_factory=list)
     exchanges: list[ToolExchange] = field(default_factory=list)
-    reason: Literal["stop", "length", "refusal"] | None = None
+    reason: FinishReason | None = None
     stopped: str | None = None
+    detail: str = ""
+    has_thought: bool = False
 
     async def run(
         self, project: Project, plan: Plan, request: Request, withheld: frozenset[Path] = frozenset()
     ) -> AsyncGenerator[TurnEvent, None]:
         """Sends `request` and yields each event, after adding it to the transcript. Tools cannot read `withheld`."""
         scope = scope_of(project, plan.snapshot, ReadMode.SEND)
-        texts, characters = list[str](), 0
+        texts: list[str] = []
         async with aclosing(run_tool_loop(scope, request, plan.ceiling, _mentioned(project, plan), withheld)) as events:
             async for event in events:
                 if isinstance(event, TurnEnded):
-                    self.reason, self.stopped = event.reason, event.stopped
+                    self.reason, self.stopped, self.detail = event.reason, event.stopped, event.detail
                     continue
                 if isinstance(event, Text):
                     texts.append(event.text)
-                    characters += len(event.text)
+                elif isinstance(event, Reasoning):
+                    self.has_thought = True
+                elif isinstance(event, Retracted):
+                    texts.clear()
                 elif isinstance(event, Usage):
                     self.steps.append(Step("".join(texts), event))
                     texts.clear()
                 elif isinstance(event, ToolExchange):
                     self.exchanges.append(event)
                 yield event
-                if characters > MAX_REPLY_CHARACTERS:
-                    raise ModelError(f"the reply passed {MAX_REPLY_CHARACTERS:,} characters and was stopped")
 
 
 def _mentioned(project: Project, plan: Plan) -> frozenset[Path]:

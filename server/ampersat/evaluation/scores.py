@@ -8,9 +8,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from statistics import fmean
 
+from ampersat.backends.models.prices import total_price
 from ampersat.evaluation.journal import Run
 from ampersat.evaluation.tasks import Task
-from ampersat.evaluation.trials import total_price
 from ampersat.wording import counted
 
 _Z_95 = 1.96

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from ampersat import tokens
 from ampersat.backends.interface import Usage
-from ampersat.backends.models.prices import price
+from ampersat.backends.models.prices import price, total_price
 from ampersat.chat.body import escape
 from ampersat.chat.edits import DRAFT_MARKER
 from ampersat.chat.file import parse
@@ -52,7 +52,8 @@ class Trial:
         snapshot = self.plan.snapshot
         mentioned = [attachment.text for mention in self.plan.mentions for attachment in mention.reading.attachments]
         settings = snapshot.settings.mention_style, snapshot.settings.sources, bool(snapshot.tools), self.plan.budget
-        what = self.plan.model.id, snapshot.system, settings, self.variant.name, self.task.question, mentioned
+        model = " ".join(filter(None, (self.plan.model.id, self.plan.model.effort)))
+        what = model, snapshot.system, settings, self.variant.name, self.task.question, mentioned
         return hashlib.sha256(ascii(what).encode()).hexdigest()[:24]
 
     def likely_requests(self) -> list[Usage]:
@@ -68,11 +69,6 @@ class Trial:
 
     def likely_price(self) -> float | None:
         return total_price([price(self.plan.model, usage) for usage in self.likely_requests()])
-
-
-def total_price(prices: list[float | None]) -> float | None:
-    """Returns the sum of the prices, or None if any is unknown."""
-    return None if None in prices else sum(filter(None, prices))
 
 
 async def plan_trial(project: Project, tasks_file: Path, task: Task, variant: Variant, model: str | None) -> Trial:

@@ -184,7 +184,7 @@ class OpenChat:
 
     def read_options(self, mode: ReadMode) -> ReadOptions:
         """Returns how to read this chat. Another tool's prompt gets no context or tools, since it adds its own."""
-        return ReadOptions(mode, {"sources": [], "tools": False} if self.is_external_prompt else {})
+        return ReadOptions(mode, {"sources": [], "tools": False} if self.is_external_prompt else {}, path=self.path)
 
     def _has_unread_mentions(self, snapshot: Snapshot) -> bool:
         return not snapshot.too_long and any(m.typed not in snapshot.readings for m in distinct(self.chat.draft.body))

@@ -18,14 +18,19 @@ from ampersat.decoding import decode, with_line_feeds
 from ampersat.errors import BinaryError, SettingsError
 from ampersat.notice import Notice, Span
 from ampersat.settings.home import config_file
-from ampersat.settings.provider import STARTER_MODEL, Api, MentionStyle, Provider
+from ampersat.settings.provider import STARTER_MODEL, Api, Effort, MentionStyle, Provider
 from ampersat.settings.schema import Privacy, RecordLimits, Settings
 from ampersat.settings.sources import SOURCE_NAMES
 
-FRONT_MATTER_KEYS = ("model", "agent", "budget", "mention_style", "mention_limit", "sources", "exclude")
+FRONT_MATTER_KEYS = ("model", "agent", "effort", "budget", "mention_style", "mention_limit", "sources", "exclude")
 SHARED_KEYS = (*FRONT_MATTER_KEYS, "automatic_limit", "tools", "web", "privacy")
 """The keys that a project's file and the editor may set."""
-_CHOICES = {"mention_style": get_args(MentionStyle), "sources": SOURCE_NAMES, "api": get_args(Api)}
+_CHOICES = {
+    "mention_style": get_args(MentionStyle),
+    "sources": SOURCE_NAMES,
+    "api": get_args(Api),
+    "effort": get_args(Effort),
+}
 _MAX_BYTES = 1_000_000
 
 Origin = Literal["user", "project", "editor", "front matter", "flags"]

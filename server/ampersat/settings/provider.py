@@ -6,6 +6,7 @@ from msgspec import Meta, Struct
 
 MentionStyle = Literal["inline", "numbered", "path", "read", "reference"]
 Api = Literal["chat-completions", "responses", "anthropic", "ollama", "command"]
+Effort = Literal["none", "minimal", "low", "medium", "high", "xhigh", "max"]
 
 STARTER_MODEL = "local/HuggingFaceTB/SmolLM2-360M-Instruct"
 """The small embedded model that works without an account or a server."""
@@ -29,9 +30,15 @@ class Provider(Struct, frozen=True):
     )
     vision: Annotated[bool, Meta(description="Whether its models see images; else as the server says.")] | None = None
     extra_body: Annotated[dict[str, Any], Meta(description="More fields for each request, such as `temperature`.")] = {}
+    extra_headers: Annotated[dict[str, str], Meta(description="More HTTP headers, kept as secret as a key.")] = {}
     input_price: Annotated[float, Meta(ge=0, description="Dollars for a million tokens in.")] | None = None
     cached_price: Annotated[float, Meta(ge=0, description="Dollars for a million cached tokens in.")] | None = None
     output_price: Annotated[float, Meta(ge=0, description="Dollars for a million tokens out.")] | None = None
 
     def __hash__(self) -> int:
         return hash((self.api, self.base_url, self.command))
+
+    def __repr__(self) -> str:
+        """Leaves out the headers, whose values are as secret as keys."""
+        shown = (name for name in self.__struct_fields__ if name != "extra_headers")
+        return f"Provider({', '.join(f'{name}={getattr(self, name)!r}' for name in shown)})"

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 from msgspec import Meta, Struct
 
-from ampersat.settings.provider import MentionStyle, Provider
+from ampersat.settings.provider import Effort, MentionStyle, Provider
 from ampersat.settings.sources import SOURCE_NAMES
 
 if TYPE_CHECKING:
@@ -41,6 +41,7 @@ class Settings(Struct, frozen=True):
 
     model: Annotated[str, Meta(description="The model, as `provider/name`.")] | None = None
     agent: Annotated[str, Meta(description="The system prompt in `.ampersat/agents/NAME.md`.")] | None = None
+    effort: Annotated[Effort, Meta(description="How hard the model thinks; else its own default.")] | None = None
     budget: Annotated[int, Meta(gt=0, description="The most tokens to send, if below the model's budget.")] | None = (
         None
     )
@@ -55,6 +56,9 @@ class Settings(Struct, frozen=True):
     tools: Annotated[bool, Meta(description="Whether the model may use the read-only tools.")] = True
     max_steps: Annotated[int, Meta(gt=0, description="The most requests that one turn makes with tools.")] = 20
     max_turn_price: Annotated[float, Meta(gt=0, description="Dollars after which a turn calls no more tools.")] = 2.0
+    max_turn_tokens: Annotated[
+        int, Meta(gt=0, description="Uncached tokens that stand in for `max_turn_price` if the price is unknown.")
+    ] = 400_000
     web: Annotated[bool, Meta(description="Whether `@!URL` is fetched.")] = True
     privacy: Privacy = Privacy()
     records: RecordLimits = RecordLimits()

@@ -3,6 +3,7 @@
 import contextlib
 import hashlib
 import json
+import math
 import os
 import re
 import sqlite3
@@ -77,6 +78,25 @@ def load(store: Store, ids: Iterable[str]) -> dict[str, Record]:
             "SELECT id, record FROM turns WHERE id IN (SELECT value FROM json_each(?))", [json.dumps(wanted)]
         )
         return {each: _record(_unpack(db, json.loads(packed)), store) for each, packed in rows.fetchall()}
+
+
+def prices_outside(store: Store, chat: os.PathLike[str], held: Iterable[str]) -> list[float | None]:
+    """Returns the prices of the records that stand alone in a chat file whose messages have the ids in `held`.
+
+    A file may be emptied and used again. So those from before its oldest reply count only back to a deleted reply.
+    """
+    if not (store.folder / FILE_NAME).exists():
+        return []
+    noted = "FROM chats JOIN turns ON id = turn WHERE location = :chat AND id"
+    ids = "(SELECT value FROM json_each(:held))"
+    values = {"chat": os.fsencode(chat), "held": json.dumps(list(map(well_formed, held)))}
+    with _opened(store) as db:
+        fields = "created, json_extract(record, '$.stands_alone'), json_extract(record, '$.price')"
+        others = db.execute(f"SELECT {fields} {noted} NOT IN {ids}", values).fetchall()
+        (oldest,) = db.execute(f"SELECT min(created) {noted} IN {ids}", values).fetchone()
+    deleted = (created for created, stands_alone, _ in others if not stands_alone and created < (oldest or math.inf))
+    start = max(deleted, default=0)
+    return [price for created, stands_alone, price in others if stands_alone and created > start]
 
 
 def _fields(record: Record) -> dict[str, Any]:

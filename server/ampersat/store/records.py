@@ -153,6 +153,11 @@ class Record:
     """What its relpaths are relative to, as `Project.root_places` gives it. The first release did not store this."""
     failed: FailedCommand | None = None
     """The first failed command whose output the turn mentioned, which the user may run again after a change."""
+    stands_alone: bool = False
+    """Whether its price counts towards its chat's total even if no message there has its id.
+
+    That is so for a request that gave no text, and for a summary, which may have failed or been discarded.
+    """
 
     @property
     def parts(self) -> list[SentAttachment]:

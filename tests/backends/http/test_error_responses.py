@@ -18,6 +18,8 @@ from tests.support.releasing import released
 from tests.support.wire import Played, asking, client, hear, model_for, only, words
 
 FINE = Played(reply("chat-completions", "Fine"))
+SPENT = {"error_code": "enforced_spend_limit_reached"}
+TOO_LARGE = "Request too large for gpt-5 in organization org-1 on tokens per min (TPM): Limit 200000, Requested 208334."
 
 
 def error(message, **more):
@@ -108,6 +110,12 @@ def test_a_broken_response_that_mentions_a_certificate_is_not_taken_for_a_trust_
         (400, {"message": '"auto" tool choice requires --enable-auto-tool-choice'}, "tools = false"),
         (400, error("max_tokens is too large: 9000"), "lower max_output"),
         (400, error("Provider returned error", metadata={"raw": "no such field"}), "no such field"),
+        (429, error("Limited", type="rate_limit_error", details=SPENT), "raise the account's spending limit"),
+        (400, error("You have reached your specified API usage limits."), "raise the account's spending limit"),
+        (402, error("This request requires more credits, or fewer max_tokens"), "add credit.*lower max_output"),
+        (403, error("The model requires moderation. Your input was flagged", code=403), "flagged; rephrase"),
+        (429, error(TOO_LARGE), "only 200,000 tokens a minute"),
+        (429, error("Request too large on output tokens per minute (OTPM): Limit 1000"), "lower max_output"),
         (307, b"", "Temporary Redirect; .*base_url"),
     ],
 )
@@ -136,6 +144,22 @@ def test_the_servers_word_on_retrying_wins():
 )
 def test_the_wait_is_read_wherever_it_is_given(headers, details, seconds):
     assert judged([error("Slow down", details=details)], 429, headers).retry_after == seconds
+
+
+@pytest.mark.parametrize(
+    "words, seconds",
+    [
+        ("Please try again in 15.054s. Visit", 15.054),
+        ("Please try again in 799ms.", 0.799),
+        ("Please try again in 1m30.5s", 90.5),
+        ("Please retry after 20 seconds.", 20),
+        ("Try again in 2 minutes", 120),
+        ("Try again in a while", None),
+    ],
+)
+def test_a_wait_in_the_words_of_an_error_event_is_kept_to(words, seconds):
+    found = judged(error(f"Rate limit reached: Limit 30000, Requested 2000. {words}", code="rate_limit_exceeded"), None)
+    assert found.passing and found.retry_after == pytest.approx(seconds)
 
 
 def test_a_very_long_wait_is_reported_and_not_sat_out(wire):
@@ -177,6 +201,8 @@ async def test_a_wait_is_as_long_as_asked_and_can_be_cancelled(wire):
         (error("Your request exceeded model token limit: 262144 (requested: 270000)"), 270_000, 262_144),
         (error("The input (5000 tokens) is longer than the model's context length (4096 tokens)."), 5000, 4096),
         (error("maximum context length is 4096 tokens. Your prompt contains at least 3073 input tokens"), None, 4096),
+        (error("You passed 8193 input tokens. However, the model's context length is only 8192 tokens"), 8193, 8192),
+        (error(TOO_LARGE), None, 200_000),
         (error("Prompt 超长", code="1261"), None, None),
     ],
 )

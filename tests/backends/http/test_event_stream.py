@@ -6,11 +6,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from ampersat.backends.formats.think_tags import split_reasoning
 from ampersat.backends.http import event_stream
 from ampersat.backends.http.event_stream import DONE, EventParser
-from ampersat.backends.interface import Finished, Reasoning, Text
-from tests.support.wire import words
 
 awkward = st.sampled_from(["\u2028", "\u2029", "\x85", "\x0b\x0c\x1c", "\r\n", "data: ", "}", "[DONE]", "😀", "\ufeff"])
 texts = st.lists(awkward | st.text(max_size=5), max_size=5).map("".join)
@@ -74,26 +71,7 @@ def test_a_line_that_never_ends_is_refused(monkeypatch):
         split([b"x" * 600, b"x" * 600])
 
 
-async def sort(chunks):
-    async def events():
-        for chunk in chunks:
-            yield Text(chunk)
-        yield Finished("stop")
-
-    sorted_events = [event async for event in split_reasoning(events())]
-    return words(sorted_events, Reasoning), words(sorted_events)
-
-
-@given(texts, texts, cuts)
-async def test_a_leading_think_block_is_reasoning_wherever_it_is_cut(thought, answer, places):
-    text = f"\n<think>{thought}</ </think>\n\nSo {answer}<think>"
-    assert await sort(pieces(text, places)) == (f"{thought}</ ", f"So {answer}<think>")
-
-
-@given(st.sampled_from(["", " ", "<", "<thin", "<thinker>", "a<think>"]), texts, cuts)
-async def test_any_other_text_passes_unchanged(start, rest, places):
-    assert await sort(pieces(start + rest, places)) == ("", start + rest)
-
-
-async def test_an_emoji_in_two_events_is_joined_and_half_of_one_is_replaced():
-    assert await sort(["a\ud83d", "\ude00", "b\ud83d"]) == ("", "a😀b\ufffd")
+def test_an_event_whose_lines_never_parse_is_refused_before_it_takes_quadratic_time(monkeypatch):
+    monkeypatch.setattr(event_stream, "MAX_PARSED_BYTES", 10_000)
+    with pytest.raises(ValueError, match="not JSON"):
+        split([b'{"a":\n', b"]}\n" * 200])

@@ -14,7 +14,8 @@ from ampersat.errors import SettingsError
 from ampersat.settings.home import cache_folder
 from ampersat.settings.provider import STARTER_MODEL
 from ampersat.settings.schema import Settings
-from tests.support.wire import Played, asking, body_of, client, model_for, settings_for
+from tests.backends.streams import delta
+from tests.support.wire import Played, asking, body_of, client, hear, model_for, settings_for, sse
 
 
 def ollama_shows(most=262_144, parameters="", capabilities=("completion", "tools")):
@@ -41,6 +42,70 @@ def test_the_window_is_the_setting_then_the_server_then_the_table_then_assumed(w
 def test_openais_budget_stays_within_its_input_limit():
     model = model_for("openai/gpt-5.2")
     assert model.window - model.max_output == 272_000 and model.exact and model.vision
+
+
+@pytest.mark.parametrize(
+    "name, limit",
+    [
+        ("openai/gpt-6-astra", 128_000),
+        ("openai/gpt-4.1", 32_768),
+        ("openai/gpt-4o", 16_384),
+        ("glm/glm-5.3", 128_000),
+        ("glm/glm-4.6v", 16_384),
+        ("kimi/kimi-k3", 128_000),
+        ("kimi/kimi-k2.6", 32_768),
+        ("anthropic/claude-opus-4-1", 32_000),
+    ],
+)
+def test_the_output_limit_follows_a_model_whose_vendor_lists_none(name, limit):
+    assert model_for(name).max_output == limit
+
+
+@pytest.mark.parametrize("listed, limit", [(64_000, 64_000), (128_000, 128_000), (900_000, 128_000)])
+def test_the_output_limit_follows_the_listing(wire, listed, limit):
+    wire.pages["/v1/models"] = {"data": [{"id": "smol", "max_input_tokens": 1_000_000, "max_tokens": listed}]}
+    assert wire.model("anthropic", online=True).max_output == limit
+
+
+def test_a_variant_has_the_window_and_the_price_of_its_listed_model(wire):
+    pricing = {"prompt": "0.000002", "completion": "0.00001", "input_cache_read": "0.0000005"}
+    pricing["overrides"] = [{"min_prompt_tokens": 2_000_000, "prompt": "0.000004"}, {"utc_start": 100, "prompt": "0"}]
+    router = {"id": "a/auto", "pricing": {"prompt": "-1", "completion": "-1"}}
+    wire.pages["/v1/models"] = {"data": [{"id": "a/b", "context_length": 90_000, "pricing": pricing}, router]}
+    usage = Usage(2_000_000, 1_000_000, cached=1_000_000)
+    for name in ("a/b", "a/b:nitro", "a/b:online:floor"):
+        model = wire.model(model=f"test/{name}", online=True)
+        assert (model.window, price(model, usage), price(model, Usage(3_000_000))) == pytest.approx((90_000, 12.5, 12))
+    assert price(wire.model(model="test/a/b", input_price=1, output_price=1), usage) == 3
+    assert [price(wire.model(model=f"test/{name}", online=True), usage) for name in ("a/auto", "a/b:free")] == [
+        None
+    ] * 2
+
+
+@pytest.mark.parametrize(
+    "reported, amount",
+    [
+        ({"cost": 0.25}, 0.25),
+        ({"cost": 0}, 0),
+        ({"cost": 0.25, "is_byok": True, "cost_details": {"upstream_inference_cost": 5}}, 5.25),
+        ({"cost": {"total": 3}}, 1),
+    ],
+)
+def test_the_price_that_a_reply_reports_wins(wire, reported, amount):
+    wire.script = [Played(sse(delta("stop"), {"usage": {"prompt_tokens": 1_000_000, **reported}}))]
+    model = wire.model(input_price=1)
+    assert price(model, hear(model)[-1].usage) == amount
+
+
+def test_a_cloud_model_of_ollama_has_its_whole_window_and_is_not_free(wire):
+    wire.pages["/api/show"] = ollama_shows()
+    model = wire.model("ollama", "test/big:cloud", online=True)
+    assert (model.window, model.free) == (262_144, False)
+    assert model_for(api="ollama", base_url="https://ollama.com").window == 128_000
+
+
+def test_glms_flash_model_sees_images_and_its_large_one_does_not():
+    assert model_for("glm/glm-5.3-flash").vision and not model_for("glm/glm-5.3").vision
 
 
 def test_a_list_of_models_says_what_each_can_do(wire):

@@ -5,7 +5,7 @@ import pytest
 
 from ampersat import tokens, tools
 from ampersat.backends.client import ModelClient
-from ampersat.backends.interface import Finished, Opaque, Request, RequestMessage, Text, ToolCall, Usage
+from ampersat.backends.interface import Finished, Opaque, Reasoning, Request, RequestMessage, Text, ToolCall, Usage
 from ampersat.conversation.tool_loop import loop
 from ampersat.conversation.tool_loop.loop import TurnEnded
 from ampersat.conversation.tool_loop.repetition import TextRepeats
@@ -101,7 +101,7 @@ async def test_a_cycle_of_calls_gets_one_warning_and_then_a_stop(model, converse
 async def test_a_model_that_heeds_the_warning_finishes(model, converse):
     model.answers = [*[calling("read_file", path="b.py")] * 3, calling("list_dir", path=".")]
     events = await converse()
-    assert events[-1].reason == "stop" and not of(Notice, events)
+    assert events[-1].reason == "stop" and not said(events, "limit")
 
 
 async def test_repeating_text_is_cut_short_warned_and_stopped_even_without_tools(model, converse):
@@ -142,6 +142,34 @@ async def test_spending_is_capped(sandbox, model, converse):
     sandbox.settings(provider=priced, max_turn_price=3.5)
     model.answers = [calling("read_file", path="a.py", end_line=n) for n in range(1, 9)]
     assert "spending cap of $3.50" in (await converse())[-1].stopped and len(model.requests) == 4
+
+
+async def test_a_reported_price_is_capped_too(sandbox, model, converse):
+    model.answers = [
+        Answer((), (("read_file", {"path": "a.py", "end_line": n}),), usage=USAGE | {"cost": 0.6}) for n in range(1, 9)
+    ]
+    events = await converse()
+    assert "spending cap of $2.00" in events[-1].stopped and len(model.requests) == 4 and not said(events, "price")
+
+
+async def test_a_token_limit_stands_in_for_an_unknown_price_and_the_user_is_told_once(sandbox, model, converse):
+    sandbox.settings(max_turn_tokens=3500)
+    model.answers = [calling("read_file", path="a.py", end_line=n) for n in range(1, 9)]
+    events = await converse()
+    assert "3,500 tokens of unknown price (max_turn_tokens)" in events[-1].stopped and len(model.requests) == 4
+    assert said(events, "price").count("capped at 3,500 tokens") == 1
+
+
+async def test_the_calls_of_a_response_that_ended_badly_are_not_run(model, converse):
+    model.answers = [Answer((), (("read_file", {"path": "b.py"}),), finish="unheard_of")]
+    events = await converse()
+    assert not of(ToolExchange, events) and events[-1] == TurnEnded("other", detail="unheard_of")
+
+
+async def test_a_helpers_thinking_shows_and_its_cut_report_says_so(model, converse):
+    model.answers = [calling("explore", task="TASK"), Answer(("<think>Hm.</think>", "It is in"), finish="length")]
+    events = await converse()
+    assert of(Reasoning, events) and "It is in\n[The helper was stopped: it reached its limit" in model.last
 
 
 async def test_a_call_is_not_run_when_no_tools_were_offered(model, converse):

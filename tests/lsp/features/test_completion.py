@@ -4,7 +4,7 @@ import pytest
 from lsprotocol import types
 
 from ampersat.context.completion.option_help import VALUES
-from ampersat.settings.provider import MentionStyle
+from ampersat.settings.provider import Effort, MentionStyle
 from ampersat.settings.sources import SOURCE_NAMES
 from tests.support.editor import running_editor, soon
 from tests.support.sandbox import conversation
@@ -144,6 +144,7 @@ async def test_commands_keys_and_values_have_hovers(editor):
 
 def test_every_value_has_its_line_of_help():
     assert {key: tuple(values) for key, values in VALUES.items()} == {
+        "effort": get_args(Effort),
         "mention_style": get_args(MentionStyle),
         "sources": SOURCE_NAMES,
     }

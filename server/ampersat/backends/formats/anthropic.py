@@ -1,15 +1,16 @@
 """Implements the wire format of Anthropic's Messages API."""
 
 import re
+from collections import defaultdict
 from collections.abc import AsyncIterator
-from typing import Literal
 
-from ampersat.backends.formats.parts import cache_marks, tool_call, unfinished_error
+from ampersat.backends.formats.parts import cache_marks, tool_call, unfinished_error, with_price
 from ampersat.backends.formats.wire_format import ErrorEvent, HttpFormat
 from ampersat.backends.images import to_base64
 from ampersat.backends.interface import (
     Event,
     Finished,
+    FinishReason,
     Image,
     Json,
     Model,
@@ -24,17 +25,19 @@ from ampersat.backends.interface import (
 )
 from ampersat.backends.json_values import number
 from ampersat.backends.providers import endpoint
-from ampersat.settings.provider import Api
+from ampersat.settings.provider import Api, Effort
 
 API: Api = "anthropic"
 
 _CACHE_MARK = {"cache_control": {"type": "ephemeral"}}
-_REASONS: dict[str, Literal["stop", "length", "refusal"]] = {
+_REASONS: dict[str, FinishReason] = {
+    "end_turn": "stop",
+    "stop_sequence": "stop",
+    "tool_use": "stop",
     "max_tokens": "length",
-    "model_context_window_exceeded": "length",
-    "pause_turn": "length",
     "refusal": "refusal",
 }
+_THINKING = ("thinking", "redacted_thinking")
 
 
 def url(model: Model) -> str:
@@ -66,6 +69,12 @@ def body(model: Model, request: Request) -> dict[str, Json]:
     return fields | {"messages": messages}
 
 
+def effort(model: Model, level: Effort) -> dict[str, Json]:
+    if level == "none":
+        return {"thinking": {"type": "disabled"}}
+    return {"output_config": {"effort": "low" if level == "minimal" else level}}
+
+
 def _block(part: Part) -> Json:
     """Returns a part's content block, or None for what the API refuses: blank text and another API's reasoning."""
     match part:
@@ -90,64 +99,86 @@ def _safe_id(call_id: str) -> str:
     return re.sub(r"[^A-Za-z0-9_-]", "_", call_id)
 
 
+class _Block:
+    """A content block whose deltas are still arriving."""
+
+    def __init__(self, start: Json) -> None:
+        self.start = dict(start)
+        self.kind = self.start.get("type")
+        self._pieces: defaultdict[str, list[str]] = defaultdict(list)
+
+    def add(self, delta: Json) -> Event | None:
+        """Adds a delta, and returns the event to show for it, if any."""
+        for name in ("partial_json", "thinking", "signature"):
+            if delta.get(name):
+                self._pieces[name].append(delta[name])
+        if delta.get("thinking"):
+            return Reasoning(delta["thinking"])
+        return Text(delta["text"]) if delta.get("text") else None
+
+    def whole(self) -> dict[str, Json]:
+        joined = {name: (self.start.get(name) or "") + "".join(pieces) for name, pieces in self._pieces.items()}
+        return self.start | joined
+
+    def call(self, *, cut: bool) -> ToolCall:
+        block = self.whole()
+        arguments = block.get("partial_json") or block.get("input") or ""
+        return tool_call(block.get("id"), block.get("name"), arguments, cut=cut)
+
+
 async def read(model: Model, events: AsyncIterator[Json]) -> AsyncIterator[Event]:
     """Translates the server's events into the events of a reply."""
-    blocks: dict[int, Json] = {}
+    blocks: defaultdict[int, _Block] = defaultdict(lambda: _Block({}))
     counts: dict[str, Json] = {}
-    reason = None
-    # A tool call is known to be complete only once something follows it, or the reply ends short of its limit.
-    waiting: list[Json] = []
+    ending: Json = None
+    # A tool call is known to be complete only once something follows it, or the reply ends well.
+    waiting: list[_Block] = []
     async for event in events:
         kind, index = event.get("type"), event.get("index", 0)
         if kind == "error" or event.get("error"):
             raise ErrorEvent(event)
         if kind == "content_block_start":
             while waiting:
-                yield _call(waiting.pop(0), cut=False)
-            blocks[index] = dict(event["content_block"])
-            if text := blocks[index].get("text"):
+                yield waiting.pop(0).call(cut=False)
+            blocks[index] = block = _Block(event["content_block"])
+            if block.kind in _THINKING:
+                # By default no delta has any text, so this is the only sign that the model is thinking.
+                yield Reasoning("")
+            elif text := block.start.get("text"):
                 yield Text(text)
         elif kind == "content_block_delta":
-            if piece := _apply_delta(blocks.setdefault(index, {}), event["delta"]):
+            if piece := blocks[index].add(event["delta"]):
                 yield piece
-        elif kind == "content_block_stop":
-            block = blocks.pop(index, {})
-            if block.get("type") == "tool_use":
+        elif kind == "content_block_stop" and index in blocks:
+            block = blocks.pop(index)
+            if block.kind == "tool_use":
                 waiting.append(block)
-            elif block.get("type") in ("thinking", "redacted_thinking"):
-                yield Opaque(API, block)
+            elif block.kind in _THINKING:
+                yield Opaque(API, block.whole())
         elif kind in ("message_start", "message_delta"):
             # The counts are running totals.
             usage = event.get("message", event).get("usage") or {}
             counts |= {name: count for name, count in usage.items() if count is not None}
-            reason = event.get("delta", {}).get("stop_reason") or reason
+            ending = event["delta"] if event.get("delta", {}).get("stop_reason") else ending
         elif kind == "message_stop":
-            reason = reason or "end_turn"
+            ending = ending or {"stop_reason": "end_turn"}
             break
-    if reason is None:
+    if ending is None:
         raise unfinished_error(model)
-    ending = _REASONS.get(reason, "stop")
-    waiting += [block for block in blocks.values() if block.get("type") == "tool_use"]
+    finished = _finished(ending, counts)
+    waiting += [block for block in blocks.values() if block.kind == "tool_use"]
     for block in waiting:
-        yield _call(block, cut=ending == "length" and block is waiting[-1])
+        yield block.call(cut=finished.reason != "stop" and block is waiting[-1])
+    yield finished
+
+
+def _finished(ending: Json, counts: Json) -> Finished:
+    reason = _REASONS.get(ending["stop_reason"], "other")
+    detail = ending["stop_reason"] if reason == "other" else (ending.get("stop_details") or {}).get("explanation")
     cached, written = number(counts, "cache_read_input_tokens"), number(counts, "cache_creation_input_tokens")
     prompt = number(counts, "input_tokens") + cached + written
-    yield Finished(ending, Usage(prompt, number(counts, "output_tokens"), cached, written) if prompt else None)
+    usage = with_price(Usage(prompt, number(counts, "output_tokens"), cached, written), counts) if prompt else None
+    return Finished(reason, usage, detail or "")
 
 
-def _apply_delta(block: Json, delta: Json) -> Event | None:
-    """Adds a delta to its block, and returns the event to show for it, if any."""
-    for name in ("partial_json", "thinking", "signature"):
-        if delta.get(name):
-            block[name] = (block.get(name) or "") + delta[name]
-    if delta.get("thinking"):
-        return Reasoning(delta["thinking"])
-    return Text(delta["text"]) if delta.get("text") else None
-
-
-def _call(block: Json, *, cut: bool) -> ToolCall:
-    arguments = block.get("partial_json") or block.get("input") or ""
-    return tool_call(block.get("id"), block.get("name"), arguments, cut=cut)
-
-
-FORMAT = HttpFormat(body, url, read)
+FORMAT = HttpFormat(body, url, read, effort)

@@ -1,10 +1,14 @@
 """Implements the wire format of OpenAI's Chat Completions API, which most servers support."""
 
+import io
+import itertools
+from collections import defaultdict
 from collections.abc import AsyncIterator, Iterator
-from dataclasses import dataclass
-from typing import Literal
+from dataclasses import dataclass, field
 
 from ampersat.backends.formats.parts import (
+    MAX_ARGUMENT_CHARACTERS,
+    MAX_CALLS,
     arguments_json,
     cache_marks,
     function_spec,
@@ -12,6 +16,7 @@ from ampersat.backends.formats.parts import (
     opaque_data,
     tool_call,
     unfinished_error,
+    with_price,
 )
 from ampersat.backends.formats.wire_format import ErrorEvent, HttpFormat
 from ampersat.backends.http.event_stream import DONE
@@ -19,6 +24,7 @@ from ampersat.backends.images import data_url
 from ampersat.backends.interface import (
     Event,
     Finished,
+    FinishReason,
     Image,
     Json,
     Model,
@@ -33,16 +39,18 @@ from ampersat.backends.interface import (
 )
 from ampersat.backends.json_values import number
 from ampersat.backends.providers import endpoint, vendor
-from ampersat.settings.provider import Api
+from ampersat.errors import RunawayError
+from ampersat.settings.provider import Api, Effort
 
 API: Api = "chat-completions"
 
 _CACHE_MARK = {"cache_control": {"type": "ephemeral"}}
-_REASONS: dict[str, Literal["length", "refusal"]] = {
-    "length": "length",
-    "model_context_window_exceeded": "length",
-    "content_filter": "refusal",
-    "sensitive": "refusal",
+# Beside OpenAI's own reasons, these are the ones that other servers and gateways are known to pass on.
+_REASONS: dict[str, FinishReason] = {
+    **dict.fromkeys(("stop", "tool_calls", "function_call", "eos", "eos_token"), "stop"),
+    **dict.fromkeys(("end_turn", "stop_sequence", "tool_use"), "stop"),
+    **dict.fromkeys(("length", "max_tokens"), "length"),
+    **dict.fromkeys(("content_filter", "sensitive", "refusal"), "refusal"),
 }
 
 
@@ -75,6 +83,11 @@ def body(model: Model, request: Request) -> dict[str, Json]:
     return fields
 
 
+def effort(model: Model, level: Effort) -> dict[str, Json]:
+    """OpenRouter takes both spellings, but refuses this API's own beside a different `reasoning.effort`."""
+    return {"reasoning": {"effort": level}} if vendor(model.settings) == "openrouter" else {"reasoning_effort": level}
+
+
 def _content(text: str, mark: bool) -> Json:
     return [{"type": "text", "text": text, **_CACHE_MARK}] if mark else text
 
@@ -104,20 +117,70 @@ def _messages(message: RequestMessage, marks: set[int]) -> Iterator[dict[str, Js
 
 @dataclass
 class _PartialCall:
-    """A tool call whose pieces are still arriving. `extra` is vendor data that must be sent back with it."""
+    """A tool call whose pieces are still arriving. `extra` is vendor data that must be sent back with it.
+
+    Its arguments come as pieces of `text`, or from some servers as one `value`.
+    """
 
     index: int | None
-    id: str | None = None
-    name: str | None = None
-    arguments: Json = ""
+    id: Json = None
+    name: Json = None
+    text: io.StringIO = field(default_factory=io.StringIO)
+    value: Json = None
     extra: Json = None
+    may_be_whole: bool = False
+
+    def add(self, piece: Json) -> None:
+        given = piece.get("function") or {}
+        self.id, self.name = self.id or piece.get("id"), self.name or given.get("name")
+        self.extra = piece.get("extra_content") or self.extra
+        if not isinstance(arguments := given.get("arguments") or "", str):
+            self.value, self.may_be_whole = arguments, True
+        elif arguments:
+            self.text.write(arguments)
+            self.may_be_whole = arguments.rstrip().endswith("}") or (self.may_be_whole and arguments.isspace())
+
+    def call(self, *, cut: bool = False) -> ToolCall:
+        return tool_call(self.id, self.name, self.value or self.text.getvalue(), cut=cut)
+
+
+class _Thinking:
+    """Collects reasoning. Each field keeps the name that the server gave it, since it must be sent back under that."""
+
+    def __init__(self) -> None:
+        self._texts: defaultdict[str, list[str]] = defaultdict(list)
+        self._details: list[Json] = []
+
+    def add(self, delta: Json) -> Reasoning | None:
+        """Adds a delta's reasoning, and returns the event to show for it, if it has any."""
+        self._details += (details := delta.get("reasoning_details") or [])
+        for name in ("reasoning_content", "reasoning"):
+            if isinstance(text := delta.get(name), str) and text:
+                self._texts[name].append(text)
+                return Reasoning(text)
+        texts = [piece.get("text") or piece.get("summary") or "" for piece in details]
+        return Reasoning("".join(texts)) if texts else None
+
+    def fields(self) -> dict[str, Json]:
+        """Returns the fields to send back. Neighbouring details of one type and index are merged, unless encrypted."""
+        details = []
+        for (kind, _), run in itertools.groupby(self._details, lambda piece: (piece.get("type"), piece.get("index"))):
+            pieces = list(run)
+            details += pieces if kind == "reasoning.encrypted" else [_merged_detail(pieces)]
+        texts = {name: "".join(pieces) for name, pieces in self._texts.items()}
+        return texts | {"reasoning_details": details} if details else texts
+
+
+def _merged_detail(pieces: list[Json]) -> Json:
+    merged = pieces[0] | {key: value for piece in pieces for key, value in piece.items() if value}
+    texts = (key for key in ("text", "summary") if merged.get(key))
+    return merged | {key: "".join(piece.get(key) or "" for piece in pieces) for key in texts}
 
 
 async def read(model: Model, events: AsyncIterator[Json]) -> AsyncIterator[Event]:
     """Translates the server's events into the events of a reply."""
     calls: list[_PartialCall] = []
-    reasoning_fields: dict[str, Json] = {}
-    reason, usage, refused = None, None, False
+    thinking, reason, usage, refused = _Thinking(), None, None, False
     async for event in events:
         if event is DONE:
             reason = reason or "stop"
@@ -127,65 +190,53 @@ async def read(model: Model, events: AsyncIterator[Json]) -> AsyncIterator[Event
         choice = (event.get("choices") or [{}])[0]
         usage = _usage(event.get("usage") or choice.get("usage")) or usage
         delta = choice.get("delta") or choice.get("message") or {}
-        if reasoning := _collect_reasoning(reasoning_fields, delta):
-            yield Reasoning(reasoning)
+        if reasoning := thinking.add(delta):
+            yield reasoning
         if text := delta.get("content") or delta.get("refusal"):
             yield Text(text if isinstance(text, str) else "".join(block.get("text", "") for block in text))
         refused = refused or bool(delta.get("refusal"))
         for piece in delta.get("tool_calls") or ():
-            _add_call_piece(calls, piece)
+            _add_call_piece(model, calls, piece)
         reason = choice.get("finish_reason") or reason
         if reason in ("error", "network_error", "abort"):
             raise ErrorEvent(choice.get("error") or {"message": "the reply broke off", "type": "server_error"})
     if reason is None:
         raise unfinished_error(model)
-    complete = [tool_call(c.id, c.name, c.arguments, cut=reason == "length" and c is calls[-1]) for c in calls]
+    finished = _finished("refusal" if refused else reason, usage)
+    complete = [raw.call(cut=finished.reason != "stop" and raw is calls[-1]) for raw in calls]
     extras = {call.id: {"extra_content": raw.extra} for call, raw in zip(complete, calls, strict=True) if raw.extra}
-    if complete and (reasoning_fields or extras):
-        yield Opaque(API, {"message": reasoning_fields, "calls": extras})
+    if complete and ((fields := thinking.fields()) or extras):
+        yield Opaque(API, {"message": fields, "calls": extras})
     for call in complete:
         yield call
-    yield Finished("refusal" if refused else _REASONS.get(reason, "stop"), usage)
+    yield finished
 
 
-def _collect_reasoning(reasoning_fields: dict[str, Json], delta: Json) -> str:
-    """Adds a delta's reasoning to `reasoning_fields`, and returns its new text.
-
-    Each field keeps the name that the server gave it, because it must be sent back under that name.
-    """
-    for piece in delta.get("reasoning_details") or ():
-        details = reasoning_fields.setdefault("reasoning_details", [])
-        same = details and all(details[-1].get(key) == piece.get(key) for key in ("type", "index"))
-        if same and piece.get("type") != "reasoning.encrypted":
-            for key, value in piece.items():
-                if value:
-                    details[-1][key] = (details[-1].get(key) or "") + value if key in ("text", "summary") else value
-        else:
-            details.append(dict(piece))
-    for name in ("reasoning_content", "reasoning"):
-        if isinstance(text := delta.get(name), str) and text:
-            reasoning_fields[name] = reasoning_fields.get(name, "") + text
-            return text
-    return ""
+def _finished(given: str, usage: Usage | None) -> Finished:
+    """Judges a finish reason. Gemini adds a detail to it, as in `content_filter: RECITATION`."""
+    kind, _, detail = given.partition(":")
+    reason = _REASONS.get(kind.lower(), "other")
+    return Finished(reason, usage, given if reason == "other" else detail.strip())
 
 
-def _add_call_piece(calls: list[_PartialCall], piece: Json) -> None:
+def _add_call_piece(model: Model, calls: list[_PartialCall], piece: Json) -> None:
     """Adds a streamed piece to the tool call that it belongs to, or starts a new call.
 
     Gemini may leave out the index or the id, or give every call the same index.
     """
-    index, call_id, given = piece.get("index"), piece.get("id"), piece.get("function") or {}
+    index, call_id, name = piece.get("index"), piece.get("id"), (piece.get("function") or {}).get("name")
     call = next((call for call in reversed(calls) if index in (None, call.index)), None)
     if call and call_id and call.id:
         call = next((call for call in calls if call.id == call_id and index in (None, call.index)), None)
-    elif call and call.name and given.get("name") and call.arguments and not tool_call("", "", call.arguments).error:
+    elif call and call.name and name and call.may_be_whole and not call.call().error:
         call = None
     if call is None:
         calls.append(call := _PartialCall(index))
-    call.id, call.name = call.id or call_id, call.name or given.get("name")
-    call.extra = piece.get("extra_content") or call.extra
-    if arguments := given.get("arguments"):
-        call.arguments = call.arguments + arguments if isinstance(arguments, str) else arguments
+    call.add(piece)
+    if len(calls) > MAX_CALLS:
+        raise RunawayError(model.id, f"{MAX_CALLS} tool calls")
+    if call.text.tell() > MAX_ARGUMENT_CHARACTERS:
+        raise RunawayError(model.id, f"{MAX_ARGUMENT_CHARACTERS:,} characters in one tool call")
 
 
 def _usage(usage: Json) -> Usage | None:
@@ -194,7 +245,8 @@ def _usage(usage: Json) -> Usage | None:
     # Gemini counts reasoning in the total only.
     output = max(number(usage, "completion_tokens"), number(usage, "total_tokens") - prompt)
     cached = number(usage, "prompt_tokens_details", "cached_tokens") or number(usage, "cached_tokens")
-    return Usage(prompt, output, cached, number(usage, "prompt_tokens_details", "cache_write_tokens"))
+    written = number(usage, "prompt_tokens_details", "cache_write_tokens")
+    return with_price(Usage(prompt, output, cached, written), usage)
 
 
-FORMAT = HttpFormat(body, url, read)
+FORMAT = HttpFormat(body, url, read, effort)

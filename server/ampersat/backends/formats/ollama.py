@@ -22,9 +22,12 @@ from ampersat.backends.interface import (
 )
 from ampersat.backends.json_values import number
 from ampersat.backends.providers import endpoint
-from ampersat.settings.provider import Api
+from ampersat.settings.provider import Api, Effort
 
 API: Api = "ollama"
+
+# Ollama knows only low, medium, high and max.
+_NEAREST_THINK = {"none": False, "minimal": "low", "xhigh": "max"}
 
 
 def url(model: Model) -> str:
@@ -46,6 +49,10 @@ def body(model: Model, request: Request) -> dict[str, Json]:
     return fields
 
 
+def effort(model: Model, level: Effort) -> dict[str, Json]:
+    return {"think": _NEAREST_THINK.get(level, level)}
+
+
 def _messages(message: RequestMessage) -> Iterator[dict[str, Json]]:
     for part in message.parts:
         if isinstance(part, ToolResult):
@@ -63,27 +70,32 @@ def _messages(message: RequestMessage) -> Iterator[dict[str, Json]]:
 
 async def read(model: Model, events: AsyncIterator[Json]) -> AsyncIterator[Event]:
     """Translates the server's events into the events of a reply."""
-    reasoning = ""
+    reasoning: list[str] = []
     async for event in events:
         if event.get("error"):
             raise ErrorEvent(event)
         message = event.get("message") or {}
         if message.get("thinking"):
-            reasoning += message["thinking"]
+            reasoning.append(message["thinking"])
             yield Reasoning(message["thinking"])
         if message.get("content"):
             yield Text(message["content"])
         for call in message.get("tool_calls") or ():
             if reasoning:
-                yield Opaque(API, reasoning)
-                reasoning = ""
+                yield Opaque(API, "".join(reasoning))
+                reasoning.clear()
             yield tool_call(call.get("id"), call["function"].get("name"), call["function"].get("arguments"))
         if event.get("done"):
-            prompt = number(event, "prompt_eval_count")
-            usage = Usage(prompt, number(event, "eval_count")) if prompt else None
-            yield Finished("length" if event.get("done_reason") == "length" else "stop", usage)
+            yield _finished(event)
             return
     raise unfinished_error(model)
 
 
-FORMAT = HttpFormat(body, url, read)
+def _finished(event: Json) -> Finished:
+    prompt = number(event, "prompt_eval_count")
+    reason: Json = event.get("done_reason") or "stop"
+    usage = Usage(prompt, number(event, "eval_count")) if prompt else None
+    return Finished(reason, usage) if reason in ("stop", "length") else Finished("other", usage, reason)
+
+
+FORMAT = HttpFormat(body, url, read, effort)

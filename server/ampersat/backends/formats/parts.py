@@ -1,6 +1,7 @@
 """Converts the parts of messages in ways that several wire formats share."""
 
 import json
+import re
 import secrets
 from collections.abc import Iterable
 
@@ -9,18 +10,26 @@ from ampersat.backends.interface import (
     Model,
     Opaque,
     Part,
+    PricedUsage,
     Request,
     RequestMessage,
     Text,
     ToolCall,
     ToolResult,
     ToolSpec,
+    Usage,
 )
+from ampersat.backends.json_values import is_shallow
 from ampersat.errors import ModelError, RetryableError
 from ampersat.settings.provider import Api
 
 # Providers allow four cache marks, and one of them is on the system prompt.
 MAX_MARKS = 3
+# No tool takes a tenth of this, and no model makes this many calls in one response unless it is stuck.
+MAX_ARGUMENT_CHARACTERS = 200_000
+MAX_CALLS = 200
+
+_TOOL_NAME = re.compile(r"[\w-]{1,64}", re.ASCII)
 
 
 def joined_text(parts: Iterable[Part]) -> str:
@@ -53,21 +62,37 @@ def arguments_json(call: ToolCall) -> str:
     return json.dumps(dict(call.arguments), ensure_ascii=False)
 
 
-def tool_call(call_id: str | None, name: str | None, arguments: Json, *, cut: bool = False) -> ToolCall:
-    """Builds a ToolCall from what a server sent, making up an id if there is none.
+def tool_call(call_id: Json, name: Json, arguments: Json, *, cut: bool = False) -> ToolCall:
+    """Builds a ToolCall from whatever a server sent. An id or a name that could not be sent back is replaced.
 
-    `arguments` is an object or its JSON text. `cut` says that the reply reached its limit within this call.
+    `arguments` is an object or its JSON text. `cut` says that the reply ended early, within this call.
     """
-    call_id, name = call_id or f"call_{secrets.token_hex(8)}", name or ""
+    call_id = call_id if call_id and isinstance(call_id, str) else f"call_{secrets.token_hex(8)}"
+    name = name if isinstance(name, str) and _TOOL_NAME.fullmatch(name) else "misnamed"
     try:
         if isinstance(arguments, str):
             arguments = json.loads(arguments if cut else arguments.strip() or "{}", strict=False)
+        # Python reads NaN and Infinity, which are not JSON.
+        length = len(json.dumps(arguments, allow_nan=False, ensure_ascii=False))
     except (ValueError, RecursionError) as error:
         cause = "the reply reached its limit within the call" if cut else f"the arguments are not JSON: {error}"
         return ToolCall(call_id, name, {}, cause)
     if not isinstance(arguments, dict | None):
         return ToolCall(call_id, name, {}, "the arguments are not a JSON object")
+    if length > MAX_ARGUMENT_CHARACTERS or not is_shallow(arguments):
+        return ToolCall(call_id, name, {}, "the arguments are too long or too deeply nested")
     return ToolCall(call_id, name, arguments or {})
+
+
+def with_price(usage: Usage, reported: Json) -> Usage:
+    """Adds the price from a server's `usage` object, if it has one, as OpenRouter's does."""
+    amounts = [reported.get("cost")]
+    if reported.get("is_byok"):
+        # The model's own provider then bills the user, and `cost` is only OpenRouter's fee.
+        amounts.append((reported.get("cost_details") or {}).get("upstream_inference_cost"))
+    if not all(isinstance(amount, int | float) and 0 <= amount < 2**40 for amount in amounts):
+        return usage
+    return PricedUsage(usage.input, usage.output, usage.cached, usage.written, sum(amounts))
 
 
 def unfinished_error(model: Model) -> ModelError:

@@ -2,26 +2,27 @@
 
 import itertools
 import re
-from collections.abc import AsyncIterator, Iterator
-from typing import Literal
+from collections.abc import AsyncIterator, Iterator, Sequence
 
 from ampersat.backends.formats.parts import (
     arguments_json,
     cache_marks,
     function_spec,
-    opaque_data,
     tool_call,
     unfinished_error,
+    with_price,
 )
 from ampersat.backends.formats.wire_format import ErrorEvent, HttpFormat
 from ampersat.backends.images import data_url
 from ampersat.backends.interface import (
     Event,
     Finished,
+    FinishReason,
     Image,
     Json,
     Model,
     Opaque,
+    Part,
     Reasoning,
     Request,
     RequestMessage,
@@ -32,11 +33,12 @@ from ampersat.backends.interface import (
 )
 from ampersat.backends.json_values import number
 from ampersat.backends.providers import endpoint, vendor
-from ampersat.settings.provider import Api
+from ampersat.settings.provider import Api, Effort
 
 API: Api = "responses"
 
 _CACHE_MARK = {"prompt_cache_breakpoint": {"mode": "explicit"}}
+_INCOMPLETE: dict[str, FinishReason] = {"max_output_tokens": "length", "content_filter": "refusal"}
 _TEXT_DELTAS = ("response.output_text.delta", "response.refusal.delta")
 _REASONING_DELTAS = ("response.reasoning_summary_text.delta", "response.reasoning_text.delta")
 
@@ -47,14 +49,18 @@ def url(model: Model) -> str:
 
 def body(model: Model, request: Request) -> dict[str, Json]:
     """Builds the JSON of a request."""
-    uses_marks = _takes_marks(model)
+    version = _gpt_version(model)
+    # From gpt-5.6, a cached prefix must end at a mark or at the prompt's end.
+    uses_marks = version >= (5, 6)
     marks = cache_marks(request) if uses_marks else set()
     items: list[Json] = []
     if request.system:
         system = {"type": "input_text", "text": request.system, **(_CACHE_MARK if uses_marks else {})}
         items.append({"type": "message", "role": "system", "content": [system]})
     for index, message in enumerate(request.messages):
-        items += _items(message, {part_index for at, part_index in marks if at == index})
+        # These models want the phase of each earlier message. A chat keeps only text, and a reply is a final answer.
+        is_answer = version >= (5, 4) and all(isinstance(part, Text) for part in message.parts)
+        items += _items(message, {part_index for at, part_index in marks if at == index}, is_answer=is_answer)
         if message.role == "assistant" and any(at == index for at, _ in marks):
             _mark_last_input(items)
     fields: dict[str, Json] = {"model": model.name, "input": items, "max_output_tokens": request.max_output}
@@ -66,12 +72,14 @@ def body(model: Model, request: Request) -> dict[str, Json]:
     return fields
 
 
-def _takes_marks(model: Model) -> bool:
-    """Whether the model needs cache marks. From gpt-5.6, a cached prefix must end at a mark or at the prompt's end."""
+def effort(model: Model, level: Effort) -> dict[str, Json]:
+    return {"reasoning": {"effort": level}}
+
+
+def _gpt_version(model: Model) -> tuple[int, int]:
+    """Returns the version of a GPT model at OpenAI itself, and (0, 0) for any other model."""
     version = re.match(r"gpt-(\d+)(?:\.(\d+))?", model.name)
-    return (
-        vendor(model.settings) == "openai" and version is not None and (int(version[1]), int(version[2] or 0)) >= (5, 6)
-    )
+    return (int(version[1]), int(version[2] or 0)) if version and vendor(model.settings) == "openai" else (0, 0)
 
 
 def _mark_last_input(items: list[Json]) -> None:
@@ -80,8 +88,7 @@ def _mark_last_input(items: list[Json]) -> None:
         question["content"][-1] |= _CACHE_MARK
 
 
-def _items(message: RequestMessage, marks: set[int]) -> Iterator[Json]:
-    phase: dict[str, str] = next((data for data in opaque_data(message, API) if "type" not in data), {})
+def _items(message: RequestMessage, marks: set[int], *, is_answer: bool) -> Iterator[Json]:
     runs = itertools.groupby(enumerate(message.parts), lambda placed: isinstance(placed[1], Text | Image))
     for _, run in runs:
         content: list[Json] = []
@@ -106,9 +113,15 @@ def _items(message: RequestMessage, marks: set[int]) -> Iterator[Json]:
                     yield part.data
         if content and message.role == "assistant":
             text = "\n\n".join(block.get("text", "") for block in content)
+            phase = {"phase": "final_answer"} if is_answer else _phase(message.parts[part_index + 1 : part_index + 2])
             yield {"type": "message", "role": "assistant", "content": text, **phase}
         elif content:
             yield {"type": "message", "role": "user", "content": content}
+
+
+def _phase(following: Sequence[Part]) -> Json:
+    """Returns the `phase` field of a text, which `read` puts in the part that follows it."""
+    return next((p.data for p in following if isinstance(p, Opaque) and p.api == API and "type" not in p.data), {})
 
 
 async def read(model: Model, events: AsyncIterator[Json]) -> AsyncIterator[Event]:
@@ -132,7 +145,8 @@ async def read(model: Model, events: AsyncIterator[Json]) -> AsyncIterator[Event
             if finished := _finished_item(event["item"]):
                 yield finished
         elif kind in ("response.completed", "response.incomplete"):
-            yield Finished("refusal" if refused else _reason(response), _usage(response.get("usage")))
+            reason, detail = _reason(kind, response)
+            yield Finished("refusal" if refused else reason, _usage(response.get("usage")), detail)
             return
     raise unfinished_error(model)
 
@@ -147,16 +161,19 @@ def _finished_item(item: Json) -> Event | None:
     return Opaque(API, {"phase": item["phase"]}) if item.get("phase") else None
 
 
-def _reason(response: Json) -> Literal["stop", "length", "refusal"]:
-    if response.get("status") == "incomplete":
-        return "refusal" if (response.get("incomplete_details") or {}).get("reason") == "content_filter" else "length"
-    return "stop"
+def _reason(kind: str, response: Json) -> tuple[FinishReason, str]:
+    """Returns the `reason` and the `detail` of the ending."""
+    status = response.get("status") or kind.removeprefix("response.")
+    if status == "completed":
+        return "stop", ""
+    cause = (response.get("incomplete_details") or {}).get("reason") or status
+    return (_INCOMPLETE[cause], "") if cause in _INCOMPLETE else ("other", cause)
 
 
 def _usage(usage: Json) -> Usage | None:
     cached, written = (number(usage, "input_tokens_details", key) for key in ("cached_tokens", "cache_write_tokens"))
     prompt = number(usage, "input_tokens")
-    return Usage(prompt, number(usage, "output_tokens"), cached, written) if prompt else None
+    return with_price(Usage(prompt, number(usage, "output_tokens"), cached, written), usage) if prompt else None
 
 
-FORMAT = HttpFormat(body, url, read)
+FORMAT = HttpFormat(body, url, read, effort)

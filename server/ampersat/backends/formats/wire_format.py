@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from ampersat.backends.interface import Event, Json, Model, Request
 from ampersat.backends.keys import Keys
-from ampersat.settings.provider import Api
+from ampersat.settings.provider import Api, Effort
 
 
 class ErrorEvent(Exception):
@@ -18,11 +18,15 @@ class ErrorEvent(Exception):
 
 @dataclass(frozen=True)
 class HttpFormat:
-    """An API over HTTP. `body` builds the JSON to post to `url`, and `read` translates the response's events."""
+    """An API over HTTP. `body` builds the JSON to post to `url`, and `read` translates the response's events.
+
+    `effort` returns the fields that ask a model for an effort.
+    """
 
     body: Callable[[Model, Request], dict[str, Json]]
     url: Callable[[Model], str]
     read: Callable[[Model, AsyncIterator[Json]], AsyncIterator[Event]]
+    effort: Callable[[Model, Effort], dict[str, Json]]
 
 
 @dataclass(frozen=True)

@@ -16,7 +16,7 @@ from ampersat.backends.http.event_stream import EventParser
 from ampersat.backends.interface import Json, Model
 from ampersat.backends.keys import Keys
 from ampersat.backends.providers import display_address, is_loopback
-from ampersat.errors import ModelError, RetryableError
+from ampersat.errors import ModelError, RetryableError, RunawayError
 from ampersat.processes.threads import in_thread
 from ampersat.settings.provider import Provider
 
@@ -24,6 +24,9 @@ CONNECT_SECONDS = 10
 # A server on a CPU sends nothing, not even headers, until it has read the whole prompt.
 SILENT_SECONDS = 1800
 MAX_ERROR_BYTES = 100_000
+# A response may have this much, which is several times what an event of one token takes.
+MAX_BYTES_PER_TOKEN = 1000
+MIN_RESPONSE_LIMIT = 32_000_000
 
 _CA_VARIABLES = ("SSL_CERT_FILE", "SSL_CERT_DIR", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE")
 _ANTHROPIC_VERSION = "2023-06-01"
@@ -38,13 +41,12 @@ _NOT_TLS_FAILURES = (
 
 
 def headers(keys: Keys, name: str, provider: Provider) -> dict[str, str]:
-    """Returns the headers for a request, including the key. It blocks while a key command runs."""
-    key = keys.get(name, provider)
-    fields = {"User-Agent": "ampersat", "Content-Type": "application/json"}
+    """Returns the headers for a request, with the key and `extra_headers`. It blocks while a key command runs."""
+    own = {"User-Agent": "ampersat", "Content-Type": "application/json"} | keys.header(name, provider)
     if provider.api == "anthropic":
-        # The older version, which servers that imitate Anthropic know too, takes its key in this header.
-        return fields | {"anthropic-version": _ANTHROPIC_VERSION} | ({"x-api-key": key} if key else {})
-    return fields | ({"Authorization": f"Bearer {key}"} if key else {})
+        own["anthropic-version"] = _ANTHROPIC_VERSION
+    extra = provider.extra_headers
+    return {header: value for header, value in own.items() if header.lower() not in extra} | extra
 
 
 def options(provider: Provider) -> dict[str, Any]:
@@ -94,12 +96,15 @@ class Connections:
         if address not in self._clients:
             self._clients.setdefault(address, await in_thread(_new_client, model.settings))
         parser, has_events = EventParser(), False
+        room = limit = max(model.max_output * MAX_BYTES_PER_TOKEN, MIN_RESPONSE_LIMIT)
         try:
             async with self._clients[address].stream("POST", url, content=content, headers=fields) as response:
                 if not response.is_success:
                     answer = await _error_body(response)
                     raise provider_error(keys, model, answer, response.status_code, response.headers)
                 async for data in response.aiter_bytes():
+                    if (room := room - len(data)) < 0:
+                        raise RunawayError(model.id, f"{limit // 10**6} MB")
                     for event in parser.feed(data):
                         has_events = True
                         yield event

@@ -7,6 +7,8 @@ from collections.abc import Iterator
 from ampersat.backends.interface import Json
 
 MAX_BYTES = 32 * 2**20
+# An event of many lines is parsed again whenever it may have ended. This bounds the bytes parsed for one.
+MAX_PARSED_BYTES = 8 * MAX_BYTES
 DONE = {"type": "[DONE]"}
 
 # Only these end a line. `str.splitlines`, which httpx uses, also cuts at U+2028 inside a JSON string.
@@ -23,6 +25,7 @@ class EventParser:
     def __init__(self) -> None:
         self._line = bytearray()
         self._event = bytearray()
+        self._parsed = 0
         self._after_return = False
 
     @property
@@ -51,7 +54,7 @@ class EventParser:
         return self.feed(b"\n" if self._line else b"")
 
     def _parse_line(self, line: bytes) -> Json:
-        if not line and self._event.startswith(b"{"):
+        if (not line and self._event.startswith(b"{")) or self._parsed > MAX_PARSED_BYTES:
             raise ValueError(f"an event that is not JSON ({self._event[:80].decode(errors='replace')})")
         if line.startswith(_IGNORED):
             return None
@@ -64,9 +67,11 @@ class EventParser:
         self._event += payload + b"\n"
         if not (self._event.startswith(b"{") and payload.endswith(b"}")):
             return None
+        self._parsed += len(self._event)
         try:
             event = json.loads(self._event.decode(errors="replace"), strict=False)
         except (ValueError, RecursionError):
             return None
         self._event.clear()
+        self._parsed = 0
         return event

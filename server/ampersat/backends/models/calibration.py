@@ -1,4 +1,4 @@
-"""Learns from replies how a model counts tokens, and from overflows how large its window really is."""
+"""Learns from replies how a model counts tokens and thinks, and from refused requests what its limits really are."""
 
 import time
 from dataclasses import dataclass, replace
@@ -13,7 +13,7 @@ PLAUSIBLE_RATIOS = (0.5, 6.0)
 # The earlier totals are multiplied by this before a new request's counts are added. So recent and large requests
 # weigh the most.
 DECAY = 0.25
-# A window learnt from an overflow expires, because no overflow would show that the server was given a larger one.
+# A limit learnt from a refused request expires, because nothing would show that the server was given a larger one.
 WINDOW_SECONDS = 24 * 3600
 
 
@@ -32,6 +32,21 @@ class _Window:
     window: int
     instead_of: int
     learnt_at: float
+
+
+@dataclass(frozen=True)
+class _ImageBytes:
+    """The most that a request's images may take, since the server refused a request with more."""
+
+    most: int
+    learnt_at: float
+
+
+@dataclass(frozen=True)
+class _Template:
+    """Whether the model's last reply began inside a thinking block that its chat template had opened."""
+
+    starts_thinking: bool
 
 
 def _cache_key(model: Model) -> tuple[object, ...]:
@@ -64,12 +79,26 @@ def record_window(model: Model, window: int) -> None:
         cache.store(_Window(window, original, time.time()), *_cache_key(model))
 
 
+def record_image_bytes(model: Model, most: int) -> None:
+    """Records a lower limit for the images of one request. It holds for a day."""
+    cache.store(_ImageBytes(most, time.time()), *_cache_key(model))
+
+
+def record_template(model: Model, *, starts_thinking: bool) -> None:
+    """Records whether the model's text starts with thinking that has no opening tag."""
+    cache.store(_Template(starts_thinking), *_cache_key(model), model.effort)
+
+
 def corrected(model: Model) -> Model:
-    """Returns the model with the scale and the window that have been learnt for it."""
+    """Returns the model with all that has been learnt about it."""
     counts = cache.load(_Counts, *_cache_key(model))
     if counts and counts.counted > 0 and not model.exact:
         model = replace(model, scale=round(counts.reported / counts.counted, 3))
     learnt = cache.load(_Window, *_cache_key(model))
     if learnt and learnt.instead_of == model.window and time.time() - learnt.learnt_at < WINDOW_SECONDS:
         model = replace(model, window=learnt.window, window_from=WindowSource.OVERFLOW)
-    return model
+    images = cache.load(_ImageBytes, *_cache_key(model))
+    if images and time.time() - images.learnt_at < WINDOW_SECONDS:
+        model = replace(model, max_image_bytes=images.most)
+    template = cache.load(_Template, *_cache_key(model), model.effort)
+    return replace(model, starts_thinking=template.starts_thinking) if template else model

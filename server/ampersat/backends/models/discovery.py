@@ -2,14 +2,15 @@
 
 import contextlib
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 
 import msgspec
 
-from ampersat.backends.interface import Json
+from ampersat.backends.interface import Json, Rates
 from ampersat.backends.json_values import number
 from ampersat.backends.keys import Keys
-from ampersat.backends.providers import endpoint, vendor
+from ampersat.backends.models.listed_prices import listed_rates
+from ampersat.backends.providers import endpoint, is_ollama_cloud, vendor, without_variant
 from ampersat.errors import ModelError
 from ampersat.settings.provider import Provider
 
@@ -25,6 +26,7 @@ class ModelInfo(msgspec.Struct, frozen=True, rename={"max_window": "most"}):
 
     `window` is the size that the model is set up with, and `max_window` the largest that it could be given.
     `is_ollama` marks an Ollama that is reached through its OpenAI-compatible API. `rename` gives a cache file's key.
+    `takes_effort` says whether it can be told how hard to think.
     """
 
     name: str
@@ -35,6 +37,8 @@ class ModelInfo(msgspec.Struct, frozen=True, rename={"max_window": "most"}):
     vision: bool | None = None
     free: bool = False
     is_ollama: bool = False
+    takes_effort: bool | None = None
+    rates: Rates | None = None
 
 
 def list_models(keys: Keys, name: str, provider: Provider) -> tuple[ModelInfo, ...] | None:
@@ -51,20 +55,26 @@ def model_info(keys: Keys, name: str, provider: Provider, model: str) -> ModelIn
             return _ollama_model(provider, fetch, model)
         if vendor(provider) == "gemini":
             native = endpoint(provider, f"/models/{model}", under="/openai")
-            data = fetch(native, headers={"x-goog-api-key": keys.get(name, provider)})
+            data = fetch(native, headers={"x-goog-api-key": keys.get(name, provider)} | provider.extra_headers)
             return ModelInfo(
-                model, _first_number(data, "inputTokenLimit"), max_output=_first_number(data, "outputTokenLimit")
+                model,
+                _first_number(data, "inputTokenLimit"),
+                max_output=_first_number(data, "outputTokenLimit"),
+                takes_effort=_first_flag(data, "thinking"),
             )
-        listed = _listed_models(provider, fetch)
-        # A name may be an alias for a dated model, and a server with only one model accepts any name.
-        similar = (
-            info
-            for info in listed
-            if re.fullmatch(rf"{re.escape(model)}(-\d{{8}}|:latest)", info.name) or len(listed) == 1
-        )
-        found = next((info for info in listed if info.name == model), None) or next(similar, ModelInfo(model))
+        found = entry_for(model, _listed_models(provider, fetch)) or ModelInfo(model)
         return found if vendor(provider) else _with_properties(found, fetch(endpoint(provider, "/props", under="/v1")))
     return None
+
+
+def entry_for(model: str, listed: Sequence[ModelInfo]) -> ModelInfo | None:
+    """Finds a model in a server's list.
+
+    A name may be a variant or an alias of a listed one, and a server with only one model accepts any name.
+    """
+    alike = re.compile(rf"{re.escape(without_variant(model))}(-\d{{8}}|:latest)?")
+    similar = (info for info in listed if alike.fullmatch(info.name) or len(listed) == 1)
+    return next((info for info in listed if info.name == model), None) or next(similar, None)
 
 
 @contextlib.contextmanager
@@ -81,7 +91,8 @@ def _fetching(keys: Keys, name: str, provider: Provider) -> Iterator[FetchJson]:
         fields = headers or connection.headers(keys, name, provider)
         with httpx.Client(timeout=timeout, **connection.options(provider)) as client:
             response = client.request("POST" if body else "GET", url, json=body, headers=fields)
-        if response.status_code in (401, 429, 502, 503, 504):
+        # A vendor's answer is kept for a day, so its refusal, as for a missing header, must not pass for one.
+        if response.status_code in (401, 429, 502, 503, 504, *((400, 403, 500) if vendor(provider) else ())):
             response.raise_for_status()
         with contextlib.suppress(ValueError):
             if response.is_success and isinstance(answer := response.json(), dict):
@@ -132,6 +143,8 @@ def _parse_entry(data: Json) -> ModelInfo:
         else _first_flag(data, "capabilities.image_input.supported", "supports_image_in"),
         free=data.get("owned_by") in ("llamacpp", "vllm", "sglang"),
         is_ollama=data.get("owned_by") == "library",
+        takes_effort="reasoning" in parameters if parameters else _first_flag(data, "capabilities.effort.supported"),
+        rates=listed_rates(data.get("pricing")),
     )
 
 
@@ -143,8 +156,8 @@ def _with_properties(found: ModelInfo, data: Json) -> ModelInfo:
     return msgspec.structs.replace(found, window=window, tools=tools, vision=vision, free=True)
 
 
-def _is_cloud(name: str, data: Json) -> bool:
-    return bool(data.get("remote_host")) or name.endswith((":cloud", "-cloud"))
+def _is_cloud(provider: Provider, name: str, data: Json) -> bool:
+    return bool(data.get("remote_host")) or is_ollama_cloud(provider, name)
 
 
 def _ollama_models(provider: Provider, fetch: FetchJson) -> tuple[ModelInfo, ...]:
@@ -152,7 +165,7 @@ def _ollama_models(provider: Provider, fetch: FetchJson) -> tuple[ModelInfo, ...
     loaded = {data["name"] for data in fetch(endpoint(provider, "/api/ps", under="/v1")).get("models") or ()}
     pulled = fetch(endpoint(provider, "/api/tags", under="/v1")).get("models") or ()
     return tuple(
-        ModelInfo(data["name"].removesuffix(":latest"), free=not _is_cloud(data["name"], data))
+        ModelInfo(data["name"].removesuffix(":latest"), free=not _is_cloud(provider, data["name"], data))
         for data in sorted(pulled, key=lambda data: data["name"] not in loaded)
         if not re.search("embed|bert", f"{data['name']} {(data.get('details') or {}).get('family')}")
     )
@@ -168,5 +181,6 @@ def _ollama_model(provider: Provider, fetch: FetchJson, model: str) -> ModelInfo
         max_window=number(facts, f"{facts.get('general.architecture')}.context_length") or None,
         tools="tools" in capabilities if capabilities else None,
         vision="vision" in capabilities if capabilities else None,
-        free=not _is_cloud(model, data),
+        free=not _is_cloud(provider, model, data),
+        takes_effort="thinking" in capabilities if capabilities else None,
     )

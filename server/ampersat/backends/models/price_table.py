@@ -8,26 +8,18 @@ from datetime import UTC, datetime
 from typing import TYPE_CHECKING, Any
 
 from ampersat.backends import cache
+from ampersat.backends.interface import Rate, Rates
+from ampersat.backends.providers import without_variant
 
 if TYPE_CHECKING:
     from genai_prices.types import Provider
 
-Rate = tuple[tuple[int, float], ...]
-"""A price in tiers of (prompt size, dollars per million tokens), smallest first. It is empty if unknown.
-
-For example, ((0, 3.0), (200_000, 6.0)) is $3, or $6 once the prompt has over 200,000 tokens.
-"""
-
 
 @dataclass(frozen=True)
-class Listing:
-    """A model's entry in the price table. `cached` and `written` are the rates for reading and writing the cache."""
+class Listing(Rates):
+    """A model's entry in the price table."""
 
     window: int | None = None
-    input: Rate = ()
-    cached: Rate = ()
-    written: Rate = ()
-    output: Rate = ()
 
 
 @dataclass(frozen=True)
@@ -43,7 +35,7 @@ def listing(address: str | None, name: str) -> Listing:
     """
     if not address or not address.startswith("https://"):
         return Listing()
-    return _listing_in_hour(int(time.time() // 3600), address, name)
+    return _listing_in_hour(int(time.time() // 3600), address, without_variant(name))
 
 
 @functools.lru_cache(maxsize=64)
@@ -73,8 +65,13 @@ def _look_up(address: str, name: str) -> Listing:
     if model is None:
         return Listing()
     prices = model.get_prices(datetime.now(UTC))
-    rates = (prices.input_mtok, prices.cache_read_mtok, prices.cache_write_mtok, prices.output_mtok)
-    return Listing(model.context_window, *map(_rate, rates))
+    return Listing(
+        _rate(prices.input_mtok),
+        _rate(prices.cache_read_mtok),
+        _rate(prices.cache_write_mtok),
+        _rate(prices.output_mtok),
+        model.context_window,
+    )
 
 
 def _rate(price: Any) -> Rate:

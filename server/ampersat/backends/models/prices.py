@@ -1,7 +1,9 @@
 """Calculates what a request costs, in dollars."""
 
-from ampersat.backends.interface import Model, Usage
-from ampersat.backends.models.price_table import Listing, Rate, listing
+from collections.abc import Sequence
+
+from ampersat.backends.interface import Model, PricedUsage, Rate, Rates, Usage
+from ampersat.backends.models.price_table import listing
 from ampersat.backends.providers import is_loopback
 
 
@@ -10,6 +12,8 @@ def price(model: Model, usage: Usage) -> float | None:
 
     A long prompt may have a higher rate, so do not pass the summed usage of several requests.
     """
+    if isinstance(usage, PricedUsage):
+        return usage.price
     rates = _rates(model)
     if not rates.input or (usage.output and not rates.output):
         return 0.0 if model.free else None
@@ -22,17 +26,22 @@ def price(model: Model, usage: Usage) -> float | None:
     return sum(tokens * _for_prompt(rate, usage.input) for tokens, rate in amounts if tokens) / 1e6
 
 
-def _rates(model: Model) -> Listing:
-    """Returns the model's rates. Prices in the settings win over those in the price table."""
+def total_price(prices: Sequence[float | None]) -> float | None:
+    """Returns the sum of the prices, or None if any is unknown."""
+    return None if None in prices else sum(filter(None, prices))
+
+
+def _rates(model: Model) -> Rates:
+    """Returns the model's rates, from the settings, its server's listing or the price table, in that order."""
     own = model.settings
-    listed = Listing() if model.free or is_loopback(own) else listing(own.base_url, model.name)
+    listed = model.rates or (Rates() if model.free or is_loopback(own) else listing(own.base_url, model.name))
     if own.input_price is not None:
-        listed = Listing(output=listed.output)
+        listed = Rates(output=listed.output)
 
     def rate(setting: float | None, otherwise: Rate) -> Rate:
         return otherwise if setting is None else ((0, setting),)
 
-    return Listing(
+    return Rates(
         input=rate(own.input_price, listed.input),
         cached=rate(own.cached_price, listed.cached),
         written=listed.written,

@@ -122,7 +122,7 @@ def _server(keys: Keys, model: Model) -> Findings:
     names = [info.name for info in models or ()]
     if models is None:
         yield "warning", f"{address} gave no list of models; check that it runs and takes the key: `ampersat ask hi`"
-    elif len(names) > 1 and not {model.name, f"{model.name}:latest"} & set(names):
+    elif models and not discovery.entry_for(model.name, models):
         yield "warning", f"{address} does not list {model.name}, but has {list_some(names)}; see `ampersat setup model`"
     else:
         yield "ok", f"{address} answers"

@@ -10,7 +10,7 @@ import click
 
 from ampersat import tokens
 from ampersat.app import App
-from ampersat.backends.models.prices import dollars
+from ampersat.backends.models.prices import dollars, total_price
 from ampersat.chat.file import parse
 from ampersat.cli.control_characters import printable
 from ampersat.cli.options import model_option
@@ -20,7 +20,7 @@ from ampersat.errors import RefusedError
 from ampersat.evaluation.journal import Journal, Run
 from ampersat.evaluation.scores import Score, score, verdict
 from ampersat.evaluation.tasks import Task, Tasks, load_tasks
-from ampersat.evaluation.trials import Trial, plan_trial, run_trial, total_price
+from ampersat.evaluation.trials import Trial, plan_trial, run_trial
 from ampersat.notice import Notice
 from ampersat.progress import Progress
 from ampersat.project.project import Project

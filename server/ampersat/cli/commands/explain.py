@@ -14,6 +14,7 @@ from ampersat.project.read_mode import ReadMode
 from ampersat.prompt.explain import report
 from ampersat.prompt.gather.gather import ReadOptions, gather
 from ampersat.prompt.plan import checked_plan, plan
+from ampersat.workspace.roots import real
 
 
 @click.command("explain")
@@ -31,7 +32,7 @@ def command(
     chat, project = read_chat(file), app.project_of(file)
     approve(project, allow)
     mode = ReadMode.EXPLAIN if turn is None else ReadMode.QUICK
-    snapshot = run(app, gather(project, chat, ReadOptions(mode, {"model": model})))
+    snapshot = run(app, gather(project, chat, ReadOptions(mode, {"model": model}, path=real(file))))
     if turn is None:
         planned = checked_plan(snapshot)
         explained = report.of_draft(planned)

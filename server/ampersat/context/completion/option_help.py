@@ -18,6 +18,15 @@ def _descriptions(hint: object) -> Iterator[str]:
 _HINTS = get_type_hints(Settings, include_extras=True)
 KEYS = {key: next(_descriptions(_HINTS[key])) for key in FRONT_MATTER_KEYS}
 VALUES = {
+    "effort": {
+        "none": "No thinking, if the model allows that.",
+        "minimal": "The least thinking.",
+        "low": "Quick and cheap.",
+        "medium": "A balance of speed and care.",
+        "high": "For hard questions.",
+        "xhigh": "More than high.",
+        "max": "The most thinking, and the highest cost.",
+    },
     "mention_style": {
         "inline": "The content, with its path and lines.",
         "numbered": "The content, with a number on each line.",

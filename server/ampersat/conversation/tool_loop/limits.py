@@ -24,17 +24,37 @@ class TurnLimits:
     def refusal(self, requests: int) -> str | None:
         """Returns why that many more requests cannot be made, or None if they can. It blocks.
 
-        Each is assumed to cost what the last one did.
+        Each is assumed to cost what the last one did. If a price is unknown, tokens are counted instead of dollars.
         """
-        from ampersat.backends.models.prices import dollars, price
+        from ampersat.backends.models.prices import dollars
 
         settings = self._settings
         if len(self._usages) + requests > settings.max_steps:
             return f"the turn reached its {settings.max_steps} steps (max_steps)"
-        prices = [price(self._model, usage) or 0 for usage in self._usages]
-        if prices and sum(prices) + prices[-1] * (requests - 1) >= settings.max_turn_price:
-            return f"the turn reached its spending cap of {dollars(settings.max_turn_price)} (max_turn_price)"
+        if (prices := self._prices()) is not None:
+            if sum(prices) + sum(prices[-1:]) * (requests - 1) >= settings.max_turn_price:
+                return f"the turn reached its spending cap of {dollars(settings.max_turn_price)} (max_turn_price)"
+            return None
+        amounts = [usage.input - usage.cached + usage.output for usage in self._usages]
+        if sum(amounts) + amounts[-1] * (requests - 1) >= settings.max_turn_tokens:
+            return f"the turn reached {settings.max_turn_tokens:,} tokens of unknown price (max_turn_tokens)"
         return None
+
+    def unknown_price_note(self) -> str | None:
+        """Returns a note for the user if a token limit stands in for the spending cap. It blocks."""
+        if self._prices() is not None:
+            return None
+        return (
+            f"the price of {self._model.id} is unknown, so a turn is capped at {self._settings.max_turn_tokens:,} "
+            f"tokens, not in dollars; set input_price and output_price under [providers.{self._model.provider}]"
+        )
+
+    def _prices(self) -> list[float] | None:
+        """Returns the price of each request so far, or None if any is unknown."""
+        from ampersat.backends.models.prices import price
+
+        prices = [amount for usage in self._usages if (amount := price(self._model, usage)) is not None]
+        return prices if len(prices) == len(self._usages) else None
 
 
 def request_size(model: Model, request: Request) -> int:

@@ -5,25 +5,25 @@ The loop only appends to the request, so the provider's cache and reasoning bloc
 
 from collections.abc import AsyncGenerator
 from contextlib import aclosing
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Literal
 
 from ampersat import tools
 from ampersat.backends.interface import (
-    Finished,
-    Opaque,
-    Part,
+    FinishReason,
     Reasoning,
     Request,
     RequestMessage,
+    Retracted,
     Text,
     ToolCall,
     ToolResult,
     Usage,
 )
+from ampersat.conversation.endings import early_ending
 from ampersat.conversation.tool_loop.limits import TurnLimits, request_size, size
-from ampersat.conversation.tool_loop.repetition import CallRepeats, TextRepeats
+from ampersat.conversation.tool_loop.repetition import CallRepeats
+from ampersat.conversation.tool_loop.response import Response
 from ampersat.errors import ModelError, WindowError
 from ampersat.notice import Notice
 from ampersat.privacy.gate import Released
@@ -38,7 +38,7 @@ from ampersat.tools.tool import CallError, arguments_of
 from ampersat.tools.tool_context import ToolContext
 from ampersat.wording import list_some
 
-TurnEvent = Text | Reasoning | Progress | Usage | ToolExchange | Notice
+TurnEvent = Text | Reasoning | Retracted | Progress | Usage | ToolExchange | Notice
 
 MAX_CALLS = 8
 """The most tool calls in one step. Anthropic looks only 20 blocks back from a cache mark, and each call makes two."""
@@ -54,10 +54,14 @@ _FULL = "the context is full; mention less, or send /compact"
 
 @dataclass(frozen=True)
 class TurnEnded:
-    """TurnEnded is the last event of a turn. `stopped` is a message for the user if a limit ended it."""
+    """TurnEnded is the last event of a turn. `stopped` is a message for the user if a limit ended it.
 
-    reason: Literal["stop", "length", "refusal"]
+    Otherwise `reason` and `detail` are those of the model's last response.
+    """
+
+    reason: FinishReason
     stopped: str | None = None
+    detail: str = ""
 
 
 async def run_tool_loop(
@@ -76,30 +80,7 @@ async def run_tool_loop(
     if loop.stopped:
         yield TurnEnded("length", f"the reply was stopped: {loop.stopped}")
     else:
-        yield TurnEnded(loop.response.reason)
-
-
-@dataclass
-class _Response:
-    """A _Response is what the model returned for one request. `repeats` says that it was cut off for looping."""
-
-    parts: list[Part] = field(default_factory=list)
-    reason: Literal["stop", "length", "refusal"] = "stop"
-    repeats: bool = False
-
-    @property
-    def calls(self) -> list[ToolCall]:
-        return [part for part in self.parts if isinstance(part, ToolCall)]
-
-    @property
-    def text(self) -> str:
-        return "".join(part.text for part in self.parts if isinstance(part, Text))
-
-    def add(self, part: Part) -> None:
-        if isinstance(part, Text) and self.parts and isinstance(last := self.parts[-1], Text):
-            self.parts[-1] = Text(last.text + part.text)
-        else:
-            self.parts.append(part)
+        yield TurnEnded(loop.response.finished.reason, detail=loop.response.finished.detail)
 
 
 class _Loop:
@@ -120,7 +101,7 @@ class _Loop:
         self._calls = CallRepeats()
         self._warned = self._has_text = False
         self._last_step_reason: str | None = None
-        self.response = _Response()
+        self.response = Response()
         self.stopped: str | None = None
 
     async def run(self) -> AsyncGenerator[TurnEvent, None]:
@@ -130,11 +111,12 @@ class _Loop:
                     async for step in steps:
                         yield step
             except WindowError:
-                if not self._added:
+                # The caller sends the turn again, which it must not do once part of the reply has been shown.
+                if not self._added and not self.response.has_text:
                     raise
                 self.stopped = _FULL
                 return
-            if not self.response.repeats and (not self.response.calls or self.response.reason == "refusal"):
+            if not self.response.repeats and not self.response.calls:
                 if self._last_step_reason and not self._reserved:
                     yield Notice(
                         "limit", f"the model had to answer without more tools: {self._last_step_reason}", "info"
@@ -156,27 +138,23 @@ class _Loop:
 
     async def _ask(self) -> AsyncGenerator[TurnEvent, None]:
         """Sends one request, yields its events, and leaves what came back in `response`."""
-        self.response = response = _Response()
-        prose, thoughts, usage = TextRepeats(), TextRepeats(), None
+        self._has_text |= self.response.has_text
+        self.response = response = Response()
         request = await in_thread(self._released)
         if withheld := [relpath for relpath in request.withheld if relpath not in self._withheld]:
             self._withheld.update(withheld)
             yield Notice("denied", f"what quotes {list_some(withheld)} is withheld from the rest of this turn")
         async with aclosing(self._context.scope.project.models.stream(self._model, request)) as events:
             async for event in events:
-                if isinstance(event, Finished):
-                    response.reason, usage = event.reason, event.usage
-                elif isinstance(event, ToolCall | Opaque):
-                    response.add(event)
-                elif isinstance(event, Text) and event.text:
-                    yield Text(f"\n\n{event.text}") if self._has_text and not prose.text else event
-                    response.add(event)
-                    self._has_text, response.repeats = True, prose.repeats(event.text)
-                elif not isinstance(event, Text):
+                gap = "\n\n" if self._has_text and not response.has_text else ""
+                response.add(event)
+                if isinstance(event, Text) and event.text:
+                    yield Text(gap + event.text)
+                elif isinstance(event, Reasoning | Retracted | Progress):
                     yield event
-                    response.repeats = isinstance(event, Reasoning) and thoughts.repeats(event.text)
                 if response.repeats:
                     break
+        usage = response.finished.usage
         self._size = self._size or await in_thread(request_size, self._model, self._request)
         said = await in_thread(size, self._model, response.parts)
         self._limits.spend(usage or Usage(self._size, said))
@@ -211,6 +189,8 @@ class _Loop:
 
     async def _call_tools(self) -> AsyncGenerator[TurnEvent, None]:
         calls, results, looping = self.response.calls, list[ToolResult](), False
+        if not (self._added or self._reserved) and (note := await in_thread(self._limits.unknown_price_note)):
+            yield Notice("price", note, "info")
         for index, call in enumerate(calls):
             room = self._room(len(calls) - index)
             context = replace(await in_thread(self._current), room=room)
@@ -248,7 +228,7 @@ class _Loop:
         if advice := _ANSWER_NOW if self._last_step_reason else _SAME_CALL if looping else None:
             results[-1] = replace(results[-1], text=f"{results[-1].text}\n\n[{advice}]")
             self._size += size(self._model, [Text(advice)])
-        self._added += [RequestMessage("assistant", tuple(self.response.parts)), RequestMessage("tool", tuple(results))]
+        self._added += [RequestMessage("assistant", self.response.parts), RequestMessage("tool", tuple(results))]
 
     def _room(self, calls: int) -> int:
         """Returns the o200k tokens that the next of so many calls may take. A share is kept for later steps."""
@@ -270,14 +250,17 @@ class _Loop:
                         yield replace(step, message=f"Helper: {step.message}")
                     elif isinstance(step, ToolExchange):
                         exchanges.append(step)
-                    elif isinstance(step, Usage | Notice):
+                    elif isinstance(step, Usage | Notice | Reasoning):
                         yield step
         except CallError as error:
             yield failure(str(error))
         except ModelError as error:
             yield failure("the helper failed", Notice("tool-failed", f"the helper failed: {error}"))
         else:
-            yield await in_thread(explore.report, context, helper.response.text, helper.stopped, exchanges)
+            finished = helper.response.finished
+            early = early_ending(self._model, finished.reason, finished.detail)
+            stopped = helper.stopped or (early and f"it {early}")
+            yield await in_thread(explore.report, context, helper.response.text, stopped, exchanges)
 
 
 def _mask_notices(call: ToolCall, text: str) -> list[Notice]:

@@ -31,28 +31,30 @@ class CallRepeats:
 
 
 class TextRepeats:
-    """TextRepeats watches the text of one response as it streams."""
+    """TextRepeats watches the text of one response as it streams. It keeps only as much as a loop needs to show."""
 
     def __init__(self) -> None:
-        self.text = ""
-        self._checked = 0
+        self._tail = self._unchecked = ""
+        self._fences = 0
 
     def repeats(self, delta: str) -> bool:
         """Adds `delta` to the text, and returns whether the text ends in many copies of one passage."""
-        self.text += delta
-        if len(self.text) - self._checked < _CHECK_EVERY:
+        self._unchecked += delta
+        if len(self._unchecked) < _CHECK_EVERY:
             return False
-        self._checked = len(self.text)
-        return _ends_in_a_loop(self.text)
+        text, self._unchecked = self._tail + self._unchecked, ""
+        self._fences += text.count("```") - self._tail.count("```")
+        self._tail = text[-max(_DATA_CHARACTERS, _LONGEST_UNIT * _COPIES) :]
+        return _ends_in_a_loop(self._tail, in_code=self._fences % 2 == 1)
 
 
-def _ends_in_a_loop(text: str) -> bool:
+def _ends_in_a_loop(text: str, *, in_code: bool) -> bool:
     probe, before = text[-_PROBE:], len(text) - 1
     while (found := text.rfind(probe, max(0, len(text) - _LONGEST_UNIT - _PROBE), before)) >= 0:
         before = found + _PROBE - 1
         period = len(text) - _PROBE - found
         if _periodic(text, period, _PROSE_CHARACTERS):
-            is_prose = len(set(text[-period:].split())) >= 4 and text.count("```") % 2 == 0
+            is_prose = len(set(text[-period:].split())) >= 4 and not in_code
             return is_prose or _periodic(text, period, _DATA_CHARACTERS)
     return False
 

@@ -30,11 +30,11 @@ def reply_total(record: Record) -> str:
 
 
 def chat_total(plan: Plan) -> str | None:
-    """Formats the price of all the replies so far, including retried ones. Returns None if none had a price."""
+    """Formats the price of all the requests so far, including retried ones. Returns None if none had a price."""
     history = plan.snapshot.history
 
     def total() -> str | None:
-        prices = [record.price for record in history.records.values()]
+        prices = [record.price for record in history.records.values()] + [*plan.snapshot.other_prices]
         known, unknown = sum(filter(None, prices)), prices.count(None)
         if not known:
             return None

@@ -8,6 +8,7 @@ gate together. Nothing is fitted to the budget yet: `prompt/plan.py` does that.
 import asyncio
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from pathlib import Path
 from typing import Any
 
 from ampersat import tokens
@@ -17,7 +18,7 @@ from ampersat.chat.mentions import Mention
 from ampersat.context.attachment import Attachment, from_record
 from ampersat.context.kind import Reading
 from ampersat.context.source import Question
-from ampersat.errors import AmpersatError, PatternError, RefusedError
+from ampersat.errors import AmpersatError, PatternError, RefusedError, StoreError
 from ampersat.notice import Notice
 from ampersat.processes.threads import in_thread
 from ampersat.project.project import Project
@@ -26,10 +27,12 @@ from ampersat.project.scope import Scope
 from ampersat.prompt.gather.configuration import chat_settings
 from ampersat.prompt.gather.history import read_history
 from ampersat.prompt.gather.mentions import distinct, read_mention
+from ampersat.prompt.gather.old_images import with_images_fitted
 from ampersat.prompt.gather.past_turn import Recorded, Resend, read_recorded
 from ampersat.prompt.gather.system_prompt import built_in_prompt, offered_tools, system_prompt
 from ampersat.prompt.gather.unsaved import with_unsaved_marked
 from ampersat.prompt.snapshot import History, Memo, Snapshot, resolve
+from ampersat.store import record_store
 from ampersat.store.records import SentAttachment
 
 _NO_MODEL = Model("none", "none", 32_000, WindowSource.BAD_SETTINGS, 4096)
@@ -49,6 +52,8 @@ class ReadOptions:
     """Mentions that this same send has read, so that fitting the prompt a second time fetches no page twice."""
     resend: Resend | None = None
     """An earlier turn to send in place of the draft."""
+    path: Path | None = None
+    """The chat's file, by which the requests that left no message in it are found."""
 
 
 def scope_of(project: Project, snapshot: Snapshot, mode: ReadMode) -> Scope:
@@ -72,7 +77,9 @@ async def gather(project: Project, chat: Chat, options: ReadOptions, before: Sna
         _read_all(distinct(draft), scope, {**options.already_read, **recorded.readings}),
         in_thread(_history, scope, before.history if before else None, recorded.changes),
     )
-    snapshot = replace(snapshot, readings=readings, history=history)
+    snapshot = with_images_fitted(replace(snapshot, readings=readings, history=history))
+    if options.path:
+        snapshot = replace(snapshot, other_prices=await in_thread(_other_prices, project, options.path, chat))
     if recorded.automatic:
         snapshot = replace(snapshot, automatic=recorded.automatic)
     elif options.mode.adds_automatic_context:
@@ -116,7 +123,7 @@ async def catch_up(project: Project, snapshot: Snapshot, chat: Chat) -> Snapshot
     readings = await _read_all(distinct(chat.draft.body), scope, snapshot.readings)
     same = same_history(chat, snapshot.chat)
     history = snapshot.history if same else await in_thread(_history, scope, snapshot.history)
-    snapshot = replace(snapshot, readings=readings, history=history, memo=Memo())
+    snapshot = with_images_fitted(replace(snapshot, readings=readings, history=history, memo=Memo()))
     return with_draft(await in_thread(_cleaned, snapshot, project), chat)
 
 
@@ -172,6 +179,14 @@ def _history(scope: Scope, before: History | None, changes: Sequence[SentAttachm
         return read_history(scope, before, changes)
     except AmpersatError as error:
         return History(notices=(Notice("settings", str(error), "error"),))
+
+
+def _other_prices(project: Project, path: Path, chat: Chat) -> tuple[float | None, ...]:
+    try:
+        return tuple(record_store.prices_outside(project.store, path, (each.id for each in chat.messages if each.id)))
+    except StoreError:
+        # Reading the history reports a store that cannot be read.
+        return ()
 
 
 def _previous_context(history: History) -> tuple[Attachment, ...]:
