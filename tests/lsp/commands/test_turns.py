@@ -5,6 +5,7 @@ from lsprotocol import types
 
 from ampersat.chat.file import parse
 from ampersat.lsp.client import path_of
+from tests.lsp.blocks import edit
 from tests.support.editor import running_editor, soon
 from tests.support.model_server import Answer
 from tests.support.sandbox import conversation
@@ -178,3 +179,21 @@ async def test_details_put_what_was_cut_first_and_give_each_piece_its_text_and_s
     assert (path_of(small.uri), small.line) == (sandbox.root / "small.py", 2) and "b = 2" in small.text
     assert (words.text, words.uri, words.line) == ("See @small.py:2 @big.txt", chat.uri, 1 if turn else 9)
     assert pieces["system prompt"].text and (turn or pieces["turn 1"].text == "Earlier\n\nYes.")
+
+
+async def test_a_file_that_a_reply_changed_is_stale_without_a_diagnostic_until_it_is_edited(sandbox):
+    sandbox.write({"a.py": "x = 1\n", "b.py": "y = 1\n"})
+    sandbox.model.answers = [Answer((edit("a.py", "x = 1", "x = 2"),))]
+    sandbox.send("Change @a.py and not @b.py")
+    sandbox.run("apply", "a.chat.md")
+    sandbox.write({"b.py": "y = 2\n"})
+    async with running_editor(sandbox.root, ours=True) as editor:
+        chat = editor.open(sandbox.read())
+
+        def diagnosed():
+            return [chat.under(found.range) for found in chat.diagnostics("stale")]
+
+        assert await soon(diagnosed) == ["@b.py"]
+        assert sum("stale" in label for _, label in await chat.hints()) == 2
+        editor.open("x = 2\n", "a.py", "python").type("z = 3\n")
+        await soon(lambda: diagnosed() == ["@a.py", "@b.py"])

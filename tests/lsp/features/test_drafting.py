@@ -67,7 +67,7 @@ async def test_a_file_over_the_budget_is_cut_and_can_be_narrowed(sandbox, editor
     sandbox.write({"long.txt": LONG})
     chat = editor.open("@long.txt")
     assert chat.under((await chat.diagnostic("cut")).range) == "@long.txt"
-    await chat.act("Narrow to lines", "@long")
+    await chat.act("Narrow to @long.txt:1-", "@long")
     assert re.fullmatch(r"@long\.txt:1-\d+", chat.text)
     await soon(lambda: not chat.diagnostics("cut"))
 

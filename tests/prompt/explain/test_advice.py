@@ -5,6 +5,7 @@ import pytest
 from ampersat.chat.file import parse
 from ampersat.project.read_mode import ReadMode
 from ampersat.prompt.explain.advice import advice
+from ampersat.prompt.explain.notices import notices
 from ampersat.prompt.gather.gather import ReadOptions, gather
 from ampersat.prompt.plan import plan
 from ampersat.workspace.buffers import CommandRun
@@ -56,3 +57,33 @@ async def test_advice_reaches_the_editor_as_a_hint_with_a_fix(sandbox, editor):
     assert (await chat.diagnostic("advice")).severity == 4
     await chat.act("Replace the paste", "test_3")
     assert chat.text == "why?\n@>last\n"
+
+
+def methods(owner):
+    return f"class {owner}:\n" + "".join(f"    def step_{n}(self):\n        return {n}\n\n" for n in range(300))
+
+
+async def cut_fixes(sandbox, draft):
+    sandbox.settings(mention_limit=600)
+    sandbox.write({"shop.py": methods("Cart") + methods("Order"), "log.txt": "A line of the log.\n" * 900})
+    planned = plan(await gather(sandbox.project(), parse(draft), ReadOptions(ReadMode.EXPLAIN)))
+    return [fix for notice in notices(planned) if notice.code == "cut" for fix in notice.fixes]
+
+
+@pytest.mark.parametrize(
+    ("question", "first"),
+    [
+        ("Is Order.step_250 right?", "@shop.py#Order.step_250"),
+        ("Is step_250 right?", "@shop.py#Cart.step_250 @shop.py#Order.step_250"),
+        ("Does Cart.step_9 call step_250?", "@shop.py#Cart.step_250 @shop.py#Cart.step_9"),
+    ],
+)
+async def test_the_first_fix_for_a_cut_file_keeps_what_the_draft_names(sandbox, question, first):
+    assert (await cut_fixes(sandbox, f"{question} @shop.py"))[0].text == first
+    assert await cut_fixes(sandbox, f"{question} {first}") == []
+
+
+async def test_fixes_for_cut_files_name_their_file_and_do_not_repeat(sandbox):
+    titles = [fix.title for fix in await cut_fixes(sandbox, "Is step_250 in @shop.py the cause of @log.txt?")]
+    assert len(set(titles)) == len(titles) and all(("shop.py" in title) != ("log.txt" in title) for title in titles)
+    assert titles[-2].startswith("Narrow to @log.txt:1-") and titles[-1] == "Send the path only: log.txt"

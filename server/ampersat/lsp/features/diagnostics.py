@@ -1,5 +1,6 @@
 """Publishes a chat's notices as diagnostics. A notice about another file, such as a rule, is shown there too."""
 
+import functools
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
@@ -10,6 +11,7 @@ from ampersat.decoding import well_formed
 from ampersat.lsp.open_chat import OpenChat
 from ampersat.lsp.server import Server
 from ampersat.notice import Notice, Span
+from ampersat.processes.threads import in_thread
 from ampersat.prompt.explain.notices import notices
 from ampersat.prompt.plan import Plan
 
@@ -54,16 +56,33 @@ def register(server: Server) -> None:
         send(chat, {})
         del published[chat.uri]
 
-    server.notice_providers.insert(0, _plan_and_send_notices)
+    async def own_notices(chat: OpenChat, plan: Plan) -> Iterator[Notice]:
+        # Without inlay hints, the diagnostic is the only sign that a mention is stale.
+        has_hints = server.client.is_extended or server.client.capability("text_document.inlay_hint")
+        return _plan_and_send_notices(chat, plan, await _applied_files(chat, plan) if has_hints else frozenset())
+
+    server.notice_providers.insert(0, own_notices)
     server.on_plan.append(publish)
     server.on_close.append(clear)
 
 
-def _plan_and_send_notices(chat: OpenChat, plan: Plan) -> Iterator[Notice]:
+async def _applied_files(chat: OpenChat, plan: Plan) -> frozenset[str]:
+    """Returns the mentioned files that have changed only because the user applied this chat's replies."""
+    history = plan.snapshot.history
+    changed = {change.path for past in history.turns for old in past.mentions for change in old.changes if change.path}
+    if not changed:
+        return frozenset()
+    from ampersat.lsp.changes.unedited import as_replies_left_them
+
+    find = functools.partial(as_replies_left_them, changed, plan.chat, chat.project)
+    return await in_thread(history.memo.get, as_replies_left_them, find)
+
+
+def _plan_and_send_notices(chat: OpenChat, plan: Plan, applied: frozenset[str]) -> Iterator[Notice]:
     """Yields the Plan's notices, then those from earlier sends, each on the marker of its reply."""
     awaited = plan.chat.with_id(chat.streaming) if chat.streaming else None
     turn = plan.chat.turn_at(awaited.start) if awaited else None
-    for notice in notices(plan):
+    for notice in notices(plan, applied):
         # A turn is recorded when its first text arrives.
         is_early = notice.code == "no-record" and turn and notice.span and plan.chat.turn_at(notice.span[0]) is turn
         if not is_early and not (chat.is_external_prompt and notice.code in _NOT_FOR_EXTERNAL_PROMPTS):

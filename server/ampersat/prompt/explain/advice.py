@@ -1,26 +1,20 @@
 """Suggests how a draft could send the same in fewer tokens. These hints never block a send."""
 
-import functools
 import itertools
 import re
 from collections.abc import Iterator, Sequence
 
 from ampersat import tokens
 from ampersat.chat.body import Body
-from ampersat.chat.mentions import write_mention
-from ampersat.code.definitions import TYPABLE, outline_entry
-from ampersat.code.outline import OutlineEntry
 from ampersat.context.attachment import Attachment
-from ampersat.index.symbols.sections import sections
 from ampersat.notice import Fix, Notice, Span
+from ampersat.prompt.explain.narrowing import as_code, entries_of, is_document, narrowing_fixes
 from ampersat.prompt.plan import DraftMention, Plan
 from ampersat.workspace.buffers import CommandRun
 
 LARGE_FILE_TOKENS = 7500
 LARGE_DOCUMENT_TOKENS = 1500
 LONG_PASTE_LINES = 10
-_MAX_FIXES = 4
-_DOCUMENT = re.compile(r"\.(?:md|markdown|mdx)\Z|(?:\A|/)readme\Z", re.IGNORECASE)
 _LINE = re.compile(r"\S[^\r\n]*")
 
 
@@ -47,7 +41,7 @@ def _hint(message: str, span: Span, *fixes: Fix) -> Notice:
 def _unmention_fix(mention: DraftMention) -> Fix:
     """Returns a fix that turns a mention into inline code, because the sentence still needs the name."""
     name = mention.typed[1:].lstrip("#:").strip('"')
-    return Fix(f"Just name {name}", f"`` {name} ``" if "`" in name else f"`{name}`")
+    return Fix(f"Just name {name}", as_code(name))
 
 
 def _repeat_hints(plan: Plan) -> Iterator[Notice]:
@@ -79,40 +73,12 @@ def _large_file_hint(plan: Plan, mention: DraftMention) -> Notice | None:
     file = mention.parts[0].attachment
     if not file.path or file.lines != (1, file.total_lines):
         return None
-    is_document = bool(_DOCUMENT.search(file.path))
-    if mention.raw_tokens < (LARGE_DOCUMENT_TOKENS if is_document else LARGE_FILE_TOKENS):
+    if mention.raw_tokens < (LARGE_DOCUMENT_TOKENS if is_document(file) else LARGE_FILE_TOKENS):
         return None
-    entries = _sections(file.text) if is_document else file.outline
-    words = set(re.findall(r"\w{3,}", plan.snapshot.words.replace(mention.typed, "").lower()))
-    named = [entry for entry in entries if _is_named(entry, words, loosely=is_document)]
-    fixes = [_narrow_fix(file.path, entry) for entry in (named or (entries if is_document else ()))[:_MAX_FIXES]]
-    if plan.snapshot.tools:
-        fixes.append(Fix("Send the path only", _unmention_fix(mention).text))
-    part = "section" if is_document else "definition"
-    how = f"type # after it to pick a {part}" if entries else "add :FIRST-LAST to send only some lines"
-    return _hint(f"all of {file.path} is {plan.amount(mention.raw_tokens)} tokens; {how}", mention.span, *fixes)
-
-
-@functools.lru_cache(maxsize=16)
-def _sections(text: str) -> tuple[OutlineEntry, ...]:
-    """Returns a document's sections, except any that is most of it, as a title's is, and so would narrow nothing."""
-    lines = text.count("\n")
-    return tuple(outline_entry(each) for each in sections(text) if each.last - each.first < 0.8 * lines)
-
-
-def _is_named(entry: OutlineEntry, words: set[str], *, loosely: bool) -> bool:
-    """Whether the draft's words name the entry. With `loosely`, sharing a stem with a word of a heading is enough."""
-    name = entry.name.rpartition(".")[2].lower()
-    if not loosely:
-        return name in words
-    stems = {word[:6] for word in words if len(word) > 4}
-    return name in words or any(part[:6] in stems for part in name.split("-"))
-
-
-def _narrow_fix(path: str, entry: OutlineEntry) -> Fix:
-    by_name = TYPABLE.fullmatch(entry.name) and not entry.name[0].isdigit()
-    mention = write_mention(path, name=entry.name, lines=None if by_name else (entry.first, entry.last))
-    return Fix(f"Narrow to {mention}", mention)
+    part = "section" if is_document(file) else "definition"
+    how = f"type # after it to pick a {part}" if entries_of(file) else "add :FIRST-LAST to send only some lines"
+    message = f"all of {file.path} is {plan.amount(mention.raw_tokens)} tokens; {how}"
+    return _hint(message, mention.span, *narrowing_fixes(plan, mention, mention.parts[0]))
 
 
 def _paste_hints(plan: Plan, commands: Sequence[CommandRun]) -> Iterator[Notice]:

@@ -2,12 +2,11 @@
 
 import hashlib
 import time
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from dataclasses import replace
 
 from ampersat.backends.interface import Usage
 from ampersat.backends.models.prices import dollars, price
-from ampersat.chat.mentions import write_mention
 from ampersat.notice import Fix, Notice
 from ampersat.privacy.masks import MASK
 from ampersat.prompt.budget.fit import Fitted, Reason
@@ -21,8 +20,11 @@ _CACHE_SECONDS = 3600
 _LARGE_PREFIX = 4000
 
 
-def notices(plan: Plan) -> list[Notice]:
-    """Returns every diagnostic for the chat, except the hints from `advice`."""
+def notices(plan: Plan, known_changes: Container[str | None] = ()) -> list[Notice]:
+    """Returns every diagnostic for the chat, except the hints from `advice`.
+
+    `known_changes` are the relpaths of changed files of which the user is told in another way.
+    """
     snapshot = plan.snapshot
     found = [
         *plan.chat.faults(),
@@ -30,7 +32,7 @@ def notices(plan: Plan) -> list[Notice]:
         *snapshot.history.notices,
         *snapshot.automatic.notices,
         *_budget(plan),
-        *_old_mentions(plan),
+        *_old_mentions(plan, known_changes),
         *_mentions(plan),
         *_masks(plan),
         *_model(plan),
@@ -81,12 +83,12 @@ def _budget(plan: Plan) -> Iterator[Notice]:
             yield cut_notice(plan, fitted)
 
 
-def _old_mentions(plan: Plan) -> Iterator[Notice]:
+def _old_mentions(plan: Plan, known_changes: Container[str | None]) -> Iterator[Notice]:
     """Yields the notices for mentions in earlier turns, such as that a file has changed since it was sent."""
     for fitted, old in plan.old_mentions_in(0, len(plan.chat.text)):
         if fitted.form == "whole":
             yield from old.notices
-            for change in old.changes:
+            for change in (change for change in old.changes if change.path not in known_changes):
                 sent = next((each for each in plan.fit.changes if each.label == change.label), None)
                 carried = "sends it again" if not sent else "says so" if sent.cut else "carries the diff"
                 message = f"{change.path} has changed since this was sent; the next turn {carried}"
@@ -103,11 +105,7 @@ def _mentions(plan: Plan) -> Iterator[Notice]:
     for mention in plan.mentions:
         if mention.span not in suppressed:
             yield from (replace(notice, span=mention.span) for notice in mention.reading.notices)
-        for part in mention.parts:
-            if part.state != "sent":
-                yield replace(
-                    cut_notice(plan, part), span=mention.span, fixes=tuple(_narrow_fixes(plan, mention, part))
-                )
+        yield from _cuts(plan, mention)
     yield from (cut_notice(plan, part) for part in plan.given if part.state != "sent")
     if rest:
         message = f"{len(rest)} more that look like mentions are sent as plain text; put a paste in a code fence"
@@ -125,14 +123,15 @@ def cut_notice(plan: Plan, part: Fitted) -> Notice:
     return Notice("cut", f"{size}; {plan.scaled(part.tokens):,} are sent" + (f" (lines {lines})" if lines else ""))
 
 
-def _narrow_fixes(plan: Plan, mention: DraftMention, part: Fitted) -> Iterator[Fix]:
-    path = part.attachment.path
-    if not path or mention.sigil or not part.sent:
-        return
-    for first, last in part.sent.shown[:4]:
-        yield Fix(f"Narrow to lines {first}-{last}", write_mention(path, lines=(first, last)))
-    if plan.snapshot.tools:
-        yield Fix("Send the path only", f"`` {path} ``" if "`" in path else f"`{path}`")
+def _cuts(plan: Plan, mention: DraftMention) -> Iterator[Notice]:
+    """Yields a warning for each part of a mention that is cut or dropped. Each fix comes with only one of them."""
+    offered: set[Fix] = set()
+    for part in (part for part in mention.parts if part.state != "sent"):
+        from ampersat.prompt.explain.narrowing import narrowing_fixes
+
+        fixes = tuple(fix for fix in narrowing_fixes(plan, mention, part) if fix not in offered)
+        offered.update(fixes)
+        yield replace(cut_notice(plan, part), span=mention.span, fixes=fixes)
 
 
 def _masks(plan: Plan) -> Iterator[Notice]:
