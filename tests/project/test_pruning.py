@@ -59,6 +59,7 @@ def test_a_deleted_project_keeps_its_unnamed_chats_with_their_records(sandbox, s
     sandbox.run("send", str(chat))
     chat = chat.rename(chat.with_name("by-hand.chat.md"))
     sandbox.run("run", "--", "echo", "heron")
+    sandbox.ask("Why?")
     shutil.rmtree(sandbox.root.parent)
     prune_after(sandbox, 400)
     assert "My notes" in chat.read_text() and kept(sandbox, store) == (1, 0)

@@ -197,6 +197,7 @@ def _describe(record: Record, plan: Plan) -> Record:
             SentMention(mention.typed, tuple(part.sent for part in mention.parts if part.sent))
             for mention in plan.mentions
         ),
+        given=tuple(part.sent for part in plan.given if part.sent),
         automatic=tuple(SentPiece(piece.source, piece.why, sent, piece.role) for piece, sent in pieces),
         changes=plan.fit.changes,
         codemap=codemap,

@@ -59,17 +59,18 @@ def _is_deleted(store: Store) -> bool:
 
 def _clear(store: Store, limits: RecordLimits) -> None:
     """Removes all but a deleted project's chats and their records, or the whole folder if it has none."""
-    if (store.folder / record_store.FILE_NAME).exists():
-        _prune_records(store, limits)
-    has_chats = any(any((store.folder / name).glob("[!.]*")) for name in (chats.FOLDER, chats.TRASH))
-    if not has_chats and not record_store.noted_chats(store):
-        shutil.rmtree(store.folder)
-        return
+    # This raises for records that cannot be read, before anything is removed.
+    record_store.noted_chats(store)
     for path in (path for path in store.folder.iterdir() if not path.name.startswith(_KEPT)):
         if path.is_dir():
             shutil.rmtree(path)
         else:
             path.unlink()
+    if (store.folder / record_store.FILE_NAME).exists():
+        _prune_records(store, limits)
+    has_chats = any(any((store.folder / name).glob("[!.]*")) for name in (chats.FOLDER, chats.TRASH))
+    if not has_chats and not record_store.noted_chats(store):
+        shutil.rmtree(store.folder)
 
 
 def _is_unused(folder: Path, seconds: float) -> bool:

@@ -9,7 +9,7 @@ import re
 import sqlite3
 import time
 import zlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -34,6 +34,7 @@ MIGRATIONS: tuple[tuple[str, ...], ...] = (
 FILE_NAME = "records.sqlite3"
 _INLINE = 160
 _DAY = 86_400
+_TEXT_HASH = re.compile(r'"#(\w{32})"')
 
 
 def save(store: Store, released: Released[tuple[Record, Details | None]]) -> None:
@@ -136,10 +137,26 @@ def copy_records(source: Store, target: Store) -> None:
                 new.executemany(f"INSERT OR IGNORE INTO {table} VALUES ({columns})", rows)
 
 
+def forget(store: Store, chat: Path, ids: Collection[str]) -> None:
+    """Removes the records of replies that `chat` no longer holds, unless another chat does."""
+    if not ids or not (store.folder / FILE_NAME).exists():
+        return
+    with _opened(store, write=True) as db:
+        for turn in ids:
+            db.execute("DELETE FROM chats WHERE turn = ? AND location = ?", [turn, os.fsencode(chat)])
+            db.execute("DELETE FROM turns WHERE id = ? AND id NOT IN (SELECT turn FROM chats)", [turn])
+        _remove_unused_texts(db)
+
+
+def _remove_unused_texts(db: sqlite3.Connection) -> None:
+    rows = db.execute("SELECT record || coalesce(details, '') FROM turns")
+    used = {text for (packed,) in rows for text in _TEXT_HASH.findall(packed)}
+    db.execute("DELETE FROM texts WHERE hash NOT IN (SELECT value FROM json_each(?))", [json.dumps(list(used))])
+
+
 def prune(store: Store, limits: RecordLimits) -> None:
     """Removes records that no existing chat holds: the expired ones, then the oldest until the store fits."""
     with _opened(store, write=True) as db:
-        db.execute("PRAGMA secure_delete = ON")
         places = db.execute("SELECT turn, location FROM chats").fetchall()
         locations = {location for _, location in places}
         existing = {location for location in locations if os.path.exists(_chat_at(store, location))}
@@ -149,14 +166,14 @@ def prune(store: Store, limits: RecordLimits) -> None:
         used: set[str] = set()
         room = limits.max_megabytes * 1_000_000
         for turn, created, packed in sorted(rows, key=lambda row: row[0] not in spared):
-            texts = set(re.findall(r'"#(\w{32})"', packed)) - used
+            texts = set(_TEXT_HASH.findall(packed)) - used
             room -= len(packed) + sum(sizes.get(text, 0) for text in texts)
             if turn in spared or (room >= 0 and created > time.time() - limits.max_days * _DAY):
                 used |= texts
             else:
                 db.execute("DELETE FROM turns WHERE id = ?", [turn])
                 db.execute("DELETE FROM chats WHERE turn = ?", [turn])
-        db.executemany("DELETE FROM texts WHERE hash = ?", [(text,) for text in sizes.keys() - used])
+        _remove_unused_texts(db)
 
 
 @contextlib.contextmanager
@@ -171,6 +188,7 @@ def _opened(store: Store, *, write: bool = False) -> Iterator[sqlite3.Connection
                 raise StoreError(f"{file} was written by a newer Ampersat and is left alone; upgrade to use it")
             if version == 0:
                 db.execute("PRAGMA auto_vacuum = FULL")
+            db.execute("PRAGMA secure_delete = ON")
             db.execute("BEGIN IMMEDIATE" if write or version < len(MIGRATIONS) else "BEGIN")
             # Asked again under the lock, since another process may have migrated meanwhile.
             for number, step in list(enumerate(MIGRATIONS, 1))[_version(db) :]:

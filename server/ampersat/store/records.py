@@ -158,12 +158,14 @@ class Record:
 
     That is so for a request that gave no text, and for a summary, which may have failed or been discarded.
     """
+    given: tuple[SentAttachment, ...] = ()
+    """What was attached without a mention, such as piped input."""
 
     @property
     def parts(self) -> list[SentAttachment]:
         """Every attachment of the turn."""
         mentioned = (part for mention in self.mentions for part in mention.parts)
-        return [*mentioned, *self.changes, *(piece.sent for piece in self.automatic)]
+        return [*mentioned, *self.given, *self.changes, *(piece.sent for piece in self.automatic)]
 
     def lines_from_tools(self) -> dict[str, dict[int, str]]:
         """Returns the lines that tool results showed the model, by relpath and one-based line number.

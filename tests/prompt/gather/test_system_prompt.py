@@ -8,7 +8,7 @@ from ampersat.chat.body import Body
 
 def system(sandbox, **settings):
     sandbox.settings(**settings)
-    sandbox.ask("Hello")
+    sandbox.send("Hello")
     return sandbox.model.requests[-1]["messages"][0]["content"]
 
 

@@ -54,6 +54,8 @@ class ReadOptions:
     """An earlier turn to send in place of the draft."""
     path: Path | None = None
     """The chat's file, by which the requests that left no message in it are found."""
+    to_pipe: bool = False
+    """Whether the reply is written to a pipe or a file, which the model is then told."""
 
 
 def scope_of(project: Project, snapshot: Snapshot, mode: ReadMode) -> Scope:
@@ -207,7 +209,7 @@ def _begin(project: Project, chat: Chat, options: ReadOptions) -> Snapshot:
         words = gate.mask(gate.screen(chat.draft.body.words).text)
         snapshot = replace(snapshot, words=words, given=tuple(Reading(0, attachments=(a,)) for a in options.given))
         tools = offered_tools(scope)
-        snapshot = replace(snapshot, system=system_prompt(scope, tools), tools=tools)
+        snapshot = replace(snapshot, system=system_prompt(scope, tools, to_pipe=options.to_pipe), tools=tools)
     except AmpersatError as error:
         notices.append(Notice("settings", str(error), "error"))
     return replace(snapshot, notices=tuple(notices))

@@ -73,7 +73,10 @@ def _past(turn: Turn, records: Mapping[str, Record], scope: Scope) -> PastTurn:
     previews = "\n".join(_preview(exchange, scope, is_allowed=is_allowed) for exchange, is_allowed in calls)
     tool_calls = previews and envelope("tool_calls", [("note", "what you looked up to answer, shortened")], previews)
     files = tuple(relpath for exchange, is_allowed in calls if is_allowed for relpath in exchange.files)
-    return PastTurn(turn, words, reply, tuple(past_mentions(turn, record, scope)), tool_calls, record, files)
+    mentions = tuple(past_mentions(turn, record, scope))
+    if record and record.given:
+        mentions += (replace(_replayed("", record.given, scope), span=turn.message.span(0, 0)),)
+    return PastTurn(turn, words, reply, mentions, tool_calls, record, files)
 
 
 def past_mentions(turn: Turn, record: Record | None, scope: Scope) -> Iterator[OldMention]:

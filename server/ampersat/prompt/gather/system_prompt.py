@@ -1,6 +1,6 @@
 """Chooses the system prompt and the tools, which together begin every request of a chat.
 
-They depend only on the settings and the model, never on the turn, so that a provider can cache them.
+They depend on the settings, the model and where replies go, never on the turn, so that a provider can cache them.
 """
 
 from collections.abc import Sequence
@@ -33,6 +33,11 @@ _OTHER_EDITS = (
     "/dev/null; rename one with `rename from` and `rename to` lines in a diff block. Use a longer fence around text "
     "that has fences. Never copy line numbers or [masked] placeholders into an edit. Put no path on a mere example."
 )
+_PIPED = (
+    "This reply goes to a pipe or a file exactly as you write it. Give only what is asked for, with no preamble or "
+    "closing remark. If that is one text, such as a commit message or a file's content, put no fence around it."
+)
+_BRIEF_PIPED = "Your reply goes to a pipe or a file, so give only the answer."
 
 
 def built_in_prompt(tools: Sequence[ToolSpec] = (), *, is_numbered: bool = False) -> str:
@@ -47,15 +52,18 @@ def built_in_prompt(tools: Sequence[ToolSpec] = (), *, is_numbered: bool = False
     return f"{_ROLE} {looking} {citing}\n\n{_EDIT}\n\n{_OTHER_EDITS}"
 
 
-def system_prompt(scope: Scope, tools: Sequence[ToolSpec]) -> str:
-    """Returns the prompt that the `agent` setting names, word for word, or else a built-in one for the model."""
+def system_prompt(scope: Scope, tools: Sequence[ToolSpec], *, to_pipe: bool = False) -> str:
+    """Returns the prompt that the `agent` setting names, word for word, or else a built-in one for the model.
+
+    With `to_pipe`, a built-in one says that the reply is written to a pipe or a file.
+    """
     if own := agent_prompt(scope):
         return own
-    if scope.model.embedded:
-        return SHORT_SYSTEM
-    if scope.model.window < SMALLEST_FULL_WINDOW:
-        return f"{_BRIEF_ROLE} {_EDIT}"
-    return built_in_prompt(tools, is_numbered=scope.settings.mention_style == "numbered")
+    if scope.model.embedded or scope.model.window < SMALLEST_FULL_WINDOW:
+        prompt, piped = SHORT_SYSTEM if scope.model.embedded else f"{_BRIEF_ROLE} {_EDIT}", _BRIEF_PIPED
+    else:
+        prompt, piped = built_in_prompt(tools, is_numbered=scope.settings.mention_style == "numbered"), _PIPED
+    return f"{prompt}\n\n{piped}" if to_pipe else prompt
 
 
 def offered_tools(scope: Scope) -> tuple[ToolSpec, ...]:
