@@ -34,3 +34,7 @@ def hold_the_gil(seconds):
 
 def panic():
     raise BaseException("as Rust does")
+
+
+def has_empty_input():
+    return os.path.samestat(os.fstat(0), os.stat(os.devnull))

@@ -120,3 +120,7 @@ Worker().call(jobs.wait_with_a_file, sys.argv[1], on_message=lambda pid: print(p
         parent.kill()
     eventually(lambda: has_ended(pid))
     assert not (tmp_path / "partial").exists()
+
+
+def test_requests_do_not_come_on_standard_input_where_they_would_hang_numpy_on_windows(new_worker):
+    assert new_worker().call(jobs.has_empty_input)

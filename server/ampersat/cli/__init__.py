@@ -28,7 +28,9 @@ def main() -> None:
     """Runs the command in `sys.argv`. A failure exits with a one-line message in place of a traceback."""
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(errors="replace")
+            # Python would write to a file or a pipe in the system's code page on Windows, which lacks most characters.
+            is_settled = stream.isatty() or os.environ.get("PYTHONIOENCODING")
+            stream.reconfigure(encoding=None if is_settled else "utf-8", errors="replace")
     try:
         _run()
     except (AmpersatError, OSError) as error:

@@ -15,6 +15,7 @@ from pygls.io_ import StdoutWriter
 
 from ampersat.lsp.crash_messages import show_crashes
 from ampersat.lsp.factory import create_server
+from ampersat.processes.standard_streams import take_standard_streams
 from ampersat.processes.threads import from_any_thread
 
 _LARGEST_READ = 1 << 20
@@ -32,10 +33,7 @@ class _Writer(StdoutWriter):
 
 def serve() -> None:
     """Runs the server until the editor exits or a signal stops it, and then ends the process."""
-    # The protocol moves to private descriptors, so that no library or child process can read or write it.
-    incoming, outgoing = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
-    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
-    os.dup2(2, 1)
+    incoming, outgoing = take_standard_streams()
     logging.getLogger("pygls").setLevel(logging.DEBUG if os.environ.get("AMPERSAT_DEBUG") else logging.CRITICAL)
     sys.setswitchinterval(_SWITCH_SECONDS)
     code = asyncio.run(_run(incoming, outgoing))

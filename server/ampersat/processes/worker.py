@@ -20,6 +20,7 @@ from collections.abc import Callable, Iterator, Mapping
 from typing import IO, Any, NoReturn, TypeVar
 
 from ampersat.processes.programs import child_environment
+from ampersat.processes.standard_streams import take_standard_streams
 
 T = TypeVar("T")
 
@@ -229,9 +230,7 @@ def _end_after(seconds: float) -> None:
 def serve() -> None:
     """Answers calls until the parent closes the input or the idle time runs out. It is the child's entry point."""
     global _to_parent
-    # Libraries may print to standard output, so the replies get a descriptor of their own.
-    _to_parent = os.fdopen(os.dup(1), "wb")
-    os.dup2(2, 1)
+    from_parent, _to_parent = take_standard_streams()
     # Ctrl-C reaches the whole process group, and the parent decides what it means.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     if sys.platform != "win32":
@@ -242,7 +241,7 @@ def serve() -> None:
     # Parsing makes millions of short-lived objects and hardly any cycles.
     gc.set_threshold(200_000)
     requests: queue.SimpleQueue[Any] = queue.SimpleQueue()
-    threading.Thread(target=_read_requests, args=(requests,), daemon=True).start()
+    threading.Thread(target=_read_requests, args=(from_parent, requests), daemon=True).start()
     try:
         while True:
             function, arguments = requests.get(timeout=float(sys.argv[2]))
@@ -258,11 +257,11 @@ def serve() -> None:
         _exit()
 
 
-def _read_requests(requests: "queue.SimpleQueue[Any]") -> None:
+def _read_requests(from_parent: IO[bytes], requests: "queue.SimpleQueue[Any]") -> None:
     """Reads in a thread of its own, so that the end of the input is noticed during a call too."""
     try:
         while True:
-            requests.put(pickle.load(sys.stdin.buffer))
+            requests.put(pickle.load(from_parent))
     finally:
         _exit()
 

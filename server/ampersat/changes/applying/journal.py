@@ -161,12 +161,10 @@ def _files(project: Project) -> list[Path]:
 
 
 def _prune(project: Project) -> None:
-    """Deletes the entries that are too old or too many, and any that a kill left half written an hour ago."""
-    unfinished = (project.store.folder / FOLDER).glob(".*.tmp")
-    kept_for = [(file, MAX_DAYS * 86_400 if n < MAX_ENTRIES else None) for n, file in enumerate(_files(project))]
-    for file, seconds in (*kept_for, *((file, 3600) for file in unfinished)):
+    """Deletes the entries that are too old or too many."""
+    for number, file in enumerate(_files(project)):
         with contextlib.suppress(OSError):
-            if seconds is None or file.stat().st_mtime < time.time() - seconds:
+            if number >= MAX_ENTRIES or file.stat().st_mtime < time.time() - MAX_DAYS * 86_400:
                 file.unlink()
 
 
