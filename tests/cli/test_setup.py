@@ -4,8 +4,10 @@ import sys
 import tomllib
 
 import pytest
+from click.testing import CliRunner
 
-from ampersat.cli.editors import helix, neovim
+from ampersat.cli.commands import setup
+from ampersat.cli.editors import helix, neovim, vscode
 from tests.support.sandbox import AMPERSAT
 
 
@@ -103,3 +105,19 @@ def test_doctor_goes_on_past_each_fault_and_then_fails(sandbox):
     assert "modle" in report and "set UNSET_KEY" in report and "`ampersat index` builds it again" in report
     (sandbox.home / "config.toml").write_text("model = ")
     assert "not valid TOML" in sandbox.run("doctor", fails=True).stdout
+
+
+def test_without_node_the_user_is_told_what_to_install(tmp_path, monkeypatch):
+    monkeypatch.setattr(vscode, "checkout", lambda: tmp_path)
+    shown = CliRunner().invoke(setup.command, ["vscode"]).output
+    assert "is not installed" in shown and "Install Node.js" in shown
+    (tmp_path / "dist").mkdir()
+    (tmp_path / "dist" / "ampersat-1.vsix").touch()
+    assert str(tmp_path / "dist" / "ampersat-1.vsix") in CliRunner().invoke(setup.command, ["vscode"]).output
+
+
+def test_a_failed_build_of_the_extension_shows_what_npm_said(sandbox, user):
+    install_program(user, "node")
+    install_program(user, "npm", "sys.exit('npm error network ENOTFOUND')")
+    failure = sandbox.run("setup", "vscode", fails=True).stderr
+    assert "`npm ci` failed" in failure and "reaches its registry" in failure and "ENOTFOUND" in failure

@@ -46,11 +46,12 @@ def clone(tmp_path):
 
 @pytest.fixture
 def without_node(tmp_path):
-    """The variables of a machine that has git and no Node.js."""
+    """The variables of a machine that has no Node.js, but has git and what its scripts need."""
     if not find_npm():
         raise UnavailableError("building the VS Code extension needs Node.js")
     (tmp_path / "git-only").mkdir()
-    (tmp_path / "git-only" / "git").symlink_to(shutil.which("git"))
+    for name in ("git", "sed", "basename", "uname"):
+        (tmp_path / "git-only" / name).symlink_to(shutil.which(name))
     return {"PATH": str(tmp_path / "git-only")}
 
 
