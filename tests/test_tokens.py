@@ -27,3 +27,11 @@ def test_head_and_tail_keep_within_their_limit(limit):
     head, tail = tokens.head(SOURCE, limit), tokens.tail(SOURCE, limit)
     assert SOURCE.startswith(head) and SOURCE.endswith(tail)
     assert limit // 3 <= tokens.count(head) <= limit and limit // 3 <= tokens.count(tail) <= limit
+
+
+def test_a_huge_text_is_estimated_from_a_small_part_of_it(monkeypatch):
+    text = "".join(f"line {n} of the log\n" for n in range(150_000)) + "".join(f"{n:x} " for n in range(400_000))
+    exact, counted = tokens.count(text), []
+    monkeypatch.setattr(tokens, "count", lambda part, count=tokens.count: counted.append(len(part)) or count(part))
+    assert abs(tokens.estimate(text) - exact) < exact / 50 and sum(counted) < len(text) / 5
+    assert tokens.estimate(text[:100_000]) == tokens.count(text[:100_000])

@@ -30,6 +30,9 @@ _SHORTEST_BLOCK = 2048
 # tiktoken panics on a very long run of one kind of character. A forced cut is off by a token at most.
 _LONGEST_BLOCK = 32_768
 _MAX_CACHED = 50_000
+# A longer text has about a million tokens, which take a second to count and are almost never sent.
+_LONGEST_COUNTED = 4_000_000
+_SAMPLES = 256
 
 _loading = threading.Lock()
 _counts: dict[tuple[int, int], int] = {}
@@ -71,6 +74,22 @@ def count(text: str) -> int:
             _counts.clear()
         _counts[key] = known
     return known
+
+
+def estimate(text: str) -> int:
+    """Returns the same as `count` for a text of up to 4 million characters.
+
+    For a longer one it counts samples from all over the text, and rounds the result to three digits.
+    """
+    if not is_estimated(text):
+        return count(text)
+    samples = [text[start : start + _SHORTEST_BLOCK] for start in range(0, len(text), len(text) // _SAMPLES)]
+    return int(float(f"{len(text) * sum(map(count, samples)) / sum(map(len, samples)):.3g}"))
+
+
+def is_estimated(text: str) -> bool:
+    """Returns whether the text is so long that `estimate` samples it."""
+    return len(text) > _LONGEST_COUNTED
 
 
 def head(text: str, limit: int) -> str:

@@ -62,3 +62,11 @@ def test_an_image_too_large_to_decode_says_so(monkeypatch):
     monkeypatch.setattr(images, "MAX_PIXELS", 100)
     with pytest.raises(UnreadableError, match="scale it down"):
         load_image(saved(PIL.Image.new("L", (11, 10))))
+
+
+def test_the_same_bytes_are_decoded_once_and_other_bytes_afresh(monkeypatch):
+    red, same, blue = (saved(PIL.Image.new("RGB", (31, 17), colour), "BMP") for colour in ("red", "red", "blue"))
+    decoded = []
+    monkeypatch.setattr(PIL.Image, "open", lambda *a, real=PIL.Image.open, **k: decoded.append(a) or real(*a, **k))
+    assert load_image(red) == load_image(same) != load_image(blue)
+    assert len(decoded) == 2

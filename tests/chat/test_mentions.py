@@ -73,3 +73,22 @@ def test_only_what_looks_like_a_mention_is_deliberate():
 )
 def test_the_mention_under_the_cursor_is_found(line, start):
     assert being_typed(line) == start
+
+
+@pytest.mark.parametrize(
+    "run", ["@" * 100_000, "@a," * 30_000, f"{'@' * 2000}\n```\n```\n" * 50], ids=["at", "a", "fenced"]
+)
+def test_a_run_of_at_signs_holds_little_text_and_hides_no_later_mention(run):
+    mentions = Body(f"{run} @last.py").mentions
+    assert sum(len(mention.typed) for mention in mentions) < 1_200_000 and mentions[-1].typed == "@last.py"
+
+
+def test_each_mention_of_a_long_list_without_spaces_is_found():
+    assert len(Body(",".join(f"@src/file{n}.py" for n in range(300))).mentions) == 300
+
+
+def test_a_commands_argument_is_trimmed_and_may_hold_a_long_run_of_spaces():
+    # A pattern that backtracks over the run would take hours.
+    argument = f"a{' ' * 2_000_000}b"
+    commands = Body(f"/remember \t{argument} \t\r\n/compact  \n/compacts\n").commands
+    assert [(command.name, command.argument) for command in commands] == [("remember", argument), ("compact", "")]

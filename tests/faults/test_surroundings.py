@@ -1,6 +1,8 @@
 """A machine that is full, read-only, shared or in flux."""
 
 import json
+import os
+import re
 import resource
 import subprocess
 
@@ -104,3 +106,16 @@ def test_with_the_home_folder_as_root_only_a_part_is_indexed_and_nothing_hidden(
     done = sandbox.run("search", "--json", "passport")
     assert [hit["path"] for hit in json.loads(done.stdout)] == ["todo.txt"]
     assert "open a project's folder instead" in done.stderr
+
+
+def test_a_piped_reply_is_utf_8_whatever_the_systems_code_page(sandbox):
+    sandbox.model.usual = Answer(("日本語 → é",))
+    ascii_system = os.environ | {"LC_ALL": "C", "PYTHONCOERCECLOCALE": "0", "PYTHONUTF8": "0", "PYTHONIOENCODING": ""}
+    options = {"cwd": sandbox.root, "env": ascii_system, "stdin": subprocess.DEVNULL}
+    assert subprocess.check_output([AMPERSAT, "ask", "Hello"], **options).decode() == "日本語 → é\n"
+
+
+def test_a_huge_log_is_cut_and_its_size_is_called_an_estimate(sandbox):
+    sandbox.write({"big.log": "".join(f"request {n} took {n % 900} ms\n" for n in range(200_000))})
+    assert re.search(r"big.log has about 1\.\dM tokens", sandbox.run("ask", "See @big.log").stderr)
+    assert "request 5 took" in sandbox.model.last and "0000 tokens omitted" in sandbox.model.last

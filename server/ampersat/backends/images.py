@@ -1,8 +1,10 @@
 """Converts images to a format and size that every provider accepts, and estimates their tokens."""
 
 import base64
+import hashlib
 import io
 import math
+import threading
 import warnings
 from typing import TYPE_CHECKING
 
@@ -22,6 +24,11 @@ _SENT_UNCHANGED = {"PNG": "image/png", "JPEG": "image/jpeg"}
 _SIGNATURES = (b"\x89PNG\r\n\x1a\n", b"\xff\xd8\xff", b"GIF87a", b"GIF89a", b"RIFF", b"BM", b"II*\0", b"MM\0*")
 _FORMATS = ("PNG", "JPEG", "GIF", "WEBP", "BMP", "TIFF")
 
+# A draft's mentions are read again at each pause in typing, so the latest results are kept, by their bytes' digest.
+_MAX_REMEMBERED = 24
+_loaded: dict[bytes, Image | None] = {}
+_loading = threading.Lock()
+
 
 def load_image(data: bytes) -> Image | None:
     """Returns the image ready to send, or None if the bytes are not a complete image.
@@ -30,6 +37,15 @@ def load_image(data: bytes) -> Image | None:
     """
     if not data.startswith(_SIGNATURES):
         return None
+    digest = hashlib.sha256(data).digest()
+    with _loading:
+        _loaded[digest] = image = _loaded.pop(digest) if digest in _loaded else _decode(data)
+        if len(_loaded) > _MAX_REMEMBERED:
+            del _loaded[next(iter(_loaded))]
+    return image
+
+
+def _decode(data: bytes) -> Image | None:
     import PIL.Image
 
     too_large = UnreadableError(f"the image has over {MAX_PIXELS // 10**6} million pixels; crop it or scale it down")

@@ -6,7 +6,7 @@ Offsets count from the start of that text, not from the start of the chat.
 import bisect
 import functools
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from ampersat.chat.mentions import START, Mention, mention_at
@@ -27,13 +27,16 @@ COMMANDS = {
 LINE_START = r"(?<![^\r\n])"
 _LINE_END = r"(?:\r\n|\r|\n|\Z)"
 _COMMAND = re.compile(
-    rf"/(?<![^\r\n]/)(?:(explain|no-compact|pin|new|copy)|(compact|remember)(?:[ \t]+([^\r\n]*?))?)[ \t]*{_LINE_END}"
+    rf"/(?<![^\r\n]/)(?:(explain|no-compact|pin|new|copy)|(compact|remember)([ \t][^\r\n]*)?)[ \t]*{_LINE_END}"
 )
 _RUN = re.compile(r"!(?<![^\r\n]!)(?![\[\s!=])([^\r\n]+)")
 _FENCE = re.compile(rf"{LINE_START}[ \t>]*+(?:(?:[-*+]|\d+[.)])[ \t]+)?(`{{3,}}+|~{{3,}}+)([^\r\n]*){_LINE_END}")
 _TICKS_OR_MENTION = re.compile(rf"(?=[`@])(?:(?<!\\)`+|{START})")
 _TICKS = re.compile(r"`+")
 _BLANK_LINE = re.compile(r"(?:\r\n|\r(?!\n)|\n)[ \t]*[\r\n]")
+# Each `@` in a word starts a mention that holds the rest of that word. A message may have this many characters in
+# such inner mentions, so that a long run of `@` signs costs no more than other text.
+_MAX_OVERLAP = 1_000_000
 
 
 def escape(text: str) -> str:
@@ -86,8 +89,8 @@ class Body:
     @functools.cached_property
     def words(self) -> str:
         """The same as `text`, but without the slash commands. Use this for a user's message."""
-        edges = [0, *(edge for command in self.commands for edge in command.span), len(self.raw)]
-        return _normalise("".join(self.raw[start:end] for start, end in zip(edges[::2], edges[1::2], strict=True)))
+        kept = _between((command.span for command in self.commands), len(self.raw))
+        return _normalise("".join(self.raw[start:end] for start, end in kept))
 
     @functools.cached_property
     def fences(self) -> tuple[Fence, ...]:
@@ -111,7 +114,7 @@ class Body:
     def commands(self) -> tuple[Command, ...]:
         """The slash commands that are outside code."""
         return tuple(
-            Command(line[1] or line[2], line[3] or "", line.span())
+            Command(line[1] or line[2], (line[3] or "").strip(" \t"), line.span())
             for line in _COMMAND.finditer(self.raw)
             if not self.in_code(line.start())
         )
@@ -144,34 +147,37 @@ class Body:
     @functools.cached_property
     def _mentions_and_code(self) -> tuple[list[Mention], list[Span]]:
         """The mentions, and the spans of all code, both in order."""
-        mentions, code, start = [], [], 0
-        for fence in (*self.fences, None):
-            for found in _scan(self.raw, start, fence.span[0] if fence else len(self.raw)):
-                if isinstance(found, Mention):
-                    mentions.append(found)
-                else:
-                    code.append(found)
-            if fence:
-                # The cursor at the very end of an unclosed fence is still inside it.
-                code.append((fence.span[0], fence.span[1] + (not fence.closed)))
-                start = fence.span[1]
-        return mentions, code
+        found = list(_scan(self.raw, _between((fence.span for fence in self.fences), len(self.raw))))
+        # The cursor at the very end of an unclosed fence is still inside it.
+        blocks = [(fence.span[0], fence.span[1] + (not fence.closed)) for fence in self.fences]
+        inline = [each for each in found if not isinstance(each, Mention)]
+        return [each for each in found if isinstance(each, Mention)], sorted(blocks + inline)
 
 
-def _scan(text: str, at: int, end: int) -> Iterator[Mention | Span]:
+def _between(spans: Iterable[Span], length: int) -> Iterator[Span]:
+    """Yields the parts of a text of that length that lie around the spans, which are in order."""
+    edges = [0, *(edge for span in spans for edge in span), length]
+    return zip(edges[::2], edges[1::2], strict=True)
+
+
+def _scan(text: str, prose: Iterable[Span]) -> Iterator[Mention | Span]:
     """Yields mentions and inline code spans in one pass, so that a backtick in a quoted path opens no span."""
-    paragraph_end = at
-    while found := _TICKS_OR_MENTION.search(text, at, end):
-        at = found.end()
-        if found[0] != "@":
-            if at > paragraph_end:
-                paragraph_end = blank.start() if (blank := _BLANK_LINE.search(text, at, end)) else end
-            if closing := next((t for t in _TICKS.finditer(text, at, paragraph_end) if t[0] == found[0]), None):
-                at = closing.end()
-                yield found.start(), at
-        elif mention := mention_at(text, found.start()):
-            yield mention
-            at = mention.start + len(mention.typed) - len(mention.rest)
+    overlap = mention_end = 0
+    for at, end in prose:
+        paragraph_end = at
+        while found := _TICKS_OR_MENTION.search(text, at, end):
+            at, is_inner = found.end(), found.start() < mention_end
+            if found[0] != "@":
+                if at > paragraph_end:
+                    paragraph_end = blank.start() if (blank := _BLANK_LINE.search(text, at, end)) else end
+                if closing := next((t for t in _TICKS.finditer(text, at, paragraph_end) if t[0] == found[0]), None):
+                    at = closing.end()
+                    yield found.start(), at
+            elif not (is_inner and overlap > _MAX_OVERLAP) and (mention := mention_at(text, found.start())):
+                yield mention
+                overlap += len(mention.typed) if is_inner else 0
+                mention_end = mention.start + len(mention.typed)
+                at = mention_end - len(mention.rest)
 
 
 def _normalise(raw: str) -> str:

@@ -40,7 +40,7 @@ class _Content:
 
 def cost(sent: SentAttachment, model: Model) -> int:
     """Returns the tokens that an attachment takes in a request, including those of its image."""
-    amount = tokens.count(sent.text) + PART_TOKENS
+    amount = tokens.estimate(sent.text) + PART_TOKENS
     if sent.image:
         from ampersat.backends.images import image_tokens
 
@@ -150,7 +150,7 @@ def _shorten(attachment: Attachment, room: int, form: Rendering, focus: int | No
 
 
 def _gap(text: str) -> str:
-    return f"{tokens.omitted(tokens.count(text))}\n" if text else ""
+    return f"{tokens.omitted(tokens.estimate(text))}\n" if text else ""
 
 
 def _ended(text: str) -> str:
@@ -159,7 +159,7 @@ def _ended(text: str) -> str:
 
 def _head(text: str, room: int) -> str:
     head = tokens.head(text, room)
-    return _ended(head) + (f"{tokens.omitted(tokens.count(text) - tokens.count(head))}\n" if head != text else "")
+    return _ended(head) + _gap(text[len(head) :])
 
 
 def head_and_tail(text: str, room: int) -> str:

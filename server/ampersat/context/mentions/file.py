@@ -182,7 +182,7 @@ def _with_outline(attachment: Attachment, file: File, scope: Scope) -> Attachmen
     safe_tokens = (
         min(scope.settings.mention_limit, scope.settings.budget or scope.model.window, scope.model.window) // 4
     )
-    if not attachment.lines or tokens.count(attachment.text) < safe_tokens:
+    if not attachment.lines or tokens.estimate(attachment.text) < safe_tokens:
         return attachment
     first, last = attachment.lines
     return replace(attachment, outline=tuple(m for m in outline_of(file, scope) if first <= m.first <= last))

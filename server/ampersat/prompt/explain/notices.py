@@ -5,6 +5,7 @@ import time
 from collections.abc import Container, Iterator
 from dataclasses import replace
 
+from ampersat import tokens
 from ampersat.backends.interface import Usage
 from ampersat.backends.models.prices import dollars, price
 from ampersat.notice import Fix, Notice
@@ -116,7 +117,9 @@ def _mentions(plan: Plan) -> Iterator[Notice]:
 
 def cut_notice(plan: Plan, part: Fitted) -> Notice:
     """Returns the warning for an attachment that is cut or dropped."""
-    size = f"{part.attachment.label} has {plan.scaled(part.full):,} tokens, {part.why}"
+    full = plan.scaled(part.full)
+    amount = f"about {tokens.brief(full)}" if tokens.is_estimated(part.attachment.text) else f"{full:,}"
+    size = f"{part.attachment.label} has {amount} tokens, {part.why}"
     if not part.sent:
         return Notice("cut", f"{size}, and is not sent; mention less")
     lines = ", ".join(f"{first}-{last}" for first, last in part.sent.shown)

@@ -145,7 +145,7 @@ def _cleaned(snapshot: Snapshot, project: Project) -> Snapshot:
     attachments = (*(a for r in (*readings, *given) for a in r.attachments), *(piece.attachment for piece in pieces))
     # Token counts are cached, so counting in this thread saves the event loop from doing it.
     for text in (system, words, *(attachment.text for attachment in attachments)):
-        tokens.count(text)
+        tokens.estimate(text)
     return replace(
         snapshot,
         system=system,

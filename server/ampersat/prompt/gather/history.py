@@ -143,7 +143,7 @@ def _unrecorded(mention: Mention, scope: Scope) -> OldMention:
         if not any(Path(attachment.path or "").is_absolute() for attachment in reading.attachments):
             limit, form = int(scope.settings.mention_limit / scope.model.scale), Rendering()
             masked = scope.gate.mask_all(reading.attachments)
-            fitted = (whole(a, form) if tokens.count(a.text) <= limit else cut(a, limit, form) for a in masked)
+            fitted = (whole(a, form) if tokens.estimate(a.text) <= limit else cut(a, limit, form) for a in masked)
             notice = Notice(
                 "no-record", f"there is no record of what {typed} sent, so it is read again as it is today", "info"
             )
