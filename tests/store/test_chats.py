@@ -5,9 +5,12 @@ import pytest
 
 from ampersat.chat.file import parse
 from ampersat.errors import RefusedError, StoreError
+from ampersat.store import record_store
 from ampersat.store.chat_search import MAX_MATCH, saved_chats
 from ampersat.store.chats import MAX_TITLE, delete_chat, new_chat, new_chat_text, prepare_rename
 from ampersat.store.folder import Store, project_root_of
+from ampersat.store.records import Record
+from tests.support.releasing import released
 from tests.support.sandbox import conversation
 
 
@@ -125,6 +128,22 @@ def test_a_title_for_a_chat_in_the_project_writes_nothing_there(sandbox):
     path.rename(prepare_rename(store, path, parse(sandbox.read()), "Birds: a list"))
     assert [chat.title for chat in saved_chats(store, "birds")] == ["Birds: a list"]
     assert os.listdir(sandbox.root) == ["birds-a-list.chat.md"]
+
+
+@pytest.mark.parametrize(("front", "title"), [("title: Bird notes", "Bird notes"), ("title: [", "Hello")])
+def test_a_title_in_the_front_matter_comes_before_the_first_words(sandbox, front, title):
+    new_chat(Store(sandbox.root), f"---\n{front}\n---\nHello")
+    assert [chat.title for chat in saved_chats(Store(sandbox.root), title)] == [title]
+
+
+def test_the_price_of_a_request_without_a_reply_follows_a_rename_and_a_move(sandbox):
+    sandbox.write({"a.chat.md": "Hello"})
+    store, path = Store(sandbox.root), sandbox.root / "a.chat.md"
+    record_store.save(store, released((Record("paid", 1.0, "a/b", price=0.5, stands_alone=True), None)))
+    record_store.note_chat(store, path, ["paid"])
+    path.rename(prepare_rename(store, path, parse("Hello"), "b"))
+    moved = sandbox.root.rename(sandbox.root.with_name("moved"))
+    assert record_store.prices_outside(Store(moved), moved / "b.chat.md", []) == [0.5]
 
 
 def test_the_trash_keeps_two_chats_of_one_name(sandbox):

@@ -5,7 +5,7 @@ It is a chat file in the state folder. Nobody types in it, so unlike a chat it i
 
 from pathlib import Path
 
-from ampersat.chat.file import Chat, parse
+from ampersat.chat.file import Chat
 from ampersat.errors import RefusedError
 from ampersat.privacy.gate import Gate
 from ampersat.store import record_store
@@ -33,7 +33,5 @@ def keep(store: Store, chat: Chat, gate: Gate) -> None:
     bodies = gate.release(tuple(gate.screen(message.body.raw).text for message in messages)).value
     markers = (chat.text[message.start : message.body_start].strip() for message in messages)
     text = "".join(f"{marker}\n{body.rstrip()}\n\n" for marker, body in zip(markers, bodies, strict=True))
-    before = parse(earlier_turns(store)).messages if path_in(store).exists() else ()
     store.write(_FILE_NAME, text.encode(errors="replace"))
-    replaced = {message.id for message in before if message.id}.difference(message.id for message in messages)
-    record_store.forget(store, path_in(store), replaced)
+    record_store.forget(store, path_in(store), (message.id for message in messages))

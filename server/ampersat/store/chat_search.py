@@ -4,7 +4,7 @@ import contextlib
 import itertools
 import os
 import time
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -12,14 +12,16 @@ from ampersat.chat.file import Chat, parse
 from ampersat.decoding import with_line_feeds
 from ampersat.errors import StoreError, UnreadableError
 from ampersat.store import record_store
-from ampersat.store.chats import TRASH, first_words, label, read_text, unnamed_chats
+from ampersat.store.chats import TRASH, label, read_text, title_of, unnamed_chats
 from ampersat.store.folder import Store
 from ampersat.wording import counted, shortened
+from ampersat.workspace.files import MAX_FILE_BYTES
 from ampersat.workspace.roots import is_chat, real
 
 MAX_LISTED = 1000
 MAX_MATCH = 200
 _BEFORE_MATCH = 40
+_TITLE_BYTES = 16_384
 _UNITS = ((365 * 86_400, "year"), (30 * 86_400, "month"), (86_400, "day"), (3600, "hour"), (60, "minute"))
 
 
@@ -82,38 +84,33 @@ def _changed(path: Path) -> float | None:
 
 def _found(store: Store, path: Path, changed: float, words: list[str], text: str | None) -> SavedChat | None:
     try:
-        chat = parse(read_text(path) if text is None else text)
+        chat = parse(read_text(path, MAX_FILE_BYTES if words else _TITLE_BYTES) if text is None else text)
     except UnreadableError:
         return None
-    given = label(store, path, "title")
-    if words:
-        said = "\n".join([given or "", *(message.body.raw for message in chat.messages)]).casefold()
-        if not all(word in said for word in words):
-            return None
-    title = given or first_words(chat)
+    title = label(store, path, "title") or title_of(chat)
+    said = "\n".join([title, *(message.body.raw for message in chat.messages)]).casefold() if words else ""
+    if not all(word in said for word in words):
+        return None
     line, match = _best_line(chat, words) if words else (None, None)
     return SavedChat(path, title, label(store, path, "branch"), changed, line, match) if title else None
 
 
 def _best_line(chat: Chat, words: list[str]) -> tuple[int, str] | tuple[None, None]:
     """Returns the first line that has the words as a phrase, or else the first with the most of them."""
-    best, terms = (0, 0, ""), (" ".join(words), *words)
-    for number, line in _said_lines(chat):
-        folded = line.casefold()
-        if (score := sum(term in folded for term in terms)) > best[0]:
-            best = score, number, line
-            if score == len(terms):
-                break
-    return (best[1], _around(best[2], terms)) if best[0] else (None, None)
+    terms = (" ".join(words), *words)
 
+    def score(text: str) -> int:
+        return sum(map(text.casefold().__contains__, terms))
 
-def _said_lines(chat: Chat) -> Iterator[tuple[int, str]]:
-    """Yields each line of the messages with its number, leaving out the markers and the front matter."""
-    first, counted_to = 1, 0
+    best_score, start, row, best = 0, 0, 0, ""
     for message in chat.messages:
-        first += with_line_feeds(chat.text[counted_to : message.body_start]).count("\n")
-        counted_to = message.body_start
-        yield from enumerate(with_line_feeds(message.body.raw).split("\n"), first)
+        if score(message.body.raw) > best_score:
+            for index, line in enumerate(with_line_feeds(message.body.raw).split("\n")):
+                if (found := score(line)) > best_score:
+                    best_score, start, row, best = found, message.body_start, index, line
+    if not best_score:
+        return None, None
+    return with_line_feeds(chat.text[:start]).count("\n") + row + 1, _around(best, terms)
 
 
 def _around(line: str, terms: Iterable[str]) -> str:

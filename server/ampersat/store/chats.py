@@ -25,6 +25,7 @@ from ampersat.wording import shortened
 from ampersat.workspace.files import MAX_FILE_BYTES, read_regular
 from ampersat.workspace.git import branch
 from ampersat.workspace.roots import is_chat, real
+from ampersat.yaml_text import YamlError
 
 FOLDER = "chats"
 TRASH = "trash"
@@ -55,13 +56,16 @@ def unnamed_chats(store: Store, folder: str = FOLDER) -> list[Path]:
     return list((store.folder / folder).glob(f"*{_ENDING}"))
 
 
-def read_text(chat: Path) -> str:
-    """Returns a chat file's text. Raises UnreadableError."""
-    return decode_start(read_regular(chat, str(chat), MAX_FILE_BYTES))
+def read_text(chat: Path, first: int = MAX_FILE_BYTES) -> str:
+    """Returns a chat file's text, or that of its `first` bytes. Raises UnreadableError."""
+    return decode_start(read_regular(chat, str(chat), first))
 
 
-def first_words(chat: Chat) -> str:
-    """Returns the start of what was said in a chat, as one short line. It is empty if nothing was said."""
+def title_of(chat: Chat) -> str:
+    """Returns the `title` in a chat's front matter, or else its first words. It is empty if there are neither."""
+    with contextlib.suppress(YamlError):
+        if (title := chat.options().get("title")) and isinstance(title, str | int | float):
+            return _one_line(str(title))
     return _one_line(next((message.body.words for message in chat.messages if message.body.words), ""))
 
 
@@ -89,16 +93,19 @@ def prepare_rename(store: Store, path: Path, chat: Chat, title: str | None) -> P
     """Returns an unused path for a chat, in the same folder, and gives that path the chat's labels and records.
 
     The caller then moves the file. Without a `title`, only a chat that is named by its time gets a new name, from its
-    first words.
+    own title.
     """
-    stem = _stem_for(first_words(chat) if title is None else title)
+    stem = _stem_for(title_of(chat) if title is None else title)
     if title is not None and not stem:
         raise RefusedError("a chat's title needs a letter or a digit; give another")
     if title is None and not (stem and _TIMESTAMP.fullmatch(_stem_of(path))):
         return path
     new = next(each for each in _candidates(path.parent, stem) if each == path or not os.path.lexists(each))
+    # An open chat may have replies that were never noted, and a request that gave no text has no reply.
     note_replies(store, new, chat)
+    record_store.note_chat(store, real(new), record_store.noted_in(store, real(path)))
     with store.writing():
+        _set_label(store, path, "title", None)
         _set_label(store, new, "branch", label(store, path, "branch"))
         _set_label(store, new, "title", title and _one_line(title))
     return new

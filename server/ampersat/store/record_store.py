@@ -9,7 +9,7 @@ import re
 import sqlite3
 import time
 import zlib
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -34,6 +34,7 @@ MIGRATIONS: tuple[tuple[str, ...], ...] = (
 FILE_NAME = "records.sqlite3"
 _INLINE = 160
 _DAY = 86_400
+_AT_CHAT = "hex(location) IN (SELECT value FROM json_each(:chat))"
 _TEXT_HASH = re.compile(r'"#(\w{32})"')
 
 
@@ -65,6 +66,20 @@ def noted_chats(store: Store) -> list[Path]:
         return [_chat_at(store, location) for (location,) in db.execute("SELECT DISTINCT location FROM chats")]
 
 
+def noted_in(store: Store, chat: Path) -> list[str]:
+    """Returns the ids of all the records that were noted for a chat file."""
+    if not (store.folder / FILE_NAME).exists():
+        return []
+    with _opened(store) as db:
+        rows = db.execute(f"SELECT DISTINCT turn FROM chats WHERE {_AT_CHAT}", {"chat": _locations(store, chat)})
+        return [turn for (turn,) in rows]
+
+
+def _locations(store: Store, chat: os.PathLike[str]) -> str:
+    """Returns the value for `_AT_CHAT`: each path that a chat has had as its project moved."""
+    return json.dumps([os.fsencode(path).hex().upper() for path in store.all_paths_of(Path(chat))])
+
+
 def _chat_at(store: Store, location: bytes) -> Path:
     return store.after_moves(Path(os.fsdecode(location)))
 
@@ -88,9 +103,9 @@ def prices_outside(store: Store, chat: os.PathLike[str], held: Iterable[str]) ->
     """
     if not (store.folder / FILE_NAME).exists():
         return []
-    noted = "FROM chats JOIN turns ON id = turn WHERE location = :chat AND id"
+    noted = f"FROM turns WHERE id IN (SELECT turn FROM chats WHERE {_AT_CHAT}) AND id"
     ids = "(SELECT value FROM json_each(:held))"
-    values = {"chat": os.fsencode(chat), "held": json.dumps(list(map(well_formed, held)))}
+    values = {"chat": _locations(store, chat), "held": json.dumps(list(map(well_formed, held)))}
     with _opened(store) as db:
         fields = "created, json_extract(record, '$.stands_alone'), json_extract(record, '$.price')"
         others = db.execute(f"SELECT {fields} {noted} NOT IN {ids}", values).fetchall()
@@ -137,15 +152,15 @@ def copy_records(source: Store, target: Store) -> None:
                 new.executemany(f"INSERT OR IGNORE INTO {table} VALUES ({columns})", rows)
 
 
-def forget(store: Store, chat: Path, ids: Collection[str]) -> None:
-    """Removes the records of replies that `chat` no longer holds, unless another chat does."""
-    if not ids or not (store.folder / FILE_NAME).exists():
-        return
-    with _opened(store, write=True) as db:
-        for turn in ids:
-            db.execute("DELETE FROM chats WHERE turn = ? AND location = ?", [turn, os.fsencode(chat)])
-            db.execute("DELETE FROM turns WHERE id = ? AND id NOT IN (SELECT turn FROM chats)", [turn])
-        _remove_unused_texts(db)
+def forget(store: Store, chat: Path, held: Iterable[str | None]) -> None:
+    """Removes the records of a chat file but for those in `held`, unless another chat holds them."""
+    if ids := set(noted_in(store, chat)).difference(held):
+        with _opened(store, write=True) as db:
+            for turn in ids:
+                values = {"turn": turn, "chat": _locations(store, chat)}
+                db.execute(f"DELETE FROM chats WHERE turn = :turn AND {_AT_CHAT}", values)
+                db.execute("DELETE FROM turns WHERE id = :turn AND id NOT IN (SELECT turn FROM chats)", values)
+            _remove_unused_texts(db)
 
 
 def _remove_unused_texts(db: sqlite3.Connection) -> None:

@@ -4,7 +4,7 @@ from ampersat.lsp.open_chat import OpenChat
 from ampersat.lsp.server import Server
 from ampersat.prompt.explain.costs import draft_total
 from ampersat.prompt.plan import Plan
-from ampersat.store.chats import first_words
+from ampersat.store.chats import title_of
 
 
 def register(server: Server) -> None:
@@ -35,7 +35,7 @@ def _status(chat: OpenChat, plan: Plan) -> dict[str, object]:
     activity = chat.progress.message if chat.progress else None
     return {
         "uri": chat.uri,
-        "title": first_words(plan.chat),
+        "title": title_of(plan.chat),
         "model": plan.model.id,
         "tokens": plan.tokens,
         "budget": plan.budget,
