@@ -61,6 +61,8 @@ class Server(LanguageServer):
     - `documents` holds every open document, and `chats` holds those that are chats.
     - `interrupted_replies` holds each chat's last reply that could not be inserted, even after the chat is closed.
 
+    `renamed_notices` holds the `send_notices` of each chat that is being renamed, by its new real path.
+
     `changing_files` is held while a change set is applied or undone. `unseen_edits` has the files that the editor has
     edited without reporting their text, each with its modification time then.
 
@@ -83,6 +85,7 @@ class Server(LanguageServer):
         self.documents: dict[str, Document] = {}
         self.chats: dict[str, OpenChat] = {}
         self.interrupted_replies: dict[str, Reply] = {}
+        self.renamed_notices: dict[Path, list[tuple[str | None, Notice]]] = {}
         self.changing_files = asyncio.Lock()
         self.unseen_edits: dict[Path, int] = {}
         self.notice_providers: list[Callable[[OpenChat, Plan], Iterable[Notice] | Awaitable[Iterable[Notice]]]] = []

@@ -7,6 +7,7 @@ from ampersat.settings.schema import RecordLimits
 from ampersat.store import record_store
 from ampersat.store.folder import Store
 from tests.support.editor import running_editor, soon
+from tests.support.model_server import Answer
 
 
 @pytest.fixture
@@ -42,6 +43,20 @@ async def test_a_renamed_chat_keeps_its_branch_and_its_records(ours, sandbox):
     (listed,) = await ours.request("ampersat/chats", near=None)
     assert (listed["uri"], listed["branch"]) == (new.as_uri(), "main")
     assert records_after_pruning(sandbox, chat.text) == 1
+
+
+async def test_a_renamed_chat_still_offers_the_note_that_its_reply_proposed(ours, sandbox):
+    sandbox.settings(tools=True)
+    sandbox.model.answers.append(Answer((), calls=(("remember", {"text": "Use tabs."}),)))
+    chat = ours.load((await ours.request("ampersat/newChat", near=None, mention=None)).uri)
+    chat.type("Tabs or spaces?")
+    await chat.send()
+    new = (await ours.request("ampersat/renameChat", uri=chat.uri, title=None)).uri
+    chat.save()
+    chat.close()
+    path_of(chat.uri).rename(path_of(new))
+    await ours.load(new).act("Remember", "<!-- chat:assistant")
+    await ours.says("remembered in")
 
 
 async def test_a_chat_that_was_moved_by_hand_keeps_its_records_once_it_is_opened(ours, sandbox):

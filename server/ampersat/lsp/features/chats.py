@@ -64,6 +64,8 @@ def register(server: Server) -> None:
         store = server.app.project_of(path).store
         chat = chat or parse(await in_thread(chats.read_text, path))
         new = await in_thread(chats.prepare_rename, store, path, chat, params.title)
+        if new != path and (opened := open_chats().get(real(path))):
+            server.renamed_notices[real(new)] = opened.send_notices
         return {"uri": params.uri if new == path else new.as_uri()}
 
     async def delete(params: _ChatParams) -> object:

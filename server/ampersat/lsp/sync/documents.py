@@ -52,6 +52,7 @@ def register(server: Server) -> None:
             )
             server.spawn(server.publish(chat))
             if path and not is_external_prompt:
+                chat.send_notices = server.renamed_notices.pop(real(path), [])
                 server.spawn(in_thread(_keep_records, project.store, path, chat.chat))
         elif buffer := _buffer(document):
             editor.put(buffer)
