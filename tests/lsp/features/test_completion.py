@@ -122,6 +122,8 @@ async def test_commands_keys_and_values_complete(sandbox, editor):
         "---\nmention_style: num|\n---\n": ["numbered"],
         "---\nsources: [rules, r|]\n---\n": ["recent_edits"],
         "---\nsources:\n  - rules\n  - vec|\n---\n": ["vectors"],
+        "---\neff|\n---\n": ["effort: "],
+        "---\neffort: |\n---\n": ["none", "minimal", "low"],
         "---\nagent: |\n---\n": ["reviewer"],
         "---\nmodel: scrip|\n---\n": ["test/scripted"],
     }.items():
