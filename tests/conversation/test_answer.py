@@ -10,6 +10,7 @@ from ampersat import tokens
 from ampersat.backends import interface
 from ampersat.chat.file import parse
 from tests.backends.streams import delta
+from tests.support.editor import running_editor, soon
 from tests.support.model_server import Answer, words_in
 from tests.support.sandbox import conversation
 from tests.support.wire import Played, WireServer, sse
@@ -56,6 +57,31 @@ def test_thinking_that_breaks_off_counts_as_a_request_of_unknown_price(sandbox, 
     sandbox.send("Two", fails=True)
     sandbox.run("send", "a.chat.md", fails=True)
     assert "chat $0.25 and 1 of unknown price" in headline(sandbox)
+
+
+def test_attempts_that_broke_off_are_counted_beside_those_that_have_a_price(sandbox, model):
+    looking = costing(0.25, (), calls=(("list_dir", {"path": "."}),))
+    model.answers = [Answer(THINKING, finish="abort"), looking, Answer(("So far",), finish="abort")]
+    sandbox.send("One", fails=True)
+    assert "chat $0.25 and 2 of unknown price" in headline(sandbox)
+
+
+@pytest.mark.parametrize("ours", [False, True])
+async def test_in_an_editor_thinking_leaves_the_reply_and_an_empty_turn_reaches_the_total(sandbox, model, ours):
+    model.answers = [costing(0.25, ("Hm, a sum.", "</think>It is four."), gap=0.1), costing(0.5, (), finish="length")]
+    async with running_editor(sandbox.root, ours=ours) as editor:
+        chat = editor.open("Add up")
+        await chat.send()
+        assert [message.body.text for message in parse(chat.text).messages] == ["Add up", "It is four.", ""]
+        chat.type("And more")
+        await chat.send()
+        assert "wrote nothing" in (await chat.diagnostic("send-failed")).message
+        assert "Continue" not in await chat.actions("And more")
+
+        async def counted():
+            return "chat $0.75" in str([await chat.hints(), await chat.lenses()])
+
+        await soon(counted)
 
 
 def test_a_file_that_is_emptied_and_used_again_starts_a_new_total(sandbox, model):

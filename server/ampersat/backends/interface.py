@@ -159,6 +159,11 @@ class Retracted:
     characters: int
 
 
+@dataclass(frozen=True)
+class Abandoned:
+    """An attempt broke off while the model was thinking. It is paid for, though the server has reported no usage."""
+
+
 FinishReason = Literal["stop", "length", "refusal", "other"]
 """Why a reply ended. Only "stop" means that it is complete."""
 
@@ -175,7 +180,7 @@ class Finished:
     detail: str = ""
 
 
-Event = Text | Reasoning | Retracted | ToolCall | Opaque | Progress | Finished
+Event = Text | Reasoning | Retracted | Abandoned | ToolCall | Opaque | Progress | Finished
 """One item of a streamed reply.
 
 A stream ends with one `Finished`, or raises `ModelError`. Cancelling its reader closes the connection.

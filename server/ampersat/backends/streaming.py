@@ -12,13 +12,25 @@ from ampersat.backends.formats.parts import MAX_CALLS
 from ampersat.backends.formats.think_tags import ThinkSplitter
 from ampersat.backends.formats.wire_format import ErrorEvent, HttpFormat, format_of
 from ampersat.backends.http.error_responses import StaleReasoningError, excerpt, provider_error
-from ampersat.backends.interface import Event, Finished, Json, Model, Opaque, Reasoning, Request, Text, ToolCall
+from ampersat.backends.interface import (
+    Abandoned,
+    Event,
+    Finished,
+    Json,
+    Model,
+    Opaque,
+    Reasoning,
+    Request,
+    Text,
+    ToolCall,
+)
 from ampersat.backends.json_values import is_shallow
 from ampersat.backends.keys import Keys
 from ampersat.backends.models.calibration import record_template
+from ampersat.backends.providers import vendor
 from ampersat.backends.request import request_body
 from ampersat.backends.retry import with_retries
-from ampersat.errors import ModelError, RunawayError
+from ampersat.errors import ModelError, RetryableError, RunawayError
 from ampersat.privacy.gate import Released
 from ampersat.processes.threads import in_thread
 from ampersat.progress import Progress
@@ -49,14 +61,18 @@ class Streamer:
             # Reasoning data that was refused stays out of the later attempts too.
             nonlocal reasoning
             while True:
-                begun = False
+                begun = has_thought = False
                 body = await in_thread(functools.partial(request_body, model, request, reasoning=reasoning))
                 try:
                     async with contextlib.aclosing(self._send(model, body)) as events:
                         async for event in _hold_back_opaque(events):
-                            begun = begun or _is_output(event)
+                            begun, has_thought = begun or _is_output(event), has_thought or isinstance(event, Reasoning)
                             yield event
                     return
+                except RetryableError:
+                    if has_thought and not begun:
+                        yield Abandoned()
+                    raise
                 except StaleReasoningError:
                     if begun or not reasoning:
                         raise
@@ -77,7 +93,9 @@ class Streamer:
             source = self._post(model, wire, body)
         else:
             source = wire.run(self._keys, model, body)
-        splitter = ThinkSplitter(starts_thinking=model.starts_thinking)
+        # A vendor that serves its own models always separates their thinking.
+        may_start_thinking = vendor(model.settings) in (None, "openrouter")
+        splitter = ThinkSplitter(starts_thinking=model.starts_thinking, may_start_thinking=may_start_thinking)
         async with contextlib.aclosing(source):
             async for event in splitter.split(_limited(model, source)):
                 if isinstance(event, Finished):
@@ -136,7 +154,7 @@ async def _limited(model: Model, events: AsyncIterator[Event]) -> AsyncIterator[
 
 
 def _is_output(event: Event) -> bool:
-    return not isinstance(event, Progress | Reasoning)
+    return not isinstance(event, Progress | Reasoning | Abandoned)
 
 
 async def _hold_back_opaque(events: AsyncIterator[Event]) -> AsyncIterator[Event]:

@@ -50,7 +50,7 @@ async def answer(project: Project, view: ChatView, plan: Plan, reply: Reply) -> 
         raise ModelError(f"{error.cause}; the reply so far is kept, and Continue finishes it") from error
     finally:
         complete = recorder.has_text and transcript.reason == "stop"
-        if recorder.has_text or transcript.steps or transcript.has_thought:
+        if transcript.usages:
             await recorder.save("complete" if complete else "incomplete")
             if recorder.has_text:
                 await view.finish(reply, complete=complete)

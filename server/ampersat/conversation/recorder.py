@@ -109,6 +109,7 @@ class TurnRecorder:
                 lambda chat: edits.rewrite_reply(chat, self.reply.id, shown, edits.as_written(said))
             )
             self.reply.text, self.has_text, self._retracted = said if said.strip() else "", bool(said.strip()), []
+            self._view.notify(Notice("thinking", "the text before </think> was thinking, and is left out", "info"))
 
     async def save(self, ending: Ending) -> None:
         """Saves the record as it stands. A save that Stop interrupts still finishes before the next one begins."""
@@ -132,7 +133,7 @@ class TurnRecorder:
             self._described = True
             self.record = _describe(self.record, plan)
             details = None if self._skips_store else report.details(plan, self.request)
-        usages = [step.usage for step in self._transcript.steps]
+        usages = self._transcript.usages
         self.record = replace(
             with_spending(self.record, plan.model, usages, earlier),
             exchanges=(*(earlier.exchanges if earlier else ()), *self._transcript.exchanges),

@@ -11,10 +11,11 @@ from ampersat.store.records import Record
 def with_spending(record: Record, model: Model, usages: Sequence[Usage], earlier: Record | None = None) -> Record:
     """Returns the record with the sums of `usages` and of the `earlier` record that it continues. It blocks.
 
-    A usage that the server did not report is all zeros, and is left out.
+    A usage that the server did not report is all zeros, and is counted in `unreported`.
     """
     known = [usage for usage in usages if usage.input]
     prices = [price(model, usage) for usage in known]
+    record = replace(record, unreported=len(usages) - len(known) + (earlier.unreported if earlier else 0))
     if earlier and earlier.usage:
         known.append(Usage(**earlier.usage))
         prices.append(earlier.price)

@@ -8,7 +8,17 @@ from contextlib import aclosing
 from dataclasses import dataclass, field, replace
 
 from ampersat import tokens
-from ampersat.backends.interface import Finished, Reasoning, Request, RequestMessage, Retracted, Text, Usage
+from ampersat.backends.interface import (
+    Abandoned,
+    Event,
+    Finished,
+    Reasoning,
+    Request,
+    RequestMessage,
+    Retracted,
+    Text,
+    Usage,
+)
 from ampersat.conversation.endings import early_ending
 from ampersat.conversation.reply import new_id
 from ampersat.conversation.spending import with_spending
@@ -92,6 +102,7 @@ class _Writer:
     def __init__(self, project: Project, view: ChatView, plan: Plan, allowance: int) -> None:
         self._project, self._view, self._plan, self._allowance = project, view, plan, allowance
         self._usages: list[Usage] = []
+        self._is_working = False
         self.id = new_id()
 
     async def notes(self, earlier: str, turns: Sequence[PastTurn], task: str) -> str:
@@ -113,31 +124,37 @@ class _Writer:
         """Returns the model's text. Thinking counts as output, so the request has the model's whole output limit."""
         model, view = self._plan.model, self._view
         view.progress(progress)
+        thinking = replace(progress, message=f"{progress.message}: thinking", activity=Activity.THINKING)
         request = Request(_SYSTEM, (message,), max_output=model.max_output)
         released = await in_thread(self._plan.snapshot.gate.release, request)
         text = ""
         async with aclosing(self._project.models.stream(model, released)) as events:
             async for event in events:
+                self._count(event)
                 if isinstance(event, Text):
                     text += event.text
                 elif isinstance(event, Retracted):
                     text = ""
                 elif isinstance(event, Reasoning):
-                    view.progress(
-                        replace(progress, message=f"{progress.message}: thinking", activity=Activity.THINKING)
-                    )
+                    view.progress(thinking)
                 elif isinstance(event, Progress):
                     view.progress(event)
-                elif isinstance(event, Finished):
-                    self._usages.append(event.usage or Usage())
-                    if early := early_ending(model, event.reason, event.detail):
-                        raise _CutShortError(f"{model.id} {early}")
+                elif isinstance(event, Finished) and (early := early_ending(model, event.reason, event.detail)):
+                    raise _CutShortError(f"{model.id} {early}")
                 if len(text) > self._allowance * _MAX_CHARACTERS_PER_TOKEN:
-                    self._usages.append(Usage())
                     raise _CutShortError(f"{model.id} wrote far more than it was asked to")
         if not text.strip():
             raise ModelError(f"{model.id} wrote an empty summary")
         return text.strip()
+
+    def _count(self, event: Event) -> None:
+        """Counts a request from the model's first sign of work, and fills in its usage if the server gives one."""
+        if isinstance(event, Text | Reasoning | Finished) and not self._is_working:
+            self._usages.append(Usage())
+            self._is_working = True
+        if isinstance(event, Finished) and event.usage:
+            self._usages[-1] = event.usage
+        self._is_working &= not isinstance(event, Finished | Abandoned)
 
     async def record(self) -> None:
         """Records what the requests cost, so that it counts towards the chat's total whatever becomes of the notes."""

@@ -28,7 +28,7 @@ class Transcript:
     """A Transcript collects the requests and tool calls of one turn as they happen.
 
     `reason` is None until the turn ends, and `stopped` and `detail` are as in TurnEnded. `has_thought` says that the
-    model has given a sign of thinking.
+    model has given a sign of thinking, and `in_step` that it is at work on a request that is not among `steps` yet.
     """
 
     steps: list[Step] = field(default_factory=list)
@@ -37,6 +37,12 @@ class Transcript:
     stopped: str | None = None
     detail: str = ""
     has_thought: bool = False
+    in_step: bool = False
+
+    @property
+    def usages(self) -> list[Usage]:
+        """The usage of each request that the model has worked on. That of one which has not ended is all zeros."""
+        return [step.usage for step in self.steps] + [Usage()] * self.in_step
 
     async def run(
         self, project: Project, plan: Plan, request: Request, withheld: frozenset[Path] = frozenset()
@@ -49,6 +55,7 @@ class Transcript:
                 if isinstance(event, TurnEnded):
                     self.reason, self.stopped, self.detail = event.reason, event.stopped, event.detail
                     continue
+                self.in_step = isinstance(event, Text | Reasoning) or (self.in_step and not isinstance(event, Usage))
                 if isinstance(event, Text):
                     texts.append(event.text)
                 elif isinstance(event, Reasoning):

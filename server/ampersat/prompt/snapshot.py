@@ -122,8 +122,8 @@ class Snapshot:
     """What is attached without a mention, such as piped input."""
     history: History = field(default_factory=History)
     automatic: Automatic = field(default_factory=Automatic)
-    other_prices: tuple[float | None, ...] = ()
-    """The prices of the chat's requests that left no message in it."""
+    other_records: tuple[Record, ...] = ()
+    """The records of the chat's requests that left no message in it."""
     notices: tuple[Notice, ...] = ()
     memo: Memo = field(default_factory=Memo, compare=False)
 

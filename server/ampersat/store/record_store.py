@@ -96,8 +96,8 @@ def load(store: Store, ids: Iterable[str]) -> dict[str, Record]:
         return {each: _record(_unpack(db, json.loads(packed)), store) for each, packed in rows.fetchall()}
 
 
-def prices_outside(store: Store, chat: os.PathLike[str], held: Iterable[str]) -> list[float | None]:
-    """Returns the prices of the records that stand alone in a chat file whose messages have the ids in `held`.
+def standing_alone(store: Store, chat: os.PathLike[str], held: Iterable[str]) -> list[Record]:
+    """Returns the records that stand alone in a chat file whose messages have the ids in `held`.
 
     A file may be emptied and used again. So those from before its oldest reply count only back to a deleted reply.
     """
@@ -107,12 +107,14 @@ def prices_outside(store: Store, chat: os.PathLike[str], held: Iterable[str]) ->
     ids = "(SELECT value FROM json_each(:held))"
     values = {"chat": _locations(store, chat), "held": json.dumps(list(map(well_formed, held)))}
     with _opened(store) as db:
-        fields = "created, json_extract(record, '$.stands_alone'), json_extract(record, '$.price')"
+        fields = "created, json_extract(record, '$.stands_alone'), id"
         others = db.execute(f"SELECT {fields} {noted} NOT IN {ids}", values).fetchall()
         (oldest,) = db.execute(f"SELECT min(created) {noted} IN {ids}", values).fetchone()
     deleted = (created for created, stands_alone, _ in others if not stands_alone and created < (oldest or math.inf))
     start = max(deleted, default=0)
-    return [price for created, stands_alone, price in others if stands_alone and created > start]
+    return list(
+        load(store, (key for created, stands_alone, key in others if stands_alone and created > start)).values()
+    )
 
 
 def _fields(record: Record) -> dict[str, Any]:

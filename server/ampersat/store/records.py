@@ -153,6 +153,8 @@ class Record:
     """What its relpaths are relative to, as `Project.root_places` gives it. The first release did not store this."""
     failed: FailedCommand | None = None
     """The first failed command whose output the turn mentioned, which the user may run again after a change."""
+    unreported: int = 0
+    """The number of its requests that `usage` and `price` lack, such as one that broke off or was stopped."""
     stands_alone: bool = False
     """Whether its price counts towards its chat's total even if no message there has its id.
 

@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from ampersat.backends.interface import Usage
-from ampersat.backends.models import calibration, discovery_cache
+from ampersat.backends.models import calibration, discovery, discovery_cache
 from ampersat.backends.models.prices import dollars, price
 from ampersat.backends.providers import BUILT_IN, resolve
 from ampersat.errors import SettingsError
@@ -155,6 +155,12 @@ def test_a_server_is_asked_once_and_never_when_offline(wire, monkeypatch):
     for _ in range(5):
         wire.model(online=True)
     assert len(wire.questions) == 1
+
+
+def test_a_vendors_refusal_is_not_remembered_as_its_answer(wire, monkeypatch):
+    monkeypatch.setattr(discovery, "vendor", lambda provider: "openai")
+    wire.pages["/v1/models"] = Played({"error": {"message": "a header is required"}}, 400)
+    assert discovery.model_info(client().keys, "test", wire.model().settings, "smol") is None
 
 
 def test_a_restarted_server_is_followed_and_one_that_is_down_is_remembered(wire, forgetful):

@@ -29,14 +29,14 @@ class ThinkSplitter:
     only if the response ends well without the tag. Afterwards `starts_thinking` says which of the two it was.
     """
 
-    def __init__(self, *, starts_thinking: bool = False) -> None:
+    def __init__(self, *, starts_thinking: bool = False, may_start_thinking: bool = True) -> None:
         self.starts_thinking = starts_thinking
         self._stage = _Stage.START
         self._closing = _LONE_TAG
         # The text that cannot be classified until more has come.
         self._held = ""
         # While it is unsure whether the response began with thinking, this has all that was given out.
-        self._unsure: list[str] | None = []
+        self._unsure: list[str] | None = [] if may_start_thinking else None
 
     async def split(self, events: AsyncIterator[Event]) -> AsyncIterator[Event]:
         """Turns the thinking at the start of the text into Reasoning events, and makes all text safe to encode."""

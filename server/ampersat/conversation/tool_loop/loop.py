@@ -10,6 +10,7 @@ from pathlib import Path
 
 from ampersat import tools
 from ampersat.backends.interface import (
+    Abandoned,
     FinishReason,
     Reasoning,
     Request,
@@ -152,6 +153,8 @@ class _Loop:
                     yield Text(gap + event.text)
                 elif isinstance(event, Reasoning | Retracted | Progress):
                     yield event
+                elif isinstance(event, Abandoned):
+                    yield Usage()
                 if response.repeats:
                     break
         usage = response.finished.usage

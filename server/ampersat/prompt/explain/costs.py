@@ -34,8 +34,9 @@ def chat_total(plan: Plan) -> str | None:
     history = plan.snapshot.history
 
     def total() -> str | None:
-        prices = [record.price for record in history.records.values()] + [*plan.snapshot.other_prices]
-        known, unknown = sum(filter(None, prices)), prices.count(None)
+        records = [*history.records.values(), *plan.snapshot.other_records]
+        known = sum(record.price or 0 for record in records)
+        unknown = sum(max(record.unreported, record.price is None) for record in records)
         if not known:
             return None
         return f"chat {dollars(known)}" + (f" and {unknown} of unknown price" if unknown else "")

@@ -33,7 +33,7 @@ from ampersat.prompt.gather.system_prompt import built_in_prompt, offered_tools,
 from ampersat.prompt.gather.unsaved import with_unsaved_marked
 from ampersat.prompt.snapshot import History, Memo, Snapshot, resolve
 from ampersat.store import record_store
-from ampersat.store.records import SentAttachment
+from ampersat.store.records import Record, SentAttachment
 
 _NO_MODEL = Model("none", "none", 32_000, WindowSource.BAD_SETTINGS, 4096)
 _READER_THREADS = 4
@@ -81,7 +81,7 @@ async def gather(project: Project, chat: Chat, options: ReadOptions, before: Sna
     )
     snapshot = with_images_fitted(replace(snapshot, readings=readings, history=history))
     if options.path:
-        snapshot = replace(snapshot, other_prices=await in_thread(_other_prices, project, options.path, chat))
+        snapshot = replace(snapshot, other_records=await in_thread(_other_records, project, options.path, chat))
     if recorded.automatic:
         snapshot = replace(snapshot, automatic=recorded.automatic)
     elif options.mode.adds_automatic_context:
@@ -183,9 +183,9 @@ def _history(scope: Scope, before: History | None, changes: Sequence[SentAttachm
         return History(notices=(Notice("settings", str(error), "error"),))
 
 
-def _other_prices(project: Project, path: Path, chat: Chat) -> tuple[float | None, ...]:
+def _other_records(project: Project, path: Path, chat: Chat) -> tuple[Record, ...]:
     try:
-        return tuple(record_store.prices_outside(project.store, path, (each.id for each in chat.messages if each.id)))
+        return tuple(record_store.standing_alone(project.store, path, (each.id for each in chat.messages if each.id)))
     except StoreError:
         # Reading the history reports a store that cannot be read.
         return ()
