@@ -103,7 +103,7 @@ def test_a_denied_file_stays_out_of_a_printed_diff(sandbox):
 def test_a_command_can_be_mentioned_while_it_runs(sandbox):
     command = [AMPERSAT, "run", "--", "sh", "-c", "echo serving; read line; echo done"]
     with subprocess.Popen(command, cwd=sandbox.root, stdin=subprocess.PIPE, stdout=subprocess.DEVNULL):
-        eventually(lambda: "had not ended" in read(sandbox.scope(), "@>last").about)
+        eventually(lambda: "still running" in read(sandbox.scope(), "@>last").about)
         assert output(sandbox) == "serving\n"
     assert output(sandbox) == "serving\ndone\n" and read(sandbox.scope(), "@>2").state == "unresolved"
 

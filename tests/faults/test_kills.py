@@ -78,9 +78,9 @@ def check(sandbox, text, *typed):
     store = Store(sandbox.root)
     records = record_store.load(store, [message.id for message in chat.messages if message.id])
     for reply in (message for message in chat.messages if message.role == "assistant" and message.id):
-        assert REPLY.startswith(reply.body.text) and record_store.load_details(store, records[reply.id])
-        whole = reply.body.text == REPLY.strip()
-        assert whole or "incomplete" in reply.attributes or records[reply.id].reply.startswith("word")
+        assert REPLY.startswith(reply.body.text)
+        assert not reply.body.text or record_store.load_details(store, records[reply.id])
+        assert reply.body.text == REPLY.strip() or "incomplete" in reply.attributes
 
 
 @pytest.mark.parametrize("victim", ["ampersat", "model"])
