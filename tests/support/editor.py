@@ -286,6 +286,12 @@ async def running_editor(
         general=types.GeneralClientCapabilities(position_encodings=[encoding]),
         window=types.WindowClientCapabilities(True, show_document=types.ShowDocumentClientCapabilities(True)),
         workspace=types.WorkspaceClientCapabilities(True, types.WorkspaceEditClientCapabilities(True)),
+        text_document=types.TextDocumentClientCapabilities(
+            hover=types.HoverClientCapabilities(content_format=[types.MarkupKind.Markdown]),
+            code_action=types.CodeActionClientCapabilities(
+                code_action_literal_support=types.ClientCodeActionLiteralOptions(types.ClientCodeActionKindOptions([]))
+            ),
+        ),
         experimental={"ampersat": {"version": 1}} if ours else None,
     )
     if review:

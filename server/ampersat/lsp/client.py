@@ -1,7 +1,6 @@
 """The editor at the other end of the connection: its capabilities, and the messages that the server sends it."""
 
 import contextlib
-import uuid
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
@@ -10,7 +9,9 @@ from lsprotocol import types
 from pygls import uris
 from pygls.protocol import LanguageServerProtocol
 
+from ampersat.errors import RefusedError
 from ampersat.lsp.document import Document
+from ampersat.lsp.progress_bar import ProgressBar
 from ampersat.notice import Severity
 from ampersat.processes.threads import in_thread
 from ampersat.progress import Progress, ProgressCallback
@@ -33,14 +34,13 @@ class Client:
     """Sends requests and notifications to the editor, and adapts them to what it supports.
 
     An extended client supports the `ampersat/` methods of docs/protocol.md, as our Neovim plugin and VS Code extension
-    do. A standard client knows only LSP. `on_cancel` maps the token of a progress bar to the function that its Cancel
-    button calls. `name` is the one that the editor gives itself.
+    do. A standard client knows only LSP. `name` is the one that the editor gives itself.
     """
 
     def __init__(self, protocol: LanguageServerProtocol) -> None:
         self._protocol = protocol
         self.name = ""
-        self.on_cancel: dict[int | str, Callable[[], object]] = {}
+        self._bars: set[ProgressBar] = set()
 
     def capability(self, dotted_path: str) -> Any:
         """Returns the client capability at a dotted path in snake case, such as `window.show_message`, or None."""
@@ -73,6 +73,16 @@ class Client:
     def has_versioned_edits(self) -> bool:
         """Whether a workspace edit may have `documentChanges`. Neovim takes them without saying so."""
         return bool(self.capability("workspace.workspace_edit.document_changes")) or self.is_neovim
+
+    @property
+    def has_action_literals(self) -> bool:
+        """Whether a code action may have a kind and an edit. Otherwise it must be a bare command."""
+        return self.is_extended or bool(self.capability("text_document.code_action.code_action_literal_support"))
+
+    @property
+    def has_markdown_hovers(self) -> bool:
+        formats = self.capability("text_document.hover.content_format")
+        return self.is_extended or types.MarkupKind.Markdown in (formats or ())
 
     @property
     def can_show_files(self) -> bool:
@@ -130,8 +140,14 @@ class Client:
 
         Neovim says so even when it drops an edit for an outdated version.
         """
-        params = types.ApplyWorkspaceEditParams(edit=self.workspace_edit(uri, version, edits), label=label)
-        answer = await self.request(types.WORKSPACE_APPLY_EDIT, params)
+        return await self.apply_workspace_edit(self.workspace_edit(uri, version, edits), label)
+
+    async def apply_workspace_edit(self, edit: types.WorkspaceEdit, label: str) -> bool:
+        """Like `apply_edit`, for any number of files. Raises RefusedError if the editor takes no edits."""
+        if not (self.is_extended or self.capability("workspace.apply_edit")):
+            remedy = "save the chat, and use `ampersat send` or `ampersat apply` in a terminal"
+            raise RefusedError(f"this editor does not announce that it takes edits (workspace.applyEdit); {remedy}")
+        answer = await self.request(types.WORKSPACE_APPLY_EDIT, types.ApplyWorkspaceEditParams(edit, label))
         return isinstance(answer, dict) and bool(answer.get("applied"))
 
     def workspace_edit(self, uri: str, version: int | None, edits: list[types.TextEdit]) -> types.WorkspaceEdit:
@@ -150,33 +166,26 @@ class Client:
                 self._protocol.send_request(method)
 
     @contextlib.contextmanager
-    def progress(self, title: str, cancel: Callable[[], object] | None = None) -> Iterator[ProgressCallback]:
+    def progress(
+        self, title: str, cancel: Callable[[], object] | None = None, first: Progress | None = None
+    ) -> Iterator[ProgressCallback]:
         """Shows a progress bar while the `with` block runs, and yields the function that updates it.
 
-        It never waits for the client. If `cancel` is given, the user can cancel the bar, which calls it.
+        If `cancel` is given, the user can cancel the bar, which calls it. `first` is what the bar begins with.
         """
         if not self.capability("window.work_done_progress"):
             yield lambda _progress: None
             return
-        token = str(uuid.uuid4())
-        begin = types.WorkDoneProgressBegin(title=title, cancellable=cancel is not None)
-        created = self._protocol.send_request(
-            types.WINDOW_WORK_DONE_PROGRESS_CREATE, types.WorkDoneProgressCreateParams(token)
-        )
-
-        def send(value: object) -> None:
-            created.add_done_callback(lambda _: self.notify(types.PROGRESS, types.ProgressParams(token, value)))
-
-        def report(progress: Progress | None) -> None:
-            if progress:
-                percentage = None if progress.fraction is None else int(progress.fraction * 100)
-                send(types.WorkDoneProgressReport(message=progress.message, percentage=percentage))
-
-        if cancel:
-            self.on_cancel[token] = cancel
-        send(begin)
+        self._bars.add(bar := ProgressBar(self._protocol, title, cancel))
+        bar.show(first)
         try:
-            yield report
+            yield lambda progress: bar.show(progress) if bar in self._bars else None
         finally:
-            self.on_cancel.pop(token, None)
-            send(types.WorkDoneProgressEnd())
+            self._bars.remove(bar)
+            bar.end()
+
+    def cancel_progress(self, token: int | str) -> None:
+        """Acts on the Cancel button of a progress bar."""
+        for bar in list(self._bars):
+            if bar.token == token and bar.cancel:
+                bar.cancel()

@@ -24,6 +24,7 @@ class IndexProgressBar:
         if progress is None:
             self._open_bar.close()
             self._update_bar = None
-        else:
-            self._update_bar = self._update_bar or self._open_bar.enter_context(self._client.progress("Ampersat"))
+        elif self._update_bar:
             self._update_bar(progress)
+        else:
+            self._update_bar = self._open_bar.enter_context(self._client.progress("Ampersat", first=progress))

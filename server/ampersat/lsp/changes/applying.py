@@ -13,8 +13,6 @@ from collections.abc import AsyncIterator, Callable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from lsprotocol import types
-
 from ampersat.changes.applying import journal, on_disk
 from ampersat.changes.applying.disk_files import DiskFile, read_disk
 from ampersat.changes.applying.journal import Entry
@@ -178,9 +176,7 @@ async def _edit(server: Server, work: _Work) -> None:
     """Asks the editor to make its part of the change. Raises ApplyError if it says that it did not."""
     if not work.in_editor:
         return
-    params = types.ApplyWorkspaceEditParams(workspace_edit(server, work.in_editor), work.changes.summary)
-    answer = await server.client.request(types.WORKSPACE_APPLY_EDIT, params)
-    if not (isinstance(answer, dict) and answer.get("applied")):
+    if not await server.client.apply_workspace_edit(workspace_edit(server, work.in_editor), work.changes.summary):
         raise ApplyError("the editor refused the edit, as it does if a file has just changed; try again")
 
 

@@ -8,7 +8,7 @@ from lsprotocol import types
 from ampersat.decoding import well_formed
 from ampersat.lsp.open_chat import OpenChat
 from ampersat.lsp.server import Server
-from ampersat.markdown import fenced, plain
+from ampersat.markdown import fenced, plain, without_markup
 from ampersat.notice import Span
 from ampersat.prompt.budget.stages import attachment_cost
 from ampersat.prompt.explain.costs import chat_total, draft_total
@@ -33,6 +33,8 @@ def register(server: Server) -> None:
         if not (found := next(filter(None, answers), None)):
             return None
         content = types.MarkupContent(types.MarkupKind.Markdown, well_formed(found[0]))
+        if not server.client.has_markdown_hovers:
+            content = types.MarkupContent(types.MarkupKind.PlainText, without_markup(content.value))
         return types.Hover(content, chat.document.range(found[1]))
 
 

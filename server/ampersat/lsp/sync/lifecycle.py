@@ -53,5 +53,4 @@ def register(server: Server) -> None:
 
     @server.feature(types.WINDOW_WORK_DONE_PROGRESS_CANCEL)
     def cancel(params: types.WorkDoneProgressCancelParams) -> None:
-        if stop := server.client.on_cancel.get(params.token):
-            stop()
+        server.client.cancel_progress(params.token)
