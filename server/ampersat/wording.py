@@ -1,6 +1,7 @@
 """Formats ages, amounts and lists for messages to the user."""
 
 import time
+import unicodedata
 
 
 def age(moment: float) -> str:
@@ -26,3 +27,21 @@ def shortened(text: str, length: int = 80) -> str:
 def list_some(names: list[str], most: int = 5) -> str:
     """Lists the first `most` names and counts the others, as in "a, b and 3 more"."""
     return ", ".join(names[:most]) + (f" and {len(names) - most:,} more" if len(names) > most else "")
+
+
+def invisible_in(text: str) -> str | None:
+    """Returns the first character that cannot be seen or told from a space. Pastes from web pages bring them."""
+    return next((character for character in text if not character.isprintable() and character not in "\t\r\n"), None)
+
+
+def named_character(character: str) -> str:
+    """Shows a character in a message: in quotes if it can be seen, and otherwise by its number and name."""
+    if character.isprintable():
+        return f"'{character}'" if character == '"' else f'"{character}"'
+    name = unicodedata.name(character, "a control code").lower()
+    return f"the invisible character U+{ord(character):04X} ({name})"
+
+
+def spelled_out(text: str) -> str:
+    """Returns the text with each invisible character written like `<U+200B>`."""
+    return "".join(character if character.isprintable() else f"<U+{ord(character):04X}>" for character in text)

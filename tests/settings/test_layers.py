@@ -1,9 +1,14 @@
 import codecs
+import re
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from ampersat.errors import SettingsError
 from ampersat.settings.layers import Layer, merge, user_layer
+from ampersat.settings.provider import Provider
+from ampersat.settings.schema import Settings
 
 USER = Layer("user", {"model": "work/a", "web": False, "providers": {"work": {"base_url": "http://127.0.0.1:1"}}})
 
@@ -70,8 +75,21 @@ def test_an_unknown_key_gets_advice(home, text, advice):
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
-        ("model = “a/b”", "straight quotes"),
-        ('model =\xa0"a/b"', "invisible character U+00A0"),
+        ("model = “a/b”", "the curly quote “; use straight quotes"),
+        ('model =\xa0"a/b"', "line 1 has the invisible character U+00A0 (no-break space)"),
+        ("web = true\nmodel = ollama/qwen3", 'line 2 has an unexpected "o" at column 9'),
+        ('model: "a/b"', 'unexpected ":"'),
+        ('model = "a/b', "line 1 ends too soon"),
+        ('sources = ["rules",\n', "never closed"),
+        ('exclude = ["C:\\Users"]', "single quotes"),
+        ("[providers.work]\n[providers.work]", "line 2 defines [providers.work] a second time"),
+        ("web = true\nweb = false", "defines web a second time"),
+        ('[providers.a]\n[providers.work]\napi = "openai"', 'providers.work.api is wrong: there is no "openai"'),
+        ('[providers.work]\ncontext_window = "8k"', "work.context_window is wrong: expected a whole number above 0"),
+        ('[providers.work]\ncommand = "llm -m x"', "work.command is wrong: expected a list, but it is text; write it"),
+        ("[providers.work]\nextra_headers = { x-team = 7 }", "work.extra_headers.x-team is wrong: expected text"),
+        ('[providers]\nwork = "x"', "providers.work is wrong: expected a table"),
+        ('mention_style = "path\u200b"', 'there is no "path<U+200B>"'),
         ('```toml\nmodel = "a/b"\n```', "remove the lines of backticks"),
         ('model = "qwen3"', 'as in "ollama/qwen3"'),
         ('tools = "yes"', "tools is wrong: expected true or false"),
@@ -92,3 +110,27 @@ def test_a_settings_file_in_a_guessed_encoding_is_reported(home):
     (home / "config.toml").write_bytes("# café\nbudget = 900\n".encode("cp1252"))
     merged = merge(user_layer())
     assert merged.settings.budget == 900 and ["read as cp1252" in n.message for n in merged.notices] == [True]
+
+
+@pytest.mark.parametrize("line", ['api_key_command = "echo SECRET"', 'extra_headers = "SECRET"', 'base_url = "SECRET'])
+def test_an_error_quotes_no_text_that_may_be_a_key(home, line):
+    with pytest.raises(SettingsError) as raised:
+        saved(home, f"[providers.work]\n{line}")
+    assert "SECRET" not in str(raised.value)
+
+
+anything = st.recursive(
+    st.none() | st.booleans() | st.integers(-5, 500) | st.floats() | st.text("a/ ", max_size=3) | st.dates(),
+    lambda inner: (
+        st.lists(inner, max_size=2)
+        | st.dictionaries(st.sampled_from([1, "deny", *Provider.__struct_fields__]), inner, max_size=2)
+    ),
+)
+
+
+@given(st.sampled_from(Settings.__struct_fields__), anything)
+def test_any_value_is_taken_or_refused_by_its_name_in_plain_words(key, value):
+    try:
+        merge(Layer("user", {key: value}))
+    except SettingsError as error:
+        assert key in str(error) and not re.search(r"`|\$|\b(str|int|null|array|object)\b", str(error))

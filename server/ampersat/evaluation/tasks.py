@@ -5,13 +5,13 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated
 
-import msgspec
 from msgspec import Meta, Struct
 
 from ampersat.decoding import decode
 from ampersat.errors import SettingsError
 from ampersat.settings.provider import MentionStyle
 from ampersat.settings.schema import SourceName
+from ampersat.validation import WrongValue, converted
 from ampersat.workspace.files import read_regular
 from ampersat.yaml_text import YamlError, load_yaml
 
@@ -19,9 +19,7 @@ MAX_RUNS = 5000
 # With one turn and no earlier mention to point to, `reference` is the same as `inline`.
 USUAL_STYLES: tuple[MentionStyle, ...] = ("inline", "numbered", "path", "read")
 _NonBlank = Annotated[str, Meta(pattern=r"\S")]
-_FORMAT_ADVICE = (
-    "write `tasks:` with a list of `question:` and `expect:`; put numbers and text that starts with @ in quotes"
-)
+_FORMAT = "A tasks file has `tasks:`, with a list of `question:` and `expect:`"
 
 
 class Task(Struct, frozen=True, forbid_unknown_fields=True):
@@ -64,11 +62,11 @@ class Tasks:
 def load_tasks(path: Path) -> Tasks:
     """Reads a tasks file. Raises SettingsError if it is invalid or asks for too many runs."""
     try:
-        file = msgspec.convert(load_yaml(decode(read_regular(path, str(path)), str(path)).text), _TasksFile)
+        file = converted(load_yaml(decode(read_regular(path, str(path)), str(path)).text), _TasksFile)
     except YamlError as error:
-        raise SettingsError(f"{path}:{error.line}: {error}; {_FORMAT_ADVICE}") from None
-    except msgspec.ValidationError as error:
-        raise SettingsError(f"{path}: {str(error).replace('`$.', '`')}; {_FORMAT_ADVICE}") from None
+        raise SettingsError(f"{path}:{error.line}: {error}") from None
+    except WrongValue as error:
+        raise SettingsError(f"{path}: {error}\n{_FORMAT}") from None
     questions = [task.question for task in file.tasks]
     if twice := next((question for at, question in enumerate(questions) if question in questions[:at]), None):
         raise SettingsError(f'{path}: "{twice}" is asked twice; use `repeats:` to run each question again')

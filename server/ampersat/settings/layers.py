@@ -4,13 +4,11 @@ A later layer overrides an earlier one. The project, the editor and front matter
 so they may set only the keys that are listed here.
 """
 
-import difflib
 import re
-import tomllib
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Literal, get_args
+from typing import Any, Literal
 
 import msgspec
 
@@ -18,19 +16,15 @@ from ampersat.decoding import decode, with_line_feeds
 from ampersat.errors import BinaryError, SettingsError
 from ampersat.notice import Notice, Span
 from ampersat.settings.home import config_file
-from ampersat.settings.provider import STARTER_MODEL, Api, Effort, MentionStyle, Provider
+from ampersat.settings.provider import STARTER_MODEL, Provider
 from ampersat.settings.schema import Privacy, RecordLimits, Settings
-from ampersat.settings.sources import SOURCE_NAMES
+from ampersat.settings.toml_text import load_toml
+from ampersat.validation import WrongValue, converted, nearest
+from ampersat.wording import spelled_out
 
 FRONT_MATTER_KEYS = ("model", "agent", "effort", "budget", "mention_style", "mention_limit", "sources", "exclude")
 SHARED_KEYS = (*FRONT_MATTER_KEYS, "automatic_limit", "tools", "web", "privacy")
 """The keys that a project's file and the editor may set."""
-_CHOICES = {
-    "mention_style": get_args(MentionStyle),
-    "sources": SOURCE_NAMES,
-    "api": get_args(Api),
-    "effort": get_args(Effort),
-}
 _MAX_BYTES = 1_000_000
 
 Origin = Literal["user", "project", "editor", "front matter", "flags"]
@@ -90,24 +84,9 @@ def _read_layer(origin: Origin, file: Path) -> Layer:
         if file.stat().st_size > _MAX_BYTES:
             raise SettingsError(f"{file} is over {_MAX_BYTES:,} bytes; it should hold settings only")
         decoded = decode(file.read_bytes(), str(file))
-        text = with_line_feeds(decoded.text)
-        guessed = decoded.uncertain_encoding
-        return Layer(origin, tomllib.loads(text), file, guessed=guessed)
-    except (tomllib.TOMLDecodeError, RecursionError) as error:
-        raise SettingsError(f"{file} is not valid TOML: {error}; {_toml_remedy(text, str(error))}") from None
+        return Layer(origin, load_toml(with_line_feeds(decoded.text), file), file, guessed=decoded.uncertain_encoding)
     except (OSError, BinaryError) as error:
         raise SettingsError(f"{file} cannot be read: {error}") from None
-
-
-def _toml_remedy(text: str, error_text: str) -> str:
-    """Returns advice for tomllib's error, aimed at the mistakes that come of copying from a web page or a chat."""
-    number = re.search(r"at line (\d+)", error_text)
-    line = text.split("\n")[int(number[1]) - 1] if number else ""
-    if line.lstrip().startswith("```"):
-        return "remove the lines of backticks"
-    if invisible := next((c for c in line if not c.isprintable() and c != "\t"), None):
-        return f"that line contains the invisible character U+{ord(invisible):04X}, so type it again"
-    return "text goes in straight quotes, and a Windows path in single ones"
 
 
 def merge(user: Layer, *later: Layer) -> Merged:
@@ -145,11 +124,11 @@ def _validated(layer: Layer, notices: list[Notice]) -> dict[str, Any]:
         if not isinstance(table, Mapping):
             return table
         for key in (key for key in table if key not in names):
-            near = difflib.get_close_matches(str(key).lower(), list(names), n=1)
-            advice = f"did you mean {near[0]}?" if near else "it is ignored"
+            near = nearest(key, names)
+            advice = f"did you mean {near}?" if near else "it is ignored"
             if not near and prefix and key in Settings.__struct_fields__:
                 advice = "move it above the first [table]"
-            notices.append(layer.notice(f"{prefix}{key} is not a setting; {advice}"))
+            notices.append(layer.notice(f"{prefix}{spelled_out(str(key))} is not a setting; {advice}"))
         return {key: value for key, value in table.items() if key in names and value is not None}
 
     values: dict[str, Any] = known(layer.values, Settings.__struct_fields__)
@@ -160,29 +139,12 @@ def _validated(layer: Layer, notices: list[Notice]) -> dict[str, Any]:
         fields = Provider.__struct_fields__
         values["providers"] = {name: known(table, fields, f"providers.{name}.") for name, table in providers.items()}
     try:
-        model = msgspec.convert(values, Settings).model
-    except msgspec.ValidationError as error:
-        raise LayerError(layer, _reword_validation_error(str(error))) from None
+        model = converted(values, Settings).model
+    except WrongValue as error:
+        raise LayerError(layer, str(error)) from None
     if model is not None and not re.fullmatch(r"[^/\s]+/\S.*", model):
         raise LayerError(layer, f'model "{model}" needs its provider, as in "ollama/{model}"')
     return values
-
-
-def _reword_validation_error(error_text: str) -> str:
-    """Rewrites one of msgspec's messages for a user who does not know its names for types."""
-    problem, _, place = error_text.partition(" - at `$.")
-    key = re.sub(r"\[\d+\]|`", "", place).replace("[...]", ".*")
-    for theirs, ours in (
-        ("`str", "`text"),
-        ("`int", "`a whole number"),
-        ("`array", "`a list"),
-        ("`object", "`a table"),
-    ):
-        problem = problem.replace(theirs, ours)
-    problem = problem.replace("`bool", "true or false").replace(" | null", "").replace("`", "")
-    if choices := _CHOICES.get(key.rpartition(".")[2]):
-        problem = f"{problem.replace('Invalid enum value', 'there is no')}; the choices are {', '.join(choices)}"
-    return f"{key} is wrong: {problem[0].lower()}{problem[1:]}"
 
 
 def _permitted(

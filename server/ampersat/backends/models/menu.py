@@ -4,6 +4,7 @@ import re
 from concurrent.futures import ThreadPoolExecutor
 
 from ampersat import tokens
+from ampersat.backends.embedded.engines import CHAT_ENGINE
 from ampersat.backends.models.discovery_cache import DiscoveryCache
 from ampersat.backends.models.price_table import listed_models
 from ampersat.backends.providers import HOSTED, resolve, vendor
@@ -15,7 +16,7 @@ from ampersat.settings.schema import Settings
 Choice = tuple[str, str]
 """A model's id and a short description of it."""
 
-STARTER = (STARTER_MODEL, "the small starter model, on this machine")
+STARTER = (STARTER_MODEL, CHAT_ENGINE.absence or "the small starter model, on this machine")
 
 _NOT_FOR_CHAT = re.compile(
     r"embed|whisper|tts|transcribe|audio|realtime|\blive\b|image|dall-e|moderation|^ft:|ocr|sora|^veo|rerank"
