@@ -1,3 +1,4 @@
+import contextlib
 import importlib.util
 import os
 import types
@@ -74,3 +75,8 @@ def test_doctor_and_chat_start_no_program_of_the_project(sandbox, project, tmp_p
     sandbox.run("doctor")
     sandbox.run("chat")
     assert (tmp_path / "bin" / "nvim.ran").exists() and not list(project.glob("*.ran"))
+
+
+def test_a_child_on_windows_is_told_to_pass_over_its_working_directory():
+    with contextlib.closing(Worker()) as worker:
+        assert worker.call(os.getenv, "NoDefaultCurrentDirectoryInExePath") == "1"

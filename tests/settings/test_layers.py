@@ -78,6 +78,7 @@ def test_an_unknown_key_gets_advice(home, text, advice):
         ("model = “a/b”", "the curly quote “; use straight quotes"),
         ('model =\xa0"a/b"', "line 1 has the invisible character U+00A0 (no-break space)"),
         ("web = true\nmodel = ollama/qwen3", 'line 2 has an unexpected "o" at column 9'),
+        ("model = a  # the “best” one", 'unexpected "a"'),
         ('model: "a/b"', 'unexpected ":"'),
         ('model = "a/b', "line 1 ends too soon"),
         ('sources = ["rules",\n', "never closed"),

@@ -38,9 +38,9 @@ def _cause(line: str, column: int, complaint: str) -> str:
         return f"defines {name} a second time; keep one"
     if complaint.startswith(_ESCAPE):
         return "has a backslash in double quotes; put a Windows path or a pattern in single quotes"
-    if invisible := invisible_in(line):
+    if invisible := invisible_in(line[:column]):
         return f"has {named_character(invisible)}; type the line again"
-    if curly := _CURLY_QUOTE.search(line):
+    if curly := _CURLY_QUOTE.search(line[:column]):
         return f'has the curly quote {curly[0]}; use straight quotes, as in "text"'
     advice = 'write `key = value` or `[table]`, with text in straight quotes, as in model = "ollama/qwen3"'
     if column > len(line):

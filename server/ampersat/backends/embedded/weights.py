@@ -65,7 +65,7 @@ def _caveat(name: str, *, downloaded: bool) -> str | None:
 
 def pending_download(name: str) -> str | None:
     """Names what using this model would download first, with its size if that is known."""
-    if is_folder(name) or local_weights(name):
+    if CHAT_ENGINE.absence or is_folder(name) or local_weights(name):
         return None
     return f"the starter model ({STARTER_MEGABYTES} MB)" if f"{EMBEDDED}/{name}" == STARTER_MODEL else name
 
