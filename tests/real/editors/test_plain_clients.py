@@ -26,6 +26,8 @@ CHANGE = (
     edit("src/auth/session.py", "TIMEOUT = 4711", "TIMEOUT = 60")
     + "```python lib/tax.py\nVAT = 2\n```\n\nBoth are done."
 )
+# An empty draft's hint says "Send is a code action", which is not the menu.
+FIRST_ACTION = r" (Send|Stop)\b(?! is)"
 
 
 @pytest.fixture
@@ -94,7 +96,7 @@ def test_helix_completes_a_mention_gets_the_reply_and_applies_a_change(terminal,
 
     def menu():
         """The screen's rows from the first code action on, if the menu is open."""
-        return list(itertools.dropwhile(lambda row: not re.search(r" (Send|Stop)\b", row), terminal.screen.split("\n")))
+        return list(itertools.dropwhile(lambda row: not re.search(FIRST_ACTION, row), terminal.screen.split("\n")))
 
     def offered(title):
         if menu():
