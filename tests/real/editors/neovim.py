@@ -78,6 +78,11 @@ class Neovim(Terminal):
         return Path(self.lua("vim.api.nvim_buf_get_name(0)"))
 
     @property
+    def buffer(self):
+        """Unlike its path, this stays the same when a chat is named after its first words."""
+        return self.lua("vim.api.nvim_get_current_buf()")
+
+    @property
     def status(self):
         return self.lua("vim.b.ampersat_status") or {}
 
@@ -102,6 +107,11 @@ class Neovim(Terminal):
         """Answers `vim.ui.select` with the first item that has the words."""
         line = self.wait(lambda: next((x for x in self.screen.split("\n") if words in x and x[:1].isdigit()), None))
         self.keys(f"{line.partition(':')[0]}<CR>")
+
+    def pick(self, title, words, key="<CR>"):
+        """Types the words into the plugin's own list, which has that title, and takes the first match."""
+        self.wait(lambda: title in str(self.lua("vim.api.nvim_win_get_config(0).title")))
+        self.keys(words + key)
 
     def close(self):
         if self.rpc:

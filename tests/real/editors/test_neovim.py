@@ -2,12 +2,11 @@
 
 import contextlib
 import re
-import threading
 
 import pytest
 
-from ampersat.chat.file import parse
 from tests.real.editors.neovim import RELEASES, Neovim
+from tests.real.editors.neovim_turns import begin_reply, finish, said
 from tests.support.model_server import Answer
 
 pytestmark = pytest.mark.timeout(300)
@@ -22,24 +21,6 @@ def nvim(request, sandbox):
         nvim.open("src/auth/session.py")
         yield nvim
         assert "stack traceback" not in nvim.messages
-
-
-def said(nvim):
-    return [(message.role, message.body.text) for message in parse(nvim.text).messages]
-
-
-def begin_reply(nvim, *chunks):
-    """Sends a question, and holds the reply after its first chunk until the event is set."""
-    rest = threading.Event()
-    nvim.sandbox.model.answers.append(Answer(chunks, held={1: rest}))
-    nvim.keys(r"\aaWhy?<C-s>")
-    nvim.holds(chunks[0].strip())
-    return rest
-
-
-def finish(nvim, last_words):
-    nvim.holds(last_words)
-    nvim.wait(lambda: nvim.status.get("sending") is False)
 
 
 def test_one_key_opens_a_chat_about_the_selection_and_one_sends_it(nvim, sandbox):
@@ -64,7 +45,7 @@ def test_a_mention_completes_and_shows_its_chip_cost_and_content(nvim):
     nvim.wait(lambda: "AmpersatMention" in str(nvim.lua("vim.inspect_pos()")))
     nvim.wait(lambda: any(char.isdigit() for char in nvim.screen.partition("@src/auth/login.py")[2].split("\n")[0]))
     assert "scripted" in nvim.lua("require('ampersat').statusline()")
-    nvim.shows(nvim.status["text"])
+    nvim.shows(nvim.status["text"].partition(" · price")[0])
     nvim.keys("K")
     nvim.shows("import session")
 
@@ -177,9 +158,11 @@ def test_closing_in_mid_reply_stops_it_and_the_chat_is_in_the_list(nvim, sandbox
     nvim.wait(sandbox.model.dropped.is_set)
     assert not nvim.lua(f"vim.fn.bufloaded('{chat}')")
     nvim.keys(r"\ac")
-    nvim.choose("@src/auth/session.py Why?  (main, ")
+    nvim.shows("(main, just now)")
+    nvim.pick("Chats", "")
     nvim.wait(lambda: nvim.path == chat)
     assert said(nvim)[1:] == [("assistant", "First."), ("user", "Unsent")]
+    nvim.shows("g. Continue")
     nvim.keys("<CR>")
     finish(nvim, "Understood.")
 

@@ -41,7 +41,7 @@ def nvim(request, sandbox):
 def test_five_files_are_seen_and_accepted_in_five_keys(nvim, sandbox, size):
     nvim.open("users.py", init=USUAL, size=size)
     ask(nvim, f"Round these {MENTIONS}", "".join(rounding(name, 20) for name in NAMES))
-    chat, layout = nvim.path, nvim.lua(LAYOUT)
+    chat, layout = nvim.buffer, nvim.lua(LAYOUT)
     pressed, unseen = [], {f"return round({name}(value, 20))" for name in NAMES}
 
     def press(key):
@@ -61,7 +61,7 @@ def test_five_files_are_seen_and_accepted_in_five_keys(nvim, sandbox, size):
     said(nvim, "applied")
     assert len(pressed) <= 5
     assert [sandbox.read(f"{name}.py") for name in NAMES] == [rounded(name, 20) for name in NAMES]
-    assert (nvim.path, nvim.lua(LAYOUT)) == (chat, layout)
+    assert (nvim.buffer, nvim.lua(LAYOUT)) == (chat, layout)
     nvim.shows("def cart_21(value):")
 
 
@@ -69,12 +69,12 @@ def test_hunks_and_files_are_skipped_and_any_other_way_out_cancels(nvim, sandbox
     nvim.open("cart.py", init=USUAL + "vim.o.hidden = false")
     reply = rounding("cart", 2) + rounding("cart", 25) + rounding("tax", 5) + rounding("stock", 5)
     ask(nvim, "Round @cart.py @tax.py @stock.py", reply + edit("users.py", "no such line", "x"))
-    before, chat, layout = files(sandbox), nvim.path, nvim.lua(LAYOUT)
+    before, chat, layout = files(sandbox), nvim.buffer, nvim.lua(LAYOUT)
     for way_out in ("q", ":quit<CR>", ":tabclose<CR>", "<C-w>o", ":bdelete<CR>"):
         nvim.keys("gA")
         nvim.shows("accept 4/4")
         nvim.keys(way_out)
-        nvim.wait(lambda: nvim.path == chat and nvim.lua(LAYOUT) == layout)
+        nvim.wait(lambda: nvim.buffer == chat and nvim.lua(LAYOUT) == layout)
     assert files(sandbox) == before
 
     nvim.keys(":Ampersat apply all<CR>")

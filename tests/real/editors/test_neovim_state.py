@@ -6,6 +6,7 @@ import re
 import pytest
 
 from tests.real.editors.neovim import REPOSITORY, Neovim
+from tests.real.editors.neovim_turns import PLUGINS
 
 pytestmark = pytest.mark.timeout(300)
 
@@ -76,6 +77,25 @@ def test_a_terminal_that_runs_one_command_gives_its_exit_code(nvim):
     assert "exit 5\n42\n</" in read and 'exit_code="5"' in read
 
 
+@pytest.mark.parametrize("in_shell", [True, False])
+def test_a_server_that_still_runs_is_the_last_command_until_it_ends(nvim, in_shell):
+    server = "echo Traceback $((6 * 7)); read; echo shut $((2 * 4))"
+    if in_shell:
+        start_bash(nvim, marks=True)
+        run(nvim, "echo earlier", "earlier")
+        nvim.keys(f"{server}<CR>")
+    else:
+        nvim.open(f"+terminal {server}")
+    nvim.holds("Traceback 42")
+    terminal = nvim.lua("vim.bo.channel")
+    read = ask(nvim, "@>last")
+    assert "Traceback 42" in read and "still running" in read and "earlier" not in read
+    nvim.lua(f"vim.fn.chansend({terminal}, '\\n')")
+    nvim.wait(lambda: nvim.lua("vim.iter((require('ampersat.terminal').since(0))):last().exitCode") == 0)
+    read = ask(nvim, "@>last")
+    assert "shut 8" in read and "still running" not in read
+
+
 def test_the_selection_problems_and_open_files_reach_the_model_and_code_buffers_are_untouched(nvim, sandbox):
     sandbox.write({"blob.bin": b"\xff\xfe\x00\x80"})
     nvim.open("blob.bin", "+setlocal binary | edit! | edit a.py")
@@ -127,7 +147,7 @@ def test_a_selection_in_a_buffer_without_a_name_can_be_asked_about(nvim, sandbox
 
 def test_explain_copy_and_model_act_on_the_chat_and_send_nothing(nvim, sandbox):
     nvim.open("a.py")
-    nvim.keys(r"\aaWhy?<Esc>:Ampersat co<Tab><CR>")
+    nvim.keys(r"\aaWhy?<Esc>:Ampersat cop<Tab><CR>")
     nvim.wait(lambda: "def alpha" in nvim.lua("vim.fn.getreg('\"')"))
     chat = nvim.path
     nvim.keys(":Ampersat explain<CR>")
@@ -135,7 +155,7 @@ def test_explain_copy_and_model_act_on_the_chat_and_send_nothing(nvim, sandbox):
     nvim.keys("q")
     nvim.wait(lambda: nvim.path == chat)
     nvim.keys(":Ampersat model<CR>")
-    nvim.choose("test/scripted")
+    nvim.pick("Model for this chat", "scripted")
     nvim.holds("---\nmodel: test/scripted\n---\n")
     assert not sandbox.model.requests
 
@@ -147,6 +167,24 @@ def test_another_tools_prompt_is_warned_about_and_expanded(nvim, tmp_path):
     nvim.keys(":Ampersat expand<CR>")
     nvim.wait(lambda: nvim.text == 'Fix @"b c.py":1-2 in @a.py please')
     nvim.wait(lambda: not nvim.lua("vim.diagnostic.get(0)"))
+
+
+@pytest.mark.parametrize("name", ["claude-1000/claude-prompt-1.md", "gemini-edit-x/buffer.txt"])
+def test_a_known_agents_prompt_is_expanded_when_it_is_written_even_during_start_up(nvim, tmp_path, name):
+    prompt = tmp_path / name
+    prompt.parent.mkdir(exist_ok=True)
+    nvim.open(prompt)
+    nvim.keys("iFix @#beta<Esc>:w<CR>")
+    nvim.wait(lambda: prompt.exists() and prompt.read_text() == 'Fix @"b c.py":1-2\n')
+    nvim.keys("A and @#alpha<Esc>:Ampersat restart<CR>")
+    with contextlib.suppress(EOFError, OSError):
+        nvim.keys(":wq<CR>")
+    nvim.wait_for_exit()
+    assert prompt.read_text() == 'Fix @"b c.py":1-2 and @a.py:1-2\n'
+    nvim.open("claude-prompt-tips.md")
+    nvim.keys("iUse @#beta<Esc>:w<CR>")
+    nvim.wait(lambda: "written" in nvim.messages)
+    assert nvim.sandbox.read("claude-prompt-tips.md") == "Use @#beta\n"
 
 
 def test_a_missing_server_is_explained_and_nothing_opens(nvim):
@@ -175,9 +213,7 @@ def test_the_copy_that_setup_installed_finds_a_server_that_is_not_on_path(nvim):
 
 
 def test_the_users_own_keys_and_completion_plugin_are_left_alone(nvim):
-    # Neither plugin is in a registry that the tests use, so this has only the function that ours calls.
-    blink = "package.loaded['blink.cmp'] = { is_visible = function() return false end }"
-    nvim.open("a.py", init=f"vim.keymap.set('n', '<Leader>aa', 'ggdd')\n{blink}")
+    nvim.open("a.py", init=f"vim.keymap.set('n', '<Leader>aa', 'ggdd')\n{PLUGINS['blink.cmp']}")
     nvim.keys(":Ampersat<CR>@b")
     nvim.holds("@a.py @b")
     assert nvim.lua("vim.fn.maparg('<Leader>aa', 'n')") == "ggdd"

@@ -3,6 +3,9 @@ local M = {}
 
 local DELAY_MS = 400
 
+--- @type table<integer, table?> when each buffer's file was last written, as far as Neovim knows
+local known = {}
+
 --- @param buf integer
 --- @return table?
 local function written_at(buf)
@@ -10,22 +13,28 @@ local function written_at(buf)
   return stat and stat.mtime
 end
 
+--- @param buf integer one that has just been read or written
+function M.note_write(buf)
+  known[buf] = written_at(buf)
+end
+
 --- @param buf integer
 --- @param group integer
 function M.watch(buf, group)
-  local known, waiting, complaint = written_at(buf), false, nil
+  local complaint
+  M.note_write(buf)
 
   --- @return string? error a message, if the chat could not be saved
   local function write()
     local on_disk = written_at(buf)
-    if on_disk and not vim.deep_equal(on_disk, known) then
+    if on_disk and not vim.deep_equal(on_disk, known[buf]) then
       return "another program changed this chat; keep yours with :write! or take theirs with :edit!"
     end
     -- Skip autocommands, so that a formatter cannot rewrite a reply while it is arriving.
     local saved, fault = pcall(vim.api.nvim_buf_call, buf, function()
       vim.cmd("silent noautocmd lockmarks update")
     end)
-    known = written_at(buf)
+    M.note_write(buf)
     return not saved and ("this chat is not saved (%s); use :saveas"):format(fault:match("E%d+[^\n]*") or fault) or nil
   end
 
@@ -39,28 +48,18 @@ function M.watch(buf, group)
     end
   end
 
-  local function save_soon()
-    if not waiting then
-      waiting = true
-      vim.defer_fn(function()
-        waiting = false
-        save()
-      end, DELAY_MS)
-    end
-  end
-
   vim.bo[buf].swapfile = false
   vim.api.nvim_buf_attach(buf, false, {
-    on_lines = save_soon,
+    on_lines = require("ampersat.throttle")(DELAY_MS, save),
     on_reload = function()
-      known = written_at(buf)
+      M.note_write(buf)
     end,
   })
   vim.api.nvim_create_autocmd("BufWritePost", {
     group = group,
     buffer = buf,
     callback = function()
-      known = written_at(buf)
+      M.note_write(buf)
     end,
   })
   -- Commands such as :bdelete and :qall refuse a modified buffer, so save just before any command runs.

@@ -10,7 +10,7 @@ local PATIENCE_MS = 5000
 --- @param chat integer a buffer that is visible in this tab page
 --- @return integer line one-based
 local function cursor_in(chat)
-  return vim.api.nvim_win_get_cursor(chat == vim.api.nvim_get_current_buf() and 0 or vim.fn.bufwinid(chat))[1]
+  return vim.api.nvim_win_get_cursor(require("ampersat.windows").of(chat))[1]
 end
 
 --- @param chat integer
@@ -26,13 +26,8 @@ end
 --- @param chat integer
 --- @return integer? line the zero-based heading of the reply that the cursor is in
 local function reply_at_cursor(chat)
-  local lines = vim.api.nvim_buf_get_lines(chat, 0, cursor_in(chat), false)
-  for index = #lines, 1, -1 do
-    local role = lines[index]:match("^#.*<!%-%- chat:(%a+)")
-    if role then
-      return role == "assistant" and index - 1 or nil
-    end
-  end
+  local message = require("ampersat.messages").at(chat, cursor_in(chat) - 1)
+  return message and message.role == "assistant" and message.row or nil
 end
 
 --- Opens the review of the block at the cursor, or else of the reply.

@@ -69,33 +69,51 @@ function M.add(lines)
   end
 end
 
---- @param words? string if given, only the chats that match these words are listed
+--- @param chat {uri: string, title: string, branch: string?, age: string, line: integer?, match: string?}
+--- @return ampersat.Item
+local function item_of(chat)
+  local detail = ("(%s%s)"):format(chat.branch and chat.branch .. ", " or "", chat.age)
+  return vim.tbl_extend("force", chat, { label = chat.title, detail = detail, excerpt = chat.match })
+end
+
+--- @param chat? table
+--- @param action? "rename"|"delete"
+local function open_choice(chat, action)
+  if chat and action then
+    require("ampersat.chat_files")[action](chat.uri)
+  elseif chat then
+    windows.open_chat(chat.uri)
+    if chat.line then
+      vim.cmd(("normal! %dGzvzz"):format(chat.line))
+    end
+  end
+end
+
+--- @param words? string if given, only the chats in which these words were said are listed
 function M.pick(words)
-  local chats = server.ask("ampersat/chats", { near = vim.NIL })
-  if not chats then
+  local client = server.ready(vim.api.nvim_get_current_buf())
+  local function search(query)
+    local found = server.request(client, "ampersat/chats", { near = vim.NIL, query = query })
+    return vim.tbl_map(item_of, require("ampersat.json").without_nulls(found or {}))
+  end
+  if not client then
     return
   end
-  for _, chat in ipairs(chats) do
-    local branch = type(chat.branch) == "string" and chat.branch .. ", " or ""
-    chat.label = ("%s  (%s%s)"):format(chat.title, branch, chat.age)
-  end
-  chats = words and vim.fn.matchfuzzy(chats, words, { key = "label" }) or chats
-  if #chats == 0 then
+  local first = search(words or "")
+  if #first == 0 then
     return say(
       words and "no chat matches; try fewer words" or "this project has no chats; start one with :Ampersat new"
     )
   end
-  vim.ui.select(chats, {
-    prompt = "Chats",
+  require("ampersat.picker").choose({
+    title = "Chats",
     kind = "ampersat.chats",
-    format_item = function(chat)
-      return chat.label
+    query = words,
+    search = function(query)
+      return query == (words or "") and first or search(query)
     end,
-  }, function(chat)
-    if chat then
-      windows.open_chat(chat.uri)
-    end
-  end)
+    actions = { { key = "<C-r>", name = "rename" }, { key = "<C-x>", name = "delete" } },
+  }, open_choice)
 end
 
 return M

@@ -8,8 +8,13 @@ local LINKS = {
   AmpersatSending = "DiagnosticInfo",
   AmpersatRefused = "DiagnosticError",
   AmpersatHint = "Comment",
+  AmpersatTitle = "Title",
+  AmpersatUser = "Title",
+  AmpersatReply = "Title",
+  AmpersatRule = "NonText",
+  AmpersatCost = "Comment",
   AmpersatKey = "Special",
-  AmpersatLens = "LspCodeLens",
+  AmpersatLens = "Comment",
   AmpersatFile = "StatusLine",
   AmpersatCaution = "DiagnosticWarn",
   AmpersatSkipped = "DiagnosticDeprecated",
@@ -24,14 +29,16 @@ local function resolved(name)
 end
 
 --- @param ink? integer
+--- @param share? number
 --- @return integer? colour the background with a little of `ink` mixed in, if both are known
-local function tinted(ink)
+local function tinted(ink, share)
+  share = share or TINT
   local paper, tint = resolved("Normal").bg, 0
   for shift = 0, 16, 8 do
     local function channel(colour)
       return bit.band(bit.rshift(colour or 0, shift), 255)
     end
-    tint = tint + bit.lshift(math.floor(channel(ink) * TINT + channel(paper) * (1 - TINT)), shift)
+    tint = tint + bit.lshift(math.floor(channel(ink) * share + channel(paper) * (1 - share)), shift)
   end
   return ink and paper and tint or nil
 end
@@ -42,6 +49,9 @@ end
 local function mixed()
   local ink = resolved("Directory")
   local groups = { AmpersatMention = { fg = ink.fg, ctermfg = ink.ctermfg, bg = tinted(ink.fg) } }
+  groups.AmpersatCode = { bg = tinted(resolved("Normal").fg, TINT / 3) }
+  groups.AmpersatCodeText = { fg = resolved("Normal").fg }
+  groups.AmpersatUserLine = { bg = tinted(resolved("Normal").fg), cterm = { underline = true } }
   for name, standard in pairs({ AmpersatAdded = resolved("Added"), AmpersatRemoved = resolved("Removed") }) do
     local background = tinted(standard.fg)
     groups[name] = { bg = background, fg = not background and standard.fg or nil, ctermfg = standard.ctermfg }

@@ -1,18 +1,34 @@
 --- The subcommands of `:Ampersat`.
 local blocks = require("ampersat.blocks")
+local chat_files = require("ampersat.chat_files")
 local chats = require("ampersat.chats")
 local documents = require("ampersat.documents")
 local say = require("ampersat.say")
 local server = require("ampersat.server")
+local turns = require("ampersat.turns")
 
 local M = {}
 
 --- @return integer? buf the current chat or prompt, or else one that is visible in this tab page
-local function target()
+local function visible()
   local shown = vim.list_extend({ vim.api.nvim_get_current_buf() }, vim.fn.tabpagebuflist())
   return vim.iter(shown):find(function(buf)
     return documents.language(buf) ~= nil
-  end) or say("no chat is visible; start one with :Ampersat new", "WARN")
+  end)
+end
+
+--- @return integer?
+local function target()
+  return visible() or say("no chat is visible; start one with :Ampersat new", "WARN")
+end
+
+--- @param run fun(chat: integer, argument?: string)
+--- @return fun(argument?: string)
+local function on_chat(run)
+  return function(argument)
+    local chat = target()
+    return chat and run(chat, argument)
+  end
 end
 
 --- @param buf? integer
@@ -24,24 +40,37 @@ local function execute(buf, name, argument)
   end
 end
 
+local function set_up()
+  execute(visible() or vim.api.nvim_get_current_buf(), "chooseModel")
+end
+
 --- @param id? string
 local function choose_model(id)
-  local buf = target()
-  if id or not buf then
-    return execute(buf, "setModel", id)
+  if id then
+    return execute(target(), "setModel", id)
   end
-  local models = server.ask("ampersat/models", vim.empty_dict())
-  if models then
-    vim.ui.select(models, {
-      prompt = "Model",
-      kind = "ampersat.models",
-      format_item = function(model)
-        return ("%s  %s"):format(model.id, model.detail)
-      end,
-    }, function(model)
-      execute(model and buf, "setModel", model and model.id)
-    end)
+  local buf = visible()
+  if not buf then
+    return set_up()
   end
+  local models, picker = server.ask("ampersat/models", vim.empty_dict(), buf), require("ampersat.picker")
+  if not models then
+    return
+  end
+  local items = vim.tbl_map(function(model)
+    return { id = model.id, label = model.id, detail = model.detail }
+  end, models)
+  table.insert(items, { label = "Another provider…", detail = "choose a provider, its key and your usual model" })
+  picker.choose(
+    { title = "Model for this chat", kind = "ampersat.models", search = picker.filter(items) },
+    function(item)
+      if item and item.id then
+        execute(buf, "setModel", item.id)
+      elseif item then
+        set_up()
+      end
+    end
+  )
 end
 
 --- @param turn? string
@@ -88,9 +117,21 @@ local SUBCOMMANDS = {
       execute(chat, "copy")
     end
   end),
-  rerun = function()
-    local chat = target()
-    return chat and blocks.rerun(chat)
+  rerun = on_chat(blocks.rerun),
+  send = on_chat(turns.send),
+  details = on_chat(turns.details),
+  retry = on_chat(turns.retry),
+  continue = on_chat(turns.continue),
+  render = on_chat(require("ampersat.rendered").toggle),
+  rename = on_chat(function(chat, title)
+    chat_files.rename(vim.uri_from_bufnr(chat), title)
+  end),
+  delete = on_chat(function(chat)
+    chat_files.delete(vim.uri_from_bufnr(chat))
+  end),
+  setup = set_up,
+  key = function(provider)
+    execute(visible() or vim.api.nvim_get_current_buf(), "askKey", provider)
   end,
   undo = function()
     require("ampersat.files").reload_clean()
@@ -101,7 +142,7 @@ local SUBCOMMANDS = {
   end,
   followup = require("ampersat.rewrite").follow_up,
 }
-for _, name in ipairs({ "send", "stop", "expand" }) do
+for _, name in ipairs({ "stop", "expand" }) do
   SUBCOMMANDS[name] = function()
     execute(target(), name)
   end

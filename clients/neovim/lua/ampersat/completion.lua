@@ -1,5 +1,9 @@
 --- Opens Neovim's completion menu inside a mention or a slash command, unless a completion plugin is loaded.
+local typing = require("ampersat.typing")
+
 local M = {}
+
+local PAUSE_MS = 800
 
 --- @return string? name
 function M.plugin()
@@ -21,9 +25,16 @@ function M.is_open(buf)
     or type(cmp) == "table" and cmp.visible() == true
 end
 
---- Ends a completion that has no matches left. It shows no menu, but would pause a reply until the next word.
-function M.end_if_empty()
-  if vim.fn.complete_info({ "mode" }).mode == "eval" and vim.fn.pumvisible() == 0 then
+--- Closes any completion menu, and keeps the text as it is.
+function M.close()
+  local blink, cmp = package.loaded["blink.cmp"], package.loaded["cmp"]
+  if type(blink) == "table" then
+    blink.hide()
+  end
+  if type(cmp) == "table" then
+    cmp.close()
+  end
+  if vim.fn.complete_info({ "mode" }).mode ~= "" then
     vim.api.nvim_feedkeys(vim.keycode("<C-x><C-z>"), "in", false)
   end
 end
@@ -31,6 +42,22 @@ end
 --- @return string
 local function before_cursor()
   return vim.api.nvim_get_current_line():sub(1, vim.api.nvim_win_get_cursor(0)[2])
+end
+
+--- @return boolean whether the cursor is in a mention or a slash command
+local function is_completing_ours()
+  local text = before_cursor()
+  return (text:find("@%S*$") or text:find('@.?"[^"]*$') or text:find("^/[%l-]*$")) ~= nil
+end
+
+--- Closes a menu that holds a reply up for nothing: one with no matches left, or one that opened by itself on an
+--- ordinary word at which the user has paused.
+function M.give_way()
+  local is_empty = vim.fn.complete_info({ "mode" }).mode == "eval" and vim.fn.pumvisible() == 0
+  local is_chosen = vim.fn.complete_info({ "selected" }).selected >= 0
+  if is_empty or (not is_completing_ours() and not is_chosen and typing.has_paused(PAUSE_MS)) then
+    M.close()
+  end
 end
 
 --- @param item lsp.CompletionItem
@@ -47,7 +74,7 @@ local function offer(buf)
   if not client or wanted == false or (wanted == nil and M.plugin()) then
     return
   end
-  if vim.fn.mode() == "i" and (text:find("@%S*$") or text:find('@.?"[^"]*$') or text:find("^/[%l-]*$")) then
+  if vim.fn.mode() == "i" and is_completing_ours() then
     -- Without noinsert, the first match is inserted, and whatever is typed next is appended to it.
     vim.bo[buf].completeopt = "menuone,noinsert,popup"
     vim.lsp.completion.enable(true, client.id, buf, { convert = menu_item })
@@ -77,6 +104,9 @@ function M.watch(buf, group)
       -- Reopen the menu after Backspace closes it, and after accepting an unfinished mention such as `@#` or `@src/`.
       if typed or (closed and (vim.startswith(previous, text) or text:find("[/#:>$?!~]$"))) then
         offer(buf)
+      end
+      if text:find("@>$") then
+        vim.tbl_map(require("ampersat.editor_state").report, require("ampersat.server").clients({ bufnr = buf }))
       end
       typed, previous = false, text
     end,

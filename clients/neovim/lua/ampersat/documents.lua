@@ -7,6 +7,27 @@ local function path_of(buf)
   return vim.fs.normalize(vim.api.nvim_buf_get_name(buf), { expand_env = false })
 end
 
+--- @param folder string
+--- @param other? string
+--- @return boolean
+local function is_same(folder, other)
+  return other ~= nil and (vim.uv.fs_realpath(folder) or folder) == vim.uv.fs_realpath(other)
+end
+
+--- Recognises the files in which Claude Code, Codex, Gemini CLI and Qwen Code have a prompt edited. Writing one rewrites
+--- it, so a name alone is not enough: a project may have a `claude-prompt-tips.md`.
+--- @param path string
+--- @return boolean
+local function is_agents_prompt(path)
+  local folder = vim.fs.dirname(path)
+  if path:find("/claude%-prompt%-[^/]*%.md$") then
+    return folder:find("/claude%-%d+$") ~= nil or is_same(folder, vim.uv.os_tmpdir()) or is_same(folder, "/tmp")
+  elseif path:find("/editor/[^/]*%.md$") then
+    return vim.endswith(folder, "/.codex/editor") or is_same(vim.fs.dirname(folder), vim.env.CODEX_HOME)
+  end
+  return (path:find("/gemini%-edit%-[^/]*/buffer%.txt$") or path:find("/qwen%-edit%-[^/]*/buffer%.txt$")) ~= nil
+end
+
 --- @param buf integer
 --- @return "ampersat"|"ampersat-prompt"|nil
 function M.language(buf)
@@ -16,6 +37,9 @@ function M.language(buf)
   end
   if path:lower():find("%.chat%.md$") then
     return "ampersat"
+  end
+  if is_agents_prompt(path) then
+    return "ampersat-prompt"
   end
   for _, glob in ipairs(require("ampersat.config").get().prompts) do
     local subject = glob:find("/") and path or vim.fs.basename(path)

@@ -11,7 +11,7 @@ local SEVERITIES = { "error", "warning", "info", "hint" }
 --- @class ampersat.Told
 --- @field files table<string, ampersat.OpenFile>
 --- @field state table<string, any> the last value of each key of `ampersat/editorState`
---- @field commands integer how many terminal commands this server has been sent
+--- @field commands integer how far this server has been told of the terminal's commands
 
 --- @type table<vim.lsp.Client, ampersat.Told>
 local told = setmetatable({}, { __mode = "k" })

@@ -9,6 +9,10 @@ local COMMANDS = {
   send = "send the draft",
   stop = "stop the reply",
   explain = "show what would be sent",
+  details = "show what this turn sent",
+  retry = "ask for another reply, from any model",
+  continue = "finish the incomplete reply",
+  render = "switch the rendered view on or off",
   copy = "copy the assembled prompt",
   model = "pick a model",
   expand = "rewrite this prompt's mentions as paths or text",
@@ -135,6 +139,10 @@ end
 function M.map_chat(buf)
   if wants_defaults() then
     vim.api.nvim_buf_call(buf, function()
+      -- Neovim's Markdown plugin hides the usual gO, which lists the turns, with a list of headings and their markers.
+      if vim.fn.maparg("gO", "n", false, true).desc == "Show an Outline of the current buffer" then
+        pcall(vim.keymap.del, "n", "gO", { buffer = buf })
+      end
       map("n", "<CR>", "send", is_taken_in_buffer, buf)
       map("i", "<C-s>", "send", is_taken_in_buffer, buf)
       map("n", "<C-c>", "stop", is_taken_in_buffer, buf)
@@ -142,6 +150,10 @@ function M.map_chat(buf)
       map("n", "gA", "apply-all", is_taken, buf)
       map("n", "gy", "copy-block", is_taken, buf)
       map("n", "g!", "rerun", is_taken, buf)
+      map("n", "g?", "details", is_taken, buf)
+      map("n", "gR", "retry", is_taken, buf)
+      map("n", "g.", "continue", is_taken, buf)
+      map("n", "gM", "render", is_taken, buf)
       map("nxo", "]c", "next-block", is_taken, buf)
       map("nxo", "[c", "previous-block", is_taken, buf)
     end)
@@ -185,14 +197,12 @@ function M.key(name, buf, mode)
 end
 
 --- @param name string
---- @return string hint such as `<CR> send`, if the current buffer has a key for it in the current mode
+--- @return string hint such as `<CR> send`, if the current buffer has a key for it
 function M.hint(name)
-  for _, mapping in ipairs(vim.api.nvim_buf_get_keymap(0, vim.fn.mode() == "i" and "i" or "n")) do
-    if mapping.rhs == plug(name) then
-      return ("%s %s"):format(mapping.lhs, name)
-    end
-  end
-  return ""
+  local inserting = vim.fn.mode() == "i"
+  local key, normal = inserting and M.key(name, 0, "i"), M.key(name, 0)
+  key = key or normal and (inserting and "<Esc>" or "") .. normal
+  return key and ("%s %s"):format(key, name) or ""
 end
 
 return M

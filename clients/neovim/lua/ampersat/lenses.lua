@@ -1,5 +1,7 @@
 --- Shows the code lenses of a chat's replies and blocks, each with the key that runs it. Neovim's own display of
 --- lenses is off by default, names no keys, and is cut at the window's edge.
+local text = require("ampersat.text")
+
 local M = {}
 
 local DELAY_MS = 150
@@ -12,12 +14,14 @@ local RUN_BY = {
   ["ampersat.copyBlock"] = { "copy-block", "copy block" },
   ["ampersat.undo"] = { "undo", "undo" },
   ["ampersat.rerun"] = { "rerun", "rerun" },
+  ["ampersat.explain"] = { "details", "details" },
+  ["ampersat.chooseRetry"] = { "retry", "retry" },
+  ["ampersat.continue"] = { "continue", "continue" },
 }
---- The window bar and the code actions offer these.
-local HIDDEN = { "ampersat.send", "ampersat.stop", "ampersat.explain", "ampersat.continue" }
 
 --- @class ampersat.Lens: lsp.Command
 --- @field line integer one-based
+--- @field is_caption boolean whether it says what the model looked up
 
 --- @type table<integer, {version: integer, lenses: ampersat.Lens[]}>
 local known = {}
@@ -27,7 +31,7 @@ local known = {}
 --- @return string?
 local function key_for(buf, lens)
   local run_by = RUN_BY[lens.command]
-  if vim.startswith(lens.title, "Applied") then
+  if lens.is_caption or vim.startswith(lens.title, "Applied") then
     return nil
   elseif run_by then
     return require("ampersat.keys").key(run_by[1], buf) or ":Ampersat " .. run_by[2]
@@ -35,32 +39,74 @@ local function key_for(buf, lens)
   return "gra"
 end
 
+--- Returns the row that a lens hangs below. A reply's buttons come at its end, where the reader is when it ends. A
+--- block's hang from the line before it, since 'conceallevel' can hide a fence with all that is attached to it.
+--- @param buf integer
+--- @param lens ampersat.Lens
+--- @return integer row -1 for above the first line
+--- @return boolean ends_a_reply
+local function anchor(buf, lens)
+  local message = require("ampersat.messages").layout(buf).at_row[lens.line - 1]
+  if not message then
+    return lens.line - 2, false
+  elseif message.role == "assistant" and RUN_BY[lens.command] and not lens.is_caption then
+    return message.stop - 1, true
+  end
+  return message.row, false
+end
+
+--- Adds a lens to the virtual lines below one row, and starts a new line where it does not fit.
+--- @param rows {used: integer, [integer]: table}
+--- @param key? string
+--- @param title string
+--- @param width integer
+local function flow(rows, key, title, width)
+  local prefix = key and key .. " " or ""
+  for index, words in ipairs(text.wrap(title, width - #prefix)) do
+    local needed = #prefix + vim.api.nvim_strwidth(words)
+    if index > 1 or rows.used + needed > width then
+      rows[#rows + 1], rows.used = {}, 0
+    end
+    local lead = index == 1 and prefix or (" "):rep(#prefix)
+    vim.list_extend(rows[#rows], { { lead, "AmpersatKey" }, { words .. "   ", "AmpersatLens" } })
+    rows.used = rows.used + needed + 3
+  end
+end
+
 --- @param buf integer
 local function draw(buf)
-  local width, by_line = vim.o.columns, {}
-  for _, win in ipairs(vim.fn.win_findbuf(buf)) do
-    width = math.min(width, vim.api.nvim_win_get_width(win) - vim.fn.getwininfo(win)[1].textoff)
-  end
+  local width, by_row = text.narrowest(buf), {}
   for _, lens in ipairs(known[buf].lenses) do
-    local rows, key = by_line[lens.line] or { used = math.huge }, key_for(buf, lens)
-    by_line[lens.line] = rows
-    local prefix = key and key .. " " or ""
-    for index, words in ipairs(require("ampersat.text").wrap(lens.title, width - #prefix)) do
-      local needed = #prefix + vim.api.nvim_strwidth(words)
-      if index > 1 or rows.used + needed > width then
-        rows[#rows + 1], rows.used = {}, 0
-      end
-      local lead = index == 1 and prefix or (" "):rep(#prefix)
-      vim.list_extend(rows[#rows], { { lead, "AmpersatKey" }, { words .. "   ", "AmpersatLens" } })
-      rows.used = rows.used + needed + 3
-    end
+    local row, ends_a_reply = anchor(buf, lens)
+    by_row[row] = by_row[row] or { used = math.huge, spaced = ends_a_reply }
+    flow(by_row[row], key_for(buf, lens), lens.title, width)
   end
   vim.api.nvim_buf_clear_namespace(buf, namespace, 0, -1)
-  for line, rows in pairs(by_line) do
-    -- The lenses hang below the previous line, since 'conceallevel' can hide a fence with all that is attached to it.
-    local mark = { virt_lines = vim.list_slice(rows), virt_lines_above = line == 1, strict = false, invalidate = true }
-    vim.api.nvim_buf_set_extmark(buf, namespace, math.max(line - 2, 0), 0, mark)
+  for row, rows in pairs(by_row) do
+    local lines = vim.list_extend(vim.list_slice(rows), rows.spaced and { {} } or {})
+    local mark = { virt_lines = lines, virt_lines_above = row < 0, strict = false, invalidate = true }
+    -- A diagnostic hangs from the first column, and its remedies come below it.
+    vim.api.nvim_buf_set_extmark(buf, namespace, math.max(row, 0), 1, mark)
   end
+end
+
+--- Leaves out Send, Stop and the draft's Explain, which the window bar and the code actions offer.
+--- @param found lsp.CodeLens[]
+--- @return ampersat.Lens[]
+local function read(found)
+  local lenses = {}
+  for _, each in ipairs(found) do
+    local lens = vim.tbl_extend("force", each.command, { line = each.range.start.line + 1 })
+    local explains = lens.command == "ampersat.explain"
+    -- Beside Details, the server's only other lens with this command is the line of look-ups.
+    lens.is_caption = explains and not vim.startswith(lens.title, "Details")
+    if
+      not (lens.command == "ampersat.send" or lens.command == "ampersat.stop" or explains and not lens.arguments[2])
+    then
+      table.insert(lenses, lens)
+    end
+  end
+  return lenses
 end
 
 --- @param buf integer
@@ -73,12 +119,7 @@ local function request(buf, on_done)
   local version = vim.api.nvim_buf_get_changedtick(buf)
   client:request("textDocument/codeLens", { textDocument = { uri = vim.uri_from_bufnr(buf) } }, function(_, result)
     if type(result) == "table" and vim.api.nvim_buf_is_loaded(buf) and vim.b[buf].changedtick == version then
-      known[buf] = { version = version, lenses = {} }
-      for _, lens in ipairs(result) do
-        if not vim.list_contains(HIDDEN, lens.command.command) then
-          table.insert(known[buf].lenses, vim.tbl_extend("force", lens.command, { line = lens.range.start.line + 1 }))
-        end
-      end
+      known[buf] = { version = version, lenses = read(result) }
       draw(buf)
     end
     return on_done and on_done()

@@ -1,4 +1,7 @@
 --- Inserts a streaming reply into a chat while the user keeps typing.
+local completion = require("ampersat.completion")
+local locate = require("ampersat.positions").locate
+
 local M = {}
 
 --- @class ampersat.Place
@@ -18,34 +21,27 @@ local function version_of(buf)
   return vim.lsp.util.buf_versions[buf]
 end
 
---- Converts an LSP position to a buffer position. An LSP position can be after the final line break, where the buffer
---- has no line.
---- @param buf integer
---- @param position lsp.Position
---- @param encoding string
---- @return integer row
---- @return integer column
---- @return boolean past_the_end
-local function locate(buf, position, encoding)
-  local row = math.min(position.line, vim.api.nvim_buf_line_count(buf) - 1)
-  local line = vim.api.nvim_buf_get_lines(buf, row, row + 1, true)[1]
-  if row < position.line then
-    return row, #line, true
-  end
-  return row, vim.str_byteindex(line, encoding, position.character, false), false
-end
-
 --- @param buf integer
 --- @param row integer zero-based, where a reply is about to begin
---- @return integer[] windows those whose cursor is in the message that was sent, unless the user is editing it
-local function windows_on_the_draft(buf, row)
+--- @param column integer
+--- @return integer[] windows those whose cursor is in the message that was sent, unless the user is editing it. A
+--- cursor in what was typed since stays with that text by itself.
+local function windows_on_the_draft(buf, row, column)
   return vim.tbl_filter(function(win)
-    local cursor = vim.api.nvim_win_get_cursor(win)[1]
-    local below = table.concat(vim.api.nvim_buf_get_lines(buf, cursor, math.max(cursor, row + 1), false), "\n")
-    local busy = win == vim.api.nvim_get_current_win() and vim.fn.mode() ~= "n" and below:find("%S")
-    local typed_on = cursor > row + 1 and vim.api.nvim_buf_get_lines(buf, cursor - 1, cursor, true)[1] ~= ""
-    return not (below:find("<!-- chat:", 1, true) or busy or typed_on)
+    local line, at = unpack(vim.api.nvim_win_get_cursor(win))
+    if line - 1 > row or (line - 1 == row and at > column) then
+      return not vim.api.nvim_buf_get_lines(buf, line - 1, line, true)[1]:find("%S")
+    end
+    local between = table.concat(vim.api.nvim_buf_get_text(buf, line - 1, at, row, column, {}), "\n")
+    local busy = win == vim.api.nvim_get_current_win() and vim.fn.mode() ~= "n" and between:find("%S")
+    return not (busy or between:find("\n[^\n]*<!%-%- chat:"))
   end, vim.fn.win_findbuf(buf))
+end
+
+--- @param edit ampersat.Place
+--- @return boolean
+local function opens_a_draft(edit)
+  return edit.follow and edit.text:find("<!-- chat:user", 1, true) ~= nil
 end
 
 --- @param buf integer
@@ -58,8 +54,7 @@ local function apply(buf, edit, encoding)
   text = ends_past and text:gsub("\n$", "") or text
 
   local last = placed[buf] or {}
-  local opens_a_draft = edit.follow and last.group ~= edit.group and text:find("<!-- chat:user", 1, true)
-  local moving = opens_a_draft and windows_on_the_draft(buf, first_row) or {}
+  local moving = opens_a_draft(edit) and windows_on_the_draft(buf, first_row, first_column) or {}
   require("ampersat.undo_step")(buf, function()
     if last.group == edit.group and last.version == version_of(buf) then
       vim.cmd.undojoin()
@@ -68,9 +63,7 @@ local function apply(buf, edit, encoding)
   end)
   placed[buf] = { group = edit.group, version = version_of(buf) }
   -- A window keeps its cursor visible, so moving the cursor to the new draft makes it scroll with the reply.
-  for _, win in ipairs(moving) do
-    vim.api.nvim_win_set_cursor(win, { vim.api.nvim_buf_line_count(buf), vim.v.maxcol })
-  end
+  vim.tbl_map(require("ampersat.windows").to_end, moving)
 end
 
 --- Handles `ampersat/place`.
@@ -83,13 +76,14 @@ function M.handle(_, edit, context)
   if not client or not buf then
     return { applied = false }
   end
-  local applied = version_of(buf) == edit.version
-    and vim.bo[buf].modifiable
-    and not require("ampersat.completion").is_open(buf)
+  local has_menu = completion.is_open(buf)
+  local applied = version_of(buf) == edit.version and vim.bo[buf].modifiable and not has_menu
   if applied then
     apply(buf, edit, client.offset_encoding)
-  elseif buf == vim.api.nvim_get_current_buf() then
-    require("ampersat.completion").end_if_empty()
+  elseif has_menu and opens_a_draft(edit) then
+    completion.close()
+  elseif has_menu then
+    completion.give_way()
   end
   -- The server needs `didChange` before this answer, and sending any notification flushes the debounced changes.
   -- Turning the debounce off instead would affect all servers.

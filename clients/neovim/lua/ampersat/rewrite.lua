@@ -141,4 +141,14 @@ function M.note_change(chat, buf, line)
   end
 end
 
+--- @param old string a chat's URI
+--- @param new string
+function M.note_rename(old, new)
+  for _, rewrite in ipairs(rewrites) do
+    if vim.uri_to_fname(rewrite.chat) == vim.uri_to_fname(old) then
+      rewrite.chat = new
+    end
+  end
+end
+
 return M

@@ -79,9 +79,9 @@ local function start(root, buf)
     root_dir = root,
     capabilities = {
       workspace = { codeLens = { refreshSupport = true } },
-      experimental = { ampersat = { version = 1, review = true } },
+      experimental = { ampersat = { version = 1, review = true, dialogs = true } },
     },
-    init_options = { settings = settings() },
+    init_options = { settings = settings(), keys = require("ampersat.api_keys").all() },
     get_language_id = function(attached, filetype)
       return documents.language(attached) or filetype
     end,
@@ -89,7 +89,10 @@ local function start(root, buf)
       ["ampersat/place"] = require("ampersat.place").handle,
       ["ampersat/status"] = require("ampersat.status").handle,
       ["ampersat/clipboard"] = require("ampersat.clipboard").handle,
-      ["ampersat/pile"] = require("ampersat.windows").handle_pile,
+      ["ampersat/pile"] = require("ampersat.details").handle,
+      ["ampersat/pick"] = require("ampersat.dialogs").handle_pick,
+      ["ampersat/input"] = require("ampersat.dialogs").handle_input,
+      ["ampersat/storeKey"] = require("ampersat.dialogs").handle_store_key,
       ["ampersat/review"] = require("ampersat.review").handle,
       ["ampersat/changed"] = require("ampersat.workspace_edit").handle_changed,
       ["ampersat/commitMessage"] = require("ampersat.commit_message").handle,
@@ -99,7 +102,11 @@ local function start(root, buf)
       ["textDocument/inlayHint"] = require("ampersat.hints").handle,
       ["window/showDocument"] = require("ampersat.windows").handle_show_document,
     },
-    on_init = require("ampersat.editor_state").follow,
+    on_init = function(client)
+      -- The plugin asks for these edits itself, with more patience than Neovim has.
+      client.server_capabilities.textDocumentSync.willSaveWaitUntil = nil
+      require("ampersat.editor_state").follow(client)
+    end,
     on_attach = require("ampersat.buffer").connect,
     on_exit = function(code, signal)
       vim.schedule(function()
@@ -150,15 +157,12 @@ function M.ready(buf)
   return client
 end
 
---- Sends a request to the server of the current buffer's project and waits. On failure, shows it and returns nil.
+--- Sends a request and waits. On failure, shows it and returns nil.
+--- @param client vim.lsp.Client
 --- @param method string
 --- @param params table
 --- @return any
-function M.ask(method, params)
-  local client = M.ready(vim.api.nvim_get_current_buf())
-  if not client then
-    return nil
-  end
+function M.request(client, method, params)
   local response, fault = client:request_sync(method, params, PATIENCE_MS)
   if not response or response.err then
     return say(
@@ -167,6 +171,16 @@ function M.ask(method, params)
     )
   end
   return response.result
+end
+
+--- Does the same as `request`, with the server of a buffer's project.
+--- @param method string
+--- @param params table
+--- @param buf? integer by default, the current one
+--- @return any
+function M.ask(method, params, buf)
+  local client = M.ready(buf or vim.api.nvim_get_current_buf())
+  return client and M.request(client, method, params)
 end
 
 --- Runs one of the server's commands on a buffer, without waiting for it.

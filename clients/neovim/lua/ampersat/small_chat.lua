@@ -52,7 +52,7 @@ function M.open(chat, lines, title)
   require("ampersat.buffer").dress_windows(chat)
   local key = require("ampersat.keys").map_small_chat(chat)
   vim.api.nvim_win_set_config(win, { footer = key and (" %s close "):format(key) or "", footer_pos = "right" })
-  vim.api.nvim_win_set_cursor(win, { vim.api.nvim_buf_line_count(chat), vim.v.maxcol })
+  require("ampersat.windows").to_end(win)
   vim.cmd.startinsert({ bang = true })
 
   local group = vim.api.nvim_create_augroup("ampersat.small_chat", {})

@@ -1,10 +1,16 @@
 --- Stores a chat's status in `b:ampersat_status`, and shows it in the chat's window bar.
+local text = require("ampersat.text")
+
 local M = {}
+
+local MIN_TITLE = 24
 
 M.WINBAR = "%{%v:lua.require'ampersat.status'.winbar()%}"
 
 --- @class ampersat.Status
 --- @field text string the whole status as one line
+--- @field title? string the chat's first words
+--- @field activity? string what a send is waiting for
 --- @field model? string
 --- @field tokens? integer
 --- @field budget? integer
@@ -16,6 +22,7 @@ M.WINBAR = "%{%v:lua.require'ampersat.status'.winbar()%}"
 local function show(buf, status)
   vim.b[buf].ampersat_status = status
   vim.api.nvim_exec_autocmds("User", { pattern = "AmpersatStatus", modeline = false, data = { buf = buf } })
+  require("ampersat.headings").redraw(buf)
   vim.cmd.redrawstatus({ bang = true })
 end
 
@@ -38,9 +45,20 @@ function M.winbar()
   local status = vim.b.ampersat_status or { text = "Ampersat" }
   local colour = status.refused and "AmpersatRefused" or status.sending and "AmpersatSending" or "AmpersatStatus"
   local hint = require("ampersat.keys").hint(status.sending and "stop" or "send")
-  local fits = vim.fn.strdisplaywidth(status.text .. hint) + 4 <= vim.api.nvim_win_get_width(0)
-  local for_bar = require("ampersat.text").for_bar
-  return ("%%#%s# %s%%<%%=%%#AmpersatHint#%s "):format(colour, for_bar(status.text), for_bar(fits and hint or ""))
+  local room = vim.api.nvim_win_get_width(0) - 2
+  local title = type(status.title) == "string" and status.title or ""
+  -- The draft's heading has the whole total, so here its last parts give way to the title.
+  local state = text.first_parts(status.text, room - #hint - 4 - math.min(#title, MIN_TITLE))
+  if state == "" then
+    state, title, hint = text.cut(status.text, room), "", ""
+  end
+  title = text.cut(title, room - vim.api.nvim_strwidth(state) - #hint - 4)
+  local gap = title == "" and { "", "%=" } or { "%=", "  " }
+  return table.concat({
+    "%#AmpersatTitle# " .. text.for_bar(title) .. gap[1],
+    ("%%#%s#"):format(colour) .. text.for_bar(state) .. gap[2],
+    "%#AmpersatHint#" .. text.for_bar(hint) .. " ",
+  })
 end
 
 return M

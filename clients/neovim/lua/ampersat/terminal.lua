@@ -8,6 +8,17 @@ local MAX_LINES = 20000
 local TAIL_LINES = 60
 --- A terminal's buffer is drawn a little after its marks arrive.
 local DRAW_MS = 50
+--- How often the server is told what a running command has printed.
+local PROGRESS_MS = 1000
+
+--- @class ampersat.Run
+--- @field id string
+--- @field at number when it ended, or else started: a busy server must not always count as the last command
+--- @field command? string
+--- @field row? integer where its output starts; nil for the command of `:terminal CMD`
+--- @field prompt? [integer, integer]
+--- @field prompt_text? string
+--- @field tick? integer the version of the buffer at which its output so far was kept
 
 --- @class ampersat.Terminal
 --- @field width integer
@@ -15,15 +26,42 @@ local DRAW_MS = 50
 --- @field marked? boolean whether its shell has sent an OSC 133 mark for a command
 --- @field prompt? [integer, integer] where the prompt ended
 --- @field prompt_text? string
---- @field running? {row: integer, prompt: [integer, integer]?, prompt_text: string?, command: string?}
+--- @field running? ampersat.Run
 --- @field tail? string the last lines that were captured from an unmarked terminal, with whitespace removed
 --- @field tick? integer
 
 --- @type table<integer, ampersat.Terminal>
 local terminals = {}
---- @type table[] params of `ampersat/terminal`, oldest first
+--- @type {number: integer, at: number, params: table}[] params of `ampersat/terminal`, the latest last
 local commands = {}
 local count = 0
+
+--- @param fields table
+--- @return ampersat.Run
+local function new_run(fields)
+  local now = vim.uv.hrtime()
+  return vim.tbl_extend("error", fields, { id = ("%d-%.0f"):format(vim.fn.getpid(), now), at = now })
+end
+
+local function announce()
+  vim.api.nvim_exec_autocmds("User", { pattern = "AmpersatTerminal", modeline = false })
+end
+
+--- Stores a command, in place of an earlier state of it.
+--- @param params table
+--- @param run ampersat.Run
+local function store(params, run)
+  count = count + 1
+  commands = vim.tbl_filter(function(each)
+    return each.params.id ~= params.id
+  end, commands)
+  table.insert(commands, { number = count, at = run.at, params = params })
+  table.sort(commands, function(a, b)
+    return a.at < b.at
+  end)
+  commands = vim.list_slice(commands, math.max(#commands - MAX_COMMANDS + 1, 1))
+  announce()
+end
 
 --- @param buf integer
 --- @return ampersat.Terminal
@@ -34,9 +72,7 @@ local function terminal_of(buf)
       width = 0,
       cwd = folder and vim.fs.abspath(vim.fs.normalize(folder, { expand_env = false })) or vim.fn.getcwd(),
     }
-  local widths = vim.tbl_map(function(win)
-    return vim.api.nvim_win_get_width(win) - vim.fn.getwininfo(win)[1].textoff
-  end, vim.fn.win_findbuf(buf))
+  local widths = vim.tbl_map(require("ampersat.text").width, vim.fn.win_findbuf(buf))
   terminals[buf].width = #widths > 0 and vim.fn.max(widths) or terminals[buf].width
   return terminals[buf]
 end
@@ -62,26 +98,29 @@ local function unwrapped(buf, first, last)
   return lines
 end
 
+--- @class ampersat.Output
+--- @field command string
+--- @field lines string[]
+--- @field note? string
+
 --- @param buf integer
---- @param command string
---- @param lines string[]
---- @param code? integer
---- @param note? string
-local function keep(buf, command, lines, code, note)
+--- @param run ampersat.Run
+--- @param output ampersat.Output
+--- @param state {exitCode: integer?, running: boolean?}
+local function keep(buf, run, output, state)
+  local lines, note, repair = output.lines, output.note, require("ampersat.utf8").repair
   if #lines > MAX_LINES then
     lines, note = vim.list_slice(lines, #lines - MAX_LINES + 1), ("only its last %d lines"):format(MAX_LINES)
   end
-  local repair = require("ampersat.utf8").repair
-  count = count + 1
-  table.insert(commands, {
-    command = repair(command),
+  local params = {
+    id = run.id,
+    command = repair(output.command),
     output = repair(table.concat(lines, "\n")),
-    exitCode = code or vim.NIL,
+    exitCode = vim.NIL,
     cwd = terminal_of(buf).cwd,
     note = note or vim.NIL,
-  })
-  commands = vim.list_slice(commands, math.max(#commands - MAX_COMMANDS + 1, 1))
-  vim.api.nvim_exec_autocmds("User", { pattern = "AmpersatTerminal", modeline = false })
+  }
+  store(vim.tbl_extend("force", params, state), run)
 end
 
 --- @param buf integer
@@ -91,29 +130,39 @@ local function overflows(buf)
 end
 
 --- @param buf integer
---- @param run table the terminal's `running`
+--- @param run ampersat.Run
 --- @param last integer the last row of its output
---- @param code? integer
-local function keep_marked(buf, run, last, code)
-  local prompt_row, output_row = run.prompt and run.prompt[1], run.row
-  if overflows(buf) then
+--- @return ampersat.Output
+local function output_of(buf, run, last)
+  local prompt_row, lost = run.prompt and run.prompt[1], "its start is no longer in the scrollback"
+  if not run.row then
+    local lines = unwrapped(buf, 1, last)
+    if (lines[#lines] or ""):find("^%[Process exited %d+%]") then
+      table.remove(lines)
+    end
+    return { command = run.command, lines = lines, note = overflows(buf) and lost or nil }
+  elseif overflows(buf) then
     local rows = vim.api.nvim_buf_get_lines(buf, 0, last, false)
     prompt_row = run.prompt_text
       and vim.iter(vim.fn.range(1, #rows)):rfind(function(row)
         return vim.startswith(rows[row], run.prompt_text) and #vim.trim(rows[row]) > #vim.trim(run.prompt_text)
       end)
     if not prompt_row then
-      return keep(buf, run.command or "", unwrapped(buf, 1, last), code, "its start is no longer in the scrollback")
+      return { command = run.command or "", lines = unwrapped(buf, 1, last), note = lost }
     end
     local lines = unwrapped(buf, prompt_row, last)
-    return keep(buf, run.command or lines[1]:sub(#run.prompt_text + 1), vim.list_slice(lines, 2), code)
+    return { command = run.command or lines[1]:sub(#run.prompt_text + 1), lines = vim.list_slice(lines, 2) }
   end
-  local typed = prompt_row and table.concat(unwrapped(buf, prompt_row, output_row - 1), "\n") or ""
+  local typed = prompt_row and table.concat(unwrapped(buf, prompt_row, run.row - 1), "\n") or ""
   local command = run.command or vim.trim(vim.fn.strcharpart(typed, run.prompt and run.prompt[2] or 0))
-  if output_row > last + 1 then
-    return keep(buf, command, unwrapped(buf, 1, last), code, "it cleared the terminal, and this is what is left")
+  if run.row > last + 1 then
+    return {
+      command = command,
+      lines = unwrapped(buf, 1, last),
+      note = "it cleared the terminal, and this is what is left",
+    }
   end
-  keep(buf, command, unwrapped(buf, output_row, last), code)
+  return { command = command, lines = unwrapped(buf, run.row, last) }
 end
 
 --- @param buf integer
@@ -128,8 +177,33 @@ end
 
 --- @param event vim.api.keyset.create_autocmd.callback_args
 function M.TermOpen(event)
-  terminals[event.buf] = nil
-  terminal_of(event.buf)
+  local buf, announce_soon = event.buf, require("ampersat.throttle")(PROGRESS_MS, announce)
+  terminals[buf] = nil
+  local terminal, command = terminal_of(buf), vim.api.nvim_buf_get_name(buf):match("^term://.-//%d+:(.*)")
+  if command and vim.fs.basename(command) ~= vim.fs.basename(vim.o.shell) then
+    terminal.running = new_run({ command = command })
+  end
+  vim.api.nvim_buf_attach(buf, false, {
+    on_lines = function()
+      if terminal.running then
+        announce_soon()
+      end
+    end,
+  })
+end
+
+--- Ends a command whose output cannot be read any more, with what it had printed when it was last kept.
+--- @param terminal ampersat.Terminal
+local function abandon(terminal)
+  local run = terminal.running
+  terminal.running = nil
+  local kept = run and vim.iter(commands):find(function(each)
+    return each.params.id == run.id
+  end)
+  if kept then
+    kept.params.running = nil
+    store(kept.params, run)
+  end
 end
 
 --- @param event vim.api.keyset.create_autocmd.callback_args
@@ -138,6 +212,10 @@ function M.TermRequest(event)
   local terminal = terminal_of(buf)
   local mark, details = sequence:match("^\27%]133;(%u)(.*)")
   local folder = sequence:match("^\27%]7;file://[^/]*(/.*)")
+  if mark and terminal.running and not terminal.running.row then
+    -- The command of `:terminal CMD` is a shell.
+    abandon(terminal)
+  end
   if folder then
     terminal.cwd = vim.uri_to_fname("file://" .. folder)
   elseif mark == "A" or mark == "B" then
@@ -150,13 +228,14 @@ function M.TermRequest(event)
     end)
   elseif mark == "C" and not terminal.running then
     local told = details:match("cmdline_url=([^;]*)")
-    terminal.running = { row = cursor[1], prompt = terminal.prompt, prompt_text = terminal.prompt_text }
+    terminal.running = new_run({ row = cursor[1], prompt = terminal.prompt, prompt_text = terminal.prompt_text })
     terminal.marked, terminal.prompt, terminal.running.command = true, nil, told and vim.uri_decode(told)
   elseif mark == "D" and terminal.running then
     local run = terminal.running
-    terminal.running = nil
+    terminal.running, run.at = nil, vim.uv.hrtime()
     once_drawn(buf, function()
-      keep_marked(buf, run, cursor[1] - (cursor[2] == 0 and 1 or 0), tonumber(details:match("^;(%d+)")))
+      local output = output_of(buf, run, cursor[1] - (cursor[2] == 0 and 1 or 0))
+      keep(buf, run, output, { exitCode = tonumber(details:match("^;(%d+)")) })
     end)
   end
 end
@@ -164,20 +243,29 @@ end
 --- Captures `:terminal CMD` as one command, whose exit code Neovim knows. A shell that exits is not captured.
 --- @param event vim.api.keyset.create_autocmd.callback_args
 function M.TermClose(event)
-  local buf, code = event.buf, vim.v.event.status
-  if not vim.api.nvim_buf_is_loaded(buf) then
+  local buf, code, terminal = event.buf, vim.v.event.status, terminals[event.buf]
+  if not terminal then
     return
   end
-  local command, marked = vim.api.nvim_buf_get_name(buf):match("^term://.-//%d+:(.*)"), terminal_of(buf).marked
-  terminals[buf].marked = true
-  if command and not marked and code >= 0 and vim.fs.basename(command) ~= vim.fs.basename(vim.o.shell) then
+  local run = terminal.running
+  terminal.marked = true
+  abandon(terminal)
+  if run and not run.row and code >= 0 then
+    run.at = vim.uv.hrtime()
     once_drawn(buf, function()
-      local lines = unwrapped(buf, 1, vim.api.nvim_buf_line_count(buf))
-      if (lines[#lines] or ""):find("^%[Process exited %d+%]") then
-        table.remove(lines)
-      end
-      keep(buf, command, lines, code, overflows(buf) and "its start is no longer in the scrollback" or nil)
+      keep(buf, run, output_of(buf, run, vim.api.nvim_buf_line_count(buf)), { exitCode = code })
     end)
+  end
+end
+
+--- Captures what each running command has printed so far.
+local function keep_running()
+  for buf, terminal in pairs(terminals) do
+    local run = terminal.running
+    if run and vim.api.nvim_buf_is_loaded(buf) and run.tick ~= vim.api.nvim_buf_get_changedtick(buf) then
+      run.tick = vim.api.nvim_buf_get_changedtick(buf)
+      keep(buf, run, output_of(buf, run, vim.api.nvim_buf_line_count(buf)), { running = true })
+    end
   end
 end
 
@@ -186,7 +274,7 @@ local function keep_tail()
   local buffers = vim.tbl_filter(vim.api.nvim_buf_is_loaded, vim.tbl_keys(terminals))
   local buf = table.remove(require("ampersat.focus").by_visit(buffers))
   local terminal = buf and terminals[buf]
-  if not terminal or terminal.marked or buf == vim.api.nvim_get_current_buf() then
+  if not terminal or terminal.marked or terminal.running or buf == vim.api.nvim_get_current_buf() then
     return
   end
   if terminal.tick ~= vim.api.nvim_buf_get_changedtick(buf) then
@@ -196,18 +284,23 @@ local function keep_tail()
     -- A resize redraws the same text.
     local text = table.concat(lines):gsub("%s", "")
     if #lines > 1 and text ~= terminal.tail then
-      keep(buf, "", lines, nil, "the last lines of the terminal, whose shell does not mark its commands")
+      local note = "the last lines of the terminal, whose shell does not mark its commands"
+      keep(buf, new_run({}), { command = "", lines = lines, note = note }, {})
     end
     terminal.tick, terminal.tail = vim.api.nvim_buf_get_changedtick(buf), text
   end
 end
 
---- @param known integer how many commands the caller has already received
---- @return table[] commands the commands since then, oldest first
+--- @param known integer what the last call returned to this caller, or 0
+--- @return table[] commands those that are new or changed since then, oldest first
 --- @return integer known
 function M.since(known)
   keep_tail()
-  return vim.list_slice(commands, math.max(#commands - (count - known) + 1, 1)), count
+  keep_running()
+  local changed = vim.iter(commands):map(function(each)
+    return each.number > known and each.params or nil
+  end)
+  return changed:totable(), count
 end
 
 return M

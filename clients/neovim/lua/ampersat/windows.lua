@@ -46,9 +46,21 @@ function M.showing(buf)
   end)
 end
 
+--- @param buf integer one that is visible in this tab page
+--- @return integer win the current window if it shows the buffer
+function M.of(buf)
+  return buf == vim.api.nvim_get_current_buf() and vim.api.nvim_get_current_win() or vim.fn.bufwinid(buf)
+end
+
+--- @param win integer
+function M.to_end(win)
+  vim.api.nvim_win_set_cursor(win, { vim.api.nvim_buf_line_count(vim.api.nvim_win_get_buf(win)), vim.v.maxcol })
+end
+
 --- Puts a line in view in a code window. The focus stays where it is.
 --- @param buf integer
---- @param line integer one-based
+--- @param line? integer one-based
+--- @return integer win
 function M.reveal(buf, line)
   local win = M.showing(buf)
     or window_with(holds_code)
@@ -58,9 +70,12 @@ function M.reveal(buf, line)
     if vim.api.nvim_get_current_buf() ~= buf then
       vim.cmd.buffer({ buf, mods = { hide = true, silent = true } })
     end
-    local in_view = line >= vim.fn.line("w0") and line <= vim.fn.line("w$")
-    vim.cmd(("normal! %dG^zv%s"):format(line, in_view and "" or "zz"))
+    if line then
+      local in_view = line >= vim.fn.line("w0") and line <= vim.fn.line("w$")
+      vim.cmd(("normal! %dG^zv%s"):format(line, in_view and "" or "zz"))
+    end
   end)
+  return win
 end
 
 --- Shows a chat beside the code, in place of any other chat, with the cursor at its end.
@@ -71,7 +86,7 @@ function M.enter_chat(buf)
     local blank = vim.api.nvim_buf_get_name(shown) == "" and vim.bo[shown].buftype == "" and not vim.bo[shown].modified
     return is_chat(shown) or blank
   end, require("ampersat.config").get().split)
-  vim.api.nvim_win_set_cursor(0, { vim.api.nvim_buf_line_count(buf), vim.v.maxcol })
+  M.to_end(0)
 end
 
 --- @param uri string
@@ -79,47 +94,59 @@ function M.open_chat(uri)
   M.enter_chat(load(uri))
 end
 
---- Opens a report in its own window, which `q` closes.
---- @param uri string
-local function open_report(uri)
-  local buf = load(uri)
+--- Shows a report below the chat, in place of any other report. `q` closes it.
+--- @param buf integer
+function M.enter_report(buf)
+  local origin = vim.api.nvim_get_current_win()
+  origin = vim.b.ampersat_report or origin
   vim.cmd.stopinsert()
   enter(buf, function(shown)
     return vim.b[shown].ampersat_report
-  end, "botright split")
-  vim.cmd("silent edit!")
-  vim.b[buf].ampersat_report = true
-  vim.bo[buf].buflisted, vim.bo[buf].bufhidden = false, "wipe"
-  vim.bo[buf].modifiable, vim.bo[buf].swapfile = false, false
+  end, vim.fn.win_gettype() == "" and "belowright split" or "botright split")
+  vim.b[buf].ampersat_report = origin
+  vim.bo[buf].buflisted, vim.bo[buf].bufhidden, vim.bo[buf].swapfile = false, "wipe", false
   vim.keymap.set("n", "q", function()
-    local previous = vim.fn.win_getid(vim.fn.winnr("#"))
     vim.cmd.quit()
-    vim.fn.win_gotoid(previous)
-  end, { buffer = buf, nowait = true, desc = "Close the report" })
+    vim.fn.win_gotoid(origin)
+  end, { buffer = buf, nowait = true, desc = "Ampersat: close the report" })
 end
 
---- Handles `ampersat/pile` by opening the Markdown report, which includes the token chart as text.
---- @param params {report: string}
-function M.handle_pile(_, params)
-  open_report(params.report)
+--- @param uri string
+function M.open_report(uri)
+  local buf = load(uri)
+  M.enter_report(buf)
+  vim.cmd("silent edit!")
+  vim.bo[buf].buflisted, vim.bo[buf].modifiable = false, false
+end
+
+--- Shows a chat beside the code, ready for typing in its draft, and a file or a report in a window of its own kind.
+--- @param params lsp.ShowDocumentParams
+--- @return lsp.ShowDocumentResult
+function M.show(params)
+  if params.external or not vim.startswith(params.uri, "file:") then
+    return { success = vim.ui.open(params.uri) ~= nil }
+  end
+  local buf, line = load(params.uri), params.selection and params.selection.start.line + 1
+  if is_chat(buf) then
+    M.enter_chat(buf)
+    if params.selection then
+      vim.cmd.startinsert({ bang = true })
+    end
+  elseif params.takeFocus ~= false and params.uri:find("/state/projects/[^/]+/") then
+    M.open_report(params.uri)
+  else
+    local win = M.reveal(buf, line)
+    if params.takeFocus ~= false then
+      vim.api.nvim_set_current_win(win)
+    end
+  end
+  return { success = true }
 end
 
 --- Handles `window/showDocument`. Neovim's own handler would put the document in the chat's window.
 --- @param params lsp.ShowDocumentParams
---- @param context lsp.HandlerContext
-function M.handle_show_document(fault, params, context)
-  if params.external or not vim.startswith(params.uri, "file:") then
-    return vim.lsp.handlers["window/showDocument"](fault, params, context)
-  end
-  local buf = load(params.uri)
-  if is_chat(buf) then
-    M.enter_chat(buf)
-  elseif params.uri:find("/state/projects/[^/]+/") then
-    open_report(params.uri)
-  else
-    enter(buf, holds_code, "topleft vsplit")
-  end
-  return vim.lsp.handlers["window/showDocument"](fault, params, context)
+function M.handle_show_document(_, params)
+  return M.show(require("ampersat.json").without_nulls(params))
 end
 
 return M

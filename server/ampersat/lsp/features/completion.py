@@ -28,6 +28,8 @@ _KINDS = {
     "keyword": types.CompletionItemKind.Keyword,
     "text": types.CompletionItemKind.Text,
 }
+# In Neovim all items are of one kind: blink.cmp adds `()` to a function, and nvim-cmp sorts by kind before rank.
+_NEOVIM_KIND = types.CompletionItemKind.Reference
 _REOPEN_MENU = types.Command(title="Go on", command="editor.action.triggerSuggest")
 
 
@@ -90,8 +92,9 @@ def _items(
             types.CompletionItem(
                 label=_shortened(completion.label or completion.text),
                 label_details=types.CompletionItemLabelDetails(description=detail) if has_label_details else None,
-                kind=_KINDS[completion.kind],
-                detail=detail,
+                kind=_NEOVIM_KIND if server.client.is_neovim else _KINDS[completion.kind],
+                # Neovim would repeat it above the preview, which starts with the exact cost.
+                detail=None if has_label_details and server.client.is_neovim else detail,
                 sort_text=f"{rank:03}",
                 filter_text=typing.text,
                 text_edit=types.TextEdit(replaced, completion.text),

@@ -1,10 +1,10 @@
 --- Colours the code in a review. A pane holds parts of several files, so no one syntax fits it. Each version of a file
 --- is put whole in a hidden buffer, and the colours of the visible lines are copied from there.
+local vim_syntax = require("ampersat.vim_syntax")
+
 local M = {}
 
 M.namespace = vim.api.nvim_create_namespace("ampersat.review.syntax")
-
-local MAX_COLUMNS = 400
 
 --- @type table<string[], integer> the hidden buffer of each version of a file
 local buffers = {}
@@ -12,13 +12,7 @@ local buffers = {}
 --- @param row ampersat.Row
 --- @return integer
 local function source_buffer(row)
-  if not buffers[row.source] then
-    local buf = vim.api.nvim_create_buf(false, true)
-    vim.api.nvim_buf_set_lines(buf, 0, -1, true, row.source)
-    -- Setting 'filetype' would start other plugins and language servers.
-    vim.bo[buf].syntax = vim.filetype.match({ buf = buf, filename = vim.uri_to_fname(row.file.uri) }) or ""
-    buffers[row.source] = buf
-  end
+  buffers[row.source] = buffers[row.source] or vim_syntax.hidden_buffer(row.source, nil, vim.uri_to_fname(row.file.uri))
   return buffers[row.source]
 end
 
@@ -26,16 +20,9 @@ end
 --- @param index integer one-based
 --- @param row ampersat.Row
 local function copy_colours(buf, index, row)
-  local stop, start, group = math.min(#row.text, MAX_COLUMNS), 0, 0
-  for column = 0, stop do
-    local here = column < stop and vim.fn.synID(row.number, column + 1, 1) or 0
-    if here ~= group then
-      if group ~= 0 then
-        local mark = { end_col = column, hl_group = group, priority = vim.hl.priorities.syntax }
-        vim.api.nvim_buf_set_extmark(buf, M.namespace, index - 1, start, mark)
-      end
-      start, group = column, here
-    end
+  for _, run in ipairs(vim_syntax.runs(row.number)) do
+    local mark = { end_col = run[2], hl_group = run[3], priority = vim.hl.priorities.syntax }
+    vim.api.nvim_buf_set_extmark(buf, M.namespace, index - 1, run[1], mark)
   end
 end
 
