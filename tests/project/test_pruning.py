@@ -9,7 +9,7 @@ import pytest
 from ampersat.project.pruning import prune_daily
 from ampersat.settings.schema import RecordLimits
 from ampersat.store import identity, record_store
-from ampersat.store.chats import new_chat
+from ampersat.store.chats import delete_chat, new_chat
 from ampersat.store.folder import Store
 
 
@@ -64,6 +64,13 @@ def test_a_deleted_project_keeps_its_unnamed_chats_with_their_records(sandbox, s
     prune_after(sandbox, 400)
     assert "My notes" in chat.read_text() and kept(sandbox, store) == (1, 0)
     assert not (store.folder / "terminal").exists()
+
+
+def test_a_deleted_project_keeps_the_chats_in_its_trash(sandbox, store):
+    chat = delete_chat(store, (sandbox.root / "a.chat.md").rename(sandbox.root / ".hidden.chat.md"))
+    shutil.rmtree(sandbox.root)
+    prune_after(sandbox, 400)
+    assert chat.exists() and kept(sandbox, store) == (0, 0)
 
 
 def test_a_project_that_another_has_replaced_counts_as_deleted(sandbox, store):

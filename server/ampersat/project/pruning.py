@@ -51,7 +51,8 @@ def _prune_deleted(limits: RecordLimits) -> None:
 def _is_deleted(store: Store) -> bool:
     """Returns whether a project is gone from a disk that is there. If it is found nearby, its state follows it."""
     if moved := store.identity.moved_to():
-        return Store(moved).folder != store.folder
+        Store(moved)
+        return False
     if os.path.exists(store.root):
         return store.identity.is_replaced() and Store(store.root).folder != store.folder
     return store.identity.is_missing()
@@ -68,8 +69,7 @@ def _clear(store: Store, limits: RecordLimits) -> None:
             path.unlink()
     if (store.folder / record_store.FILE_NAME).exists():
         _prune_records(store, limits)
-    has_chats = any(any((store.folder / name).glob("[!.]*")) for name in (chats.FOLDER, chats.TRASH))
-    if not has_chats and not record_store.noted_chats(store):
+    if not chats.holds_any(store) and not record_store.noted_chats(store):
         shutil.rmtree(store.folder)
 
 

@@ -56,6 +56,12 @@ def unnamed_chats(store: Store, folder: str = FOLDER) -> list[Path]:
     return list((store.folder / folder).glob(f"*{_ENDING}"))
 
 
+def holds_any(store: Store) -> bool:
+    """Returns whether the folders for chats hold anything but labels, such as a chat under an odd name."""
+    files = (file for folder in (FOLDER, TRASH) for file in (store.folder / folder).glob("*"))
+    return any(file.suffix[1:] not in get_args(Label) for file in files)
+
+
 def read_text(chat: Path, first: int = MAX_FILE_BYTES) -> str:
     """Returns a chat file's text, or that of its `first` bytes. Raises UnreadableError."""
     return decode_start(read_regular(chat, str(chat), first))
