@@ -153,7 +153,7 @@ from typing import Any
 from ampersat.backends import client, embeddings, interface, request
 from ampersat.cli import terminal
 from ampersat.conversation.view import ChatView
-from ampersat.lsp import report_and_clipboard
+from ampersat.lsp import clipboard
 from ampersat.prompt import expansion
 from ampersat.store import record_store, records, terminal_logs
 
@@ -162,7 +162,7 @@ async def route(x: Any, raw: interface.Request, view: ChatView, record: records.
     request.request_body(x, raw)
     embeddings.embed(x, x, x, x, ["text"], x)
     await view.copy("text")
-    await report_and_clipboard.copy_text(x, x, "text")
+    await clipboard.copy_text(x, x, "text")
     terminal.print_released("text")
     expansion.Expansion((((0, 0), "text"),), ())
     record_store.save(x, (record, None))

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from ampersat.errors import RefusedError
 from ampersat.lsp.client import Client
 
 Option = tuple[str, str]
@@ -16,6 +17,8 @@ def can_pick(client: Client) -> bool:
 
 async def pick(client: Client, title: str, options: Sequence[Option]) -> str | None:
     """Returns the label that the user chose, if any. A client without dialogs shows the first few as buttons."""
+    if not can_pick(client):
+        raise RefusedError("this editor cannot show a list to pick from; use the code actions instead")
     if not client.has_dialogs:
         return await client.ask(title, *(label for label, _ in options[:_MAX_BUTTONS]))
     items = [{"label": label, "detail": detail} for label, detail in options]
