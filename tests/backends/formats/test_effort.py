@@ -43,6 +43,21 @@ def test_a_model_that_is_known_to_refuse_an_effort_gets_none_and_the_user_is_tol
         assert "effort is ignored" in model.caveat
 
 
+@pytest.mark.parametrize(
+    "entry, effort",
+    [
+        ({"supported_parameters": ["reasoning"]}, "high"),
+        ({"supported_parameters": ["reasoning_effort"]}, "high"),
+        ({"supported_parameters": ["tools"]}, None),
+        ({"capabilities": {"effort": {"supported": False}}}, None),
+        ({}, "high"),
+    ],
+)
+def test_a_list_of_models_says_which_take_an_effort(wire, entry, effort):
+    wire.pages["/models"] = {"data": [{"id": "smol", **entry}]}
+    assert trying("high", base_url=wire.url, online=True).effort == effort
+
+
 def test_an_effort_that_the_server_refuses_is_named_in_the_remedy(wire):
     message = "Unsupported value: 'xhigh' is not supported with this model. Supported values are: 'low' and 'high'."
     wire.script = [Played({"error": {"message": message}}, 400)]

@@ -143,7 +143,9 @@ def _parse_entry(data: Json) -> ModelInfo:
         else _first_flag(data, "capabilities.image_input.supported", "supports_image_in"),
         free=data.get("owned_by") in ("llamacpp", "vllm", "sglang"),
         is_ollama=data.get("owned_by") == "library",
-        takes_effort="reasoning" in parameters if parameters else _first_flag(data, "capabilities.effort.supported"),
+        takes_effort=not {"reasoning", "reasoning_effort"}.isdisjoint(parameters)
+        if parameters
+        else _first_flag(data, "capabilities.effort.supported"),
         rates=listed_rates(data.get("pricing")),
     )
 
