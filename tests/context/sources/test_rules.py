@@ -2,11 +2,15 @@ from dataclasses import replace
 
 import pytest
 
+from ampersat.chat.file import parse
 from ampersat.context.rules.agents import agent_prompt
 from ampersat.context.rules.effects import effects
 from ampersat.context.source import Question
 from ampersat.context.sources.rules import find
 from ampersat.errors import SettingsError
+from ampersat.privacy import patterns
+from ampersat.project.read_mode import ReadMode
+from ampersat.prompt.gather.gather import ReadOptions, gather
 from tests.support.reading import open_buffer, read
 from tests.support.sandbox import conversation
 
@@ -181,3 +185,12 @@ def test_an_agent_is_a_system_prompt(sandbox):
     for name, cause in (("reviwer", "did you mean reviewer"), ("../../README", "no agent"), ("e", "empty")):
         with pytest.raises(SettingsError, match=cause):
             prompt(name)
+
+
+async def test_a_pattern_that_is_too_slow_is_not_blamed_on_the_rule_files(sandbox, monkeypatch):
+    monkeypatch.setattr(patterns, "PATTERN_SECONDS", 0.01)
+    sandbox.settings(sources=["rules"], privacy={"mask_patterns": ["(a|aa)+$"]})
+    slow = "a" * 80 + "!"
+    sandbox.write({"AGENTS.md": slow, ".ampersat/rules/slow.yaml": f"# {slow}"})
+    snapshot = await gather(sandbox.project(), parse("Hello"), ReadOptions(ReadMode.EXPLAIN))
+    assert [notice.code for notice in snapshot.automatic.notices] == ["settings"]

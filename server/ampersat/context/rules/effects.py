@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 from ampersat.context.attachment import Attachment
 from ampersat.context.rules import globs
 from ampersat.context.source import Question
-from ampersat.errors import AmpersatError
+from ampersat.errors import AmpersatError, PatternError
 from ampersat.notice import Notice
 from ampersat.project.config_files import MAX_FILES, files_in, read_project_file
 from ampersat.project.scope import ProjectScope
@@ -86,7 +86,10 @@ def effects_for(scope: ProjectScope, words: str, mentioned: Sequence[Attachment]
         try:
             file = read_project_file(path, scope)
         except AmpersatError as error:
-            notices.append(Notice("rule", str(error), file=path))
+            is_gate = isinstance(error, PatternError)
+            notices.append(
+                Notice("settings", str(error), "error") if is_gate else Notice("rule", str(error), file=path)
+            )
             continue
         for rule in parse_rules(file.text):
             if isinstance(rule, YamlError):

@@ -10,7 +10,7 @@ from ampersat.context.attachment import Attachment, excerpt
 from ampersat.context.rules import globs
 from ampersat.context.rules.effects import relpath_matches
 from ampersat.context.rules.header import split_header
-from ampersat.errors import AmpersatError, SettingsError
+from ampersat.errors import AmpersatError, PatternError, SettingsError
 from ampersat.notice import Notice
 from ampersat.project.config_files import files_in, read_project_file
 from ampersat.project.scope import Scope
@@ -39,6 +39,9 @@ def instructions(scope: Scope, relpaths: list[str]) -> Iterator[Instructions | N
         try:
             file = read_project_file(path, scope)
             found = _cursor_rule(file, relpaths, scope) if path.suffix.lower() == ".mdc" else _whole(file, relpath)
+        except PatternError:
+            # This is no fault of the file, and is reported once for the whole chat.
+            raise
         except AmpersatError as error:
             yield Notice("rule", f"these instructions are left out: {error}", file=path)
             continue
