@@ -9,6 +9,7 @@ from ampersat.lsp.server import Server
 from ampersat.notice import Fix, Notice
 from ampersat.wording import shortened
 
+CHOOSE_MODEL = Fix("Choose Model", command="ampersat.chooseModel")
 COMPACT_FAST = Fix("Compact without a model", command="ampersat.compact", arguments=("fast",))
 # About as much as VS Code shows of a message that has buttons.
 _SHORT_LENGTH = 240
@@ -40,7 +41,7 @@ def _fixes(server: Server, chat: OpenChat, error: AmpersatError, reply_id: str |
     elif isinstance(error, ModelError) and turn:
         yield Fix("Continue", command="ampersat.continue", arguments=(turn.number,))
     if isinstance(error, ModelError) and not turn and server.client.has_dialogs:
-        yield Fix("Choose Model", command="ampersat.chooseModel")
+        yield CHOOSE_MODEL
 
 
 async def _offer(server: Server, chat: OpenChat, message: str, fixes: tuple[Fix, ...]) -> None:

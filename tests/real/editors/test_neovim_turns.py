@@ -176,9 +176,11 @@ def test_the_question_before_a_download_can_be_declined_and_gives_the_cursor_bac
     monkeypatch.setenv("HF_HUB_OFFLINE", "1")
     sandbox.settings(model=STARTER_MODEL)
     nvim.open("cart.py", init=USUAL)
-    nvim.keys(r"\aa<C-u>Why?<C-s> More")
+    nvim.keys(r"\aa<C-u>")
+    nvim.shows(":Ampersat setup Choose Model")
+    nvim.keys("Why?<C-s> More")
     nvim.pick("Download", "", "<Esc>")
-    nvim.shows("gra Choose Model")
+    nvim.shows("nothing was downloaded")
     nvim.keys(" words")
     nvim.wait(lambda: [words.split() for _, words in said(nvim)] == [["Why?", "More", "words"]])
 

@@ -16,6 +16,7 @@ local RUN_BY = {
   ["ampersat.rerun"] = { "rerun", "rerun" },
   ["ampersat.explain"] = { "details", "details" },
   ["ampersat.chooseRetry"] = { "retry", "retry" },
+  ["ampersat.chooseModel"] = { "setup", "setup" },
   ["ampersat.continue"] = { "continue", "continue" },
 }
 

@@ -9,12 +9,14 @@ from ampersat.chat.edits import INCOMPLETE
 from ampersat.lsp.client import Client
 from ampersat.lsp.commands.explain import EXPLAIN
 from ampersat.lsp.commands.sending import SEND, STOP
+from ampersat.lsp.failures import CHOOSE_MODEL
 from ampersat.lsp.open_chat import OpenChat
 from ampersat.lsp.server import Server
 from ampersat.notice import Fix
 from ampersat.prompt.explain.costs import draft_line, reply_total
 from ampersat.prompt.explain.look_ups import look_ups
 from ampersat.prompt.plan import Plan
+from ampersat.settings.provider import STARTER_MODEL
 
 
 def register(server: Server) -> None:
@@ -24,7 +26,8 @@ def register(server: Server) -> None:
             return []
         plan = await chat.plan()
         own = [*_on_replies(server.client, chat, plan), *_on_draft(server.client, chat, plan)]
-        own += [lens for lens in _remedies(chat, plan) if lens not in own] if server.client.is_neovim else []
+        if server.client.is_neovim:
+            own = list(dict.fromkeys([*own, *_remedies(server.client, chat, plan)]))
         found = sorted([*await server.collect(server.lens_providers, chat, plan), *own], key=lambda lens: lens[0])
         return [types.CodeLens(chat.document.range((at, at)), server.as_command(chat, fix)) for at, fix in found]
 
@@ -51,8 +54,10 @@ def _on_draft(client: Client, chat: OpenChat, plan: Plan) -> Iterator[tuple[int,
     yield at, replace(EXPLAIN, title=f"Explain · {draft_line(plan)}") if client.is_our_vscode else EXPLAIN
 
 
-def _remedies(chat: OpenChat, plan: Plan) -> Iterator[tuple[int, Fix]]:
-    """Yields the fixes of what a send has reported. Neovim has no buttons on its messages, and shows these instead."""
+def _remedies(client: Client, chat: OpenChat, plan: Plan) -> Iterator[tuple[int, Fix]]:
+    """Yields the fixes of what a send has reported, and a way off the starter model. Neovim has no buttons for them."""
+    if client.has_dialogs and plan.model.id == STARTER_MODEL and not plan.chat.turns:
+        yield chat.draft_first_line[0], CHOOSE_MODEL
     for reply_id, notice in chat.send_notices:
         reply = plan.chat.with_id(reply_id) if reply_id else None
         if reply or not reply_id:
