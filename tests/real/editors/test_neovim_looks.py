@@ -47,7 +47,9 @@ def test_a_turn_has_headings_look_ups_and_buttons_and_can_be_folded_rendered_and
     nvim.keys("zRgM")
     for words in ("│Totals", "• It is exact.", "| Name  | Use         |", "| total | adds prices |"):
         nvim.shows(words)
-    nvim.keys("gM")
+    nvim.keys("gMgO")
+    nvim.pick("Turns", "right")
+    nvim.wait(lambda: nvim.path.name.endswith(".chat.md") and nvim.lua("vim.fn.line('.')") == 2)
     nvim.shows("- It is **exact**.")
 
     script_slowly(nvim, "A second opinion.").set()
@@ -113,3 +115,8 @@ def test_details_put_what_was_cut_first_and_open_to_each_text_and_source(nvim, s
     nvim.wait(lambda: nvim.path.name == "cart.py" and nvim.lua("vim.fn.line('.')") == 2)
     nvim.keys("<C-w>pq")
     nvim.wait(lambda: nvim.buffer == chat)
+    nvim.keys("A/explain<C-s>")
+    nvim.shows("The draft")
+    nvim.wait(lambda: nvim.buffer != chat and nvim.lua("vim.fn.mode()") == "n")
+    nvim.keys("qiNext")
+    nvim.wait(lambda: said(nvim)[-1] == ("user", "Next"))

@@ -78,30 +78,29 @@ def test_completion_plugins_get_no_reason_to_add_brackets_or_to_sort_again(nvim)
 
 
 @on_both_releases
-def test_undo_in_mid_reply_never_leaves_a_hole_in_it(nvim):
+def test_undo_in_mid_reply_removes_the_typo_and_never_leaves_a_hole_in_the_reply(nvim):
     nvim.open("cart.py")
-    rest = begin_reply(nvim, "First.\n", "Second.\n", "Third.")
-    nvim.keys("tpyo<Esc>")
-    nvim.holds("tpyo")
-    nvim.keys("u")
-    nvim.wait(lambda: said(nvim)[-1] == ("user", ""))
-    rest.set()
-    finish(nvim, "Third.")
-
-    two, three = threading.Event(), threading.Event()
-    nvim.sandbox.model.answers.append(Answer(("One.\n", "Two.\n", "Three."), held={1: two, 2: three}))
-    nvim.keys("AAgain?<C-s>")
+    chunks = ("One.\n", "Two.\n", "Three.\n", "Four.\n", "Five.")
+    held = {number: threading.Event() for number in range(1, 5)}
+    nvim.sandbox.model.answers.append(Answer(chunks, held=held))
+    nvim.keys(r"\aaWhy?<C-s>")
     nvim.holds("One.")
-    nvim.keys("tpyo<Esc>")
+    for number, keys in ((1, "Kept<Esc>A tp"), (2, "yo<Esc>")):
+        nvim.keys(keys)
+        held[number].set()
+        nvim.holds(chunks[number])
     nvim.holds("tpyo")
-    two.set()
-    nvim.holds("Two.")
+    nvim.keys("uA on")
+    nvim.holds("Kept on")
+    held[3].set()
+    nvim.wait(lambda: said(nvim)[1:] == [("assistant", "One.\nTwo.\nThree.\nFour."), ("user", "Kept on")])
+    nvim.keys("<Esc>:undo<CR>:undo<CR>")
+    nvim.wait(lambda: "before #" in nvim.messages)
+    held[4].set()
+    finish(nvim, "Five.")
+    assert said(nvim)[1] == ("assistant", "".join(chunks)) and is_complete(nvim)
     nvim.keys("u")
-    three.set()
-    finish(nvim, "Three.")
-    assert said(nvim)[3] == ("assistant", "One.\nTwo.\nThree.") and is_complete(nvim)
-    nvim.keys("u")
-    nvim.wait(lambda: "Three." not in nvim.text)
+    nvim.wait(lambda: "Five." not in nvim.text)
     assert not is_complete(nvim)
 
 

@@ -51,7 +51,7 @@ function M.prepare(buf)
   require("ampersat.hints").watch(buf, group)
   if documents.language(buf) == "ampersat" then
     require("ampersat.keys").map_chat(buf)
-    for _, name in ipairs({ "lenses", "folds", "fences", "code_colours", "headings", "rendered" }) do
+    for _, name in ipairs({ "lenses", "folds", "fences", "code_colours", "headings", "rendered", "own_undo" }) do
       require("ampersat." .. name).watch(buf, group)
     end
   else

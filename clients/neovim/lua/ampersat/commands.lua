@@ -119,6 +119,7 @@ local SUBCOMMANDS = {
   end),
   rerun = on_chat(blocks.rerun),
   send = on_chat(turns.send),
+  turns = on_chat(turns.pick),
   details = on_chat(turns.details),
   retry = on_chat(turns.retry),
   continue = on_chat(turns.continue),

@@ -12,6 +12,7 @@ local COMMANDS = {
   details = "show what this turn sent",
   retry = "ask for another reply, from any model",
   continue = "finish the incomplete reply",
+  turns = "go to a turn",
   render = "switch the rendered view on or off",
   copy = "copy the assembled prompt",
   model = "pick a model",
@@ -50,9 +51,9 @@ end
 --- @type table<string, string>
 local descriptions = {}
 
-local function define(modes, name, description, run)
+local function define(modes, name, description, run, is_expression)
   descriptions[name] = "Ampersat: " .. description
-  vim.keymap.set(modes, plug(name), run, { desc = descriptions[name] })
+  vim.keymap.set(modes, plug(name), run, { desc = descriptions[name], expr = is_expression })
 end
 
 function M.define_plugs()
@@ -77,6 +78,9 @@ function M.define_plugs()
       require("ampersat.review").act(name)
     end)
   end
+  define("n", "undo-typing", "undo your own last change, also while a reply streams", function()
+    return require("ampersat.own_undo").keys()
+  end, true)
   define("n", "close", "close the small chat", function()
     require("ampersat.small_chat").close()
   end)
@@ -139,13 +143,15 @@ end
 function M.map_chat(buf)
   if wants_defaults() then
     vim.api.nvim_buf_call(buf, function()
-      -- Neovim's Markdown plugin hides the usual gO, which lists the turns, with a list of headings and their markers.
+      -- Neovim's Markdown plugin maps gO to a list of headings, which in a chat all say "You".
       if vim.fn.maparg("gO", "n", false, true).desc == "Show an Outline of the current buffer" then
         pcall(vim.keymap.del, "n", "gO", { buffer = buf })
       end
       map("n", "<CR>", "send", is_taken_in_buffer, buf)
       map("i", "<C-s>", "send", is_taken_in_buffer, buf)
       map("n", "<C-c>", "stop", is_taken_in_buffer, buf)
+      map("n", "gO", "turns", is_taken_in_buffer, buf)
+      map("n", "u", "undo-typing", is_taken, buf)
       map("n", "ga", "apply", is_taken, buf)
       map("n", "gA", "apply-all", is_taken, buf)
       map("n", "gy", "copy-block", is_taken, buf)

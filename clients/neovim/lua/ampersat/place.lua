@@ -41,7 +41,7 @@ end
 --- @param edit ampersat.Place
 --- @return boolean
 local function opens_a_draft(edit)
-  return edit.follow and edit.text:find("<!-- chat:user", 1, true) ~= nil
+  return edit.text:find("<!-- chat:user -->", 1, true) ~= nil
 end
 
 --- @param buf integer
@@ -60,6 +60,7 @@ local function apply(buf, edit, encoding)
       vim.cmd.undojoin()
     end
     vim.api.nvim_buf_set_text(buf, first_row, first_column, last_row, last_column, vim.split(text, "\n"))
+    require("ampersat.own_undo").note_placed(last.group ~= edit.group)
   end)
   placed[buf] = { group = edit.group, version = version_of(buf) }
   -- A window keeps its cursor visible, so moving the cursor to the new draft makes it scroll with the reply.

@@ -51,6 +51,22 @@ function M.details(chat)
   server.execute(chat, "explain", { turn })
 end
 
+--- Lists the chat's questions, and goes to the one that the user picks.
+--- @param chat integer
+function M.pick(chat)
+  local picker, win, items = require("ampersat.picker"), windows.of(chat), {}
+  for _, message in ipairs(messages.layout(chat).messages) do
+    if message.role == "user" and message.opening then
+      table.insert(items, { label = message.opening, row = message.row })
+    end
+  end
+  picker.choose({ title = "Turns", kind = "ampersat.turns", search = picker.filter(items) }, function(item)
+    if item and vim.fn.win_gotoid(win) == 1 then
+      vim.cmd(("normal! %dGzvztj"):format(item.row + 1))
+    end
+  end)
+end
+
 --- @param name string a command that takes a turn
 --- @param missing string what to say if no reply offers it
 --- @return fun(chat: integer) run for the turn at the cursor, or else for the last one that offers the command

@@ -5,7 +5,7 @@ local windows = require("ampersat.windows")
 local M = {}
 
 local namespace = vim.api.nvim_create_namespace("ampersat.details")
-local KEYS = "<CR> text · gf source · R report · q close"
+local KEYS = "<CR> text · q close · gf source · R report"
 
 --- @param win integer
 --- @param details ampersat.Details
