@@ -75,10 +75,11 @@ def test_a_chat_gets_its_title_is_found_by_its_words_after_a_move_and_is_renamed
     nvim.shows("g? Details")
     assert nvim.lua("vim.lsp.get_clients({ bufnr = 0 })[1].root_dir") == str(sandbox.root)
 
+    nvim.path.write_text(nvim.path.read_text().replace("It needs", "Theirs: it needs"))
     nvim.keys(":Ampersat rename Rounding, 100% | sure<CR>")
     nvim.wait(lambda: nvim.path.name.startswith("rounding"))
     path = nvim.path
-    assert len(list(path.parent.glob("*.chat.md"))) == 2 and path.exists()
+    assert len(list(path.parent.glob("*.chat.md"))) == 2 and "Theirs" in path.read_text()
     nvim.keys(r"GA, unsaved<Esc>\ac")
     nvim.shows("Rounding, 100% | sure")
     nvim.pick("Chats", "banker", "<C-x>")

@@ -13,6 +13,10 @@ local QUIET_MS = 3000
 --- @param new string
 local function move(old, new)
   local buf, path = documents.find(old), vim.uri_to_fname(new)
+  if buf then
+    -- The write below must not overwrite another program's change.
+    vim.cmd.checktime(tostring(buf))
+  end
   local moved, fault = vim.uv.fs_rename(vim.uri_to_fname(old), path)
   if not moved then
     return say(("the chat could not be renamed (%s)"):format(fault), "ERROR")
