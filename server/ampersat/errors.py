@@ -76,6 +76,10 @@ class ApiKeyError(ModelError):
         self.cause, self.provider = cause, provider
 
 
+class CompactionError(ModelError):
+    """The model could not summarise, and the chat is unchanged."""
+
+
 class WindowError(ModelError):
     """The prompt is larger than the model's context window.
 

@@ -118,6 +118,7 @@ def test_only_a_chat_named_by_its_time_is_renamed_without_a_title(sandbox):
     assert named.name == "hello.chat.md"
     assert prepare_rename(store, named, parse("Other words"), None) == named
     assert prepare_rename(store, second, parse("Hello"), None).name == "hello-2.chat.md"
+    assert prepare_rename(store, second, parse("@src/a.py:3 @>last Why?"), None).name == "why.chat.md"
     with pytest.raises(RefusedError, match="letter or a digit"):
         prepare_rename(store, named, parse("Hello"), " ? ")
 

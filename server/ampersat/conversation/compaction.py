@@ -7,7 +7,7 @@ from ampersat.chat.file import Chat
 from ampersat.conversation import summary
 from ampersat.conversation.download import agree_to_download
 from ampersat.conversation.view import ChatChange, ChatView, changed
-from ampersat.errors import ModelError
+from ampersat.errors import CompactionError, ModelError
 from ampersat.notice import Notice
 from ampersat.processes.threads import in_thread
 from ampersat.project.project import Project
@@ -19,10 +19,6 @@ _TASK = (
     "Write notes that can stand in for this conversation: what was found, decided and ruled out, what is still open, "
     "and the files, names and numbers that matter."
 )
-
-
-class CompactionError(ModelError):
-    """The model could not summarise, and the chat is unchanged."""
 
 
 async def compact_on_request(project: Project, view: ChatView, plan: Plan, argument: str) -> Chat:

@@ -119,11 +119,11 @@ async def _send_turn(
 ) -> Record:
     """Sends one turn. Its reply is opened before the slow work starts, and withdrawn if it gets no text."""
     model = await in_thread(chosen_model, project, chat, options)
-    await agree_to_download(view, model)
     reply = _reply(chat, model, options.resend)
     is_new = not reply.opened
     view.begin(reply)
     try:
+        await agree_to_download(view, model)
         return await _plan_and_answer(project, view, chat, options, before, reply)
     finally:
         if is_new and not reply.text:

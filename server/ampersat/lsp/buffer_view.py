@@ -46,6 +46,7 @@ class BufferView(ChatView):
         self.is_complete = False
         self._server, self._open_chat = server, open_chat
         self._writer: ReplyWriter | None = None
+        self._of_plan: list[Notice] = []
         self._reported_at = 0.0
 
     @property
@@ -64,6 +65,10 @@ class BufferView(ChatView):
     async def withdraw(self, reply: Reply) -> None:
         writer, self._writer = self._writer, None
         self._move_notices(reply.id, None)
+        # The message is the draft again, whose own Plan says these things.
+        self._open_chat.send_notices[:] = [
+            each for each in self._open_chat.send_notices if each[1] not in self._of_plan
+        ]
         if writer:
             await asyncio.shield(self._server.spawn(writer.withdraw()))
 
@@ -99,7 +104,8 @@ class BufferView(ChatView):
         for notice in notices(plan):
             about_draft = notice.span is None or notice.span[0] >= plan.chat.draft.start
             if notice.code in _CODES_KEPT_AFTER_SEND and about_draft and notice.message not in shown:
-                self.notify(replace(notice, span=None, fixes=()))
+                self._of_plan.append(replace(notice, span=None, fixes=()))
+                self.notify(self._of_plan[-1])
 
     def notify(self, notice: Notice) -> None:
         if notice.code in ("command", "empty"):

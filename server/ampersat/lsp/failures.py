@@ -2,8 +2,7 @@
 
 from collections.abc import Iterator
 
-from ampersat.conversation.compaction import CompactionError
-from ampersat.errors import AmpersatError, ApiKeyError, ModelError
+from ampersat.errors import AmpersatError, ApiKeyError, CompactionError, ModelError
 from ampersat.lsp.open_chat import OpenChat
 from ampersat.lsp.server import Server
 from ampersat.notice import Fix, Notice

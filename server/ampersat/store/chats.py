@@ -33,6 +33,7 @@ MAX_TITLE = 100
 _ENDING = ".chat.md"
 _MAX_STEM = 48
 _TIMESTAMP = re.compile(r"\d{4}-\d\d-\d\d-\d{4}(-\d+)?")
+_LEADING_MENTIONS = re.compile(r"\A(?:@\S+ )+")
 _WINDOWS_DEVICE = re.compile(r"con|prn|aux|nul|(com|lpt)\d")
 
 Label = Literal["branch", "title"]
@@ -101,7 +102,7 @@ def prepare_rename(store: Store, path: Path, chat: Chat, title: str | None) -> P
     The caller then moves the file. Without a `title`, only a chat that is named by its time gets a new name, from its
     own title.
     """
-    stem = _stem_for(title_of(chat) if title is None else title)
+    stem = _stem_for(_LEADING_MENTIONS.sub("", title_of(chat)) if title is None else title)
     if title is not None and not stem:
         raise RefusedError("a chat's title needs a letter or a digit; give another")
     if title is None and not (stem and _TIMESTAMP.fullmatch(_stem_of(path))):

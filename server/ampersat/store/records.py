@@ -98,7 +98,8 @@ class ToolExchange:
 class Item:
     """An Item is one row of the explain report: something that was sent, cut or left out, and why.
 
-    `path` and `line` say where it starts, if it is from a file.
+    `path` and `line` say where it starts, if it is from a file. `is_repeat` says that it was dropped only because the
+    prompt has its text already.
     """
 
     source: Verbatim[str]
@@ -108,6 +109,7 @@ class Item:
     why: str = ""
     path: FileNames[str | None] = None
     line: int | None = None
+    is_repeat: bool = False
 
 
 @dataclass(frozen=True)

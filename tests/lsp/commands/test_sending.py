@@ -250,3 +250,12 @@ async def test_a_dropped_reply_offers_continue(sandbox):
         assert "send again" not in question.message and [each.title for each in question.actions] == ["Continue"]
         choose(question.actions[0])
         await soon(lambda: said(chat)[1] == "First half, and the rest.")
+
+
+async def test_a_failed_send_leaves_no_second_copy_of_the_drafts_warnings(sandbox, editor):
+    sandbox.model.answers.append(Answer(status=400, error={"message": "no"}))
+    chat = editor.open("")
+    chat.type("See @nothing.py")
+    await chat.send()
+    await chat.diagnostic("send-failed")
+    assert len(chat.diagnostics("unresolved")) == 1

@@ -9,6 +9,7 @@ from lsprotocol import types
 from ampersat.chat.edits import DisturbedError
 from ampersat.chat.file import Chat, parse
 from ampersat.errors import AmpersatError, RefusedError
+from ampersat.lsp.failures import COMPACT_FAST, report_failure
 from ampersat.lsp.open_chat import OpenChat
 from ampersat.lsp.server import Server
 from ampersat.notice import Fix, Notice, Span
@@ -99,7 +100,6 @@ def _start_send(
     `work` gets a view of `sent`, or else of the buffer as it is at this moment. A chat runs one send at a time.
     """
     from ampersat.lsp.buffer_view import BufferView
-    from ampersat.lsp.failures import COMPACT_FAST, report_failure
 
     if chat.is_external_prompt:
         raise RefusedError("this buffer is another tool's prompt; expand it and send it there")

@@ -2,10 +2,11 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 
 from ampersat import tokens
 from ampersat.privacy.masks import masks_in
-from ampersat.prompt.budget.fit import Fitted
+from ampersat.prompt.budget.fit import Fitted, Reason
 from ampersat.prompt.budget.stages import MESSAGE_TOKENS, FittedTurn
 from ampersat.prompt.cutting import cost
 from ampersat.prompt.plan import Plan
@@ -67,9 +68,8 @@ def _item(plan: Plan, source: str, fitted: Fitted, why: str = "") -> Item:
     unsaved = "unsaved" * fitted.attachment.unsaved
     reasons = filter(None, (why, outcome, unsaved, masked(fitted.placed.text) if fitted.placed else ""))
     label, path, lines = fitted.attachment.label, fitted.attachment.path, fitted.attachment.lines
-    return Item(
-        source, label, plan.scaled(fitted.tokens), fitted.state, "; ".join(reasons), path, lines[0] if lines else None
-    )
+    listed = Item(source, label, plan.scaled(fitted.tokens), fitted.state, "; ".join(reasons))
+    return replace(listed, path=path, line=lines[0] if lines else None, is_repeat=fitted.reason is Reason.ALREADY_SENT)
 
 
 def _history(plan: Plan) -> Iterator[Item]:

@@ -40,8 +40,12 @@ def of_turn(chat: Chat, question: Message, record: Record, request: Mapping[str,
 
 
 def in_order_of_concern(listed: Iterable[Item]) -> list[Item]:
-    """Returns the items with those that were not sent whole first: what the user asked for, and then the rest."""
-    return sorted(listed, key=lambda item: (item.state == "sent", item.state != "sent" and item.source != "mention"))
+    """Returns the items with the losses first, starting with what the user asked for. Repeats go last."""
+
+    def rank(item: Item) -> int:
+        return 3 if item.is_repeat else 2 if item.state == "sent" else int(item.source != "mention")
+
+    return sorted(listed, key=rank)
 
 
 def _texts(request: Mapping[str, Any], parts: Iterable[SentAttachment]) -> dict[str, str]:
