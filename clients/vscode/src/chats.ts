@@ -1,13 +1,23 @@
 // Opens new and earlier chats, and adds mentions to a chat.
 
-import { type Disposable, Range, type TextEditor, Uri, ViewColumn, window, workspace } from "vscode";
+import {
+  commands,
+  type Disposable,
+  Range,
+  type TextEditor,
+  TextEditorRevealType,
+  Uri,
+  ViewColumn,
+  window,
+} from "vscode";
 import type { LanguageClient } from "vscode-languageclient/node";
-import { canonical, documentAt, endOf, isChat, isCode, linesOf, tabs } from "./documents";
-import { smallColumnBelow, tabOf } from "./groups";
-import { withoutIcons } from "./messages";
+import { canonical, documentAt, editorOf, endOf, isChat, isChatFile, isCode, linesOf, tabs } from "./documents";
+import { smallColumnBelow, tabOf, tabsOf } from "./groups";
 import * as protocol from "./protocol";
 
 const MAX_TRIES = 20;
+/** VS Code takes a position that is past the end of a document for its end. */
+const END = new Range(1e9, 0, 1e9, 0);
 
 export class Chats implements Disposable {
   private used: string | undefined;
@@ -22,25 +32,10 @@ export class Chats implements Disposable {
     return this.show(uri);
   }
 
-  async pick(client: LanguageClient): Promise<void> {
-    const chats = await client.sendRequest(protocol.chats, { near: near() });
-    const items = chats.map(({ uri, title, branch, age }) => ({
-      uri,
-      label: withoutIcons(title),
-      description: branch ? `$(git-branch) ${withoutIcons(branch)} · ${age}` : age,
-    }));
-    const chosen = await window.showQuickPick([...items, { uri: undefined, label: "$(add) New chat" }], {
-      placeHolder:
-        chats.length > 0 ? "Search this project's chats by title or branch" : "This project has no chats yet",
-      matchOnDescription: true,
-    });
-    if (chosen) await (chosen.uri ? this.show(chosen.uri) : this.create(client, null));
-  }
-
   /** Adds mentions to the end of the chat that was used last, or to a new one if none is open. */
   async add(client: LanguageClient, mentioned: protocol.Mentioned[]): Promise<void> {
     const written = await Promise.all(mentioned.map((one) => client.sendRequest(protocol.mention, one)));
-    const open = tabs().filter((uri) => uri === this.used || uri.endsWith(".chat.md"));
+    const open = tabs().filter((uri) => uri === this.used || isChatFile(uri));
     const current = open.find((uri) => uri === this.used) ?? open.at(-1);
     const editor = current ? await this.show(current) : await this.create(client, null);
     const words = written.map(({ text }) => `${text} `).join("");
@@ -64,17 +59,19 @@ export class Chats implements Disposable {
     return editor;
   }
 
-  dispose(): void {
-    this.focusing.dispose();
-  }
-
-  /** All chats but the small one share one column, beside the code. */
-  private show(uri: string): Promise<TextEditor> {
+  /** All chats but the small one share one column, beside the code. `line` counts from 1, and is scrolled into view. */
+  async show(uri: string, line?: number | null): Promise<TextEditor> {
     const beside = window.tabGroups.activeTabGroup.tabs.length > 0 ? ViewColumn.Beside : ViewColumn.Active;
     const other = window.visibleTextEditors.find(
       ({ document }) => isChat(document) && document.uri.toString() !== this.small,
     );
-    return showDraft(uri, tabOf(uri)?.group.viewColumn ?? other?.viewColumn ?? beside);
+    const editor = await showDraft(uri, tabOf(uri)?.group.viewColumn ?? other?.viewColumn ?? beside);
+    if (line) editor.revealRange(new Range(line - 1, 0, line - 1, 0), TextEditorRevealType.InCenterIfOutsideViewport);
+    return editor;
+  }
+
+  dispose(): void {
+    this.focusing.dispose();
   }
 }
 
@@ -85,21 +82,29 @@ export function lookedAt(): protocol.Mentioned | undefined {
   return { uri: editor.document.uri.toString(), lines: editor.selection.isEmpty ? null : linesOf(editor.selection) };
 }
 
-function near(): string | null {
+/** Returns a URI from which the server can tell the project, if the active editor gives one. */
+export function near(): string | null {
   const uri = window.activeTextEditor?.document.uri;
   return uri?.scheme === "file" ? uri.toString() : null;
 }
 
-/** Shows a chat with the cursor at the end of its draft. */
+/**
+ * Shows a chat with the cursor at the end of its draft. `showTextDocument` would keep the text in memory for minutes
+ * after the tab closes, and show it for the next chat that gets the same file name.
+ */
 async function showDraft(uri: string, viewColumn: ViewColumn): Promise<TextEditor> {
-  const document = await workspace.openTextDocument(Uri.parse(uri));
-  const selection = new Range(endOf(document), endOf(document));
-  return window.showTextDocument(document, { viewColumn, selection, preview: false });
+  await commands.executeCommand("vscode.open", Uri.parse(uri), { viewColumn, selection: END, preview: false });
+  const editor = editorOf(uri);
+  if (!editor) throw new Error(`${Uri.parse(uri).fsPath} could not be opened`);
+  return editor;
 }
 
-async function saveAndClose(uri: string): Promise<void> {
+export async function save(uri: string): Promise<void> {
   const document = documentAt(uri);
-  if (document?.isDirty && !(await document.save())) return;
-  const tab = tabOf(uri);
-  if (tab) await window.tabGroups.close(tab, true);
+  if (document?.isDirty && !(await document.save())) throw new Error(`${document.fileName} could not be saved`);
+}
+
+export async function saveAndClose(uri: string): Promise<void> {
+  await save(uri);
+  await window.tabGroups.close(tabsOf(uri), true);
 }

@@ -3,17 +3,19 @@
 
 import { commands, Disposable, type SecretStorage, type SourceControl, Uri, window, workspace } from "vscode";
 import type { LanguageClient } from "vscode-languageclient/node";
-import { Chats, lookedAt } from "./chats";
-import { isServed, tabs } from "./documents";
-import { forgetKey, setKey } from "./keys";
+import { type Chats, lookedAt, near } from "./chats";
+import { documentAt, isServed, tabs } from "./documents";
+import { forgetKey } from "./keys";
+import { deleteChat, findChat, renameChat } from "./library";
 import { causeOf, withoutIcons } from "./messages";
 import * as protocol from "./protocol";
 import { editorToRewrite, Rewrites } from "./rewrite";
+import { sendDraft, WARM_UP } from "./send";
 import type { Server } from "./server";
 import type { Statuses } from "./status";
+import { openWalkthrough } from "./welcome";
 
-export function registerCommands(server: Server, statuses: Statuses, secrets: SecretStorage): Disposable {
-  const chats = new Chats();
+export function registerCommands(server: Server, statuses: Statuses, chats: Chats, secrets: SecretStorage): Disposable {
   const rewrites = new Rewrites(chats);
 
   async function withServer(action: (client: LanguageClient) => Thenable<unknown>): Promise<void> {
@@ -28,12 +30,24 @@ export function registerCommands(server: Server, statuses: Statuses, secrets: Se
     };
   }
 
+  function inProject(command: string) {
+    return () => withServer(() => commands.executeCommand(command, near() ?? ""));
+  }
+
   const table: Record<string, (first: unknown, second: unknown) => unknown> = {
     "chat.new": () => {
       const looked = lookedAt();
       return withServer((client) => chats.create(client, looked?.lines ? looked : null));
     },
-    "chat.open": () => withServer((client) => chats.pick(client)),
+    "chat.open": () => withServer((client) => findChat(client, chats)),
+    "chat.rename": (clicked) => {
+      const uri = chatMeant(clicked);
+      return withServer((client) => renameChat(client, uri, statuses.title(uri)));
+    },
+    "chat.delete": (clicked) => {
+      const uri = chatMeant(clicked);
+      return withServer((client) => deleteChat(client, uri));
+    },
     "chat.add": () => {
       const looked = lookedAt();
       if (!looked) throw new Error("Put the cursor in a saved file first, or select some of its lines");
@@ -48,7 +62,10 @@ export function registerCommands(server: Server, statuses: Statuses, secrets: Se
         ),
       );
     },
-    "chat.send": onServer("ampersat.send"),
+    "chat.send": (clicked) => {
+      const document = clicked === WARM_UP ? undefined : documentAt(chatMeant(clicked));
+      return document && sendDraft(server, document);
+    },
     "chat.stop": () => statuses.sending && commands.executeCommand("ampersat.stop", statuses.sending),
     "chat.explain": onServer("ampersat.explain"),
     "chat.copy": onServer("ampersat.copy"),
@@ -74,8 +91,10 @@ export function registerCommands(server: Server, statuses: Statuses, secrets: Se
     "changes.draftCommit": (clicked) =>
       withServer((client) => rewrites.draftInSourceControl(client, (clicked as SourceControl | undefined)?.rootUri)),
     "prompt.expand": onServer("ampersat.expand"),
-    "keys.set": () => setKey(secrets),
+    "model.choose": inProject("ampersat.chooseModel"),
+    "keys.set": inProject("ampersat.askKey"),
     "keys.forget": () => forgetKey(secrets),
+    walkthrough: openWalkthrough,
     "server.restart": () => server.restart(),
     "server.log": () => server.log.show(),
   };
@@ -89,7 +108,7 @@ export function registerCommands(server: Server, statuses: Statuses, secrets: Se
       }
     }),
   );
-  return Disposable.from(chats, ...registered);
+  return Disposable.from(...registered);
 }
 
 function isUri(value: unknown): value is Uri {
@@ -117,13 +136,16 @@ function projectMeant(): string {
 }
 
 async function pickModel(client: LanguageClient, uri: string): Promise<void> {
+  const another = { id: undefined, label: "$(edit) Another model…", alwaysShow: true };
+  const setUp = { id: undefined, label: "$(plug) Set up a provider…", alwaysShow: true };
   const items = client
     .sendRequest(protocol.models, {})
     .then((models) =>
       models.map(({ id, detail }) => ({ id, label: withoutIcons(id), description: withoutIcons(detail) })),
     )
-    .then((models) => [...models, { id: undefined, label: "Another model…", alwaysShow: true }]);
+    .then((models) => [...models, another, setUp]);
   const chosen = await window.showQuickPick(items, { placeHolder: "The model for this chat" });
-  const id = chosen && (chosen.id ?? (await window.showInputBox({ prompt: "The model, as provider/name" }))?.trim());
-  if (id) await commands.executeCommand("ampersat.setModel", uri, id);
+  const id = chosen === another ? await window.showInputBox({ prompt: "The model, as provider/name" }) : chosen?.id;
+  if (id?.trim()) await commands.executeCommand("ampersat.setModel", uri, id.trim());
+  if (chosen === setUp) await commands.executeCommand("ampersat.chooseModel", uri);
 }

@@ -1,10 +1,12 @@
 // Tells chats, prompts and code apart, and finds where a document is shown.
 
+import { posix } from "node:path";
 import {
   type Selection,
   TabInputText,
   TabInputTextDiff,
   type TextDocument,
+  type TextEditor,
   type Tab,
   Uri,
   window,
@@ -27,6 +29,15 @@ export function isChat(document: TextDocument): boolean {
   return isServed(document) && document.languageId === CHAT;
 }
 
+export function isChatFile(uri: string): boolean {
+  return uri.endsWith(".chat.md");
+}
+
+/** Returns a chat's file name without its ending. */
+export function titleOf({ path }: Uri): string {
+  return posix.basename(path, ".chat.md");
+}
+
 export function isCode(document: TextDocument): boolean {
   return document.uri.scheme === "file" && !isServed(document);
 }
@@ -41,6 +52,14 @@ export function documentAt(uri: string): TextDocument | undefined {
   return workspace.textDocuments.find((document) => document.uri.toString() === wanted);
 }
 
+/** Returns an editor in which a document is in sight: the active one, if it can. */
+export function editorOf(uri: string): TextEditor | undefined {
+  const document = documentAt(uri);
+  return [window.activeTextEditor, ...window.visibleTextEditors].find(
+    (editor) => editor && editor.document === document,
+  );
+}
+
 export function uriOf({ input }: Tab): string | undefined {
   if (input instanceof TabInputTextDiff) return input.modified.toString();
   return input instanceof TabInputText ? input.uri.toString() : undefined;
@@ -52,17 +71,6 @@ export function tabs(): string[] {
 
 export function endOf(document: TextDocument) {
   return document.lineAt(document.lineCount - 1).range.end;
-}
-
-/** Returns the text below a chat's last marker, without the space around it. */
-export function draftOf(document: TextDocument): string {
-  return (
-    document
-      .getText()
-      .split(/<!-- chat:.*/)
-      .at(-1)
-      ?.trim() ?? ""
-  );
 }
 
 /** Lines are one-based and inclusive. A selection that stops at the start of a line leaves that line out. */

@@ -1,7 +1,7 @@
 // Tells the server what the user is looking at: tabs, the active file, the selection and problems.
 
 import { DiagnosticSeverity, Disposable, languages, type TextEditor, window } from "vscode";
-import { documentAt, isCode, isServed, linesOf, tabs } from "./documents";
+import { documentAt, isChatFile, isCode, isServed, linesOf, tabs } from "./documents";
 import * as protocol from "./protocol";
 import type { Server } from "./server";
 
@@ -69,7 +69,7 @@ export class EditorState implements Disposable {
 
 function isReported(uri: string): boolean {
   const document = documentAt(uri);
-  return uri.startsWith("file:") && !(document ? isServed(document) : uri.endsWith(".chat.md"));
+  return uri.startsWith("file:") && !(document ? isServed(document) : isChatFile(uri));
 }
 
 function selectionIn(editor: TextEditor | undefined): protocol.EditorState["selection"] {

@@ -12,35 +12,48 @@ import {
 } from "vscode";
 import { DidChangeConfigurationNotification } from "vscode-languageclient/node";
 import { finishChanges } from "./changed";
+import { Chats } from "./chats";
 import { drawChips } from "./chips";
 import { registerCommands } from "./commands";
 import { placeCommitMessages } from "./commitMessage";
-import { isServed } from "./documents";
+import { showDetails } from "./details/panel";
+import { showDialogs } from "./dialogs";
+import { documentAt, isServed } from "./documents";
 import { EditorState } from "./editorState";
-import { storedKeys } from "./keys";
+import { storedKeys, storeKey } from "./keys";
+import { drawTurns } from "./looks";
 import { causeOf } from "./messages";
-import { showPiles } from "./pile";
 import { placeReplies } from "./place";
-import { claimPrompts } from "./prompts";
+import { claimPrompts, expandOnSave } from "./prompts";
 import * as protocol from "./protocol";
+import { showRendered } from "./rendered/panel";
 import { Reviews } from "./review/reviews";
 import { saveChats } from "./save";
+import { SEND, sendDraft, warmUpSend } from "./send";
 import { Server } from "./server";
 import { Statuses } from "./status";
 import { syncDocuments } from "./sync";
 import { Terminals } from "./terminal";
+import { titleChats } from "./titles";
+import { welcome } from "./welcome";
 
 let activeServer: Server | undefined;
 
-export function activate({ subscriptions, secrets }: ExtensionContext): void {
+export function activate(context: ExtensionContext): void {
+  const { subscriptions, secrets } = context;
   const server = (activeServer = new Server(() => storedKeys(secrets)));
   const statuses = new Statuses(server);
+  const chats = new Chats();
   const editorState = new EditorState(server);
   const terminals = new Terminals(server);
 
   // Every server command passes through here, whether it comes from a key, a code lens or a code action.
   server.middleware.executeCommand = async (command, parameters: unknown[], next) => {
+    // Send in a code lens or a code action does not yet say where the draft ends.
+    const sent = command === SEND && parameters.length === 1 && documentAt(String(parameters[0]));
+    if (sent) return sendDraft(server, sent);
     editorState.flush();
+    terminals.flush();
     if (typeof parameters[0] === "string" && command !== "ampersat.stop") await terminals.recover(parameters[0]);
     try {
       return (await next(command, parameters)) as unknown;
@@ -59,6 +72,7 @@ export function activate({ subscriptions, secrets }: ExtensionContext): void {
   subscriptions.push(
     server,
     statuses,
+    chats,
     editorState,
     terminals,
     syncDocuments(server),
@@ -68,15 +82,25 @@ export function activate({ subscriptions, secrets }: ExtensionContext): void {
     placeCommitMessages(server),
     saveChats(statuses),
     drawChips(server),
-    showPiles(server),
-    registerCommands(server, statuses, secrets),
+    drawTurns(statuses),
+    showDetails(server),
+    showRendered(statuses),
+    showDialogs(server, chats),
+    titleChats(server, statuses),
+    registerCommands(server, statuses, chats, secrets),
     claimPrompts(),
+    expandOnSave(server),
     statuses.onChanged((uri) => terminals.recover(uri)),
     secrets.onDidChange(async () => server.notify(protocol.keys, { keys: await storedKeys(secrets) })),
     server.onCreated((client) => client.onRequest(protocol.clipboard, copy)),
+    server.onCreated((client) =>
+      client.onRequest(protocol.storeKey, ({ provider, key }) => storeKey(secrets, provider, key)),
+    ),
     followSettings(server),
     startWhenNeeded(server),
   );
+  warmUpSend();
+  void welcome(context);
 }
 
 export async function deactivate(): Promise<void> {

@@ -15,8 +15,12 @@ export function allTabs(): Tab[] {
   return window.tabGroups.all.flatMap((group) => group.tabs);
 }
 
+export function tabsOf(uri: string): Tab[] {
+  return allTabs().filter((tab) => uriOf(tab) === canonical(uri));
+}
+
 export function tabOf(uri: string): Tab | undefined {
-  return allTabs().find((tab) => uriOf(tab) === canonical(uri));
+  return tabsOf(uri)[0];
 }
 
 /** Returns the column for a file or its review: where the file is if possible, and a new one if all show chats. */
@@ -27,6 +31,10 @@ export async function codeColumn(uri: string): Promise<ViewColumn> {
   if (group) return group.viewColumn;
   await commands.executeCommand("workbench.action.newGroupLeft");
   return window.tabGroups.activeTabGroup.viewColumn;
+}
+
+export async function focusEditor(): Promise<void> {
+  await commands.executeCommand("workbench.action.focusActiveEditorGroup");
 }
 
 export async function focusColumn(column: ViewColumn): Promise<void> {

@@ -1,11 +1,10 @@
 // Keeps API keys in VS Code's secret storage. They reach the server over its standard input, never through a file.
 
 import { type SecretStorage, window } from "vscode";
+import { withoutIcons } from "./messages";
 import type { Keys } from "./protocol";
 
 const SECRET = "keys";
-const HOSTED = ["anthropic", "openai", "gemini", "openrouter", "kimi", "glm"];
-const OTHER = "Another provider…";
 
 export async function storedKeys(secrets: SecretStorage): Promise<Keys> {
   try {
@@ -16,19 +15,10 @@ export async function storedKeys(secrets: SecretStorage): Promise<Keys> {
   }
 }
 
-export async function setKey(secrets: SecretStorage): Promise<void> {
-  const keys = await storedKeys(secrets);
-  const names = [...new Set([...HOSTED, ...Object.keys(keys)]), OTHER];
-  const items = names.map((label) => ({ label, description: Object.hasOwn(keys, label) ? "has a key" : "" }));
-  let provider = (await window.showQuickPick(items, { title: "Whose API key?" }))?.label;
-  if (provider === OTHER) {
-    provider = (await window.showInputBox({ prompt: "The NAME of [providers.NAME] in your config.toml" }))?.trim();
-  }
-  if (!provider) return;
-  const key = await window.showInputBox({ title: `API key for ${provider}`, password: true, ignoreFocusOut: true });
-  if (!key?.trim()) return;
-  await secrets.store(SECRET, JSON.stringify({ ...(await storedKeys(secrets)), [provider]: key.trim() }));
-  window.setStatusBarMessage(`The key for ${provider} is stored`, 5000);
+export async function storeKey(secrets: SecretStorage, provider: string, key: string): Promise<null> {
+  await secrets.store(SECRET, JSON.stringify({ ...(await storedKeys(secrets)), [provider]: key }));
+  window.setStatusBarMessage(withoutIcons(`The key for ${provider} is stored`), 5000);
+  return null;
 }
 
 export async function forgetKey(secrets: SecretStorage): Promise<void> {

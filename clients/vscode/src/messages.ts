@@ -1,4 +1,6 @@
-// Escapes text that we did not write, for places where VS Code would interpret it as markup.
+// Prepares text for labels and messages. Text that we did not write is escaped where VS Code would take it for markup.
+
+import { workspace } from "vscode";
 
 /** Labels draw `$(name)` as an icon. */
 export function withoutIcons(text: string): string {
@@ -12,4 +14,16 @@ export function withoutLinks(text: string): string {
 
 export function causeOf(error: unknown): string {
   return withoutLinks(error instanceof Error ? error.message : String(error));
+}
+
+/** Returns the first words of a text, on one line. */
+export function startOf(text: string, characters: number): string {
+  const words = text.replace(/\s+/g, " ");
+  return words.length > characters ? `${words.slice(0, characters).replace(/ \S*$/, "")}…` : words;
+}
+
+/** The extension may run on another machine than the window, whose system shows only in its default font. */
+export function modifierKey(): string {
+  const font = workspace.getConfiguration("editor").inspect<string>("fontFamily")?.defaultValue;
+  return font?.startsWith("Menlo") ? "Cmd" : "Ctrl";
 }

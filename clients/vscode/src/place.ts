@@ -1,48 +1,48 @@
 // Inserts a reply's text into its chat, without racing against the user's typing.
 
 import {
+  commands,
   Disposable,
   Range,
-  Selection,
   type TextDocument,
   type TextEditor,
   window,
   workspace,
   WorkspaceEdit,
 } from "vscode";
-import { documentAt, endOf, tabs } from "./documents";
+import { documentAt, editorOf, endOf, tabs } from "./documents";
 import { Follower } from "./follow";
 import { Menu } from "./menu";
 import * as protocol from "./protocol";
 import type { Server } from "./server";
-
-const MARKER = "<!-- chat:";
+import { messagesOf, openingOf } from "./turns";
 
 export function placeReplies(server: Server): Disposable {
   const menu = new Menu(server);
   const follower = new Follower();
   const latest = new WeakMap<TextDocument, { group: string; version: number }>();
+  /** The chats that were edited while their tab was hidden. */
+  const editedHidden = new WeakSet<TextDocument>();
+  let undoing = Promise.resolve();
+  let undos = 0;
 
   async function place({ uri, version, range, text, group, follow }: protocol.Placement): Promise<boolean> {
     const document = documentAt(uri);
     if (document?.version !== version || !tabs().includes(document.uri.toString())) return false;
-    if (menu.isOpenIn(document)) return false;
+    if (menu.isOpenIn(document) || undos > 0) return false;
 
     const target = new Range(range.start.line, range.start.character, range.end.line, range.end.character);
-    const editor = editorOf(document);
+    const editor = editorOf(uri);
     const before = latest.get(document);
     const newStep = before?.group !== group || before.version !== version;
-    const movesCursor = editor && text.includes(`${MARKER}user`) && isInDraft(editor, target);
     const rest = document.offsetAt(endOf(document)) - document.offsetAt(target.end);
 
     if (!(await (editor ? edit(editor, target, text, newStep) : editHidden(document, target, text)))) return false;
     latest.set(document, { group, version: version + 1 });
+    if (!editor) editedHidden.add(document);
 
-    const undisturbed = document.version === version + 1;
-    const end = new Selection(endOf(document), endOf(document));
-    if (movesCursor && undisturbed && !editor.selection.isEqual(end)) editor.selection = end;
-    if (editor && follow && undisturbed) {
-      follower.show(editor, document.positionAt(document.offsetAt(end.active) - rest), group);
+    if (editor && follow && document.version === version + 1) {
+      follower.show(editor, document.positionAt(document.offsetAt(endOf(document)) - rest), group);
     }
     return true;
   }
@@ -50,21 +50,35 @@ export function placeReplies(server: Server): Disposable {
   return Disposable.from(
     menu,
     follower,
+    // A hidden tab remembers its cursor by line and column, which by now may be inside the reply.
+    window.onDidChangeActiveTextEditor((editor) => {
+      if (editor && editedHidden.delete(editor.document)) void commands.executeCommand("cursorBottom");
+    }),
+    commands.registerCommand("ampersat.chat.undo", () => {
+      undos++;
+      return (undoing = undoing.then(undoTyping, undoTyping).finally(() => undos--));
+    }),
     server.onCreated((client) => {
       client.onRequest(protocol.place, async (placement) => ({ applied: await place(placement) }));
     }),
   );
 }
 
-function editorOf(document: TextDocument): TextEditor | undefined {
-  return [window.activeTextEditor, ...window.visibleTextEditors].find((editor) => editor?.document === document);
-}
-
-/** Whether the cursor is in the last message, and the edit is at the end of that message. */
-function isInDraft({ document, selection }: TextEditor, target: Range): boolean {
-  const end = endOf(document);
-  const below = document.getText(new Range(selection.active.line + 1, 0, end.line + 1, 0));
-  return !below.includes(MARKER) && !document.getText(new Range(target.end, end)).trim();
+/**
+ * Undoes the user's last edit while a reply streams. The chunks that came after that edit are above it in the undo
+ * history, so they are undone too, and the server puts them back.
+ */
+async function undoTyping(): Promise<void> {
+  const document = window.activeTextEditor?.document;
+  if (!document) return;
+  const typed = () =>
+    [openingOf(document), ...messagesOf(document).map(({ role, text }) => role === "user" && text)].join();
+  const before = typed();
+  let version;
+  do {
+    version = document.version;
+    await commands.executeCommand("undo");
+  } while (document.version !== version && typed() === before);
 }
 
 /** Unlike a workspace edit, this checks the version and applies in one step, and can join the last undo step. */

@@ -22,6 +22,7 @@ export interface Status {
   refused: boolean;
   sending: boolean;
   activity: string | null;
+  title: string;
   text: string;
 }
 
@@ -32,10 +33,32 @@ export interface PileTurn {
   sources: { name: string; tokens: number }[];
 }
 
+export interface Piece {
+  source: string;
+  label: string;
+  tokens: number;
+  state: string;
+  why: string | null;
+  text: string | null;
+  uri: string | null;
+  line: number | null;
+}
+
+export interface Details {
+  title: string;
+  headline: string;
+  tokens: number;
+  budget: number;
+  notes: string[];
+  pieces: Piece[];
+  steps: { call: string; result: string; isError: boolean }[];
+}
+
 export interface Pile {
   uri: string;
   report: string;
   turns: PileTurn[];
+  details: Details;
 }
 
 export interface EditorState {
@@ -47,11 +70,13 @@ export interface EditorState {
 }
 
 export interface TerminalCommand {
+  id: string;
   command: string;
   output: string | null;
   exitCode: number | null;
   cwd: string | null;
   note: string | null;
+  running?: boolean;
   amend?: boolean;
 }
 
@@ -65,6 +90,8 @@ export interface SavedChat {
   title: string;
   branch: string | null;
   age: string;
+  line: number | null;
+  match: string | null;
 }
 
 export interface Hunk {
@@ -106,6 +133,17 @@ export interface Rewrite extends Mentioned {
   near: string | null;
 }
 
+export interface Pick {
+  title: string;
+  items: { label: string; detail: string | null }[];
+}
+
+export interface Input {
+  title: string;
+  prompt: string;
+  secret: boolean;
+}
+
 export type Keys = Record<string, string>;
 
 export const place = new RequestType<Placement, { applied: boolean }, void>("ampersat/place");
@@ -115,6 +153,9 @@ export const changed = new RequestType<Changed, null, void>("ampersat/changed");
 export const commitMessage = new RequestType<{ chat: string; uri: string; text: string }, { applied: boolean }, void>(
   "ampersat/commitMessage",
 );
+export const pick = new RequestType<Pick, { index: number } | null, void>("ampersat/pick");
+export const input = new RequestType<Input, { text: string } | null, void>("ampersat/input");
+export const storeKey = new RequestType<{ provider: string; key: string }, null, void>("ampersat/storeKey");
 export const status = new NotificationType<Status>("ampersat/status");
 export const pile = new NotificationType<Pile>("ampersat/pile");
 
@@ -125,7 +166,11 @@ export const newChat = new RequestType<{ near: string | null; mention: Mentioned
   "ampersat/newChat",
 );
 export const rewrite = new RequestType<Rewrite, { uri: string }, void>("ampersat/rewrite");
-export const chats = new RequestType<{ near: string | null }, SavedChat[], void>("ampersat/chats");
+export const chats = new RequestType<{ near: string | null; query: string }, SavedChat[], void>("ampersat/chats");
+export const renameChat = new RequestType<{ uri: string; title: string | null }, { uri: string }, void>(
+  "ampersat/renameChat",
+);
+export const deleteChat = new RequestType<{ uri: string }, { uri: string }, void>("ampersat/deleteChat");
 export const mention = new RequestType<Mentioned, { text: string }, void>("ampersat/mention");
 export const models = new RequestType<object, { id: string; detail: string }[], void>("ampersat/models");
 export const uncaptured = new RequestType<{ uri: string }, boolean, void>("ampersat/uncaptured");

@@ -23,7 +23,7 @@ const CRASH_WINDOW_MS = 180_000;
 
 const announcement: StaticFeature = {
   fillClientCapabilities(capabilities) {
-    capabilities.experimental = { ampersat: { version: PROTOCOL_VERSION, review: true } };
+    capabilities.experimental = { ampersat: { version: PROTOCOL_VERSION, review: true, dialogs: true } };
   },
   initialize: () => undefined,
   getState: () => ({ kind: "static" }),
@@ -59,9 +59,7 @@ export class Server implements Disposable {
 
   /** Returns the running client, starting it if necessary. If it cannot start, tells the user and returns undefined. */
   async ready(): Promise<LanguageClient | undefined> {
-    if (this.running && !this.launching) return this.running;
-    this.launching ??= this.launch().finally(() => (this.launching = undefined));
-    return this.launching;
+    return this.running && !this.launching ? this.running : this.start();
   }
 
   get running(): LanguageClient | undefined {
@@ -75,8 +73,7 @@ export class Server implements Disposable {
 
   async restart(): Promise<void> {
     await this.launching;
-    await this.stop();
-    await this.ready();
+    await this.start();
   }
 
   async stop(): Promise<void> {
@@ -87,6 +84,11 @@ export class Server implements Disposable {
 
   dispose(): void {
     this.log.dispose();
+  }
+
+  /** Stopping the old server is part of the start, so that a command in between waits for the new one. */
+  private start(): Promise<LanguageClient | undefined> {
+    return (this.launching ??= this.launch().finally(() => (this.launching = undefined)));
   }
 
   private async launch(): Promise<LanguageClient | undefined> {

@@ -1,10 +1,30 @@
-// The status bar item. It shows the model, the token total and budget, and whether a reply is arriving.
+// The status bar item. For a chat it shows the model, the token total and budget, and whether a reply is arriving.
+// Elsewhere it is the way in to Ampersat.
 
-import { commands, Disposable, EventEmitter, StatusBarAlignment, ThemeColor, window, workspace } from "vscode";
+import {
+  commands,
+  Disposable,
+  EventEmitter,
+  MarkdownString,
+  StatusBarAlignment,
+  type StatusBarItem,
+  ThemeColor,
+  window,
+  workspace,
+} from "vscode";
 import { canonical, tabs } from "./documents";
+import { focusEditor } from "./groups";
 import { withoutIcons } from "./messages";
 import * as protocol from "./protocol";
 import type { Server } from "./server";
+
+const CLICK_COMMAND = "ampersat.status.click";
+const LINKS = {
+  "New chat": "ampersat.chat.new",
+  "Find a chat": "ampersat.chat.open",
+  "Choose a model": "ampersat.model.choose",
+  "Get started": "ampersat.walkthrough",
+};
 
 export class Statuses implements Disposable {
   private readonly changed = new EventEmitter<string>();
@@ -13,12 +33,20 @@ export class Statuses implements Disposable {
 
   private readonly latest = new Map<string, protocol.Status>();
   private readonly item = window.createStatusBarItem("status", StatusBarAlignment.Right, 200);
+  private readonly entrance = createEntrance();
   private readonly subscriptions: Disposable;
 
   constructor(server: Server) {
     this.item.name = "Ampersat";
+    this.item.command = CLICK_COMMAND;
     this.subscriptions = Disposable.from(
       this.item,
+      this.entrance,
+      // A clicked item keeps the focus, and would swallow what the user types next.
+      commands.registerCommand(CLICK_COMMAND, async () => {
+        await focusEditor();
+        await commands.executeCommand(this.shown?.sending ? "ampersat.chat.stop" : "ampersat.chat.pickModel");
+      }),
       server.onCreated((client) => client.onNotification(protocol.status, (status) => this.update(status))),
       server.onStopped(() => [...this.latest.keys()].forEach((uri) => this.forget(uri))),
       workspace.onDidCloseTextDocument(({ uri }) => this.forget(uri.toString())),
@@ -31,6 +59,17 @@ export class Statuses implements Disposable {
     return this.latest.get(uri)?.sending ?? false;
   }
 
+  /** Returns what a chat's send is waiting for, or undefined if none is under way. */
+  activity(uri: string): string | undefined {
+    const status = this.latest.get(uri);
+    return status?.sending ? (status.activity ?? "waiting for the model") : undefined;
+  }
+
+  title(uri: string): string | undefined {
+    const title = this.latest.get(uri)?.title;
+    return title === "" ? undefined : title;
+  }
+
   /** The chat that is receiving a reply: the active chat if it is, and otherwise any other. */
   get sending(): string | undefined {
     return [activeUri(), ...tabs()].find((uri) => this.isSending(uri));
@@ -38,6 +77,10 @@ export class Statuses implements Disposable {
 
   dispose(): void {
     this.subscriptions.dispose();
+  }
+
+  private get shown(): protocol.Status | undefined {
+    return this.latest.get(activeUri()) ?? this.latest.get(this.sending ?? "");
   }
 
   private update(status: protocol.Status): void {
@@ -57,17 +100,29 @@ export class Statuses implements Disposable {
     const sending = this.sending;
     void commands.executeCommand("setContext", "ampersat.sending", sending !== undefined);
     void commands.executeCommand("setContext", "ampersat.sendingHere", sending === activeUri());
-    const status = this.latest.get(activeUri()) ?? this.latest.get(sending ?? "");
+    const status = this.shown;
     if (!status) {
       this.item.hide();
+      this.entrance.show();
       return;
     }
     this.item.text = `$(${status.sending ? "loading~spin" : "mention"}) ${withoutIcons(status.text)}`;
     this.item.tooltip = status.sending ? "Stop the reply" : "Pick a model";
-    this.item.command = status.sending ? "ampersat.chat.stop" : "ampersat.chat.pickModel";
     this.item.backgroundColor = status.refused ? new ThemeColor("statusBarItem.errorBackground") : undefined;
+    this.entrance.hide();
     this.item.show();
   }
+}
+
+function createEntrance(): StatusBarItem {
+  const item = window.createStatusBarItem("entrance", StatusBarAlignment.Right, 200);
+  const links = Object.entries(LINKS).map(([words, command]) => `[${words}](command:${command})`);
+  item.name = "Ampersat Chats";
+  item.text = "$(mention) Ampersat";
+  item.tooltip = Object.assign(new MarkdownString(links.join(" · ")), { isTrusted: true });
+  item.command = "ampersat.chat.new";
+  item.show();
+  return item;
 }
 
 function activeUri(): string {

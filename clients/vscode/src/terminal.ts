@@ -1,33 +1,62 @@
-// Reports finished terminal commands, for `@>last`. This needs VS Code's shell integration.
+// Reports terminal commands, finished or still running, for `@>last`. This needs VS Code's shell integration.
 
+import { randomUUID } from "node:crypto";
 import { commands, Disposable, env, type Terminal, type TerminalShellExecution, window, workspace } from "vscode";
+import { isServed } from "./documents";
 import * as protocol from "./protocol";
 import type { Server } from "./server";
 
 const MAX_COMMANDS = 20;
 /** For long output, this many characters are kept from each end. */
 const MAX_HALF = 250_000;
+/** How often the new output of a running command is reported. */
+const RUNNING_MS = 2000;
 
 export class Terminals implements Disposable {
   /** Commands are also kept here, because the server may not have started yet, or may restart. */
   private readonly finished: protocol.TerminalCommand[] = [];
-  private readonly outputs = new WeakMap<TerminalShellExecution, Promise<string>>();
+  private readonly running = new Map<TerminalShellExecution, Run>();
   /** The last command, if its output was missed and is still its terminal's latest. */
   private missed: { terminal: Terminal; command: protocol.TerminalCommand } | undefined;
   private recovering = Promise.resolve();
+  private timer: NodeJS.Timeout | undefined;
   private readonly subscriptions: Disposable;
 
   constructor(private readonly server: Server) {
     this.subscriptions = Disposable.from(
-      server.onStarted(() => this.finished.forEach((command) => server.notify(protocol.terminal, command))),
+      server.onStarted(() => {
+        this.finished.forEach((command) => server.notify(protocol.terminal, command));
+        this.running.forEach((run) => (run.isReported = false));
+        this.flush();
+      }),
       window.onDidStartTerminalShellExecution(({ terminal, execution }) => {
         if (this.missed?.terminal === terminal) this.missed = undefined;
-        if (workspace.getConfiguration("ampersat").get("captureTerminal")) this.outputs.set(execution, read(execution));
+        if (!workspace.getConfiguration("ampersat").get("captureTerminal")) return;
+        this.running.set(execution, new Run(terminal, execution, () => this.flushSoon()));
+        this.flushSoon();
       }),
-      window.onDidEndTerminalShellExecution(({ terminal, execution, exitCode }) =>
-        this.report(terminal, execution, exitCode),
-      ),
+      window.onDidEndTerminalShellExecution(async ({ execution, exitCode }) => {
+        await this.running.get(execution)?.read;
+        this.finish(execution, exitCode);
+      }),
+      window.onDidCloseTerminal((terminal) => {
+        for (const [execution, run] of this.running) if (run.terminal === terminal) this.finish(execution);
+      }),
+      workspace.onDidChangeTextDocument(({ document, contentChanges }) => {
+        if (isServed(document) && contentChanges.some(({ text }) => text.includes(">"))) this.flush();
+      }),
     );
+  }
+
+  /** Reports what the running commands have printed since their last report. */
+  flush(): void {
+    clearTimeout(this.timer);
+    this.timer = undefined;
+    for (const run of this.running.values()) {
+      if (run.isReported || !this.server.running || !run.command.trim()) continue;
+      run.isReported = true;
+      this.server.notify(protocol.terminal, { ...run.report(), running: true });
+    }
   }
 
   /**
@@ -42,22 +71,23 @@ export class Terminals implements Disposable {
   }
 
   dispose(): void {
+    clearTimeout(this.timer);
     this.subscriptions.dispose();
   }
 
-  private async report(terminal: Terminal, execution: TerminalShellExecution, exitCode?: number): Promise<void> {
-    const output = await this.outputs.get(execution);
-    if (output === undefined || !execution.commandLine.value.trim()) return;
-    const command = {
-      command: execution.commandLine.value,
-      output: hasText(output) ? output : null,
-      exitCode: exitCode ?? null,
-      cwd: execution.cwd?.fsPath ?? null,
-      note: null,
-    };
+  private flushSoon(): void {
+    this.timer ??= setTimeout(() => this.flush(), RUNNING_MS);
+  }
+
+  private finish(execution: TerminalShellExecution, exitCode?: number): void {
+    const run = this.running.get(execution);
+    this.running.delete(execution);
+    if (!run?.command.trim()) return;
+    const report = run.report();
+    const command = { ...report, output: hasText(report.output) ? report.output : null, exitCode: exitCode ?? null };
     this.finished.push(command);
     this.finished.splice(0, this.finished.length - MAX_COMMANDS);
-    this.missed = command.output === null ? { terminal, command } : undefined;
+    this.missed = command.output === null ? { terminal: run.terminal, command } : undefined;
     this.server.notify(protocol.terminal, command);
   }
 
@@ -73,16 +103,45 @@ export class Terminals implements Disposable {
   }
 }
 
-async function read(execution: TerminalShellExecution): Promise<string> {
-  let [head, tail, length] = ["", "", 0];
-  for await (const data of execution.read()) {
-    length += data.length;
-    if (head.length < MAX_HALF) head += data;
-    else tail += data;
-    if (tail.length > 2 * MAX_HALF) tail = tail.slice(-MAX_HALF);
+/** A command that has started, with its output so far. */
+class Run {
+  /** Settles when all the output has been read. */
+  readonly read: Promise<void>;
+  isReported = false;
+  private readonly id = randomUUID();
+  private head = "";
+  private tail = "";
+  private length = 0;
+
+  constructor(
+    readonly terminal: Terminal,
+    private readonly execution: TerminalShellExecution,
+    onOutput: () => void,
+  ) {
+    this.read = this.collect(onOutput);
   }
-  const omitted = length - head.length - tail.length;
-  return omitted > 0 ? `${head}\n[... ${omitted} characters omitted ...]\n${tail}` : head + tail;
+
+  get command(): string {
+    return this.execution.commandLine.value;
+  }
+
+  report(): protocol.TerminalCommand & { output: string } {
+    const { id, command, head, tail } = this;
+    const omitted = this.length - head.length - tail.length;
+    const output = omitted > 0 ? `${head}\n[... ${omitted} characters omitted ...]\n${tail}` : head + tail;
+    return { id, command, output, exitCode: null, cwd: this.execution.cwd?.fsPath ?? null, note: null };
+  }
+
+  private async collect(onOutput: () => void): Promise<void> {
+    for await (const data of this.execution.read()) {
+      this.length += data.length;
+      if (this.head.length < MAX_HALF) this.head += data;
+      else this.tail += data;
+      if (this.tail.length > 2 * MAX_HALF) this.tail = this.tail.slice(-MAX_HALF);
+      this.isReported = false;
+      onOutput();
+    }
+  }
 }
 
 function hasText(output: string): boolean {

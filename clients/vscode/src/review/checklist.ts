@@ -15,6 +15,8 @@ import { type Choice, FileChoice, HunkChoice } from "./choices";
 import type { Diffs } from "./diffs";
 
 export const SHOW_COMMAND = "ampersat.review.show";
+/** A tree's message ignores line ends. Wide spaces fill the rest of a line, and those that do not fit are not shown. */
+const LINE_BREAK = "\u3000".repeat(200);
 
 export class Checklist implements TreeDataProvider<Choice>, Disposable {
   private readonly changed = new EventEmitter<undefined>();
@@ -43,7 +45,7 @@ export class Checklist implements TreeDataProvider<Choice>, Disposable {
   draw(diffs: Diffs | undefined): void {
     this.diffs = diffs;
     // A tree's message wraps, whereas its rows are cut at the side bar's width.
-    this.view.message = (diffs ? warningsOf(diffs) : []).map((warning) => `⚠ ${warning}`).join("\n\n");
+    this.view.message = (diffs ? warningsOf(diffs) : []).map((warning) => `⚠ ${warning}`).join(LINE_BREAK);
     this.changed.fire(undefined);
   }
 

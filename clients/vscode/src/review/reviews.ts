@@ -1,10 +1,11 @@
 // Answers `ampersat/review`: opens the diffs, waits for the user to decide, and closes them.
 
 import { type CancellationToken, commands, Disposable, type Uri, window, workspace } from "vscode";
-import { canonical, draftOf } from "../documents";
+import { canonical } from "../documents";
 import { focusColumn, tabOf } from "../groups";
 import * as protocol from "../protocol";
 import type { Server } from "../server";
+import { draftOf } from "../turns";
 import { Buttons } from "./buttons";
 import { Checklist, SHOW_COMMAND } from "./checklist";
 import { type Choice, HunkChoice, verdictOf } from "./choices";

@@ -20,11 +20,14 @@ FILES = {
 
 @pytest.fixture(scope="package")
 def shared_window(tmp_path_factory):
+    """Its `first_message` is what it said when the extension had just been installed."""
     folder = tmp_path_factory.mktemp("vscode").resolve()
     with ModelServer() as model:
         sandbox = Sandbox(folder / "shop", folder / "home", model)
         sandbox.commit(FILES)
         with open_window(folder / "editor", sandbox) as window:
+            window.first_message = window.toasts.inner_text()
+            window.command("Notifications: Clear All Notifications")
             yield window
 
 
@@ -34,6 +37,7 @@ def model(shared_window):
     model.answers.clear()
     model.requests.clear()
     model.dropped.clear()
+    model.pages.clear()
     return model
 
 

@@ -45,9 +45,7 @@ class Review:
         self.group = page.locator(".editor-group-container", has=self.tab)
         self.button = page.locator('[id="ampersat.ampersat.accept"]')
         self.view = page.locator('[id="workbench.view.extension.ampersat-review"]')
-
-    def lens(self, title):
-        return self.window.page.locator(".codelens-decoration a", has_text=title)
+        self.lens = window.lens
 
     def line(self, text):
         """A line of the text after the change."""

@@ -20,6 +20,12 @@ RENAMED = (
     "```diff\ndiff --git a/work/moved.py b/work/there.py\nrename from work/moved.py\nrename to work/there.py\n"
     "--- a/work/moved.py\n+++ b/work/there.py\n@@ -1 +1 @@\n-PLACE = 'here'\n+PLACE = 'there'\n```\n\n"
 )
+WARNING_LEFTS = """message => [...message.textContent.matchAll(/⚠/g)].map(({ index }) => {
+    const range = new Range();
+    range.setStart(message.firstChild, index);
+    range.setEnd(message.firstChild, index + 1);
+    return range.getBoundingClientRect().left;
+})"""
 
 
 @pytest.fixture(autouse=True)
@@ -83,6 +89,7 @@ def test_hunks_and_files_are_skipped_by_key_and_by_check_box(chat, model, review
     changed = {"work/steps.py": STEPS.replace("return 30", "return 30 + 100"), "work/made/fresh.ini": "FRESH = True\n"}
     work.wait_for(BEFORE | changed)
     review.wait_until_closed()
+    chat.wait_for_focus("work/steps.py")
 
 
 def test_escape_and_closing_the_tab_cancel_and_a_newer_review_replaces_an_open_one(chat, model, review, work):
@@ -93,6 +100,8 @@ def test_escape_and_closing_the_tab_cancel_and_a_newer_review_replaces_an_open_o
     review.wait_until_open("2 files")
     review.see_mark("work/caller.py:1")
     expect(review.view.locator(".message")).to_contain_text("work/caller.py:1")
+    lefts = review.view.locator(".message").evaluate(WARNING_LEFTS)
+    assert len(lefts) > 1 and len(set(lefts)) == 1
     chat.press("Escape")
     review.wait_until_closed()
     chat.wait_for_focus(chat.chat.name)

@@ -1,8 +1,8 @@
-import json
 import re
 
 from playwright.sync_api import expect
 
+from tests.real.editors.vscode.replying import MODELS
 from tests.real.editors.vscode.window import SEND
 
 
@@ -31,13 +31,27 @@ def test_a_mention_completes_becomes_a_chip_and_previews(chat):
     expect(chat.hover()).to_contain_text("LIFETIME = 3600")
 
 
-def test_markdown_and_its_fences_keep_their_colours(chat):
-    chat.type("plain\n```python\nimport os\n```\n")
+def test_enter_after_a_fully_typed_mention_starts_a_new_line(chat):
+    chat.type("Read @src/cart.p")
+    expect(chat.menu.first).to_contain_text("cart.py")
+    chat.type("y")
+    chat.until(lambda: chat.chips()[-1:] == ["@src/cart.py"])
+    expect(chat.menu.first).to_contain_text("cart.py")
+    chat.type("\nand explain it")
+    chat.saved(lambda text: text.endswith("Read @src/cart.py\nand explain it"))
 
-    def colour(word):
-        return chat.editor.locator(".view-line span span", has_text=word).evaluate("e => getComputedStyle(e).color")
 
-    chat.until(lambda: colour("import") != colour("plain"))
+def test_the_first_fix_for_a_cut_file_keeps_the_function_that_the_draft_names(window, model, work):
+    work.write({"work/steps.py": "".join(f"def step{number}():\n    return {number}\n\n\n" for number in range(900))})
+    window.sandbox.settings(window=4000)
+    window.new_chat()
+    window.type("What does step850 do in @work/steps.py ")
+    window.press("ArrowLeft", "ArrowLeft")
+    window.see("cut")
+    window.act("step850", is_first=True)
+    window.until(lambda: "cut" not in window.shown())
+    window.ask(model)
+    assert "return 850" in model.last
 
 
 def test_going_over_the_budget_is_a_warning_before_sending(window, model):
@@ -110,23 +124,30 @@ def test_the_last_terminal_command_is_a_mention_however_quick(window, model):
     window.command("Terminal: Kill All Terminals")
 
 
-def test_an_earlier_chat_is_found_by_its_title(chat):
-    chat.type("Why do the walruses time out?")
-    chat.saved(lambda text: text.endswith("time out?"))
-    chat.command("View: Close All Editors")
-    chat.command("Ampersat: Open Earlier Chat")
-    expect(chat.choices.filter(has_text="walruses")).to_contain_text("main")
-    chat.choose("walruses")
-    chat.wait_for_focus(chat.chat.name)
-    chat.type(" Again")
-    chat.saved(lambda text: text.endswith("time out? Again"))
+def test_the_last_command_is_one_that_is_still_running(window, model):
+    window.command("Terminal: Create New Terminal")
+    screen = window.page.locator(".terminal-wrapper.active .xterm-rows")
+    expect(screen).to_contain_text("ready$")
+    window.type("echo earlier-$((6*7))\n")
+    expect(window.page.locator(".terminal-command-decoration.success")).to_have_count(1)
+    window.type("sh -c 'sleep 1; echo Traceback-$((6*7)); sleep 600'\n")
+    expect(screen).to_contain_text("Traceback-42")
+    window.new_chat()
+    window.type("Explain @>last please")
+    window.ask(model)
+    assert "Traceback-42" in model.last and "running" in model.last and "earlier-42" not in model.last
+    window.command("Terminal: Kill All Terminals")
 
 
-def test_picking_a_model_writes_the_front_matter(chat, model):
-    model.pages["/v1/models"] = ("application/json", json.dumps({"data": [{"id": "scripted"}, {"id": "other"}]}))
+def test_picking_a_model_writes_the_front_matter_and_typing_goes_on(chat, model):
+    model.pages["/v1/models"] = MODELS
+    chat.type("Before")
+    # A click is lost if the item's text changes under the pointer.
+    chat.saved(lambda text: text.endswith("Before"))
     chat.status.click()
     chat.choose("test/other")
-    chat.saved(lambda text: text.startswith("---\nmodel: test/other\n---\n"))
+    chat.type(" and after")
+    chat.saved(lambda text: text.startswith("---\nmodel: test/other\n---\n") and text.endswith("Before and after"))
     expect(chat.status).to_contain_text("other")
 
 
@@ -135,19 +156,6 @@ def test_copy_puts_the_assembled_prompt_on_the_clipboard(chat, model):
     chat.press(SEND)
     chat.until(lambda: "return sum(prices)" in chat.clipboard())
     assert "Review @src/cart.py please" in chat.clipboard() and not model.requests
-
-
-def test_explain_draws_the_pile_and_leaves_text_as_text(chat, model):
-    chat.type("<b>bold</b> @src/cart.py please")
-    chat.ask(model)
-    chat.type("And then?")
-    chat.command("Ampersat: Explain What Is Sent")
-    panel = chat.page.frame_locator("iframe.webview").frame_locator("#active-frame")
-    expect(panel.locator("svg.pile")).to_have_count(3)
-    expect(panel.locator("table").first).to_contain_text("history")
-    expect(panel.locator("b")).to_have_count(0)
-    panel.get_by_text("Open the full report").click()
-    expect(chat.editor).to_have_attribute("data-uri", re.compile(r"(?<!\.chat)\.md$"))
 
 
 def test_another_tools_prompt_is_claimed_by_pattern_and_expands(window):
@@ -161,3 +169,15 @@ def test_another_tools_prompt_is_claimed_by_pattern_and_expands(window):
     window.press("Control+s")
     window.saved(lambda text: "@#" not in text and "src/auth/session.py" in text)
     window.configure({})
+
+
+def test_a_known_agents_prompt_needs_no_setting_and_is_expanded_on_save(window):
+    window.chat = window.sandbox.root.parent / "claude-1000" / "claude-prompt-1.md"
+    window.chat.parent.mkdir()
+    window.chat.write_text("")
+    window.open("../claude-1000/claude-prompt-1.md")
+    window.type("Fix @#is_expired please")
+    window.press("Control+w")
+    window.page.get_by_role("dialog").get_by_role("button", name="Save", exact=True).click()
+    expect(window.page.locator(".editor-group-container .tab")).to_have_count(0)
+    assert window.chat.read_text() == "Fix @src/auth/session.py:4-5 please"

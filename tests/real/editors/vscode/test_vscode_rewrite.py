@@ -51,6 +51,7 @@ def test_a_selection_is_rewritten_in_place_and_a_follow_up_changes_it_again(wind
     window.wait_for_focus("work/prices.py")
     window.press(*UNDO)
     work.wait_for({"work/prices.py": rounded})
+    expect(window.toasts.filter(has_text="undid")).to_be_visible()
 
 
 def test_the_same_key_drafts_a_commit_message_above_gits_comments(window, model, work):

@@ -3,6 +3,8 @@
 import contextlib
 import json
 import re
+from pathlib import Path
+from urllib.parse import unquote, urlsplit
 
 import psutil
 from playwright.sync_api import expect
@@ -29,6 +31,9 @@ _CHIPS = """view => {
     const spans = [...view.querySelectorAll("span span")];
     return spans.filter(span => getComputedStyle(span).color == colour).map(span => span.textContent);
 }"""
+_ASIDES = """view => [...view.querySelectorAll("span span")]
+    .flatMap(span => ["::before", "::after"].map(side => getComputedStyle(span, side).content))
+    .filter(text => text.startsWith('"')).map(text => text.slice(1, -1).trim())"""
 
 
 class Window:
@@ -40,6 +45,7 @@ class Window:
         self.menu = page.locator(".suggest-widget.visible .monaco-list-row")
         self.choices = page.locator(".quick-input-widget .monaco-list-row:visible")
         self.toasts = page.locator(".notification-toast")
+        self.panel = page.frame_locator("iframe.webview").frame_locator("#active-frame")
         self.chat = None
 
     def wait_until_ready(self):
@@ -52,11 +58,11 @@ class Window:
         return sum("ampersat.ampersat" in log.read_text() for log in logs)
 
     def reload(self):
-        starts = self.starts()
+        starts, old = self.starts(), set(self.servers())
         self.command("Developer: Reload Window")
         self.until(lambda: self.page.wait_for_timeout(100) or self.starts() > starts)
         self.wait_until_ready()
-        self.until(lambda: not self.servers())
+        self.until(lambda: not old & set(self.servers()))
 
     def close_all(self):
         self.command("View: Close All Editors")
@@ -120,11 +126,37 @@ class Window:
 
     def new_chat(self):
         """Opens one by its key, and remembers its file as `chat`."""
-        before = set(self.sandbox.home.rglob("*.chat.md"))
-        self.press(NEW_CHAT)
-        [self.chat] = self.until(lambda: set(self.sandbox.home.rglob("*.chat.md")) - before)
-        self.wait_for_focus(self.chat.name)
+        with self.opening_a_chat():
+            self.press(NEW_CHAT)
         expect(self.status).to_be_visible()
+
+    @contextlib.contextmanager
+    def opening_a_chat(self):
+        """After the block, waits until another chat than before has the focus, and remembers its file as `chat`."""
+        before = self.focused_file()
+        yield
+
+        def opened():
+            file = self.focused_file()
+            return file != before and file and file.name.endswith(".chat.md") and file
+
+        self.chat = self.until(opened)
+
+    def focused_file(self):
+        uri = self.page.evaluate("document.activeElement.closest('.monaco-editor')?.dataset.uri")
+        return uri and Path(unquote(urlsplit(uri).path))
+
+    def find_chat(self, words):
+        """Searches the earlier chats, and takes the first that has those words."""
+        self.command("Ampersat: Open Earlier Chat")
+        expect(self.page.get_by_placeholder("Search everything")).to_be_focused()
+        with self.opening_a_chat():
+            self.type(f"{words}\n")
+
+    def wait_for_title(self, title):
+        """Waits until the chat's file has been renamed."""
+        self.chat = self.chat.with_name(f"{title}.chat.md")
+        self.until(self.chat.exists)
 
     def shown(self):
         """The text in sight in the active editor, cost hints included, with its wrapped lines joined."""
@@ -147,13 +179,27 @@ class Window:
         asked, replies = len(model.requests), self.chat.read_text().count("chat:assistant")
         self.press(SEND)
         self.until(lambda: len(model.requests) > asked)
-        self.saved(lambda text: text.count("chat:assistant") > replies)
+        self.saved(
+            lambda text: (
+                text.count("chat:assistant") > replies and "incomplete -->" not in text.rpartition("chat:assistant")[2]
+            )
+        )
         self.wait_for_sending(False)
 
     def chips(self):
         return self.editor.locator(".view-lines").first.evaluate(_CHIPS)
 
-    def act(self, title):
+    def asides(self):
+        """The words that are drawn in the active editor without being part of its text."""
+        return self.editor.locator(".view-lines").first.evaluate(_ASIDES)
+
+    def colour(self, word):
+        return self.editor.locator(".view-line span span", has_text=word).evaluate("e => getComputedStyle(e).color")
+
+    def lens(self, title):
+        return self.page.locator(".codelens-decoration a", has_text=title)
+
+    def act(self, title, is_first=False):
         """Takes the code action at the cursor whose title holds `title`."""
         row = self.page.locator(".action-widget .monaco-list-row", has_text=title).first
 
@@ -164,6 +210,7 @@ class Window:
             return row.is_visible()
 
         self.until(offered)
+        assert not is_first or "focused" in row.get_attribute("class")
         while "focused" not in row.get_attribute("class"):
             self.press("ArrowDown")
         self.press("Enter")
