@@ -16,6 +16,7 @@ import { smallColumnBelow, tabOf, tabsOf } from "./groups";
 import * as protocol from "./protocol";
 
 const MAX_TRIES = 20;
+const MAX_SAVES = 2;
 /** VS Code takes a position that is past the end of a document for its end. */
 const END = new Range(1e9, 0, 1e9, 0);
 
@@ -55,7 +56,8 @@ export class Chats implements Disposable {
     const isEmpty = window.tabGroups.activeTabGroup.tabs.length === 0;
     this.small = canonical(uri);
     const editor = await showDraft(uri, column ?? (isEmpty ? ViewColumn.Active : await smallColumnBelow()));
-    if (earlier) await saveAndClose(earlier);
+    // A chat that cannot be saved stays open, which must not hold up the new one.
+    if (earlier) await saveAndClose(earlier).catch(() => undefined);
     return editor;
   }
 
@@ -99,9 +101,13 @@ async function showDraft(uri: string, viewColumn: ViewColumn): Promise<TextEdito
   return editor;
 }
 
+/** VS Code can report a save as failed when the automatic one overlaps it, so this tries again. */
 export async function save(uri: string): Promise<void> {
   const document = documentAt(uri);
-  if (document?.isDirty && !(await document.save())) throw new Error(`${document.fileName} could not be saved`);
+  for (let tries = 0; tries < MAX_SAVES; tries++) {
+    if (!document?.isDirty || (await document.save())) return;
+  }
+  throw new Error(`${Uri.parse(uri).fsPath} could not be saved; save it yourself, and try again`);
 }
 
 export async function saveAndClose(uri: string): Promise<void> {
