@@ -42,7 +42,7 @@ class OpenChat:
       if only in part, to its entry in the journal.
     - `typed_at` is when the user last typed. `menu_opened_at` is when a completion menu may have opened, or 0.
     - `expected_text` is the text that the server's pending edit will produce, which tells that edit from typing.
-      `editing` is held by whoever makes such edits.
+      `editing` is held by whoever makes such edits, and `after_edit` is called after any edit.
     """
 
     def __init__(
@@ -68,6 +68,7 @@ class OpenChat:
         self.typed_at = self.menu_opened_at = 0.0
         self.expected_text: str | None = None
         self.editing = asyncio.Lock()
+        self.after_edit: Callable[[], None] | None = None
         self._spawn, self._publish = spawn, publish
         self._chat, self._unchanged_until = parse(document.text), len(document.text)
         self._plan: tuple[Snapshot, Plan] | None = None
@@ -104,6 +105,8 @@ class OpenChat:
         self._unchanged_until = min(self._unchanged_until, unchanged_until)
         if self.expected_text is None or self.document.text.rstrip() != self.expected_text.rstrip():
             self.typed_at, self.menu_opened_at = time.monotonic(), 0
+        if self.after_edit:
+            self.after_edit()
         self.publish_soon()
         self.refresh_soon()
 

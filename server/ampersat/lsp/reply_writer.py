@@ -28,17 +28,18 @@ class ReplyWriter:
         self._confirmed = self._offered = len(reply.written)
         # How much of the reply had been confirmed when its text in the buffer had this hash. Undo goes back to one.
         self._confirmed_at: dict[int, int] = {}
+        # What an undo takes out must come back at once, even if the model is in a long pause.
+        open_chat.after_edit = self._start
 
     def catch_up(self) -> None:
         """Starts adding what the buffer lacks. Raises DisturbedError if an earlier batch could not be added."""
         if self._error:
             raise self._error
-        if not self._task or self._task.done():
-            self._task = self._server.spawn(self._place_batches())
+        self._start()
 
     async def finish(self, *, complete: bool) -> None:
         """Adds the rest, and then sets or clears the flag. Raises DisturbedError unless the buffer has all the text."""
-        await self._wait()
+        await self._end_batches()
         if self._error:
             raise self._error
         while self._next_edit(self.reply, self._open_chat.chat):
@@ -51,11 +52,16 @@ class ReplyWriter:
     async def withdraw(self) -> None:
         """Removes the reply, which is still empty. A buffer that cannot be edited keeps it, flagged as incomplete."""
         self._is_withdrawn = True
-        await self._wait()
+        await self._end_batches()
         with contextlib.suppress(DisturbedError):
             await self._place_batch()
 
-    async def _wait(self) -> None:
+    def _start(self) -> None:
+        if not self._error and (not self._task or self._task.done()):
+            self._task = self._server.spawn(self._place_batches())
+
+    async def _end_batches(self) -> None:
+        self._open_chat.after_edit = None
         if self._task:
             await asyncio.wait([self._task])
 

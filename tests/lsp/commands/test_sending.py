@@ -172,6 +172,7 @@ async def test_text_that_an_undo_takes_out_of_a_streaming_reply_is_put_back(sand
     chat = editor.open("Question")
     rest = await halfway(sandbox, chat)
     chat.swap(" half,", "")
+    await soon(lambda: "First half," in chat.text)
     rest.set()
     await chat.idle()
     assert said(chat)[1] == "First half, second half." and "incomplete" not in chat.text

@@ -125,7 +125,7 @@ def _start_send(
             report_failure(server, chat, error, view.reply.id if view.reply else None)
 
     def on_done(_task: object) -> None:
-        chat.sending = chat.progress = chat.streaming = None
+        chat.sending = chat.progress = chat.streaming = chat.after_edit = None
         chat.publish_soon()
         chat.refresh_soon(0)
         if view.reply and view.is_complete and not chat.closed:
