@@ -144,7 +144,7 @@ def test_the_price_of_a_request_without_a_reply_follows_a_rename_and_a_move(sand
     record_store.note_chat(store, path, ["paid"])
     path.rename(prepare_rename(store, path, parse("Hello"), "b"))
     moved = sandbox.root.rename(sandbox.root.with_name("moved"))
-    assert record_store.prices_outside(Store(moved), moved / "b.chat.md", []) == [0.5]
+    assert [each.price for each in record_store.standing_alone(Store(moved), moved / "b.chat.md", [])] == [0.5]
 
 
 def test_the_trash_keeps_two_chats_of_one_name(sandbox):
