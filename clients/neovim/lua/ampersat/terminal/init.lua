@@ -1,9 +1,11 @@
 --- Captures the commands that run in `:terminal`, for `@>last`. They are kept in memory only.
 ---
 --- If the shell sends OSC 133 marks, each command is captured with its exit code. Otherwise only the last lines are.
+local history = require("ampersat.terminal.history")
+local screen = require("ampersat.terminal.screen")
+
 local M = {}
 
-local MAX_COMMANDS = 20
 local MAX_LINES = 20000
 local TAIL_LINES = 60
 --- A terminal's buffer is drawn a little after its marks arrive.
@@ -32,35 +34,12 @@ local PROGRESS_MS = 1000
 
 --- @type table<integer, ampersat.Terminal>
 local terminals = {}
---- @type {number: integer, at: number, params: table}[] params of `ampersat/terminal`, the latest last
-local commands = {}
-local count = 0
 
 --- @param fields table
 --- @return ampersat.Run
 local function new_run(fields)
   local now = vim.uv.hrtime()
   return vim.tbl_extend("error", fields, { id = ("%d-%.0f"):format(vim.fn.getpid(), now), at = now })
-end
-
-local function announce()
-  vim.api.nvim_exec_autocmds("User", { pattern = "AmpersatTerminal", modeline = false })
-end
-
---- Stores a command, in place of an earlier state of it.
---- @param params table
---- @param run ampersat.Run
-local function store(params, run)
-  count = count + 1
-  commands = vim.tbl_filter(function(each)
-    return each.params.id ~= params.id
-  end, commands)
-  table.insert(commands, { number = count, at = run.at, params = params })
-  table.sort(commands, function(a, b)
-    return a.at < b.at
-  end)
-  commands = vim.list_slice(commands, math.max(#commands - MAX_COMMANDS + 1, 1))
-  announce()
 end
 
 --- @param buf integer
@@ -76,32 +55,6 @@ local function terminal_of(buf)
   terminals[buf].width = #widths > 0 and vim.fn.max(widths) or terminals[buf].width
   return terminals[buf]
 end
-
---- Returns the lines as the program wrote them. A row that fills the terminal's width is joined with the next row.
---- @param buf integer
---- @param first integer one-based
---- @param last integer
---- @return string[]
-local function unwrapped(buf, first, last)
-  local lines, width, continues = {}, terminal_of(buf).width, false
-  for _, row in ipairs(vim.api.nvim_buf_get_lines(buf, math.max(first, 1) - 1, math.max(last, first - 1, 0), false)) do
-    if continues then
-      lines[#lines] = lines[#lines] .. row
-    else
-      table.insert(lines, row)
-    end
-    continues = vim.api.nvim_strwidth(row) == width
-  end
-  while #lines > 0 and not lines[#lines]:find("%S") do
-    table.remove(lines)
-  end
-  return lines
-end
-
---- @class ampersat.Output
---- @field command string
---- @field lines string[]
---- @field note? string
 
 --- @param buf integer
 --- @param run ampersat.Run
@@ -120,49 +73,7 @@ local function keep(buf, run, output, state)
     cwd = terminal_of(buf).cwd,
     note = note or vim.NIL,
   }
-  store(vim.tbl_extend("force", params, state), run)
-end
-
---- @param buf integer
---- @return boolean whether rows are being dropped from the top, which changes the number of every row
-local function overflows(buf)
-  return vim.api.nvim_buf_line_count(buf) > vim.bo[buf].scrollback
-end
-
---- @param buf integer
---- @param run ampersat.Run
---- @param last integer the last row of its output
---- @return ampersat.Output
-local function output_of(buf, run, last)
-  local prompt_row, lost = run.prompt and run.prompt[1], "its start is no longer in the scrollback"
-  if not run.row then
-    local lines = unwrapped(buf, 1, last)
-    if (lines[#lines] or ""):find("^%[Process exited %d+%]") then
-      table.remove(lines)
-    end
-    return { command = run.command, lines = lines, note = overflows(buf) and lost or nil }
-  elseif overflows(buf) then
-    local rows = vim.api.nvim_buf_get_lines(buf, 0, last, false)
-    prompt_row = run.prompt_text
-      and vim.iter(vim.fn.range(1, #rows)):rfind(function(row)
-        return vim.startswith(rows[row], run.prompt_text) and #vim.trim(rows[row]) > #vim.trim(run.prompt_text)
-      end)
-    if not prompt_row then
-      return { command = run.command or "", lines = unwrapped(buf, 1, last), note = lost }
-    end
-    local lines = unwrapped(buf, prompt_row, last)
-    return { command = run.command or lines[1]:sub(#run.prompt_text + 1), lines = vim.list_slice(lines, 2) }
-  end
-  local typed = prompt_row and table.concat(unwrapped(buf, prompt_row, run.row - 1), "\n") or ""
-  local command = run.command or vim.trim(vim.fn.strcharpart(typed, run.prompt and run.prompt[2] or 0))
-  if run.row > last + 1 then
-    return {
-      command = command,
-      lines = unwrapped(buf, 1, last),
-      note = "it cleared the terminal, and this is what is left",
-    }
-  end
-  return { command = command, lines = unwrapped(buf, run.row, last) }
+  history.store(vim.tbl_extend("force", params, state), run)
 end
 
 --- @param buf integer
@@ -177,7 +88,7 @@ end
 
 --- @param event vim.api.keyset.create_autocmd.callback_args
 function M.TermOpen(event)
-  local buf, announce_soon = event.buf, require("ampersat.throttle")(PROGRESS_MS, announce)
+  local buf, announce_soon = event.buf, require("ampersat.throttle")(PROGRESS_MS, history.announce)
   terminals[buf] = nil
   local terminal, command = terminal_of(buf), vim.api.nvim_buf_get_name(buf):match("^term://.-//%d+:(.*)")
   if command and vim.fs.basename(command) ~= vim.fs.basename(vim.o.shell) then
@@ -195,15 +106,10 @@ end
 --- Ends a command whose output cannot be read any more, with what it had printed when it was last kept.
 --- @param terminal ampersat.Terminal
 local function abandon(terminal)
-  local run = terminal.running
-  terminal.running = nil
-  local kept = run and vim.iter(commands):find(function(each)
-    return each.params.id == run.id
-  end)
-  if kept then
-    kept.params.running = nil
-    store(kept.params, run)
+  if terminal.running then
+    history.mark_ended(terminal.running)
   end
+  terminal.running = nil
 end
 
 --- @param event vim.api.keyset.create_autocmd.callback_args
@@ -234,7 +140,7 @@ function M.TermRequest(event)
     local run = terminal.running
     terminal.running, run.at = nil, vim.uv.hrtime()
     once_drawn(buf, function()
-      local output = output_of(buf, run, cursor[1] - (cursor[2] == 0 and 1 or 0))
+      local output = screen.output_of(buf, terminal_of(buf).width, run, cursor[1] - (cursor[2] == 0 and 1 or 0))
       keep(buf, run, output, { exitCode = tonumber(details:match("^;(%d+)")) })
     end)
   end
@@ -253,7 +159,12 @@ function M.TermClose(event)
   if run and not run.row and code >= 0 then
     run.at = vim.uv.hrtime()
     once_drawn(buf, function()
-      keep(buf, run, output_of(buf, run, vim.api.nvim_buf_line_count(buf)), { exitCode = code })
+      keep(
+        buf,
+        run,
+        screen.output_of(buf, terminal_of(buf).width, run, vim.api.nvim_buf_line_count(buf)),
+        { exitCode = code }
+      )
     end)
   end
 end
@@ -264,7 +175,12 @@ local function keep_running()
     local run = terminal.running
     if run and vim.api.nvim_buf_is_loaded(buf) and run.tick ~= vim.api.nvim_buf_get_changedtick(buf) then
       run.tick = vim.api.nvim_buf_get_changedtick(buf)
-      keep(buf, run, output_of(buf, run, vim.api.nvim_buf_line_count(buf)), { running = true })
+      keep(
+        buf,
+        run,
+        screen.output_of(buf, terminal_of(buf).width, run, vim.api.nvim_buf_line_count(buf)),
+        { running = true }
+      )
     end
   end
 end
@@ -279,7 +195,7 @@ local function keep_tail()
   end
   if terminal.tick ~= vim.api.nvim_buf_get_changedtick(buf) then
     local rows = vim.api.nvim_buf_line_count(buf)
-    local lines = unwrapped(buf, rows - TAIL_LINES - vim.o.lines, rows)
+    local lines = screen.unwrapped(buf, terminal_of(buf).width, rows - TAIL_LINES - vim.o.lines, rows)
     lines = vim.list_slice(lines, math.max(#lines - TAIL_LINES + 1, 1))
     -- A resize redraws the same text.
     local text = table.concat(lines):gsub("%s", "")
@@ -297,10 +213,7 @@ end
 function M.since(known)
   keep_tail()
   keep_running()
-  local changed = vim.iter(commands):map(function(each)
-    return each.number > known and each.params or nil
-  end)
-  return changed:totable(), count
+  return history.since(known)
 end
 
 return M
