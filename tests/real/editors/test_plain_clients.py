@@ -88,7 +88,7 @@ def test_helix_completes_a_mention_gets_the_reply_and_applies_a_change(terminal,
     terminal.press("Escape")
     terminal.shows("NOR")
     terminal.write(" a")
-    terminal.shows("Send")
+    terminal.wait(lambda: re.search(FIRST_ACTION, terminal.screen))
     terminal.press("Enter")
     terminal.shows("but it works.")
     terminal.write(":write\r")
