@@ -98,6 +98,11 @@ class Client:
         return self.is_extended and not self.is_neovim
 
     @property
+    def has_total_in_lens(self) -> bool:
+        """Whether the draft's total is a code lens. A client written for the first release gets it as an inlay hint."""
+        return self.is_our_vscode and self.has_dialogs
+
+    @property
     def encoding(self) -> str:
         """The negotiated encoding in which positions count their columns, such as `utf-16`."""
         encoding = self._protocol.workspace.position_encoding or types.PositionEncodingKind.Utf16

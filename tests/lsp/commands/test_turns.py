@@ -197,3 +197,11 @@ async def test_a_file_that_a_reply_changed_is_stale_without_a_diagnostic_until_i
         assert sum("stale" in label for _, label in await chat.hints()) == 2
         editor.open("x = 2\n", "a.py", "python").type("z = 3\n")
         await soon(lambda: diagnosed() == ["@a.py", "@b.py"])
+
+
+@pytest.mark.parametrize("dialogs", [False, True])
+async def test_the_drafts_total_stays_a_hint_for_a_client_of_the_first_release(sandbox, dialogs):
+    async with running_editor(sandbox.root, ours=True, dialogs=dialogs) as editor:
+        chat = editor.open("Question")
+        in_hints, in_lenses = "tokens" in str(await chat.hints()), "tokens" in str(await chat.lenses())
+    assert (in_hints, in_lenses) == (not dialogs, dialogs)

@@ -51,7 +51,7 @@ def _on_replies(client: Client, chat: OpenChat, plan: Plan) -> Iterator[tuple[in
 def _on_draft(client: Client, chat: OpenChat, plan: Plan) -> Iterator[tuple[int, Fix]]:
     at = chat.draft_first_line[0]
     yield at, STOP if chat.sending else SEND
-    yield at, replace(EXPLAIN, title=f"Explain · {draft_line(plan)}") if client.is_our_vscode else EXPLAIN
+    yield at, replace(EXPLAIN, title=f"Explain · {draft_line(plan)}") if client.has_total_in_lens else EXPLAIN
 
 
 def _remedies(client: Client, chat: OpenChat, plan: Plan) -> Iterator[tuple[int, Fix]]:

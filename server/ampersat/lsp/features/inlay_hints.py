@@ -31,19 +31,19 @@ def _hints(client: Client, chat: OpenChat, plan: Plan, start: int, end: int) -> 
 
     VS Code would wrap a total in the middle of a number, so its code lenses show those.
     """
-    records, with_totals = plan.snapshot.history.records, not client.is_our_vscode
+    records = plan.snapshot.history.records
     for kept in plan.turns_in(start, end):
         for old in kept.past.mentions:
             size = plan.amount(sum(attachment_cost(part, plan.model) for part in old.parts))
             yield old.span[1], "compressed" if kept.form != "whole" else f"{size} stale" if old.changes else size
-        for reply in kept.past.turn.replies if with_totals else ():
+        for reply in () if client.is_our_vscode else kept.past.turn.replies:
             record = records.get(reply.id or "")
             if record and reply.marker and record.ending != "streaming":
                 yield reply.marker[1], reply_total(record)
     for mention in plan.mentions:
         if label := _label(plan, mention):
             yield mention.span[1], label
-    if with_totals and not chat.is_external_prompt:
+    if not client.has_total_in_lens and not chat.is_external_prompt:
         # An extended client shows this advice itself, with its own keys.
         is_advised = not client.is_extended and not plan.chat.draft.body.raw.strip() and not chat.sending
         yield chat.draft_first_line[1], draft_line(plan) + _HOW_TO_START * is_advised
