@@ -88,10 +88,10 @@ class BufferView(ChatView):
         """Saves a reply that could not be inserted to a file, and returns the words that say where it is."""
         store, text = self._open_chat.project.store, self._open_chat.project.workspace.gate.mask(reply.text)
         try:
-            await in_thread(store.write, "interrupted-reply.md", f"{text}\n".encode())
+            path = await in_thread(store.write, "interrupted-reply.md", f"{text}\n".encode())
         except StoreError:
             return ""
-        return f"; the reply so far is in {store.folder / 'interrupted-reply.md'}"
+        return f"; the reply so far is in {path}"
 
     def _move_notices(self, old: str | None, new: str | None) -> None:
         """Moves notices from one reply to another, where None stands for the draft."""

@@ -12,6 +12,6 @@ async def copy_text(client: Client, chat: OpenChat, text: Released[str], what: s
         await client.request("ampersat/clipboard", {"text": text.value})
         client.show_message(f"the {what} is on the clipboard")
     else:
-        await in_thread(chat.project.store.write, f"{what}.txt", text.value.encode(errors="replace"))
-        await client.show_file(path := chat.project.store.folder / f"{what}.txt")
+        path = await in_thread(chat.project.store.write, f"{what}.txt", text.value.encode(errors="replace"))
+        await client.show_file(path)
         client.show_message(f"this editor lets no server use its clipboard, so copy the {what} from {path}")

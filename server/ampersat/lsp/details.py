@@ -10,9 +10,8 @@ from ampersat.store.records import Item
 
 
 async def show_report(client: Client, chat: OpenChat, report: Report) -> None:
-    store = chat.project.store
-    await in_thread(store.write, "explain.md", (await in_thread(markdown, report)).encode(errors="replace"))
-    path = store.folder / "explain.md"
+    text = await in_thread(markdown, report)
+    path = await in_thread(chat.project.store.write, "explain.md", text.encode(errors="replace"))
     if not client.is_extended:
         await client.show_file(path)
         return

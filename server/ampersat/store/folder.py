@@ -43,9 +43,11 @@ class Store:
             self.folder.joinpath(*names).mkdir(mode=0o700, parents=True, exist_ok=True)
         return self.folder.joinpath(*names)
 
-    def write(self, name: str, data: bytes) -> None:
+    def write(self, name: str, data: bytes) -> Path:
+        """Writes a file in the folder, and returns its path."""
         with self.writing():
-            write_atomically(self.make() / name, data)
+            write_atomically(path := self.make() / name, data)
+        return path
 
     @contextlib.contextmanager
     def writing(self) -> Iterator[None]:

@@ -14,10 +14,7 @@ local function message_in(buf)
     end
     table.insert(lines, line)
   end
-  while #lines > 0 and not lines[#lines]:find("%S") do
-    table.remove(lines)
-  end
-  return lines
+  return require("ampersat.text").drop_blank_end(lines)
 end
 
 --- @param buf integer

@@ -7,6 +7,16 @@ function M.lines(text)
   return (text or "") == "" and {} or vim.split(text:gsub("\n$", ""), "\n", { plain = true })
 end
 
+--- Removes the blank lines at the end of `lines`, and returns it.
+--- @param lines string[]
+--- @return string[]
+function M.drop_blank_end(lines)
+  while #lines > 0 and not lines[#lines]:find("%S") do
+    table.remove(lines)
+  end
+  return lines
+end
+
 --- Wraps at white space. A word that is wider than `width` gets a line of its own.
 --- @param text string
 --- @param width integer

@@ -33,8 +33,9 @@ def register(server: Server) -> None:
     @server.file_command("ampersat.askKey")
     async def ask_key(_uri: str, provider: str | None = None) -> None:
         _require_dialogs(server)
-        options = list(_providers(server, await in_thread(user_settings)))
-        provider = provider or await dialogs.pick(server.client, "Whose API key?", options)
+        if not provider:
+            options = list(_providers(server, await in_thread(user_settings)))
+            provider = await dialogs.pick(server.client, "Whose API key?", options)
         if provider and await _ask_key(server, provider):
             _forget_failures(server)
             server.client.show_message(f"the key for {provider} is set")

@@ -48,13 +48,17 @@ def in_order_of_concern(listed: Iterable[Item]) -> list[Item]:
     return sorted(listed, key=rank)
 
 
+def tools_text(request: Mapping[str, Any]) -> str:
+    """Returns a request's tool schemas, one on each line."""
+    return "\n".join(json.dumps(tool, ensure_ascii=False) for tool in request["tools"])
+
+
 def _texts(request: Mapping[str, Any], parts: Iterable[SentAttachment]) -> dict[str, str]:
     texts = {part.label: part.text for part in reversed(list(parts))}
     (_, (system,)), *_, (_, last) = request["messages"]
     # Instructions and the codemap follow the system prompt in the same message, but are items of their own.
     end = min((at for text in texts.values() if (at := system.find(text)) > 0), default=len(system))
-    tools = "\n".join(json.dumps(tool, ensure_ascii=False) for tool in request["tools"])
-    return texts | {SYSTEM_PROMPT: system[:end].rstrip(), TOOLS: tools, WORDS: last[-1]}
+    return texts | {SYSTEM_PROMPT: system[:end].rstrip(), TOOLS: tools_text(request), WORDS: last[-1]}
 
 
 def _messages(chat: Chat, question: Message) -> dict[str, Message]:

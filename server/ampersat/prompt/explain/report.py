@@ -155,7 +155,7 @@ def _row(item: Item) -> str:
 
 def full_texts(report: Report) -> list[tuple[str, str]]:
     """Returns the tool schemas, the messages and the tool calls in full, each with a title."""
-    tools = "\n".join(json.dumps(tool, ensure_ascii=False) for tool in report.request["tools"])
+    tools = pieces.tools_text(report.request)
     steps = ((call_text(e), e.result) for e in report.exchanges)
     return [
         *([("Tools", tools)] if tools else []),

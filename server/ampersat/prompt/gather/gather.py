@@ -75,13 +75,12 @@ async def gather(project: Project, chat: Chat, options: ReadOptions, before: Sna
         return snapshot
     scope, draft = scope_of(project, snapshot, options.mode), snapshot.chat.draft.body
     recorded = await in_thread(read_recorded, resend, chat, scope) if resend else Recorded()
-    readings, history = await asyncio.gather(
+    readings, history, other_records = await asyncio.gather(
         _read_all(distinct(draft), scope, {**options.already_read, **recorded.readings}),
         in_thread(_history, scope, before.history if before else None, recorded.changes),
+        in_thread(_other_records, project, options.path, chat),
     )
-    snapshot = with_images_fitted(replace(snapshot, readings=readings, history=history))
-    if options.path:
-        snapshot = replace(snapshot, other_records=await in_thread(_other_records, project, options.path, chat))
+    snapshot = with_images_fitted(replace(snapshot, readings=readings, history=history, other_records=other_records))
     if recorded.automatic:
         snapshot = replace(snapshot, automatic=recorded.automatic)
     elif options.mode.adds_automatic_context:
@@ -183,7 +182,9 @@ def _history(scope: Scope, before: History | None, changes: Sequence[SentAttachm
         return History(notices=(Notice("settings", str(error), "error"),))
 
 
-def _other_records(project: Project, path: Path, chat: Chat) -> tuple[Record, ...]:
+def _other_records(project: Project, path: Path | None, chat: Chat) -> tuple[Record, ...]:
+    if not path:
+        return ()
     try:
         return tuple(record_store.standing_alone(project.store, path, (each.id for each in chat.messages if each.id)))
     except StoreError:

@@ -107,11 +107,16 @@ def test_a_long_open_file_sends_the_lines_around_the_cursor(window, model):
     assert "line 2999 of" in model.last and "line 1 of" not in model.last
 
 
-def test_the_last_terminal_command_is_a_mention_however_quick(window, model):
-    window.page.evaluate("navigator.clipboard.writeText('mine')")
+def open_terminal(window):
     window.command("Terminal: Create New Terminal")
     screen = window.page.locator(".terminal-wrapper.active .xterm-rows")
     expect(screen).to_contain_text("ready$")
+    return screen
+
+
+def test_the_last_terminal_command_is_a_mention_however_quick(window, model):
+    window.page.evaluate("navigator.clipboard.writeText('mine')")
+    open_terminal(window)
     window.type("sh -c 'sleep 1; echo slow-$((6*7)); sleep 1; exit 3'\n")
     expect(window.page.locator(".terminal-command-decoration.error")).to_have_count(1)
     window.type("echo quick-$((6*7))\n")
@@ -125,9 +130,7 @@ def test_the_last_terminal_command_is_a_mention_however_quick(window, model):
 
 
 def test_the_last_command_is_one_that_is_still_running(window, model):
-    window.command("Terminal: Create New Terminal")
-    screen = window.page.locator(".terminal-wrapper.active .xterm-rows")
-    expect(screen).to_contain_text("ready$")
+    screen = open_terminal(window)
     window.type("echo earlier-$((6*7))\n")
     expect(window.page.locator(".terminal-command-decoration.success")).to_have_count(1)
     window.type("sh -c 'sleep 1; echo Traceback-$((6*7)); sleep 600'\n")

@@ -17,10 +17,7 @@ function M.unwrapped(buf, width, first, last)
     end
     continues = vim.api.nvim_strwidth(row) == width
   end
-  while #lines > 0 and not lines[#lines]:find("%S") do
-    table.remove(lines)
-  end
-  return lines
+  return require("ampersat.text").drop_blank_end(lines)
 end
 
 --- @class ampersat.Output
