@@ -1,4 +1,4 @@
-"""Installs real programs from conda-forge into a cache outside the checkout, for the slow tests and the linters."""
+"""Installs real programs from conda-forge and npm into a cache outside the checkout, for slow tests and linters."""
 
 import os
 import shutil
@@ -21,17 +21,27 @@ def is_ci() -> bool:
 
 def conda_prefix(name: str, *specs: str) -> Path:
     """Returns a folder whose bin/ holds the packages `specs`, and installs them the first time."""
+    options = ("create", "-y", "-q", "-p", str(CACHE / name), "--override-channels", "-c", "conda-forge")
+    return _installed(name, specs, ("micromamba", "mamba", "conda"), options)
+
+
+def npm_prefix(name: str, *specs: str) -> Path:
+    """Returns a folder whose node_modules/.bin/ holds the packages `specs`, and installs them the first time."""
+    options = ("install", "--prefix", str(CACHE / name), "--ignore-scripts", "--no-audit", "--no-fund")
+    return _installed(name, specs, ("npm",), options)
+
+
+def _installed(name: str, specs: tuple[str, ...], installers: tuple[str, ...], options: tuple[str, ...]) -> Path:
     prefix = CACHE / name
     stamp = prefix / "installed"
     CACHE.mkdir(parents=True, exist_ok=True)
     with FileLock(CACHE / f"{name}.lock"):
         if not stamp.exists() or stamp.read_text() != " ".join(specs):
-            installer = shutil.which("micromamba") or shutil.which("mamba") or shutil.which("conda")
+            installer = next(filter(None, map(shutil.which, installers)), None)
             if not installer:
-                raise UnavailableError(f"{name} is installed with micromamba, mamba or conda, and none is on PATH")
+                raise UnavailableError(f"{name} cannot be installed without {' or '.join(installers)} on PATH")
             shutil.rmtree(prefix, ignore_errors=True)
-            command = [installer, "create", "-y", "-q", "-p", str(prefix), "--override-channels", "-c", "conda-forge"]
-            done = subprocess.run([*command, *specs], capture_output=True, text=True)
+            done = subprocess.run([installer, *options, *specs], capture_output=True, text=True)
             if done.returncode:
                 raise UnavailableError(f"{name} could not be installed: {done.stderr[-500:]}")
             stamp.write_text(" ".join(specs))
