@@ -10,7 +10,7 @@ from typing import Literal
 
 from ampersat.context.attachment import Attachment
 from ampersat.notice import Notice
-from ampersat.privacy.fields import Local
+from ampersat.privacy.fields import FileNames, Local
 from ampersat.project.scope import Scope
 from ampersat.settings.schema import SourceName
 
@@ -37,6 +37,12 @@ class Piece:
     """Whether a "turn" piece may be cut to fit. If not, it is sent whole or dropped."""
     focus: int | None = None
     """The line of the file around which a cut keeps text. Without one, a cut keeps the beginning."""
+    routes: FileNames[tuple[tuple[str, ...], ...]] = ()
+    """For an instruction file, each way to its text: the relpath of a file that a tool loads, then each import.
+
+    If CLAUDE.md imports AGENTS.md, they are `("AGENTS.md",)` and `("CLAUDE.md", "AGENTS.md")`. A link to the file, or
+    a copy of it, is a route of its own.
+    """
 
 
 @dataclass(frozen=True)

@@ -1,95 +1,162 @@
-"""Finds the instruction files that other tools read too: AGENTS.md, CLAUDE.md, Copilot's and Cursor's."""
+"""Reads the instruction files that apply to a draft, with the files that they import. Each text is kept once."""
 
-import os
-import re
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections import deque
+from collections.abc import Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from ampersat.context.attachment import Attachment, excerpt
 from ampersat.context.rules import globs
-from ampersat.context.rules.effects import relpath_matches
 from ampersat.context.rules.header import split_header
-from ampersat.errors import AmpersatError, PatternError, SettingsError
+from ampersat.context.rules.imports import Import, imports_in
+from ampersat.context.rules.instruction_files import AGENTS, OVERRIDE, InstructionFile, instruction_files, patterns_in
+from ampersat.errors import AmpersatError, DeniedError, PatternError, UnreadableError
 from ampersat.notice import Notice
-from ampersat.project.config_files import files_in, read_project_file
+from ampersat.project.config_files import read_project_file
 from ampersat.project.scope import Scope
 from ampersat.workspace.files import File
 
-NAMES = ("AGENTS.md", "CLAUDE.md")
-COPILOT = ".github/copilot-instructions.md"
-CURSOR = ".cursor/rules"
+MAX_DEPTH = 5
+MAX_IMPORTED_FILES = 100
 
 
 @dataclass(frozen=True)
 class Instructions:
-    """The text of one instruction file. `applies_to` is the relpath that it is sent for, or None if always sent."""
+    """The text of one instruction file. `applies_to` is the relpath that it is sent for, or None if always sent.
+
+    `routes` are the ways to this text, as `Piece.routes` describes them.
+    """
 
     attachment: Attachment
-    applies_to: str | None = None
+    applies_to: str | None
+    routes: tuple[tuple[str, ...], ...]
 
 
-def instructions(scope: Scope, relpaths: list[str]) -> Iterator[Instructions | Notice]:
-    """Yields the instructions that are always sent, then those that apply to `relpaths`.
+@dataclass(frozen=True)
+class FoundInstructions:
+    """The texts to send, with those that are always sent first. `notices` and `notes` say what was skipped."""
 
-    A text that is in two files is yielded once. A file that cannot be used yields a Notice.
-    """
-    seen = {""}
-    for path, relpath in _files(scope, relpaths).items():
+    texts: tuple[Instructions, ...]
+    notices: tuple[Notice, ...]
+    notes: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class _Applying:
+    """An instruction file that applies, with the first line after its header."""
+
+    found: InstructionFile
+    file: File
+    first_line: int
+    applies_to: str | None
+
+
+def instructions(scope: Scope, relpaths: Sequence[str]) -> FoundInstructions:
+    """Returns the instructions that are always sent, and those that apply to the current files, `relpaths`."""
+    applying, notices = {}, []
+    for found in instruction_files(scope, relpaths):
         try:
-            file = read_project_file(path, scope)
-            found = _cursor_rule(file, relpaths, scope) if path.suffix.lower() == ".mdc" else _whole(file, relpath)
+            if each := _if_it_applies(found, relpaths, scope):
+                applying[found.path] = each
         except PatternError:
             # This is no fault of the file, and is reported once for the whole chat.
             raise
         except AmpersatError as error:
-            yield Notice("rule", f"these instructions are left out: {error}", file=path)
-            continue
-        if found and found.attachment.text.strip() not in seen:
-            seen.add(found.attachment.text.strip())
-            yield found
+            notices.append(Notice("rule", f"these instructions are left out: {error}", file=found.path))
+    replaced = [path for path in applying if path.name == AGENTS and path.with_name(OVERRIDE) in applying]
+    reader = _Reader(scope, frozenset(applying))
+    for each in sorted(applying.values(), key=lambda each: each.applies_to is not None):
+        if each.found.path not in replaced:
+            reader.add(each)
+    notes = (f"{scope.workspace.roots.relpath(path)} is replaced by the {OVERRIDE} beside it" for path in replaced)
+    return FoundInstructions(tuple(reader.texts.values()), (*notices, *dict.fromkeys(reader.notices)), tuple(notes))
 
 
-def _files(scope: Scope, relpaths: list[str]) -> dict[Path, str | None]:
-    """Maps each instruction file to the relpath that it applies to, or to None if it is not tied to one.
-
-    Outer folders come first, so that the model reads the nearest file last.
-    """
-    top, roots = scope.project.store.root, scope.workspace.roots
-    always = [folder / name for folder in _folders_from_top(scope.project.root, top) for name in NAMES]
-    files: dict[Path, str | None] = dict.fromkeys([*always, top / COPILOT, *files_in(top / CURSOR, ".mdc")])
-    for relpath in relpaths:
-        path = roots.path(relpath)
-        if root := roots.holding(path):
-            for folder in _folders_from_top(path if os.path.isdir(path) else path.parent, root.path):
-                files |= {folder / name: relpath for name in NAMES if folder / name not in files}
-    files = {path: relpath for path, relpath in files.items() if os.path.lexists(path)}
-    # An ignored folder, such as node_modules, holds other people's instructions.
-    ignored = scope.off_limits([path.parent for path, relpath in files.items() if relpath])
-    return {path: relpath for path, relpath in files.items() if path.parent not in ignored}
-
-
-def _folders_from_top(folder: Path, top: Path) -> list[Path]:
-    return [each for each in (*reversed(folder.parents), folder) if each.is_relative_to(top)]
-
-
-def _whole(file: File, relpath: str | None) -> Instructions:
-    return Instructions(excerpt(file, tag="instructions"), relpath)
-
-
-def _cursor_rule(file: File, relpaths: list[str], scope: Scope) -> Instructions | None:
-    """Returns a Cursor rule if it applies. As in Cursor, one without `alwaysApply` or `globs` must be mentioned."""
-    header, body = split_header(file.text)
-    if not header and re.match(r"\s*---\s*\n\s*\w+\s*:", file.text):
-        raise SettingsError(f"the header of {file.relpath} never ends; close it with a line of ---")
-    attachment = excerpt(file, file.text.count("\n") - body.count("\n") + 1, tag="instructions")
-    always = header.get("alwaysapply", "").strip(globs.QUOTES).lower()
-    if always not in ("", "true", "yes", "false", "no"):
-        raise SettingsError(f"alwaysApply in {file.relpath} is `{always}`; write true or false")
+def _if_it_applies(found: InstructionFile, relpaths: Sequence[str], scope: Scope) -> _Applying | None:
+    file = read_project_file(found.path, scope)
+    body, patterns = file.text, None
+    if found.dialect != "plain":
+        header, body = split_header(file.text)
+        patterns = patterns_in(header, file.text, found.dialect, file.relpath)
     if not body.strip():
         return None
-    if always in ("true", "yes"):
-        return Instructions(attachment)
-    patterns = globs.listed(header.get("globs", ""))
-    relpath = next((relpath for relpath in relpaths if relpath_matches(patterns, relpath, scope)), None)
-    return Instructions(attachment, relpath) if relpath else None
+    first_line = file.text.count("\n") - body.count("\n") + 1
+    if patterns is None and not found.is_nested:
+        return _Applying(found, file, first_line, None)
+    relpath = next((relpath for relpath in relpaths if _covers(found, patterns, relpath, scope)), None)
+    return _Applying(found, file, first_line, relpath) if relpath else None
+
+
+def _covers(found: InstructionFile, patterns: list[str] | None, relpath: str, scope: Scope) -> bool:
+    """Whether a file is under the instructions' folder and matches. People write globs from there, or from the top."""
+    path = scope.workspace.roots.path(relpath)
+    if not path.is_relative_to(found.folder):
+        return False
+    starts = (folder for folder in (found.folder, scope.project.store.root) if path.is_relative_to(folder))
+    names = (path.relative_to(folder).as_posix() + "/" * relpath.endswith("/") for folder in starts)
+    return patterns is None or any(globs.matches(patterns, name) for name in names)
+
+
+@dataclass
+class _Reader:
+    """Collects the texts of instruction files and their imports. `own` are the paths of the instruction files."""
+
+    scope: Scope
+    own: frozenset[Path]
+    texts: dict[str, Instructions] = field(default_factory=dict)
+    notices: list[Notice] = field(default_factory=list)
+    _imported: dict[Path, File] = field(default_factory=dict)
+
+    def add(self, start: _Applying) -> None:
+        """Adds a file and all that it imports. The nearest imports come first, so each is met at its least depth."""
+        roots, top = self.scope.workspace.roots, self.scope.project.store.root
+        holder = roots.holding(start.found.path)
+        top = holder.path if holder and not holder.path.is_relative_to(top) else top
+        route: tuple[str, ...] = (roots.relpath(start.found.path),)
+        waiting, met = deque([(start.file, start.first_line, route)]), {start.file.path}
+        while waiting:
+            file, first_line, route = waiting.popleft()
+            attachment = excerpt(file, first_line, tag="instructions")
+            rest, followed = attachment.text, []
+            for each in imports_in(rest, (file.path.parent, start.found.folder, top), top):
+                try:
+                    imported = self._read(each, file, top, len(route), met)
+                except PatternError:
+                    raise
+                except AmpersatError as error:
+                    line = first_line + rest.count("\n", 0, each.span[0])
+                    message = f"{each.typed} is not imported: {error}"
+                    self.notices.append(Notice("rule", message, file=file.path, line=line))
+                    continue
+                followed.append(each.span)
+                if imported.path not in met:
+                    met.add(imported.path)
+                    waiting.append((imported, 1, (*route, imported.relpath)))
+            for begin, end in reversed(followed):
+                rest = rest[:begin] + rest[end:]
+            # A file that only imports others has nothing of its own to say.
+            if rest.strip():
+                self._keep(Instructions(attachment, start.applies_to, (route,)))
+
+    def _keep(self, new: Instructions) -> None:
+        key = split_header(new.attachment.text)[1].strip()
+        old = self.texts.get(key)
+        self.texts[key] = Instructions(old.attachment, old.applies_to, old.routes + new.routes) if old else new
+
+    def _read(self, found: Import, importer: File, top: Path, depth: int, met: set[Path]) -> File:
+        """Reads an imported file. Raises an AmpersatError if it may not be imported."""
+        scope, path = self.scope, found.path
+        if not path.is_relative_to(top):
+            raise DeniedError("it is outside the project; copy its text into the project")
+        if depth > MAX_DEPTH and path not in met:
+            raise UnreadableError(f"imports are followed only {MAX_DEPTH} deep; import it from an earlier file")
+        scope.gate.check(path)
+        # A file that git ignores did not come with the repository, so it may import others of its kind.
+        private = scope.off_limits([path, importer.path]) if path not in self.own else set()
+        if path in private and importer.path not in private:
+            raise DeniedError("it is a chat or git ignores it; import it from a CLAUDE.local.md that git ignores too")
+        if path not in self._imported:
+            if len(self._imported) >= MAX_IMPORTED_FILES:
+                raise UnreadableError(f"only {MAX_IMPORTED_FILES} files are imported; import fewer")
+            self._imported[path] = read_project_file(path, scope)
+        return self._imported[path]

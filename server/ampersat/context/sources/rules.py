@@ -3,10 +3,11 @@
 import os
 import re
 from pathlib import Path
+from typing import Literal
 
 from ampersat.context.attachment import excerpt
 from ampersat.context.rules.effects import FiredRule, current_files, effects, relpath_matches
-from ampersat.context.rules.instructions import instructions
+from ampersat.context.rules.instructions import Instructions, instructions
 from ampersat.context.source import Piece, Question, Source, SourceResult
 from ampersat.errors import AmpersatError, DeniedError, UnreadableError
 from ampersat.notice import Notice
@@ -24,14 +25,8 @@ _MAX_MENTIONS = 30
 def find(question: Question) -> SourceResult:
     scope = question.scope
     rule_effects = effects(question)
-    pieces, notices, pending = [], list(rule_effects.notices), False
-    for found in instructions(scope, [*current_files(scope, question.mentioned), *_recently_mentioned(scope)]):
-        if isinstance(found, Notice):
-            notices.append(found)
-        elif found.applies_to:
-            pieces.append(Piece("rules", found.attachment, f"instructions for {found.applies_to}", "included", True))
-        else:
-            pieces.append(Piece("rules", found.attachment, "the project's instructions", "instructions", True))
+    found = instructions(scope, [*current_files(scope, question.mentioned), *_recently_mentioned(scope)])
+    pieces, notices, pending = list(map(_piece, found.texts)), [*rule_effects.notices, *found.notices], False
     for fired in rule_effects.fired:
         for include in fired.rule.includes:
             try:
@@ -44,10 +39,17 @@ def find(question: Question) -> SourceResult:
             pieces += included
             notices += (Notice("rule", problem, file=fired.file, line=include.line) for problem in problems)
     first_by_path = {piece.attachment.path: piece for piece in reversed(pieces)}
-    notes = tuple(f"rule {fired.title} fired: {fired.because}" for fired in rule_effects.fired)
+    notes = (*(f"rule {fired.title} fired: {fired.because}" for fired in rule_effects.fired), *found.notes)
     return SourceResult(
         tuple(p for p in pieces if first_by_path[p.attachment.path] is p), tuple(notices), notes, pending
     )
+
+
+def _piece(found: Instructions) -> Piece:
+    why = f"instructions for {found.applies_to}" if found.applies_to else "the project's instructions"
+    why += "".join(f", imported by {importer}" for importer in found.routes[0][-2:-1])
+    role: Literal["included", "instructions"] = "included" if found.applies_to else "instructions"
+    return Piece("rules", found.attachment, why, role, cut=True, routes=found.routes)
 
 
 def _recently_mentioned(scope: Scope) -> list[str]:
