@@ -137,8 +137,14 @@ class Resolver:
     ) -> tuple[Symbol | None, list[str]]:
         """Returns the first definition in a dotted name, and the parts after it. `but` is a symbol to skip."""
         names, explicit = self._names_of(relpath), _is_explicit(relpath)
+        is_elixir = family_of(relpath) == "elixir"
+        if is_elixir and head[0].isupper() and (named := self._elixir_module(relpath, [head, *rest]))[0]:
+            return named
         if own := [s for s in names.own.get(head, ()) if s != but and _in_scope(s.definition, within, explicit)]:
             return max(own, key=lambda s: len(s.definition.parent)), rest
+        if is_elixir:
+            modules = (self._elixir_module(relpath, module.split("."))[0] for module in names.starred)
+            return next(filter(None, (self.member(module, head) for module in modules if module)), None), rest
         if head in names.imported:
             return self._imported(relpath, *names.imported[head], rest)
         if names.starred or not explicit:
@@ -150,6 +156,14 @@ class Resolver:
         if rest and family_of(relpath) in ("rust", "c"):
             return self._imported(relpath, head, "", rest)
         return None, rest
+
+    def _elixir_module(self, relpath: str, parts: list[str]) -> tuple[Symbol | None, list[str]]:
+        """Like `_start`, for Elixir, where a module is known by its whole name and not by its file."""
+        outer, name = self._names_of(relpath).imported.get(parts[0], ("", parts[0]))
+        path = [part for part in (*outer.split("."), name) if part not in ("", "_")] + parts[1:]
+        size = next((at for at, part in enumerate(path) if not part[:1].isupper()), len(path))
+        found = self._non_members(relpath, path[size - 1], everywhere=True) if size else []
+        return _best(found, lambda s: s.definition.qualified == ".".join(path[:size])), path[size:]
 
     def _imported(self, relpath: str, module: str, name: str, rest: list[str]) -> tuple[Symbol | None, list[str]]:
         """Like `_start`, for an imported name.

@@ -84,6 +84,44 @@ CALLS = {
         ("shop/tax.lua", "local M = {}\nfunction M.levy(right) end\nreturn M\n"),
         ("shop/old.lua", "local M = {}\nfunction M.levy(wrong) end\nreturn M\n"),
     ),
+    "dart": (
+        ("lib/pay.dart", "import 'package:shop/src/tax.dart';\nvoid pay() { levy(1); }\n"),
+        ("lib/src/tax.dart", "void levy(int right) {}\n"),
+        ("lib/src/old.dart", "void levy(int wrong) {}\n"),
+    ),
+    "dart with a prefix": (
+        ("lib/ui/pay.dart", "import '../tax.dart' as tax;\nvoid pay() { tax.levy(1); }\n"),
+        ("lib/tax.dart", "void levy(int right) {}\n"),
+        ("lib/ui/tax.dart", "void levy(int wrong) {}\n"),
+    ),
+    "scala": (
+        ("org/Pay.scala", "import org.tax.{Levy => Duty}\nobject Pay { def pay() = Duty.on(1) }\n"),
+        ("org/tax/Levy.scala", "object Levy {\n def on(right: Int) = 1\n}\n"),
+        ("org/old/Levy.scala", "object Levy {\n def on(wrong: Int) = 1\n}\n"),
+    ),
+    **{
+        f"elixir: {call}": (
+            ("lib/pay.ex", f"defmodule Pay do\n  {statement}\n  def pay, do: {call}\nend\n"),
+            ("lib/a.ex", "defmodule Shop.Tax do\n  def levy(right), do: 1\nend\n"),
+            ("lib/b.ex", "defmodule Old.Tax do\n  def levy(wrong), do: 1\nend\n"),
+        )
+        for statement, call in [
+            ("", "Shop.Tax.levy(1)"),
+            ("alias Shop.Tax", "Tax.levy(1)"),
+            ("alias Shop.Tax, as: Duty", "Duty.levy(1)"),
+            ("import Shop.Tax", "levy(1)"),
+        ]
+    },
+    "vue": (
+        ("Pay.vue", '<script setup>\nimport { levy } from "./tax";\n</script>\n<template>{{ levy(1) }}</template>\n'),
+        ("tax.ts", "export function levy(right) {}\n"),
+        ("old.ts", "export function levy(wrong) {}\n"),
+    ),
+    "svelte": (
+        ("Pay.svelte", '<script>\nimport { levy } from "./tax.svelte";\n</script>\n<p>{levy(1)}</p>\n'),
+        ("tax.svelte.js", "export function levy(right) {}\n"),
+        ("old.js", "export function levy(wrong) {}\n"),
+    ),
     "bash": (
         ("pay.sh", 'source "$HERE/lib/right.sh"\npay() { levy 1; }\n'),
         ("lib/right.sh", "levy() { :; }\n"),

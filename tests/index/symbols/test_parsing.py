@@ -10,6 +10,7 @@ from ampersat.index.symbols.languages import LANGUAGES, language_for
 from ampersat.index.symbols.parsed import Parsed
 from ampersat.index.symbols.parsing import MAX_SIGNATURE, parse
 from ampersat.index.symbols.references import lines_using
+from ampersat.index.symbols.syntax import error_line
 
 SAMPLES = Path(__file__).with_name("samples")
 
@@ -35,6 +36,15 @@ DEFINED = {
     "Cart.swift": "maxItems Cents roundCents Priced Priced.total Cart Cart.init Cart.total State Cart",
     "cart.lua": "Cart Cart.MAX_ITEMS round_cents Cart.new Cart.total Cart.clear handlers handlers.add",
     "cart.sh": "MAX_ITEMS REGION round_cents cart-total",
+    "cart.dart": "maxItems Cents roundCents Priced Priced.total State Cart Cart.Cart Cart.none Cart.of Cart.other "
+    "Cart.isFull Cart.limit Cart.total Cart.total.price Cart.== Described Described.describe Sku nothing",
+    "Cart.scala": "MaxItems Cents roundCents Priced Priced.total Cart Cart.total Cart.++ Cart Cart.empty State byCount "
+    "describe",
+    "cart.ex": "Shop.Cart Shop.Cart.t Shop.Cart.price Shop.Cart.round_cents Shop.Cart.total Shop.Cart.total "
+    "Shop.Cart.empty? Shop.Cart.describe Shop.Cart.twice Shop.Cart.Line Shop.Cart.Line.size Shop.Described "
+    "Shop.Described.describe Shop.Cart Shop.Cart.describe",
+    "Cart.vue": "clear prices roundCents total",
+    "Cart.svelte": "MAX_ITEMS prices roundCents total",
 }
 # A function of each sample: its lines with its comment, its signature, and the lines of code that have its name.
 ROUNDING = {
@@ -54,6 +64,11 @@ ROUNDING = {
     "Cart.swift": (8, 12, "func roundCents(_ amount: Double) -> Cents", [9, 29, 39]),
     "cart.lua": (9, 14, "local function round_cents(amount)", [11, 23]),
     "cart.sh": (10, 14, "round_cents()", [11, 18, 21]),
+    "cart.dart": (10, 15, "Cents roundCents(double amount)", [12, 41, 48]),
+    "Cart.scala": (10, 15, "def roundCents(amount: Double): Cents", [12, 25, 41]),
+    "cart.ex": (17, 22, "def round_cents(amount) when is_float(amount)", [19, 20, 26, 29]),
+    "Cart.vue": (21, 24, "function roundCents(amount: number): number", [3, 3, 22]),
+    "Cart.svelte": (11, 14, "function roundCents(amount)", [12, 22]),
 }
 IMPORTED = {
     "cart.py": "json decimal .tax",
@@ -72,6 +87,11 @@ IMPORTED = {
     "Cart.swift": "Foundation",
     "cart.lua": "shop.tax",
     "cart.sh": "./lib/tax.sh",
+    "cart.dart": "dart:math package:shop/tax.dart ../storage.dart cart.g.dart",
+    "Cart.scala": "org.example.tax.Levy org.example.storage scala.math",
+    "cart.ex": "Shop.Record Shop.Tax.Levy Shop Shop.Storage Enum",
+    "Cart.vue": "./CartRow.vue @/tax",
+    "Cart.svelte": "./CartRow.svelte $lib/tax",
 }
 BASES = {
     "cart.py": "storage.Record Generic",
@@ -86,6 +106,9 @@ BASES = {
     "cart.rb": "Storage.Record Comparable",
     "Cart.php": "Record Priced Tracked",
     "Cart.swift": "Record Priced CustomStringConvertible",
+    "cart.dart": "Record Priced Comparable",
+    "Cart.scala": "Record Priced",
+    "cart.ex": "Shop.Priced Shop.Record Shop.Described",
 }
 
 
@@ -126,7 +149,8 @@ def test_bases_are_found(name):
 @pytest.mark.parametrize("name", sorted(set(DEFINED) - {"cart.tsx"}))
 def test_a_definition_knows_the_names_that_it_uses(name):
     users = [d.name.lower() for d in sample(name).definitions if "levy" in d.uses.lower()]
-    assert users == [{"cart.c": "cart_split", "cart.sh": "cart-total"}.get(name, "total")]
+    others = {"cart.c": "cart_split", "cart.sh": "cart-total", "cart.dart": "price", "cart.ex": "cart total"}
+    assert users == others.get(name, "total").split()
 
 
 @pytest.mark.parametrize(
@@ -152,6 +176,69 @@ def test_an_alias_keeps_the_name_that_it_stands_for():
         (("Money", "Decimal"),),
         (("levy", "levy"), ("rates", "rates")),
     ]
+
+
+@pytest.mark.parametrize(
+    ("name", "statement", "names"),
+    [
+        ("a.dart", "import 'b.dart' deferred as b show c, d hide e;", [(("b", "_"), ("c", "c"), ("d", "d"))]),
+        ("a.dart", "import 'b.dart' if (dart.library.io) 'c.dart';", [()]),
+        ("a.scala", "import a.{B => C, _}, d.E, f.G as H", [(("C", "B"), ("*", "*")), (), (("H", "G"),)]),
+        ("a.ex", "alias A.{B, C}\nalias A.D, as: E", [(("B", "B"), ("C", "C")), (("E", "_"),)]),
+        ("a.ex", "import A, only: [b: 1]\nuse C, :controller", [(("*", "*"),), ()]),
+    ],
+)
+def test_the_words_of_an_import_are_not_taken_for_its_names(name, statement, names):
+    assert [each.names for each in parse(name, f"{statement}\n").imports] == names
+
+
+def test_an_indented_definition_ends_before_the_comment_of_the_next():
+    text = "class A:\n  def one =\n    1\n\n  /** Two. */\n  def two =\n    2\n\n// B.\nclass B\n"
+    found = [(d.name, d.first, d.last) for d in parse("a.scala", text).definitions]
+    assert found == [("A", 1, 7), ("one", 2, 3), ("two", 5, 7), ("B", 9, 10)]
+
+
+@pytest.mark.parametrize(
+    "head",
+    [
+        "class GUI_EXPORT Dial",
+        "struct API Dial final",
+        "class Qt_EXPORT Dial : public ui::Knob<int>",
+        'class API DEPRECATED("use Knob") Dial',
+        "template <class T>\nclass _LIB_VISIBLE\nDial",
+    ],
+)
+def test_a_class_behind_an_export_macro_has_its_name_and_members(head):
+    text = f"{head} {{\npublic:\n  void turn() {{}}\n}};\n"
+    dial, turn = parse("a.h", text).definitions
+    assert (dial.name, turn.qualified, error_line("a.h", text)) == ("Dial", "Dial.turn", None)
+    assert dial.signature.endswith(" ".join(head.split()).rpartition("> ")[2])
+
+
+def test_a_type_named_in_capitals_is_not_taken_for_a_macro():
+    text = "class URL final {};\nstruct POINT origin{0, 0};\nvoid f() { for (struct POINT p : all) {} }\n"
+    assert [d.name for d in parse("a.cpp", text).definitions] == ["URL", "origin", "f"]
+
+
+def test_an_arrow_function_in_an_object_is_its_member():
+    text = 'const api = {\n  list: () => get(),\n  "find": async (id) =>\n    get(id),\n  "/a.b": () => 1,\n};\n'
+    found = [(d.qualified, d.last) for d in parse("a.ts", text).definitions]
+    assert found == [("api", 6), ("api.list", 2), ("api.find", 4)]
+
+
+@pytest.mark.parametrize("name", ["cart.dart", "Cart.scala", "cart.ex", "Cart.vue", "Cart.svelte"])
+def test_a_syntax_error_is_found_only_once_it_is_made(name):
+    text, line = text_of(name), ROUNDING[name][1] - 1
+    lines = text.split("\n")
+    lines[line - 1] += " ) ]"
+    assert (error_line(name, text), error_line(name, "\n".join(lines))) == (None, line)
+
+
+def test_a_components_script_is_read_in_the_language_that_it_names():
+    assert [d.name for d in parse("a.vue", '<script lang="tsx">const A = () => <b>it</b></script>').definitions] == [
+        "A"
+    ]
+    assert error_line("a.vue", '<script lang="coffee">\nsquare = (x) -> x * x\n</script>') is None
 
 
 def test_a_comment_after_code_or_before_a_gap_belongs_to_nothing():

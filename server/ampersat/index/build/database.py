@@ -16,7 +16,7 @@ from ampersat.settings.home import cache_folder, project_id
 from ampersat.workspace.roots import Roots
 
 # Raise it whenever the same file would be indexed differently.
-VERSION = 1
+VERSION = 2
 _BUSY_SECONDS = 60
 
 # `seen` has a row for every file that was looked at, and `files` for those that are indexed.

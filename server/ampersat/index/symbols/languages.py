@@ -1,7 +1,7 @@
 """Lists the languages that can be parsed, with their grammars, queries, comments and strings."""
 
 import posixpath
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 _SLASHES = r"//[^\n]*|/\*[\s\S]*?(?:\*/|\Z)"
 _HASH = r"#[^\n]*"
@@ -12,6 +12,7 @@ _TRIPLE = r'"""[\s\S]*?(?:"""|\Z)'
 _TRIPLE_SINGLE = r"'''[\s\S]*?(?:'''|\Z)"
 _BACKTICKS = r"`(?:[^`\\]++|\\[\s\S])*+`"
 _LONG_DOUBLE = r'"(?:[^"\\]++|\\[\s\S])*+"'
+_SIGIL = r"~[a-zA-Z](?:\([^)]*\)|\[[^\]]*\]|\{[^}]*\}|\|[^|]*\||/(?:[^/\\]++|\\[\s\S])*+/)"
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,7 +24,7 @@ class Language:
     code.
 
     Definitions may refer to each other within a `family`. In an `explicit` language, a file imports every name that it
-    uses from another.
+    uses from another. In a `component`, the code lies among markup.
     """
 
     name: str
@@ -35,6 +36,7 @@ class Language:
     template: str = ""
     interpolation: str = r"\{([^{}]*)\}"
     explicit: bool = False
+    component: bool = False
 
 
 def _script(name: str, extensions: str, grammar: str, *queries: str) -> Language:
@@ -42,6 +44,9 @@ def _script(name: str, extensions: str, grammar: str, *queries: str) -> Language
     return Language(name, "javascript", extensions, grammar, queries, prose, _BACKTICKS, r"\$\{([^{}]*)", explicit=True)
 
 
+TYPESCRIPT = _script("typescript", ".ts .mts .cts", "typescript.language_typescript", "ecmascript", "typescript")
+TSX = _script("tsx", ".tsx", "typescript.language_tsx", "ecmascript", "typescript")
+_DOLLAR = r"\$((?<=\$)\w+|\{[^{}]*)"
 _C = f"{_SLASHES}|{_DOUBLE}|{_CHARACTER}"
 LANGUAGES = (
     Language(
@@ -55,8 +60,10 @@ LANGUAGES = (
         explicit=True,
     ),
     _script("javascript", ".js .jsx .mjs .cjs", "javascript.language", "ecmascript", "javascript"),
-    _script("typescript", ".ts .mts .cts", "typescript.language_typescript", "ecmascript", "typescript"),
-    _script("tsx", ".tsx", "typescript.language_tsx", "ecmascript", "typescript"),
+    TYPESCRIPT,
+    TSX,
+    replace(TYPESCRIPT, name="vue", extensions=".vue", component=True),
+    replace(TYPESCRIPT, name="svelte", extensions=".svelte", component=True),
     Language("go", "go", ".go", "go.language", ("go",), f"{_C}|`[^`]*`"),
     Language("rust", "rust", ".rs", "rust.language", ("rust",), f"{_SLASHES}|{_LONG_DOUBLE}|{_CHARACTER}"),
     Language("java", "java", ".java", "java.language", ("java",), f"{_TRIPLE}|{_C}"),
@@ -68,7 +75,37 @@ LANGUAGES = (
         ("kotlin",),
         f"{_SLASHES}|{_CHARACTER}",
         f"{_TRIPLE}|{_DOUBLE}",
-        r"\$((?<=\$)\w+|\{[^{}]*)",
+        _DOLLAR,
+    ),
+    Language(
+        "scala",
+        "java",
+        ".scala .sc .sbt",
+        "scala.language",
+        ("scala",),
+        f"{_TRIPLE}|{_C}",
+        f"(?:s|f|raw)(?:{_TRIPLE}|{_DOUBLE})",
+        _DOLLAR,
+    ),
+    Language(
+        "dart",
+        "dart",
+        ".dart",
+        "dart.language",
+        ("dart",),
+        rf"""{_SLASHES}|r(?:{_TRIPLE}|{_TRIPLE_SINGLE}|"[^"\n]*"|'[^'\n]*')""",
+        f"{_TRIPLE}|{_TRIPLE_SINGLE}|{_DOUBLE}|{_SINGLE}",
+        _DOLLAR,
+    ),
+    Language(
+        "elixir",
+        "elixir",
+        ".ex .exs",
+        "elixir.language",
+        ("elixir",),
+        rf"{_HASH}|(?<!\w)\?\\?\S|{_SINGLE}|{_SIGIL}",
+        f"{_TRIPLE}|{_LONG_DOUBLE}",
+        r"#\{([^{}]*)",
     ),
     Language("c", "c", ".c", "c.language", ("c",), _C),
     # A header may hold either language, and the C++ grammar reads nearly all of C.

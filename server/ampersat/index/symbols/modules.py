@@ -10,13 +10,14 @@ from ampersat.index.symbols.parsed import Import
 
 # A file with such a name is imported by the name of its folder.
 _FOLDER_FILES = frozenset({"__init__", "index", "mod", "lib", "init"})
+_WORD_BREAK = re.compile(r"(?<=[a-z\d])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])")
 _ROOTS = frozenset({"", ".", "..", "@", "~", "$lib", "crate", "self", "super"})
 
 
 @functools.lru_cache(maxsize=16_384)
 def module_parts(relpath: str) -> tuple[str, ...]:
     """Returns the parts of the name by which a file is imported: `a/b/__init__.py` gives `("a", "b")`."""
-    *folders, stem = posixpath.splitext(relpath)[0].removesuffix(".d").split("/")
+    *folders, stem = posixpath.splitext(relpath)[0].removesuffix(".d").removesuffix(".svelte").split("/")
     return tuple(folders) if stem in _FOLDER_FILES else (*folders, stem)
 
 
@@ -38,6 +39,13 @@ def target(importer: str, module: str) -> tuple[tuple[str, ...], bool]:
     if family == "javascript" and module.startswith("."):
         path = posixpath.normpath(posixpath.join(folder, module))
         return _clean(module_parts(path if language_for(path) else f"{path}.js")), True
+    if family == "dart":
+        scheme, _, path = module.rpartition(":")
+        if scheme:
+            return (module_parts(path) if scheme == "package" else (module,)), False
+        return _clean(module_parts(posixpath.normpath(posixpath.join(folder, path)))), True
+    if family == "elixir":
+        return _clean(_WORD_BREAK.sub("_", module).lower().split(".")), False
     if family in ("c", "bash") or (family in ("php", "javascript") and language_for(module)):
         return _clean(posixpath.splitext(module)[0].split("/")), False
     return _clean(re.split("/" if family in ("go", "javascript") else r"::|[./\\]", module)), False
@@ -78,6 +86,9 @@ def bindings(relpath: str, statement: Import) -> Iterator[tuple[str, tuple[str, 
         yield path[0], (path[0], "")
     elif family in ("java", "php"):
         yield path[-1], (".".join(path[:-1]), path[-1])
+    elif family == "elixir":
+        outer, _, name = module.rpartition(".")
+        yield name, (outer, name)
     elif family in ("go", "rust"):
         yield path[-1], (module, "")
 

@@ -39,7 +39,7 @@ class Definition:
     @property
     def is_private(self) -> bool:
         """Whether no other file can use it."""
-        return self.local or self.signature.startswith("local ")
+        return self.local or self.signature.startswith(("local ", "defp ", "defmacrop "))
 
     def has_name(self, name: str) -> bool:
         """Returns whether `name` is its qualified name, or the last parts of that."""

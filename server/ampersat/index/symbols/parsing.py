@@ -15,7 +15,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from ampersat.index.symbols.languages import Language, language_for
+from ampersat.index.symbols import components
+from ampersat.index.symbols.imports import read_import
+from ampersat.index.symbols.languages import TSX, TYPESCRIPT, Language, language_for
 from ampersat.index.symbols.parsed import TYPES, Definition, Import, Parsed
 from ampersat.index.symbols.references import names_in
 from ampersat.index.symbols.sections import sections
@@ -37,13 +39,14 @@ _VALUES = frozenset({"variable", "field"})
 _BRACKETED = re.compile(r"<[^<>]*>|\[[^\[\]]*\]|\([^()]*\)")
 _SEPARATOR = re.compile(r"::|[:\\]")
 _JS_QUALIFIER = re.compile(r"^(?:module\.exports|exports|this)\.|\.prototype\b")
-_IMPORTED = re.compile(r"([\w$]+|\*)(?:\s+as\s+([\w$]+))?")
+_OPERATOR = re.compile(r"[^\w\s.]+")
 _OTHER_CODE = re.compile(rb"[{;(,/]")
 _WRAPPING = re.compile(r"(?<=[(\[<])\s*\n\s*|,?\s*\n\s*(?=[)\]>])")
-_COMMENT = re.compile(r"(?:#|//).*")
-_IMPORT_WORDS = frozenset(
-    {"import", "from", "as", "type", "use", "using", "pub", "static", "const", "let", "var", "local", "require"}
-    | {"_", "export", "include", "function", "crate", "self", "require_relative", "require_once", "source"}
+_MACRO = rb"(?:[A-Z_][A-Z\d_]++|\w+_(?:EXPORT|API))\b(?:\s*\((?:[^()]++|\([^()]*+\))*+\))?"
+# What follows the name tells `struct API Point {` from the variable in `struct POINT origin{0, 0};`.
+_EXPORT_MACROS = re.compile(
+    rb"\b(class|struct|union|enum)((?:\s+%s){1,4})(?=\s+(?!final\b)\w++(?:::\w++)*+(?:<[^;{}]*>)?\s*(?:final\s*)?"
+    rb"(?::\s*[A-Za-z_:][^;{})]*\{|\{(?:\s*\}|[ \t]*[\r\n/]|[^}]*;)))" % _MACRO
 )
 
 
@@ -52,6 +55,7 @@ class _Match:
     node: "Node"
     start: int
     end: int
+    last_line: int
     kind: str
     pattern: int
     captures: "dict[str, list[Node]]"
@@ -92,15 +96,29 @@ def _load(language: Language) -> "tuple[Grammar, Query]":
 
 
 def syntax_tree(language: Language, source: bytes) -> "Tree":
+    """Parses a file, after blanking what its grammar cannot read. The tree's offsets are those of `source`."""
     from tree_sitter import Parser
 
-    return Parser(_load(language)[0]).parse(source)
+    grammar = _load(_grammar_for(language, source))[0]
+    if language.component:
+        source = components.scripts(source)
+    elif language.name == "cpp":
+        source = _EXPORT_MACROS.sub(lambda found: found[1] + re.sub(rb".", b" ", found[2]), source)
+    return Parser(grammar).parse(source)
+
+
+def _grammar_for(language: Language, source: bytes) -> Language:
+    """Returns the language whose grammar and queries read the file."""
+    if not language.component:
+        return language
+    return TSX if components.has_jsx(source) else TYPESCRIPT
 
 
 def _parse(language: Language, source: bytes) -> Parsed:
     from tree_sitter import QueryCursor
 
-    tree, query = syntax_tree(language, source), _load(language)[1]
+    tree, query = syntax_tree(language, source), _load(_grammar_for(language, source))[1]
+    source = components.code(source) if language.component else source
     matches: dict[int, _Match] = {}
     imports: dict[int, Import] = {}
     bases: list[Node] = []
@@ -115,14 +133,15 @@ def _parse(language: Language, source: bytes) -> Parsed:
                 captures["name"] = [_declared(captures["name"][0])]
             node, at = captures[kind][0], captures["name"][0].start_byte
             if at not in matches or pattern < matches[at].pattern:
-                matches[at] = _Match(node, node.start_byte, node.end_byte, kind, pattern, captures)
+                last = _last_node(language, node, captures)
+                matches[at] = _Match(node, node.start_byte, last.end_byte, _last_line(last), kind, pattern, captures)
         elif "base" in captures:
             bases += captures["base"]
         elif "module" in captures:
-            module = captures["module"][0]
-            found = _import(source, captures["import"][0], module)
-            if found.names or module.start_byte not in imports:
-                imports[module.start_byte] = found
+            statement, module = captures["import"][0], captures["module"][0]
+            spelled, names = read_import(language, source, statement, module)
+            if names or module.start_byte not in imports:
+                imports[module.start_byte] = Import(spelled, statement.start_point[0] + 1, _last_line(statement), names)
         else:
             (node,) = captures.get("comment") or captures["lead"]
             if "lead" in captures or not source[node.start_byte - node.start_point[1] : node.start_byte].strip():
@@ -132,6 +151,20 @@ def _parse(language: Language, source: bytes) -> Parsed:
     definitions = tuple([_definition(language, source, match, leads) for match in kept])
     uses = names_in(language, source, _spans_without(0, len(source), outside))
     return Parsed(definitions, tuple(imports.values()), uses)
+
+
+def _last_node(language: Language, node: "Node", captures: "dict[str, list[Node]]") -> "Node":
+    """Returns the node with which a definition ends."""
+    if language.name == "dart":
+        return captures.get("body", [node])[0]
+    # An indented block in Scala runs on over the blank lines and comments that follow it.
+    while language.name == "scala" and (parts := [p for p in node.children if _is_code(p)]):
+        node = parts[-1]
+    return node
+
+
+def _is_code(node: "Node") -> bool:
+    return not node.is_extra and node.end_byte > node.start_byte
 
 
 def _is_import(match: _Match, imports: dict[int, Import]) -> bool:
@@ -167,7 +200,7 @@ def _nest(source: bytes, matches: list[_Match], bases: "list[Node]") -> tuple[li
             continue
         name = _text(source, match.captures["name"][0])
         owners = [_dotted(_text(source, owner)) for owner in match.captures.get("owner", ())]
-        if not name.isidentifier():
+        if not name.isidentifier() and not _OPERATOR.fullmatch(name):
             *inner, name = _dotted(name).split(".")
             owners += inner
         if not name or name == "_" or len(name) > _MAX_NAME:
@@ -212,7 +245,7 @@ def _definition(language: Language, source: bytes, match: _Match, leads: dict[in
     uses = names_in(
         language, source, _spans_without(match.start, match.end, sorted([name.byte_range, *match.nested_spans]))
     )
-    last = max(line, _last_line(match.node))
+    last = max(line, match.last_line)
     bases = tuple(match.bases)
     return Definition(match.name, match.parent, match.kind, first, line, last, signature, bases, uses, match.local)
 
@@ -247,14 +280,6 @@ def _signature(language: Language, head: str) -> str:
     return signature if len(signature) <= MAX_SIGNATURE else f"{signature[: MAX_SIGNATURE - 1]}…"
 
 
-def _import(source: bytes, statement: "Node", module: "Node") -> Import:
-    rest = source[statement.start_byte : module.start_byte] + b" _ " + source[module.end_byte : statement.end_byte]
-    pairs = _IMPORTED.findall(_COMMENT.sub("", rest.decode(errors="ignore")))
-    names = [(alias or name, name) for name, alias in pairs if alias or name not in _IMPORT_WORDS]
-    spelled = "".join(_text(source, module).split()).strip("\"'`<>")
-    return Import(spelled, statement.start_point[0] + 1, _last_line(statement), tuple(dict.fromkeys(names)))
-
-
 def _spans_without(start: int, end: int, gaps: list[tuple[int, int]]) -> list[tuple[int, int]]:
     spans = []
     for gap_start, gap_end in gaps:
@@ -269,7 +294,7 @@ def _dotted(name: str) -> str:
     if "operator" not in name:
         while (shorter := _BRACKETED.sub("", name)) != name:
             name = shorter
-    return _JS_QUALIFIER.sub("", _SEPARATOR.sub(".", "".join(name.split())).lstrip("*&#$.").strip("\"'"))
+    return _JS_QUALIFIER.sub("", _SEPARATOR.sub(".", "".join(name.split())).lstrip("*&#$.").strip("\"'`."))
 
 
 def _text(source: bytes, node: "Node") -> str:

@@ -9,6 +9,7 @@ import itertools
 import re
 from collections.abc import Iterator
 
+from ampersat.index.symbols import components
 from ampersat.index.symbols.languages import Language
 
 # Every byte outside ASCII counts as a letter. Nothing here looks inside a multi-byte character.
@@ -62,6 +63,7 @@ def _is_string(token: bytes) -> bool:
 def lines_using(language: Language, text: str, name: str) -> Iterator[int]:
     """Yields the one-based line of each use of the undotted `name` in code, in order."""
     source, wanted = text.encode(errors="replace"), name.rstrip("?!=").encode(errors="replace")
+    source = components.code(source) if language.component else source
     scan, _, interpolation = _patterns(language)
     word = re.compile(_WORDS.get(language.family, _WORD).encode())
     line, counted = 1, 0

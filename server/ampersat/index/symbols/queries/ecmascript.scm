@@ -10,7 +10,11 @@
   value: [(arrow_function body: (_) @body) (function_expression body: (_) @body)]) @function
 (pair
   key: (property_identifier) @name
-  value: [(arrow_function body: (statement_block) @body) (function_expression body: (_) @body)]) @function
+  value: [(arrow_function body: (_) @body) (function_expression body: (_) @body)]) @function
+(pair
+  key: (string (string_fragment) @name)
+  value: [(arrow_function body: (_) @body) (function_expression body: (_) @body)]
+  (#match? @name "^[A-Za-z_$][A-Za-z0-9_$]*$")) @function
 (assignment_expression
   left: (member_expression) @name
   right: [(arrow_function body: (_) @body) (function_expression body: (_) @body)]) @function
