@@ -3,11 +3,14 @@
 from collections.abc import Callable
 from pathlib import Path
 
+from ampersat.atomic import write_atomically
+from ampersat.backends.agents.interface import Permission, PermissionOption
 from ampersat.chat.edits import Edit
 from ampersat.chat.file import Chat, parse
 from ampersat.conversation.reply import Reply
 from ampersat.notice import Notice
 from ampersat.privacy.gate import Released
+from ampersat.processes.threads import in_thread
 from ampersat.progress import Progress
 from ampersat.prompt.explain.report import Report
 from ampersat.prompt.plan import Plan
@@ -63,6 +66,21 @@ class ChatView:
     async def confirm(self, question: str, action: str) -> bool:
         """Asks whether to go on with `action`. With nobody to ask, the answer is yes."""
         return True
+
+    async def permit(self, permission: Permission) -> PermissionOption | None:
+        """Returns the user's answer to an agent's request. None refuses it, as when there is nobody to ask.
+
+        A turn asks one question at a time, and cancels this call if it ends first.
+        """
+        return None
+
+    async def save_buffers(self) -> None:
+        """Puts unsaved text on disk, where an agent reads it. It is called before an agent's turn."""
+
+    async def write_file(self, path: Path, text: str) -> None:
+        """Writes a file for an agent, which then reads it back from disk. Raises OSError or AmpersatError."""
+        await in_thread(path.parent.mkdir, parents=True, exist_ok=True)
+        await in_thread(write_atomically, path, text.encode(errors="replace"), private=False)
 
     async def explain(self, report: Report) -> None:
         """Shows the report."""

@@ -1,0 +1,1 @@
+"""Runs coding agents, and talks to them in the Agent Client Protocol (ACP)."""

@@ -1,0 +1,74 @@
+"""Defines what passes between an agent and the rest of Ampersat, without the protocol's SDK, which is slow to load."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+OptionKind = Literal["allow_once", "allow_always", "reject_once", "reject_always"]
+ChoiceKind = Literal["mode", "model"]
+
+
+@dataclass(frozen=True)
+class PermissionOption:
+    """One answer to a Permission. `name` is the agent's own wording."""
+
+    id: str
+    name: str
+    kind: OptionKind
+
+
+@dataclass(frozen=True)
+class ProposedEdit:
+    """An edit that an agent wants to make. `before` is None for a new file. Some agents give only the changed part."""
+
+    path: Path
+    before: str | None
+    after: str
+
+
+@dataclass(frozen=True)
+class Permission:
+    """An agent's request to run a command, make some edits or use another tool. Its texts are the agent's, unmasked.
+
+    `details` is whatever else the agent said about the request, such as a tool's arguments.
+    """
+
+    agent: str
+    title: str
+    options: tuple[PermissionOption, ...]
+    command: str | None = None
+    edits: tuple[ProposedEdit, ...] = ()
+    details: str = ""
+
+    def diff(self) -> str:
+        """Returns the edits as a unified diff."""
+        import difflib
+
+        return "\n".join(
+            line.removesuffix("\n")
+            for edit in self.edits
+            for line in difflib.unified_diff(
+                (edit.before or "").splitlines(keepends=True),
+                edit.after.splitlines(keepends=True),
+                "/dev/null" if edit.before is None else str(edit.path),
+                str(edit.path),
+            )
+        )
+
+
+@dataclass(frozen=True)
+class ChoiceValue:
+    """One of an agent's modes or models."""
+
+    id: str
+    name: str
+    description: str = ""
+
+
+@dataclass(frozen=True)
+class Choice:
+    """The modes or the models that an agent offers, with the id of the one in use."""
+
+    kind: ChoiceKind
+    current: str
+    values: tuple[ChoiceValue, ...]
