@@ -7,16 +7,13 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from rapidfuzz.distance import Indel
-
 from ampersat.changes.splices import Splice
 from ampersat.chat.edits import Edit
 from ampersat.decoding import with_line_feeds
-from ampersat.readers.git.line_diff import Run, git_hunks, shared_runs
+from ampersat.readers.git.line_diff import Run, git_hunks, shared_lines
 from ampersat.wording import list_some
 
 _LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
-_LONG_RUN = 8
 
 
 @dataclass(frozen=True)
@@ -43,7 +40,7 @@ class FileChange:
     """A FileChange holds one file's text before and after, unmasked and with its own line ends.
 
     `before` is None for a new file, and `after` is None for a deleted one. If the file is renamed, `before` is the text
-    at `origin`, and `path` is its new place.
+    at `origin`, and `path` is its new place. `modes` are its permissions before and after, if they change.
     """
 
     path: Path
@@ -52,6 +49,7 @@ class FileChange:
     after: str | None
     origin: Origin | None = None
     cautions: tuple[Caution, ...] = ()
+    modes: tuple[int, int] | None = None
 
     @functools.cached_property
     def old_lines(self) -> list[str]:
@@ -72,9 +70,13 @@ class FileChange:
     @property
     def name(self) -> str:
         """The file as a summary names it, such as `new a.py` or `a.py → b.py`."""
+        modes = " (mode {:o} → {:o})".format(*self.modes) if self.modes else ""
         if self.origin:
-            return f"{self.origin.relpath} → {self.relpath}"
-        return f"{'new ' * (self.before is None)}{'deleted ' * (self.after is None)}{self.relpath}"
+            return f"{self.origin.relpath} → {self.relpath}{modes}"
+        return f"{'new ' * (self.before is None)}{'deleted ' * (self.after is None)}{self.relpath}{modes}"
+
+    def __bool__(self) -> bool:
+        return bool(self.origin or self.modes) or self.before != self.after
 
     def keeping(self, hunks: Collection[int]) -> "FileChange":
         """Returns the change with only the hunks that have these indexes. A new or deleted file is kept whole."""
@@ -90,11 +92,12 @@ class FileChange:
         """Returns the change as a unified diff with line feeds."""
         source = self.origin.relpath if self.origin else self.relpath
         old, new = (lines_with_ends(with_line_feeds(text or "")) for text in (self.before, self.after))
+        modes = "old mode 100{:o}\nnew mode 100{:o}\n".format(*self.modes) if self.modes else ""
         header = (
-            f"--- {'/dev/null' if self.before is None else f'a/{source}'}\n"
+            f"{modes}--- {'/dev/null' if self.before is None else f'a/{source}'}\n"
             f"+++ {'/dev/null' if self.after is None else f'b/{self.relpath}'}\n"
         )
-        return header + git_hunks(old, new, _shared(old, new))
+        return header + git_hunks(old, new, shared_lines(old, new))
 
 
 @dataclass(frozen=True)
@@ -130,13 +133,7 @@ def lines_with_ends(text: str) -> list[str]:
 def differences(old: Sequence[str], new: Sequence[str]) -> Iterator[Splice]:
     """Yields the splices that turn `old` into `new`, in order."""
     i = j = 0
-    for run in (*_shared(list(old), list(new)), Run(len(old), len(new), 0)):
+    for run in (*shared_lines(list(old), list(new)), Run(len(old), len(new), 0)):
         if (i, j) != (run.old, run.new):
             yield Splice(i, run.old, tuple(new[j : run.new]))
         i, j = run.old + run.length, run.new + run.length
-
-
-def _shared(old: list[str], new: list[str]) -> list[Run]:
-    """Returns the lines that two versions share. RapidFuzz finds the long runs, which is fast in a file of any size."""
-    runs = (Run(*block) for block in Indel.editops(old, new).as_matching_blocks())
-    return shared_runs(old, new, (run for run in runs if run.length >= _LONG_RUN))

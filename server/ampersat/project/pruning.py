@@ -1,4 +1,4 @@
-"""Removes, once a day, the records that have expired and what deleted projects have left. It never removes a chat."""
+"""Removes, once a day, the expired records and checkpoints, and what deleted projects left, but never a chat."""
 
 import contextlib
 import os
@@ -9,7 +9,7 @@ from pathlib import Path
 from ampersat.errors import StoreError
 from ampersat.settings.home import cache_folder, project_id, state_folder
 from ampersat.settings.schema import RecordLimits
-from ampersat.store import chats, identity, record_store
+from ampersat.store import chats, checkpoints, identity, record_store
 from ampersat.store.folder import Store, all_stores
 
 _DAY = 86_400
@@ -20,6 +20,7 @@ def prune_daily(store: Store, limits: RecordLimits) -> None:
     """Prunes this project's records, and then what belongs to no project, unless that was done within the last day."""
     if _is_older(store.folder / "pruned", _DAY):
         _prune_records(store, limits)
+        checkpoints.prune(store)
         store.write("pruned", b"")
     if _is_older(stamp := state_folder() / "pruned", _DAY):
         with store.writing():

@@ -1,6 +1,7 @@
 """Reads a file that is to be changed, with all that is needed to write it back in the same way."""
 
 import contextlib
+import hashlib
 import os
 import stat
 from dataclasses import dataclass
@@ -9,8 +10,12 @@ from pathlib import Path
 from ampersat.changes.splices import ApplyError
 from ampersat.decoding import decode_unchecked
 from ampersat.errors import DeniedError
+from ampersat.wording import counted
 from ampersat.workspace.files import Workspace, read_regular
 from ampersat.workspace.roots import is_chat
+
+WHOLE = "whole"
+"""The encoding of a file that is changed only as a whole, such as a binary one. Its text is a line that names it."""
 
 
 @dataclass(frozen=True)
@@ -20,6 +25,10 @@ class Form:
     encoding: str = "utf-8"
     bom: bytes = b""
     mode: int | None = None
+
+    @property
+    def is_whole(self) -> bool:
+        return self.encoding == WHOLE
 
     def encoded(self, text: str, relpath: str) -> bytes:
         """Returns the file's bytes. Raises ApplyError if the encoding lacks one of the characters."""
@@ -44,7 +53,8 @@ class DiskFile:
     @property
     def round_trips(self) -> bool:
         """Whether encoding the text gives the same bytes again, so that an edit leaves the other lines alone."""
-        return self.form.bom + self.text.encode(self.form.encoding, "replace") == self.data
+        form = self.form
+        return not form.is_whole and form.bom + self.text.encode(form.encoding, "replace") == self.data
 
 
 def changeable(path: Path, workspace: Workspace) -> Path:
@@ -61,15 +71,22 @@ def changeable(path: Path, workspace: Workspace) -> Path:
 
 
 def read_disk(path: Path, relpath: str, earlier: Form | None = None) -> DiskFile | None:
-    """Returns the file, or None if there is none. Raises UnreadableError.
+    """Returns the file as `from_bytes` does, or None if there is none. Raises UnreadableError."""
+    if not os.path.lexists(path):
+        return None
+    return from_bytes(read_regular(path, relpath), stat.S_IMODE(path.stat().st_mode), earlier)
+
+
+def from_bytes(data: bytes, mode: int | None, earlier: Form | None = None) -> DiskFile:
+    """Returns the file that has these bytes.
 
     An edit can remove the characters that an encoding was guessed from. So the `earlier` form of the file is used
     wherever the bytes fit it and name no other.
     """
-    if not os.path.lexists(path):
-        return None
-    data = read_regular(path, relpath)
-    mode, found = stat.S_IMODE(path.stat().st_mode), decode_unchecked(data)
+    if earlier and earlier.is_whole:
+        name = f"[{counted(len(data), 'byte')}, SHA-256 {hashlib.sha256(data).hexdigest()[:16]}]\n"
+        return DiskFile(data, name, Form(WHOLE, b"", mode))
+    found = decode_unchecked(data)
     if earlier and (found.uncertain_encoding or data.isascii()) and data.startswith(earlier.bom):
         with contextlib.suppress(UnicodeDecodeError, LookupError):
             text = data[len(earlier.bom) :].decode(earlier.encoding)

@@ -16,7 +16,7 @@ from pathlib import Path
 import msgspec
 
 from ampersat.atomic import write_atomically
-from ampersat.changes.applying.disk_files import Form, changeable, read_disk
+from ampersat.changes.applying.disk_files import DiskFile, Form, changeable, read_disk
 from ampersat.changes.change_set import ChangeSet, FileChange, Origin
 from ampersat.changes.reading.blocks import Block
 from ampersat.errors import StoreError
@@ -35,7 +35,8 @@ class Entry:
 
     `chat` and `reply` are the chat file and the reply's id that it came from. `blocks` are the `block_digest`s of the
     blocks that it holds in full. `folders` did not exist before it, and are listed innermost first. `forms` say how
-    the files were stored, by their old and their new paths. `originals` are the bytes of the deleted and renamed ones.
+    the files were stored, by their old and their new paths. `originals` are the bytes that a text does not give
+    back, as of a deleted file. `by_agent` says that an agent made the change, and `notes` what undo will leave of it.
     """
 
     id: str
@@ -47,6 +48,8 @@ class Entry:
     folders: tuple[Path, ...]
     forms: Mapping[Path, Form]
     originals: Mapping[Path, bytes]
+    by_agent: bool = False
+    notes: tuple[str, ...] = ()
 
 
 class _File(msgspec.Struct, frozen=True):
@@ -58,6 +61,7 @@ class _File(msgspec.Struct, frozen=True):
     bom: bytes = b""
     mode: int | None = None
     original: bytes | None = None
+    modes: tuple[int, int] | None = None
 
 
 class _Stored(msgspec.Struct, frozen=True):
@@ -73,6 +77,8 @@ class _Stored(msgspec.Struct, frozen=True):
     blocks: list[str]
     folders: list[str]
     files: list[_File]
+    by_agent: bool = False
+    notes: tuple[str, ...] = ()
 
 
 def block_digest(block: Block) -> str:
@@ -96,8 +102,31 @@ def record(
         reply,
         [block_digest(block) for block in blocks],
         [_name(folder, project) for folder in sorted(missing, reverse=True)],
-        [_stored_file(file, project) for file in changes.files],
+        [_stored_file(file, project, _found(file, project)) for file in changes.files],
     )
+    return _add(stored, project)
+
+
+def record_turn(
+    changes: ChangeSet,
+    project: Project,
+    chat: Path | None,
+    reply: str,
+    before: Mapping[Path, DiskFile],
+    folders: Iterable[Path],
+    notes: Iterable[str],
+) -> Entry:
+    """Stores a change that an agent has made already, as `record` does.
+
+    `before` has each file as it was, by its path now. `folders` are those that the change made.
+    """
+    files = [_stored_file(file, project, before.get(file.path), keep_bytes=True) for file in changes.files]
+    names = [_name(folder, project) for folder in sorted(folders, reverse=True)]
+    chat_name = _name(real(chat), project) if chat else None
+    return _add(_Stored(FORMAT, time.time(), chat_name, reply, [], names, files, True, tuple(notes)), project)
+
+
+def _add(stored: _Stored, project: Project) -> Entry:
     earlier = _files(project)
     # The order must hold even if the clock is set back.
     number = max(time.time_ns(), int(earlier[0].stem) + 1 if earlier else 0)
@@ -173,15 +202,18 @@ def _name(path: Path, project: Project) -> str:
     return (path.relative_to(top) if path.is_relative_to(top) else path).as_posix()
 
 
-def _stored_file(file: FileChange, project: Project) -> _File:
+def _found(file: FileChange, project: Project) -> DiskFile | None:
     source = file.origin or file
+    return None if file.before is None else read_disk(changeable(source.path, project.workspace), source.relpath)
+
+
+def _stored_file(file: FileChange, project: Project, found: DiskFile | None, *, keep_bytes: bool = False) -> _File:
     origin = _name(file.origin.path, project) if file.origin else None
     texts = _name(file.path, project), origin, file.before, file.after
-    found = None if file.before is None else read_disk(changeable(source.path, project.workspace), source.relpath)
     if not found:
         return _File(*texts)
-    original = found.data if file.origin or file.after is None else None
-    return _File(*texts, found.form.encoding, found.form.bom, found.form.mode, original)
+    original = found.data if file.before is not None and (keep_bytes or file.origin or file.after is None) else None
+    return _File(*texts, found.form.encoding, found.form.bom, found.form.mode, original, file.modes)
 
 
 def _entry(key: str, stored: _Stored, project: Project) -> Entry:
@@ -192,7 +224,7 @@ def _entry(key: str, stored: _Stored, project: Project) -> Entry:
     for file in stored.files:
         path, source = top / file.path, top / (file.origin or file.path)
         origin = Origin(source, roots.relpath(source)) if file.origin else None
-        files.append(FileChange(path, roots.relpath(path), file.before, file.after, origin))
+        files.append(FileChange(path, roots.relpath(path), file.before, file.after, origin, (), file.modes))
         if file.encoding:
             forms[source] = Form(file.encoding, file.bom, file.mode)
             forms.setdefault(path, forms[source])
@@ -200,4 +232,5 @@ def _entry(key: str, stored: _Stored, project: Project) -> Entry:
             originals[source] = file.original
     chat, folders = top / stored.chat if stored.chat else None, tuple(top / name for name in stored.folders)
     changes, blocks = ChangeSet(tuple(files)), frozenset(stored.blocks)
-    return Entry(key, stored.applied_at, chat, stored.reply, blocks, changes, folders, forms, originals)
+    known = blocks, changes, folders, forms, originals, stored.by_agent, stored.notes
+    return Entry(key, stored.applied_at, chat, stored.reply, *known)

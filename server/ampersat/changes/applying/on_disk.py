@@ -13,13 +13,12 @@ from filelock import FileLock, Timeout
 
 from ampersat.atomic import write_atomically
 from ampersat.changes.applying import journal
-from ampersat.changes.applying.disk_files import DiskFile, Form, changeable, read_disk
+from ampersat.changes.applying.disk_files import DiskFile, Form, changeable, from_bytes, read_disk
 from ampersat.changes.applying.journal import Entry
 from ampersat.changes.applying.undo import reversal
 from ampersat.changes.change_set import ChangeSet, FileChange
 from ampersat.changes.reading.blocks import Block
 from ampersat.changes.splices import ApplyError
-from ampersat.decoding import decode_unchecked
 from ampersat.errors import AmpersatError
 from ampersat.project.project import Project
 
@@ -149,7 +148,7 @@ def _writes_for(file: FileChange, project: Project, entry: Entry | None, *, is_f
     original = entry.originals.get(path) if entry else None
     # A file that comes back to its place does so as it was stored there, unless it has been stored otherwise since.
     form = forms[path] if original is not None and not file.origin else old.form if old else Form()
-    if original is not None and decode_unchecked(original).text == file.after:
+    if original is not None and from_bytes(original, None, forms[path]).text == file.after:
         data = original
     elif old and old.text == file.after:
         data = old.data
@@ -158,7 +157,9 @@ def _writes_for(file: FileChange, project: Project, entry: Entry | None, *, is_f
         raise ApplyError(f"{source.relpath} {cause}; save it as UTF-8, or make the change by hand")
     else:
         data = form.encoded(file.after, file.relpath)
-    yield _Write(path, file.relpath, here, data, form.mode)
+    # An agent's change names each mode that it changed, so any other is the user's.
+    mode = old.form.mode if old and entry and entry.by_agent else form.mode
+    yield _Write(path, file.relpath, here, data, file.modes[1] if file.modes else mode)
 
 
 def _check_place(step: _Write, writes: dict[Path, _Write], project: Project) -> None:
@@ -168,7 +169,8 @@ def _check_place(step: _Write, writes: dict[Path, _Write], project: Project) -> 
         raise ApplyError(f"{step.relpath} cannot be made, because {relpath(folder)} is a file; correct the path")
     # The mode is read as well, because the superuser has access to a file that is marked read-only.
     is_marked = step.old and not (step.old.form.mode or 0) & 0o222
-    if step.old and (is_marked or not os.access(step.path, os.W_OK)):
+    is_made_writable = is_marked and (step.mode or 0) & 0o222
+    if step.old and not is_made_writable and (is_marked or not os.access(step.path, os.W_OK)):
         raise ApplyError(f"{step.relpath} is read-only; make it writable and try again")
     if not os.access(folder, os.W_OK | os.X_OK):
         raise ApplyError(f"the folder of {step.relpath} is read-only; make {folder} writable and try again")
@@ -199,6 +201,10 @@ def _write(step: _Write, expected: bytes | None) -> None:
     def is_disturbed() -> bool:
         return _bytes_at(step.path) != expected
 
+    if step.data is not None and step.data == expected and step.mode is not None:
+        # An editor would take a new file for a change to the text.
+        step.path.chmod(step.mode)
+        return
     if step.data is not None:
         step.path.parent.mkdir(parents=True, exist_ok=True)
         if write_atomically(
@@ -215,7 +221,7 @@ def _took_back(step: _Write) -> bool:
     """Restores a file if it holds what the write gave it. Returns False if that fails."""
     data, mode = (step.old.data, step.old.form.mode) if step.old else (None, None)
     try:
-        if _bytes_at(step.path) == step.data != data:
+        if _bytes_at(step.path) == step.data and (step.data != data or mode is not None):
             _write(replace(step, data=data, mode=mode), step.data)
     except (OSError, ApplyError):
         return False

@@ -5,6 +5,7 @@ whose `before` texts are the current ones, from the open buffer if there is one 
 """
 
 import os
+import stat
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
@@ -54,7 +55,7 @@ def carried(change: FileChange, current: str | None) -> FileChange | None:
         after = merged(change.before, change.after, current)
     except OverlapError as overlap:
         raise ConflictError(relpath, overlap.line, "has been edited since, in the lines that would change") from None
-    return replace(change, before=current, after=after) if after != current or change.origin else None
+    return replace(change, before=current, after=after) or None
 
 
 def onto_current(changes: ChangeSet, project: Project, forms: Mapping[Path, Form] | None = None) -> ChangeSet:
@@ -80,23 +81,23 @@ def inverted(changes: ChangeSet) -> ChangeSet:
 
 
 def _inverted(file: FileChange) -> FileChange:
-    if file.origin:
-        return FileChange(
-            file.origin.path, file.origin.relpath, file.after, file.before, Origin(file.path, file.relpath)
-        )
-    return FileChange(file.path, file.relpath, file.after, file.before)
+    source, origin = file.origin or file, file.origin and Origin(file.path, file.relpath)
+    return FileChange(source.path, source.relpath, file.after, file.before, origin, (), file.modes and file.modes[::-1])
 
 
 def _onto_current(file: FileChange, project: Project, forms: Mapping[Path, Form]) -> Iterator[FileChange]:
     def text_at(path: Path, relpath: str, arriving: str | None = None) -> str | None:
         target = changeable(path, project.workspace)
-        if buffer := project.workspace.editor.at(target):
+        form = forms.get(path)
+        if (buffer := project.workspace.editor.at(target)) and not (form and form.is_whole):
             # An editor may keep the buffer of a file that was deleted or renamed. That does not bring the file back.
             is_left_over = arriving is not None and (same_lines(buffer.text, arriving) or not buffer.text.strip())
             return None if is_left_over and not os.path.lexists(target) else buffer.text
-        found = read_disk(target, relpath, forms.get(path))
+        found = read_disk(target, relpath, form)
         return found.text if found else None
 
+    if file.modes and _mode_at((file.origin or file).path) != file.modes[0]:
+        file = replace(file, modes=None)
     here = text_at(file.path, file.relpath, file.after if file.origin or file.before is None else None)
     if not file.origin:
         steps = [(file, here)]
@@ -110,6 +111,10 @@ def _onto_current(file: FileChange, project: Project, forms: Mapping[Path, Form]
             deletion, creation = _split(file, file.origin)
             steps = [(creation, here), (deletion, there)]
     yield from filter(None, (carried(*step) for step in steps))
+
+
+def _mode_at(path: Path) -> int | None:
+    return stat.S_IMODE(path.stat().st_mode) if path.exists() else None
 
 
 def _split(file: FileChange, origin: Origin) -> tuple[FileChange, FileChange]:

@@ -8,6 +8,7 @@ from pathlib import Path
 import click
 
 from ampersat.app import App
+from ampersat.changes.agent.tracking import recover
 from ampersat.changes.applying import journal, on_disk
 from ampersat.changes.applying.earlier import earlier
 from ampersat.changes.applying.journal import Entry
@@ -36,7 +37,7 @@ _COLOURS = {"error": "red", "warning": "yellow"}
 @click.option("--turn", type=click.IntRange(min=1), metavar="N", help="Use the reply of turn N, counting from 1.")
 @click.option("--dry-run", is_flag=True, help="Print the change as a diff, and change nothing.")
 @click.option("--partial", is_flag=True, help="Make the changes that can be made, even if others cannot.")
-@click.option("--undo", is_flag=True, help="Take back the last change applied from this chat.")
+@click.option("--undo", is_flag=True, help="Take back the last change from this chat, an agent's too.")
 @pass_app
 def command(app: App, file: Path, turn: int | None, dry_run: bool, partial: bool, undo: bool) -> None:
     """Apply the changes in a chat's last reply to the files on disk: all of them, or none."""
@@ -46,6 +47,7 @@ def command(app: App, file: Path, turn: int | None, dry_run: bool, partial: bool
     if not dry_run:
         on_disk.remove_leftovers(project)
     try:
+        recover(project)
         is_complete = _undo(run, turn) if undo else _apply(run, _reply(run, turn))
     except AmpersatError as error:
         run.say("error", str(error))
@@ -99,6 +101,8 @@ def _reply(run: _Run, number: int | None) -> Message:
 def _apply(run: _Run, reply: Message) -> bool:
     """Applies a reply, and returns whether the files now have all of it."""
     project, blocks = run.project, blocks_in(reply.body)
+    if any(entry.by_agent and entry.reply == reply.id for entry in journal.readable_entries(project)):
+        raise RefusedError("that reply's agent has changed the files itself; --undo --dry-run shows what undo would do")
     if not blocks:
         raise RefusedError(f"that reply has no block that changes a file; {_other_turn(run.chat)}")
     if "incomplete" in reply.attributes and not run.partial:
@@ -168,6 +172,8 @@ def _writable(run: _Run, changes: ChangeSet, entry: Entry | None = None) -> Chan
 def _undo(run: _Run, turn: int | None) -> bool:
     """Undoes the last change from the chat, or from one of its turns, and returns whether all of it is gone."""
     project, entry = run.project, _last_entry(run, turn)
+    for note in entry.notes:
+        run.say("warning", note)
     try:
         changes = reversal(entry, project)
         on_disk.check(changes, project, entry)

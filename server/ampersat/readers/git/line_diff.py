@@ -5,7 +5,10 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
+from rapidfuzz.distance import Indel
+
 MAX_LINES_COMPARED = 3000
+_LONG_RUN = 8
 _CONTEXT = 2
 _GIT_CONTEXT = 3
 _MAX_HEADING_CHARS = 200
@@ -58,6 +61,12 @@ def shared_runs(old: list[str], new: list[str], likely: Iterable[Run]) -> list[R
         runs.append(run)
         i, j = run.old + run.length, run.new + run.length
     return [run for run in runs if run.length]
+
+
+def shared_lines(old: list[str], new: list[str]) -> list[Run]:
+    """Returns the lines that two versions share. RapidFuzz finds the long runs, which is fast in a file of any size."""
+    runs = (Run(*block) for block in Indel.editops(old, new).as_matching_blocks())
+    return shared_runs(old, new, (run for run in runs if run.length >= _LONG_RUN))
 
 
 def git_hunks(old: list[str], new: list[str], shared: Sequence[Run]) -> str:
