@@ -1,5 +1,6 @@
 """Defines Attachment: one thing that was read for the model, before it is fitted to the budget and wrapped."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 from ampersat.backends.interface import Image
@@ -46,6 +47,8 @@ class Attachment:
     """The relpaths of the files that it quotes or lists, besides `path`. A later denial of one withholds it."""
     outlined: tuple[LineRange, ...] = ()
     """The lines of `path` that `text` describes by their signatures."""
+    selected: LineRange | None = None
+    """The lines of `path` on which a selection lies. `text` may hold only a part of the first and the last."""
     shown_path: str | None = None
     """`path` as the model is told it, which the gate may mask. It is filled in from `path`."""
     unsaved: bool = False
@@ -71,3 +74,12 @@ def excerpt(file: File, first: int = 1, last: int | None = None, tag: str = "fil
     label = file.relpath if whole else f"{file.relpath}:{first}-{last}"
     text = file.text if whole else file.between(first, last)
     return Attachment(tag, label, text, path=file.relpath, lines=(first, last) if total else None, total_lines=total)
+
+
+def unsent_runs(lines: LineRange, sent: Iterable[LineRange]) -> list[LineRange]:
+    """Returns the runs of `lines` that are in none of the `sent` ranges."""
+    (start, last), runs = lines, []
+    for first, end in sorted(sent):
+        runs.append((start, min(first - 1, last)))
+        start = max(start, end + 1)
+    return [(first, end) for first, end in (*runs, (start, last)) if first <= end]

@@ -97,6 +97,15 @@ def with_lines(attachment: Attachment, first: int, last: int) -> Attachment:
     return replace(attachment, label=f"{attachment.shown_path}:{first}-{last}", text=text, lines=(first, last))
 
 
+def joined(excerpts: Iterable[Attachment]) -> Attachment:
+    """Returns the one excerpt that some touching excerpts of a file make. It has the attributes of the topmost."""
+    ordered = sorted(excerpts, key=_all)
+    top, spans = ordered[0], [lines for each in ordered for lines in _all(each)]
+    first, last = spans[0][0], spans[-1][1]
+    label = top.shown_path if (first, last) == (1, top.total_lines) else f"{top.shown_path}:{first}-{last}"
+    return replace(top, label=label or "", text="".join(_ended(each.text) for each in ordered), lines=(first, last))
+
+
 def _readable(attachment: Attachment) -> bool:
     """Returns whether the model could get this attachment by calling read_file."""
     return attachment.tag == "file" and attachment.total_lines is not None

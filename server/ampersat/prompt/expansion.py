@@ -16,7 +16,7 @@ from ampersat.privacy.gate import Released
 from ampersat.processes.threads import in_thread
 from ampersat.project.project import Project
 from ampersat.project.read_mode import ReadMode
-from ampersat.prompt.budget.fit import Fitted
+from ampersat.prompt.budget.fitted import Fitted
 from ampersat.prompt.explain.items import masked
 from ampersat.prompt.explain.notices import cut_notice
 from ampersat.prompt.gather.gather import ReadOptions, gather

@@ -12,7 +12,8 @@ from ampersat.chat.file import Chat
 from ampersat.context.kind import Reading
 from ampersat.errors import RefusedError
 from ampersat.notice import Notice, Span
-from ampersat.prompt.budget.fit import Fit, Fitted, fit
+from ampersat.prompt.budget.fit import Fit, fit
+from ampersat.prompt.budget.fitted import Fitted
 from ampersat.prompt.budget.stages import FittedTurn
 from ampersat.prompt.snapshot import OldMention, Snapshot, resolve
 from ampersat.store.records import State

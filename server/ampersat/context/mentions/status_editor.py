@@ -66,6 +66,7 @@ def selection(scope: Scope, ref: str) -> Reading:
     if around.strip() == text.strip() or (text.strip() not in around and _has_secrets(chosen, scope)):
         text = around
     attachment = Attachment("selection", f"{file.relpath}:{lines}", gate.mask(text), (("lines", lines),), file.relpath)
+    attachment = replace(attachment, selected=(chosen.first, chosen.last))
     location = Location(chosen.path, chosen.first) if chosen.path else None
     return Reading(0, attachments=(attachment,), location=location, about=f"selected in {attachment.label}")
 

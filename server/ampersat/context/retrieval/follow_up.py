@@ -1,55 +1,112 @@
-"""Builds the search query for a draft, and finds the code that the last reply cited.
+"""Decides whether a draft goes on from the earlier turns, and builds its search query.
 
-A follow-up such as "why is that?" names no subject, so it takes one from the earlier turns.
+A follow-up such as "why is that?" names no subject, so it takes one from the earlier turns. The rules are for English.
 """
 
+import enum
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from pathlib import PurePosixPath
 
-from ampersat.context.attachment import Attachment, excerpt
-from ampersat.context.retrieval.hits import read_hit
+from ampersat.chat.file import Turn
+from ampersat.context.attachment import Attachment
+from ampersat.context.retrieval.citations import code_names
 from ampersat.context.source import Question
-from ampersat.index.search.query import Query, read_query, with_earlier
+from ampersat.index.search.query import Query, read_query, terms_in, with_earlier
 
-_RECENT_TURNS = 3
-_FEW_SUBJECTS = 3
+_RECENT_TURNS = 4
+_FEW_SUBJECTS = 2
 _OUTPUT_CHARACTERS = 4000
+_OPENING_CHARACTERS = 600
+_EARLIER, _OLDER, _REPLY = 0.6, 0.3, 0.2
 
 _MENTION = re.compile(r'(?<![A-Za-z0-9\\])@(?:"[^"\n]*"|\S+)')
 _ASKS_FOR_MORE = re.compile(
     r"(?i)\?|\b(why|how|what|where|which|explain|elaborate|continue|fix|show|more|go (on|ahead)|do (it|that)|wrong)\b"
 )
-_REFERS_BACK = re.compile(
-    r"(?i)^\W*(and|but|so|also|then|now|what about|how about)\b|\b(it|its|that|this|those|they|them)\b"
+_NEW_TOPIC = re.compile(
+    r"(?i)\b((new|different|separate|unrelated) (question|topic|subject|thing|note)|unrelated[:,]|separately[:,]"
+    r"|something (else|different)[:.]|moving on|chang\w+ (the )?(subject|topic))"
 )
-_CODE_WORD = re.compile(r"`([^\W\d]\w{2,})|\b(\w+_\w+|\w*[a-z][A-Z]\w*|[^\W\d]\w{2,}(?=\())")
+_CONNECTIVE = re.compile(r"(?i)\W*(ok\w*\W+)?(and|but|so|or|also|then|now|what about|how about|what if)\b")
+_PRONOUN = re.compile(
+    r"""(?ix)
+    # In "is it possible to", "it seems" and "how long does it take", the word stands for nothing.
+    (?P<empty>
+        \b(?:is|was|be)\ it\ (?:\w+\ ){1,2} (?: to\ (?!\w+\ (?:it|that|this)\b) | that\b )
+      | \b(?:does|would)\ it\ (?:take|make\ sense)\b
+      | \bit(?:'s|\ is)\ \w+\ to\b
+      | \bit\ (?:seems|looks\ like|turns\ out)\b
+      | \bthis\ (?:project|repo\w*|code\ ?base|library)\b
+    )
+    | \b(?:it|its|this|these|those|they|them|their|there(?=\s*[?.])|above|instead|you\ (?:said|mentioned))\b
+    # "That" is no pronoun in "the function that parses" or "I know that we".
+    | (?: ^\W* | [.?!,]\s+ ) that\b
+    | \b(?:is|was|does|did|do|would|will|can|could|about|of|in|for|with|to|from|if|when|where|why|how|and|but)\ that\b
+    | \bthat (?= \s*(?:[.?!,]|$) | \ (?:in|to|for|with|on|off|without|per)\b )"""
+)
+_NOUN = re.compile(r"(?i)\b(?:the|an?|my|our|each|every)((?: [\w-]+){1,2})")
+_ASKS_OF_THE_CODE = re.compile(r"(?i)\W*((and|but|so) )?(where|how|which|what|why|when|who|does|is)\b(?!.*\byour?\b)")
+# With no other words than these, a message asks for the last reply in another form.
+_OF_A_REPLY = terms_in("""
+again answer apply block bullet change checklist code complete concise diff edit english entire file final format full
+give jargon last line list longer markdown number numbered paragraph patch plain point previous put rephrase reply
+response restate rewrite sentence send separate simple simply single step summary table term tldr translate two unified
+verbose version whole word write three five
+chinese dutch french german italian japanese korean portuguese russian spanish
+""")
 
 
-def query_of(question: Question) -> tuple[Query, bool]:
-    """Returns the search query for a draft, which may be empty, and whether the draft is a follow-up."""
+class Link(enum.Enum):
+    """How a message stands to the turns before it."""
+
+    NEW = enum.auto()
+    """It has a subject of its own."""
+    UNSURE = enum.auto()
+    """It can stand alone, and yet may go on from them."""
+    FOLLOW_UP = enum.auto()
+    """It takes its subject from them."""
+    ABOUT_REPLY = enum.auto()
+    """It asks for the last reply in another form, as in "give me diffs"."""
+
+
+@dataclass(frozen=True)
+class Topic:
+    """What a draft is about: the `query` to search for, which may be empty, and the `turns` on the same subject."""
+
+    query: Query
+    link: Link
+    turns: Sequence[Turn] = ()
+
+
+def topic_of(question: Question, is_named: Callable[[str], bool]) -> Topic:
+    """Reads a draft. `is_named` says whether a term is a part of a name or a path in the project."""
+    turns: list[Turn] = []
+    for turn in question.scope.chat.turns[-_RECENT_TURNS:]:
+        words = turn.message.body.words
+        turns = [*turns, turn] if _link(words, turns, is_named) is not Link.NEW else [turn]
     words = _MENTION.sub(" ", question.words) if question.mentioned else question.words
-    outputs = [attachment.text[-_OUTPUT_CHARACTERS:] for attachment in question.mentioned if attachment.is_output]
+    query = _own_query(words, question.mentioned)
+    link = _link(words, turns, is_named)
+    if query.is_small_talk and link is not Link.ABOUT_REPLY and not _ASKS_FOR_MORE.search(words):
+        return Topic(Query(), Link.NEW)
+    if question.mentioned and link is not Link.NEW:
+        # In "and is this one right? @b.py", the pronoun means the mention.
+        link = Link.UNSURE
+    if link is Link.FOLLOW_UP:
+        return Topic(with_earlier(query, _query_of_turns(turns), _EARLIER), link, turns)
+    is_empty = query.is_small_talk or link is Link.ABOUT_REPLY
+    return Topic(Query() if is_empty else query, link, () if link is Link.NEW else turns[-1:])
+
+
+def _own_query(words: str, mentioned: Sequence[Attachment]) -> Query:
+    outputs = [attachment.text[-_OUTPUT_CHARACTERS:] for attachment in mentioned if attachment.is_output]
     query = read_query("\n".join([words.strip(), *outputs]))
-    if not query.is_small_talk and (
-        subjects := " ".join(dict.fromkeys(filter(None, map(_subject, question.mentioned))))
-    ):
+    if not query.is_small_talk and (subjects := " ".join(dict.fromkeys(filter(None, map(_subject, mentioned))))):
         # In "is @#parse tested?", the rest of the words mean little without the mention.
-        query = read_query("\n".join([f"{subjects} {words.strip()}", *outputs]))
-    turns = question.scope.chat.turns[-_RECENT_TURNS:]
-    if query.is_small_talk:
-        is_follow_up = bool(_ASKS_FOR_MORE.search(words))
-    else:
-        is_follow_up = len(query.subjects) <= _FEW_SUBJECTS and bool(_REFERS_BACK.search(words))
-    if not (turns and is_follow_up) or question.mentioned:
-        return Query() if query.is_small_talk else query, False
-    earlier = Query()
-    for turn in turns:
-        asked = read_query(turn.message.body.words)
-        earlier = earlier if asked.is_small_talk else with_earlier(asked, earlier, 0.3)
-    if turns[-1].reply:
-        earlier = with_earlier(earlier, read_query(" ".join(["\n-\n", *_code_words(turns[-1].reply.body.text)])), 0.2)
-    return with_earlier(query, earlier, 0.6), True
+        return read_query("\n".join([f"{subjects} {words.strip()}", *outputs]))
+    return query
 
 
 def _subject(attachment: Attachment) -> str:
@@ -59,46 +116,43 @@ def _subject(attachment: Attachment) -> str:
     return str(dict(attachment.attributes).get("name") or PurePosixPath(attachment.path or "").stem)
 
 
-def cited_code(question: Question) -> Iterator[Attachment]:
-    """Yields the code from the last turn's automatic context that the reply cited, read again, most cited first.
+def _link(message: str, turns: Sequence[Turn], is_named: Callable[[str], bool]) -> Link:
+    words = message.strip()[:_OPENING_CHARACTERS]
+    if not turns or _NEW_TOPIC.search(words):
+        return Link.NEW
+    asked = read_query(words)
+    if terms_in(words) & _OF_A_REPLY and asked.subjects <= _OF_A_REPLY and not _ASKS_OF_THE_CODE.match(words):
+        return Link.ABOUT_REPLY
+    said = terms_in(" ".join(_said(turn) for turn in turns))
 
-    A piece counts as cited if the reply names its file, or an identifier that few of the other pieces have.
-    """
-    turns = question.scope.chat.turns
-    if not (turns and turns[-1].reply):
-        return
-    reply = turns[-1].reply.body.text
-    seen = [attachment for attachment in question.previous_context if attachment.path and attachment.lines]
-    cited = set(_code_words(reply))
-    shared = [cited.intersection(re.findall(r"\w+", attachment.text)) for attachment in seen]
-    rarity = {word: 1 / max(1, sum(word in words for words in shared)) for word in cited}
-    weights = [
-        sum(map(rarity.__getitem__, words)) + _citation_weight(a, reply) for a, words in zip(seen, shared, strict=True)
-    ]
-    for weight, attachment in sorted(zip(weights, seen, strict=True), key=lambda pair: -pair[0]):
-        if weight >= 0.5 and (current := _read_again(attachment, question)):
-            yield current
+    def names_new_code(text: str) -> bool:
+        return any(terms_in(name) - said for name in code_names(text))
 
-
-def _code_words(text: str) -> list[str]:
-    return list(dict.fromkeys(quoted or bare for quoted, bare in _CODE_WORD.findall(text)))
+    if pronoun := next((found for found in _PRONOUN.finditer(words) if not found["empty"]), None):
+        before = words[: pronoun.start()]
+        nouns = terms_in(" ".join(_NOUN.findall(before))) & asked.subjects - said
+        if not (names_new_code(before) or any(map(is_named, nouns))):
+            return Link.FOLLOW_UP
+    if names_new_code(words):
+        return Link.UNSURE if asked.subjects & said else Link.NEW
+    fresh = asked.subjects - said
+    return Link.FOLLOW_UP if len(fresh) <= _FEW_SUBJECTS + bool(_CONNECTIVE.match(words)) else Link.UNSURE
 
 
-def _citation_weight(attachment: Attachment, reply: str) -> float:
-    """Scores a reply's references to a file: `a.py:12` counts for the piece with that line, `a.py` for every piece."""
-    name, (first, last) = (attachment.path or "").rpartition("/")[2], attachment.lines or (0, 0)
-    lines = re.findall(rf"(?<![\w.-]){re.escape(name)}(?::(\d{{1,7}}))?(?!\w)", reply)
-    return max((0.5 if not line else 2.0 * (first <= int(line) <= last) for line in lines), default=0.0)
+def _said(turn: Turn) -> str:
+    """Returns a turn's question and the names in its reply. A long reply's other words would match any draft."""
+    reply = turn.reply.body.text if turn.reply else ""
+    return " ".join([turn.message.body.words[:_OUTPUT_CHARACTERS], reply[:_OPENING_CHARACTERS], *code_names(reply)])
 
 
-def _read_again(attachment: Attachment, question: Question) -> Attachment | None:
-    """Returns the attachment's lines from the current file. If its first line has moved, the range moves with it."""
-    scope = question.scope
-    file = read_hit(attachment.path or "", scope)
-    if not (file and attachment.lines) or scope.off_limits([file.path]):
-        return None
-    first, last = attachment.lines
-    first_line = attachment.text.partition("\n")[0]
-    shifts = (number - first for number, line in enumerate(file.lines, 1) if line == first_line)
-    shift = min(shifts, key=abs, default=0)
-    return excerpt(file, first + shift, last + shift) if first + shift <= len(file.lines) else None
+def _query_of_turns(turns: Sequence[Turn]) -> Query:
+    """Returns the subject of some turns, in which the older ones count for less."""
+    earlier = Query()
+    for turn in turns:
+        asked = read_query(turn.message.body.words)
+        earlier = earlier if asked.is_small_talk else with_earlier(asked, earlier, _OLDER)
+        if turn.reply:
+            # The first line keeps the names from counting as a headline.
+            names = read_query(" ".join(["\n-\n", *code_names(turn.reply.body.text)]))
+            earlier = with_earlier(earlier, names, _REPLY)
+    return earlier

@@ -1,29 +1,43 @@
-"""The `search` source, which sends passages that match the draft.
+"""The `search` source, which sends the code that the draft is about.
 
-If the `vectors` source is on too, this one ranking serves both.
+That is what its diff, trace or selection touches, then what the last replies cited, then the passages that match its
+words. If the `vectors` source is on too, this one ranking serves both.
 """
 
 import contextlib
+import math
 from collections.abc import Iterable
 from dataclasses import replace
 
-from ampersat import tokens
-from ampersat.context.retrieval.follow_up import cited_code, query_of
+from ampersat.code.symbol_view import SymbolView, symbol_view
+from ampersat.context.retrieval import touched
+from ampersat.context.retrieval.citations import cited
+from ampersat.context.retrieval.commits import asks_for_commit_message, recent_subjects
+from ampersat.context.retrieval.follow_up import Link, Topic, topic_of
 from ampersat.context.retrieval.hits import Hit, boosts_of, hits, keep_vectors_updated, similarity_to
+from ampersat.context.retrieval.packing import Packing
+from ampersat.context.retrieval.task_words import beyond_the_task
 from ampersat.context.rules.effects import effects
-from ampersat.context.source import Piece, Question, Source, SourceResult
+from ampersat.context.source import Question, Source, SourceResult
 from ampersat.errors import StoreError
+from ampersat.index.search.matching import is_in_a_name
+from ampersat.index.search.query import Query, read_query
 from ampersat.index.search.ranking import Lookup
 from ampersat.index.search.signals import by_value
 
 # Other sources may already have sent some of the lines, so more is proposed than fits.
 _SURPLUS = 1.3
-# The fraction of `automatic_limit` that code cited by the last reply may take.
-_CITED_SHARE = 0.25
-_CITED_SHARE_OF_FOLLOW_UP = 0.5
-_ENVELOPE_TOKENS = 25
-# A passage that scores this far below the best one is not worth its tokens.
-_MAX_SCORE_GAP = 6.0
+# These are fractions of `automatic_limit`.
+_TOUCHED_SHARE = 0.7
+_TRACE_SHARE = 0.3
+_COMMIT_SHARE = 0.15
+_SHARE_BESIDE_MATERIAL = 0.25
+_CITED_SHARES = {Link.NEW: 0, Link.UNSURE: 0.1, Link.FOLLOW_UP: 0.3, Link.ABOUT_REPLY: 0.6}
+_FADING = 0.4
+# A passage that scores this far below the best one is not worth its tokens. A long message can be read in more ways, so
+# the gap grows with the logarithm of its number of terms.
+_SCORE_GAP = 3.0
+_GAP_GROWTH = 0.7
 
 
 def find(question: Question) -> SourceResult:
@@ -37,59 +51,75 @@ def find(question: Question) -> SourceResult:
 def _find(question: Question) -> SourceResult:
     scope, catalog = question.scope, question.scope.project.catalog
     keep_vectors_updated(scope)
-    query, is_follow_up = query_of(question)
-    if not (query.text or is_follow_up) or not scope.automatic_limit:
+    has_subject = question.mentioned or scope.chat.turns or not read_query(question.words).is_small_talk
+    if not (has_subject and scope.automatic_limit):
         return SourceResult()
     if scope.mode.waits_for_index:
         catalog.wait()
     elif not catalog.ready:
         return SourceResult(pending=True)
-    cap, sources = scope.automatic_limit, scope.settings.sources
-    boosts = boosts_of(effects(question))
-    similarity, notes = similarity_to(query, scope) if "vectors" in sources else (None, ())
-    pieces, room = [], cap * (_CITED_SHARE_OF_FOLLOW_UP if is_follow_up else _CITED_SHARE)
-    for attachment in cited_code(question):
-        cost = tokens.count(attachment.text) + _ENVELOPE_TOKENS
-        if cost <= room and boosts.weight(attachment.path or ""):
-            pieces.append(Piece("search" if "search" in sources else "vectors", attachment, "the last reply cited it"))
-            room -= cost
-    with contextlib.closing(hits(Lookup(query, similarity, boosts, "search" in sources), scope, by_value)) as found:
-        chosen = _chosen(found, question, cap)
-    pieces += (Piece(hit.source, hit.attachment, hit.why) for hit in chosen)
-    return SourceResult(tuple(pieces), notes=(*catalog.notes, *notes))
+    with symbol_view(scope) as view:
+        return _Search(question, view).result()
 
 
-def _chosen(found: Iterable[Hit], question: Question, cap: int) -> list[Hit]:
-    """Takes the best hits, up to a little over `cap` tokens, and skips those that a mention already sends.
+class _Search:
+    """One run of the source."""
 
-    Adjacent hits are merged while they are sure to fit, which saves the tags around them and reads better.
-    """
-    mentioned = [(a.path, a.lines) for a in question.mentioned if a.lines and not a.outline]
-    chosen: list[Hit] = []
-    spent = 0
-    for hit in found:
-        if spent > cap * _SURPLUS or (chosen and hit.score < chosen[0].score - _MAX_SCORE_GAP):
-            break
-        if any(path == hit.file.relpath and a <= hit.lines[0] and hit.lines[1] <= b for path, (a, b) in mentioned):
-            continue
-        spent += tokens.count(hit.file.between(*hit.lines))
-        joined = next(((n, both) for n, other in enumerate(chosen) if (both := _joined(other, hit, cap))), None)
-        if joined and spent < cap * 0.8:
-            chosen[joined[0]] = joined[1]
+    def __init__(self, question: Question, view: SymbolView) -> None:
+        self._question, self._view, self._scope = question, view, question.scope
+        self._boosts = boosts_of(effects(question))
+        self._packing = Packing(view, question)
+        self._by_words = "search" in self._scope.settings.sources
+
+    def result(self) -> SourceResult:
+        question, view = self._question, self._view
+        topic = topic_of(question, lambda term: is_in_a_name(view.db, term))
+        diffs = touched.diffs_in(question)
+        touches = [*touched.in_selections(question.mentioned, view), *touched.in_diffs(diffs, view)]
+        enclosing = [touch.hit for touch in touches if not touch.is_shown]
+        if diffs and asks_for_commit_message(question):
+            self._add(enclosing, _COMMIT_SHARE)
+            return SourceResult((*recent_subjects(question), *self._packing.pieces))
+        self._add([*enclosing, *touched.callers_and_tests(touches, view)], _TOUCHED_SHARE)
+        self._add((touch.hit for touch in touched.in_trace(topic.query, view)), _TRACE_SHARE)
+        self._add_cited(topic)
+        if diffs or touches:
+            notes = self._add_matches(beyond_the_task(question), _SHARE_BESIDE_MATERIAL)
         else:
-            chosen.append(hit)
-            spent += _ENVELOPE_TOKENS
-    return chosen
+            notes = self._add_matches(topic.query, _SURPLUS)
+        return SourceResult(tuple(self._packing.pieces), notes=(*self._scope.project.catalog.notes, *notes))
 
+    def _limit(self, share: float) -> float:
+        cap = self._scope.automatic_limit
+        return min(self._packing.spent + share * cap, _SURPLUS * cap)
 
-def _joined(hit: Hit, other: Hit, cap: int) -> Hit | None:
-    """Merges two hits if only blank lines separate them and the result is not too long."""
-    if hit.file is not other.file:
-        return None
-    (first, gap_after), (gap_before, last) = sorted([hit.lines, other.lines])
-    if "".join(hit.file.lines[gap_after : gap_before - 1]).strip() or len(hit.file.between(first, last)) > cap * 0.6:
-        return None
-    return replace(hit, lines=(first, max(last, gap_after)))
+    def _add(self, found: Iterable[Hit], share: float) -> None:
+        limit = self._limit(share)
+        for hit in found:
+            if self._boosts.weight(hit.file.relpath):
+                self._packing.add(hit if self._by_words else replace(hit, source="vectors"), limit)
+
+    def _add_cited(self, topic: Topic) -> None:
+        replies = [turn.reply.body for turn in reversed(topic.turns) if turn.reply]
+        for age, reply in enumerate(replies):
+            why = "an earlier reply cited it" if age else "the last reply cited it"
+            found = cited(reply, self._question.previous_context, self._view, why)
+            self._add(found, _CITED_SHARES[topic.link] * _FADING**age)
+
+    def _add_matches(self, query: Query, share: float) -> tuple[str, ...]:
+        """Adds the best passages until their scores fall off or the share is spent. Returns notes on the vectors."""
+        if not query.text:
+            return ()
+        scope, packing, limit = self._scope, self._packing, self._limit(share)
+        similarity, notes = similarity_to(query, scope) if "vectors" in scope.settings.sources else (None, ())
+        gap, best, misses = _SCORE_GAP + _GAP_GROWTH * math.log1p(len(query.terms)), -math.inf, 0
+        lookup = Lookup(query, similarity, self._boosts, self._by_words)
+        with contextlib.closing(hits(lookup, scope, by_value)) as found:
+            for hit in found:
+                best = max(best, hit.score)
+                if hit.score < best - gap or (misses := misses + (not packing.add(hit, limit))) > 2:
+                    break
+        return notes
 
 
 SOURCE = Source(find)

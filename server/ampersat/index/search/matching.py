@@ -81,6 +81,12 @@ def match(db: sqlite3.Connection, layout: Layout, query: Query) -> Matches:
     return Matches(text, pairs, defines, whole, path, rare, {term: holders[term] for term in by_importance}, definers)
 
 
+def is_in_a_name(db: sqlite3.Connection, spelling: str) -> bool:
+    """Returns whether a term is a part of a defined name or of a path."""
+    found = postings.look_up(db, [terms.term(spelling) ^ field for field in (terms.NAME, terms.PATH)])
+    return any(map(len, found.values()))
+
+
 class _Found:
     """The postings of some terms, as passages of the layout with their counts."""
 

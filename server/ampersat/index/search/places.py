@@ -24,6 +24,10 @@ def pointed_at(layout: Layout, places: Sequence[QuotedPath]) -> tuple[Scores, Sc
     return files, passages
 
 
+def relpaths_meant(layout: Layout, place: QuotedPath) -> list[str]:
+    return [layout.relpaths[file] for file in _meant(layout, place)]
+
+
 def _meant(layout: Layout, place: QuotedPath) -> list[int]:
     """Returns the files whose paths end most like the quoted one. A trace from another machine starts differently."""
     for parts, ending, fewest in _interpretations(place):

@@ -128,9 +128,17 @@ def read_query(message: str) -> Query:
         # Pasted code names what it uses, and the sentences name what it is about.
         _names(prose, headline) | _names(headline, headline) or _names(text, headline),
         words,
-        tuple(dict.fromkeys(map(_place, _PLACE.finditer(text))))[-_MAX_PLACES:],
+        places_in(text)[-_MAX_PLACES:],
         _roles(headline),
     )
+
+
+def terms_in(text: str) -> frozenset[str]:
+    return frozenset(_terms(text)[0])
+
+
+def places_in(text: str) -> tuple[QuotedPath, ...]:
+    return tuple(dict.fromkeys(map(_place, _PLACE.finditer(text))))
 
 
 def with_earlier(query: Query, earlier: Query, weight: float) -> Query:

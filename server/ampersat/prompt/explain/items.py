@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from ampersat import tokens
 from ampersat.privacy.masks import masks_in
-from ampersat.prompt.budget.fit import Fitted, Reason
+from ampersat.prompt.budget.fitted import Fitted, Reason
 from ampersat.prompt.budget.stages import MESSAGE_TOKENS, FittedTurn
 from ampersat.prompt.cutting import cost
 from ampersat.prompt.plan import Plan

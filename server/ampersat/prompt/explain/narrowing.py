@@ -10,7 +10,7 @@ from ampersat.code.outline import OutlineEntry
 from ampersat.context.attachment import Attachment
 from ampersat.index.symbols.sections import sections
 from ampersat.notice import Fix
-from ampersat.prompt.budget.fit import Fitted
+from ampersat.prompt.budget.fitted import Fitted
 from ampersat.prompt.plan import DraftMention, Plan
 
 _MAX_PLACES = 4

@@ -10,7 +10,7 @@ from ampersat.backends.interface import Usage
 from ampersat.backends.models.prices import dollars, price
 from ampersat.notice import Fix, Notice
 from ampersat.privacy.masks import MASK
-from ampersat.prompt.budget.fit import Fitted, Reason
+from ampersat.prompt.budget.fitted import Fitted, Reason
 from ampersat.prompt.explain.items import masked
 from ampersat.prompt.gather.mentions import MAX_MENTIONS
 from ampersat.prompt.plan import DraftMention, Plan
