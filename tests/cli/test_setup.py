@@ -1,4 +1,6 @@
+import json
 import os
+import shlex
 import subprocess
 import sys
 import tomllib
@@ -7,7 +9,7 @@ import pytest
 from click.testing import CliRunner
 
 from ampersat.cli.commands import setup
-from ampersat.cli.editors import helix, neovim, vscode
+from ampersat.cli.editors import helix, mcp_hosts, neovim, vscode
 from tests.support.sandbox import AMPERSAT
 
 
@@ -121,3 +123,19 @@ def test_a_failed_build_of_the_extension_shows_what_npm_said(sandbox, user):
     install_program(user, "npm", "sys.exit('npm error network ENOTFOUND')")
     failure = sandbox.run("setup", "vscode", fails=True).stderr
     assert "`npm ci` failed" in failure and "reaches its registry" in failure and "ENOTFOUND" in failure
+
+
+def test_the_lines_for_each_mcp_host_keep_an_awkward_path_whole():
+    program = '/opt/it\'s "mine"/ampersat'
+    for host in mcp_hosts.HOSTS:
+        comment, line = mcp_hosts.lines(host, program).splitlines()
+        if comment.endswith("run"):
+            assert shlex.split(line)[:3] == [host, "mcp", "add"] and shlex.split(line)[-2:] == [program, "mcp"]
+        else:
+            (entry,) = (servers["ampersat"] for servers in json.loads(line).values())
+            assert ([entry["command"], *entry["args"]] if "args" in entry else entry["command"])[:2] == [program, "mcp"]
+
+
+def test_setup_mcp_prints_every_host_or_the_one_that_is_named(sandbox):
+    assert sandbox.run("setup", "mcp").stdout.count(AMPERSAT) == len(mcp_hosts.HOSTS)
+    assert sandbox.run("setup", "mcp", "codex").stdout == f"# Codex: run\ncodex mcp add ampersat -- {AMPERSAT} mcp\n"

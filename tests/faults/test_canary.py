@@ -32,6 +32,7 @@ from ampersat.settings.provider import Api
 from ampersat.settings.sources import SOURCE_NAMES
 from ampersat.workspace.roots import is_chat
 from tests.support.editor import running_editor
+from tests.support.mcp_host import McpHost
 from tests.support.model_server import Answer
 from tests.support.pdf import pdf
 from tests.support.sandbox import YOU, conversation
@@ -213,6 +214,22 @@ def test_no_mention_source_tool_or_command_leaks_in_the_terminal(planted):
     assert len(leaving) > 3 and all(leaving)
     check(planted, leaving, [run.stdout + run.stderr for run in runs])
     assert leaks(dict(enumerate([*planted.model.posted[since:], *leaving])), [LATER]) == []
+
+
+def test_no_tool_or_error_leaks_over_mcp(planted):
+    words = question(planted)
+    with McpHost(planted.root) as host:
+        for tool in host.ask("tools/list")["result"]["tools"]:
+            (required,), properties = tool["inputSchema"]["required"], tool["inputSchema"]["properties"]
+            sizes = {name: 300 if name == "tokens" else 10 for name in ("tokens", "start_line") if name in properties}
+            values = (*TARGETS, words, ALL, f"@{NAMED[:-1]}", *(f"@{each}" for each in SLICES))
+            calls = [{required: value} | more for value in values for more in ({}, sizes)[: 1 + len(sizes)]]
+            assert any("def connect" in text for text in [host.call(tool["name"], None, **each) for each in calls])
+        host.call(ALL, fails=True)
+        assert LATER in str(host.heard)
+        planted.write({".ampersatignore": "private/\nlater.py\n"})
+        assert LATER not in host.call("context", question=words) + host.call("find_symbol", name="connect")
+    check(planted, host.heard, [host.log])
 
 
 @pytest.mark.parametrize("api", get_args(Api))

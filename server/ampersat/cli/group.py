@@ -8,7 +8,7 @@ from ampersat import __version__
 
 COMMANDS = (
     *("ask", "send", "apply", "explain", "chat", "chats", "search", "index", "run", "expand", "export"),
-    *("serve", "setup", "doctor", "trust", "eval"),
+    *("serve", "mcp", "setup", "doctor", "trust", "eval"),
 )
 
 

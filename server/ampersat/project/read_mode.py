@@ -22,11 +22,13 @@ class ReadMode(enum.Enum):
     """Reads the earlier turns with their attachments, without the network."""
     EXPAND = enum.auto()
     """Reads the mentions of a prompt that another tool will send."""
+    MCP = enum.auto()
+    """Reads a question that an agent's model wrote. Its mentions reach no further than a model's tools do."""
 
     @property
     def waits_for_index(self) -> bool:
         """Whether a reader waits for an unfinished index. If not, it reports its result as pending."""
-        return self in (ReadMode.EXPLAIN, ReadMode.SEND, ReadMode.COPY, ReadMode.EXPORT, ReadMode.EXPAND)
+        return self in (ReadMode.EXPLAIN, ReadMode.SEND, ReadMode.COPY, ReadMode.EXPORT, ReadMode.EXPAND, ReadMode.MCP)
 
     @property
     def fetches_pages(self) -> bool:
@@ -36,7 +38,7 @@ class ReadMode(enum.Enum):
     @property
     def sends_draft(self) -> bool:
         """Whether a reader may send the draft to an embeddings provider."""
-        return self is ReadMode.SEND
+        return self in (ReadMode.SEND, ReadMode.MCP)
 
     @property
     def asks_about_model(self) -> bool:
@@ -45,4 +47,4 @@ class ReadMode(enum.Enum):
 
     @property
     def adds_automatic_context(self) -> bool:
-        return self in (ReadMode.TYPING, ReadMode.EXPLAIN, ReadMode.SEND, ReadMode.COPY)
+        return self in (ReadMode.TYPING, ReadMode.EXPLAIN, ReadMode.SEND, ReadMode.COPY, ReadMode.MCP)

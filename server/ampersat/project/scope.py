@@ -33,6 +33,8 @@ class ProjectScope:
 
     @functools.cached_property
     def workspace(self) -> Workspace:
+        if self.mode is ReadMode.MCP:
+            return self.project.workspace.under(self.gate, frozenset(), self.off_limits)
         return self.project.workspace.under(self.gate, self.project.approved)
 
     def with_current_gate(self) -> Self:

@@ -17,6 +17,8 @@ from ampersat.workspace.roots import real
 
 _READING = (read_file.TOOL, grep.TOOL, list_dir.TOOL, find_symbol.TOOL, search.TOOL)
 _TOOLS = {tool.spec.name: tool for tool in (*_READING, remember.TOOL)}
+REFUSAL = "that path is private or outside the project; paths are relative to the project's root"
+"""What a model is told in place of the gate's message, which names the user's folders and settings."""
 _LINE = 100
 _DONE = {
     "read_file": "Read",
@@ -68,9 +70,7 @@ def run(call: ToolCall, context: ToolContext, offered: Sequence[ToolSpec]) -> To
     except (HookError, SettingsError):
         raise
     except DeniedError as error:
-        # The gate's message names the user's folders and settings, which the model should not see.
-        refusal = "that path is private or outside the project; paths are relative to the project's root"
-        result = failure(refusal, Notice("denied", f"{call.name} was refused: {error}"))
+        result = failure(REFUSAL, Notice("denied", f"{call.name} was refused: {error}"))
     except CallError as error:
         result = replace(failure(str(error)), names=error.files)
     except AmpersatError as error:

@@ -5,7 +5,7 @@ import errno
 import functools
 import os
 import stat
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -19,6 +19,7 @@ from ampersat.workspace.roots import Roots
 from ampersat.workspace.unsaved import is_unsaved
 
 MAX_FILE_BYTES = 32_000_000
+_OffLimits = Callable[[list[Path]], set[Path]]
 
 
 @dataclass(frozen=True)
@@ -58,6 +59,7 @@ class Workspace:
         self.roots = roots
         self.editor = editor or EditorState()
         self.approved: frozenset[Path] = frozenset()
+        self._off_limits: _OffLimits | None = None
         self.repositories = Repositories()
 
     @functools.cached_property
@@ -75,10 +77,13 @@ class Workspace:
         if self.gate.fault:
             raise SettingsError(f"nothing is sent, because {self.gate.fault}")
 
-    def under(self, gate: Gate, approved: frozenset[Path]) -> "Workspace":
-        """Returns the same files, as one gate and one project's approvals allow them."""
+    def under(self, gate: Gate, approved: frozenset[Path], off_limits: _OffLimits | None = None) -> "Workspace":
+        """Returns the same files, as one gate and one project's approvals allow them.
+
+        If a model typed the mentions, `off_limits` picks out the paths that only the user's own could reach.
+        """
         view = copy.copy(self)
-        view.gate, view.approved = gate, approved
+        view.gate, view.approved, view._off_limits = gate, approved, off_limits
         return view
 
     def admit(self, path: Path, *, typed: bool = False) -> Path:
@@ -88,6 +93,9 @@ class Workspace:
         """
         path = Path(os.path.abspath(path))
         target = self.gate.check(path)
+        inside = [each for each in {path, target} if self.roots.holding(each)] if typed else []
+        if inside and self._off_limits and self._off_limits(inside):
+            raise DeniedError(f"{self.roots.relpath(path)} is ignored by git, part of .git or a chat")
         if self.roots.holding(target):
             return target
         if self.roots.holding(path):

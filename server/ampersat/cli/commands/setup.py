@@ -1,4 +1,4 @@
-"""The `ampersat setup` command, with a subcommand for each editor and one for the model."""
+"""The `ampersat setup` command, with a subcommand for each editor, one for the model and one for MCP."""
 
 import json
 import shlex
@@ -7,13 +7,13 @@ from pathlib import Path
 import click
 
 from ampersat.cli.commands import setup_model
-from ampersat.cli.editors import emacs, helix, installation, neovim, vscode
+from ampersat.cli.editors import emacs, helix, installation, mcp_hosts, neovim, vscode
 from ampersat.cli.editors.snippet import Snippet, mentions_ampersat
 
 
 @click.group("setup")
 def command() -> None:
-    """Set up an editor or a model."""
+    """Set up an editor, a model or a coding agent's access to Ampersat."""
 
 
 command.add_command(setup_model.command, "model")
@@ -63,6 +63,14 @@ def _helix() -> None:
 def _emacs() -> None:
     """Print the lines for Emacs 30 or later, with eglot."""
     _print_snippets(emacs.lines(installation.program_for_editors()), emacs.USAGE)
+
+
+@command.command("mcp")
+@click.argument("host", required=False, type=click.Choice(mcp_hosts.HOSTS))
+def _mcp(host: str | None) -> None:
+    """Print the lines that give a coding agent Ampersat's tools, for one host or for all."""
+    hosts, program = (host,) if host else mcp_hosts.HOSTS, installation.program_for_editors()
+    click.echo("\n\n".join(mcp_hosts.lines(each, program) for each in hosts))
 
 
 def _print_snippets(snippets: list[Snippet], usage: str) -> None:

@@ -78,6 +78,10 @@ class Paths:
                     self._ready.set()
         self._ready.wait()
 
+    def list_again(self) -> None:
+        """Lists the files as they are now, and blocks until that is done."""
+        self._catch_up(None, set())
+
     def wait_briefly(self, seconds: float) -> None:
         """Starts, and waits that long at most for the first batch of files. In most projects it is the only one."""
         self.start()

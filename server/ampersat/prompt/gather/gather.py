@@ -56,6 +56,8 @@ class ReadOptions:
     """The chat's file, by which the requests that left no message in it are found."""
     to_pipe: bool = False
     """Whether the reply is written to a pipe or a file, which the model is then told."""
+    caller: Model | None = None
+    """Another program's model, to read for in place of the chosen one. It has its own system prompt and tools."""
 
 
 def scope_of(project: Project, snapshot: Snapshot, mode: ReadMode) -> Scope:
@@ -203,14 +205,16 @@ def _begin(project: Project, chat: Chat, options: ReadOptions) -> Snapshot:
     settings, notices = chat_settings(project, chat, options.flags)
     snapshot = Snapshot(chat, settings, project.workspace.gate, _NO_MODEL, built_in_prompt(), "")
     try:
-        snapshot = replace(snapshot, model=project.models.describe(settings, online=options.mode.asks_about_model))
+        model = options.caller or project.models.describe(settings, online=options.mode.asks_about_model)
+        snapshot = replace(snapshot, model=model)
         if snapshot.too_long:
             raise RefusedError(f"this chat has over {MAX_CHARACTERS:,} characters; start a new one")
         gate, scope = snapshot.gate, scope_of(project, snapshot, options.mode)
         words = gate.mask(gate.screen(chat.draft.body.words).text)
         snapshot = replace(snapshot, words=words, given=tuple(Reading(0, attachments=(a,)) for a in options.given))
-        tools = offered_tools(scope)
-        snapshot = replace(snapshot, system=system_prompt(scope, tools, to_pipe=options.to_pipe), tools=tools)
+        if not options.caller:
+            tools = offered_tools(scope)
+            snapshot = replace(snapshot, system=system_prompt(scope, tools, to_pipe=options.to_pipe), tools=tools)
     except AmpersatError as error:
         notices.append(Notice("settings", str(error), "error"))
     return replace(snapshot, notices=tuple(notices))

@@ -1,0 +1,15 @@
+"""The `ampersat mcp` command, which a coding agent starts to get this project's context."""
+
+from pathlib import Path
+
+import click
+
+
+@click.command("mcp")
+@click.argument("folder", required=False, type=click.Path(exists=True, file_okay=False, path_type=Path))
+def command(folder: Path | None) -> None:
+    """Serve the project around FOLDER, or this one, to a coding agent: MCP on standard input and output."""
+    # Listing the commands must not pay for the import of the SDK.
+    from ampersat.mcp.stdio import serve
+
+    serve(folder)
