@@ -1,4 +1,4 @@
-"""The App, which owns everything that outlives a request. The command line and the language server each make one."""
+"""The App, which owns everything that outlives a request. The command line and both servers each make one."""
 
 import asyncio
 import threading

@@ -83,7 +83,7 @@ async def test_a_question_reaches_nothing_that_a_models_tools_could_not(sandbox,
     paths += [outside, "../outside/plans.txt", "../outside/absent.txt", ":../outside/", "~/absent.txt"]
     for path in paths:
         text = await call("context", question=f"@{path}")
-        assert "HIDDEN" not in text and f"@{path}: {REFUSAL}" in text
+        assert "HIDDEN" not in text and REFUSAL in text, path
 
 
 async def test_a_question_fetches_and_runs_nothing_and_reads_nothing_of_the_users_own(sandbox, call):

@@ -33,9 +33,7 @@ def test_nothing_is_indexed_before_the_first_call_and_no_port_is_ever_open(sandb
         assert "`context`" in host.hello["instructions"] and host.ask("tools/list")["result"]["tools"]
         assert [path.name for path in sandbox.home.iterdir()] == ["config.toml"] and not host.process.children()
         host.call("search", query="late fee")
-        assert [
-            each for process in (host.process, *host.process.children()) for each in process.net_connections()
-        ] == []
+        assert not any(process.net_connections() for process in (host.process, *host.process.children()))
     assert host.process.returncode == 0 and host.log == ""
 
 
