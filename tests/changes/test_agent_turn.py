@@ -175,11 +175,11 @@ def test_undo_brings_back_a_saved_edit_that_the_agent_overwrote(sandbox, project
 
 def test_old_checkpoints_go_with_the_contents_that_only_they_held(project, monkeypatch):
     monkeypatch.setattr(checkpoints, "MAX_CHECKPOINTS", 2)
-    for number in range(3):
+    for number in range(4):
         turn(project, f"echo {number} > a.py", reply=f"r{number}")
     with checkpoints.opened(project.store) as stored:
         assert stored.latest(["r0", "r1"]) is None
-        assert stored.content(stored.latest().files["a.py"].digest) == b"1\n"
+        assert stored.content(stored.latest().files["a.py"].digest) == b"2\n"
         with pytest.raises(IndexError):
             stored.content(checkpoints.digest_of(LINES.encode()))
 

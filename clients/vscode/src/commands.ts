@@ -23,10 +23,10 @@ export function registerCommands(server: Server, statuses: Statuses, chats: Chat
     if (client) await action(client);
   }
 
-  function onServer(command: string) {
+  function onServer(command: string, ...more: string[]) {
     return (clicked: unknown) => {
       const uri = chatMeant(clicked);
-      return withServer(() => commands.executeCommand(command, uri));
+      return withServer(() => commands.executeCommand(command, uri, ...more));
     };
   }
 
@@ -90,6 +90,9 @@ export function registerCommands(server: Server, statuses: Statuses, chats: Chat
     // The button in Source Control's title bar passes its repository.
     "changes.draftCommit": (clicked) =>
       withServer((client) => rewrites.draftInSourceControl(client, (clicked as SourceControl | undefined)?.rootUri)),
+    "agent.answer": () => commands.executeCommand("ampersat.chooseAnswer", statuses.waiting[0]?.chat ?? ""),
+    "agent.pickMode": onServer("ampersat.chooseForAgent", "mode"),
+    "agent.pickModel": onServer("ampersat.chooseForAgent", "model"),
     "prompt.expand": onServer("ampersat.expand"),
     "model.choose": inProject("ampersat.chooseModel"),
     "keys.set": inProject("ampersat.askKey"),

@@ -11,6 +11,7 @@ import {
   workspace,
 } from "vscode";
 import { DidChangeConfigurationNotification } from "vscode-languageclient/node";
+import { saveForAgents } from "./agentFiles";
 import { finishChanges } from "./changed";
 import { Chats } from "./chats";
 import { drawChips } from "./chips";
@@ -26,6 +27,7 @@ import { causeOf } from "./messages";
 import { placeReplies } from "./place";
 import { claimPrompts, expandOnSave } from "./prompts";
 import * as protocol from "./protocol";
+import { showQuestions } from "./question";
 import { showRendered } from "./rendered/panel";
 import { Reviews } from "./review/reviews";
 import { saveChats } from "./save";
@@ -79,6 +81,8 @@ export function activate(context: ExtensionContext): void {
     placeReplies(server),
     new Reviews(server),
     finishChanges(server),
+    saveForAgents(server),
+    showQuestions(statuses),
     placeCommitMessages(server),
     saveChats(statuses),
     drawChips(server),

@@ -60,7 +60,7 @@ function leaves(layout: Layout): Layout[] {
   return layout.groups?.flatMap(leaves) ?? [layout];
 }
 
-function showsChat({ activeTab }: TabGroup): boolean {
+export function showsChat({ activeTab }: TabGroup): boolean {
   const uri = activeTab && uriOf(activeTab);
   const document = uri ? documentAt(uri) : undefined;
   return document !== undefined && isChat(document);

@@ -13,6 +13,14 @@ export interface Placement {
   follow: boolean;
 }
 
+export interface Question {
+  id: string;
+  title: string;
+  text: string;
+  language: string;
+  answers: { title: string; arguments: string[] }[];
+}
+
 export interface Status {
   uri: string;
   model: string;
@@ -22,6 +30,7 @@ export interface Status {
   refused: boolean;
   sending: boolean;
   activity: string | null;
+  question?: Question | null;
   title: string;
   text: string;
 }
@@ -114,6 +123,7 @@ export interface Review {
   chat: string;
   title: string;
   inPlace: boolean;
+  made?: boolean;
   notes: string[];
   files: ReviewedFile[];
 }
@@ -153,6 +163,8 @@ export const changed = new RequestType<Changed, null, void>("ampersat/changed");
 export const commitMessage = new RequestType<{ chat: string; uri: string; text: string }, { applied: boolean }, void>(
   "ampersat/commitMessage",
 );
+export const save = new RequestType<{ folder: string }, null, void>("ampersat/save");
+export const reload = new RequestType<{ uri: string; version: number }, null, void>("ampersat/reload");
 export const pick = new RequestType<Pick, { index: number } | null, void>("ampersat/pick");
 export const input = new RequestType<Input, { text: string } | null, void>("ampersat/input");
 export const storeKey = new RequestType<{ provider: string; key: string }, null, void>("ampersat/storeKey");

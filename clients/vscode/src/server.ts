@@ -23,7 +23,7 @@ const CRASH_WINDOW_MS = 180_000;
 
 const announcement: StaticFeature = {
   fillClientCapabilities(capabilities) {
-    capabilities.experimental = { ampersat: { version: PROTOCOL_VERSION, review: true, dialogs: true } };
+    capabilities.experimental = { ampersat: { version: PROTOCOL_VERSION, review: true, dialogs: true, agents: true } };
   },
   initialize: () => undefined,
   getState: () => ({ kind: "static" }),

@@ -45,7 +45,7 @@ export class Statuses implements Disposable {
       // A clicked item keeps the focus, and would swallow what the user types next.
       commands.registerCommand(CLICK_COMMAND, async () => {
         await focusEditor();
-        await commands.executeCommand(this.shown?.sending ? "ampersat.chat.stop" : "ampersat.chat.pickModel");
+        await commands.executeCommand(clickOn(this.shown).command);
       }),
       server.onCreated((client) => client.onNotification(protocol.status, (status) => this.update(status))),
       server.onStopped(() => [...this.latest.keys()].forEach((uri) => this.forget(uri))),
@@ -75,12 +75,17 @@ export class Statuses implements Disposable {
     return [activeUri(), ...tabs()].find((uri) => this.isSending(uri));
   }
 
+  /** The agents' open requests, each with its chat. */
+  get waiting(): { chat: string; question: protocol.Question }[] {
+    return [...this.latest].flatMap(([chat, { question }]) => (question ? [{ chat, question }] : []));
+  }
+
   dispose(): void {
     this.subscriptions.dispose();
   }
 
   private get shown(): protocol.Status | undefined {
-    return this.latest.get(activeUri()) ?? this.latest.get(this.sending ?? "");
+    return this.latest.get(this.waiting[0]?.chat ?? activeUri()) ?? this.latest.get(this.sending ?? "");
   }
 
   private update(status: protocol.Status): void {
@@ -100,18 +105,28 @@ export class Statuses implements Disposable {
     const sending = this.sending;
     void commands.executeCommand("setContext", "ampersat.sending", sending !== undefined);
     void commands.executeCommand("setContext", "ampersat.sendingHere", sending === activeUri());
+    void commands.executeCommand("setContext", "ampersat.waiting", this.waiting.length > 0);
     const status = this.shown;
     if (!status) {
       this.item.hide();
       this.entrance.show();
       return;
     }
-    this.item.text = `$(${status.sending ? "loading~spin" : "mention"}) ${withoutIcons(status.text)}`;
-    this.item.tooltip = status.sending ? "Stop the reply" : "Pick a model";
-    this.item.backgroundColor = status.refused ? new ThemeColor("statusBarItem.errorBackground") : undefined;
+    const { icon, tooltip } = clickOn(status);
+    const colour = status.question ? "warning" : status.refused && "error";
+    this.item.text = `$(${icon}) ${withoutIcons(status.text)}`;
+    this.item.tooltip = tooltip;
+    this.item.backgroundColor = colour ? new ThemeColor(`statusBarItem.${colour}Background`) : undefined;
     this.entrance.hide();
     this.item.show();
   }
+}
+
+/** What a click on the item does, and the icon that goes with it. */
+function clickOn(status: protocol.Status | undefined): { icon: string; tooltip: string; command: string } {
+  if (status?.question) return { icon: "question", tooltip: "Answer the agent", command: "ampersat.agent.answer" };
+  if (status?.sending) return { icon: "loading~spin", tooltip: "Stop the reply", command: "ampersat.chat.stop" };
+  return { icon: "mention", tooltip: "Pick a model", command: "ampersat.chat.pickModel" };
 }
 
 function createEntrance(): StatusBarItem {

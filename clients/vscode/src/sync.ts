@@ -6,6 +6,7 @@ import {
   DidChangeTextDocumentNotification,
   DidCloseTextDocumentNotification,
   DidOpenTextDocumentNotification,
+  DidSaveTextDocumentNotification,
 } from "vscode-languageclient/node";
 import { documentAt, isCode, isServed, tabs, uriOf } from "./documents";
 import type { Server } from "./server";
@@ -13,7 +14,7 @@ import type { Server } from "./server";
 export function syncDocuments(server: Server): Disposable {
   const synced = new Set<TextDocument>();
   const skip = () => Promise.resolve();
-  Object.assign(server.middleware, { didOpen: skip, didChange: skip, didClose: skip });
+  Object.assign(server.middleware, { didOpen: skip, didChange: skip, didSave: skip, didClose: skip });
 
   function open(document: TextDocument): void {
     const converter = server.running?.code2ProtocolConverter;
@@ -25,6 +26,11 @@ export function syncDocuments(server: Server): Disposable {
   function close(document: TextDocument): void {
     if (!synced.delete(document)) return;
     server.notify(DidCloseTextDocumentNotification.type, { textDocument: { uri: document.uri.toString() } });
+  }
+
+  function saved(document: TextDocument): void {
+    if (!synced.has(document)) return;
+    server.notify(DidSaveTextDocumentNotification.type, { textDocument: { uri: document.uri.toString() } });
   }
 
   function followTabs({ opened, closed }: TabChangeEvent): void {
@@ -42,6 +48,7 @@ export function syncDocuments(server: Server): Disposable {
       workspace.textDocuments.filter(({ uri }) => shown.includes(uri.toString())).forEach(open);
     }),
     workspace.onDidOpenTextDocument(open),
+    workspace.onDidSaveTextDocument(saved),
     workspace.onDidCloseTextDocument(close),
     window.tabGroups.onDidChangeTabs(followTabs),
     window.onDidChangeVisibleTextEditors((editors) => editors.forEach(({ document }) => open(document))),

@@ -8,6 +8,7 @@ from contextlib import aclosing
 
 from ampersat.backends.interface import FinishReason, Model
 from ampersat.backends.models.prices import dollars
+from ampersat.context.mentions.status_since import note_start
 from ampersat.conversation.endings import early_ending
 from ampersat.conversation.recorder import TurnRecorder
 from ampersat.conversation.reply import Reply
@@ -35,6 +36,7 @@ async def answer(project: Project, view: ChatView, plan: Plan, reply: Reply) -> 
     However the stream ends, even by an error or by Stop, the text so far is placed in the chat and recorded. If no text
     arrived, nothing is placed, but the turn is still recorded if the model did any work, since that is paid for.
     """
+    await note_start(project, plan.chat, reply.id)
     request, transcript = lay_out(plan), Transcript()
     released = await in_thread(plan.snapshot.gate.release, request)
     recorder = TurnRecorder(project, view, plan, released, reply, transcript)

@@ -5,12 +5,15 @@ import time
 from dataclasses import replace
 from pathlib import Path
 
+from ampersat.backends.agents.interface import Permission, PermissionOption
 from ampersat.chat.edits import DisturbedError
 from ampersat.chat.file import Chat
 from ampersat.conversation.reply import Reply, new_id
 from ampersat.conversation.view import ChatChange, ChatView
 from ampersat.errors import StoreError
 from ampersat.lsp import dialogs
+from ampersat.lsp.agents import permissions
+from ampersat.lsp.agents.buffers import OpenFiles
 from ampersat.lsp.chat_edits import place
 from ampersat.lsp.clipboard import copy_text
 from ampersat.lsp.details import show_report
@@ -24,6 +27,8 @@ from ampersat.progress import Progress, ProgressCallback
 from ampersat.prompt.explain.notices import notices
 from ampersat.prompt.explain.report import Report
 from ampersat.prompt.plan import Plan
+from ampersat.wording import list_some
+from ampersat.workspace.roots import real
 
 _PROGRESS_SECONDS = 0.25
 _CODES_KEPT_AFTER_SEND = ("unresolved", "denied", "masked", "cut", "over-budget")
@@ -48,6 +53,7 @@ class BufferView(ChatView):
         self._writer: ReplyWriter | None = None
         self._of_plan: list[Notice] = []
         self._reported_at = 0.0
+        self._files = OpenFiles(server, open_chat.project)
 
     @property
     def reply(self) -> Reply | None:
@@ -132,6 +138,24 @@ class BufferView(ChatView):
     async def show(self, path: Path, *, to_type_in: bool = False) -> None:
         client = self._server.client
         await (client.show_chat(path) if to_type_in else client.show_file(path, focus=False))
+
+    async def permit(self, permission: Permission) -> PermissionOption | None:
+        self.update_progress_bar(Progress("Waiting for you"))
+        try:
+            return await permissions.ask(self._server, self._open_chat, permission)
+        finally:
+            self.update_progress_bar(self._open_chat.progress or Progress("Replying"))
+
+    async def save_buffers(self) -> None:
+        """From here on, the buffers also follow what the agent writes."""
+        if failed := await self._files.save():
+            cause = f"{list_some(failed)} has text that could not be saved, so the agent works without it"
+            self.notify(Notice("unsaved", f"{cause}; save or reload it yourself"))
+        if self._open_chat.sending:
+            self._server.spawn(self._files.follow(self._open_chat.sending))
+
+    async def write_file(self, path: Path, text: str) -> None:
+        await super().write_file(path, await self._files.with_users_edits(real(path), text))
 
     async def confirm(self, question: str, action: str) -> bool:
         client = self._server.client

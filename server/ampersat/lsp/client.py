@@ -65,6 +65,11 @@ class Client:
         """Whether this is an extended client that can show a list to pick from, ask for a line, and keep a key."""
         return self._extends("dialogs")
 
+    @property
+    def has_agents(self) -> bool:
+        """Whether this is an extended client that shows an agent's request, and saves and reloads files for it."""
+        return self._extends("agents")
+
     def _extends(self, feature: str) -> bool:
         ours = self.capability("experimental")["ampersat"] if self.is_extended else None
         return isinstance(ours, dict) and ours.get(feature) is True

@@ -8,6 +8,7 @@ from typing import Any
 from ampersat.chat.file import Chat, Message, parse
 from ampersat.lsp.client import path_of
 from ampersat.lsp.document import Document
+from ampersat.lsp.question import Question
 from ampersat.notice import Notice, Span
 from ampersat.progress import Progress
 from ampersat.project.project import Project
@@ -37,7 +38,7 @@ class OpenChat:
       with None if it is about the draft.
     - `published_notices` holds the notices that were last published as diagnostics.
     - `sending` is the task of the send that is under way, and `progress` is what that task is waiting for.
-    - `streaming` is the id of the reply that is awaited or being written.
+    - `streaming` is the id of the reply that is awaited or being written. `question` is its agent's open request.
     - `reviewed` is the reply whose blocks were last reviewed. `applied` maps the key of each block that was applied,
       if only in part, to its entry in the journal.
     - `typed_at` is when the user last typed. `menu_opened_at` is when a completion menu may have opened, or 0.
@@ -62,6 +63,7 @@ class OpenChat:
         self.sending: asyncio.Task[Any] | None = None
         self.progress: Progress | None = None
         self.streaming: str | None = None
+        self.question: Question | None = None
         self.reviewed: Message | None = None
         self.applied: dict[str, str] = {}
         self.closed = False

@@ -23,6 +23,7 @@ from ampersat.lsp.document import Document
 from ampersat.lsp.index_progress import IndexProgressBar
 from ampersat.lsp.open_chat import OpenChat
 from ampersat.lsp.protocol import ServerProtocol
+from ampersat.lsp.saved_texts import SavedTexts
 from ampersat.notice import Fix, Notice, Span
 from ampersat.prompt.plan import Plan
 
@@ -64,7 +65,8 @@ class Server(LanguageServer):
     `renamed_notices` holds the `send_notices` of each chat that is being renamed, by its new real path.
 
     `changing_files` is held while a change set is applied or undone. `unseen_edits` has the files that the editor has
-    edited without reporting their text, each with its modification time then.
+    edited without reporting their text, each with its modification time then. `saved_texts` has what each open file's
+    buffer last had in common with the disk.
 
     Modules add functions to these lists when they register. None of those functions may block.
 
@@ -88,6 +90,7 @@ class Server(LanguageServer):
         self.renamed_notices: dict[Path, list[tuple[str | None, Notice]]] = {}
         self.changing_files = asyncio.Lock()
         self.unseen_edits: dict[Path, int] = {}
+        self.saved_texts = SavedTexts()
         self.notice_providers: list[Callable[[OpenChat, Plan], Iterable[Notice] | Awaitable[Iterable[Notice]]]] = []
         self.action_providers: list[Callable[[OpenChat, Plan, Span], Iterable[Fix] | Awaitable[Iterable[Fix]]]] = []
         self.lens_providers: list[Callable[[OpenChat, Plan], Iterable[tuple[int, Fix]]]] = []

@@ -59,10 +59,13 @@ class Checkpoint:
 
 
 class Save(NamedTuple):
-    """An edit that the user saved during a turn, as the texts before and after it."""
+    """An edit that the user saved during a turn, as the texts before and after it.
+
+    `before` is None if it is not known. All that the saved text has is then taken for the user's.
+    """
 
     name: str
-    before: str
+    before: str | None
     after: str
 
 

@@ -78,8 +78,8 @@ class EditorState:
     problems: tuple[Problem, ...] | None = None
     commands: tuple[CommandRun, ...] = ()
     listeners: list[Callable[[], None]] = field(default_factory=list)
-    save_listeners: list[Callable[[Path, str, str], None]] = field(default_factory=list)
-    """Each is told of an edit that the user saves: the file, the text that the user started from, and the saved one."""
+    save_listeners: list[Callable[[Path, str | None, str], None]] = field(default_factory=list)
+    """Each is told of an edit that the user saves: the file, the text before the edit if known, and the saved one."""
 
     def put(self, buffer: Buffer) -> None:
         """Adds or replaces a buffer, and makes it the latest."""

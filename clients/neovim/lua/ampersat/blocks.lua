@@ -1,4 +1,4 @@
---- Acts on the code blocks in a chat's replies: applies them, copies them and moves between them.
+--- Acts on the code blocks in a chat's replies: applies, undoes and copies them, and moves between them.
 local lenses = require("ampersat.lenses")
 local say = require("ampersat.say")
 local server = require("ampersat.server")
@@ -44,6 +44,17 @@ function M.apply(chat, all)
   vim.wait(PATIENCE_MS, function()
     return not sent or server.message_count > messages or require("ampersat.review").is_open()
   end, 5)
+end
+
+--- Undoes the change of the reply at the cursor if that offers Undo, and otherwise the project's last.
+function M.undo()
+  require("ampersat.files").reload_clean()
+  local buf = vim.api.nvim_get_current_buf()
+  local row = require("ampersat.documents").language(buf) and reply_at_cursor(buf)
+  local lens = vim.iter(row and lenses.with_command(buf, "ampersat.undo") or {}):find(function(each)
+    return each.line == row + 1
+  end)
+  server.execute(buf, "undo", { lens and lens.arguments[2] })
 end
 
 --- @param chat integer

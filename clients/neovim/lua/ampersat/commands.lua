@@ -83,6 +83,7 @@ end
 
 --- The one word that may follow each of these subcommands.
 local MODIFIERS = { apply = "all", copy = "block" }
+local AGENT_CHOICES = { "mode", "model" }
 
 --- @param name string a key of `MODIFIERS`
 --- @param run fun(chat: integer, modified: boolean)
@@ -134,10 +135,14 @@ local SUBCOMMANDS = {
   key = function(provider)
     execute(visible() or vim.api.nvim_get_current_buf(), "askKey", provider)
   end,
-  undo = function()
-    require("ampersat.files").reload_clean()
-    execute(vim.api.nvim_get_current_buf(), "undo")
-  end,
+  undo = blocks.undo,
+  answer = require("ampersat.question").answer,
+  agent = on_chat(function(chat, kind)
+    if not vim.list_contains(AGENT_CHOICES, kind) then
+      return say("agent takes `mode` or `model`", "ERROR")
+    end
+    execute(chat, "chooseForAgent", kind)
+  end),
   rewrite = function(_, lines)
     require("ampersat.rewrite").start(lines)
   end,
@@ -173,6 +178,8 @@ function M.complete(lead, line)
     offers = names()
   elseif MODIFIERS[subcommand] then
     offers = { MODIFIERS[subcommand] }
+  elseif subcommand == "agent" then
+    offers = AGENT_CHOICES
   elseif subcommand == "model" then
     for _, model in ipairs(server.ask("ampersat/models", vim.empty_dict()) or {}) do
       table.insert(offers, model.id)

@@ -110,6 +110,17 @@ local function report_soon()
   end)
 end
 
+--- Tells the servers of a save, so that an edit during an agent's turn is not taken for the agent's.
+--- @param event {buf: integer}
+local function report_saved(event)
+  if open_files.is_code(event.buf) and not vim.bo[event.buf].modified then
+    for _, client in ipairs(require("ampersat.server").clients()) do
+      M.report(client)
+      client:notify("textDocument/didSave", { textDocument = { uri = open_files.uri(event.buf) } })
+    end
+  end
+end
+
 --- Reports the editor's state now, and again after every change.
 --- @param client vim.lsp.Client
 function M.follow(client)
@@ -117,6 +128,7 @@ function M.follow(client)
   local events = { "BufEnter", "BufDelete", "BufFilePost", "TextChanged", "InsertLeave", "DiagnosticChanged" }
   vim.api.nvim_create_autocmd(events, { group = group, callback = report_soon })
   vim.api.nvim_create_autocmd("FileChangedShellPost", { group = group, callback = report_soon })
+  vim.api.nvim_create_autocmd("BufWritePost", { group = group, callback = report_saved })
   vim.api.nvim_create_autocmd("ModeChanged", { group = group, pattern = "[vV\22]*:*", callback = report_soon })
   vim.api.nvim_create_autocmd("User", { group = group, pattern = "AmpersatTerminal", callback = report_soon })
   M.report(client)

@@ -22,6 +22,12 @@ function M.reload_clean(buffers)
   end
 end
 
+--- @param buf integer
+--- @return boolean whether a completion is under way in the buffer, which an edit from outside would damage
+function M.is_completing(buf)
+  return buf == vim.api.nvim_get_current_buf() and vim.fn.complete_info({ "mode" }).mode ~= ""
+end
+
 --- Writes a buffer in the format in which it was read. 'fixendofline' would add a line end that the change did not.
 --- @param buf integer
 --- @return string? error why it was not saved

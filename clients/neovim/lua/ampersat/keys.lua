@@ -16,6 +16,9 @@ local COMMANDS = {
   render = "switch the rendered view on or off",
   copy = "copy the assembled prompt",
   model = "pick a model",
+  answer = "answer the agent's request",
+  ["agent-mode"] = "pick the agent's mode",
+  ["agent-model"] = "pick the agent's model",
   expand = "rewrite this prompt's mentions as paths or text",
   apply = "review and apply this block, or else this reply",
   ["apply-all"] = "review and apply all of this reply",
@@ -136,6 +139,7 @@ function M.map_global()
     map("n", "<Leader>ac", "chats", is_taken_globally)
     map("nx", "<Leader>ar", "rewrite", is_taken_globally)
     map("n", "<Leader>au", "undo", is_taken_globally)
+    map("n", "<Leader>ay", "answer", is_taken_globally)
   end
 end
 

@@ -79,7 +79,7 @@ local function start(root, buf)
     root_dir = root,
     capabilities = {
       workspace = { codeLens = { refreshSupport = true } },
-      experimental = { ampersat = { version = 1, review = true, dialogs = true } },
+      experimental = { ampersat = { version = 1, review = true, dialogs = true, agents = true } },
     },
     init_options = { settings = settings(), keys = require("ampersat.api_keys").all() },
     get_language_id = function(attached, filetype)
@@ -95,6 +95,8 @@ local function start(root, buf)
       ["ampersat/storeKey"] = require("ampersat.dialogs").handle_store_key,
       ["ampersat/review"] = require("ampersat.review").handle,
       ["ampersat/changed"] = require("ampersat.workspace_edit").handle_changed,
+      ["ampersat/save"] = require("ampersat.agent_files").handle_save,
+      ["ampersat/reload"] = require("ampersat.agent_files").handle_reload,
       ["ampersat/commitMessage"] = require("ampersat.commit_message").handle,
       ["workspace/applyEdit"] = require("ampersat.workspace_edit").handle,
       ["workspace/codeLens/refresh"] = require("ampersat.lenses").handle_refresh,

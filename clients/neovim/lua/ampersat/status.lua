@@ -16,6 +16,7 @@ M.WINBAR = "%{%v:lua.require'ampersat.status'.winbar()%}"
 --- @field budget? integer
 --- @field refused? boolean
 --- @field sending? boolean
+--- @field question? ampersat.Question|vim.NIL an agent's open request
 
 --- @param buf integer
 --- @param status ampersat.Status
@@ -23,6 +24,7 @@ local function show(buf, status)
   vim.b[buf].ampersat_status = status
   vim.api.nvim_exec_autocmds("User", { pattern = "AmpersatStatus", modeline = false, data = { buf = buf } })
   require("ampersat.headings").redraw(buf)
+  require("ampersat.question").redraw()
   vim.cmd.redrawstatus({ bang = true })
 end
 
@@ -43,8 +45,9 @@ end
 --- @return string
 function M.winbar()
   local status = vim.b.ampersat_status or { text = "Ampersat" }
+  local asks = type(status.question) == "table"
   local colour = status.refused and "AmpersatRefused" or status.sending and "AmpersatSending" or "AmpersatStatus"
-  local hint = require("ampersat.keys").hint(status.sending and "stop" or "send")
+  local hint = require("ampersat.keys").hint(asks and "answer" or status.sending and "stop" or "send")
   local room = vim.api.nvim_win_get_width(0) - 2
   local title = type(status.title) == "string" and status.title or ""
   -- The draft's heading has the whole total, so here its last parts give way to the title.

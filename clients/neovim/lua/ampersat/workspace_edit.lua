@@ -26,6 +26,7 @@ local function check(client, step)
   elseif buf and step.textDocument then
     local sent = client.attached_buffers[buf] and vim.lsp.util.buf_versions[buf] or editor_state.version(client, buf)
     problem = not vim.bo[buf].modifiable and "is not modifiable"
+      or files.is_completing(buf) and "has a completion menu open"
       or not sent and vim.bo[buf].modified and "has unsaved text that is not valid UTF-8"
       or (sent or 0) > (step.textDocument.version or math.huge) and "has just changed"
   end

@@ -15,8 +15,10 @@ export class Buttons implements Disposable {
       [this.accept, this.cancel, this.warnings].forEach((item) => item.hide());
       return;
     }
-    this.accept.text = `$(check) Accept ${summaryOf(diffs.files)}`;
-    this.accept.tooltip = `Apply what is kept (${process.platform === "darwin" ? "Cmd" : "Ctrl"}+Enter in the review)`;
+    const { made } = diffs.review;
+    const effect = made ? "Undo what is skipped" : "Apply what is kept";
+    this.accept.text = `$(check) ${made ? "Keep" : "Accept"} ${summaryOf(diffs.files, diffs.skipped)}`;
+    this.accept.tooltip = `${effect} (${process.platform === "darwin" ? "Cmd" : "Ctrl"}+Enter in the review)`;
     this.accept.show();
     this.cancel.text = "$(close) Cancel";
     this.cancel.tooltip = "Change nothing (Escape in the review)";

@@ -68,7 +68,7 @@ export class Checklist implements TreeDataProvider<Choice>, Disposable {
 
   getTreeItem(choice: Choice): TreeItem {
     const item = choice instanceof HunkChoice ? hunkItem(choice) : this.fileItem(choice);
-    item.description = choice.kept ? choice.counts : "skipped";
+    item.description = choice.kept ? choice.counts : this.diffs?.skipped;
     item.checkboxState = choice.kept ? TreeItemCheckboxState.Checked : TreeItemCheckboxState.Unchecked;
     item.command = { command: SHOW_COMMAND, title: "Show", arguments: [choice] };
     return item;

@@ -89,11 +89,11 @@ export function verdictOf(files: FileChoice[]): Verdict {
 }
 
 /** Says how much Accept would apply, as in `4 of 5 files, 1 hunk skipped`. */
-export function summaryOf(files: FileChoice[]): string {
+export function summaryOf(files: FileChoice[], word: string): string {
   const kept = files.filter((file) => file.kept);
   const skipped = kept.flatMap((file) => file.parts).filter((hunk) => !hunk.kept).length;
   const share = kept.length < files.length ? `${kept.length} of ` : "";
-  return share + counted(files.length, "file") + (skipped > 0 ? `, ${counted(skipped, "hunk")} skipped` : "");
+  return share + counted(files.length, "file") + (skipped > 0 ? `, ${counted(skipped, "hunk")} ${word}` : "");
 }
 
 export function counted(count: number, noun: string): string {

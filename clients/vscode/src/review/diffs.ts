@@ -29,6 +29,11 @@ export class Diffs {
     this.files = review.files.map((change, index) => new FileChoice(change, index));
   }
 
+  /** The word for what the user does not keep. An agent's change is in the files already. */
+  get skipped(): string {
+    return this.review.made ? "to undo" : "skipped";
+  }
+
   async open(preserveFocus: boolean): Promise<void> {
     const [first, second] = this.files;
     if (!first) return;

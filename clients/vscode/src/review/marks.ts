@@ -38,7 +38,7 @@ export class Marks implements Disposable {
       const shown = diffs.locate(editor.document.uri);
       // The marks go on the new text, which the inline view shows too. A deleted file may have only its old text.
       if (shown && (shown.side === "after" || shown.file.change.after === null)) {
-        this.mark(editor, shown.file, shown.side);
+        this.mark(editor, shown.file, shown.side, diffs.skipped);
       }
     }
   }
@@ -47,7 +47,7 @@ export class Marks implements Disposable {
     Object.values(this.looks).forEach((look) => look.dispose());
   }
 
-  private mark(editor: TextEditor, file: FileChoice, side: Side): void {
+  private mark(editor: TextEditor, file: FileChoice, side: Side, skipped: string): void {
     const { document } = editor;
     const lineAt = (line: number) => document.lineAt(Math.min(line, document.lineCount - 1)).range;
     const label = (line: number, contentText: string): DecorationOptions => ({
@@ -59,7 +59,7 @@ export class Marks implements Disposable {
       return { choice, start, hasLines: end > start, range: lineAt(start).union(lineAt(Math.max(start, end - 1))) };
     });
     // Each line gets one label, because VS Code shows two in either order, and a long caution would hide the state.
-    const labels = new Map(choices.map(({ choice, start }) => [start, stateOf(choice)]));
+    const labels = new Map(choices.map(({ choice, start }) => [start, stateOf(choice, skipped)]));
     const warned = new Set<number>();
     for (const { line, message } of file.change.cautions) {
       const place = line === null ? (choices[0]?.start ?? 0) : side === "after" ? file.lineAfter(line) : line;
@@ -86,14 +86,15 @@ export class Marks implements Disposable {
   }
 }
 
-function stateOf(choice: Choice): string {
+function stateOf(choice: Choice, skipped: string): string {
   const what = choice instanceof HunkChoice ? "hunk" : wholeChange(choice);
-  return choice.kept ? `✓ ${what} kept` : `✗ ${what} skipped`;
+  return choice.kept ? `✓ ${what} kept` : `✗ ${what} ${skipped}`;
 }
 
 function wholeChange({ change }: FileChoice): string {
   if (change.before === null) return "new file";
-  return change.after === null ? "deletion" : "rename";
+  if (change.after === null) return "deletion";
+  return change.oldUri === null ? "change" : "rename";
 }
 
 function linksOf(choice: Choice): MarkdownString {

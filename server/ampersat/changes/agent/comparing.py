@@ -114,14 +114,20 @@ def _without(saves: Sequence[Save], file: FileChange) -> FileChange:
     """Takes the user's edits out of a change, by counting each as made before the turn, or else as made after it."""
     for number, save in enumerate(saves):
         try:
-            file = replace(file, before=merged(save.before, save.after, file.before or ""))
+            before = save.after if save.before is None else merged(save.before, save.after, file.before or "")
         except OverlapError:
-            with contextlib.suppress(OverlapError):
-                if (after := file.after) is not None:
-                    for later in reversed(saves[number:]):
-                        after = merged(later.after, later.before, after)
-                    return replace(file, after=after)
-            raise _LastingError(_ENTANGLED) from None
+            return replace(file, after=_before_saves(saves[number:], file.after))
+        file = replace(file, before=before)
     # Editors report their own line ends, which are no change of the agent's.
     is_all_saved = saves and file.before is not None and file.after is not None and same_lines(file.before, file.after)
     return replace(file, before=file.after) if is_all_saved else file
+
+
+def _before_saves(saves: Sequence[Save], text: str | None) -> str:
+    """Returns a file's last text without these edits."""
+    if text is not None:
+        with contextlib.suppress(OverlapError):
+            for save in reversed(saves):
+                text = merged(save.after, save.before or "", text)
+            return text
+    raise _LastingError(_ENTANGLED)

@@ -82,7 +82,7 @@ class TurnChanges:
         with checkpoints.opened(self._project.store, write=True) as stored:
             stored.set_running(self._checkpoint.id, self._running)
 
-    def _on_save(self, path: Path, before: str, after: str) -> None:
+    def _on_save(self, path: Path, before: str | None, after: str) -> None:
         if path.is_relative_to(self._project.root) and not self._project.workspace.gate.refusal(path):
             save = Save(path.relative_to(self._project.root).as_posix(), before, after)
             # With automatic saving, each pause in typing goes on from the last.
@@ -172,7 +172,6 @@ def _record(project: Project, checkpoint: Checkpoint, running: Running, found: l
         journal.record_turn(result.changes, project, chat, checkpoint.reply, result.before, folders, notes)
     with checkpoints.opened(project.store, write=True) as stored:
         stored.set_running(checkpoint.id, None)
-        stored.prune()
     return Changed(result.changes, tuple(notes))
 
 

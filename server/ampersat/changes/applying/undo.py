@@ -58,13 +58,17 @@ def carried(change: FileChange, current: str | None) -> FileChange | None:
     return replace(change, before=current, after=after) or None
 
 
-def onto_current(changes: ChangeSet, project: Project, forms: Mapping[Path, Form] | None = None) -> ChangeSet:
+def onto_current(
+    changes: ChangeSet, project: Project, forms: Mapping[Path, Form] | None = None, *, on_disk: bool = False
+) -> ChangeSet:
     """Returns the changes as they apply to the files now, without those that the files already have.
 
     Raises ConflictError, or another AmpersatError if a file may not be changed or cannot be read. `forms` are the
-    encodings that the files are known to have had. The lines of cautions are not moved.
+    encodings that the files are known to have had. The lines of cautions are not moved. With `on_disk`, open buffers
+    are not looked at.
     """
-    return ChangeSet(tuple(now for file in _unchained(changes) for now in _onto_current(file, project, forms or {})))
+    files = (now for file in _unchained(changes) for now in _onto_current(file, project, forms or {}, on_disk))
+    return ChangeSet(tuple(files))
 
 
 def reversal(entry: Entry, project: Project) -> ChangeSet:
@@ -85,11 +89,13 @@ def _inverted(file: FileChange) -> FileChange:
     return FileChange(source.path, source.relpath, file.after, file.before, origin, (), file.modes and file.modes[::-1])
 
 
-def _onto_current(file: FileChange, project: Project, forms: Mapping[Path, Form]) -> Iterator[FileChange]:
+def _onto_current(
+    file: FileChange, project: Project, forms: Mapping[Path, Form], on_disk: bool
+) -> Iterator[FileChange]:
     def text_at(path: Path, relpath: str, arriving: str | None = None) -> str | None:
         target = changeable(path, project.workspace)
         form = forms.get(path)
-        if (buffer := project.workspace.editor.at(target)) and not (form and form.is_whole):
+        if (buffer := project.workspace.editor.at(target)) and not (on_disk or (form and form.is_whole)):
             # An editor may keep the buffer of a file that was deleted or renamed. That does not bring the file back.
             is_left_over = arriving is not None and (same_lines(buffer.text, arriving) or not buffer.text.strip())
             return None if is_left_over and not os.path.lexists(target) else buffer.text

@@ -1,4 +1,4 @@
-"""Reads `@$name` and `@$name:REF`: the state of git, of the editor or of the environment."""
+"""Reads `@$name` and `@$name:REF`: the state of git, of the files, of the editor or of the environment."""
 
 import difflib
 import re
@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from ampersat.chat.mentions import Mention
 from ampersat.context.attachment import Attachment
 from ampersat.context.kind import Completion, Kind, Reading, unresolved
-from ampersat.context.mentions import status_editor, status_git
+from ampersat.context.mentions import status_editor, status_git, status_since
 from ampersat.context.sources.environment import describe
 from ampersat.errors import AmpersatError, UnreadableError
 from ampersat.notice import Fix
@@ -38,6 +38,7 @@ def _environment(scope: Scope, ref: str) -> Reading:
 STATUSES = {
     "git": Status(status_git.status, "The branch and the changed files"),
     "diff": Status(status_git.diff, "Uncommitted changes, staged or not", "Changes since this branch left another"),
+    "since": Status(status_since.since, "What has changed since the last turn began, by anyone"),
     "staged": Status(status_git.staged, "What would be committed"),
     "log": Status(status_git.log, "The latest commits", "The latest commits of a branch"),
     "commit": Status(status_git.commit, "The last commit with its diff", "One commit with its diff"),

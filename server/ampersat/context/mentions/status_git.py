@@ -93,20 +93,20 @@ def diff(scope: Scope, ref: str) -> Reading:
     start, dots, end = _range(ref)
     if dots:
         base = _merge_base(checkout, start, end) if dots == "..." else _commit(checkout, start)
-        return _diff_reading(checkout.diff(base, _commit(checkout, end)), f"$diff:{ref}", f"changes in {ref}", scope)
+        return diff_reading(checkout.diff(base, _commit(checkout, end)), f"$diff:{ref}", f"changes in {ref}", scope)
     changes = checkout.diff(_merge_base(checkout, ref, "HEAD") if ref else checkout.tree("HEAD"))
     new = (entry.path for entry in checkout.status("all")[1] if entry.untracked)
     names = [
         scope.workspace.roots.relpath(path) for path in new if not is_chat(path.name) and not checkout.refuses(path)
     ]
     what = f"changes since this branch left {ref}" if ref else "uncommitted changes"
-    return _diff_reading(changes, f"$diff:{ref}" if ref else "$diff", what, scope, untracked=names)
+    return diff_reading(changes, f"$diff:{ref}" if ref else "$diff", what, scope, untracked=names)
 
 
 def staged(scope: Scope, ref: str) -> Reading:
     """Reads the changes that would be committed."""
     checkout = checkout_of(scope)
-    return _diff_reading(checkout.diff(checkout.tree("HEAD"), staged=True), "$staged", "staged changes", scope)
+    return diff_reading(checkout.diff(checkout.tree("HEAD"), staged=True), "$staged", "staged changes", scope)
 
 
 def commit(scope: Scope, ref: str) -> Reading:
@@ -115,10 +115,10 @@ def commit(scope: Scope, ref: str) -> Reading:
     name = _commit(checkout, ref or "HEAD")
     message = checkout.text(*_LOG, "-n1", "--format=commit %H%nAuthor: %an%nDate: %ad%n%n%B", name, "--")
     changes = checkout.diff(checkout.tree(f"{name}^"), name)
-    return _diff_reading(changes, f"$commit:{ref or 'HEAD'}", f"changes in commit {name[:10]}", scope, f"{message}\n\n")
+    return diff_reading(changes, f"$commit:{ref or 'HEAD'}", f"changes in commit {name[:10]}", scope, f"{message}\n\n")
 
 
-def _diff_reading(
+def diff_reading(
     changes: Diff, label: str, what: str, scope: Scope, message: str = "", untracked: Sequence[str] = ()
 ) -> Reading:
     """Attaches a diff with one part for each file. Generated files come last, so they are the first to be cut."""
@@ -163,7 +163,10 @@ def _generated(patches: Sequence[GitPatch], root: Path) -> set[Path]:
         return set()
     names = [patch.path.relative_to(root).as_posix() for patch in patches]
     stdin = "\0".join(names).encode(errors="replace")
-    values = git(root, "check-attr", "-z", "--stdin", "linguist-generated", stdin=stdin).split(b"\0")[2::3]
+    try:
+        values = git(root, "check-attr", "-z", "--stdin", "linguist-generated", stdin=stdin).split(b"\0")[2::3]
+    except UnreadableError:
+        values = [b""] * len(names)
     return {
         patch.path
         for patch, name, value in zip(patches, names, values, strict=False)

@@ -57,7 +57,7 @@ async def apply(
     `blocks` are those that it holds in full. Raises an AmpersatError if it is not applied, or not all of it.
     """
     project = chat.project
-    async with _changing(server):
+    async with changing(server):
         work = await _prepare(server, project, lambda: onto_current(changes, project), None)
         if not work.changes:
             raise ApplyError(f"this change is already in {list_some([file.relpath for file in changes.files])}")
@@ -77,7 +77,7 @@ async def apply(
 
 async def undo(server: Server, project: Project, entry_id: str | None, chat_uri: str | None) -> str:
     """Undoes the project's last change, which must be `entry_id` if that is given. Returns what to tell the user."""
-    async with _changing(server):
+    async with changing(server):
         await in_thread(project.configure)
         if not (entry := await in_thread(journal.latest, project)):
             raise ApplyError("no applied change is left to undo in this project")
@@ -95,7 +95,7 @@ async def undo(server: Server, project: Project, entry_id: str | None, chat_uri:
 
 
 @contextlib.asynccontextmanager
-async def _changing(server: Server) -> AsyncIterator[None]:
+async def changing(server: Server) -> AsyncIterator[None]:
     """Lets one change be made at a time, so that each starts from the last one's result. Then updates the chats."""
     async with server.changing_files:
         try:

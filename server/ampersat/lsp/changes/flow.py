@@ -81,7 +81,7 @@ def _placed_alone(project: Project, plan: Plan, whole: Proposed, index: int) -> 
 async def review_placement(server: Server, chat: OpenChat, proposed: Proposed, placement: Placement) -> None:
     """Shows the change, and applies what the user keeps of it. Raises an AmpersatError that says why it did not."""
     client, project = server.client, chat.project
-    with _failing("not applied", project):
+    with failing("not applied", project):
         if not placement.changes:
             raise ApplyError(_why_nothing_changes(placement))
         notes = (f"Left out: {refusal}" for refusal in _refusals(placement))
@@ -111,7 +111,7 @@ async def apply_previewed(server: Server, chat: OpenChat, previewed: Previewed, 
     whole = {file.path for file in kept.files if file.after == shown[file.path]}
     paths = [{file.path for file in outcome.changes.files} for outcome in placement.outcomes]
     in_full = [block for block, own in zip(proposed.blocks, paths, strict=True) if own and own <= whole]
-    with _failing("not applied", chat.project):
+    with failing("not applied", chat.project):
         # The review judged the whole change. A hunk that was skipped may be the one that updated a caller.
         checked = kept if whole == shown.keys() else await in_thread(with_callers, kept, chat.project)
         entry = await applying.apply(server, chat, kept, proposed.reply.id, in_full)
@@ -131,7 +131,7 @@ async def apply_previewed(server: Server, chat: OpenChat, previewed: Previewed, 
 
 async def undo(server: Server, project: Project, entry_id: str | None, chat_uri: str | None) -> None:
     """Undoes the project's last change, and says so. Raises an AmpersatError that says why it did not."""
-    with _failing("not undone", project):
+    with failing("not undone", project):
         server.client.show_message(await applying.undo(server, project, entry_id, chat_uri))
 
 
@@ -169,7 +169,7 @@ def _why_nothing_changes(placement: Placement) -> str:
 
 
 @contextlib.contextmanager
-def _failing(result: str, project: Project) -> Iterator[None]:
+def failing(result: str, project: Project) -> Iterator[None]:
     """Puts the result in front of an error's message, and masks any line of a file that it quotes."""
     try:
         yield

@@ -22,11 +22,15 @@ _APPLY = "Apply"
 
 @dataclass(frozen=True)
 class Review:
-    """A change set as it is shown to the user. `notes` concern all of it, such as the blocks that were refused."""
+    """A change set as it is shown to the user. `notes` concern all of it, such as the blocks that were refused.
+
+    If it `is_made`, the files have it already, and what the user skips is undone.
+    """
 
     changes: ChangeSet
     notes: tuple[str, ...] = ()
     in_place: bool = False
+    is_made: bool = False
 
 
 class _KeptFile(msgspec.Struct):
@@ -46,6 +50,7 @@ async def ask_by_hunk(client: Client, chat_uri: str, review: Review) -> ChangeSe
         "chat": chat_uri,
         "title": well_formed(review.changes.summary),
         "inPlace": review.in_place,
+        "made": review.is_made,
         "notes": list(map(well_formed, review.notes)),
         "files": [_described(file) for file in review.changes.files],
     }
@@ -58,7 +63,7 @@ async def ask_by_hunk(client: Client, chat_uri: str, review: Review) -> ChangeSe
     # A client may spell a URI in its own way, so paths are compared.
     hunks = {path_of(file.uri): file.hunks for file in kept.files}
     files = (file.keeping(hunks[file.path]) for file in review.changes.files if file.path in hunks)
-    return ChangeSet(tuple(file for file in files if file.origin or file.before != file.after))
+    return ChangeSet(tuple(filter(None, files)))
 
 
 async def show_diff(client: Client, project: Project, review: Review) -> Path:

@@ -1,16 +1,20 @@
 """Works out where a reply's blocks stand: placed, refused or applied. Every function here may block."""
 
+import contextlib
 import os
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from ampersat.changes.agent.tracking import recover
 from ampersat.changes.applying import journal
 from ampersat.changes.placing.evidence import Evidence
 from ampersat.changes.placing.placing import Placement
+from ampersat.errors import StoreError
 from ampersat.lsp.changes.proposed import Proposed
 from ampersat.project.project import Project
 from ampersat.prompt.plan import Plan
+from ampersat.wording import counted
 
 
 @dataclass(frozen=True)
@@ -30,10 +34,20 @@ class Status:
 
 
 @dataclass(frozen=True)
+class AgentChange:
+    """An agent's entry in the journal. `size` is its numbers of files and lines, in words."""
+
+    id: str
+    size: str
+    summary: str
+
+
+@dataclass(frozen=True)
 class Applied:
     """What the project's journal holds. `ids` are latest first, and `blocks` has the blocks' digests by reply id.
 
-    `last_reply`, `last_blocks` and `last_summary` describe the change that Undo would reverse.
+    `last_reply`, `last_blocks` and `last_summary` describe the change that Undo would reverse. `by_agents` has each
+    reply's latest change that its agent made.
     """
 
     ids: tuple[str, ...] = ()
@@ -41,6 +55,7 @@ class Applied:
     last_reply: str | None = None
     last_blocks: frozenset[str] = frozenset()
     last_summary: str | None = None
+    by_agents: Mapping[str, AgentChange] = field(default_factory=dict)
 
 
 def status_of(proposed: Proposed, project: Project, plan: Plan, before: Status | None) -> Status:
@@ -62,15 +77,21 @@ def status_of(proposed: Proposed, project: Project, plan: Plan, before: Status |
 
 
 def applied_in(project: Project, before: Applied) -> Applied:
-    """Reads the journal, unless it has the same entries as `before`."""
+    """Reads the journal, unless it has the same entries as `before`. A turn that was killed is added first."""
+    with contextlib.suppress(StoreError):
+        recover(project)
     if (ids := journal.entry_ids(project)) == before.ids:
         return before
     if not (entries := list(journal.readable_entries(project))):
         return Applied(ids)
     blocks: dict[str | None, set[str]] = {}
+    by_agents: dict[str, AgentChange] = {}
     for entry in entries:
+        if entry.by_agent and entry.reply and entry.reply not in by_agents:
+            size = f"{counted(len(entry.changes.files), 'file')} ({entry.changes.counts})"
+            by_agents[entry.reply] = AgentChange(entry.id, size, entry.changes.summary)
         blocks.setdefault(entry.reply, set()).update(entry.blocks)
-    return Applied(ids, blocks, entries[0].reply, entries[0].blocks, entries[0].changes.summary)
+    return Applied(ids, blocks, entries[0].reply, entries[0].blocks, entries[0].changes.summary, by_agents)
 
 
 def _stamp(paths: tuple[Path, ...], project: Project) -> object:

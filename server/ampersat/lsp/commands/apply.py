@@ -1,7 +1,8 @@
-"""The commands that review, apply, copy and undo the changes in a reply's blocks."""
+"""The commands that review, apply, copy and undo a reply's changes: its blocks, or what its agent did."""
 
 from collections.abc import Iterator
 
+from ampersat.chat.file import Message
 from ampersat.errors import RefusedError
 from ampersat.lsp.client import path_of
 from ampersat.lsp.clipboard import copy_text
@@ -25,6 +26,8 @@ def register(server: Server) -> None:
         from ampersat.lsp.changes import flow, proposed
 
         plan = await chat.plan()
+        if key is None and await review_agents(chat, _last_reply(plan)):
+            return
         blocks = proposed.last(chat, plan) if key is None else proposed.with_key(plan, key)
         await flow.review_blocks(server, chat, plan, blocks)
 
@@ -34,9 +37,26 @@ def register(server: Server) -> None:
 
         plan = await chat.plan()
         start, end = chat.document.line_span(max(line, 0))
-        whole = proposed.proposed_in(plan.chat, plan.chat.message_at(start))
-        blocks = (whole.block_at(start) or whole.block_at(end) or whole) if whole else proposed.last(chat, plan)
-        await flow.review_blocks(server, chat, plan, blocks)
+        message = plan.chat.message_at(start)
+        whole = proposed.proposed_in(plan.chat, message)
+        block = whole and (whole.block_at(start) or whole.block_at(end))
+        reply = message if message and message.role == "assistant" else _last_reply(plan)
+        if block or not await review_agents(chat, reply):
+            await flow.review_blocks(server, chat, plan, block or whole or proposed.last(chat, plan))
+
+    @server.chat_command("ampersat.review")
+    async def review(chat: OpenChat, reply_id: str) -> None:
+        if not await review_agents(chat, chat.chat.with_id(reply_id)):
+            raise RefusedError("no change by that reply's agent is left to review; it was undone, or is too old")
+
+    async def review_agents(chat: OpenChat, reply: Message | None) -> bool:
+        """Reviews what the reply's agent changed, and returns whether there is such a change."""
+        from ampersat.lsp.agents import changes
+
+        entry = await in_thread(changes.entry_of, chat.project, reply.id) if reply else None
+        if entry:
+            await changes.review(server, chat, entry)
+        return bool(entry)
 
     @server.chat_command("ampersat.apply")
     async def apply(chat: OpenChat, key: str) -> None:
@@ -55,13 +75,21 @@ def register(server: Server) -> None:
 
     @server.file_command("ampersat.undo")
     async def undo(uri: str, entry_id: str | None = None) -> None:
+        from ampersat.lsp.agents import changes
         from ampersat.lsp.changes import flow
 
         chat = server.chats.get(uri)
         project = chat.project if chat else server.app.project_of(path_of(uri))
-        await flow.undo(server, project, entry_id, uri if chat else None)
+        if entry := await in_thread(changes.entry_to_undo, project, entry_id):
+            await changes.undo(server, project, entry)
+        else:
+            await flow.undo(server, project, entry_id, uri if chat else None)
 
     server.action_providers.append(_actions)
+
+
+def _last_reply(plan: Plan) -> Message | None:
+    return plan.chat.turns[-1].reply if plan.chat.turns else None
 
 
 def _actions(chat: OpenChat, plan: Plan, span: Span) -> Iterator[Fix]:

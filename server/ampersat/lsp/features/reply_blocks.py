@@ -1,4 +1,5 @@
 """Shows where each block of a reply stands: lenses to apply, copy and undo it, and a diagnostic if it is refused.
+A reply whose agent changed files gets Review and Undo.
 
 Only the last reply, and the one that the user last reviewed, are placed. That runs in a thread, when a reply has ended
 or one of its files has changed. A keystroke only reads the result.
@@ -88,6 +89,11 @@ def register(server: Server) -> None:
 
         for whole in latest_first(chat, plan):
             yield from _lenses(chat, plan, whole, chats.get(chat.uri))
+        known = chats.get(chat.uri)
+        for reply_id, made in known.applied.by_agents.items() if known else ():
+            if reply := plan.chat.with_id(reply_id):
+                yield reply.start, Fix(f"Review {made.size}", command="ampersat.review", arguments=(reply_id,))
+                yield reply.start, Fix("Undo", command="ampersat.undo", arguments=(made.id,))
 
     def notices(chat: OpenChat, plan: Plan) -> Iterator[Notice]:
         known = chats.get(chat.uri)
@@ -113,6 +119,10 @@ def register(server: Server) -> None:
             yield from (fix for standing in standings if standing.block.block_at(span[0]) for fix in standing.fixes)
             if any(standing.is_applied for standing in standings) and (rerun := rerun_fix(chat, plan, whole.reply.id)):
                 yield rerun
+        if message and message.id and (made := known.applied.by_agents.get(message.id)):
+            yield Fix(f"Review the change to {made.summary}", command="ampersat.review", arguments=(message.id,))
+            if made.id != known.applied.ids[0]:
+                yield Fix(f"Undo this reply's change to {made.summary}", command="ampersat.undo", arguments=(made.id,))
         if known.applied.last_summary:
             yield _undo(f"Undo the change to {known.applied.last_summary}", known)
 

@@ -1,4 +1,4 @@
-"""Tracks the documents that the editor opens, changes and closes.
+"""Tracks the documents that the editor opens, changes, saves and closes.
 
 A chat becomes an OpenChat. Any other file becomes a Buffer in the editor's state, where mentions and automatic context
 find it.
@@ -22,8 +22,10 @@ from ampersat.processes.threads import in_thread
 from ampersat.store.chats import note_replies
 from ampersat.store.folder import Store
 from ampersat.workspace.buffers import Buffer
+from ampersat.workspace.files import MAX_FILE_BYTES
 from ampersat.workspace.prompt_files import is_agents_prompt
 from ampersat.workspace.roots import is_chat, real
+from ampersat.workspace.unsaved import is_unsaved
 
 
 def register(server: Server) -> None:
@@ -35,7 +37,9 @@ def register(server: Server) -> None:
             chat.close()
             for listener in server.on_close:
                 listener(chat)
-        elif uri in editor.buffers:
+        elif buffer := editor.buffers.get(uri):
+            if buffer.path:
+                server.saved_texts.forget(buffer.path)
             editor.close(uri)
 
     @server.feature(types.TEXT_DOCUMENT_DID_OPEN)
@@ -56,6 +60,14 @@ def register(server: Server) -> None:
                 server.spawn(in_thread(_keep_records, project.store, path, chat.chat))
         elif buffer := _buffer(document):
             editor.put(buffer)
+            if buffer.path:
+                server.spawn(note_saved_text(buffer.path, buffer.text))
+
+    async def note_saved_text(path: Path, text: str) -> None:
+        """A buffer may be opened with unsaved text, as when the server starts after the editor."""
+        is_saved = not await in_thread(is_unsaved, path, text, MAX_FILE_BYTES)
+        if is_saved and editor.at(path) and server.saved_texts.get(path) is None:
+            server.saved_texts.saved(path, text)
 
     @server.feature(types.TEXT_DOCUMENT_DID_CHANGE)
     def did_change(params: types.DidChangeTextDocumentParams) -> None:
@@ -70,6 +82,13 @@ def register(server: Server) -> None:
         elif buffer := editor.buffers.get(uri) or _buffer(document):
             line = document.line_of(unchanged_until) + 1
             editor.put(replace(buffer, text=document.text, edited_at=time.time(), edited_line=line))
+
+    @server.feature(types.TEXT_DOCUMENT_DID_SAVE)
+    def did_save(params: types.DidSaveTextDocumentParams) -> None:
+        if (buffer := editor.buffers.get(params.text_document.uri)) and buffer.path:
+            before = server.saved_texts.saved(buffer.path, buffer.text)
+            for listener in editor.save_listeners if before != buffer.text else ():
+                listener(buffer.path, before, buffer.text)
 
     @server.feature(types.TEXT_DOCUMENT_DID_CLOSE)
     def did_close(params: types.DidCloseTextDocumentParams) -> None:

@@ -7,7 +7,7 @@ from pathlib import Path
 from ampersat.decoding import decode, with_line_feeds
 from ampersat.errors import BinaryError
 from ampersat.privacy.gate import Gate
-from ampersat.readers.git.changes import Change
+from ampersat.readers.git.changes import Change, Versions
 from ampersat.readers.git.line_diff import Run, git_hunks, shared_runs
 
 SECRET_CHANGED = "[a masked secret changed]\n"
@@ -49,7 +49,11 @@ def masked_patch(change: Change, gate: Gate, max_read: int, max_written: int) ->
         return GitPatch(
             before, path, f"{header}[... the changes are omitted: too much to check for secrets ...]\n", True
         )
-    versions = change.versions()
+    return patch_of(before, path, header, change.versions(), gate, max_written)
+
+
+def patch_of(before: Path, path: Path, header: str, versions: Versions, gate: Gate, max_written: int) -> GitPatch:
+    """Returns the patch between two versions of a file, below `header`."""
     try:
         old, new = _text(versions.old, path, gate), _text(versions.new, path, gate)
     except BinaryError:

@@ -61,6 +61,7 @@ def take(project: Project, reply: str) -> Checkpoint:
     listing, files, room = list_files(top), {}, MAX_COPIED_BYTES
     folder = Path(os.path.relpath(top, project.store.root)).as_posix()
     with checkpoints.opened(project.store, write=True) as stored:
+        stored.prune()
         last = stored.latest()
         for name, state in listing.files.items():
             state = _judged(state, path := top / name, gate, room)

@@ -25,6 +25,7 @@ local M = {}
 --- @field chat string
 --- @field title string
 --- @field inPlace boolean
+--- @field made boolean whether the files have the change already, so that what is skipped is undone
 --- @field notes string[]
 --- @field files ampersat.ReviewFile[]
 

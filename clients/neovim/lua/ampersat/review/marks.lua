@@ -23,15 +23,18 @@ function M.gutter(row)
 end
 
 --- @param file ampersat.ReviewFile
+--- @param skipped string the word for what is skipped
 --- @return string
-local function state_of(file)
+local function state_of(file, skipped)
   local kept = #choices.kept_hunks(file)
-  return file.skipped and "skipped" or kept < #file.hunks and ("%d of %d kept"):format(kept, #file.hunks) or "kept"
+  return file.skipped and skipped or kept < #file.hunks and ("%d of %d kept"):format(kept, #file.hunks) or "kept"
 end
 
 --- @param pane ampersat.ShownPane
 --- @param in_diff_mode boolean whether Neovim colours the changes
-function M.draw(pane, in_diff_mode)
+--- @param made boolean as in the review
+function M.draw(pane, in_diff_mode, made)
+  local word = made and "to undo" or "skipped"
   vim.api.nvim_buf_clear_namespace(pane.buf, namespace, 0, -1)
   local function mark(index, options)
     vim.api.nvim_buf_set_extmark(pane.buf, namespace, index - 1, 0, options)
@@ -51,11 +54,11 @@ function M.draw(pane, in_diff_mode)
     end
   end
   for file, index in pairs(pane.headers) do
-    label(index, state_of(file), file.skipped and "AmpersatCaution" or "AmpersatFile")
+    label(index, state_of(file, word), file.skipped and "AmpersatCaution" or "AmpersatFile")
   end
   for hunk, span in pairs(pane.spans) do
     if hunk.skipped and span.count > 0 then
-      label(span.first, "skipped", "AmpersatCaution")
+      label(span.first, word, "AmpersatCaution")
     end
   end
 end
@@ -73,14 +76,15 @@ end
 --- @param panes ampersat.ShownPane[]
 --- @return string[] bars one for each pane
 function M.bars(review, panes)
+  local skip = review.made and "undo" or "skip"
   local hints = {
-    { "accept", ("accept %d/%d"):format(choices.count(review)) },
+    { "accept", (review.made and "keep %d/%d" or "accept %d/%d"):format(choices.count(review)) },
     { "cancel", "cancel" },
-    { "skip-hunk", "skip" },
+    { "skip-hunk", skip },
   }
   local several = #review.files > 1
   vim.list_extend(hints, review.inPlace and { { "revise", "revise" } } or {})
-  vim.list_extend(hints, several and { { "skip-file", "skip file" } } or {})
+  vim.list_extend(hints, several and { { "skip-file", skip .. " file" } } or {})
   table.insert(hints, { "next-hunk", "hunk" })
   vim.list_extend(hints, several and { { "next-file", "file" } } or {})
   table.insert(hints, { "context", "context" })

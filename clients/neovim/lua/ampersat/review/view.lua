@@ -175,7 +175,7 @@ end
 --- Shows what is kept and what is skipped.
 function View:draw()
   for _, pane in ipairs(self.panes) do
-    marks.draw(pane, #self.panes == 2)
+    marks.draw(pane, #self.panes == 2, self.review.made)
   end
   self:follow()
 end
