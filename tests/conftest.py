@@ -44,7 +44,7 @@ pytest_runtest_call = pytest_runtest_setup
 
 
 @pytest.fixture(autouse=True)
-def home(tmp_path, monkeypatch, request):
+def home(tmp_path, tmp_path_factory, monkeypatch, request):
     """No test sees the user's settings, state or keys, and only a slow one can get a real model.
 
     A test fails if Ampersat crashed in any process.
@@ -56,6 +56,10 @@ def home(tmp_path, monkeypatch, request):
     for name in ("NO_PROXY", "no_proxy"):
         monkeypatch.setenv(name, f"127.0.0.1,localhost,{os.environ.get(name, '')}")
     if not request.node.get_closest_marker("slow"):
+        # Other tools keep prompt files in the home folder. A slow test keeps the real one for its installers' sake.
+        user = tmp_path_factory.mktemp("user")
+        for name in ("HOME", "USERPROFILE"):
+            monkeypatch.setenv(name, str(user))
         monkeypatch.setenv("HF_HOME", str(tmp_path / "no-models"))
         monkeypatch.setenv("HF_HUB_OFFLINE", "1")
     client.cache_clear()

@@ -1,12 +1,13 @@
-"""Parses the text of one message into prose, code, mentions and commands.
+"""Parses the text of one message into prose, code, mentions, commands and calls of prompt files.
 
 Offsets count from the start of that text, not from the start of the chat.
 """
 
 import bisect
 import functools
+import itertools
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 
 from ampersat.chat.mentions import START, Mention, mention_at
@@ -24,11 +25,17 @@ COMMANDS = {
 }
 """The help text of each slash command, by name."""
 
+CALL = "/"
+"""The sigil of a line that may call a prompt file."""
+PROMPT_NAME = r"\w(?:[\w.:\u0300-\u036f-]{0,98}[\w\u0300-\u036f])?"
+MAX_CALLS = 30
+
 LINE_START = r"(?<![^\r\n])"
 _LINE_END = r"(?:\r\n|\r|\n|\Z)"
 _COMMAND = re.compile(
     rf"/(?<![^\r\n]/)(?:(explain|no-compact|pin|new|copy)|(compact|remember)([ \t][^\r\n]*)?)[ \t]*{_LINE_END}"
 )
+_CALL = re.compile(rf"/(?<![^\r\n]/)({PROMPT_NAME})(?:[^\S\r\n][^\r\n]*)?(?![^\r\n])")
 _RUN = re.compile(r"!(?<![^\r\n]!)(?![\[\s!=])([^\r\n]+)")
 _FENCE = re.compile(rf"{LINE_START}[ \t>]*+(?:(?:[-*+]|\d+[.)])[ \t]+)?(`{{3,}}+|~{{3,}}+)([^\r\n]*){_LINE_END}")
 _TICKS_OR_MENTION = re.compile(rf"(?=[`@])(?:(?<!\\)`+|{START})")
@@ -89,8 +96,19 @@ class Body:
     @functools.cached_property
     def words(self) -> str:
         """The same as `text`, but without the slash commands. Use this for a user's message."""
-        kept = _between((command.span for command in self.commands), len(self.raw))
-        return _normalise("".join(self.raw[start:end] for start, end in kept))
+        return self._replaced([(command.span, "") for command in self.commands])
+
+    def words_with(self, texts: Mapping[str, str]) -> str:
+        """Returns `words` with the text of each called prompt in place of its line. `texts` are keyed by the lines."""
+        lines = (line for line in self.calls if line.typed in texts)
+        calls = [((line.start, line.start + len(line.typed)), escape(texts[line.typed])) for line in lines]
+        return self._replaced([*calls, *((command.span, "") for command in self.commands)]) if calls else self.words
+
+    def _replaced(self, edits: list[tuple[Span, str]]) -> str:
+        edits = sorted(edits)
+        kept = _between((span for span, _ in edits), len(self.raw))
+        new = (*(text for _, text in edits), "")
+        return _normalise("".join(self.raw[start:end] + text for (start, end), text in zip(kept, new, strict=True)))
 
     @functools.cached_property
     def fences(self) -> tuple[Fence, ...]:
@@ -118,6 +136,18 @@ class Body:
             for line in _COMMAND.finditer(self.raw)
             if not self.in_code(line.start())
         )
+
+    @functools.cached_property
+    def calls(self) -> tuple[Mention, ...]:
+        """The first lines outside code that look like `/name arguments`, each as a mention with the sigil `CALL`.
+
+        Such a line is ordinary text unless a prompt file has that name, which only a look-up shows.
+        """
+        lines = (
+            line for line in _CALL.finditer(self.raw) if line[1] not in COMMANDS and not self.in_code(line.start())
+        )
+        typed = ((line.start(), line[0].rstrip()) for line in itertools.islice(lines, MAX_CALLS))
+        return tuple(Mention(start, text, CALL, None, text[1:]) for start, text in typed)
 
     @functools.cached_property
     def runs(self) -> tuple[Command, ...]:

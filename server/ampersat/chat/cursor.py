@@ -12,7 +12,7 @@ _MAX_FRONT_MATTER = 20_000
 _OPEN_FRONT_MATTER = re.compile(r"\ufeff?---[ \t]*\r?\n(?:(?:[\w-]+[ \t]*:|[ \t#]|- )[^\n]*\n|\r?\n)*+")
 _KEY = re.compile(r"^([\w-]+)[ \t]*:", re.MULTILINE)
 _VALUE = re.compile(r"""(?:[\w-]+[ \t]*:[ \t]+|[ \t]*-[ \t]+)(?:\[(?:[^\]]*,)?[ \t]*)?["']?([^\s,"'\[\]#]*)""")
-_COMMAND = re.compile(r"/[a-z-]*|/compact [a-z]+")
+_COMMAND = re.compile(r"/[\w.:-]*|/compact [a-z]+")
 
 
 @dataclass(frozen=True)

@@ -40,6 +40,8 @@ def _folded(title: str, text: str) -> str:
 
 def _attachments(past: PastTurn, plan: Plan, project: Project) -> Iterator[str]:
     for mention in past.mentions:
+        if mention.prompt:
+            yield _folded(mention.typed, mention.prompt)
         afresh = " (no record: as it is today)" * any(notice.code == "no-record" for notice in mention.notices)
         yield from (_folded(part.label + afresh * (part.tag != "omitted"), part.text) for part in mention.parts)
     for piece in past.record.automatic if past.record else ():

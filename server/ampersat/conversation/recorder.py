@@ -20,6 +20,7 @@ from ampersat.processes.threads import in_thread
 from ampersat.progress import Activity, Progress
 from ampersat.project.project import Project
 from ampersat.project.pruning import prune_daily
+from ampersat.prompt.calls import sent_calls
 from ampersat.prompt.explain import report
 from ampersat.prompt.explain.items import by_source, items
 from ampersat.prompt.explain.notices import turn_digest
@@ -198,6 +199,7 @@ def _describe(record: Record, plan: Plan) -> Record:
             SentMention(mention.typed, tuple(part.sent for part in mention.parts if part.sent))
             for mention in plan.mentions
         ),
+        calls=tuple(sent_calls(plan.chat.draft.body, plan.snapshot.readings)),
         given=tuple(part.sent for part in plan.given if part.sent),
         automatic=tuple(SentPiece(piece.source, piece.why, sent, piece.role) for piece, sent in pieces),
         changes=plan.fit.changes,

@@ -189,10 +189,12 @@ class OpenChat:
 
     def read_options(self, mode: ReadMode) -> ReadOptions:
         """Returns how to read this chat. Another tool's prompt gets no context or tools, since it adds its own."""
-        return ReadOptions(mode, {"sources": [], "tools": False} if self.is_external_prompt else {}, path=self.path)
+        flags = {"sources": [], "tools": False} if self.is_external_prompt else {}
+        return ReadOptions(mode, flags, path=self.path, calls_prompts=not self.is_external_prompt)
 
     def _has_unread_mentions(self, snapshot: Snapshot) -> bool:
-        return not snapshot.too_long and any(m.typed not in snapshot.readings for m in distinct(self.chat.draft.body))
+        mentions = () if snapshot.too_long else distinct(self.chat.draft.body, with_calls=snapshot.calls_prompts)
+        return any(mention.typed not in snapshot.readings for mention in mentions)
 
     def _start_timer(self, name: str, seconds: float, callback: Callable[[], object]) -> None:
         """Runs `callback` after a delay, and cancels any earlier timer of this name."""

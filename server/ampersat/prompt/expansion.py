@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -10,6 +10,7 @@ from ampersat import tokens
 from ampersat.chat.body import escape
 from ampersat.chat.file import Chat
 from ampersat.chat.mentions import write_mention
+from ampersat.context.prompts.call import Call
 from ampersat.markdown import fenced
 from ampersat.notice import Fix, Notice, Span
 from ampersat.privacy.gate import Released
@@ -41,9 +42,7 @@ class Expansion:
     notices: tuple[Notice, ...]
 
     def applied_to(self, text: str) -> str:
-        for (start, end), new in reversed(self.edits.value):
-            text = text[:start] + new + text[end:]
-        return text
+        return _applied(self.edits.value, text)
 
 
 def warnings(project: Project, plan: Plan) -> Iterator[Notice]:
@@ -62,12 +61,13 @@ def warnings(project: Project, plan: Plan) -> Iterator[Notice]:
             yield Notice("unexpanded", message, span=span, fixes=(EXPAND,))
 
 
-async def expand(project: Project, chat: Chat, folder: Path) -> Expansion:
+async def expand(project: Project, chat: Chat, folder: Path, *, calls_prompts: bool) -> Expansion:
     """Rewrites each mention of code as a path relative to `folder`.
 
-    Any other mention becomes a name in brackets, and its text is added at the end of the prompt.
+    Any other mention becomes a name in brackets, and its text is added at the end of the prompt. With `calls_prompts`,
+    a line that calls a prompt file becomes that file's text.
     """
-    snapshot = await gather(project, chat, _OPTIONS)
+    snapshot = await gather(project, chat, replace(_OPTIONS, calls_prompts=calls_prompts))
     # With wrong settings or a failed hook, the gate is not the one that the user asked for.
     refuse_errors(snapshot.all_notices)
     return await in_thread(lambda: _expand(project, plan_of(snapshot, _NO_BUDGET), folder))
@@ -77,24 +77,35 @@ def _expand(project: Project, plan: Plan, folder: Path) -> Expansion:
     chat = plan.chat
     # A Plan holds an attachment once, however many mentions name it.
     fitted = {(part.attachment.label, part.attachment.text): part for m in plan.mentions for part in m.parts}
-    edits: list[tuple[Span, str]] = []
     notices: list[Notice] = []
     blocks: dict[str, None] = {}
+
+    def written(mention: DraftMention, span: Span) -> str:
+        """Returns what stands for a mention, and adds its text to the blocks if a path cannot stand for it."""
+        if not mention.reading.attachments:
+            return mention.typed
+        if paths := _paths(project, mention, folder):
+            return paths
+        name = f"[{mention.typed[1:].replace('@', '')}]"
+        parts = [fitted[attachment.label, attachment.text] for attachment in mention.reading.attachments]
+        text = "\n".join(part.sent.text if part.sent else tokens.omitted(part.full) for part in parts)
+        # In a fence, an `@` in the text is not a mention, either for Ampersat or for most other tools.
+        blocks[f"{name}\n{fenced(escape(text), '')}\n"] = None
+        notices.extend(replace(notice, span=span) for part in parts for notice in _cut_and_mask_notices(plan, part))
+        return name
+
+    new: dict[Span, str] = {}
     for mention in plan.mentions:
         notices += [replace(notice, span=mention.span) for notice in mention.reading.notices]
-        if not mention.reading.attachments:
-            continue
-        if not (written := _paths(project, mention, folder)):
-            written = f"[{mention.typed[1:].replace('@', '')}]"
-            parts = [fitted[attachment.label, attachment.text] for attachment in mention.reading.attachments]
-            text = "\n".join(part.sent.text if part.sent else tokens.omitted(part.full) for part in parts)
-            # In a fence, an `@` in the text is not a mention, either for Ampersat or for most other tools.
-            blocks[f"{written}\n{fenced(escape(text), '')}\n"] = None
-            notices += [
-                replace(notice, span=mention.span) for part in parts for notice in _cut_and_mask_notices(plan, part)
-            ]
-        if written != mention.typed:
-            edits.append((mention.span, written))
+        if isinstance(call := mention.reading, Call):
+            start, end = mention.span[0], mention.span[0] + len(mention.typed)
+            # A mention in the arguments is now somewhere in the prompt's text.
+            typed = {chat.text[slice(*span)]: new.pop(span) for span in list(new) if start <= span[0] < end}
+            text = _applied([(own.span, written(own, mention.span)) for own in mention.own], call.written)
+            new[start, end] = escape(_with_mentions_replaced(text, typed)).replace("\n", chat.newline)
+        elif (text := written(mention, mention.span)) != mention.typed:
+            new[mention.span] = text
+    edits = sorted(new.items())
     if blocks:
         fences, end = chat.draft.body.fences, len(chat.text)
         opening = re.search(r"[`~]{3,}", chat.draft.body.raw[fences[-1].span[0] :]) if fences else None
@@ -102,6 +113,17 @@ def _expand(project: Project, plan: Plan, folder: Path) -> Expansion:
         lead = ("" if chat.text.endswith(("\n", "\r")) else "\n") + closing
         edits.append(((end, end), "\n".join([lead, *blocks]).replace("\n", chat.newline)))
     return Expansion(plan.snapshot.gate.release(tuple(edits)), tuple(notices))
+
+
+def _applied(edits: Sequence[tuple[Span, str]], text: str) -> str:
+    for (start, end), new in reversed(edits):
+        text = text[:start] + new + text[end:]
+    return text
+
+
+def _with_mentions_replaced(text: str, new: Mapping[str, str]) -> str:
+    longest_first = "|".join(map(re.escape, sorted(new, key=len, reverse=True)))
+    return re.sub(rf"(?:{longest_first})(?!\w)", lambda found: new[found[0]], text) if new else text
 
 
 def _paths(project: Project, mention: DraftMention, folder: Path) -> str | None:

@@ -4,17 +4,20 @@ import bisect
 import functools
 import math
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from ampersat import tokens
 from ampersat.backends.interface import Model
 from ampersat.chat.file import Chat
+from ampersat.chat.mentions import Mention
 from ampersat.context.kind import Reading
+from ampersat.context.prompts.call import Call, name_of
 from ampersat.errors import RefusedError
 from ampersat.notice import Notice, Span
 from ampersat.prompt.budget.fit import Fit, fit
 from ampersat.prompt.budget.fitted import Fitted
 from ampersat.prompt.budget.stages import FittedTurn
+from ampersat.prompt.calls import calls_in, mentions_of
 from ampersat.prompt.snapshot import OldMention, Snapshot, resolve
 from ampersat.store.records import State
 
@@ -26,6 +29,9 @@ class DraftMention:
     """One mention in the draft, with what it sends after fitting.
 
     `parts` is empty if the mention did not resolve, or if an earlier mention already sends the same.
+
+    A line that calls a prompt file is one too. Its `span` covers only the name, and its `parts` are those of the file's
+    `own` mentions, whose spans are within `Call.written`.
     """
 
     span: Span
@@ -33,17 +39,29 @@ class DraftMention:
     sigil: str
     reading: Reading
     parts: tuple[Fitted, ...]
+    own: tuple["DraftMention", ...] = ()
+
+    @property
+    def prompt(self) -> str:
+        """For a call, the text that stands in its line's place. It is sent among the draft's words."""
+        return self.reading.text if isinstance(self.reading, Call) else ""
 
     @property
     def state(self) -> State:
         if self.reading.state not in ("read", "text"):
             return self.reading.state
-        states = {part.state for part in self.parts} or {"sent"}
+        states = {part.state for part in self.parts}
+        states |= {"sent"} if self.prompt or not states else set()
         return states.pop() if len(states) == 1 else "cut"
 
     @property
     def raw_tokens(self) -> int:
-        return sum(part.tokens for part in self.parts)
+        return tokens.count(self.prompt) + sum(part.tokens for part in self.parts)
+
+    @property
+    def full_tokens(self) -> int:
+        """What `raw_tokens` would be if nothing were cut."""
+        return tokens.count(self.prompt) + sum(part.full for part in self.parts)
 
 
 @dataclass(frozen=True)
@@ -127,16 +145,33 @@ def plan(snapshot: Snapshot, budget: int | None = None) -> Plan:
     ceiling = min(model.window - model.max_output, snapshot.settings.budget or model.window)
     budget = budget or min(model.window * 7 // 10, ceiling)
     spare_for_tools = max(0, min(_TOOL_RESULT_TOKENS, budget // 8) - (ceiling - budget)) if snapshot.tools else 0
-    resolved = list(resolve(draft.body.mentions, snapshot.readings))
-    readings = [*(reading for _, reading in resolved), *snapshot.given]
+    readings = snapshot.readings
+    resolved = list(resolve(draft.body.mentions, readings))
+    calls = [(line, call, list(mentions_of(call, readings))) for line, call in calls_in(draft.body, readings)]
+    in_order = (*resolved, *(each for _, _, own in calls for each in own))
+    groups = [reading.attachments for reading in (*(reading for _, reading in in_order), *snapshot.given)]
     room = math.floor(budget / model.scale)
-    fitted = fit(snapshot, [reading.attachments for reading in readings], room, spare_for_tools)
-    mentions = tuple(
-        DraftMention(draft.span(m.start, m.start + r.length), m.typed[: r.length], m.sigil, r, parts)
-        for (m, r), parts in zip(resolved, fitted.mentions, strict=False)
-    )
-    given = tuple(part for parts in fitted.mentions[len(resolved) :] for part in parts)
-    return Plan(snapshot, budget, ceiling, room, fitted, mentions, given)
+    fitted = fit(snapshot, groups, room, spare_for_tools)
+    parts = iter(fitted.mentions)
+
+    def placed(mention: Mention, reading: Reading, base: int = 0) -> DraftMention:
+        span = base + mention.start, base + mention.start + reading.length
+        return DraftMention(span, mention.typed[: reading.length], mention.sigil, reading, next(parts))
+
+    mentions = [placed(*each, draft.body_start) for each in resolved]
+    for line, call, own in calls:
+        span = draft.span(line.start, line.start + call.length)
+        mentions.append(_draft_call(span, line, call, tuple(placed(*each) for each in own)))
+    given = tuple(part for group in parts for part in group)
+    return Plan(snapshot, budget, ceiling, room, fitted, tuple(mentions), given)
+
+
+def _draft_call(span: Span, line: Mention, call: Reading, own: tuple[DraftMention, ...]) -> DraftMention:
+    """Returns a call as one mention, which has the attachments and the notices of all the mentions in its file."""
+    attachments = tuple(attachment for mention in own for attachment in mention.reading.attachments)
+    notices = (replace(n, message=f"in {name_of(line)}, {n.message}") for m in own for n in m.reading.notices)
+    reading = replace(call, attachments=attachments, notices=(*call.notices, *dict.fromkeys(notices)))
+    return DraftMention(span, line.typed, line.sigil, reading, tuple(part for m in own for part in m.parts), own)
 
 
 def checked_plan(snapshot: Snapshot) -> Plan:

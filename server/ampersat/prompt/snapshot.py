@@ -7,7 +7,7 @@ from typing import TypeVar, cast
 from ampersat.backends.interface import Model, ToolSpec
 from ampersat.chat.file import MAX_CHARACTERS, Chat, Turn
 from ampersat.chat.mentions import Mention
-from ampersat.context.kind import Reading
+from ampersat.context.kind import Location, Reading
 from ampersat.context.source import Piece
 from ampersat.notice import Notice, Span
 from ampersat.privacy.fields import FileNames, Verbatim
@@ -37,7 +37,7 @@ class Memo:
 
 @dataclass(frozen=True)
 class OldMention:
-    """A mention in an earlier turn."""
+    """A mention in an earlier turn, or a line there that calls a prompt file."""
 
     span: Span
     typed: Verbatim[str]
@@ -48,6 +48,10 @@ class OldMention:
     """A diff or a one-line note for each of `parts` whose file has changed since. The new turn sends these."""
     current: tuple[SentAttachment, ...] = ()
     """Those of `parts` that are known to match their files still."""
+    prompt: str = ""
+    """For a call, the text that stands in its line's place in the turn's words."""
+    location: Verbatim[Location | None] = None
+    """For a call, the prompt file."""
 
 
 @dataclass(frozen=True)
@@ -114,10 +118,10 @@ class Snapshot:
     system: str
     """The system prompt, without the instruction files and the codemap."""
     words: str
-    """The draft's text, after the privacy gate."""
+    """The draft's text with that of the prompt files that it calls, after the privacy gate."""
     tools: tuple[ToolSpec, ...] = ()
     readings: Mapping[str, Reading] = field(default_factory=dict)
-    """The result of reading each mention, by its typed text. A mention that is missing here is pending."""
+    """The result of reading each mention and call, by its typed text. A mention that is missing here is pending."""
     given: tuple[Reading, ...] = ()
     """What is attached without a mention, such as piped input."""
     history: History = field(default_factory=History)
@@ -125,6 +129,8 @@ class Snapshot:
     other_records: tuple[Record, ...] = ()
     """The records of the chat's requests that left no message in it."""
     notices: tuple[Notice, ...] = ()
+    calls_prompts: bool = True
+    """Whether a line such as `/review` calls a prompt file. In another tool's prompt, the line is that tool's."""
     memo: Memo = field(default_factory=Memo, compare=False)
 
     @property

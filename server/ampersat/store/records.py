@@ -63,6 +63,18 @@ class SentMention:
 
 
 @dataclass(frozen=True)
+class SentCall:
+    """A SentCall is a line such as `/review the cart`, with the `text` that was sent for it from the file `path`.
+
+    `text` is None if the line was sent as it is. What the file's own mentions sent is in the SentMention for `typed`.
+    """
+
+    typed: Local[str]
+    text: str | None = None
+    path: FileNames[str | None] = None
+
+
+@dataclass(frozen=True)
 class SentPiece:
     """A SentPiece is one piece of automatic context, with the source that found it and the reason why."""
 
@@ -164,6 +176,8 @@ class Record:
     """
     given: tuple[SentAttachment, ...] = ()
     """What was attached without a mention, such as piped input."""
+    calls: tuple[SentCall, ...] | None = None
+    """Each line that could have called a prompt file. It is None from the first release, which called none."""
 
     @property
     def parts(self) -> list[SentAttachment]:

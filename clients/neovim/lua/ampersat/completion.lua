@@ -47,7 +47,7 @@ end
 --- @return boolean whether the cursor is in a mention or a slash command
 local function is_completing_ours()
   local text = before_cursor()
-  return (text:find("@%S*$") or text:find('@.?"[^"]*$') or text:find("^/[%l-]*$")) ~= nil
+  return (text:find("@%S*$") or text:find('@.?"[^"]*$') or text:find("^/[^%s/]*$")) ~= nil
 end
 
 --- Closes a menu that holds a reply up for nothing: one with no matches left, or one that opened by itself on an

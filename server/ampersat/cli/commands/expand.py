@@ -30,7 +30,7 @@ def command(app: App, file: Path, allow: tuple[Path, ...]) -> None:
     project = app.project_of(None if piped else file)
     project.working_folder = here if here.is_relative_to(project.root) else project.root
     approve(project, allow)
-    expansion = run(app, expand(project, chat, project.working_folder))
+    expansion = run(app, expand(project, chat, project.working_folder, calls_prompts=True))
     view = TerminalView(chat)
     for notice in expansion.notices:
         view.notify(notice)

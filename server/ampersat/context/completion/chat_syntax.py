@@ -1,28 +1,53 @@
-"""Completes slash commands, and the keys and values of a chat's front matter."""
+"""Completes slash commands and prompt files, and the keys and values of a chat's front matter."""
 
 import functools
+import re
 import time
 from collections.abc import Mapping
 
+from ampersat import tokens
 from ampersat.backends.client import ModelClient
 from ampersat.chat.body import COMMANDS
 from ampersat.chat.cursor import Typing
 from ampersat.context.completion.option_help import KEYS, VALUES
 from ampersat.context.kind import Completion
+from ampersat.context.prompts.catalog import PromptFile, folded, prompt_files
+from ampersat.context.prompts.template import read_template
 from ampersat.errors import AmpersatError
 from ampersat.index.fuzzy.matcher import Matcher
 from ampersat.project.scope import Scope
 from ampersat.settings.layers import user_settings
+from ampersat.wording import shortened
 
 _MODELS_FRESH_SECONDS = 60
+_DESCRIPTION_LENGTH = 60
 
 
-def complete_command(typed: str) -> list[Completion]:
-    """Offers the commands that start with `typed`. A complete command gets no popup, so that Enter ends its line."""
-    names = {**COMMANDS, "compact fast": "Summarise the older turns without a model."}
-    if typed[1:] in names:
+def complete_command(typed: str, scope: Scope, limit: int) -> list[Completion]:
+    """Offers the commands that start with `typed`, and the prompt files in which a word does.
+
+    A complete name gets no popup, so that Enter ends its line.
+    """
+    commands = {**COMMANDS, "compact fast": "Summarise the older turns without a model."}
+    wanted, files = folded(typed[1:]), prompt_files(scope)
+    if typed[1:] in commands or wanted in files:
         return []
-    return [Completion(f"/{name}", names[name], "keyword") for name in sorted(names) if name.startswith(typed[1:])]
+    found = [Completion(f"/{name}", commands[name], "keyword") for name in sorted(commands) if name.startswith(wanted)]
+    names = [name for name in files if re.search(rf"(?:^|[-_.:]){re.escape(wanted)}", name)]
+    # Sorting is stable, so the project's files stay ahead of the user's.
+    names.sort(key=lambda name: not name.startswith(wanted))
+    return found + [_prompt_completion(files[name], scope) for name in names[: limit - len(found)]]
+
+
+def _prompt_completion(file: PromptFile, scope: Scope) -> Completion:
+    """Shows the cost of the file's own text. The item's preview adds that of its mentions, which are slow to read."""
+    try:
+        template = read_template(file, scope)
+    except AmpersatError as error:
+        return Completion(f"/{file.name}", shortened(str(error)), "file")
+    size = f"{'' if scope.model.exact else '~'}{tokens.brief(int(tokens.estimate(template.text) * scope.model.scale))}"
+    about = shortened(template.description or template.text.lstrip("# "), _DESCRIPTION_LENGTH)
+    return Completion(f"/{file.name}", f"{size} tok · {about}", "file")
 
 
 def complete_option(typing: Typing, scope: Scope, limit: int) -> list[Completion]:

@@ -73,7 +73,7 @@ def register(server: Server) -> None:
 async def _expanded(chat: OpenChat) -> expansion.Expansion:
     """Returns the expansion of the prompt's present text. Raises an AmpersatError if there is none."""
     before = chat.chat
-    expanded = await expansion.expand(chat.project, before, chat.project.root)
+    expanded = await expansion.expand(chat.project, before, chat.project.root, calls_prompts=False)
     if chat.chat.text != before.text:
         raise RefusedError("the prompt changed while its mentions were being read; expand it again")
     return expanded

@@ -1,4 +1,4 @@
-"""Completes mentions, slash commands and front matter.
+"""Completes mentions, slash commands, prompt files and front matter.
 
 Editors filter and sort items by their own rules. To keep the server's ranking, each item's filter text is what the user
 typed, and its sort text is its rank.
@@ -69,9 +69,9 @@ async def _completions(chat: OpenChat, typing: Typing) -> Sequence[Completion]:
     from ampersat.context.completion.chat_syntax import complete_command, complete_option
     from ampersat.context.mentions import complete_mention
 
-    if typing.what == "command":
-        return complete_command(typing.text)
     scope = await chat.scope()
+    if typing.what == "command":
+        return await in_thread(complete_command, typing.text, scope, MAX_ITEMS)
     if typing.what == "mention":
         return await in_thread(complete_mention, typing.text, scope, MAX_ITEMS)
     return await in_thread(complete_option, typing, scope, MAX_ITEMS)
@@ -99,7 +99,7 @@ def _items(
                 filter_text=typing.text,
                 text_edit=types.TextEdit(replaced, completion.text),
                 command=_REOPEN_MENU if can_reopen_menu and _is_unfinished(completion) else None,
-                data=[chat.uri, completion.text] if typing.what == "mention" else None,
+                data=[chat.uri, completion.text] if typing.what in ("mention", "command") else None,
             )
         )
     return items

@@ -54,7 +54,9 @@ def _targets(project: Project, plan: Plan, messages: list[Message]) -> Iterator[
             continue
         yield from ((m.span, m.reading.location) for m in plan.mentions if m.reading.location)
         for _, old in plan.old_mentions_in(message.start, message.end):
-            if sent := next((part for part in old.parts if part.path), None):
+            if old.location:
+                yield old.span, old.location
+            elif sent := next((part for part in old.parts if part.path), None):
                 yield (
                     old.span,
                     Location(project.workspace.roots.path(sent.path or ""), sent.lines[0] if sent.lines else 1),

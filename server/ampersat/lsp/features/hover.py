@@ -10,7 +10,7 @@ from ampersat.lsp.open_chat import OpenChat
 from ampersat.lsp.server import Server
 from ampersat.markdown import fenced, plain, without_markup
 from ampersat.notice import Span
-from ampersat.prompt.budget.stages import attachment_cost
+from ampersat.prompt.budget.stages import old_mention_cost
 from ampersat.prompt.explain.costs import chat_total, draft_total
 from ampersat.prompt.explain.items import by_source, items
 from ampersat.prompt.plan import DraftMention, Plan
@@ -42,13 +42,13 @@ def _token_count(plan: Plan, raw: int) -> str:
     return f"{plan.scaled(raw):,} tokens" + ("" if plan.model.exact else " (estimated)")
 
 
-def _contents(parts: Sequence[SentAttachment]) -> Iterator[str]:
-    """Yields each attachment's text as a code block, up to the size limit of a hover."""
+def _contents(prompt: str, parts: Sequence[SentAttachment]) -> Iterator[str]:
+    """Yields a called prompt's text and each attachment's as code blocks, up to the size limit of a hover."""
     characters_left = MAX_CHARACTERS
-    for sent in parts:
-        suffix = PurePosixPath(sent.path or "").suffix[1:] if sent.lines else ""
-        yield fenced(sent.text[:characters_left], _LANGUAGES.get(suffix, suffix if suffix.isalnum() else "text"))
-        characters_left -= len(sent.text)
+    texts = [(sent.text, PurePosixPath(sent.path or "").suffix[1:] if sent.lines else "") for sent in parts]
+    for text, suffix in [(prompt, "md"), *texts] if prompt else texts:
+        yield fenced(text[:characters_left], _LANGUAGES.get(suffix, suffix if suffix.isalnum() else "text"))
+        characters_left -= len(text)
         if characters_left < 0:
             yield "The hover ends here. Explain shows all that is sent."
             return
@@ -60,17 +60,18 @@ def _mention_hover(_chat: OpenChat, plan: Plan, offset: int) -> tuple[str, Span]
         return None
     about = [plain(mention.reading.about)] if mention.reading.about else []
     placed = [part.placed for part in mention.parts if part.placed]
-    return "\n\n".join(
-        [f"**{plain(mention.typed)}** · {_status(plan, mention)}", *about, *_contents(placed)]
-    ), mention.span
+    if mention.own:
+        about.append("\n".join(f"- {plain(own.typed)} · {_status(plan, own)}" for own in mention.own[:_MAX_LISTED]))
+    title = f"**{plain(mention.typed)}** · {_status(plan, mention)}"
+    return "\n\n".join([title, *about, *_contents(mention.prompt, placed)]), mention.span
 
 
 def _status(plan: Plan, mention: DraftMention) -> str:
     """Returns a few words on what is sent for a mention, such as its token count."""
     if mention.state == "cut":
-        return f"{_token_count(plan, mention.raw_tokens)}, cut from {plan.scaled(sum(p.full for p in mention.parts)):,}"
+        return f"{_token_count(plan, mention.raw_tokens)}, cut from {plan.scaled(mention.full_tokens):,}"
     if mention.state == "sent":
-        repeated = mention.reading.attachments and not mention.parts
+        repeated = mention.reading.attachments and not mention.raw_tokens
         return "0 tokens: an earlier mention sends the same" if repeated else _token_count(plan, mention.raw_tokens)
     return {"pending": "not read yet, so its tokens are not counted", "dropped": "does not fit"}.get(
         mention.state, "sent as plain text"
@@ -80,14 +81,14 @@ def _status(plan: Plan, mention: DraftMention) -> str:
 def _old_mention_hover(_chat: OpenChat, plan: Plan, offset: int) -> tuple[str, Span] | None:
     """Returns the hover for a mention in an earlier turn."""
     for kept, old in plan.old_mentions_in(offset, offset):
-        size = _token_count(plan, sum(attachment_cost(part, plan.model) for part in old.parts))
+        size = _token_count(plan, old_mention_cost(old, plan.model))
         has_no_record = any(notice.code == "no-record" for notice in old.notices)
         how_sent = "without a record" if has_no_record else "replayed as first sent"
         status = how_sent if kept.form == "whole" else "no longer sent"
         changes = old.changes if kept.form == "whole" else ()
         blocks = [
             f"**{plain(old.typed)}** · {size}, {status}{' · stale' * bool(changes)}",
-            *_contents([*changes, *old.parts]),
+            *_contents(old.prompt, [*changes, *old.parts]),
         ]
         return "\n\n".join(blocks), old.span
     return None

@@ -7,7 +7,7 @@ from lsprotocol import types
 from ampersat.lsp.client import Client
 from ampersat.lsp.open_chat import OpenChat
 from ampersat.lsp.server import Server
-from ampersat.prompt.budget.stages import attachment_cost
+from ampersat.prompt.budget.stages import old_mention_cost
 from ampersat.prompt.explain.costs import draft_line, reply_total
 from ampersat.prompt.plan import DraftMention, Plan
 
@@ -34,7 +34,7 @@ def _hints(client: Client, chat: OpenChat, plan: Plan, start: int, end: int) -> 
     records = plan.snapshot.history.records
     for kept in plan.turns_in(start, end):
         for old in kept.past.mentions:
-            size = plan.amount(sum(attachment_cost(part, plan.model) for part in old.parts))
+            size = plan.amount(old_mention_cost(old, plan.model))
             yield old.span[1], "compressed" if kept.form != "whole" else f"{size} stale" if old.changes else size
         for reply in () if client.is_our_vscode else kept.past.turn.replies:
             record = records.get(reply.id or "")

@@ -16,7 +16,7 @@ from ampersat.chat.body import Body
 from ampersat.prompt.budget.references import as_reference
 from ampersat.prompt.cutting import PART_TOKENS, cost, head_and_tail
 from ampersat.prompt.envelope import envelope, placeholder
-from ampersat.prompt.snapshot import History, PastTurn
+from ampersat.prompt.snapshot import History, OldMention, PastTurn
 from ampersat.store.records import SentAttachment
 
 # The overhead of one message, and of the `read_file` call that the `read` style adds to an attachment.
@@ -81,6 +81,11 @@ def summary_allowance(room: int) -> int:
 def attachment_cost(sent: SentAttachment, model: Model) -> int:
     """Returns the tokens that an attachment adds to a request, including the tool call of the `read` style."""
     return cost(sent, model) + (READ_CALL_TOKENS if sent.style == "read" else 0)
+
+
+def old_mention_cost(old: OldMention, model: Model) -> int:
+    """Returns the tokens that a mention or a call in an earlier turn adds to a request."""
+    return tokens.count(old.prompt) + sum(attachment_cost(part, model) for part in old.parts)
 
 
 def unshortened(history: History, model: Model, room: int) -> FittedHistory:

@@ -46,7 +46,7 @@ def _unmention_fix(mention: DraftMention) -> Fix:
 
 def _repeat_hints(plan: Plan) -> Iterator[Notice]:
     whole = [(m, part.attachment) for m in plan.mentions for part in m.parts if part.state == "sent"]
-    for mention in plan.mentions:
+    for mention in (mention for mention in plan.mentions if not mention.prompt):
         if mention.reading.attachments and not mention.parts:
             yield _hint(
                 "an earlier mention has the same content, so it is sent only once",

@@ -5,11 +5,12 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 from ampersat import tokens
+from ampersat.context.prompts.call import Call
 from ampersat.privacy.masks import masks_in
 from ampersat.prompt.budget.fitted import Fitted, Reason
 from ampersat.prompt.budget.stages import MESSAGE_TOKENS, FittedTurn
 from ampersat.prompt.cutting import cost
-from ampersat.prompt.plan import Plan
+from ampersat.prompt.plan import DraftMention, Plan
 from ampersat.store.records import Item, State
 
 SYSTEM_PROMPT, TOOLS, WORDS = "system prompt", "tools", "your words"
@@ -34,18 +35,14 @@ def items(plan: Plan) -> tuple[Item, ...]:
     pieces = [(p.role in ("instructions", "map"), _item(plan, p.source, fitted, p.why)) for p, fitted in fit.pieces]
     listed += [item for in_front, item in pieces if in_front]
     listed += _history(plan)
-    for mention in plan.mentions:
-        listed += [_item(plan, "mention", part) for part in mention.parts]
-        if not mention.parts:
-            why = "; ".join(notice.message for notice in mention.reading.notices) or mention.reading.about
-            repeated = mention.reading.attachments and "already mentioned"
-            listed.append(Item("mention", mention.typed, 0, mention.state, repeated or why))
+    listed += (item for mention in plan.mentions for item in _mention(plan, mention))
     listed += [_item(plan, "mention", part) for part in plan.given]
     for change in fit.changes:
         listed.append(Item("history", change.label, plan.scaled(cost(change, plan.model)), "sent", "stale"))
     listed += [item for in_front, item in pieces if not in_front]
     listed += snapshot.automatic.withheld
-    return (*listed, Item("draft", WORDS, plan.scaled(fit.words), "sent", masked(snapshot.words)))
+    own_words = max(fit.words - sum(tokens.count(mention.prompt) for mention in plan.mentions), 0)
+    return (*listed, Item("draft", WORDS, plan.scaled(own_words), "sent", masked(snapshot.words)))
 
 
 def by_source(listed: Iterable[Item]) -> dict[str, int]:
@@ -70,6 +67,19 @@ def _item(plan: Plan, source: str, fitted: Fitted, why: str = "") -> Item:
     label, path, lines = fitted.attachment.label, fitted.attachment.path, fitted.attachment.lines
     listed = Item(source, label, plan.scaled(fitted.tokens), fitted.state, "; ".join(reasons))
     return replace(listed, path=path, line=lines[0] if lines else None, is_repeat=fitted.reason is Reason.ALREADY_SENT)
+
+
+def _mention(plan: Plan, mention: DraftMention) -> Iterator[Item]:
+    if isinstance(call := mention.reading, Call):
+        why = f"{call.path or 'a built-in prompt'}, sent in this line's place"
+        yield Item("mention", mention.typed, plan.scaled(tokens.count(call.text)), "sent", why, call.path)
+        yield from (item for own in mention.own for item in _mention(plan, own))
+    elif mention.parts:
+        yield from (_item(plan, "mention", part) for part in mention.parts)
+    else:
+        why = "; ".join(notice.message for notice in mention.reading.notices) or mention.reading.about
+        repeated = mention.reading.attachments and "already mentioned"
+        yield Item("mention", mention.typed, 0, mention.state, repeated or why)
 
 
 def _history(plan: Plan) -> Iterator[Item]:

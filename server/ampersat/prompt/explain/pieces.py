@@ -27,6 +27,7 @@ def of_draft(plan: Plan, request: Mapping[str, Any]) -> Contents:
     fit, history = plan.fit, plan.fit.history
     fitted = [*(each for group in fit.mentions for each in group), *(each for _, each in fit.pieces)]
     texts = _texts(request, [*(each.placed for each in fitted if each.placed), *fit.changes])
+    texts |= {mention.typed: mention.prompt for mention in plan.mentions if mention.prompt}
     for turn in history.turns:
         said = [*(part.text for part in turn.parts), turn.words, turn.past.tool_calls, turn.past.reply]
         texts[turn_label(turn.past.turn.number)] = "\n\n".join(filter(None, said))
@@ -36,7 +37,8 @@ def of_draft(plan: Plan, request: Mapping[str, Any]) -> Contents:
 
 def of_turn(chat: Chat, question: Message, record: Record, request: Mapping[str, Any]) -> Contents:
     """The earlier turns get no text here, since the chat may have been edited. The whole request has them."""
-    return Contents(_texts(request, record.parts), _messages(chat, question))
+    prompts = {call.typed: call.text for call in record.calls or () if call.text}
+    return Contents(_texts(request, record.parts) | prompts, _messages(chat, question))
 
 
 def in_order_of_concern(listed: Iterable[Item]) -> list[Item]:

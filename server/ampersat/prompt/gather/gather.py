@@ -6,6 +6,7 @@ gate together. Nothing is fitted to the budget yet: `prompt/plan.py` does that.
 """
 
 import asyncio
+import contextlib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -14,7 +15,6 @@ from typing import Any
 from ampersat import tokens
 from ampersat.backends.interface import Model, WindowSource
 from ampersat.chat.file import MAX_CHARACTERS, Chat
-from ampersat.chat.mentions import Mention
 from ampersat.context.attachment import Attachment, from_record
 from ampersat.context.kind import Reading
 from ampersat.context.source import Question
@@ -24,9 +24,10 @@ from ampersat.processes.threads import in_thread
 from ampersat.project.project import Project
 from ampersat.project.read_mode import ReadMode
 from ampersat.project.scope import Scope
+from ampersat.prompt.calls import calls_in, mentions_of, topic_of, words_of
 from ampersat.prompt.gather.configuration import chat_settings
 from ampersat.prompt.gather.history import read_history
-from ampersat.prompt.gather.mentions import distinct, read_mention
+from ampersat.prompt.gather.mentions import read_draft
 from ampersat.prompt.gather.old_images import with_images_fitted
 from ampersat.prompt.gather.past_turn import Recorded, Resend, read_recorded
 from ampersat.prompt.gather.system_prompt import built_in_prompt, offered_tools, system_prompt
@@ -36,7 +37,6 @@ from ampersat.store import record_store
 from ampersat.store.records import Record, SentAttachment
 
 _NO_MODEL = Model("none", "none", 32_000, WindowSource.BAD_SETTINGS, 4096)
-_READER_THREADS = 4
 
 
 @dataclass(frozen=True)
@@ -58,6 +58,8 @@ class ReadOptions:
     """Whether the reply is written to a pipe or a file, which the model is then told."""
     caller: Model | None = None
     """Another program's model, to read for in place of the chosen one. It has its own system prompt and tools."""
+    calls_prompts: bool = True
+    """Whether a line such as `/review` calls a prompt file. In another tool's prompt, or a `caller`'s, it is text."""
 
 
 def scope_of(project: Project, snapshot: Snapshot, mode: ReadMode) -> Scope:
@@ -75,21 +77,21 @@ async def gather(project: Project, chat: Chat, options: ReadOptions, before: Sna
     snapshot = await in_thread(_begin, project, resend.as_draft(chat) if resend else chat, options)
     if snapshot.too_long:
         return snapshot
-    scope, draft = scope_of(project, snapshot, options.mode), snapshot.chat.draft.body
+    scope = scope_of(project, snapshot, options.mode)
     recorded = await in_thread(read_recorded, resend, chat, scope) if resend else Recorded()
     readings, history, other_records = await asyncio.gather(
-        _read_all(distinct(draft), scope, {**options.already_read, **recorded.readings}),
+        read_draft(snapshot, scope, {**options.already_read, **recorded.readings}),
         in_thread(_history, scope, before.history if before else None, recorded.changes),
         in_thread(_other_records, project, options.path, chat),
     )
     snapshot = with_images_fitted(replace(snapshot, readings=readings, history=history, other_records=other_records))
+    snapshot = await in_thread(_with_words, snapshot)
     if recorded.automatic:
         snapshot = replace(snapshot, automatic=recorded.automatic)
     elif options.mode.adds_automatic_context:
         from ampersat.prompt.gather.automatic import read_automatic
 
-        mentioned = (a for _, reading in resolve(draft.mentions, readings) for a in reading.attachments)
-        question = Question(scope, snapshot.words, (*mentioned, *options.given), _previous_context(history))
+        question = await in_thread(_question, snapshot, scope)
         snapshot = replace(snapshot, automatic=await read_automatic(question, history))
     return await in_thread(_cleaned, snapshot, project)
 
@@ -112,7 +114,7 @@ def same_history(chat: Chat, other: Chat) -> bool:
 def with_draft(snapshot: Snapshot, chat: Chat) -> Snapshot:
     """Returns the Snapshot updated for a chat that differs only in its draft. It reads nothing, and runs no hook."""
     try:
-        return replace(snapshot, chat=chat, words=snapshot.gate.mask(chat.draft.body.words))
+        return replace(snapshot, chat=chat, words=snapshot.gate.mask(words_of(chat.draft.body, snapshot.readings)))
     except PatternError as error:
         return _failed(replace(snapshot, chat=chat, words=""), error)
 
@@ -123,11 +125,35 @@ async def catch_up(project: Project, snapshot: Snapshot, chat: Chat) -> Snapshot
     The settings and the automatic context stay as they were.
     """
     scope = replace(scope_of(project, snapshot, ReadMode.TYPING), chat=chat)
-    readings = await _read_all(distinct(chat.draft.body), scope, snapshot.readings)
+    readings = await read_draft(snapshot, scope, snapshot.readings)
     same = same_history(chat, snapshot.chat)
     history = snapshot.history if same else await in_thread(_history, scope, snapshot.history)
     snapshot = with_images_fitted(replace(snapshot, readings=readings, history=history, memo=Memo()))
     return with_draft(await in_thread(_cleaned, snapshot, project), chat)
+
+
+def _with_words(snapshot: Snapshot) -> Snapshot:
+    """Adds the draft's words, with the text of each prompt file that they call."""
+    gate = snapshot.gate
+    try:
+        return replace(
+            snapshot, words=gate.mask(gate.screen(words_of(snapshot.chat.draft.body, snapshot.readings)).text)
+        )
+    except AmpersatError as error:
+        return _failed(snapshot, error)
+
+
+def _question(snapshot: Snapshot, scope: Scope) -> Question:
+    """Returns what the automatic sources are asked."""
+    body, gate, readings = snapshot.chat.draft.body, snapshot.gate, snapshot.readings
+    words = snapshot.words
+    if calls := calls_in(body, readings):
+        # The words hold the same arguments, so a pattern that fails on those has been reported.
+        with contextlib.suppress(PatternError):
+            words = gate.mask(gate.screen(topic_of(body, readings)).text)
+    resolved = (*resolve(body.mentions, readings), *(each for _, call in calls for each in mentions_of(call, readings)))
+    mentioned = (a for reading in (*(reading for _, reading in resolved), *snapshot.given) for a in reading.attachments)
+    return Question(scope, words, tuple(mentioned), _previous_context(snapshot.history))
 
 
 def _cleaned(snapshot: Snapshot, project: Project) -> Snapshot:
@@ -163,19 +189,6 @@ def _failed(snapshot: Snapshot, error: AmpersatError) -> Snapshot:
     return snapshot if notice in snapshot.all_notices else replace(snapshot, notices=(*snapshot.notices, notice))
 
 
-async def _read_all(mentions: Sequence[Mention], scope: Scope, known: Mapping[str, Reading]) -> dict[str, Reading]:
-    """Reads the mentions that are not `known` yet, in a few threads. The result is keyed by their typed text."""
-
-    def read(share: Sequence[Mention]) -> dict[str, Reading]:
-        return {mention.typed: read_mention(mention, scope) for mention in share}
-
-    unread = [mention for mention in mentions if mention.typed not in known]
-    shares = filter(None, (unread[start::_READER_THREADS] for start in range(_READER_THREADS)))
-    results = await asyncio.gather(*(in_thread(read, share) for share in shares))
-    kept = {mention.typed: known[mention.typed] for mention in mentions if mention.typed in known}
-    return kept | {typed: reading for result in results for typed, reading in result.items()}
-
-
 def _history(scope: Scope, before: History | None, changes: Sequence[SentAttachment] | None = None) -> History:
     """Reads the earlier turns. A failure becomes an error notice."""
     try:
@@ -204,15 +217,15 @@ def _begin(project: Project, chat: Chat, options: ReadOptions) -> Snapshot:
     """Reads what the other readers depend on: the settings, the model, the system prompt and the tools."""
     settings, notices = chat_settings(project, chat, options.flags)
     snapshot = Snapshot(chat, settings, project.workspace.gate, _NO_MODEL, built_in_prompt(), "")
+    snapshot = replace(snapshot, calls_prompts=options.calls_prompts and not options.caller)
     try:
         model = options.caller or project.models.describe(settings, online=options.mode.asks_about_model)
         snapshot = replace(snapshot, model=model)
         if snapshot.too_long:
             raise RefusedError(f"this chat has over {MAX_CHARACTERS:,} characters; start a new one")
-        gate, scope = snapshot.gate, scope_of(project, snapshot, options.mode)
-        words = gate.mask(gate.screen(chat.draft.body.words).text)
-        snapshot = replace(snapshot, words=words, given=tuple(Reading(0, attachments=(a,)) for a in options.given))
+        snapshot = replace(snapshot, given=tuple(Reading(0, attachments=(a,)) for a in options.given))
         if not options.caller:
+            scope = scope_of(project, snapshot, options.mode)
             tools = offered_tools(scope)
             snapshot = replace(snapshot, system=system_prompt(scope, tools, to_pipe=options.to_pipe), tools=tools)
     except AmpersatError as error:

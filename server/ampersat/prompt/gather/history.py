@@ -11,13 +11,16 @@ from pathlib import Path
 from ampersat import tokens
 from ampersat.chat.file import Turn
 from ampersat.chat.mentions import Mention
+from ampersat.context.kind import Reading
 from ampersat.context.mentions import kind_of
+from ampersat.context.prompts.call import Call
 from ampersat.errors import DeniedError, StoreError
 from ampersat.notice import Fix, Notice
 from ampersat.project.scope import Scope
 from ampersat.prompt.cutting import Rendering, cut, whole
 from ampersat.prompt.envelope import envelope, placeholder
 from ampersat.prompt.gather.mentions import MAX_MENTIONS, read_mention
+from ampersat.prompt.gather.past_calls import past_calls
 from ampersat.prompt.gather.stale_files import with_changes, with_recorded_changes
 from ampersat.prompt.snapshot import History, OldMention, PastTurn
 from ampersat.store.records import Record, SentAttachment, ToolExchange
@@ -68,15 +71,27 @@ def read_history(scope: Scope, before: History | None, changes: Sequence[SentAtt
 
 def _past(turn: Turn, records: Mapping[str, Record], scope: Scope) -> PastTurn:
     record = records.get(turn.reply.id or "") if turn.reply else None
-    words, reply = scope.gate.screen(turn.message.body.words).text, turn.reply.body.text if turn.reply else ""
+    called = [_old_call(turn, *each, scope) for each in past_calls(turn, record, scope)]
+    prompts = {old.typed: old.prompt for old in called if old.prompt}
+    words = scope.gate.screen(turn.message.body.words_with(prompts)).text
+    reply = turn.reply.body.text if turn.reply else ""
     calls = [(each, not scope.gate.denied_among(each.files)) for each in (record.exchanges if record else ())]
     previews = "\n".join(_preview(exchange, scope, is_allowed=is_allowed) for exchange, is_allowed in calls)
     tool_calls = previews and envelope("tool_calls", [("note", "what you looked up to answer, shortened")], previews)
     files = tuple(relpath for exchange, is_allowed in calls if is_allowed for relpath in exchange.files)
-    mentions = tuple(past_mentions(turn, record, scope))
+    mentions = (*past_mentions(turn, record, scope), *called)
     if record and record.given:
-        mentions += (replace(_replayed("", record.given, scope), span=turn.message.span(0, 0)),)
+        mentions += (replace(replayed("", record.given, scope), span=turn.message.span(0, 0)),)
     return PastTurn(turn, words, reply, mentions, tool_calls, record, files)
+
+
+def _old_call(
+    turn: Turn, line: Mention, reading: Reading, parts: tuple[SentAttachment, ...], scope: Scope
+) -> OldMention:
+    old, span = replayed(line.typed, parts, scope), turn.message.span(line.start, line.start + reading.length)
+    notices = tuple(replace(notice, span=span) for notice in (*reading.notices, *old.notices))
+    prompt = reading.text if isinstance(reading, Call) else ""
+    return replace(old, span=span, notices=notices, prompt=prompt, location=reading.location)
 
 
 def past_mentions(turn: Turn, record: Record | None, scope: Scope) -> Iterator[OldMention]:
@@ -94,7 +109,7 @@ def past_mentions(turn: Turn, record: Record | None, scope: Scope) -> Iterator[O
         if length := next((n for n in lengths if mask(mention.typed[:n]) in recorded), None):
             typed = mention.typed[:length]
             waiting = recorded[mask(typed)]
-            old = known.get(typed) or _replayed(typed, waiting.pop(0) if waiting else (), scope)
+            old = known.get(typed) or replayed(typed, waiting.pop(0) if waiting else (), scope)
         else:
             old = _unrecorded(mention, scope)
         if old.parts:
@@ -105,7 +120,7 @@ def past_mentions(turn: Turn, record: Record | None, scope: Scope) -> Iterator[O
             known[old.typed] = old
 
 
-def _replayed(typed: str, parts: tuple[SentAttachment, ...], scope: Scope) -> OldMention:
+def replayed(typed: str, parts: tuple[SentAttachment, ...], scope: Scope) -> OldMention:
     """Returns a recorded mention, with a placeholder for each attachment that has since been denied."""
     notices = []
 

@@ -2,7 +2,7 @@
 
 import contextlib
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from ampersat.chat.edits import DRAFT_MARKER
@@ -12,7 +12,8 @@ from ampersat.context.kind import Reading
 from ampersat.context.source import Piece
 from ampersat.errors import DeniedError, RefusedError, StoreError
 from ampersat.project.scope import Scope
-from ampersat.prompt.gather.history import if_still_allowed, past_mentions
+from ampersat.prompt.gather.history import if_still_allowed, past_mentions, replayed
+from ampersat.prompt.gather.past_calls import recorded_calls
 from ampersat.prompt.snapshot import Automatic
 from ampersat.settings.sources import SOURCE_NAMES
 from ampersat.store.records import Record, SentAttachment
@@ -61,8 +62,8 @@ class Recorded:
 def read_recorded(resend: Resend, chat: Chat, scope: Scope) -> Recorded:
     """Returns what the turn sent, without the files that have since been denied.
 
-    Both actions reuse the turn's automatic context. A retry also reuses its mentions and diffs, because what changed
-    after the turn was no part of its context.
+    Both actions reuse the turn's automatic context. A retry also reuses its mentions, prompt files and diffs, because
+    what changed after the turn was no part of its context.
     """
     turn = resend.turn_in(chat)
     record = _record_of(turn, scope)
@@ -81,6 +82,9 @@ def read_recorded(resend: Resend, chat: Chat, scope: Scope) -> Recorded:
         for old in past_mentions(turn, record, scope)
     }
     readings = {m.typed: by_start.get(m.start, Reading(0, "text")) for m in reversed(turn.message.body.mentions)}
+    for line, call, parts in recorded_calls(turn, record, scope) if record else ():
+        attachments = tuple(map(from_record, replayed(line.typed, parts, scope).parts))
+        readings.setdefault(line.typed, replace(call, attachments=attachments))
     changes = tuple(filter(None, (_if_allowed(change, scope) for change in record.changes))) if record else ()
     return Recorded(readings, Automatic(tuple(pieces)), changes)
 
