@@ -100,7 +100,7 @@ async def _read_all(readers: Mapping[str, Callable[[], Reading]], known: Mapping
     return kept | {key: reading for result in results for key, reading in result.items()}
 
 
-def distinct(body: Body, *, with_calls: bool) -> list[Mention]:
+def distinct(body: Body, *, with_calls: bool = False) -> list[Mention]:
     """Returns what to read for a message: each typed text once, with at most MAX_MENTIONS mentions."""
     mentions = list({mention.typed: mention for mention in body.mentions}.values())[:MAX_MENTIONS]
     return [*mentions, *body.calls] if with_calls else mentions
