@@ -19,7 +19,10 @@ settings.load_profile("seeded")
 # A run that was started in the background ignores Ctrl-C, and so would every program that it tests.
 signal.signal(signal.SIGINT, signal.default_int_handler)
 
-_AMBIENT = re.compile(r"_API_KEY$|^(ANTHROPIC|OPENAI|OLLAMA)_|^AMPERSAT_(HOME|DEBUG)$|^GIT_(DIR|WORK_TREE|INDEX_FILE)$")
+_AMBIENT = re.compile(
+    r"_API_KEY$|^(ANTHROPIC|OPENAI|OLLAMA)_|^AMPERSAT_(HOME|DEBUG)$|^GIT_(DIR|WORK_TREE|INDEX_FILE)$"
+    r"|^(VIRTUAL_ENV|UV_PROJECT_ENVIRONMENT|CONDA_PREFIX)$"
+)
 
 
 @pytest.hookimpl(tryfirst=True)

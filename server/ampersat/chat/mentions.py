@@ -9,6 +9,8 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from ampersat.libraries.library import SCHEME
+
 MAX_LENGTH = 2048
 _MAX_CANDIDATES = 48
 
@@ -100,7 +102,7 @@ class Mention:
         """The best guess that needs no look-up: everything but the punctuation that closes a sentence."""
         if self.quoted is not None:
             return next(self.places())
-        text = re.split(rf"[{_WIDE_PUNCTUATION}]|(?<![A-Za-z0-9/\\])@", self.rest)[0]
+        text = re.split(rf"[{_WIDE_PUNCTUATION}]|(?<![A-Za-z0-9/\\])(?<!lib:)@", self.rest)[0]
         while text and (text[-1] in _CLOSING or _ends_in_unmatched_bracket(text)):
             text = text[:-1]
         return Candidate(self._rest_offset + len(text), text)
@@ -109,7 +111,9 @@ class Mention:
     def is_deliberate(self) -> bool:
         """Whether this looks meant as a mention, so that a failure to resolve it is worth a warning."""
         target = self.likeliest.target
-        return bool(target and (self.sigil or self.quoted or re.search(r"\w[/\\]|[/\\]\w|\.[A-Za-z]\w*", target)))
+        return bool(
+            target and (self.sigil or self.quoted or re.search(r"\Alib:|\w[/\\]|[/\\]\w|\.[A-Za-z]\w*", target))
+        )
 
     @property
     def _rest_offset(self) -> int:
@@ -144,8 +148,8 @@ def sigil_of(typed: str) -> str:
 def being_typed(line: str) -> int | None:
     """Returns the offset of the unfinished mention at the end of `line`, if there is one."""
     starts = [found.start() for found in _TYPING.finditer(line, max(0, len(line) - MAX_LENGTH))]
-    # An `@` after a slash is part of the path, as in node_modules/@types.
-    own = [start for start in starts if start == starts[0] or line[start - 1] not in "/ "]
+    # An `@` after a slash or `lib:` is part of the path, as in node_modules/@types.
+    own = [start for start in starts if start == starts[0] or not line.endswith(("/", " ", SCHEME), 0, start)]
     return own[-1] if own else None
 
 

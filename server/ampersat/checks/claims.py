@@ -10,13 +10,14 @@ from ampersat.notice import Span
 MAX_CHARACTERS = 100_000
 _SENTENCE_CHARACTERS = 400
 
-_PATH = r"(?<![\w/\\.@:~$*{<-])(?:\./)?(?P<path>(?:[\w.@+-]{1,80}/){0,20}[\w.+-]{0,80}\w\.[A-Za-z]\w{0,9})"
+_PATH = r"(?<![\w/\\.@:~$*{<-])(?:\./)?(?P<path>(?:lib:)?(?:[\w.@+-]{1,80}/){0,20}[\w.+-]{0,80}\w\.[A-Za-z]\w{0,9})"
 _LINES = r"(?::|#L|`?,? \(?(?:at |on )?lines? )(?P<first>\d{1,7})(?::\d+)?(?: ?[-–] ?L?(?P<last>\d{1,7}))?"
 _PLACE = re.compile(rf"{_PATH}(?:{_LINES}(?![\w/]|\.\d)|(?=`))")
 _NAME = r"[A-Za-z_$][\w$]{0,80}"
 _ARGUMENTS = r"(?P<call>\([^`\n]{0,200}\))"
 _NOUN = r"(?P<noun> (?:function|method|class|helper))"
-_MEMBER = re.compile(rf"`(?P<owner>[A-Z]\w{{1,80}})(?:\.|::|#|->)(?P<name>{_NAME}[?!]?){_ARGUMENTS}?`")
+_MODULE = r"(?P<module>(?:[a-z_][\w-]{0,40}(?:\.|::)){1,4})"
+_MEMBER = re.compile(rf"`{_MODULE}?(?P<owner>[A-Z]\w{{1,80}})(?:\.|::|#|->)(?P<name>{_NAME}[?!]?){_ARGUMENTS}?`")
 _IN_FILE = re.compile(
     rf"`(?P<name>{_NAME}){_ARGUMENTS}?`{_NOUN}?,? \(?(?:is )?(?:defined |declared )?"
     rf"(?:in|from|at) `?{_PATH}"
@@ -42,13 +43,17 @@ _OF_A_LIBRARY = re.compile(
     r"(?i)\b(?:librar(?:y|ies)|package|crate|gem|framework|standard|stdlib|built-?in|upstream|dependency|sdk)\b"
     r"|(?<!project)(?<!codebase)(?<!\bit)(?<!that)(?<!here)(?:['’]s|s['’]) (?:`|\s)"
 )
+_OF_ANOTHER_VERSION = re.compile(
+    r"(?i)\b(?:versions?|releases?|since|until|upgrad\w+|newer|older|later|deprecated)\b|\d\.\d"
+)
 
 
 @dataclass(frozen=True)
 class Claim:
     """A Claim says that a `path` exists and has those `lines`, or that a `name` is defined in that path or an `owner`.
 
-    `span` is its place in the reply's body. `before` and `after` are the rest of its sentence.
+    `span` is its place in the reply's body. `before` and `after` are the rest of its sentence. `module` is what
+    qualifies the owner, such as `httpx` in `httpx.Client.send`.
     """
 
     span: Span
@@ -58,13 +63,27 @@ class Claim:
     lines: tuple[int, int] | None = None
     owner: str | None = None
     name: str | None = None
+    module: str = ""
 
     @property
     def states_a_fact(self) -> bool:
         """Whether its sentence states a fact about this project, and is no proposal, guess or remark on a library."""
-        before, after = (re.sub(r"\S*[/_]\S*|\w+(?:\.\w\w+)+", "x", words) for words in (self.before, self.after))
-        is_unsure = _UNSURE_BEFORE.search(before) or _UNSURE_AFTER.search(after)
-        return not is_unsure and not _OF_A_LIBRARY.search(f"{before} {after}")
+        return self._is_sure and not _OF_A_LIBRARY.search(" ".join(self._words))
+
+    @property
+    def states_a_fact_of_any_version(self) -> bool:
+        """Whether its sentence is no proposal or guess, and does not speak of some version of a library."""
+        return self._is_sure and not _OF_ANOTHER_VERSION.search(f"{self.before} {self.after}")
+
+    @property
+    def _is_sure(self) -> bool:
+        before, after = self._words
+        return not (_UNSURE_BEFORE.search(before) or _UNSURE_AFTER.search(after))
+
+    @property
+    def _words(self) -> list[str]:
+        """`before` and `after`, without the paths and names whose parts could be taken for words."""
+        return [re.sub(r"\S*[/_]\S*|\w+(?:\.\w\w+)+", "x", words) for words in (self.before, self.after)]
 
 
 def claims(body: Body) -> Iterator[Claim]:
@@ -75,8 +94,8 @@ def claims(body: Body) -> Iterator[Claim]:
         if lines or ("/" in found["path"] and prose[: found.start()].endswith("`")):
             yield Claim(found.span(), *_sentence(prose, found), found["path"], lines and (min(lines), max(lines)))
     for found in _MEMBER.finditer(prose):
-        span = found.start("owner"), found.end("name")
-        yield Claim(span, *_sentence(prose, found), owner=found["owner"], name=found["name"])
+        span, module = (found.start() + 1, found.end("name")), (found["module"] or "").rstrip(".:")
+        yield Claim(span, *_sentence(prose, found), owner=found["owner"], name=found["name"], module=module)
     for pattern in (_IN_FILE, _OURS):
         for found in pattern.finditer(prose):
             if found["call"] or found["noun"]:

@@ -1,5 +1,6 @@
 """Checks the latest reply against the index and what the model was sent. It prefers a missed error to a false alarm."""
 
+import contextlib
 import difflib
 import itertools
 import os
@@ -10,10 +11,14 @@ from dataclasses import dataclass
 
 from ampersat.chat.mentions import write_mention
 from ampersat.checks.claims import Claim, claims, proposed
+from ampersat.checks.library_members import type_without
 from ampersat.checks.members import has_word, lacks_member
-from ampersat.code.definitions import find_definitions, unique_mention
+from ampersat.code.definitions import dotted, find_definitions, unique_mention
+from ampersat.code.libraries.exports import StillIndexing, Views
 from ampersat.code.symbol_view import SymbolView, is_ready, symbol_view
+from ampersat.errors import DeniedError
 from ampersat.index.symbols.languages import language_for
+from ampersat.libraries.library import SCHEME
 from ampersat.notice import Span
 from ampersat.project.scope import Scope
 from ampersat.store.records import Record
@@ -66,6 +71,8 @@ def check(scope: Scope) -> list[Finding]:
     with symbol_view(scope) as view:
         for claim in found:
             checker = _check_member if claim.owner else _check_name if claim.name else _check_place
+            if claim.path and claim.path.startswith(SCHEME):
+                checker = _check_library_place
             if verdict := checker(view, claim, known):
                 code, message, attach = verdict
                 findings.setdefault(message, Finding(code, message, claim.span, attach))
@@ -94,13 +101,30 @@ def _check_place(view: SymbolView, claim: Claim, known: _Known) -> _Verdict:
     relpaths = _relpaths(view, path)
     if not relpaths:
         return _no_file(view, claim, known)
-    file = view.read(relpaths[0]) if len(relpaths) == 1 and claim.lines else None
+    return _check_lines(view, view.read(relpaths[0]) if len(relpaths) == 1 and claim.lines else None, claim, known)
+
+
+def _check_library_place(view: SymbolView, claim: Claim, known: _Known) -> _Verdict:
+    """Checks a claim about a `lib:` path or its lines. A library that is not installed or is denied has no verdict."""
+    path, roots = claim.path or "", view.scope.workspace.roots
+    found = roots.installed().at(path)
+    if claim.name or not found or not view.scope.allows_library(found[0]):
+        return None
+    if os.path.lexists(found[1]):
+        with symbol_view(view.scope.in_library(found[0])) as inside:
+            return _check_lines(inside, inside.read(path), claim, known)
+    if not claim.states_a_fact_of_any_version or path in known.text:
+        return None
+    return "no-such-file", f"no such file: {path} is not in {found[0].title}", write_mention(found[0].relpath)
+
+
+def _check_lines(view: SymbolView, file: File | None, claim: Claim, known: _Known) -> _Verdict:
     if not file or not claim.lines or _was_cited(file.relpath, claim.lines, known):
         return None
     (first, last), total = claim.lines, len(file.lines)
     if first > total + _SLACK:
         sizes = (part.total_lines or 0 for r in known.records or () for part in r.parts if part.path == file.relpath)
-        if path in known.code or first <= max(sizes, default=0) or not claim.states_a_fact:
+        if (claim.path or "") in known.code or first <= max(sizes, default=0) or not claim.states_a_fact:
             return None
         return "no-such-line", f"no such line: {file.relpath} has {total} lines", write_mention(file.relpath)
     if known.records is None or _was_shown(file.relpath, claim.lines, known.records):
@@ -195,14 +219,33 @@ def _around(view: SymbolView, file: File, first: int, last: int) -> str:
 def _check_member(view: SymbolView, claim: Claim, known: _Known) -> _Verdict:
     """Checks a claim that a type has a member."""
     owner, name = claim.owner or "", claim.name or ""
+    types = [meaning[0] for meaning in find_definitions(view, f"{claim.module}.{owner}")]
+    if not types:
+        return _check_library_member(view, claim, known)
     # If the model was never sent this type's name, it means a library's type, even if the project has one too.
     if not claim.states_a_fact or not has_word(known.text, owner) or _is_quoted(name, known):
         return None
-    types = [meaning[0] for meaning in find_definitions(view, owner)]
-    if not types or not all(lacks_member(view, each, name, f"{claim.before} {claim.after}") for each in types):
+    if not all(lacks_member(view, each, name, f"{claim.before} {claim.after}") for each in types):
         return None
     message = f"no such method: {owner} in {types[0].relpath} has no {name}"
     return "no-such-name", message, unique_mention(view, types[0])
+
+
+def _check_library_member(view: SymbolView, claim: Claim, known: _Known) -> _Verdict:
+    """Checks a claim that a library's type has a member. It has no verdict until that library is indexed."""
+    owner, name = dotted(f"{claim.module}.{claim.owner}"), claim.name or ""
+    if not claim.states_a_fact_of_any_version or _is_defined_in(known.code, name):
+        return None
+    with contextlib.suppress(StillIndexing, DeniedError), Views(view.scope) as views:
+        if found := type_without(views, view, owner.split("."), name):
+            message = f"no such method: {claim.owner} in {found.library.title} has no {name}"
+            return "no-such-name", message, f"@#{owner}"
+    return None
+
+
+def _is_defined_in(code: str, name: str) -> bool:
+    """Returns whether the model's own code defines or assigns the name. If it only calls it, that is the mistake."""
+    return re.search(rf"\b(?:def|func|function) {re.escape(name)}\b|\b{re.escape(name)} = ", code) is not None
 
 
 def _is_quoted(name: str, known: _Known) -> bool:

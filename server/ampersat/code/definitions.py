@@ -72,15 +72,19 @@ def find_definitions(view: SymbolView, name: str) -> list[Overloads]:
     method.
     """
     name = dotted(name)
+    return best_matches(name, same_named(view, name))
+
+
+def same_named(view: SymbolView, name: str) -> list[Symbol]:
+    """Returns the definitions that a dotted name could end in, whichever file they are in."""
     owner, _, last = name.rpartition(".")
     owners = (owner.rpartition(".")[2], "") if owner else (None,)
-    return _best_matches(name, [symbol for each in owners for symbol in view.defined(last, each, MAX_OF_ONE_NAME)])
+    return [symbol for each in owners for symbol in view.defined(last, each, MAX_OF_ONE_NAME)]
 
 
 def unique_mention(view: SymbolView, symbol: Symbol) -> str:
     """Returns the shortest mention that refers only to this definition and has at least its qualified name."""
-    definition = symbol.definition
-    inner = definition.qualified.count(".") + 1
+    inner = symbol.definition.qualified.count(".") + 1
     parts = _full_name(symbol).split(".")
     for size in range(inner, len(parts) + 1):
         name = ".".join(parts[-size:])
@@ -89,6 +93,12 @@ def unique_mention(view: SymbolView, symbol: Symbol) -> str:
         found = find_definitions(view, name)
         if len(found) == 1 and symbol in found[0]:
             return f"@#{name}"
+    return place_mention(view, symbol)
+
+
+def place_mention(view: SymbolView, symbol: Symbol) -> str:
+    """Returns a mention of a definition by its file, with its name if that is enough and otherwise its lines."""
+    definition = symbol.definition
     same_name = [d for d in view.parsed(symbol.relpath).definitions if d.qualified == definition.qualified]
     if len(same_name) == 1 and TYPABLE.fullmatch(definition.qualified):
         return write_mention(symbol.relpath, name=definition.qualified)
@@ -103,7 +113,8 @@ def grouped(symbols: Iterable[Symbol]) -> list[Overloads]:
     return list(groups.values())
 
 
-def _best_matches(name: str, symbols: Sequence[Symbol]) -> list[Overloads]:
+def best_matches(name: str, symbols: Sequence[Symbol]) -> list[Overloads]:
+    """Returns those of the symbols whose full name ends in a dotted name, and which a user is likeliest to mean."""
     found = [s for s in symbols if s.definition.has_name(name) or f".{_full_name(s)}".endswith(f".{name}")]
     best = min(map(_unlikeliness, found), default=None)
     return grouped(symbol for symbol in found if _unlikeliness(symbol) == best)

@@ -52,6 +52,8 @@ def is_ready(scope: ProjectScope) -> bool:
     """Whether the symbol index is ready. It first waits for the index if the read mode says so."""
     if scope.mode.waits_for_index:
         scope.project.catalog.wait()
+    elif scope.workspace.roots.library:
+        scope.project.catalog.start()
     return scope.mode.waits_for_index or scope.project.catalog.ready
 
 
@@ -109,6 +111,11 @@ class SymbolView:
             for d in parsed.definitions
             if d.name == name and (owner is None or d.parent == owner or d.parent.endswith(f".{owner}"))
         ]
+
+    def member_names(self, owner: str) -> list[str]:
+        """Returns the names that are defined directly inside anything called `owner`, in the saved files."""
+        query = "SELECT DISTINCT name FROM definitions WHERE parent = ?1 OR substr(parent, -length(?1) - 1) = '.' || ?1"
+        return [name for (name,) in self.db.execute(query, (owner,))]
 
     def parsed(self, relpath: str) -> Parsed:
         return self._file(relpath)[1]
@@ -190,7 +197,7 @@ def _unsaved(scope: ProjectScope, db: Connection) -> Iterator[tuple[str, str, tu
     """Yields the relpath, digest, role and parse of each open file that differs from what was indexed."""
     for buffer in scope.workspace.editor.buffers.values():
         language = language_for(buffer.path.name) if buffer.path else None
-        if not language or not language.grammar:
+        if not language or not language.grammar or not (buffer.path and scope.workspace.roots.holding(buffer.path)):
             continue
         known = _buffer_files.get(buffer)
         if not known or known[0] is not scope.workspace.gate:

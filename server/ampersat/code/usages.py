@@ -2,6 +2,7 @@
 
 import itertools
 import posixpath
+from collections.abc import Callable
 from dataclasses import dataclass
 
 from ampersat.code.resolving import Resolver
@@ -62,6 +63,25 @@ def usages(view: SymbolView, symbols: list[Symbol]) -> SymbolUses:
             (sure if found[0].sure else unsure).append(found)
     interleaved = (usage for files in (sure, unsure) for row in itertools.zip_longest(*files) for usage in row if usage)
     return SymbolUses(tuple(interleaved), len(relpaths) - checked)
+
+
+def outside_usages(view: SymbolView, symbol: Symbol, is_user: Callable[[str], bool]) -> SymbolUses:
+    """Returns the project's uses of a library's definition, in the files for whose relpaths `is_user` holds."""
+    name, owner = symbol.definition.name, symbol.definition.parent.rpartition(".")[2]
+    users = (relpath for role, relpath in sorted(view.users(name)) if role != Role.GENERATED and view.allows(relpath))
+    relpaths = list(filter(is_user, itertools.islice(users, _MAX_FILES_CHECKED)))
+    found: list[list[SymbolUse]] = []
+    for file in filter(None, map(view.read, relpaths[:MAX_FILES_READ])):
+        parsed = view.parsed(file.relpath)
+        places: list[tuple[Definition | None, str]] = [(None, parsed.uses), *((d, d.uses) for d in parsed.definitions)]
+        verdicts: dict[Definition | None, bool | None] = {
+            within: not owner or bool(chains_with(used, owner)) or None
+            for within, used in places
+            if chains_with(used, name)
+        }
+        found.append(_in_file(view, file, [symbol], verdicts))
+    interleaved = (usage for row in itertools.zip_longest(*found) for usage in row if usage)
+    return SymbolUses(tuple(sorted(interleaved, key=lambda usage: not usage.sure)), len(relpaths[MAX_FILES_READ:]))
 
 
 def likely_users(view: SymbolView, symbol: Symbol) -> list[str]:

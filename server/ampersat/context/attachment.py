@@ -73,7 +73,8 @@ def excerpt(file: File, first: int = 1, last: int | None = None, tag: str = "fil
     whole = first == 1 and last == total
     label = file.relpath if whole else f"{file.relpath}:{first}-{last}"
     text = file.text if whole else file.between(first, last)
-    return Attachment(tag, label, text, path=file.relpath, lines=(first, last) if total else None, total_lines=total)
+    attributes = (("library", file.library),) if file.library else ()
+    return Attachment(tag, label, text, attributes, file.relpath, (first, last) if total else None, total)
 
 
 def unsent_runs(lines: LineRange, sent: Iterable[LineRange]) -> list[LineRange]:

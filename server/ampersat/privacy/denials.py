@@ -12,6 +12,7 @@ from typing import Protocol
 from ampersat.decoding import decode, with_line_feeds
 from ampersat.errors import BinaryError, SettingsError
 from ampersat.gitignore import Patterns, Rules
+from ampersat.libraries.library import Library
 from ampersat.settings.home import config_file
 from ampersat.settings.layers import Layer, merge, project_layer
 from ampersat.settings.schema import Privacy
@@ -32,6 +33,9 @@ _MAX_BYTES = 1_000_000
 
 class RootNames(Protocol):
     """Converts between absolute paths and the relpaths that users and records have. A workspace's `Roots` does that."""
+
+    @property
+    def library(self) -> Library | None: ...
 
     def relpath(self, path: Path) -> str: ...
 

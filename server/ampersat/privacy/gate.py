@@ -5,6 +5,7 @@ the editor shows what will be sent. On the way out, `release` treats all that is
 type that a way out accepts.
 """
 
+import copy
 import os
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import InitVar, dataclass, field
@@ -13,6 +14,7 @@ from typing import TYPE_CHECKING, Generic, TypeVar, final
 
 from ampersat.decoding import well_formed
 from ampersat.errors import DeniedError
+from ampersat.libraries.library import SCHEME, Library, without_version
 from ampersat.privacy.denials import Denials, RootNames
 from ampersat.privacy.fields import Quoting, Role, rewritten
 from ampersat.privacy.hook import Hook, HookRunner
@@ -82,6 +84,15 @@ class Gate:
         same_hooks = earlier and earlier.policy.hooks == policy.hooks
         self._hooks: HookRunner = earlier._hooks if earlier and same_hooks else HookRunner(policy.hooks)
         self._without_secrets: set[tuple[int, int]] = set()
+        self._for_libraries: dict[RootNames, Gate] = {}
+
+    def for_library(self, roots: RootNames) -> "Gate":
+        """Returns this gate for the roots of a library, whose files it also knows by their `lib:` relpaths."""
+        if roots not in self._for_libraries:
+            gate = copy.copy(self)
+            gate._roots = roots
+            self._for_libraries.setdefault(roots, gate)
+        return self._for_libraries[roots]
 
     def is_for(self, policy: Policy) -> bool:
         """Returns whether a new gate for this policy would give the same answers, so that this one can be kept."""
@@ -89,7 +100,21 @@ class Gate:
 
     def refusal(self, path: Path) -> str | None:
         """Returns why an absolute path is refused, or None. It goes by the name alone, and follows no link."""
-        return self._denials.refusal(path)
+        reason = self._denials.refusal(path)
+        return reason or self._refusal_in_library(self._roots.relpath(path)) if self._roots.library else reason
+
+    def library_refusal(self, library: Library) -> str | None:
+        """Returns why all of a library is refused, or None."""
+        # A pattern such as `acme/` matches only what is inside the folder.
+        name = library.only or "_"
+        return self._denials.refusal(library.folder / name) or self._refusal_in_library(library.prefix + name)
+
+    def _refusal_in_library(self, relpath: str) -> str | None:
+        """Judges a `lib:` relpath as if it were the project's own, so that a rule holds wherever a library lies."""
+        names = dict.fromkeys((relpath, without_version(relpath)) if relpath.startswith(SCHEME) else ())
+        return next(
+            filter(None, (self._denials.refusal(top / name) for top in self.policy.tops for name in names)), None
+        )
 
     def check(self, path: Path) -> Path:
         """Returns the resolved path. Raises DeniedError if either that or the given path is refused."""
@@ -103,7 +128,9 @@ class Gate:
     def denied_among(self, relpaths: Iterable[str]) -> dict[str, str]:
         """Returns those of the files that a text quotes which are denied, each with a message for the user."""
         reasons = {
-            relpath: _UNCHECKABLE if is_sealed(relpath) else self.refusal(self._roots.path(relpath))
+            relpath: _UNCHECKABLE
+            if is_sealed(relpath)
+            else self.refusal(self._roots.path(relpath)) or self._refusal_in_library(relpath)
             for relpath in relpaths
         }
         return {relpath: f"{relpath} is not sent: {reason}" for relpath, reason in reasons.items() if reason}

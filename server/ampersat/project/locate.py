@@ -5,6 +5,7 @@ import unicodedata
 from pathlib import Path
 
 from ampersat.chat.mentions import spellings
+from ampersat.libraries.library import SCHEME
 from ampersat.project.project import Project
 from ampersat.workspace.roots import real
 
@@ -29,6 +30,8 @@ def _candidate_groups(spelling: str, project: Project) -> list[list[Path]]:
     if spelling.startswith(("~/", "~\\")):
         return [[Path.home() / spelling[2:]]]
     roots = project.workspace.roots.all
+    if spelling.startswith(SCHEME):
+        return [[project.workspace.roots.path(spelling)]]
     first, _, rest = spelling.partition("/")
     return [
         [root.path / rest for root in roots if root.prefix == f"{first}/"],

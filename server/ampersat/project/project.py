@@ -1,11 +1,13 @@
 """Defines Project, through which the upper layers reach a project's files, indexes, stored state and settings."""
 
+import copy
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from ampersat.backends.client import ModelClient
+from ampersat.libraries.library import SCHEME, Library
 from ampersat.notice import Notice
 from ampersat.privacy.env_files import EnvFiles
 from ampersat.privacy.fields import Role, rewritten
@@ -60,6 +62,12 @@ class Project:
     @property
     def catalog(self) -> "Catalog":
         return self.indexes.catalog
+
+    def in_library(self, library: Library) -> "Project":
+        """Returns this project with a library's files and indexes in place of its own."""
+        project = copy.copy(self)
+        project.workspace, project.indexes = self.indexes.of_library(library)
+        return project
 
     def configure(self, *last: Layer) -> Merged:
         """Reads the settings again, with the `last` layers on top, and updates the privacy gate to match."""
@@ -122,6 +130,8 @@ class Project:
         def relpath_now(text: str, role: Role) -> str:
             if role is not Role.FILE:
                 return text
+            if text.startswith(SCHEME):
+                return unsealed(text, roots.path)
             relpath = unsealed(text, path_then) if is_sealed(text) else text
             return roots.relpath(path_then(relpath)) if has_moved else relpath
 

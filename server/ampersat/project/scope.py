@@ -7,6 +7,8 @@ from typing import Self
 
 from ampersat.backends.interface import Model
 from ampersat.chat.file import Chat
+from ampersat.errors import DeniedError, OutsideError
+from ampersat.libraries.library import SCHEME, Library
 from ampersat.privacy.gate import Gate
 from ampersat.project.project import Project
 from ampersat.project.read_mode import ReadMode
@@ -37,6 +39,32 @@ class ProjectScope:
             return self.project.workspace.under(self.gate, frozenset(), self.off_limits)
         return self.project.workspace.under(self.gate, self.project.approved)
 
+    def check_library(self, library: Library) -> None:
+        """Raises DeniedError if the gate refuses a whole library, or if its place still needs the user's approval."""
+        if library.linked and not any(map(library.path.is_relative_to, self.project.approved)):
+            raise OutsideError(library.linked)
+        if reason := self.gate.library_refusal(library):
+            raise DeniedError(f"{library.relpath} is not sent: {reason}")
+
+    def allows_library(self, library: Library) -> bool:
+        try:
+            self.check_library(library)
+        except DeniedError:
+            return False
+        return True
+
+    def in_library(self, library: Library) -> Self:
+        """Returns the scope in which a library is read as if it were the project. Raises as `check_library` does."""
+        self.check_library(library)
+        project = self.project.in_library(library)
+        return replace(self, project=project, gate=self.gate.for_library(project.workspace.roots))
+
+    def for_relpath(self, relpath: str) -> Self:
+        """Returns the scope of the library that a `lib:` relpath is in, and this one for any other. It may raise."""
+        roots = self.workspace.roots
+        found = roots.installed().at(relpath) if relpath.startswith(SCHEME) and not roots.library else None
+        return self.in_library(found[0]) if found else self
+
     def with_current_gate(self) -> Self:
         """Reads the privacy settings again, for work that goes on while the user may change them. It blocks."""
         self.project.configure()
@@ -47,6 +75,8 @@ class ProjectScope:
         from ampersat.index.paths.ignore import ignored
 
         private = {path for path in paths if is_chat(path.name) or ".git" in path.parts}
+        if self.workspace.roots.library:
+            return private
         return private | ignored(self.workspace, (path for path in paths if path not in private))
 
 

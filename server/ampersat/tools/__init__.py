@@ -89,11 +89,12 @@ def run(call: ToolCall, context: ToolContext, offered: Sequence[ToolSpec]) -> To
 
 def _asked_for(call: ToolCall, context: ToolContext) -> tuple[str, ...]:
     """Returns the relpath in the call's `path` argument and, if that is a link, its target's. Errors name either."""
-    path, roots = call.arguments.get("path"), context.scope.workspace.roots
+    path = call.arguments.get("path")
     if not isinstance(path, str) or not path or path in context.stored:
         return ()
     try:
-        absolute = context.absolute(well_formed(path))
+        context = context.for_path(well_formed(path))
+        absolute, roots = context.absolute(well_formed(path)), context.scope.workspace.roots
     except (CallError, DeniedError):
         return (path,)
     return roots.relpath(absolute), roots.relpath(real(absolute))

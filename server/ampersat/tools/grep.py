@@ -26,6 +26,7 @@ _FILES_PER_HOOK = 200
 
 def run(context: ToolContext, pattern: str, path: str = ".") -> ToolOutput:
     expression, needed = compiled(pattern), required_literals(pattern)
+    context = context.for_path(path)
     relpaths = _relpaths(context, path)
     give_up = time.monotonic() + TOTAL_SECONDS
     found: list[Line] = []
@@ -126,7 +127,7 @@ def _matches(expression: "regex.Pattern[str]", text: str) -> Iterator[tuple[int,
 TOOL = Tool(
     spec(
         "grep",
-        "Find a regular expression in the project, or in a file, folder or glob.",
+        "Find a regular expression in the project, or in a file, folder, glob or lib:NAME/.",
         {"pattern": str},
         {"path": str},
     ),

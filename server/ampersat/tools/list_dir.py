@@ -4,6 +4,7 @@ import os
 from pathlib import Path
 
 from ampersat.errors import DeniedError
+from ampersat.libraries.library import SCHEME
 from ampersat.tools.output import Line, ToolOutput, message
 from ampersat.tools.tool import CallError, Tool, spec
 from ampersat.tools.tool_context import ToolContext
@@ -12,6 +13,9 @@ MAX_ENTRIES = 5000
 
 
 def run(context: ToolContext, path: str = ".") -> ToolOutput:
+    if path.strip() in (SCHEME, f"{SCHEME}/"):
+        return _libraries(context)
+    context = context.for_path(path)
     roots = context.scope.workspace.roots
     if path.strip() in ("", ".", "./", "/"):
         if len(roots.all) > 1:
@@ -40,6 +44,13 @@ def run(context: ToolContext, path: str = ".") -> ToolOutput:
     return ToolOutput(tuple(lines)) if lines else message(f"{path} holds nothing that can be read")
 
 
+def _libraries(context: ToolContext) -> ToolOutput:
+    """Lists the installed libraries that the gate allows, with their versions."""
+    allowed = filter(context.scope.allows_library, context.scope.workspace.roots.installed().all)
+    lines = [Line(f"{each.relpath}  {each.title}", (each.prefix + (each.only or "_"),)) for each in allowed]
+    return ToolOutput(tuple(lines)) if lines else message("No installed library was found.")
+
+
 def _is_allowed(context: ToolContext, entry: Path, is_folder: bool) -> bool:
     """Returns whether the privacy settings allow an entry.
 
@@ -52,4 +63,6 @@ def _is_allowed(context: ToolContext, entry: Path, is_folder: bool) -> bool:
     return True
 
 
-TOOL = Tool(spec("list_dir", 'List a folder; "." is the project.', {"path": str}), "Listing", run)
+TOOL = Tool(
+    spec("list_dir", 'List a folder; "." is the project, and "lib:" its libraries.', {"path": str}), "Listing", run
+)

@@ -32,10 +32,10 @@ class Pageable:
     remark: str = ""
 
 
-def of_file(name: str, relpath: str, text: str) -> Pageable:
-    """Prepares a file's text for paging, with a number before each line."""
-    lines = split_lines(text)
-    return Pageable(name, len(lines), lambda n: quoted(relpath, n, f"{n}\t", lines[n - 1]), (relpath,))
+def of_file(name: str, relpath: str, text: str, library: str | None = None) -> Pageable:
+    """Prepares a file's text for paging, with a number before each line. The heading names its `library`."""
+    lines, remark = split_lines(text), f" [{library}]" if library else ""
+    return Pageable(name, len(lines), lambda n: quoted(relpath, n, f"{n}\t", lines[n - 1]), (relpath,), remark)
 
 
 def of_stored(context: ToolContext, name: str) -> Pageable:
@@ -66,9 +66,10 @@ def page(context: ToolContext, source: Pageable, first: int, last: int, room: in
 
 def passage(context: ToolContext, relpath: str, first: int, last: int, room: int) -> tuple[Line, ...]:
     """Reads afresh a page of lines that the index points to. It is empty if they are gone or may not be read."""
-    workspace = context.scope.workspace
     try:
-        source = of_file(relpath, relpath, workspace.gate.clean(workspace.read(context.locate(relpath)).text))
+        context = context.for_path(relpath)
+        file = context.scope.workspace.read(context.locate(relpath))
+        source = of_file(relpath, relpath, context.scope.gate.clean(file.text), file.library)
     except (CallError, DeniedError, UnreadableError):
         return ()
     last = min(last, source.length)

@@ -16,12 +16,13 @@ def run(context: ToolContext, path: str, start_line: int = 1, end_line: int | No
     if path.startswith(STORED_PREFIX):
         source = of_stored(context, path)
     else:
+        context = context.for_path(path)
         file, gate = _file(context, path), context.scope.workspace.gate
         # A hook gets the whole file, since what it looks for may straddle two pages.
         name, text = gate.clean((file.relpath, file.text))
-        source = of_file(name, file.relpath, text)
+        source = of_file(name, file.relpath, text, file.library)
         if context.scope.workspace.is_unsaved(file.path):
-            source = replace(source, remark=f" [{UNSAVED}]")
+            source = replace(source, remark=f"{source.remark} [{UNSAVED}]")
         if file.guessed:
             notices = (Notice("encoding", f"{file.relpath} was read as {file.guessed}, which is a guess", "info"),)
     if not source.length:
@@ -50,7 +51,7 @@ def _file(context: ToolContext, relpath: str) -> File:
 TOOL = Tool(
     spec(
         "read_file",
-        "Read a project file, with line numbers. A long one comes in pages.",
+        "Read a project file, or lib:NAME/PATH of an installed library, with line numbers. A long one comes in pages.",
         {"path": str},
         {"start_line": int, "end_line": int},
     ),

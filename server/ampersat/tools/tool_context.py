@@ -1,10 +1,11 @@
 """Decides which files the tools of one turn may look at."""
 
 import os
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from ampersat.errors import DeniedError
+from ampersat.libraries.library import SCHEME
 from ampersat.project.scope import Scope
 from ampersat.tools.output import Line
 from ampersat.tools.tool import CallError
@@ -23,6 +24,18 @@ class ToolContext:
     room: int = 8000
     stored: dict[str, tuple[Line, ...]] = field(default_factory=dict)
     withheld: frozenset[Path] = frozenset()
+
+    def for_path(self, relpath: str) -> "ToolContext":
+        """Returns the context for the library that a `lib:` path is in, or this one for any other path."""
+        relpath, roots = relpath.strip(), self.scope.workspace.roots
+        scope = self.scope.for_relpath(relpath)
+        if (
+            relpath.startswith(SCHEME)
+            and not scope.workspace.roots.library
+            and not os.path.lexists(roots.path(relpath))
+        ):
+            raise CallError(f'{roots.installed().why_missing(relpath)}. list_dir("{SCHEME}") names the libraries')
+        return replace(self, scope=scope)
 
     def absolute(self, relpath: str) -> Path:
         """Returns the absolute path for a relpath inside the project, without touching the disk.

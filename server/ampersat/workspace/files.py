@@ -26,13 +26,15 @@ _OffLimits = Callable[[list[Path]], set[Path]]
 class File:
     """The text of one file, ready to send.
 
-    `text` is masked and has line feeds. `guessed` names the encoding if it was a guess.
+    `text` is masked and has line feeds. `guessed` names the encoding if it was a guess. `library` is the name and
+    version of the installed library that it is part of.
     """
 
     path: Path
     relpath: str
     text: str
     guessed: str | None = None
+    library: str | None = None
 
     @functools.cached_property
     def lines(self) -> list[str]:
@@ -98,6 +100,8 @@ class Workspace:
             raise DeniedError(f"{self.roots.relpath(path)} is ignored by git, part of .git or a chat")
         if self.roots.holding(target):
             return target
+        if library := self.roots.library:
+            raise DeniedError(f"{self.roots.relpath(path)} leads out of {library.title}, so it is not read")
         if self.roots.holding(path):
             raise DeniedError(f"{self.roots.relpath(path)} is a link that leads out of the project; mention {target}")
         if not typed:
@@ -113,14 +117,14 @@ class Workspace:
     def read(self, path: Path, *, typed: bool = False) -> File:
         """Returns a file's masked text, from its buffer if it is open."""
         target = self.admit(path, typed=typed)
-        relpath = self.roots.relpath(target)
+        relpath, library = self.roots.relpath(target), self.roots.title if self.roots.library else None
         if buffer := self.editor.at(target):
             if len(buffer.text) > MAX_FILE_BYTES:
                 raise _too_large(relpath)
-            return File(target, relpath, self.gate.mask(with_line_feeds(buffer.text)))
+            return File(target, relpath, self.gate.mask(with_line_feeds(buffer.text)), library=library)
         decoded = decode(read_regular(target, relpath), relpath)
         guessed = decoded.uncertain_encoding
-        return File(target, relpath, self.gate.mask(with_line_feeds(decoded.text)), guessed)
+        return File(target, relpath, self.gate.mask(with_line_feeds(decoded.text)), guessed, library)
 
     def is_unsaved(self, path: Path) -> bool:
         """Returns whether a resolved path is open, with text that differs from the disk in more than its line ends."""

@@ -1,10 +1,17 @@
 """Finds a project's root folders, and converts between absolute paths and relpaths."""
 
+import functools
 import os
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING
+
+from ampersat.libraries.library import SCHEME, Library
+
+if TYPE_CHECKING:
+    from ampersat.libraries.installed import Installed, Libraries
 
 
 def real(path: Path) -> Path:
@@ -51,8 +58,12 @@ class Root:
 class Roots:
     """The top folders of a workspace.
 
-    A relpath is a path relative to its root, with forward slashes, after the root's prefix.
+    A relpath is a path relative to its root, with forward slashes, after the root's prefix. `path` also knows the
+    `lib:` relpaths of the installed libraries, but only a library's own roots give them.
     """
+
+    library: Library | None = None
+    """The library that these roots stand for, if they are not a project's."""
 
     def __init__(self, folders: Iterable[Path]) -> None:
         paths = list(dict.fromkeys(map(real, folders)))
@@ -63,6 +74,21 @@ class Roots:
             name = path.name if seen[path.name] == 1 else f"{path.name}-{seen[path.name]}"
             roots.append(Root(path, f"{name}/" if len(paths) > 1 else ""))
         self.all = tuple(roots)
+
+    @property
+    def title(self) -> str:
+        """What the roots are called in a message."""
+        return self.library.title if self.library else "this project"
+
+    def installed(self) -> "Installed":
+        """Returns the libraries that are installed now. It blocks."""
+        return self._libraries.current()
+
+    @functools.cached_property
+    def _libraries(self) -> "Libraries":
+        from ampersat.libraries.installed import Libraries
+
+        return Libraries([root.path for root in self.all])
 
     def holding(self, path: Path) -> Root | None:
         """Returns the innermost root that holds an absolute path. It goes by the name alone, and follows no link."""
@@ -76,7 +102,29 @@ class Roots:
 
     def path(self, relpath: str) -> Path:
         """Returns the absolute path of a relpath. Without a root's prefix, the first root is meant."""
+        if relpath.startswith(SCHEME) and not self.library and (found := self.installed().at(relpath)):
+            return found[1]
         for root in self.all:
             if f"{relpath}/".startswith(root.prefix):
                 return root.path / relpath[len(root.prefix) :]
         return self.all[0].path / relpath
+
+
+class LibraryRoots(Roots):
+    """The one root of an installed library, whose relpaths start with its own prefix unless another is given."""
+
+    library: Library
+
+    def __init__(self, library: Library, prefix: str | None = None) -> None:
+        self.library = library
+        self.all = (Root(library.folder, library.prefix if prefix is None else prefix),)
+
+    def holding(self, path: Path) -> Root | None:
+        return self.all[0] if self.library.holds(path) else None
+
+    def path(self, relpath: str) -> Path:
+        """Also takes the library's name with its version where it needs none, and a path within its folder."""
+        exact = f"{SCHEME}{self.library.name}@{self.library.version}/"
+        if relpath.startswith(exact) or relpath == exact[:-1]:
+            return self.library.folder / (relpath[len(exact) :] or self.library.only or "")
+        return super().path(relpath)

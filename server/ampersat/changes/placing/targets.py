@@ -6,8 +6,10 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from pathlib import Path
 
+from ampersat.changes.installed_files import installed_error, refuse_installed
 from ampersat.changes.splices import ApplyError, PlaceError
 from ampersat.decoding import decode, with_line_feeds
+from ampersat.libraries.library import SCHEME
 from ampersat.project.project import Project
 from ampersat.workspace.files import split_lines
 from ampersat.workspace.roots import is_chat, real
@@ -42,6 +44,8 @@ def target_named(name: str, project: Project, likely: Collection[str] = (), *, i
     workspace, roots = project.workspace, project.workspace.roots
     spelled = name.replace("\\", "/").removeprefix("@")
     path = Path(os.path.abspath(roots.path(spelled)))
+    if spelled.removeprefix("a/").removeprefix("b/").startswith(SCHEME) and not os.path.lexists(project.root / spelled):
+        raise installed_error(name)
     if "\0" in name or spelled.startswith("~/") or not roots.holding(path) or not roots.holding(real(path)):
         raise ApplyError(f"{name} is outside the project; if you want the change there, copy it by hand")
     if not is_new and not _exists(path, project):
@@ -52,8 +56,11 @@ def target_named(name: str, project: Project, likely: Collection[str] = (), *, i
         if len(found) > 1:
             doubt = f"{name} is ambiguous: it may be {found[0]} or {found[1]}"
             raise PlaceError(doubt, "put the whole path in the block")
+        if not found and _means_a_library(bare, project, likely):
+            raise installed_error(name)
         path = roots.path(found[0]) if found else path
     is_link, path = path.is_symlink(), workspace.admit(path)
+    refuse_installed(path, name)
     relpath = roots.relpath(path)
     if is_chat(path.name) or ".git" in relpath.lower().split("/"):
         raise ApplyError(f"{relpath} is a chat or part of .git; if you want the change there, copy it by hand")
@@ -64,6 +71,14 @@ def target_named(name: str, project: Project, likely: Collection[str] = (), *, i
     if len(text) > MAX_CHARACTERS:
         raise ApplyError(f"{relpath} is over {MAX_CHARACTERS:,} characters; copy the change by hand")
     return Target(path, relpath, text, is_link=is_link)
+
+
+def _means_a_library(name: str, project: Project, likely: Collection[str]) -> bool:
+    """Whether a name that no file of the project has is the end of a library's file: one that was sent, or any."""
+    if any(f"/{relpath[len(SCHEME) :]}".endswith(f"/{name}") for relpath in likely if relpath.startswith(SCHEME)):
+        return True
+    roots, top = project.workspace.roots, name.partition("/")[0]
+    return top != name and not os.path.lexists(roots.path(top)) and os.path.isfile(roots.path(SCHEME + name))
 
 
 def _exists(path: Path, project: Project) -> bool:

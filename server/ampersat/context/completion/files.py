@@ -9,6 +9,7 @@ from pathlib import Path
 from ampersat import tokens
 from ampersat.chat.mentions import write_mention
 from ampersat.code.definitions import TYPABLE, dotted, outline_of
+from ampersat.context.completion.libraries import LIBRARIES, complete_library
 from ampersat.context.completion.recent_files import recent_files
 from ampersat.context.completion.typed_path import entries, mention_of, unquoted
 from ampersat.context.kind import Completion
@@ -34,11 +35,15 @@ def complete_file(typed: str, scope: Scope, limit: int) -> list[Completion]:
     path = unquoted(typed)
     if not path:
         return _default_files(scope, limit)
+    if (libraries := complete_library(path, scope, limit)) is not None:
+        return libraries
     if _LINES.search(path):
         return []
+    scope = scope.for_relpath(re.split("#|::", path)[0])
     if (inside := _NAME.fullmatch(path)) and (found := _names(inside["path"], inside["name"], scope, limit)):
         return found
-    return [_completion(relpath, scope) for relpath in _relpaths(path, scope, limit)]
+    found = [_completion(relpath, scope) for relpath in _relpaths(path, scope, limit)]
+    return [*found[: limit - 1], LIBRARIES] if path in ("lib", "li") else found
 
 
 def _default_files(scope: Scope, limit: int) -> list[Completion]:
@@ -55,7 +60,11 @@ def _relpaths(path: str, scope: Scope, limit: int) -> list[str]:
     on_disk = entries(path, scope, limit)
     if not on_disk.typed_folder:
         index.wait_briefly(FIRST_BATCH_SECONDS)
-    matches = [] if on_disk.outside else index.search(path.replace("\\", "/"), limit)
+    query = path.replace("\\", "/")
+    if library := scope.workspace.roots.library:
+        index.start()
+        query = query.removeprefix(library.prefix)
+    matches = [] if on_disk.outside else index.search(query, limit)
     if on_disk.typed_folder:
         ordered = [*on_disk.starting, *matches, *on_disk.similar]
     else:

@@ -20,7 +20,7 @@ _MIN_SIMILARITY = 0.7
 
 def complete_symbol(typed: str, scope: Scope, limit: int) -> list[Completion]:
     with symbol_view(scope) as view:
-        found = itertools.islice(_matching(view, dotted(typed), limit), limit)
+        found = itertools.islice(matching(view, dotted(typed), limit), limit)
         return [_completion(view, overloads) for overloads in found]
 
 
@@ -49,7 +49,7 @@ def _completion(view: SymbolView, overloads: Overloads) -> Completion:
     )
 
 
-def _matching(view: SymbolView, query: str, limit: int) -> Iterator[Overloads]:
+def matching(view: SymbolView, query: str, limit: int) -> Iterator[Overloads]:
     """Yields the definitions that match a dotted query, best first and each once."""
     exact = find_definitions(view, query) if query and not query.endswith(".") else []
     (owner, _, last), active = query.rpartition("."), _active(view)

@@ -61,6 +61,7 @@ def entries(typed: str, scope: Scope, limit: int, *, only_folders: bool = False)
         # With no folder typed, the index is used if it can be, which hides the files that git ignores.
         known = None if folder else scope.project.paths.children(prefix)
         found = _listed(known, prefix) if known else _on_disk(path)
+        found = [entry for entry in found if roots.holding(path / entry[0])] if roots.library else found
         listed += [(other, prefix + other + "/" * is_folder, is_folder) for other, is_folder in found]
     listed = [entry for entry in listed if entry[2]] if only_folders else listed
     if not name.startswith("."):

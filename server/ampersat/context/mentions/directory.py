@@ -2,20 +2,23 @@
 
 import os
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from pathlib import Path
 
 from ampersat.chat.mentions import Candidate, Mention, write_mention
 from ampersat.context.attachment import Attachment
 from ampersat.context.completion.files import FIRST_BATCH_SECONDS
+from ampersat.context.completion.libraries import complete_library
 from ampersat.context.completion.typed_path import entries, mention_of, unquoted
 from ampersat.context.kind import Completion, Kind, Reading, unresolved
 from ampersat.errors import AmpersatError, DeniedError, UnreadableError
 from ampersat.index.paths.tree import Tree
+from ampersat.libraries.library import SCHEME
 from ampersat.notice import Fix, Notice
 from ampersat.project.locate import locate
 from ampersat.project.scope import Scope
 from ampersat.wording import counted
-from ampersat.workspace.roots import Roots
+from ampersat.workspace.roots import LibraryRoots, Roots
 
 MAX_ENTRIES = 500
 _MAX_IN_A_SUBFOLDER = 60
@@ -24,6 +27,7 @@ _SUGGESTIONS = 3
 
 def read(mention: Mention, scope: Scope) -> Reading:
     """Lists the folder that a mention names. A name with several matches, or none, gets a notice with quick fixes."""
+    scope = scope.for_relpath(mention.likeliest.target)
     for candidate in _candidates(mention):
         found = [path for path in locate(candidate.target, scope.project) if os.path.isdir(path)]
         if len(found) > 1:
@@ -40,7 +44,11 @@ def read(mention: Mention, scope: Scope) -> Reading:
 
 def complete(typed: str, scope: Scope, limit: int) -> list[Completion]:
     """Offers folders: those on disk that start with what was typed, then fuzzy matches."""
-    path, index = unquoted(typed).replace("\\", "/"), scope.project.paths
+    path = unquoted(typed).replace("\\", "/")
+    if (libraries := complete_library(path, scope, limit, ":")) is not None:
+        return libraries
+    scope = scope.for_relpath(path)
+    index = scope.project.paths
     index.wait_briefly(FIRST_BATCH_SECONDS)
     on_disk = entries(path, scope, limit, only_folders=True)
     whole = [path] if on_disk.typed_folder and path.endswith("/") else []
@@ -81,12 +89,15 @@ def _missing(candidate: Candidate, scope: Scope) -> Reading:
         mention = write_mention(scope.workspace.roots.relpath(files[0]))
         message = f"{candidate.target} is a file; {mention} sends it"
         return unresolved(candidate.length, message, Fix(f"Change to {mention}", mention))
+    roots = scope.workspace.roots
+    if candidate.target.startswith(SCHEME) and not roots.library:
+        return unresolved(candidate.length, roots.installed().why_missing(candidate.target))
     if scope.mode.waits_for_index:
         scope.project.paths.wait()
     near = [f"{relpath}/" for relpath in scope.project.paths.search_folders(candidate.target.rstrip("/"), _SUGGESTIONS)]
     advice = f"did you mean {near[0]}?" if near else "it is sent as plain text"
     return unresolved(
-        candidate.length, f"{candidate.target} is not a folder in this project; {advice}", *map(_fix, near)
+        candidate.length, f"{candidate.target} is not a folder in {roots.title}; {advice}", *map(_fix, near)
     )
 
 
@@ -107,7 +118,9 @@ def _listing(length: int, typed: Path, scope: Scope) -> Reading:
         notices.append(Notice("denied", f"the listing of {relpath} leaves out {denied} denied", "info"))
     listed = (folder / _inside(each) for entries in shown.values() for each in entries)
     names = tuple(map(scope.workspace.roots.relpath, listed))
-    attachment = Attachment("directory", relpath, text, (("path", relpath),), names=names)
+    library = scope.workspace.roots.library
+    attributes = (("path", relpath), ("library", library.title)) if library else (("path", relpath),)
+    attachment = Attachment("directory", relpath, text, attributes, names=names)
     return Reading(length, attachments=(attachment,), notices=tuple(notices), about="Names only, without contents.")
 
 
@@ -117,7 +130,8 @@ def _explore(folder: Path, scope: Scope) -> tuple[dict[str, list[str]], dict[str
     Returns the entries shown for each subfolder, a description of those left out of each, and how many entries the gate
     refused.
     """
-    tree = Tree(Roots([folder]))
+    library = scope.workspace.roots.library
+    tree = Tree(LibraryRoots(replace(library, folder=folder), prefix="") if library else Roots([folder]))
     shown: dict[str, list[str]] = {}
     left_out: dict[str, str] = {}
     wanted, room, denied = {""}, MAX_ENTRIES, 0

@@ -9,10 +9,13 @@ from pathlib import Path
 from ampersat import tokens
 from ampersat.chat.mentions import Candidate, Mention, spellings, write_mention
 from ampersat.code.definitions import named, outline_of
+from ampersat.code.symbol_view import is_ready
 from ampersat.context.attachment import Attachment, excerpt
 from ampersat.context.completion.files import complete_file
 from ampersat.context.kind import Kind, Location, Reading, unresolved
+from ampersat.context.mentions import directory
 from ampersat.errors import BinaryError, DeniedError, UnreadableError
+from ampersat.libraries.library import SCHEME
 from ampersat.notice import Fix, Notice
 from ampersat.project.locate import locate
 from ampersat.project.scope import Scope
@@ -27,13 +30,41 @@ _SUGGESTIONS = 3
 def read(mention: Mention, scope: Scope) -> Reading:
     """Reads the file that a mention names. If no such path exists, it looks for a file whose path ends that way."""
     candidates = list(mention.places())
+    in_library = [candidate for candidate in candidates if candidate.target.startswith(SCHEME)]
+    if in_library and (reading := _read_in_library(mention, in_library, scope)):
+        return reading
+    return _read_among(mention, candidates, scope)
+
+
+def _read_in_library(mention: Mention, candidates: list[Candidate], scope: Scope) -> Reading | None:
+    """Reads `@lib:NAME/PATH`. Returns None if the project has a file of that name, as for line 12 in `@lib:12`."""
+    installed = scope.workspace.roots.installed()
+    found = next(filter(None, (installed.at(each) for c in candidates for each in spellings(c.target))), None)
+    if not found:
+        if any(locate(candidate.target, scope.project) for candidate in mention.places()):
+            return None
+        return unresolved(mention.likeliest.length, installed.why_missing(mention.likeliest.target))
+    library, inside = found[0], scope.in_library(found[0])
+    if any(map(os.path.isdir, locate(mention.likeliest.target, inside.project))):
+        return directory.read(mention, scope)
+    reading = _read_among(mention, candidates, inside)
+    return replace(
+        reading, about=f"Part of {library.title}." if reading.attachments else reading.about, may_be_prose=False
+    )
+
+
+def _read_among(mention: Mention, candidates: list[Candidate], scope: Scope) -> Reading:
     found = [(c, [path for path in locate(c.target, scope.project) if not os.path.isdir(path)]) for c in candidates]
     endings = [candidate for candidate in candidates if _EXTENSION.search(candidate.target)]
     if endings and not any(paths for _, paths in found):
         if scope.mode.waits_for_index:
             scope.project.paths.wait()
-        elif not scope.project.paths.ready:
-            return Reading(mention.likeliest.length, "pending", about="The project's files are still being listed.")
+        elif not _is_listed(scope):
+            return Reading(
+                mention.likeliest.length,
+                "pending",
+                about=f"The files of {scope.workspace.roots.title} are still being listed.",
+            )
         found = [(candidate, _by_ending(candidate.target, scope)) for candidate in endings]
     failures = []
     for candidate, paths in found:
@@ -44,6 +75,13 @@ def read(mention: Mention, scope: Scope) -> Reading:
                 return reading
             failures.append(reading)
     return failures[-1] if failures else _missing(mention, scope, listed=bool(endings))
+
+
+def _is_listed(scope: Scope) -> bool:
+    """Whether the files have been listed. Nothing lists a library's until they are needed."""
+    if scope.workspace.roots.library:
+        is_ready(scope)
+    return scope.project.paths.ready
 
 
 def read_text(path: Path, scope: Scope) -> File:
@@ -83,7 +121,7 @@ def _missing(mention: Mention, scope: Scope, *, listed: bool) -> Reading:
         return unresolved(candidate.length, message, Fix(f"Change to {listing}", listing))
     near = _similar(candidate.target, scope) if listed or scope.project.paths.ready else []
     advice = f"did you mean {near[0]}?" if near else "it is sent as plain text"
-    message = f"{candidate.target} is not a file in this project; {advice}"
+    message = f"{candidate.target} is not a file in {scope.workspace.roots.title}; {advice}"
     fixes = (_fix(candidate, relpath) for relpath in near)
     return replace(unresolved(candidate.length, message, *fixes), may_be_prose=True)
 

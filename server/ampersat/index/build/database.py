@@ -12,6 +12,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from ampersat.index.symbols import symbol_table
+from ampersat.libraries.library import SCHEME
 from ampersat.settings.home import cache_folder, project_id
 from ampersat.workspace.roots import Roots
 
@@ -37,6 +38,10 @@ CREATE INDEX IF NOT EXISTS postings_by_bucket ON postings(bucket);
 def places(roots: Roots) -> Iterator[Path]:
     """Yields where the index may live: in the cache folder, or failing that in a private temporary one."""
     name = project_id(Path(os.pathsep.join(str(root.path) for root in roots.all)))
+    if library := roots.library:
+        # Every project that has this version uses one index, unless it is a working copy of the library.
+        where = library.folder if library.linked else library.family
+        name = project_id(Path(where, library.relpath.removeprefix(SCHEME), f"lib {library.title}".replace("/", " ")))
     within = Path(f"index-v{VERSION}", name, "index.sqlite")
     yield cache_folder() / within
     with contextlib.suppress(OSError):

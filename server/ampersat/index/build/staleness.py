@@ -8,11 +8,12 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from ampersat.decoding import well_formed
+from ampersat.libraries.library import Library
 from ampersat.privacy.denials import rules_digest
 from ampersat.privacy.gate import Policy
 from ampersat.settings.home import cache_folder, config_file, memory_folder, state_folder
 from ampersat.workspace.files import Workspace
-from ampersat.workspace.roots import Roots, real
+from ampersat.workspace.roots import LibraryRoots, Roots, real
 
 MAX_INDEXED_BYTES = 2_000_000
 MAX_FILES = 100_000
@@ -43,6 +44,7 @@ class ReadSettings:
     folders: tuple[Path, ...]
     policy: Policy
     fingerprint: str
+    library: Library | None = None
 
     @staticmethod
     def of(roots: Roots, policy: Policy, relpaths: Collection[str]) -> "ReadSettings":
@@ -54,11 +56,12 @@ class ReadSettings:
             for parent in parents
             if parent.startswith(root.prefix)
         )
-        rules = privacy.deny, privacy.allow, privacy.mask, privacy.mask_patterns, policy.known, rules_digest(folders)
-        return ReadSettings(tops, replace(policy, hooks=()), digest_of(ascii(rules))[:8])
+        written = rules_digest([*folders, *map(str, policy.tops)] if roots.library else folders)
+        rules = privacy.deny, privacy.allow, privacy.mask, privacy.mask_patterns, policy.known, written
+        return ReadSettings(tops, replace(policy, hooks=()), digest_of(ascii(rules))[:8], roots.library)
 
     def workspace(self) -> Workspace:
-        workspace = Workspace(Roots(self.folders))
+        workspace = Workspace(LibraryRoots(self.library) if self.library else Roots(self.folders))
         workspace.follow(self.policy)
         return workspace
 

@@ -145,7 +145,9 @@ class Paths:
             self._searchable.set()
 
     def _follow(self) -> None:
-        self._tree.watch = start_watch([root.path for root in self._roots.all], self._events.report)
+        # An installed library stays as it is until it is replaced by another version.
+        if not self._roots.library or self._roots.library.linked:
+            self._tree.watch = start_watch([root.path for root in self._roots.all], self._events.report)
         self._events.report(None)
         while events := self._events.take(_GATHER_SECONDS if self.ready else 0):
             try:

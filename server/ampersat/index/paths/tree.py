@@ -12,11 +12,13 @@ from pathlib import Path
 from ampersat.gitignore import Rules
 from ampersat.index.paths.ignore import JUNK_MARKS, OUTSIDE_GIT, GitRules, git_rules, home_folder, with_own_rules
 from ampersat.index.paths.watch import Watch
+from ampersat.libraries.library import NOT_ITS_OWN, Library
 from ampersat.settings import home
 from ampersat.workspace.roots import Roots, is_chat, real
 
 MAX_FILES = 2_000_000
 _SYSTEM_FOLDERS = ("/proc", "/sys", "/dev", "/run")
+_NOT_SOURCE = (".map", ".min.js", ".pyc")
 
 
 @dataclass(frozen=True, slots=True)
@@ -196,6 +198,8 @@ class Tree:
 
     def _read(self, prefix: str, path: str, inherited: Rules, old: Folder | None) -> Folder:
         files, folders = _entries(path)
+        if library := self._roots.library:
+            return _in_library(library, prefix, path, files, folders)
         is_root = path in self._boundaries
         rules = inherited
         if is_root or ".git" in files or ".git" in folders:
@@ -224,6 +228,15 @@ class Tree:
                 self.watch.add(str(folder))
         known = self._repositories[path]
         return known.rules if known else None
+
+
+def _in_library(library: Library, prefix: str, path: str, files: list[str], folders: list[str]) -> Folder:
+    """Lists a library's folder. Git has no say there: what it ignores, such as `dist/`, is what gets installed."""
+    if library.only:
+        files, folders = [library.only], []
+    relpaths = (prefix + name for name in sorted(files) if not name.endswith(_NOT_SOURCE) and not is_chat(name))
+    prefixes = (f"{prefix}{name}/" for name in sorted(folders) if name not in NOT_ITS_OWN)
+    return Folder(path, OUTSIDE_GIT, OUTSIDE_GIT, tuple(relpaths), tuple(prefixes))
 
 
 def _entries(path: str) -> tuple[list[str], list[str]]:

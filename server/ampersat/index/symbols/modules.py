@@ -7,6 +7,7 @@ from collections.abc import Iterator
 
 from ampersat.index.symbols.languages import language_for
 from ampersat.index.symbols.parsed import Import
+from ampersat.libraries.library import SCHEME
 
 # A file with such a name is imported by the name of its folder.
 _FOLDER_FILES = frozenset({"__init__", "index", "mod", "lib", "init"})
@@ -17,7 +18,8 @@ _ROOTS = frozenset({"", ".", "..", "@", "~", "$lib", "crate", "self", "super"})
 @functools.lru_cache(maxsize=16_384)
 def module_parts(relpath: str) -> tuple[str, ...]:
     """Returns the parts of the name by which a file is imported: `a/b/__init__.py` gives `("a", "b")`."""
-    *folders, stem = posixpath.splitext(relpath)[0].removesuffix(".d").removesuffix(".svelte").split("/")
+    path = posixpath.splitext(relpath.removeprefix(SCHEME))[0]
+    *folders, stem = path.removesuffix(".d").removesuffix(".svelte").split("/")
     return tuple(folders) if stem in _FOLDER_FILES else (*folders, stem)
 
 
@@ -31,7 +33,7 @@ def family_of(relpath: str) -> str:
 @functools.lru_cache(maxsize=16_384)
 def target(importer: str, module: str) -> tuple[tuple[str, ...], bool]:
     """Returns the path parts that an import spells, and whether they are known to start at the root."""
-    family, folder = family_of(importer), posixpath.dirname(importer)
+    family, folder = family_of(importer), posixpath.dirname(importer.removeprefix(SCHEME))
     if family == "python" and module.startswith("."):
         rest = module.lstrip(".")
         path = posixpath.join(folder, *[".."] * (len(module) - len(rest) - 1), *rest.split("."))

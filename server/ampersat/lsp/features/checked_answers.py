@@ -45,7 +45,8 @@ def register(server: Server) -> None:
         checked = chats.get(chat.uri)
         if not checked or checked.text != turn.reply.body.text:
             checked = chats[chat.uri] = _Checked(turn.reply.body.text)
-        state = turn.reply.id, turn.reply.body.raw, chat.project.catalog.generation, chat.project.workspace.gate
+        generations = chat.project.catalog.generation, chat.project.indexes.library_generation
+        state = turn.reply.id, turn.reply.body.raw, generations, chat.project.workspace.gate
         if checked.state != state and not checked.busy:
             checked.state, checked.busy = state, True
             server.spawn(run_check(chat, plan, checked))

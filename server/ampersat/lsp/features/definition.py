@@ -17,8 +17,8 @@ from ampersat.project.project import Project
 from ampersat.prompt.plan import Plan
 
 _CITATION = re.compile(
-    r"`(?P<quoted>[^`\r\n:]{1,300}):(?P<at>\d{1,9})[-–:\d]*`"
-    r"|(?<![\w./\\@+~-])(?P<path>(?:[A-Za-z]:(?=[/\\]))?[\w./\\@+~-]{1,300})(?::|#L)(?P<line>\d{1,9})(?:[-–]L?\d+)?"
+    r"`(?P<quoted>(?:lib:)?[^`\r\n:]{1,300}):(?P<at>\d{1,9})[-–:\d]*`"
+    r"|(?<![\w./\\@+~-])(?P<path>(?:lib:|[A-Za-z]:(?=[/\\]))?[\w./\\@+~-]{1,300})(?::|#L)(?P<line>\d{1,9})(?:[-–]L?\d+)?"
 )
 _MAX_LINKED_REPLIES = 10
 

@@ -49,7 +49,7 @@ def _text_now(relpath: str, scope: Scope) -> str | None:
     from ampersat.context.mentions.file import read_text
 
     try:
-        return read_text(scope.workspace.roots.path(relpath), scope).text
+        return read_text(scope.workspace.roots.path(relpath), scope.for_relpath(relpath)).text
     except (DeniedError, UnreadableError):
         return None
 

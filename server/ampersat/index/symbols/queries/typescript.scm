@@ -4,6 +4,8 @@
 (enum_declaration name: (_) @name) @enum
 (internal_module name: (_) @name) @namespace
 (function_signature name: (_) @name) @declaration
+(ambient_declaration (_ (variable_declarator name: (identifier) @name) @variable))
+(internal_module body: (statement_block (_ (variable_declarator name: (identifier) @name) @variable)))
 (class_body (method_signature name: (_) @name) @declaration)
 (interface_body (method_signature name: (_) @name) @function)
 (abstract_method_signature name: (_) @name) @function

@@ -1,0 +1,1 @@
+"""Finds definitions in installed libraries: by a dotted name, through the project's imports, or by a stack frame."""
