@@ -22,7 +22,6 @@ _DECLARATIONS = re.compile(r"\.(?:pyi|d\.[cm]?ts)\Z")
 _EXPORT_LIST = re.compile(r"\bexport\s*(?:type\s*)?\{([^{}]*)\}(?!\s*from)")
 _RENAMED = re.compile(r"(?<![\w$])([\w$]++)\s+as\s+([\w$]+)")
 _DEFAULT_EXPORT = re.compile(r"(?m)^export (?:default|=) (?:(?:abstract )?class |function )?([\w$]+)")
-_ANNOTATION = re.compile(r": *([\w$.]+)")
 _MAX_ANCESTORS = 20
 _MAX_STEPS = 2000
 
@@ -48,6 +47,14 @@ class Found:
     @property
     def symbol(self) -> Symbol:
         return self.overloads[0]
+
+
+@dataclass(frozen=True)
+class _LocalExports:
+    """The `names` under which a script exports its own definitions, and the declared type of its default export."""
+
+    names: dict[str, str]
+    default_type: str | None = None
 
 
 Reached = tuple[Found, Sequence[str]]
@@ -103,18 +110,20 @@ class Exports:
             relpath, definition = holder.symbol.relpath, holder.symbol.definition
             same = (s.definition for s in self._views.of(holder.library).within(relpath))
             for name in dict.fromkeys(base for d in same if d.qualified == definition.qualified for base in d.bases):
-                base = self._type_named(holder, name.split("."))
+                base = self._type_named(holder.library, relpath, definition.qualified, name)
                 if base and base not in lineage and len(lineage) < _MAX_ANCESTORS:
                     lineage.append(base)
 
-    def _type_named(self, user: Found, parts: list[str]) -> Found | None:
-        """Returns what a dotted name means where `user` is defined, such as one of its bases."""
-        library, relpath, parent = user.library, user.symbol.relpath, user.symbol.definition.parent
-        beside = self._views.of(library).defined(parts[-1], parts[-2] if parts[1:] else parent, MAX_OF_ONE_NAME)
-        if beside := [s for s in beside if s.relpath == relpath and s.definition.kind in TYPES and s != user.symbol]:
-            return Found(library, grouped(beside)[0])
+    def _type_named(self, library: Library, relpath: str, within: str, name: str) -> Found | None:
+        """Returns the type that a dotted name means in a file, in the definition whose qualified name is `within`."""
+        parts, view = name.split("."), self._views.of(library)
         self._tried.clear()
-        reached = self._through_imports(library, relpath, parts) or self._in_module(library, _module_of(relpath), parts)
+        if not (reached := self._through_imports(library, relpath, parts)):
+            same = view.defined(parts[-1], None, MAX_OF_ONE_NAME)
+            types = (s for s in same if s.definition.kind in TYPES and s.definition.qualified != within)
+            near = grouped(s for s in types if s.relpath in self._files(library, _module_of(relpath)))
+            is_foreign = parts[1:] and parts[0] in view.cached(_imports_of, relpath)[0]
+            reached = (Found(library, near[0]), ()) if near and not is_foreign else None
         return reached[0] if reached and not reached[1] else None
 
     def _own_member(self, holder: Found, name: str) -> Found | None:
@@ -160,14 +169,13 @@ class Exports:
         """Follows a name in the one thing that a package exports as a whole: a namespace, or a value of some type."""
         view = self._views.of(library)
         for relpath in (relpath for top in _tops(library) for relpath in self._files(library, top)):
-            name = view.cached(_local_exports, relpath).get("default")
-            for symbol in (s for s in view.within(relpath) if s.definition.qualified == name):
-                holder: Found | None = Found(library, [symbol])
-                if holder and symbol.definition.kind == "variable":
-                    annotation = _ANNOTATION.search(symbol.definition.signature)
-                    holder = self._type_named(holder, annotation[1].split(".")) if annotation else None
-                if holder and (member := self.member(holder, parts[0])):
-                    return member, parts[1:]
+            exports = view.cached(_local_exports, relpath)
+            named = (s for s in view.within(relpath) if s.definition.qualified == exports.names.get("default"))
+            holders = [Found(library, [symbol]) for symbol in named]
+            if exports.default_type and (its_type := self._type_named(library, relpath, "", exports.default_type)):
+                holders.append(its_type)
+            if member := _first(self.member(holder, parts[0]) for holder in holders):
+                return member, parts[1:]
         return None
 
     def _files(self, library: Library, module: Module) -> list[str]:
@@ -188,7 +196,7 @@ class Exports:
             # A default import looks like a named one.
             if library.family == "javascript" and original == name:
                 yield module, ["default", *rest]
-        if library.family == "javascript" and (inner := view.cached(_local_exports, relpath).get(name)):
+        if library.family == "javascript" and (inner := view.cached(_local_exports, relpath).names.get(name)):
             yield f"./{posixpath.basename(relpath)}", [inner, *rest]
         yield from ((module, parts) for module in starred)
 
@@ -227,14 +235,17 @@ def _imports_of(view: SymbolView, relpath: str) -> tuple[dict[str, list[tuple[st
     return bound, [module for module, _ in bound.get("*", ())]
 
 
-def _local_exports(view: SymbolView, relpath: str) -> dict[str, str]:
+def _local_exports(view: SymbolView, relpath: str) -> _LocalExports:
     """Reads `export { inner as name }` and `export default inner`, which import nothing and so are not in the index.
 
     The result can be cached with the index, since that changes whenever the file does.
     """
     text = file.text if (file := view.read(relpath)) else ""
     renamed = {name: inner for each in _EXPORT_LIST.findall(text) for inner, name in _RENAMED.findall(each)}
-    return renamed | {"default": inner for inner in _DEFAULT_EXPORT.findall(text)}
+    if not (default := _DEFAULT_EXPORT.search(text)):
+        return _LocalExports(renamed)
+    annotation = re.search(rf"\b(?:const|let|var) {re.escape(default[1])} *: *([\w$.]+)", text)
+    return _LocalExports(renamed | {"default": default[1]}, annotation[1] if annotation else None)
 
 
 def _first(results: Iterable[T | None]) -> T | None:

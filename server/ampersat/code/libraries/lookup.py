@@ -4,12 +4,11 @@ import enum
 import posixpath
 from collections.abc import Iterable, Sequence
 
-from ampersat.code.definitions import best_matches, dotted, same_named
+from ampersat.code.definitions import MAX_OF_ONE_NAME, best_matches, dotted, same_named
 from ampersat.code.libraries.exports import Exports, Found, Reached, StillIndexing, Views, is_declaration
 from ampersat.code.libraries.imports import Imported, Place, imported
 from ampersat.code.libraries.vocabulary import defining
 from ampersat.code.symbol_view import SymbolView, chains_with
-from ampersat.errors import DeniedError
 from ampersat.index.symbols.modules import family_of, module_parts
 from ampersat.libraries.library import Library
 
@@ -146,10 +145,11 @@ def _code_of(views: Views, declared: Found) -> list[Found]:
         return []
     described = views.installed.imported(library.family, library.module, library.path)[0][0]
     library = described if library.only_types else library
-    try:
-        symbols = same_named(views.of(library), definition.qualified)
-    except DeniedError:
+    if not views.scope.allows_library(library):
         return []
-    symbols = [s for s in symbols if not is_declaration(s.relpath) and s.definition.qualified == definition.qualified]
-    found = [Found(library, overloads) for overloads in best_matches(definition.qualified, symbols)]
+    code = [s for s in views.of(library).defined(definition.name, None, MAX_OF_ONE_NAME) if not is_declaration(s.relpath)]
+    symbols = [s for s in code if s.definition.qualified == definition.qualified]
+    # What types declare as members of one object is often a function in a file of its own.
+    symbols = symbols or [s for s in code if (s.definition.qualified,) == module_parts(s.relpath)[-1:]]
+    found = [Found(library, overloads) for overloads in best_matches(definition.name, symbols)]
     return _one_of_each(found, relpath) if found else []
