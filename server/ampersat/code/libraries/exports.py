@@ -123,6 +123,7 @@ class Exports:
             types = (s for s in same if s.definition.kind in TYPES and s.definition.qualified != within)
             near = grouped(s for s in types if s.relpath in self._files(library, _module_of(relpath)))
             is_foreign = parts[1:] and parts[0] in view.cached(_imports_of, relpath)[0]
+            near.sort(key=lambda overloads: overloads[0].relpath != relpath)
             reached = (Found(library, near[0]), ()) if near and not is_foreign else None
         return reached[0] if reached and not reached[1] else None
 

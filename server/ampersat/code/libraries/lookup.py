@@ -147,7 +147,9 @@ def _code_of(views: Views, declared: Found) -> list[Found]:
     library = described if library.only_types else library
     if not views.scope.allows_library(library):
         return []
-    code = [s for s in views.of(library).defined(definition.name, None, MAX_OF_ONE_NAME) if not is_declaration(s.relpath)]
+    code = [
+        s for s in views.of(library).defined(definition.name, None, MAX_OF_ONE_NAME) if not is_declaration(s.relpath)
+    ]
     symbols = [s for s in code if s.definition.qualified == definition.qualified]
     # What types declare as members of one object is often a function in a file of its own.
     symbols = symbols or [s for s in code if (s.definition.qualified,) == module_parts(s.relpath)[-1:]]
