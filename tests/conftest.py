@@ -7,10 +7,12 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from ampersat.crashes import crash_file
+from ampersat.settings.known_agents import KNOWN_AGENTS
 from scripts.programs import UnavailableError, is_ci
+from tests.support.agent import ScriptedAgent
 from tests.support.editor import running_editor
 from tests.support.model_server import ModelServer
-from tests.support.sandbox import Sandbox, fail_if_crashed
+from tests.support.sandbox import Sandbox, eventually, fail_if_crashed
 from tests.support.wire import client
 
 settings.register_profile("seeded", derandomize=True, database=None, deadline=None, suppress_health_check=HealthCheck)
@@ -44,6 +46,25 @@ def pytest_runtest_setup():
 
 
 pytest_runtest_call = pytest_runtest_setup
+
+
+@pytest.fixture(scope="session", autouse=True)
+def path_without_agents(tmp_path_factory):
+    """No test can find a coding agent of this machine. A folder with one is replaced by links to its other files."""
+    programs = {known.command[0] for known in KNOWN_AGENTS.values()}
+
+    def without_agents(folder):
+        files = list(Path(folder).glob("*")) if os.path.isabs(folder) else []
+        if not any(file.stem in programs for file in files):
+            return folder
+        links = tmp_path_factory.mktemp("path")
+        for file in (file for file in files if file.stem not in programs):
+            (links / file.name).symlink_to(file)
+        return str(links)
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("PATH", os.pathsep.join(map(without_agents, os.get_exec_path())))
+        yield
 
 
 @pytest.fixture(autouse=True)
@@ -82,6 +103,19 @@ def sandbox(tmp_path, home, model):
     sandbox = Sandbox(tmp_path.resolve() / "project", home, model)
     yield sandbox
     sandbox.close()
+
+
+@pytest.fixture
+def agent(sandbox, tmp_path):
+    """A scripted coding agent, which is the sandbox's model. The test fails if a process of its is left."""
+    scripted = ScriptedAgent(tmp_path / "agent")
+    sandbox.settings(provider=scripted.provider())
+    yield scripted
+    try:
+        eventually(lambda: not scripted.running(), 20)
+    finally:
+        for process in scripted.running():
+            process.kill()
 
 
 @pytest.fixture

@@ -76,6 +76,10 @@ class ApiKeyError(ModelError):
         self.cause, self.provider = cause, provider
 
 
+class SessionLostError(ModelError):
+    """An agent cannot go on with an earlier session. The message is the cause alone, since a new one is started."""
+
+
 class CompactionError(ModelError):
     """The model could not summarise, and the chat is unchanged."""
 

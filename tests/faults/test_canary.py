@@ -31,6 +31,7 @@ from ampersat.prompt.gather.mentions import MAX_MENTIONS, read_mention
 from ampersat.settings.provider import Api
 from ampersat.settings.sources import SOURCE_NAMES
 from ampersat.workspace.roots import is_chat
+from tests.support.agent import edit, plan, read, shell, step
 from tests.support.editor import running_editor
 from tests.support.mcp_host import McpHost
 from tests.support.model_server import Answer
@@ -98,9 +99,10 @@ def plant(sandbox):
     sandbox.model.pages["/page"] = "text/html", f"<title>{ALL}</title><main><p>Use {ALL}</p></main>"
 
 
-def configure(sandbox, api="chat-completions", sources=SOURCE_NAMES):
+def configure(sandbox, api="chat-completions", sources=SOURCE_NAMES, agent=None):
     keep = f"import sys; open({str(sandbox.root.parent / 'program-input')!r}, 'a').write(sys.stdin.read()); print('ok')"
     reached = {"command": [sys.executable, "-c", keep]} if api == "command" else {"base_url": f"{sandbox.model.url}/v1"}
+    reached = agent.provider() if agent else reached
     providers = {
         "test": {"api": api, "context_window": 900_000, **reached},
         "e": {"base_url": f"{sandbox.model.url}/v1"},
@@ -232,7 +234,20 @@ def test_no_tool_or_error_leaks_over_mcp(planted):
     check(planted, host.heard, [host.log])
 
 
-@pytest.mark.parametrize("api", get_args(Api))
+def test_nothing_leaks_to_an_agent_or_from_what_it_does(agent, planted):
+    configure(planted, agent=agent)
+    planted.model.posted.clear()
+    agent.turn(plan(f"Use {ALL}"), shell(f"echo {ALL}"), read(NAMED), edit("new.py", "A = 1\n"), "Done.")
+    runs = [planted.send(question(planted))]
+    assert LATER in agent.last
+    planted.write({".ampersatignore": "private/\nlater.py\n"})
+    agent.turn(step("print", text=ALL, to="stderr"), step("exit", code=1))
+    runs.append(planted.send("And now? @$since", fails=True))
+    assert agent.sessions == [1, 2] and "def connect" in agent.last and LATER not in agent.last
+    check(planted, agent.prompts, [run.stdout + run.stderr for run in runs])
+
+
+@pytest.mark.parametrize("api", [api for api in get_args(Api) if api != "acp"])
 def test_no_wire_format_leaks(planted, api):
     configure(planted, api)
     planted.model.posted.clear()

@@ -10,6 +10,7 @@ from ampersat.privacy.gate import Released
 from ampersat.settings.schema import Settings
 
 if TYPE_CHECKING:
+    from ampersat.backends.agents.pool import AgentPool
     from ampersat.backends.models.discovery_cache import DiscoveryCache
     from ampersat.backends.streaming import Streamer
 
@@ -18,7 +19,8 @@ class ModelClient:
     """Describes models and streams their replies.
 
     It holds all that outlives one request: API keys, HTTP connections, what servers have said about their models, and
-    the embedded model's process. Its parts are imported on first use, so that the language server starts quickly.
+    the processes of the embedded model and of agents. Its parts are imported on first use, so that the language server
+    starts quickly.
     """
 
     def __init__(self) -> None:
@@ -26,6 +28,14 @@ class ModelClient:
         self._creating = threading.Lock()
         self._discovery: DiscoveryCache | None = None
         self._streamer: Streamer | None = None
+        self._agents: AgentPool | None = None
+
+    @property
+    def agents(self) -> "AgentPool":
+        from ampersat.backends.agents.pool import AgentPool
+
+        self._agents = self._agents or AgentPool()
+        return self._agents
 
     @property
     def discovery(self) -> "DiscoveryCache":
@@ -55,6 +65,8 @@ class ModelClient:
         return self._streamer.stream(model, request)
 
     async def close(self) -> None:
-        """Closes the connections and unloads the embedded model. A later request opens them again."""
+        """Closes the connections, and ends the agents and the embedded model. A later request starts them again."""
+        if self._agents:
+            await self._agents.close()
         if self._streamer:
             await self._streamer.close()

@@ -33,7 +33,7 @@ def embed(
 
     `name` is the provider's name, and `seconds` is the timeout.
     """
-    if provider.api in ("anthropic", "command"):
+    if provider.api in ("anthropic", "command", "acp"):
         raise ModelError(f"{name} has no embeddings endpoint; name another provider in `embeddings`")
     # Servers refuse an empty text.
     texts = [" ".join(text.split()) or "-" for text in released.value]

@@ -197,6 +197,8 @@ class WindowSource(enum.StrEnum):
     MODEL_FILE = "the model file"
     OLLAMA_DEFAULT = "the default for Ollama"
     EMBEDDED_DEFAULT = "the default"
+    AGENT = "the agent"
+    AGENT_DEFAULT = "the default for agents"
     OVERFLOW = "an overflow"
     ASSUMED = "an assumption"
     BAD_SETTINGS = "nothing, since the settings are wrong"
@@ -256,6 +258,11 @@ class Model:
     def assumed(self) -> bool:
         """Whether the window's size is a guess."""
         return self.window_from is WindowSource.ASSUMED
+
+    @property
+    def is_agent(self) -> bool:
+        """Whether it is a coding agent, which has its own tools and history."""
+        return self.settings.api == "acp"
 
     @property
     def id(self) -> str:

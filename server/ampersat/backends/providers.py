@@ -10,6 +10,7 @@ from msgspec import structs
 
 from ampersat.errors import SettingsError
 from ampersat.settings.home import config_file
+from ampersat.settings.known_agents import ACP, KNOWN_AGENTS
 from ampersat.settings.provider import Provider
 from ampersat.settings.schema import Settings
 
@@ -41,9 +42,11 @@ _OLLAMA_PORT = 11434
 def resolve(name: str, settings: Settings) -> Provider:
     """Returns a provider's settings with the built-in defaults, and the environment's address and headers, filled in.
 
-    The embedded provider has no `api`. Every other has one, and has a `base_url` too unless it is a command.
+    The embedded provider has no `api`. Every other has one, and has a `base_url` too unless it is a program.
     """
     own = settings.providers.get(name)
+    if name.startswith(f"{ACP}/"):
+        return _known_agent(name, own or Provider())
     if name == EMBEDDED and not (own and (own.api or own.base_url or own.command)):
         return own or Provider()
     if own is None and name not in BUILT_IN:
@@ -53,14 +56,23 @@ def resolve(name: str, settings: Settings) -> Provider:
     own = own or Provider()
     defaults = HOSTED.get(name, Provider(api="ollama" if name == "ollama" else "chat-completions"))
     api = own.api or ("command" if own.command else defaults.api)
-    if api == "command":
+    if api in ("command", "acp"):
         if not own.command:
-            raise SettingsError(f'providers.{name} in {config_file()} needs a line such as command = ["llm"]')
+            example = '["llm"]' if api == "command" else '["goose", "acp"]'
+            raise SettingsError(f"providers.{name} in {config_file()} needs a line such as command = {example}")
         return structs.replace(own, api=api)
     address = own.base_url or os.environ.get(_ADDRESS_VARIABLES.get(name, "")) or defaults.base_url
     address = _checked_address(name, address or (_ollama_address() if api == "ollama" else ""))
     variable, headers = own.api_key_env or defaults.api_key_env, _extra_headers(name, own)
     return structs.replace(own, api=api, base_url=address, api_key_env=variable, extra_headers=headers)
+
+
+def _known_agent(name: str, own: Provider) -> Provider:
+    if not (known := KNOWN_AGENTS.get(name)):
+        remedy = f'for another, add a provider with api = "acp" and a command to {config_file()}'
+        raise SettingsError(f"there is no agent {name} (known: {', '.join(KNOWN_AGENTS)}); {remedy}")
+    mode, loads = own.agent_mode or known.asking_mode, own.agent_loads or known.loads
+    return structs.replace(own, api="acp", command=own.command or known.command, agent_mode=mode, agent_loads=loads)
 
 
 def _extra_headers(name: str, own: Provider) -> dict[str, str]:

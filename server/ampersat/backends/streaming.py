@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from ampersat.backends.embedded.model import EmbeddedModel
 from ampersat.backends.formats.parts import MAX_CALLS
 from ampersat.backends.formats.think_tags import ThinkSplitter
-from ampersat.backends.formats.wire_format import ErrorEvent, HttpFormat, format_of
+from ampersat.backends.formats.wire_format import ErrorEvent, HttpFormat, ProgramFormat, format_of
 from ampersat.backends.http.error_responses import StaleReasoningError, excerpt, provider_error
 from ampersat.backends.interface import (
     Abandoned,
@@ -91,8 +91,10 @@ class Streamer:
             source = self._embedded.stream(model, body)
         elif isinstance(wire := format_of(model.settings.api), HttpFormat):
             source = self._post(model, wire, body)
-        else:
+        elif isinstance(wire, ProgramFormat):
             source = wire.run(self._keys, model, body)
+        else:
+            raise ModelError(f"{model.id} is an agent, and this needs a plain model; choose one with --model")
         # A vendor that serves its own models always separates their thinking.
         may_start_thinking = vendor(model.settings) in (None, "openrouter")
         splitter = ThinkSplitter(starts_thinking=model.starts_thinking, may_start_thinking=may_start_thinking)

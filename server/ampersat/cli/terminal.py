@@ -5,6 +5,7 @@ from pathlib import Path
 
 import click
 
+from ampersat.backends.agents.interface import Permission, PermissionOption
 from ampersat.chat.file import Chat
 from ampersat.cli.control_characters import printable
 from ampersat.conversation.reply import Reply
@@ -40,6 +41,10 @@ class TerminalView(ChatView):
         sys.stdout.write(printable(delta) if sys.stdout.isatty() else delta)
         sys.stdout.flush()
         self._mid_line = not delta.endswith("\n")
+
+    def on_activity(self, reply: Reply, line: str) -> None:
+        if line:
+            self._print_to_stderr(click.style(line, dim=True))
 
     async def finish(self, reply: Reply, *, complete: bool) -> None:
         self._end_line()
@@ -90,12 +95,23 @@ class TerminalView(ChatView):
 
     def print_usage(self, record: Record | None) -> None:
         """Prints the model and the usage of a finished reply, if its record has them."""
-        if record and record.usage:
+        if record and (record.usage or record.agent):
             self._print_to_stderr(click.style(f"{record.model} · {reply_total(record)}", dim=True))
 
     async def confirm(self, question: str, action: str) -> bool:
         self.clear_progress()
         return not (sys.stdin and sys.stdin.isatty() and sys.stderr.isatty()) or click.confirm(question, True, err=True)
+
+    async def permit(self, permission: Permission) -> PermissionOption | None:
+        from ampersat.cli import permission_prompt
+
+        self.clear_progress()
+        if not (keys := permission_prompt.keyboard()):
+            remedy = "send it from a terminal or an editor, or choose another agent_mode in your settings"
+            self.notify(Notice("permission", f"{permission.agent} was refused, with nobody to ask; {remedy}"))
+            return None
+        with keys:
+            return await permission_prompt.ask(permission, keys)
 
     async def explain(self, report: Report) -> None:
         from ampersat.cli.report_view import show

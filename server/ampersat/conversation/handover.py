@@ -16,6 +16,7 @@ from ampersat.project.read_mode import ReadMode
 from ampersat.prompt.gather.gather import ReadOptions, gather
 from ampersat.prompt.plan import checked_plan
 from ampersat.store import record_store
+from ampersat.store.agent_picks import copy_picks
 from ampersat.store.chats import new_chat, new_chat_text
 
 _TASK = (
@@ -27,7 +28,7 @@ _NOTE_TOKENS = 500
 
 async def hand_over(project: Project, view: ChatView, chat: Chat, options: ReadOptions) -> None:
     """Drafts a memory note of the chat's decisions, shows it, and opens a fresh chat that mentions it."""
-    planned = checked_plan(await gather(project, chat, ReadOptions(ReadMode.SUMMARY, options.flags)))
+    planned = checked_plan(await gather(project, chat, ReadOptions(ReadMode.SUMMARY, options.flags, path=view.path)))
     history, mention = planned.snapshot.history, ""
     if history.turns:
         await agree_to_download(view, planned.model)
@@ -42,12 +43,15 @@ async def hand_over(project: Project, view: ChatView, chat: Chat, options: ReadO
             Notice("command", f"the new chat starts from a note, which is now in the project: {relpath}", "info")
         )
     front = f"{chat.text[: chat.front_end]}\n" if chat.front_end else ""
-    await view.show(await in_thread(new_chat, project.store, front + new_chat_text(mention)), to_type_in=True)
+    path = await in_thread(new_chat, project.store, front + new_chat_text(mention))
+    await in_thread(copy_picks, project.store, view.path, path)
+    await view.show(path, to_type_in=True)
 
 
-def fork(project: Project, chat: Chat, turn: Turn) -> Path:
+def fork(project: Project, chat: Chat, turn: Turn, origin: Path | None) -> Path:
     """Creates a chat with everything up to the end of `turn`. It shares the records, so it sends the same history."""
     newline = chat.newline
     path = new_chat(project.store, f"{chat.text[: turn.end].rstrip()}{newline * 2}{DRAFT_MARKER}{newline * 2}")
     record_store.note_chat(project.store, path, (m.id for m in chat.messages if m.id and m.start < turn.end))
+    copy_picks(project.store, origin, path)
     return path

@@ -2,7 +2,7 @@
 
 import asyncio
 import time
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 from ampersat.backends.interface import Image, Reasoning, Request, Retracted, Text
 from ampersat.backends.models.calibration import record_counts
@@ -30,6 +30,13 @@ from ampersat.store import record_store
 from ampersat.store.records import Ending, Record, SentMention, SentPiece
 
 _SAVE_EVERY_SECONDS = 2
+
+
+@dataclass(frozen=True)
+class ActivityLine(Text):
+    """Text that Ampersat adds to an agent's reply, to say what it does. `line` says the same without Markdown."""
+
+    line: str = ""
 
 
 class TurnRecorder:
@@ -65,7 +72,7 @@ class TurnRecorder:
     async def on_event(self, event: TurnEvent) -> None:
         """Shows an event of the turn in the view."""
         if isinstance(event, Text):
-            await self._on_text(event.text)
+            await self._on_text(event.text, event.line if isinstance(event, ActivityLine) else None)
         elif isinstance(event, Reasoning):
             self._reasoning_characters += len(event.text)
             amount = f" ({self._reasoning_characters:,} characters)" if self._reasoning_characters else ""
@@ -79,7 +86,7 @@ class TurnRecorder:
         elif isinstance(event, Notice):
             self._view.notify(event)
 
-    async def _on_text(self, delta: str) -> None:
+    async def _on_text(self, delta: str, activity: str | None = None) -> None:
         """Adds text to the reply. Leading white space is held back until real text follows."""
         if not self.has_text:
             self._first_text.append(delta)
@@ -93,7 +100,10 @@ class TurnRecorder:
             if time.monotonic() > self._saved_at + _SAVE_EVERY_SECONDS:
                 await self.save("streaming")
         finally:
-            self._view.on_text(self.reply, delta)
+            if activity is None:
+                self._view.on_text(self.reply, delta)
+            else:
+                self._view.on_activity(self.reply, activity)
 
     def _said(self) -> str:
         """Returns the reply's text without what was retracted."""
@@ -139,6 +149,7 @@ class TurnRecorder:
             with_spending(self.record, plan.model, usages, earlier),
             exchanges=(*(earlier.exchanges if earlier else ()), *self._transcript.exchanges),
             reply=text,
+            agent=self._transcript.agent,
             ending=ending,
             cached=earlier.cached if earlier else next((usage.cached for usage in usages if usage.input), 0),
             stands_alone=not text.strip(),

@@ -18,7 +18,7 @@ from ampersat.conversation.download import agree_to_download
 from ampersat.conversation.handover import hand_over
 from ampersat.conversation.reply import Reply, new_id
 from ampersat.conversation.view import ChatView, changed
-from ampersat.errors import RefusedError, RequestSizeError, WindowError
+from ampersat.errors import RefusedError, RequestSizeError, SessionLostError, WindowError
 from ampersat.notice import Notice
 from ampersat.processes.threads import in_thread
 from ampersat.project.project import Project
@@ -28,6 +28,7 @@ from ampersat.prompt.gather.gather import ReadOptions, chosen_model, gather
 from ampersat.prompt.gather.past_turn import Resend
 from ampersat.prompt.plan import Plan, checked_plan
 from ampersat.prompt.snapshot import Snapshot
+from ampersat.store.agent_sessions import forget_session
 from ampersat.store.records import Record
 
 _PLAIN_SEND = ReadOptions(ReadMode.SEND)
@@ -43,7 +44,7 @@ async def send(
     `before` is an earlier Snapshot of this chat, whose records are reused. A refusal or a failure raises an error and
     leaves the draft as it was.
     """
-    chat = view.chat
+    chat, options = view.chat, replace(options, path=view.path)
     body = chat.draft.body
     if not body.words and not body.commands:
         view.notify(Notice("empty", "the draft is empty; type a message under the last marker", "info"))
@@ -76,15 +77,14 @@ async def resend(
         reply_id = new_id()
         await view.change(lambda now: edits.flag(now, request.turn_in(now).replies[-1], "id", reply_id))
     await view.change(lambda now: edits.add_mentions(now, request.turn_in(now).message, mentions))
-    return await _send_turn(
-        project, view, view.chat, ReadOptions(ReadMode.SEND, {"model": model}, resend=request), None
-    )
+    options = ReadOptions(ReadMode.SEND, {"model": model}, resend=request, path=view.path)
+    return await _send_turn(project, view, view.chat, options, None)
 
 
 async def _run_commands(project: Project, view: ChatView, chat: Chat, options: ReadOptions) -> Chat:
     """Runs `/compact` and `/remember`, which take effect before the words are sent. Returns the resulting chat."""
     body = chat.draft.body
-    planned = checked_plan(await gather(project, chat, ReadOptions(ReadMode.SUMMARY, options.flags)))
+    planned = checked_plan(await gather(project, chat, ReadOptions(ReadMode.SUMMARY, options.flags, path=view.path)))
     if command := body.command("compact"):
         chat = await compact_on_request(project, view, planned, command.argument)
     for command in (command for command in body.commands if command.name == "remember"):
@@ -103,11 +103,8 @@ async def _run_commands(project: Project, view: ChatView, chat: Chat, options: R
 async def _explain_or_copy(project: Project, view: ChatView, chat: Chat, options: ReadOptions) -> None:
     """Shows or copies the prompt that the draft would send, without sending it."""
     copying = chat.draft.body.command("copy") is not None
-    planned = checked_plan(
-        await gather(
-            project, chat, replace(options, mode=ReadMode.COPY if copying else ReadMode.EXPLAIN, path=view.path)
-        )
-    )
+    mode = ReadMode.COPY if copying else ReadMode.EXPLAIN
+    planned = checked_plan(await gather(project, chat, replace(options, mode=mode)))
     if chat.draft.body.command("explain"):
         await view.explain(await in_thread(report.of_draft, planned))
     if copying:
@@ -123,6 +120,8 @@ async def _send_turn(
     is_new = not reply.opened
     view.begin(reply)
     try:
+        if model.is_agent:
+            return await _plan_for_agent(project, view, chat, options, before, reply, model)
         await agree_to_download(view, model)
         return await _plan_and_answer(project, view, chat, options, before, reply)
     finally:
@@ -144,6 +143,33 @@ async def _plan_and_answer(
         _, refitted = await _plan_turn(project, view, chat, options, planned.snapshot)
         view.notify(Notice("over-budget", f"{error}; the turn was fitted again, to {refitted.tokens:,} tokens"))
         return await answer(project, view, refitted, reply)
+
+
+async def _plan_for_agent(
+    project: Project,
+    view: ChatView,
+    chat: Chat,
+    options: ReadOptions,
+    before: Snapshot | None,
+    reply: Reply,
+    model: Model,
+) -> Record:
+    """Plans the turn and has the agent take it. If its session is gone, the turn is planned again for a new one."""
+    from ampersat.conversation.agents.turn import answer_by_agent, started
+
+    # The settings may change while the agent starts, and the Plan must be for this one.
+    options = replace(options, flags={**options.flags, "model": model.id})
+    async with started(project, view, model) as agent:
+        chat, planned = await _plan_turn(project, view, chat, options, before)
+        try:
+            return await answer_by_agent(project, view, planned, reply, agent)
+        except SessionLostError as error:
+            await in_thread(forget_session, project.store, view.path)
+            options = replace(options, already_read=planned.snapshot.readings)
+            _, planned = await _plan_turn(project, view, chat, options, planned.snapshot)
+            cause = f"{model.id} cannot go on with this chat's session, since {error}"
+            view.notify(Notice("model", f"{cause}; a new one gets the history, in {planned.tokens:,} tokens", "info"))
+            return await answer_by_agent(project, view, planned, reply, agent)
 
 
 def _learn_from(error: WindowError, planned: Plan) -> int | None:

@@ -59,6 +59,12 @@ def _attached(past: PastTurn) -> str:
     return ", ".join(dict.fromkeys(part.label for mention in past.mentions for part in mention.parts))
 
 
+def _answer(past: PastTurn) -> str:
+    """Returns a reply without an agent's steps, unless the user has edited the agent's last words."""
+    last = past.record.agent.answer.strip() if past.record and past.record.agent else ""
+    return last if last and last in past.reply else past.reply
+
+
 def _shortened(text: str, limit: int) -> str:
     return head_and_tail(text, max(limit - 12, 0)) if tokens.count(text) > limit else text
 
@@ -68,7 +74,7 @@ def without_model(earlier: str, turns: Sequence[PastTurn], allowance: int) -> Su
     earlier = _shortened(earlier, allowance // 2)
     left, lines = allowance - tokens.count(earlier) - 30, list[str]()
     for past in reversed(turns):
-        opening = re.split(r"(?<=[.!?])\s|```", " ".join(past.reply[:2000].split()), maxsplit=1)[0]
+        opening = re.split(r"(?<=[.!?])\s|```", " ".join(_answer(past)[:2000].split()), maxsplit=1)[0]
         about = f" (about {tokens.head(_attached(past), _GIST_TOKENS)})" if past.mentions else ""
         line = f"- Reply {past.turn.number}{about}: {tokens.head(opening, _GIST_TOKENS) or '(no prose)'}"
         left -= tokens.count(line) + 1
@@ -86,6 +92,12 @@ async def with_model(
 
     If its notes are cut short, the user is told and gets a summary made without it. The requests are always recorded.
     """
+    if plan.model.is_agent:
+        remedy = "for a fuller one, choose a plain model first"
+        view.notify(
+            Notice("command", f"{plan.model.id} is an agent, so the summary was made without a model; {remedy}")
+        )
+        return without_model(earlier, turns, allowance)
     writer = _Writer(project, view, plan, allowance)
     try:
         return Summary(await writer.notes(earlier, turns, task), writer.id)

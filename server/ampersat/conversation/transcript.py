@@ -11,7 +11,7 @@ from ampersat.project.project import Project
 from ampersat.project.read_mode import ReadMode
 from ampersat.prompt.gather.gather import scope_of
 from ampersat.prompt.plan import Plan
-from ampersat.store.records import ToolExchange
+from ampersat.store.records import AgentTurn, ToolExchange
 from ampersat.workspace.roots import real
 
 
@@ -29,6 +29,7 @@ class Transcript:
 
     `reason` is None until the turn ends, and `stopped` and `detail` are as in TurnEnded. `has_thought` says that the
     model has given a sign of thinking, and `in_step` that it is at work on a request that is not among `steps` yet.
+    An agent's turn has only `agent`.
     """
 
     steps: list[Step] = field(default_factory=list)
@@ -38,6 +39,7 @@ class Transcript:
     detail: str = ""
     has_thought: bool = False
     in_step: bool = False
+    agent: AgentTurn | None = None
 
     @property
     def usages(self) -> list[Usage]:

@@ -50,6 +50,10 @@ class ChatView:
     def on_text(self, reply: Reply, delta: str) -> None:
         """Shows `delta`, the newest text of the reply. Raises DisturbedError if the reply cannot be placed any more."""
 
+    def on_activity(self, reply: Reply, line: str) -> None:
+        """Is called in place of `on_text` when the reply has gained a `line` about what an agent does."""
+        self.on_text(reply, "")
+
     async def finish(self, reply: Reply, *, complete: bool) -> None:
         """Places the rest of the reply in the chat, and flags it if it is incomplete."""
         await self.change(lambda chat: reply.next_edit(chat) or reply.flag_edit(chat, complete=complete))

@@ -16,7 +16,7 @@ from ampersat.chat.edits import DRAFT_MARKER
 from ampersat.chat.file import parse
 from ampersat.conversation.transcript import Transcript
 from ampersat.decoding import well_formed
-from ampersat.errors import WindowError
+from ampersat.errors import RefusedError, WindowError
 from ampersat.evaluation.journal import Run
 from ampersat.evaluation.tasks import Task, Variant
 from ampersat.progress import Progress
@@ -77,9 +77,12 @@ async def plan_trial(project: Project, tasks_file: Path, task: Task, variant: Va
     exclude = [*project.configure().settings.exclude, f"/{glob.escape(project.workspace.roots.relpath(tasks_file))}"]
     flags = {"model": model, "mention_style": variant.style, "sources": variant.sources, "exclude": exclude}
     chat = parse(f"{DRAFT_MARKER}\n{escape(task.question)}")
-    return Trial(
-        task, variant, checked_plan(await gather(project, chat, ReadOptions(ReadMode.SEND, flags))), tasks_file
-    )
+    planned = checked_plan(await gather(project, chat, ReadOptions(ReadMode.SEND, flags)))
+    if planned.model.is_agent:
+        raise RefusedError(
+            f"{planned.model.id} is an agent, which finds its own context; give a plain model to --model"
+        )
+    return Trial(task, variant, planned, tasks_file)
 
 
 async def run_trial(project: Project, trial: Trial, repeat: int, money: float, keep: Callable[[Run], None]) -> bool:

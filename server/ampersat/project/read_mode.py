@@ -46,5 +46,10 @@ class ReadMode(enum.Enum):
         return self in (ReadMode.TYPING, ReadMode.EXPLAIN, ReadMode.SEND, ReadMode.COPY, ReadMode.SUMMARY)
 
     @property
+    def continues_session(self) -> bool:
+        """Whether the Plan is for the chat's own agent, and so leaves out what its session has."""
+        return self in (ReadMode.QUICK, ReadMode.TYPING, ReadMode.EXPLAIN, ReadMode.SEND)
+
+    @property
     def adds_automatic_context(self) -> bool:
         return self in (ReadMode.TYPING, ReadMode.EXPLAIN, ReadMode.SEND, ReadMode.COPY, ReadMode.MCP)

@@ -25,7 +25,9 @@ def lay_out(plan: Plan) -> Request:
     snapshot, fit = plan.snapshot, plan.fit
     pieces = [(piece.role, fitted.placed) for piece, fitted in fit.pieces if fitted.placed]
     front = tuple(Text(sent.text, files=sent.files) for role, sent in pieces if role in ("instructions", "map"))
-    history = _with_cache_mark(list(_history(plan)))
+    system, history = (
+        ("", []) if snapshot.history.is_in_session else (snapshot.system, _with_cache_mark(list(_history(plan))))
+    )
     attached = [fitted.placed for group in fit.mentions for fitted in group if fitted.placed]
     mentions = list(_attachments(attached, len(fit.history.turns) + 1, tools=bool(snapshot.tools)))
     this_turn_only = [*fit.changes, *(sent for role, sent in pieces if role in ("included", "turn"))]
@@ -35,7 +37,7 @@ def lay_out(plan: Plan) -> Request:
     else:
         draft = _with_cache_mark(mentions + words)
     opening = fit.history.turns[0].past.words if fit.history.turns else snapshot.words
-    request = Request(snapshot.system, _messages(history + draft), snapshot.tools, plan.model.max_output, "", front)
+    request = Request(system, _messages(history + draft), snapshot.tools, plan.model.max_output, "", front)
     return replace(request, cache_key=hashlib.sha256(f"{request.whole_system}\0{opening}".encode()).hexdigest()[:32])
 
 

@@ -13,6 +13,7 @@ from ampersat.notice import Notice, Span
 from ampersat.privacy.fields import FileNames, Verbatim
 from ampersat.privacy.gate import Gate
 from ampersat.settings.schema import Settings
+from ampersat.store.agent_sessions import AgentSession
 from ampersat.store.records import Item, Record, SentAttachment
 
 T = TypeVar("T")
@@ -86,6 +87,8 @@ class History:
     notices: tuple[Notice, ...] = ()
     records: Mapping[str, Record] = field(default_factory=dict)
     """The records that were found for the chat's messages, by id."""
+    is_in_session: bool = False
+    """Whether an agent's session has seen these turns and the system prompt, so that neither is sent."""
     memo: Memo = field(default_factory=Memo, compare=False)
 
     @property
@@ -128,6 +131,8 @@ class Snapshot:
     automatic: Automatic = field(default_factory=Automatic)
     other_records: tuple[Record, ...] = ()
     """The records of the chat's requests that left no message in it."""
+    session: AgentSession | None = None
+    """The chat's last session, if its model is an agent. `history.is_in_session` says whether it goes on."""
     notices: tuple[Notice, ...] = ()
     calls_prompts: bool = True
     """Whether a line such as `/review` calls a prompt file. In another tool's prompt, the line is that tool's."""

@@ -6,7 +6,7 @@ so they may set only the keys that are listed here.
 
 import re
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Literal
 
@@ -14,8 +14,9 @@ import msgspec
 
 from ampersat.decoding import decode, with_line_feeds
 from ampersat.errors import BinaryError, SettingsError
-from ampersat.notice import Notice, Span
+from ampersat.notice import Fix, Notice, Span
 from ampersat.settings.home import config_file
+from ampersat.settings.known_agents import is_agent
 from ampersat.settings.provider import STARTER_MODEL, Provider
 from ampersat.settings.schema import Privacy, RecordLimits, Settings
 from ampersat.settings.toml_text import load_toml
@@ -41,6 +42,8 @@ class Layer:
     """Where the layer is written in the chat, if it is front matter."""
     guessed: str | None = None
     """The encoding of its file, if that was a guess."""
+    picked: tuple[str, ...] = ()
+    """The agents that the user has picked for the chat, which its front matter may therefore name."""
 
     @property
     def name(self) -> str:
@@ -153,6 +156,7 @@ def _permitted(
     """Returns the settings in `given` that an untrusted layer may change, and adds a warning for each other one.
 
     Such a layer can add restrictions but cannot remove them, and can choose only a model that `names_model` accepts.
+    An agent runs commands, so the layer may only repeat the user's own choice of one.
     """
 
     def ignore(what: str, remedy: str = "set it in") -> None:
@@ -162,7 +166,9 @@ def _permitted(
     for key, value in given.items():
         if key not in (FRONT_MATTER_KEYS if layer.origin == "front matter" else SHARED_KEYS):
             ignore(key)
-        elif key == "model" and not names_model(by_user, value):
+        elif key == "model" and is_agent(by_user, value) and value not in (by_user.model, *layer.picked):
+            notices.append(_agent_refusal(layer, value))
+        elif key == "model" and not is_agent(by_user, value) and not names_model(by_user, value):
             provider = value.partition("/")[0]
             ignore(f"model {value}", "choose it in" if provider == "local" else f"add a line [providers.{provider}] to")
         elif key in ("tools", "web") and value and not so_far.get(key, True):
@@ -181,6 +187,12 @@ def _permitted(
         else:
             permitted[key] = value
     return permitted
+
+
+def _agent_refusal(layer: Layer, model: str) -> Notice:
+    ways = f"pick it in the editor, pass --model {model}, or run `ampersat setup model {model}`"
+    notice = layer.notice(f"model {model} is ignored here, since only you may choose an agent; {ways}")
+    return replace(notice, fixes=(Fix(f"Use {model} in this chat", command="ampersat.setModel", arguments=(model,)),))
 
 
 def user_settings() -> Settings:

@@ -133,6 +133,22 @@ class FailedCommand:
 
 
 @dataclass(frozen=True)
+class AgentTurn:
+    """An AgentTurn is what an agent reported of a turn. `answer` is what it said after its last tool call.
+
+    Agents differ in whether `usage` covers the turn, its last request or more. `used` of `window` tokens are in the
+    session's context, and `cost` is that of the whole session so far.
+    """
+
+    answer: Local[str] = ""
+    usage: Verbatim[dict[str, int] | None] = None
+    used: int = 0
+    window: int = 0
+    cost: float | None = None
+    currency: Local[str] = ""
+
+
+@dataclass(frozen=True)
 class Record:
     """A Record is what one turn sent and received, as far as later turns need it. `id` is in its reply's marker.
 
@@ -178,6 +194,8 @@ class Record:
     """What was attached without a mention, such as piped input."""
     calls: tuple[SentCall, ...] | None = None
     """Each line that could have called a prompt file. It is None from the first release, which called none."""
+    agent: AgentTurn | None = None
+    """It is None unless the model was an agent, and then `usage` and `price` are."""
 
     @property
     def parts(self) -> list[SentAttachment]:

@@ -2,7 +2,9 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal
+from typing import Literal, Protocol
+
+from ampersat.backends.interface import Reasoning, Text
 
 OptionKind = Literal["allow_once", "allow_always", "reject_once", "reject_always"]
 ChoiceKind = Literal["mode", "model"]
@@ -72,3 +74,44 @@ class Choice:
     kind: ChoiceKind
     current: str
     values: tuple[ChoiceValue, ...]
+
+
+@dataclass(frozen=True)
+class ToolUse:
+    """A tool call as it stands now. `kind` is the protocol's, such as "read" or "execute"."""
+
+    id: str
+    title: str
+    kind: str
+    status: Literal["pending", "in_progress", "completed", "failed"]
+    paths: tuple[Path, ...] = ()
+
+
+@dataclass(frozen=True)
+class Steps:
+    """The agent's whole plan as it stands now: each step's words, and whether it is done."""
+
+    steps: tuple[tuple[str, bool], ...]
+
+
+@dataclass(frozen=True)
+class SessionUsage:
+    """The tokens in a session's context, the most that it can hold, and what the session has cost so far."""
+
+    used: int
+    window: int
+    cost: float | None = None
+    currency: str = ""
+
+
+AgentEvent = Text | Reasoning | ToolUse | Steps | SessionUsage
+
+
+class Listener(Protocol):
+    """Follows one prompt. Its methods are called one at a time, in the order of the agent's messages."""
+
+    async def on_event(self, event: AgentEvent) -> None: ...
+
+    async def permit(self, use: ToolUse, permission: Permission) -> PermissionOption | None: ...
+
+    async def write_file(self, path: Path, text: str) -> None: ...

@@ -37,8 +37,15 @@ class ProgramFormat:
     run: Callable[[Keys, Model, Json], AsyncGenerator[Event, None]]
 
 
-def format_of(api: Api | None) -> HttpFormat | ProgramFormat:
+@dataclass(frozen=True)
+class AgentFormat:
+    """The prompt of a coding agent. It takes a whole turn to send one, so this format gives no stream of its own."""
+
+    body: Callable[[Model, Request], dict[str, Json]]
+
+
+def format_of(api: Api | None) -> HttpFormat | ProgramFormat | AgentFormat:
     """Returns an API's format, importing it on first use. The module has the API's name, with `_` for `-`."""
     module = importlib.import_module(f"{__package__}.{(api or 'chat-completions').replace('-', '_')}")
-    found: HttpFormat | ProgramFormat = module.FORMAT
+    found: HttpFormat | ProgramFormat | AgentFormat = module.FORMAT
     return found

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from msgspec import structs
 
 from ampersat.atomic import write_atomically
+from ampersat.backends.agents.facts import absence, login_advice
 from ampersat.backends.interface import Model, Usage
 from ampersat.backends.keys import Keys
 from ampersat.backends.models.prices import dollars, price
@@ -13,13 +14,14 @@ from ampersat.backends.providers import BUILT_IN, display_address, is_loopback, 
 from ampersat.decoding import decode
 from ampersat.errors import SettingsError
 from ampersat.settings.home import config_file
+from ampersat.settings.known_agents import ACP
 from ampersat.settings.provider import Provider
 from ampersat.settings.schema import Settings
 
 
 def with_server(settings: Settings, name: str, url: str) -> Settings:
     """Returns the settings with a provider `name` at `url`. Raises SettingsError if either is unusable."""
-    if name in BUILT_IN or not re.fullmatch(r"[\w.-]+", name):
+    if name in BUILT_IN or (name == ACP and ACP not in settings.providers) or not re.fullmatch(r"[\w.-]+", name):
         raise SettingsError(
             f"a server cannot be called {name}; give it one word that is not the name of a built-in provider"
         )
@@ -53,6 +55,10 @@ def write_choice(model: str, url: str | None) -> None:
 def model_facts(keys: Keys, model: Model) -> Iterator[str]:
     """Yields what the user should know about a model: its window, its price, where prompts go and any missing key."""
     provider = model.settings
+    if model.is_agent:
+        yield f"{absence(model) or 'It is a coding agent with a login of its own'}; {login_advice(model)}."
+        yield "It reads files and runs commands by itself, and your privacy settings cover only the prompt."
+        return
     yield f"Its window is {model.window:,} tokens, from {model.window_from}."
     if model.assumed:
         yield f"If the name is right, set the real one as context_window under [providers.{model.provider}]."

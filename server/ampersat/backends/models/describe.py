@@ -4,6 +4,7 @@ import os
 import re
 from dataclasses import replace
 
+from ampersat.backends.agents.facts import agent_model
 from ampersat.backends.embedded import weights
 from ampersat.backends.interface import Model, WindowSource
 from ampersat.backends.json_values import number
@@ -14,6 +15,7 @@ from ampersat.backends.models.price_table import Listing, listing
 from ampersat.backends.providers import is_loopback, is_ollama_cloud, resolve, vendor
 from ampersat.errors import SettingsError
 from ampersat.processes.programs import installed_program
+from ampersat.settings.known_agents import provider_name
 from ampersat.settings.provider import STARTER_MODEL, Effort, Provider
 from ampersat.settings.schema import Settings
 
@@ -49,10 +51,13 @@ _CLAUDE_SCALE = 1.25
 
 def describe(discovery: DiscoveryCache, settings: Settings, *, online: bool) -> Model:
     """Returns the model that the settings choose. It blocks. Unless `online`, it uses only servers' cached answers."""
-    name, _, model = (settings.model or _default_model(discovery, settings, online=online)).partition("/")
-    provider, info = resolve(name, settings), ModelInfo(model, takes_effort=False)
+    chosen = settings.model or _default_model(discovery, settings, online=online)
+    name, _, model = chosen.partition("/")
+    provider, info = resolve(provider_name(settings, chosen), settings), ModelInfo(model, takes_effort=False)
     if provider.api is None:
         found = weights.embedded_model(model, provider)
+    elif provider.api == "acp":
+        found = agent_model(chosen, provider)
     else:
         if provider.api != "command":
             info = discovery.model_info(name, provider, model, online=online) or ModelInfo(model)

@@ -4,11 +4,13 @@ import re
 from concurrent.futures import ThreadPoolExecutor
 
 from ampersat import tokens
+from ampersat.backends.agents.facts import installed_agents
 from ampersat.backends.embedded.engines import CHAT_ENGINE
 from ampersat.backends.models.discovery_cache import DiscoveryCache
 from ampersat.backends.models.price_table import listed_models
 from ampersat.backends.providers import HOSTED, resolve, vendor
 from ampersat.errors import SettingsError
+from ampersat.settings.known_agents import KNOWN_AGENTS, is_agent
 from ampersat.settings.layers import names_model, user_settings
 from ampersat.settings.provider import STARTER_MODEL
 from ampersat.settings.schema import Settings
@@ -26,14 +28,21 @@ _CURRENT = {"anthropic": r"claude-[a-z]+-\d", "openai": r"gpt-[5-9]", "gemini": 
 
 
 def chat_choices(discovery: DiscoveryCache) -> list[Choice]:
-    """Lists the models that front matter may pick, which are those of the providers in the user's own settings."""
+    """Lists the models that a chat may pick: those of the providers in the user's own settings, and the agents."""
     settings = user_settings()
     chosen = [(settings.model, "the model in your settings")] if settings.model else []
     names = dict.fromkeys([*(model.partition("/")[0] for model, _ in chosen), *settings.providers])
     found = dict(chosen)
-    for model, detail in [*provider_choices(discovery, list(names), settings), STARTER]:
+    for model, detail in [*provider_choices(discovery, list(names), settings), *installed_agent_choices(), STARTER]:
         found.setdefault(model, detail)
-    return [(model, detail) for model, detail in found.items() if names_model(settings, model)]
+    return [
+        (model, detail) for model, detail in found.items() if names_model(settings, model) or is_agent(settings, model)
+    ]
+
+
+def installed_agent_choices() -> list[Choice]:
+    """Lists the known agents that are installed."""
+    return [(model, f"{KNOWN_AGENTS[model].title}, a coding agent") for model in installed_agents()]
 
 
 def provider_choices(discovery: DiscoveryCache, names: list[str], settings: Settings) -> list[Choice]:
@@ -54,6 +63,8 @@ def _offered(discovery: DiscoveryCache, name: str, settings: Settings) -> list[C
         return []
     if provider.api == "command":
         return [(f"{name}/default", f"the command {provider.command[0]}")]
+    if provider.api == "acp":
+        return [(name if name in KNOWN_AGENTS else f"{name}/default", f"the coding agent {provider.command[0]}")]
     host = vendor(provider)
     listed = listed_models(provider.base_url or "") if host in HOSTED else {}
     windows = {

@@ -15,6 +15,7 @@ import click
 
 from ampersat import __version__
 from ampersat.app import App
+from ampersat.backends.agents import facts
 from ampersat.backends.embedded.engines import CHAT_ENGINE, EMBEDDING_ENGINE
 from ampersat.backends.interface import Model
 from ampersat.backends.keys import Keys
@@ -28,6 +29,7 @@ from ampersat.index.build.health import index_health
 from ampersat.processes.programs import installed_program
 from ampersat.project.project import Project
 from ampersat.settings.home import config_file
+from ampersat.settings.known_agents import KNOWN_AGENTS
 from ampersat.wording import counted, list_some
 
 Verdict = Literal["ok", "note", "warning", "error"]
@@ -46,6 +48,7 @@ def command(app: App) -> None:
         "engines": _engines,
         "settings": _settings,
         "model": _model,
+        "agents": _agents,
         "project": _project,
         "index": _index,
         "neovim": _neovim,
@@ -109,11 +112,21 @@ def _model(project: Project) -> Findings:
     if model.embedded:
         CHAT_ENGINE.require()
         yield "note", model.caveat or "it runs inside Ampersat; `ampersat setup model` chooses another"
+    elif model.is_agent:
+        missing = facts.absence(model)
+        yield ("error", missing) if missing else ("note", f"its login is not checked; {facts.login_advice(model)}")
     elif model.settings.api == "command":
         if not installed_program(model.settings.command[0]):
             yield "error", f"its command, {model.settings.command[0]}, is not on PATH; correct it in {config_file()}"
     else:
         yield from _server(project.models.keys, model)
+
+
+def _agents(_: Project) -> Findings:
+    if found := facts.installed_agents():
+        yield "ok", f"on PATH: {', '.join(found)}; `ampersat setup model` chooses one"
+    else:
+        yield "note", f"none is on PATH; `ampersat setup model NAME` says how to install {', '.join(KNOWN_AGENTS)}"
 
 
 def _server(keys: Keys, model: Model) -> Findings:

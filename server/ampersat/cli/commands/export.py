@@ -20,5 +20,5 @@ from ampersat.prompt.plan import checked_plan
 def command(app: App, file: Path) -> None:
     """Print a chat with its attachments as they were sent, masked, for a colleague."""
     project = app.project_of(file)
-    snapshot = run(app, gather(project, read_chat(file), ReadOptions(ReadMode.EXPORT)))
+    snapshot = run(app, gather(project, read_chat(file), ReadOptions(ReadMode.EXPORT, path=file)))
     print_released(exported(checked_plan(snapshot), project))

@@ -8,11 +8,12 @@ from ampersat.app import App
 from ampersat.backends.client import ModelClient
 from ampersat.backends.models.choosing import model_facts, with_model, with_server, write_choice
 from ampersat.backends.models.describe import expects_ollama
-from ampersat.backends.models.menu import STARTER, Choice, provider_choices
+from ampersat.backends.models.menu import STARTER, Choice, installed_agent_choices, provider_choices
 from ampersat.backends.providers import HOSTED, display_address, resolve
 from ampersat.cli.running import pass_app
 from ampersat.errors import SettingsError
 from ampersat.settings.home import config_file
+from ampersat.settings.known_agents import KNOWN_AGENTS
 from ampersat.settings.layers import merge, user_layer
 from ampersat.settings.schema import Settings
 
@@ -57,11 +58,13 @@ def _available_models(models: ModelClient, settings: Settings) -> list[Choice]:
     """Returns the models that can be used from this machine, and prints how to get more."""
     with_key = [name for name, provider in HOSTED.items() if models.keys.known(name, provider)]
     names = dict.fromkeys([*(["ollama"] if expects_ollama() else []), *settings.providers, *with_key])
-    found = provider_choices(models.discovery, list(names), settings)
+    found = list(dict([*provider_choices(models.discovery, list(names), settings), *installed_agent_choices()]).items())
     if not any(model.startswith("ollama/") for model, _ in found):
         click.echo("Ollama has no model running here. With it installed and started, `ollama pull qwen3` gets one.")
     if missing_variables := [provider.api_key_env or "" for name, provider in HOSTED.items() if name not in names]:
         click.echo(f"For a hosted model, set one of {', '.join(missing_variables)}.")
+    if absent := [model for model in KNOWN_AGENTS if model not in dict(found)]:
+        click.echo(f"For a coding agent that is not installed yet, type one of {', '.join(absent)} to see how.")
     click.echo("For llama.cpp, vLLM or SGLang, add --url.\n")
     groups = itertools.groupby(found, lambda choice: choice[0].partition("/")[0])
     return [*(choice for _, group in groups for choice in itertools.islice(group, MAX_SHOWN_PER_PROVIDER)), STARTER]

@@ -18,7 +18,9 @@ from ampersat.notice import Fix, Span
 from ampersat.processes.threads import in_thread
 from ampersat.prompt.plan import Plan
 from ampersat.settings.home import config_file
+from ampersat.settings.known_agents import is_agent
 from ampersat.settings.layers import names_model, user_settings
+from ampersat.store.agent_picks import pick_agent
 from ampersat.store.approvals import approve_path
 
 _MAX_OFFERED = 8
@@ -68,8 +70,12 @@ def register(server: Server) -> None:
 
 
 async def set_chat_model(server: Server, chat: OpenChat, model: str) -> None:
-    """Writes the model into the chat's front matter."""
-    if not names_model(await in_thread(user_settings), model):
+    """Writes the model into the chat's front matter. An agent counts there only if noted as the user's pick."""
+    settings = await in_thread(user_settings)
+    if is_agent(settings, model):
+        await in_thread(pick_agent, chat.project.store, chat.path, model)
+        chat.refresh_soon(0)
+    elif not names_model(settings, model):
         raise RefusedError(f"a chat may pick only what {config_file()} names; run `ampersat setup model {model}`")
     value = model if re.fullmatch(r"[\w./:@+-]*\w", model) else json.dumps(model)
     await place(server.client, chat, lambda now: edits.set_option(now, "model", value), "model")

@@ -15,7 +15,7 @@ from ampersat.lsp.server import Server
 from ampersat.notice import Fix, Notice, Span
 from ampersat.progress import Activity
 from ampersat.project.read_mode import ReadMode
-from ampersat.prompt.gather.gather import ReadOptions, gather
+from ampersat.prompt.gather.gather import gather
 from ampersat.prompt.gather.past_turn import Resend
 from ampersat.prompt.plan import Plan, checked_plan
 
@@ -54,7 +54,7 @@ def register(server: Server) -> None:
         from ampersat.conversation.compaction import compact_on_request
 
         async def work(view: "BufferView") -> None:
-            snapshot = await gather(chat.project, view.chat, ReadOptions(ReadMode.SUMMARY), chat.snapshot)
+            snapshot = await gather(chat.project, view.chat, chat.read_options(ReadMode.SUMMARY), chat.snapshot)
             await compact_on_request(chat.project, view, checked_plan(snapshot), argument)
 
         _start_send(server, chat, work)

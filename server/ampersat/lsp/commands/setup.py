@@ -9,12 +9,14 @@ from ampersat.lsp import dialogs
 from ampersat.lsp.commands.model_and_context import set_chat_model
 from ampersat.lsp.server import Server
 from ampersat.processes.threads import in_thread
+from ampersat.settings.known_agents import KNOWN_AGENTS
 from ampersat.settings.layers import user_settings
 from ampersat.settings.provider import STARTER_MODEL
 from ampersat.settings.schema import Settings
 
 _ANOTHER_SERVER = "Another server…"
 _ANOTHER_MODEL = "Another model…"
+_AGENT = "A coding agent…"
 _STARTER = "The starter model"
 
 
@@ -60,6 +62,7 @@ async def _set_up(server: Server) -> str | None:
 
     client, models, settings, url = server.client, server.app.models, await in_thread(user_settings), None
     others = [(_ANOTHER_SERVER, "llama.cpp, vLLM, LM Studio or any like them"), (_STARTER, STARTER[1])]
+    others.insert(0, (_AGENT, "Claude, Codex, Copilot, Gemini, opencode or Qwen, with its own login"))
     name = await dialogs.pick(client, "Where does your model run?", [*_providers(server, settings), *others])
     if name == _ANOTHER_SERVER:
         url = await dialogs.line(client, "The server's address", "For example, http://127.0.0.1:8080/v1")
@@ -67,7 +70,10 @@ async def _set_up(server: Server) -> str | None:
         settings = choosing.with_server(settings, name, url) if name else settings
     if not name:
         return None
-    model = STARTER_MODEL if name == _STARTER else await _ask_model(server, settings, name)
+    if name == _AGENT:
+        model = await dialogs.pick(client, "Which agent?", await in_thread(_known_agents))
+    else:
+        model = STARTER_MODEL if name == _STARTER else await _ask_model(server, settings, name)
     if not model:
         return None
     chosen = await in_thread(lambda: models.describe(choosing.with_model(settings, model), online=True))
@@ -76,6 +82,17 @@ async def _set_up(server: Server) -> str | None:
         " ".join([f"your model is {model}.", *await in_thread(list, choosing.model_facts(models.keys, chosen))])
     )
     return model
+
+
+def _known_agents() -> list[dialogs.Option]:
+    """Lists the installed agents, and then the others with the command that installs each."""
+    from ampersat.backends.models.menu import installed_agent_choices
+
+    installed = dict(installed_agent_choices())
+    absent = (
+        (model, f"not installed: {known.install}") for model, known in KNOWN_AGENTS.items() if model not in installed
+    )
+    return [*installed.items(), *absent]
 
 
 async def _ask_model(server: Server, settings: Settings, name: str) -> str | None:
@@ -111,7 +128,7 @@ def _providers(server: Server, settings: Settings) -> Iterator[dialogs.Option]:
             provider = resolve(name, settings)
         except SettingsError:
             continue
-        if name != EMBEDDED:
+        if name != EMBEDDED and name not in KNOWN_AGENTS:
             has_key = provider.api_key_command or server.app.models.keys.known(name, provider)
             state = "has a key" if has_key else "needs a key" if provider.api_key_env else ""
             yield name, " · ".join(filter(None, (provider.base_url and display_address(provider), state)))

@@ -71,7 +71,8 @@ def register(server: Server) -> None:
     async def fork_here(chat: OpenChat, number: int) -> None:
         from ampersat.conversation.handover import fork
 
-        await server.client.show_chat(await in_thread(fork, chat.project, chat.chat, _turn(chat.chat, number)))
+        path = await in_thread(fork, chat.project, chat.chat, _turn(chat.chat, number), chat.path)
+        await server.client.show_chat(path)
 
     server.action_providers.append(actions)
 

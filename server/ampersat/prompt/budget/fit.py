@@ -68,7 +68,7 @@ def fit(snapshot: Snapshot, groups: Sequence[Sequence[Attachment]], room: int, s
     """
     model, history = snapshot.model, snapshot.history
     # Set aside what is always sent: the system prompt, the tools, the draft's text and the instruction files.
-    front = snapshot.memo.get("front", lambda: _front_cost(snapshot))
+    front = 0 if history.is_in_session else snapshot.memo.get("front", lambda: _front_cost(snapshot))
     words = tokens.count(snapshot.words) + PART_TOKENS + 2 * MESSAGE_TOKENS
     pieces = snapshot.automatic.pieces
     instructions = [piece for piece in pieces if piece.role == "instructions"]

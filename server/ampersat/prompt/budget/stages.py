@@ -7,7 +7,7 @@ summarised. Counts are raw o200k tokens, and `room` is the whole budget in those
 import itertools
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 from ampersat import tokens
@@ -15,7 +15,7 @@ from ampersat.backends.interface import Model
 from ampersat.chat.body import Body
 from ampersat.prompt.budget.references import as_reference
 from ampersat.prompt.cutting import PART_TOKENS, cost, head_and_tail
-from ampersat.prompt.envelope import envelope, placeholder
+from ampersat.prompt.envelope import envelope, placeholder, without_diff
 from ampersat.prompt.snapshot import History, OldMention, PastTurn
 from ampersat.store.records import SentAttachment
 
@@ -90,11 +90,25 @@ def old_mention_cost(old: OldMention, model: Model) -> int:
 
 def unshortened(history: History, model: Model, room: int) -> FittedHistory:
     """Returns the history as the chat has it, with its present summary if there is one."""
-    return history.memo.get(("unshortened", model.id, room), lambda: _stage(history, model, room, history.covered, 0))
+
+    def make() -> FittedHistory:
+        stage = _stage(history, model, room, history.covered, 0)
+        return _in_session(stage) if history.is_in_session else stage
+
+    return history.memo.get(("unshortened", model.id, room), make)
+
+
+def _in_session(stage: FittedHistory) -> FittedHistory:
+    """An agent's session has the turns, so they cost nothing. It made most changes itself, so it gets no diffs."""
+    turns = tuple(replace(fitted, tokens=0) for fitted in stage.turns)
+    changes = tuple(each if each.cut else without_diff(each, "changed since it was sent") for each in stage.changes)
+    return replace(stage, turns=turns, summary_tokens=0, tokens=0, changes=changes)
 
 
 def shorter_stages(history: History, model: Model, room: int) -> tuple[FittedHistory, ...]:
     """Returns the ways to shorten the history, each shorter than the one before it."""
+    if history.is_in_session:
+        return ()
     return history.memo.get(("shorter", model.id, room), lambda: tuple(_shorter_stages(history, model, room)))
 
 

@@ -10,6 +10,7 @@ from ampersat.privacy.masks import masks_in
 from ampersat.prompt.budget.fitted import Fitted, Reason
 from ampersat.prompt.budget.stages import MESSAGE_TOKENS, FittedTurn
 from ampersat.prompt.cutting import cost
+from ampersat.prompt.gather.agent_session import IN_SESSION
 from ampersat.prompt.plan import DraftMention, Plan
 from ampersat.store.records import Item, State
 
@@ -28,13 +29,13 @@ def items(plan: Plan) -> tuple[Item, ...]:
     """Returns one item for each part of the prompt, sent or not, in the order of the prompt."""
     fit, snapshot = plan.fit, plan.snapshot
     system = tokens.count(snapshot.system) + MESSAGE_TOKENS
-    listed = [Item("system", SYSTEM_PROMPT, plan.scaled(system), "sent")]
+    listed = _unless_in_session(plan, [Item("system", SYSTEM_PROMPT, plan.scaled(system), "sent")])
     if snapshot.tools:
         names = ", ".join(tool.name for tool in snapshot.tools)
         listed.append(Item("system", TOOLS, plan.scaled(fit.front - system), "sent", names))
     pieces = [(p.role in ("instructions", "map"), _item(plan, p.source, fitted, p.why)) for p, fitted in fit.pieces]
     listed += [item for in_front, item in pieces if in_front]
-    listed += _history(plan)
+    listed += _unless_in_session(plan, _history(plan))
     listed += (item for mention in plan.mentions for item in _mention(plan, mention))
     listed += [_item(plan, "mention", part) for part in plan.given]
     for change in fit.changes:
@@ -80,6 +81,12 @@ def _mention(plan: Plan, mention: DraftMention) -> Iterator[Item]:
         why = "; ".join(notice.message for notice in mention.reading.notices) or mention.reading.about
         repeated = mention.reading.attachments and "already mentioned"
         yield Item("mention", mention.typed, 0, mention.state, repeated or why)
+
+
+def _unless_in_session(plan: Plan, listed: Iterable[Item]) -> list[Item]:
+    if not plan.snapshot.history.is_in_session:
+        return list(listed)
+    return [Item(item.source, item.label, 0, "dropped", IN_SESSION, is_repeat=True) for item in listed]
 
 
 def _history(plan: Plan) -> Iterator[Item]:

@@ -1,6 +1,7 @@
 """Collects automatic context, which is what Ampersat adds without a mention, from the enabled sources."""
 
 import asyncio
+from collections.abc import Sequence
 
 from ampersat.context.attachment import Attachment
 from ampersat.context.rules.effects import effects
@@ -17,10 +18,11 @@ from ampersat.settings.sources import BY_PRIORITY
 from ampersat.store.records import Item
 
 
-async def read_automatic(question: Question, history: History) -> Automatic:
-    """Asks every enabled source concurrently, and returns their pieces in order of the sources' priority."""
+async def read_automatic(question: Question, history: History, only: Sequence[str] | None = None) -> Automatic:
+    """Asks every enabled source, or `only` some, concurrently. Returns their pieces in order of priority."""
     scope = question.scope
     names = [source.name for source in BY_PRIORITY if source.name in scope.settings.sources]
+    names = [name for name in names if only is None or name in only]
     if not names:
         return Automatic()
     answers = await asyncio.gather(*(in_thread(_ask, name, question, history) for name in names))

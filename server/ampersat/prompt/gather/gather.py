@@ -25,6 +25,7 @@ from ampersat.project.project import Project
 from ampersat.project.read_mode import ReadMode
 from ampersat.project.scope import Scope
 from ampersat.prompt.calls import calls_in, mentions_of, topic_of, words_of
+from ampersat.prompt.gather.agent_session import with_session, without_what_it_has
 from ampersat.prompt.gather.configuration import chat_settings
 from ampersat.prompt.gather.history import read_history
 from ampersat.prompt.gather.mentions import read_draft
@@ -34,6 +35,7 @@ from ampersat.prompt.gather.system_prompt import built_in_prompt, offered_tools,
 from ampersat.prompt.gather.unsaved import with_unsaved_marked
 from ampersat.prompt.snapshot import History, Memo, Snapshot, resolve
 from ampersat.store import record_store
+from ampersat.store.agent_sessions import session_of
 from ampersat.store.records import Record, SentAttachment
 
 _NO_MODEL = Model("none", "none", 32_000, WindowSource.BAD_SETTINGS, 4096)
@@ -53,7 +55,7 @@ class ReadOptions:
     resend: Resend | None = None
     """An earlier turn to send in place of the draft."""
     path: Path | None = None
-    """The chat's file, by which the requests that left no message in it are found."""
+    """The chat's file, by which its agent's session, the user's picks and its other requests are found."""
     to_pipe: bool = False
     """Whether the reply is written to a pipe or a file, which the model is then told."""
     caller: Model | None = None
@@ -86,19 +88,21 @@ async def gather(project: Project, chat: Chat, options: ReadOptions, before: Sna
     )
     snapshot = with_images_fitted(replace(snapshot, readings=readings, history=history, other_records=other_records))
     snapshot = await in_thread(_with_words, snapshot)
-    if recorded.automatic:
-        snapshot = replace(snapshot, automatic=recorded.automatic)
-    elif options.mode.adds_automatic_context:
+    snapshot = await in_thread(with_session, snapshot, project)
+    automatic = recorded.automatic
+    if options.mode.adds_automatic_context and recorded.sources_to_ask != ():
         from ampersat.prompt.gather.automatic import read_automatic
 
         question = await in_thread(_question, snapshot, scope)
-        snapshot = replace(snapshot, automatic=await read_automatic(question, history))
-    return await in_thread(_cleaned, snapshot, project)
+        fresh = await read_automatic(question, history, recorded.sources_to_ask)
+        automatic = replace(fresh, pieces=(*fresh.pieces, *automatic.pieces))
+    snapshot = await in_thread(_cleaned, replace(snapshot, automatic=automatic), project)
+    return without_what_it_has(snapshot, project) if options.mode.continues_session else snapshot
 
 
 def chosen_model(project: Project, chat: Chat, options: ReadOptions) -> Model:
     """Returns the model that `gather` will choose, but sooner. It blocks, and leaves mistakes to `gather`."""
-    settings, _ = chat_settings(project, chat, options.flags)
+    settings, _ = chat_settings(project, chat, options.flags, options.path)
     try:
         return project.models.describe(settings, online=settings.model is None)
     except AmpersatError:
@@ -129,6 +133,7 @@ async def catch_up(project: Project, snapshot: Snapshot, chat: Chat) -> Snapshot
     same = same_history(chat, snapshot.chat)
     history = snapshot.history if same else await in_thread(_history, scope, snapshot.history)
     snapshot = with_images_fitted(replace(snapshot, readings=readings, history=history, memo=Memo()))
+    snapshot = snapshot if same else await in_thread(with_session, replace(snapshot, chat=chat), project)
     return with_draft(await in_thread(_cleaned, snapshot, project), chat)
 
 
@@ -215,7 +220,7 @@ def _previous_context(history: History) -> tuple[Attachment, ...]:
 
 def _begin(project: Project, chat: Chat, options: ReadOptions) -> Snapshot:
     """Reads what the other readers depend on: the settings, the model, the system prompt and the tools."""
-    settings, notices = chat_settings(project, chat, options.flags)
+    settings, notices = chat_settings(project, chat, options.flags, options.path)
     snapshot = Snapshot(chat, settings, project.workspace.gate, _NO_MODEL, built_in_prompt(), "")
     snapshot = replace(snapshot, calls_prompts=options.calls_prompts and not options.caller)
     try:
@@ -224,6 +229,8 @@ def _begin(project: Project, chat: Chat, options: ReadOptions) -> Snapshot:
         if snapshot.too_long:
             raise RefusedError(f"this chat has over {MAX_CHARACTERS:,} characters; start a new one")
         snapshot = replace(snapshot, given=tuple(Reading(0, attachments=(a,)) for a in options.given))
+        if snapshot.model.is_agent and options.mode.continues_session:
+            snapshot = replace(snapshot, session=session_of(project.store, options.path))
         if not options.caller:
             scope = scope_of(project, snapshot, options.mode)
             tools = offered_tools(scope)

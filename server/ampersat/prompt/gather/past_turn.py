@@ -15,10 +15,11 @@ from ampersat.project.scope import Scope
 from ampersat.prompt.gather.history import if_still_allowed, past_mentions, replayed
 from ampersat.prompt.gather.past_calls import recorded_calls
 from ampersat.prompt.snapshot import Automatic
-from ampersat.settings.sources import SOURCE_NAMES
+from ampersat.settings.sources import SOURCE_NAMES, SOURCES
 from ampersat.store.records import Record, SentAttachment
 
 GO_ON = "Your reply was cut off. Go on exactly where it stopped, without repeating or introducing anything."
+_FRONT_SOURCES = tuple(source.name for source in SOURCES if source.before_history)
 
 
 @dataclass(frozen=True)
@@ -55,8 +56,10 @@ class Recorded:
     """
 
     readings: Mapping[str, Reading] = field(default_factory=dict)
-    automatic: Automatic | None = None
+    automatic: Automatic = field(default_factory=Automatic)
     changes: tuple[SentAttachment, ...] | None = None
+    sources_to_ask: tuple[str, ...] | None = None
+    """The sources that add to `automatic`. None is all of them."""
 
 
 def read_recorded(resend: Resend, chat: Chat, scope: Scope) -> Recorded:
@@ -69,14 +72,16 @@ def read_recorded(resend: Resend, chat: Chat, scope: Scope) -> Recorded:
     record = _record_of(turn, scope)
     if not record and turn.reply and not turn.reply.body.text:
         return Recorded()
+    # An agent is not sent the instructions and the map that it has, so those of a turn do not suit another model.
+    afresh = _FRONT_SOURCES if scope.model.is_agent or (record and record.agent) else ()
     # A newer Ampersat may have recorded a source that this one does not have.
     pieces = [
         Piece(piece.source, from_record(sent), piece.why, piece.role)
         for piece in (record.automatic if record else ())
-        if piece.source in SOURCE_NAMES and (sent := _if_allowed(piece.sent, scope))
+        if piece.source in SOURCE_NAMES and piece.source not in afresh and (sent := _if_allowed(piece.sent, scope))
     ]
     if not resend.asks_again(turn):
-        return Recorded(automatic=Automatic(tuple(pieces)))
+        return Recorded(automatic=Automatic(tuple(pieces)), sources_to_ask=afresh)
     by_start = {
         old.span[0] - turn.message.body_start: Reading(len(old.typed), attachments=tuple(map(from_record, old.parts)))
         for old in past_mentions(turn, record, scope)
@@ -86,7 +91,7 @@ def read_recorded(resend: Resend, chat: Chat, scope: Scope) -> Recorded:
         attachments = tuple(map(from_record, replayed(line.typed, parts, scope).parts))
         readings.setdefault(line.typed, replace(call, attachments=attachments))
     changes = tuple(filter(None, (_if_allowed(change, scope) for change in record.changes))) if record else ()
-    return Recorded(readings, Automatic(tuple(pieces)), changes)
+    return Recorded(readings, Automatic(tuple(pieces)), changes, afresh)
 
 
 def _record_of(turn: Turn, scope: Scope) -> Record | None:

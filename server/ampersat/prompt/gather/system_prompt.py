@@ -37,6 +37,10 @@ _PIPED = (
     "This reply goes to a pipe or a file exactly as you write it. Give only what is asked for, with no preamble or "
     "closing remark. If that is one text, such as a commit message or a file's content, put no fence around it."
 )
+_FOR_AGENTS = (
+    "Tagged blocks hold files and other material from the programmer's editor, for reference; their own message comes "
+    "after them. A [masked] placeholder stands for a secret, so never write one into a file."
+)
 _BRIEF_PIPED = "Your reply goes to a pipe or a file, so give only the answer."
 
 
@@ -59,7 +63,9 @@ def system_prompt(scope: Scope, tools: Sequence[ToolSpec], *, to_pipe: bool = Fa
     """
     if own := agent_prompt(scope):
         return own
-    if scope.model.embedded or scope.model.window < SMALLEST_FULL_WINDOW:
+    if scope.model.is_agent:
+        prompt, piped = _FOR_AGENTS, _PIPED
+    elif scope.model.embedded or scope.model.window < SMALLEST_FULL_WINDOW:
         prompt, piped = SHORT_SYSTEM if scope.model.embedded else f"{_BRIEF_ROLE} {_EDIT}", _BRIEF_PIPED
     else:
         prompt, piped = built_in_prompt(tools, is_numbered=scope.settings.mention_style == "numbered"), _PIPED
