@@ -50,6 +50,23 @@ def test_a_mention_completes_and_shows_its_chip_cost_and_content(nvim):
     nvim.shows("import session")
 
 
+def test_a_prompt_file_completes_shows_its_cost_and_text_and_is_sent(nvim, sandbox):
+    prompt = 'description = "Check a release"\nprompt = "Check {{args}} against @{README.md}"\n'
+    sandbox.write({".gemini/commands/git/check2.toml": prompt})
+    nvim.keys(r"\aa<C-u>/")
+    nvim.wait(lambda: {"/compact", "/review", "/git:check2"} <= set(nvim.menu))
+    nvim.keys("git:c")
+    nvim.wait(lambda: nvim.menu == ["/git:check2"])
+    nvim.shows("tok · Check a release")
+    nvim.keys("<C-y> v2<Esc>0")
+    nvim.wait(lambda: re.search(r"/git:check2 +~\d+ tok +v2", nvim.screen))
+    nvim.keys("K")
+    nvim.shows("Check v2 against @README.md")
+    nvim.keys("A<C-s>")
+    finish(nvim, "Understood.")
+    assert "Check v2 against" in sandbox.model.last and "# Shop" in sandbox.model.last
+
+
 def test_a_cost_follows_its_file_while_the_chat_stands_still(nvim, sandbox):
     nvim.keys(r"\aa<C-u>See @README.md <Esc>")
     nvim.wait(lambda: re.search(r"README\.md +~\d\d tok", nvim.screen))

@@ -31,6 +31,16 @@ def test_a_mention_completes_becomes_a_chip_and_previews(chat):
     expect(chat.hover()).to_contain_text("LIFETIME = 3600")
 
 
+def test_a_prompt_file_completes_becomes_a_chip_and_previews(chat):
+    chat.type("/rev")
+    expect(chat.menu.first).to_contain_text("Review code for faults")
+    chat.press("Enter")
+    chat.until(lambda: chat.chips()[-1:] == ["/review"])
+    chat.until(lambda: re.search(r"/review\W*\d+", chat.shown()))
+    chat.press("Escape", "Home", "ArrowRight")
+    expect(chat.hover()).to_contain_text("careful colleague")
+
+
 def test_enter_after_a_fully_typed_mention_starts_a_new_line(chat):
     chat.type("Read @src/cart.p")
     expect(chat.menu.first).to_contain_text("cart.py")
