@@ -28,7 +28,7 @@ _MADE_BY_A_TOOL = re.compile(
 )
 # A folder named `test` counts only at the top or in `src`. Elsewhere it is as often a testing library.
 _TEST = re.compile(
-    r"(^|/)(tests|specs?|__tests__|__mocks__|e2e|testdata|fixtures|\w+[_.-][Tt]ests|Tests)/|(^|(^|/)src/)test(ing)?/"
+    r"(^|/)(tests|specs?|__tests__|__mocks__|e2e|test[-_]?data|fixtures|\w+[_.-][Tt]ests|Tests)/|(^|(^|/)src/)test(ing)?/"
     r"|(^|/)(test_[^/]+|tests\.\w+|conftest\.py)$|([._-](test|spec|unittest)|[a-z]Tests?)\.\w+$"
 )
 _EXAMPLE = re.compile(r"(?i)(^|/)(examples?|samples?|demos?|bench(es|marks?)?|docs?[_-]src)/(?!(?<=com/example/))")
@@ -44,6 +44,7 @@ _COMPILES_TO = {"ts": "js", "tsx": "js", "mts": "js", "coffee": "js", "pyx": "c"
 _SOURCE_ENDINGS = tuple(f".{ending}" for ending in _COMPILES_TO)
 _OUTPUT = re.compile(r"\.(?:(?P<js>[cm]?js|d\.[cm]?ts)|(?P<c>c|cpp)|(?P<css>css))$")
 _OUTPUT_FOLDER = re.compile(r"(^|/)(?:lib|build|out|esm?|cjs)/")
+_DECLARATION = re.compile(r"\.(?:d\.([cm]?)ts|pyi)$")
 _HEAD = 600
 _MINIFIED_LINE = 500
 
@@ -77,3 +78,10 @@ def compiled(relpaths: Sequence[str]) -> list[bool]:
         return any((name, output.lastgroup) in sources for name in (stem, _OUTPUT_FOLDER.sub(r"\1", stem)))
 
     return [bool(sources) and has_source(relpath) for relpath in relpaths]
+
+
+def declarations(relpaths: Sequence[str]) -> list[bool]:
+    """Returns, for each file, whether it only declares the types of a file beside it, as `a.d.ts` does for `a.js`."""
+    known = set(relpaths)
+    codes = (_DECLARATION.sub(lambda found: ".py" if found[1] is None else f".{found[1]}js", each) for each in relpaths)
+    return [code != relpath and code in known for code, relpath in zip(codes, relpaths, strict=True)]

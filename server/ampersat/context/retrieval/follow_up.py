@@ -17,6 +17,8 @@ from ampersat.index.search.query import Query, read_query, terms_in, with_earlie
 
 _RECENT_TURNS = 4
 _FEW_SUBJECTS = 2
+_MAYBE_NEW, _SURELY_NEW = 0.4, 0.7
+_USUAL_SUBJECTS = 4
 _OUTPUT_CHARACTERS = 4000
 _OPENING_CHARACTERS = 600
 _EARLIER, _OLDER, _REPLY = 0.6, 0.3, 0.2
@@ -25,6 +27,7 @@ _MENTION = re.compile(r'(?<![A-Za-z0-9\\])@(?:"[^"\n]*"|\S+)')
 _ASKS_FOR_MORE = re.compile(
     r"(?i)\?|\b(why|how|what|where|which|explain|elaborate|continue|fix|show|more|go (on|ahead)|do (it|that)|wrong)\b"
 )
+_ASKS_FOR_USES = re.compile(r"(?i)\b(call(s|ed|ers?)|call sites?|use[sd]|usages?|invoke[sd]|test(s|ed))\b")
 _NEW_TOPIC = re.compile(
     r"(?i)\b((new|different|separate|unrelated) (question|topic|subject|thing|note)|unrelated[:,]|separately[:,]"
     r"|something (else|different)[:.]|moving on|chang\w+ (the )?(subject|topic))"
@@ -43,7 +46,8 @@ _PRONOUN = re.compile(
     | \b(?:it|its|this|these|those|they|them|their|there(?=\s*[?.])|above|instead|you\ (?:said|mentioned))\b
     # "That" is no pronoun in "the function that parses" or "I know that we".
     | (?: ^\W* | [.?!,]\s+ ) that\b
-    | \b(?:is|was|does|did|do|would|will|can|could|about|of|in|for|with|to|from|if|when|where|why|how|and|but)\ that\b
+    | \b(?:is|was|does|did|do|would|will|can|could|if|when|where|why|how|and|but)\ that\b
+    | \b(?:about|after|at|before|by|for|from|in|into|like|of|on|to|with)\ that\b
     | \bthat (?= \s*(?:[.?!,]|$) | \ (?:in|to|for|with|on|off|without|per)\b )"""
 )
 _NOUN = re.compile(r"(?i)\b(?:the|an?|my|our|each|every)((?: [\w-]+){1,2})")
@@ -80,22 +84,29 @@ class Topic:
     turns: Sequence[Turn] = ()
 
 
-def topic_of(question: Question, is_named: Callable[[str], bool]) -> Topic:
-    """Reads a draft. `is_named` says whether a term is a part of a name or a path in the project."""
+def asks_for_uses(words: str) -> bool:
+    """Returns whether a follow-up asks where its subject is called, used or tested."""
+    return bool(_ASKS_FOR_USES.search(words[:_OPENING_CHARACTERS]))
+
+
+def topic_of(question: Question, coverage: Callable[[Query], float]) -> Topic:
+    """Reads a draft. `coverage` gives the largest share of a query that any one passage of the project holds."""
     turns: list[Turn] = []
     for turn in question.scope.chat.turns[-_RECENT_TURNS:]:
         words = turn.message.body.words
-        turns = [*turns, turn] if _link(words, turns, is_named) is not Link.NEW else [turn]
+        turns = [*turns, turn] if _link(words, turns, coverage) is not Link.NEW else [turn]
     words = _MENTION.sub(" ", question.words) if question.mentioned else question.words
     query = _own_query(words, question.mentioned)
-    link = _link(words, turns, is_named)
+    link = _link(words, turns, coverage)
     if query.is_small_talk and link is not Link.ABOUT_REPLY and not _ASKS_FOR_MORE.search(words):
         return Topic(Query(), Link.NEW)
     if question.mentioned and link is not Link.NEW:
         # In "and is this one right? @b.py", the pronoun means the mention.
         link = Link.UNSURE
     if link is Link.FOLLOW_UP:
-        return Topic(with_earlier(query, _query_of_turns(turns), _EARLIER), link, turns)
+        # The many words of a long follow-up must not outweigh its subject.
+        weight = _EARLIER * max(1, len(query.subjects) / _USUAL_SUBJECTS)
+        return Topic(with_earlier(query, _query_of_turns(turns), weight), link, turns)
     is_empty = query.is_small_talk or link is Link.ABOUT_REPLY
     return Topic(Query() if is_empty else query, link, () if link is Link.NEW else turns[-1:])
 
@@ -116,7 +127,7 @@ def _subject(attachment: Attachment) -> str:
     return str(dict(attachment.attributes).get("name") or PurePosixPath(attachment.path or "").stem)
 
 
-def _link(message: str, turns: Sequence[Turn], is_named: Callable[[str], bool]) -> Link:
+def _link(message: str, turns: Sequence[Turn], coverage: Callable[[Query], float]) -> Link:
     words = message.strip()[:_OPENING_CHARACTERS]
     if not turns or _NEW_TOPIC.search(words):
         return Link.NEW
@@ -128,14 +139,15 @@ def _link(message: str, turns: Sequence[Turn], is_named: Callable[[str], bool]) 
     def names_new_code(text: str) -> bool:
         return any(terms_in(name) - said for name in code_names(text))
 
+    fresh = asked.subjects - said
     if pronoun := next((found for found in _PRONOUN.finditer(words) if not found["empty"]), None):
         before = words[: pronoun.start()]
-        nouns = terms_in(" ".join(_NOUN.findall(before))) & asked.subjects - said
-        if not (names_new_code(before) or any(map(is_named, nouns))):
-            return Link.FOLLOW_UP
+        if not names_new_code(before):
+            # The pronoun may stand for a noun before it. It does if the message then describes some code well.
+            described = coverage(asked) if terms_in(" ".join(_NOUN.findall(before))) & fresh else 0
+            return Link.NEW if described >= _SURELY_NEW else Link.UNSURE if described >= _MAYBE_NEW else Link.FOLLOW_UP
     if names_new_code(words):
-        return Link.UNSURE if asked.subjects & said else Link.NEW
-    fresh = asked.subjects - said
+        return Link.NEW if fresh == asked.subjects else Link.UNSURE
     return Link.FOLLOW_UP if len(fresh) <= _FEW_SUBJECTS + bool(_CONNECTIVE.match(words)) else Link.UNSURE
 
 

@@ -14,7 +14,7 @@ from ampersat.workspace.files import File
 
 _ENVELOPE_TOKENS = 35
 # Sizes are in characters, of which about four make a token.
-_SMALL_FUNCTION = 3200
+_SMALL_FUNCTION = 4800
 _SMALL_GAP = 240
 _LONGEST_SIGNATURE = 120
 _LINES_AROUND = 8

@@ -25,6 +25,7 @@ _MAX_HUNKS = 20
 _MAX_FRAMES = 3
 _MAX_FOLLOWED = 6
 _USES_OF_A_KIND = 2
+_MAX_NAMESAKES = 3
 _HUNK = re.compile(r"^@@ -\d+(?:,\d+)? \+(\d{1,9})(?:,\d+)? @@.*\n((?:[-+ \\].*\n?|\n)*)", re.MULTILINE)
 _CHANGE = re.compile(r"(?:^ (.*)\n)?((?:^[-+].*\n?)+)", re.MULTILINE)
 _DEEPEST_LAST = re.compile(r"most recent call last|^E  ", re.MULTILINE)
@@ -114,12 +115,16 @@ def in_trace(query: Query, view: SymbolView) -> list[Touch]:
         meant, line = relpaths_meant(layout, place), place.line or 0
         if len(meant) == 1 and (file := read_hit(meant[0], view.scope)) and line <= len(file.lines):
             function = function_at(view, file, line)
-            signs = filter(None, (function and function.name, file.lines[line - 1].strip()))
+            signs = filter(None, (function.name if function else "", file.lines[line - 1].strip()))
             if len(places) == 1 or any(sign in query.text for sign in signs):
                 touches.append(Touch(file, line, function, "the message points at these lines"))
         if len(touches) == _MAX_FRAMES:
             break
     return touches
+
+
+def at_hits(found: Sequence[Hit], view: SymbolView) -> list[Touch]:
+    return [Touch(hit.file, hit.lines[0], function_at(view, hit.file, hit.lines[0]), hit.why) for hit in found]
 
 
 def callers_and_tests(touches: Sequence[Touch], view: SymbolView) -> Iterator[Hit]:
@@ -133,10 +138,10 @@ def callers_and_tests(touches: Sequence[Touch], view: SymbolView) -> Iterator[Hi
 
 
 def _uses(symbol: Symbol, view: SymbolView) -> list[list[Hit]]:
-    """Returns some callers and some tests. One that matches only by name counts if nothing else has that name."""
+    """Returns some callers and some tests. One that matches only by name counts if few definitions have that name."""
     name = symbol.definition.qualified
-    is_unique = len(view.defined(symbol.definition.name, None, 2)) == 1
-    found = [use for use in usages(view, [symbol]).found if use.sure or is_unique]
+    is_rare = len(view.defined(symbol.definition.name, None, _MAX_NAMESAKES + 1)) <= _MAX_NAMESAKES
+    found = [use for use in usages(view, [symbol]).found if use.sure or is_rare]
     return [
         [
             Hit(use.file, (use.line, use.line), 0, "search", f"it {verb} {name}")

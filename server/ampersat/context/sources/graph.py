@@ -19,7 +19,8 @@ from ampersat.index.symbols.symbol_table import Symbol
 MAX_TOKENS = 600
 MAX_SEEDS = 6
 _MAX_WORDS = 30
-_MAX_CHARACTERS = 20_000
+# A long message, such as a bug report, names much in passing. Only its opening says what it is about.
+_OPENING_CHARACTERS = 400
 _ENVELOPE_TOKENS = 20
 _NAMED = 5.0
 _MENTION = re.compile(r"(?<![A-Za-z0-9\\])@\S+|\w+://\S+")
@@ -59,7 +60,7 @@ def _code_words(words: str) -> dict[str, bool]:
     A plain capitalised word, such as Session, is not surely code, and counts only if it names a type.
     """
     found: dict[str, bool] = {}
-    for word in _WORD.finditer(_MENTION.sub("", words[:_MAX_CHARACTERS])):
+    for word in _WORD.finditer(_MENTION.sub("", words[:_OPENING_CHARACTERS])):
         name = word["name"]
         is_code = bool(word["before"] or word["call"] or DISTINCTIVE.search(name) or re.search(r"\w\w[.:#]+\w", name))
         if is_code or (word["before"] is not None and name.istitle() and len(name) > 2):

@@ -13,14 +13,14 @@ from ampersat.code.symbol_view import SymbolView, symbol_view
 from ampersat.context.retrieval import touched
 from ampersat.context.retrieval.citations import cited
 from ampersat.context.retrieval.commits import asks_for_commit_message, recent_subjects
-from ampersat.context.retrieval.follow_up import Link, Topic, topic_of
+from ampersat.context.retrieval.follow_up import Link, Topic, asks_for_uses, topic_of
 from ampersat.context.retrieval.hits import Hit, boosts_of, hits, keep_vectors_updated, similarity_to
 from ampersat.context.retrieval.packing import Packing
 from ampersat.context.retrieval.task_words import beyond_the_task
 from ampersat.context.rules.effects import effects
 from ampersat.context.source import Question, Source, SourceResult
 from ampersat.errors import StoreError
-from ampersat.index.search.matching import is_in_a_name
+from ampersat.index.search.matching import coverage
 from ampersat.index.search.query import Query, read_query
 from ampersat.index.search.ranking import Lookup
 from ampersat.index.search.signals import by_value
@@ -36,8 +36,8 @@ _CITED_SHARES = {Link.NEW: 0, Link.UNSURE: 0.1, Link.FOLLOW_UP: 0.3, Link.ABOUT_
 _FADING = 0.4
 # A passage that scores this far below the best one is not worth its tokens. A long message can be read in more ways, so
 # the gap grows with the logarithm of its number of terms.
-_SCORE_GAP = 3.0
-_GAP_GROWTH = 0.7
+_SCORE_GAP = 2.3
+_GAP_GROWTH = 1.15
 
 
 def find(question: Question) -> SourceResult:
@@ -73,7 +73,7 @@ class _Search:
 
     def result(self) -> SourceResult:
         question, view = self._question, self._view
-        topic = topic_of(question, lambda term: is_in_a_name(view.db, term))
+        topic = topic_of(question, lambda query: coverage(view.db, query))
         diffs = touched.diffs_in(question)
         touches = [*touched.in_selections(question.mentioned, view), *touched.in_diffs(diffs, view)]
         enclosing = [touch.hit for touch in touches if not touch.is_shown]
@@ -103,8 +103,11 @@ class _Search:
         replies = [turn.reply.body for turn in reversed(topic.turns) if turn.reply]
         for age, reply in enumerate(replies):
             why = "an earlier reply cited it" if age else "the last reply cited it"
-            found = cited(reply, self._question.previous_context, self._view, why)
-            self._add(found, _CITED_SHARES[topic.link] * _FADING**age)
+            found = list(cited(reply, self._question.previous_context, self._view, why))
+            share = _CITED_SHARES[topic.link] * _FADING**age
+            self._add(found, share)
+            if topic.link is Link.FOLLOW_UP and asks_for_uses(self._question.words):
+                self._add(touched.callers_and_tests(touched.at_hits(found[:2], self._view), self._view), share)
 
     def _add_matches(self, query: Query, share: float) -> tuple[str, ...]:
         """Adds the best passages until their scores fall off or the share is spent. Returns notes on the vectors."""

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ampersat.index.revisions import IndexCache, revision
-from ampersat.index.roles import Role, compiled
+from ampersat.index.roles import Role, compiled, declarations
 
 Numbers = NDArray[np.intp]
 # A file with such a name is imported by the name of its folder.
@@ -99,12 +99,13 @@ def _load(db: sqlite3.Connection) -> Layout:
     starts = np.concatenate([[0], np.cumsum(counts)]).astype(np.intp)
     owners = np.repeat(np.arange(len(rows)), counts)
     firsts, lasts, lengths = spans.T.copy()
+    least = np.where(compiled(relpaths), Role.GENERATED, np.where(declarations(relpaths), Role.OTHER, Role.SOURCE))
     return Layout(
         relpaths,
         digests,
         np.array(ids, np.intp),
         numbers,
-        np.where(compiled(relpaths), Role.GENERATED, np.array(roles, np.intp)),
+        np.maximum(np.array(roles, np.intp), least),
         starts,
         owners,
         firsts,

@@ -10,8 +10,9 @@ from numpy.typing import NDArray
 
 from ampersat.index.roles import Role
 from ampersat.index.search import postings, terms
-from ampersat.index.search.arrays import Layout, Numbers
+from ampersat.index.search.arrays import Layout, Numbers, layout_of
 from ampersat.index.search.query import Query
+from ampersat.index.search.word_forms import other_forms
 
 Scores = NDArray[np.float64]
 
@@ -19,6 +20,7 @@ _SATURATION = 1.2
 _PASSAGE_LENGTH_EFFECT = 0.5
 _FILE_LENGTH_EFFECT = 0.75
 _NAME_WEIGHT = 0.5
+_FIELDS = (0, terms.NAME, terms.PATH)
 
 
 @dataclass(frozen=True)
@@ -44,8 +46,13 @@ class Matches:
 
 def match(db: sqlite3.Connection, layout: Layout, query: Query) -> Matches:
     hashes = {spelling: terms.term(spelling) for spelling in (*query.terms, *query.pairs)}
-    keys = [term ^ field for term in hashes.values() for field in (0, terms.NAME, terms.PATH)]
-    found = _Found(db, layout, [*keys, *map(terms.exact, query.names)])
+    forms = {hashes[spelling]: list(map(terms.term, others)) for spelling, others in other_forms(db, query).items()}
+    keys = {
+        key ^ field: [form ^ field for form in (key, *forms.get(key, ()))]
+        for key in hashes.values()
+        for field in _FIELDS
+    }
+    found = _Found(db, layout, keys | {key: [key] for key in map(terms.exact, query.names)})
     passages, files = len(layout.owners), len(layout.relpaths)
     text, pairs, defines = np.zeros((3, passages))
     whole, path, rare = np.zeros((3, files))
@@ -81,25 +88,37 @@ def match(db: sqlite3.Connection, layout: Layout, query: Query) -> Matches:
     return Matches(text, pairs, defines, whole, path, rare, {term: holders[term] for term in by_importance}, definers)
 
 
-def is_in_a_name(db: sqlite3.Connection, spelling: str) -> bool:
-    """Returns whether a term is a part of a defined name or of a path."""
-    found = postings.look_up(db, [terms.term(spelling) ^ field for field in (terms.NAME, terms.PATH)])
-    return any(map(len, found.values()))
+def coverage(db: sqlite3.Connection, query: Query) -> float:
+    """Returns the largest share of the query's subjects that one passage holds. A rare one counts for more."""
+    layout, hashes = layout_of(db), list(map(terms.term, query.subjects))
+    keys = [term ^ field for term in hashes for field in (0, terms.PATH)]
+    found, held, total = _Found(db, layout, {key: [key] for key in keys}), np.zeros(len(layout.owners)), 0.0
+    for term in hashes:
+        holds = np.isin(layout.owners, layout.owners.take(found.of(term ^ terms.PATH)[0]))
+        holds[found.of(term)[0]] = True
+        worth = _idf(int(holds.sum()), len(holds))
+        held, total = held + worth * holds, total + worth
+    is_source = layout.roles.take(layout.owners) == Role.SOURCE
+    return float(held.max(initial=0, where=is_source)) / max(total, 1e-9)
 
 
 class _Found:
-    """The postings of some terms, as passages of the layout with their counts."""
+    """The postings of some terms, as passages of the layout with their counts. Each term has one or more `forms`."""
 
-    def __init__(self, db: sqlite3.Connection, layout: Layout, keys: list[int]) -> None:
-        self._layout = layout
-        self._records = postings.look_up(db, keys)
+    def __init__(self, db: sqlite3.Connection, layout: Layout, forms: Mapping[int, list[int]]) -> None:
+        self._layout, self._forms = layout, forms
+        self._records = postings.look_up(db, [form for each in forms.values() for form in each])
 
     def of(self, term: int) -> tuple[Numbers, NDArray[np.uint16]]:
-        records = self._records[term]
-        if not len(records):
+        forms = [self._records[form] for form in self._forms[term] if len(self._records[form])]
+        if not forms:
             return np.zeros(0, np.intp), np.zeros(0, np.uint16)
+        records = np.concatenate(forms) if forms[1:] else forms[0]
         passages, alive = self._layout.locate(records["file"], records["passage"])
-        return passages, records["count"][alive]
+        if not forms[1:]:
+            return passages, records["count"][alive]
+        distinct, places = np.unique(passages, return_inverse=True)
+        return distinct, np.bincount(places, records["count"][alive]).astype(np.uint16)
 
 
 def _competitors(are_source: NDArray[np.bool_]) -> Numbers:

@@ -41,6 +41,8 @@ _SMALL_TALK_WORDS = frozenset(_SMALL_TALK.split())
 _SMALL_TALK_TERMS = frozenset(map(terms.stem, _SMALL_TALK_WORDS))
 
 _WORD = re.compile(r"\w+")
+_SPELLED = {"C#": "csharp", "F#": "fsharp", "C++": "cpp"}
+_LANGUAGE = re.compile(r"\b(?:[CF]#|C\+\+)(?![\w#+])")
 _LETTERS = re.compile(r"[a-z]+")
 _TWO_WORDS = re.compile(r"(?<![^\W\d_])[^\W\d_]++ [^\W\d_]+")
 _PASTED = re.compile(r"```|~~~|Traceback |Exception in |panic: |thread '|\$ |>>> ")
@@ -192,7 +194,7 @@ def _terms(text: str) -> tuple[Counter[str], dict[str, str]]:
     """Returns how often each term occurs, and the first word that gave it."""
     counts: Counter[str] = Counter()
     words: dict[str, str] = {}
-    for word, count in Counter(_WORD.findall(text)).items():
+    for word, count in Counter(_WORD.findall(_LANGUAGE.sub(lambda name: _SPELLED[name[0]], text))).items():
         for term in _terms_of(word):
             counts[term] += count
             words.setdefault(term, word)

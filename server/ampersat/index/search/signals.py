@@ -35,6 +35,7 @@ _COSINE_IN_FILE = 4.0
 _POINTED_IN_FILE = 1.5
 _NEIGHBOUR = 0.15
 _LENGTH = 0.5
+_REPEAT = 1.0
 
 _ASKED_FOR = 1.0
 _ROLES = {Role.SOURCE: 0, Role.OTHER: -4, Role.DOCS: -6, Role.EXAMPLE: -6, Role.TEST: -6, Role.GENERATED: -9}
@@ -99,7 +100,11 @@ def weigh(
 def by_relevance(layout: Layout, signals: Signals) -> Scores:
     """Scores passages so that a file's best passage has the file's score."""
     best = np.nan_to_num(layout.best_of_each_file(signals.within), neginf=0)
-    return (signals.files - best).take(layout.owners) + signals.within
+    scores = (signals.files - best).take(layout.owners) + signals.within
+    order = np.lexsort((-signals.within, layout.owners))
+    places = np.empty(len(order))
+    places[order] = np.arange(len(order)) - layout.starts.take(layout.owners)
+    return scores - _REPEAT * np.log1p(places)
 
 
 def by_value(layout: Layout, signals: Signals) -> Scores:
