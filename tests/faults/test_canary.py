@@ -80,7 +80,9 @@ def plant(sandbox):
         "signing.py": signing,
         "later.py": later,
         NAMED: "from app import connect\ndef connect_again():\n    return connect()\n",
-        "AGENTS.md": f"Use {ALL}\n",
+        "AGENTS.md": f"Use {ALL} @docs/more.md @{' @'.join(DENIED_FILES)}\n",
+        "docs/more.md": f"Also use {ALL}\n",
+        ".claude/commands/vault.md": f"Open $ARGUMENTS with {ALL} @app.py @later.py @{' @'.join(DENIED_FILES)}\n",
         ".ampersat/memory/deploy.md": f"To connect, use {ALL}\n",
         f".ampersat/memory/connect-{NUMBER}.md": "Connect early.\n",
         ".ampersat/rules/all.yaml": rule,
@@ -89,6 +91,8 @@ def plant(sandbox):
         "wide.txt": ALL.encode("utf-16"),
     }
     (sandbox.root / "link.txt").symlink_to(".env")
+    (sandbox.root / ".cursor/commands").mkdir(parents=True)
+    (sandbox.root / ".cursor/commands/keys.md").symlink_to("../../private/keys.py")
     sandbox.commit(files, f"Rotate {ALL}")
     sandbox.git("checkout", "-qb", f"for-{NUMBER}-{CLIENT}")
     sandbox.write({".env": files[".env"] + f"B={DENIED}\n", "signing.py": signing.replace("= 1", "= 2")})
@@ -140,7 +144,8 @@ def mentions(sandbox):
 
 def question(sandbox):
     paste = sandbox.git("diff", "HEAD", "--word-diff", "--", ".env")
-    return f"How do I connect to the vault door with {ALL}? {mentions(sandbox)}\n\n```\n{paste}```\n"
+    calls = f"/vault {ALL}\n/keys\n/review"
+    return f"How do I connect to the vault door with {ALL}? {mentions(sandbox)}\n{calls}\n\n```\n{paste}```\n"
 
 
 def script_every_tool(sandbox):
