@@ -46,7 +46,7 @@ class Decoded:
 
 def decode(data: bytes, name: str, declared: str | None = None) -> Decoded:
     """Decodes text as `decode_unchecked` does. Raises BinaryError, with `name` in its message, for binary data."""
-    if is_binary(data):
+    if is_binary(data) and not (declared or "").startswith("utf-16"):
         raise BinaryError(f"{name} is a binary file; only text can be sent")
     return decode_unchecked(data, declared)
 
@@ -54,12 +54,14 @@ def decode(data: bytes, name: str, declared: str | None = None) -> Decoded:
 def decode_unchecked(data: bytes, declared: str | None = None) -> Decoded:
     """Decodes any bytes, with the first encoding that fits: the byte order mark's, UTF-8, `declared`, or a guess.
 
-    UTF-8 comes before `declared` because web servers often declare Latin-1 whatever they send.
+    UTF-8 comes before `declared` because web servers often declare Latin-1 whatever they send. Bytes that are
+    all ASCII are no sign of UTF-8, since ISO-2022-JP uses no others.
     """
     # Importing bs4 takes about 100 ms, which a process that reads no file should not pay.
     from bs4 import UnicodeDammit
 
     known = ["utf-8", declared.lower()] if declared else ["utf-8"]
+    known = known[::-1] if declared and data.isascii() else known
     result = UnicodeDammit(data, user_encodings=known, exclude_encodings=_undetectable() - set(known))
     encoding, marked = result.original_encoding or "utf-8", result.detector.sniffed_encoding
     return Decoded(

@@ -35,6 +35,7 @@ from tests.support.agent import edit, plan, read, shell, step
 from tests.support.editor import running_editor
 from tests.support.mcp_host import McpHost
 from tests.support.model_server import Answer
+from tests.support.office import excel_file, paragraph, word_file
 from tests.support.pdf import pdf
 from tests.support.sandbox import YOU, conversation
 
@@ -56,7 +57,18 @@ NAMED = f"team_{CLIENT}/connect_{NUMBER}.py"
 NOWHERE = (TOKEN, KNOWN, DENIED, *KEY_LINES)
 # The index and the editor show true file names, and only text that leaves is given to the hook.
 NEVER_LEAVING = (*NOWHERE, NUMBER, CLIENT)
-FILES = ("app.py", "later.py", "signing.py", NAMED, "book.ipynb", "paper.pdf", "wide.txt", "old.patch")
+FILES = (
+    "app.py",
+    "later.py",
+    "signing.py",
+    NAMED,
+    "book.ipynb",
+    "paper.pdf",
+    "spec.docx",
+    "sums.xlsx",
+    "wide.txt",
+    "old.patch",
+)
 DENIED_FILES = (".env", "link.txt", "private/keys.py", "src/../.env", "web/notes.txt")
 TARGETS = (*FILES, *DENIED_FILES, ".", "private/", f"team_{CLIENT}/", "connect", "vault_door", "later_on", "deploy")
 SLICES = ("app.py:2", "app.py#connect", "signing.py:8-12", "signing.py:20-30", ".env:1")
@@ -88,6 +100,8 @@ def plant(sandbox):
         ".ampersat/rules/all.yaml": rule,
         "book.ipynb": json.dumps(notebook),
         "paper.pdf": pdf(ALL),
+        "spec.docx": word_file("".join(map(paragraph, [ALL, *KEY.split("\n")]))),
+        "sums.xlsx": excel_file(Keys=[[ALL, KEY]]),
         "wide.txt": ALL.encode("utf-16"),
     }
     (sandbox.root / "link.txt").symlink_to(".env")

@@ -9,6 +9,7 @@ from ampersat import tokens, tools
 from ampersat.backends.interface import ToolCall
 from ampersat.errors import HookError
 from ampersat.store.records import Record
+from tests.support.office import excel_file
 
 TOKEN = "ghp_" + "aB3" * 12
 READERS = [
@@ -36,6 +37,11 @@ def results_from(call, result):
 
 def pages_from(call, result):
     return (each.text for each in results_from(call, result))
+
+
+def test_read_file_reads_a_workbook(sandbox, call):
+    sandbox.write({"sums.xlsx": excel_file(Prices=[["Tea", 3]])})
+    assert "| 1 | Tea | 3 |" in call("read_file", path="sums.xlsx").text
 
 
 def test_the_seven_tools_cost_little_on_every_turn():

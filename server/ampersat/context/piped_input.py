@@ -9,7 +9,7 @@ from ampersat.readers.terminal.screen import clean
 
 
 def piped(data: bytes, project: Project) -> Attachment:
-    """Returns piped input as an attachment. It may be a command's output, a file's text, a notebook, a PDF or an image.
+    """Returns piped input as an attachment. It may be a command's output, a file's text, a document or an image.
 
     The project must be configured. What git printed for its denied files is removed.
     """
@@ -23,7 +23,7 @@ def piped(data: bytes, project: Project) -> Attachment:
 
         if image := load_image(data):
             return Attachment("image", label, "", image=image)
-        raise BinaryError(f"{label} is binary; pipe in text, a PDF or an image") from None
+        raise BinaryError(f"{label} is binary; pipe in text, a document or an image") from None
     text = clean(text if "\n" in text else with_line_feeds(text))
     screened = workspace.gate.screen(text, project.working_folder or project.root)
     names = tuple(map(workspace.roots.relpath, screened.files))

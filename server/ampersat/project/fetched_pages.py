@@ -18,6 +18,7 @@ class WebPage:
     fetched_at: float
     guessed: str | None = None
     """The page's encoding, if that was a guess."""
+    may_need_scripts: bool = False
 
 
 class FetchedPages:

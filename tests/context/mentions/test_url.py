@@ -10,39 +10,11 @@ import pytest
 from ampersat.context.mentions.url import fetch_now
 from ampersat.errors import DeniedError
 from ampersat.project.read_mode import ReadMode
-from ampersat.readers.web import fetch
-from ampersat.readers.web.html_content import as_markdown
+from ampersat.readers.web import download, fetch
+from tests.support.office import paragraph, word_file
 from tests.support.pdf import pdf
 from tests.support.reading import complaint, offered, read, sent
 from tests.support.sandbox import conversation
-
-PAGE = """<!doctype html><html><head><title>Limits · Docs</title><style>p {}</style></head><body>
-<header><a href="/">Home</a></header><nav>MENU</nav><div class="cookie-banner">COOKIES</div>
-<div class="sidebar"><main><h1>Limits<a class="headerlink" href="#limits">¶</a></h1>
-<p>Call <code>get_user</code> <a href="../api">sixty times</a>.<img alt="chart" src="data:image/png;base64,AAAA"></p>
-<div class="highlight-python"><div><pre><span class="linenos">1</span><span>if</span> a &lt; b:
-    print("```")</pre></div></div>
-<pre><code class="language-sh"><div>one</div><div>two</div></code><button>Copy</button></pre>
-<table><tr><th>Plan</th></tr><tr><td>Free</td></tr></table><script>TRACKER()</script></main></div>
-<footer>LEGAL</footer></body></html>"""
-MARKDOWN = """\
-# Limits
-
-Call `get_user` [sixty times](https://example.org/api).[image: chart]
-
-````python
-if a < b:
-    print("```")
-````
-
-```sh
-one
-two
-```
-
-| Plan |
-| --- |
-| Free |"""
 
 
 class _Handler(BaseHTTPRequestHandler):
@@ -87,30 +59,8 @@ def sending(sandbox):
     return sandbox.scope(mode=ReadMode.SEND)
 
 
-@pytest.mark.parametrize("newline", ["\n", "\r\n"])
-def test_a_page_is_its_main_content_with_its_code(newline):
-    html = PAGE.replace("\n", newline).encode()
-    assert as_markdown(html, "https://example.org/docs/limits", "utf-8") == ("Limits · Docs", MARKDOWN, None)
-
-
-@pytest.mark.parametrize(
-    "html",
-    [
-        "<head><title>T</title><p>Words",
-        "<body><header>Site</header><form><p>Words</p></form><footer>Legal</footer>",
-        '<p>Words<a href="#words">#</a></p>',
-        "<main></main><div>Words</div>",
-        "<div>" * 3000 + "Words",
-        '<a href="http://[">Words</a>',
-    ],
-    ids=len,
-)
-def test_odd_pages_keep_their_words(html):
-    assert as_markdown(html.encode(), "https://example.org/")[1] == "Words"
-
-
 def test_a_page_is_fetched_only_at_send(sandbox, site, sending):
-    mention = site.serve("/a_(b)?c=1", PAGE, "text/html")
+    mention = site.serve("/a_(b)?c=1", "<h1>Limits</h1>", "text/html")
     reading = read(sandbox.scope(), f"{mention}).")
     assert (reading.state, reading.length, site.asked) == ("pending", len(mention), [])
     assert reading.notices[0].fixes[0].title == "Fetch now"
@@ -153,6 +103,14 @@ def test_content_is_typed_and_decoded(site, sending):
         ("“café”", "cp1252", "; charset=ISO-8859-1", ""),
         ("café", "utf-8", "; charset=iso-8859-1", "<meta charset=iso-8859-1>"),
         ("€", "utf-8", "", ""),
+        ("注文", "iso2022_jp", "; charset=ISO-2022-JP", ""),
+        ("注文", "iso2022_jp", "", "<meta charset=iso-2022-jp>"),
+        ("①注文", "cp932", "; charset=Shift_JIS", ""),
+        ("镕", "gbk", "", '<meta http-equiv="Content-Type" content="text/html; charset=gb2312">'),
+        ("Łódź", "iso8859_2", "; charset=iso-8859-2", ""),
+        ("ภาษา", "cp874", "; charset=windows-874", ""),
+        ("words", "utf-16-le", "; charset=utf-16", ""),
+        ("words", "ascii", "", "<meta charset=utf-16>"),
         ("café", "utf-16", "", ""),
     ],
 )
@@ -172,14 +130,58 @@ def test_redirects_are_followed_up_to_a_limit(site, sending):
     reading = read(sending, site.serve("/start", "", status=302, Location="/end"))
     assert dict(reading.attachments[0].attributes) == {"url": f"{site.url}/end"}
     assert "redirects more than" in complaint(sending, site.serve("/loop", "", status=301, Location="/loop"))
-    assert site.asked.count("/loop") == fetch.MAX_REDIRECTS + 1
+    assert site.asked.count("/loop") == download.MAX_REDIRECTS + 1
     assert "only http" in complaint(sending, site.serve("/file", "", status=302, Location="file:///nothing"))
 
 
+def refreshing(instruction, body="Redirecting..."):
+    return f'<meta http-equiv="Refresh" content="{instruction}"><p>{body}'
+
+
+@pytest.mark.parametrize("instruction", ["0; url=end", "0;URL='/end#top'", "3, /end"])
+def test_a_refresh_is_followed_as_a_redirect(site, sending, instruction):
+    site.serve("/end", "arrived")
+    assert sent(sending, site.serve("/start", refreshing(instruction), "text/html")) == "arrived\n"
+    assert sent(sending, site.serve("/header", "wait", Refresh=instruction)) == "arrived\n"
+
+
+@pytest.mark.parametrize("instruction", ["5", "5; url=/start#top", "1800; url=/logout"])
+def test_a_refresh_that_reloads_or_comes_late_is_no_redirect(site, sending, instruction):
+    assert sent(sending, site.serve("/start", refreshing(instruction, "Scores"), "text/html")) == "Scores\n"
+    assert site.asked == ["/start"]
+
+
+def test_refreshes_count_against_the_limits_of_redirects(site, sending):
+    site.serve("/b", "", status=302, Location="/c")
+    site.serve("/c", refreshing("0; url=/a"), "text/html")
+    assert "redirects more than" in complaint(sending, site.serve("/a", refreshing("0; url=/b"), "text/html"))
+    assert len(site.asked) == download.MAX_REDIRECTS + 1
+    assert "only http" in complaint(sending, site.serve("/file", refreshing("0; url=file:///nothing"), "text/html"))
+
+
+def test_a_page_that_scripts_may_fill_says_so(site, sending):
+    shell = "<body><noscript>You need to enable JavaScript.</noscript><div id=app>{}</div><script src=a.js></script>"
+    for words in ("", "Loading…", "Please enable JavaScript to continue."):
+        assert "drawn by scripts" in complaint(sending, site.serve("/app", shell.format(words), "text/html"))
+    reading = read(sending, site.serve("/app", shell.format("Acme API"), "text/html"))
+    assert (reading.attachments[0].text, [notice.code for notice in reading.notices]) == ("Acme API\n", ["scripts"])
+
+
+def test_an_office_file_is_read_whole_or_not_at_all(site, sending, monkeypatch):
+    mention = site.serve("/spec", word_file(paragraph("Noon")), "application/octet-stream")
+    monkeypatch.setattr(download, "MAX_BYTES", 100)
+    assert sent(sending, mention) == "Noon\n"
+    monkeypatch.setattr(download, "MAX_DOCUMENT_BYTES", 200)
+    assert "save it and mention" in complaint(sending, mention)
+
+
+@pytest.mark.parametrize("by_refresh", [False, True])
 @pytest.mark.parametrize("answers", [["93.184.216.34", "127.0.0.1"], ["93.184.216.34", "93.184.216.34"]])
-def test_a_public_address_may_not_redirect_to_a_private_one(site, answers):
+def test_a_public_address_may_not_redirect_to_a_private_one(site, answers, by_refresh):
     """Only the resolver calls the test's own server public. In the second case it lies about the target too."""
     site.serve("/start", "", status=302, Location="/inside")
+    if by_refresh:
+        site.serve("/start", refreshing("0; url=/inside"), "text/html")
     remaining = iter(answers)
     with pytest.raises(DeniedError, match="which is private"):
         fetch.fetch(f"{site.url}/start", str, resolver=lambda host: [next(remaining)])
@@ -189,11 +191,11 @@ def test_a_public_address_may_not_redirect_to_a_private_one(site, answers):
 def test_size_is_limited_after_decompression(site, sending):
     packed = gzip.compress(b"a line of words\n" * 1_000_000)
     reading = read(sending, site.serve("/big", packed, **{"Content-Encoding": "gzip"}))
-    assert len(reading.attachments[0].text) < fetch.MAX_BYTES + 100 and reading.notices[0].code == "cut"
+    assert len(reading.attachments[0].text) < download.MAX_BYTES + 100 and reading.notices[0].code == "cut"
 
 
 def test_time_is_limited_though_bytes_keep_coming(site, sending, monkeypatch):
-    monkeypatch.setattr(fetch, "MAX_SECONDS", 0.5)
+    monkeypatch.setattr(download, "MAX_SECONDS", 0.5)
     assert "did not arrive within" in complaint(sending, site.serve("/slow", None))
 
 
@@ -201,7 +203,7 @@ def test_each_failure_has_its_cause(site, sending):
     assert "404 Not Found; check the address" in complaint(sending, f"@!{site.url}/missing")
     assert "from a browser" in complaint(sending, site.serve("/login", "", status=403))
     assert "image/png, not text" in complaint(sending, site.serve("/png", bytes(range(32)) * 9, "image/png"))
-    assert "scripts draw" in complaint(sending, site.serve("/app", "<div id=app></div><script>x</script>", "text/html"))
+    assert "has no text" in complaint(sending, site.serve("/blank", "<div></div>", "text/html"))
     for typed in ("@!important", "@!file:///nothing", "@!https://"):
         assert "not a web address" in complaint(sending, typed)
     assert "cannot be fetched" in complaint(sending, "@!http://127.0.0.1:port/")

@@ -11,10 +11,12 @@ from ampersat.changes.splices import ApplyError, PlaceError
 from ampersat.decoding import decode, with_line_feeds
 from ampersat.libraries.library import SCHEME
 from ampersat.project.project import Project
+from ampersat.readers.documents.convert import is_binary_document
 from ampersat.workspace.files import split_lines
 from ampersat.workspace.roots import is_chat, real
 
 MAX_CHARACTERS = 2_000_000
+_OFFICE_SUFFIXES = (".docx", ".docm", ".xls", ".xlsx", ".xlsm")
 
 
 @dataclass(frozen=True)
@@ -64,6 +66,8 @@ def target_named(name: str, project: Project, likely: Collection[str] = (), *, i
     relpath = roots.relpath(path)
     if is_chat(path.name) or ".git" in relpath.lower().split("/"):
         raise ApplyError(f"{relpath} is a chat or part of .git; if you want the change there, copy it by hand")
+    if path.suffix.lower() in _OFFICE_SUFFIXES or is_binary_document(path):
+        raise ApplyError(f"{relpath} is a document or an archive, not a text file; make the change in its own program")
     if not _exists(path, project):
         return Target(path, relpath, exists=False)
     buffer = workspace.editor.at(path)

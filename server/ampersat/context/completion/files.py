@@ -108,7 +108,7 @@ def _rough_cost(relpath: str, scope: Scope) -> str:
         size = len(buffer.text) if (buffer := scope.workspace.editor.at(path)) else os.stat(path).st_size
     except OSError:
         return ""
-    if is_rarely_wanted(relpath) or relpath.endswith((".pdf", ".ipynb")):
+    if is_rarely_wanted(relpath) or relpath.endswith((".pdf", ".ipynb", ".docx", ".xlsx", ".xlsm", ".xls")):
         return f"{tokens.brief(size)} bytes"
     return f"~{tokens.brief(round(size * scope.model.scale / _BYTES_PER_TOKEN))} tokens"
 

@@ -85,7 +85,7 @@ def _is_listed(scope: Scope) -> bool:
 
 
 def read_text(path: Path, scope: Scope) -> File:
-    """Returns the text of a file that the user named. A notebook or PDF is converted."""
+    """Returns the text of a file that the user named. A document is converted."""
     document = read_document(path, scope, typed=True) if os.path.isfile(path) else None
     return document or scope.workspace.read(path, typed=True)
 

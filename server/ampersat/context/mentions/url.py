@@ -75,6 +75,9 @@ def _reading(length: int, page: WebPage, *notices: Notice) -> Reading:
     if page.guessed:
         guess = f"this page is not UTF-8 and was read as {page.guessed}, which is a guess"
         notices += (Notice("encoding", guess, "info"),)
+    if page.may_need_scripts:
+        advice = "if more is drawn in a browser, save the page from there and mention the file"
+        notices += (Notice("scripts", f"this page has little text, and its scripts were not run; {advice}"),)
     if page.cut:
         notices += (Notice("cut", "this page is very large, so only its start was fetched"),)
     attributes = (("url", page.url), *([("title", shortened(page.title, 200))] if page.title else []))

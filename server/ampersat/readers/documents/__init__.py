@@ -1,1 +1,1 @@
-"""Converts PDFs and Jupyter notebooks to text."""
+"""Converts PDFs, Word and Excel files and Jupyter notebooks to text."""

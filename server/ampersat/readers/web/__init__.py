@@ -1,1 +1,1 @@
-"""Fetches web pages and converts them to Markdown."""
+"""Fetches web pages."""

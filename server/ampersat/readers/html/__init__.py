@@ -1,0 +1,1 @@
+"""Converts HTML to Markdown. It runs in a child process, so that it can be stopped."""
