@@ -73,46 +73,55 @@ async def expand(project: Project, chat: Chat, folder: Path, *, calls_prompts: b
     return await in_thread(lambda: _expand(project, plan_of(snapshot, _NO_BUDGET), folder))
 
 
-def _expand(project: Project, plan: Plan, folder: Path) -> Expansion:
-    chat = plan.chat
-    # A Plan holds an attachment once, however many mentions name it.
-    fitted = {(part.attachment.label, part.attachment.text): part for m in plan.mentions for part in m.parts}
-    notices: list[Notice] = []
-    blocks: dict[str, None] = {}
+class _Writer:
+    """Writes what stands for each of a Plan's mentions. It collects the `blocks` of text that go after the prompt."""
 
-    def written(mention: DraftMention, span: Span) -> str:
-        """Returns what stands for a mention, and adds its text to the blocks if a path cannot stand for it."""
+    def __init__(self, project: Project, plan: Plan, folder: Path) -> None:
+        self._project, self._plan, self._folder = project, plan, folder
+        # A Plan holds an attachment once, however many mentions name it.
+        self._fitted = {(p.attachment.label, p.attachment.text): p for m in plan.mentions for p in m.parts}
+        self.notices: list[Notice] = []
+        self.blocks: dict[str, None] = {}
+
+    def edits(self) -> list[tuple[Span, str]]:
+        chat, new = self._plan.chat, dict[Span, str]()
+        for mention in self._plan.mentions:
+            self.notices += [replace(notice, span=mention.span) for notice in mention.reading.notices]
+            if isinstance(call := mention.reading, Call):
+                start, end = mention.span[0], mention.span[0] + len(mention.typed)
+                # Calls come last in a Plan. A mention among the arguments is now somewhere in the prompt's text.
+                typed = {chat.text[slice(*span)]: new.pop(span) for span in list(new) if start <= span[0] < end}
+                text = _applied([(own.span, self._written(own, mention.span)) for own in mention.own], call.written)
+                new[start, end] = escape(_with_mentions_replaced(text, typed)).replace("\n", chat.newline)
+            elif (text := self._written(mention, mention.span)) != mention.typed:
+                new[mention.span] = text
+        return sorted(new.items())
+
+    def _written(self, mention: DraftMention, span: Span) -> str:
+        """Returns the paths that stand for a mention, or else the name of a new block. Its notices go at `span`."""
         if not mention.reading.attachments:
             return mention.typed
-        if paths := _paths(project, mention, folder):
+        if paths := _paths(self._project, mention, self._folder):
             return paths
         name = f"[{mention.typed[1:].replace('@', '')}]"
-        parts = [fitted[attachment.label, attachment.text] for attachment in mention.reading.attachments]
+        parts = [self._fitted[attachment.label, attachment.text] for attachment in mention.reading.attachments]
         text = "\n".join(part.sent.text if part.sent else tokens.omitted(part.full) for part in parts)
         # In a fence, an `@` in the text is not a mention, either for Ampersat or for most other tools.
-        blocks[f"{name}\n{fenced(escape(text), '')}\n"] = None
-        notices.extend(replace(notice, span=span) for part in parts for notice in _cut_and_mask_notices(plan, part))
+        self.blocks[f"{name}\n{fenced(escape(text), '')}\n"] = None
+        self.notices += [replace(n, span=span) for part in parts for n in _cut_and_mask_notices(self._plan, part)]
         return name
 
-    new: dict[Span, str] = {}
-    for mention in plan.mentions:
-        notices += [replace(notice, span=mention.span) for notice in mention.reading.notices]
-        if isinstance(call := mention.reading, Call):
-            start, end = mention.span[0], mention.span[0] + len(mention.typed)
-            # A mention in the arguments is now somewhere in the prompt's text.
-            typed = {chat.text[slice(*span)]: new.pop(span) for span in list(new) if start <= span[0] < end}
-            text = _applied([(own.span, written(own, mention.span)) for own in mention.own], call.written)
-            new[start, end] = escape(_with_mentions_replaced(text, typed)).replace("\n", chat.newline)
-        elif (text := written(mention, mention.span)) != mention.typed:
-            new[mention.span] = text
-    edits = sorted(new.items())
-    if blocks:
+
+def _expand(project: Project, plan: Plan, folder: Path) -> Expansion:
+    chat, writer = plan.chat, _Writer(project, plan, folder)
+    edits = writer.edits()
+    if writer.blocks:
         fences, end = chat.draft.body.fences, len(chat.text)
         opening = re.search(r"[`~]{3,}", chat.draft.body.raw[fences[-1].span[0] :]) if fences else None
         closing = f"{opening[0]}\n" if opening and not fences[-1].closed else ""
         lead = ("" if chat.text.endswith(("\n", "\r")) else "\n") + closing
-        edits.append(((end, end), "\n".join([lead, *blocks]).replace("\n", chat.newline)))
-    return Expansion(plan.snapshot.gate.release(tuple(edits)), tuple(notices))
+        edits.append(((end, end), "\n".join([lead, *writer.blocks]).replace("\n", chat.newline)))
+    return Expansion(plan.snapshot.gate.release(tuple(edits)), tuple(writer.notices))
 
 
 def _applied(edits: Sequence[tuple[Span, str]], text: str) -> str:

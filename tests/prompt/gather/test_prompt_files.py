@@ -139,6 +139,16 @@ def test_a_projects_prompt_gets_nothing_that_needs_typing(sandbox, tmp_path):
         assert cause in told
 
 
+def test_a_projects_prompt_reaches_a_library_and_that_brings_no_instructions(sandbox):
+    sandbox.settings(sources=["rules"])
+    package = {"package.json": '{"name": "parcel", "version": "1.0.0"}', "index.js": "LIBRARY", "AGENTS.md": "THEIRS"}
+    sandbox.write({f"node_modules/parcel/{name}": text for name, text in package.items()})
+    sandbox.write({AUDIT: "See @lib:parcel/index.js", "package.json": '{"dependencies": {"parcel": "1"}}'})
+    for ignored in ("", "node_modules/"):
+        sandbox.write({".gitignore": ignored})
+        assert "LIBRARY" in (sent := sandbox.ask("/audit")) and "THEIRS" not in sent
+
+
 def test_the_users_own_prompt_and_arguments_count_as_typed(sandbox):
     sandbox.model.pages["/page"] = "text/plain", "PAGE"
     sandbox.write({".gitignore": "*.log\n", "x.log": "LOGGED"})

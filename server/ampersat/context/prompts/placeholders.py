@@ -14,6 +14,7 @@ from urllib.parse import unquote
 
 from ampersat.chat.body import Body
 from ampersat.chat.mentions import Mention, mention_at, write_mention
+from ampersat.context.prompts.arguments import Arguments
 from ampersat.context.prompts.template import Template
 from ampersat.errors import UnreadableError
 from ampersat.project.scope import Scope
@@ -25,7 +26,7 @@ _CLAUDE = (
     r"(?P<shell>(?<!\S)!`[^`\n]+`)"
     r"|(?P<shell_block>^[ \t]*```![ \t]*\n.*)"
     r"|(?P<position>\$ARGUMENTS\[\d{1,2}\]|(?<![\w$\\])\$\d(?!\w|[.,]\d))"
-    r"|(?P<arguments>\$ARGUMENTS\b|\$\{ARGUMENTS\})"
+    r"|(?P<whole>\$ARGUMENTS\b|\$\{ARGUMENTS\})"
     r"|(?P<variable>\$\{CLAUDE_(?:SKILL|PROJECT)_DIR\})"
     r"|(?P<named>\$[A-Za-z_]\w*)"
 )
@@ -43,11 +44,11 @@ _SPELLINGS = {
         r"|(?P<link>(?<!!)\[[^\[\]\n]*\]\([^\s()]+\))"
         r"|(?P<beside>#file:[^\s`'\")]*\w)"
     ),
-    "gemini": (
-        r"(?P<shell>!\{(?:[^{}]|\{(?:[^{}]|\{[^{}]*\})*\})*\})|(?P<arguments>\{\{args\}\})|(?P<path>@\{[^{}\n]+\})"
-    ),
+    "gemini": (r"(?P<shell>!\{(?:[^{}]|\{(?:[^{}]|\{[^{}]*\})*\})*\})|(?P<whole>\{\{args\}\})|(?P<path>@\{[^{}\n]+\})"),
 }
-_WORD = re.compile(r"""(?:([\w-]+)=)?(?:"([^"]*)"|'([^']*)'|“([^”]*)”)(?!\S)|(?:([\w-]+)=)?(\S+)""")
+# In Claude Code the first argument used to be `$1` and is now `$0`. Files of both ages are in use.
+_FROM_ZERO = re.compile(r"\$0(?!\w|[.,]\d)|\$ARGUMENTS\[")
+_INPUT = re.compile(r"\$\{input:([\w-]+)")
 _NOT_RUN = "(this command was not run)"
 
 
@@ -79,19 +80,11 @@ class _Part(NamedTuple):
     kind: Literal["prose", "typed", "mention"] = "prose"
 
 
-class _Word(NamedTuple):
-    """One argument, which may be in quotes. For `name=value`, `text` is all of it."""
-
-    text: str
-    name: str
-    value: str
-
-
 def fill(template: Template, given: Given, scope: Scope) -> Filled:
     """Fills in a template. Arguments that no placeholder takes are added at its end, so that none is lost."""
     filler = _Filler(template, given, scope)
     parts = list(filler.parts(template.text))
-    if len(filler.used) < len(filler.words):
+    if filler.arguments.has_unused:
         parts += [_Part("\n\n"), _Part(given.arguments, "typed")]
     text, typed, placed = "", set[int](), []
     for part in parts:
@@ -110,14 +103,16 @@ def fill(template: Template, given: Given, scope: Scope) -> Filled:
 
 
 class _Filler:
-    """Fills in one template for one call, and notes which of the arguments it has `used`."""
+    """Fills in one template for one call. A placeholder whose method returns no parts stays as it is written."""
 
     def __init__(self, template: Template, given: Given, scope: Scope) -> None:
         self._template, self._given, self._scope = template, given, scope
         self._folder = template.file.path.parent
         self._pattern = re.compile(_SPELLINGS[template.file.dialect], re.MULTILINE)
-        self.words = [_word(found) for found in _WORD.finditer(given.arguments)]
-        self.used: set[int] = set()
+        self._first_position = 0 if _FROM_ZERO.search(template.text) else 1
+        self._inputs = list(dict.fromkeys(_INPUT.findall(template.text)))
+        self._body = Body(template.text)
+        self.arguments = Arguments(given.arguments)
         self.commands: list[str] = []
         self.unfilled: dict[str, None] = {}
 
@@ -129,39 +124,20 @@ class _Filler:
             done = found.end()
         yield _Part(text[done:])
 
-    def _arguments(self, _found: re.Match[str]) -> list[_Part]:
-        self.used.update(range(len(self.words)))
-        return [_Part(self._given.arguments, "typed")]
+    def _whole(self, _found: re.Match[str]) -> list[_Part]:
+        return _typed(self.arguments.whole())
 
     def _position(self, found: re.Match[str]) -> list[_Part]:
-        number = int(re.sub(r"\D", "", found[0]))
-        # In Claude Code the first argument used to be `$1` and is now `$0`. Files of both ages are about.
-        counts_from_zero = "[" in found[0] or re.search(r"\$0(?![\w.,]\d|\w)|\$ARGUMENTS\[", self._template.text)
-        return self._argument_at(number if counts_from_zero else number - 1)
+        """A `$2` without its argument gets no notice, since it may be a price or part of a script."""
+        return _typed(self.arguments.at(int(re.sub(r"\D", "", found[0])) - self._first_position))
 
     def _named(self, found: re.Match[str]) -> list[_Part]:
         if found[0][1:] not in (names := self._template.argument_names):
             return []
-        return self._argument_at(names.index(found[0][1:])) or self._no_value(found)
-
-    def _argument_at(self, index: int) -> list[_Part]:
-        """A `$2` without its argument stays as it is, since it may be a price or part of a script."""
-        if not 0 <= index < len(self.words):
-            return []
-        self.used.add(index)
-        return [_Part(self.words[index].text, "typed")]
+        return _typed(self.arguments.at(names.index(found[0][1:]))) or self._no_value(found)
 
     def _input(self, found: re.Match[str]) -> list[_Part]:
-        """Takes `name=value`. Without names, a file's only input gets all the arguments, and several get one each."""
-        name = re.split(r"[^\w-]", found[0].removeprefix("${input:"))[0]
-        names = list(dict.fromkeys(re.findall(r"\$\{input:([\w-]+)", self._template.text)))
-        by_name = {word.name: index for index, word in enumerate(self.words) if word.name in names}
-        if name in by_name:
-            self.used.add(by_name[name])
-            return [_Part(self.words[by_name[name]].value, "typed")]
-        if self.words and not by_name and len(names) == len(self.words):
-            return self._argument_at(names.index(name))
-        return self._arguments(found) if self.words and not by_name and len(names) == 1 else self._no_value(found)
+        return _typed(self.arguments.for_input(_INPUT.findall(found[0])[0], self._inputs)) or self._no_value(found)
 
     def _variable(self, found: re.Match[str]) -> list[_Part]:
         name, relpath = found[0][2:-1], self._scope.workspace.roots.relpath
@@ -203,10 +179,6 @@ class _Filler:
         is_in_reach = self._template.file.owner != "project" or path.is_relative_to(self._scope.project.store.root)
         return path if is_in_reach and os.path.isfile(path) and not self._body.in_code(found.start()) else None
 
-    @functools.cached_property
-    def _body(self) -> Body:
-        return Body(self._template.text)
-
     def _path(self, found: re.Match[str]) -> list[_Part]:
         typed = found[0][2:-1].strip()
         is_folder = os.path.isdir(self._scope.project.root / typed.lstrip("/\\"))
@@ -231,17 +203,17 @@ class _Filler:
         return [_Part("")] if is_given else [_Part(space), *self.parts(text)]
 
     def _changes(self, _found: re.Match[str]) -> list[_Part]:
-        """Mentions the staged changes if there are any, and otherwise all that is uncommitted."""
+        return [_Part("@$staged" if self._has_staged_changes else "@$diff", "mention")]
+
+    @functools.cached_property
+    def _has_staged_changes(self) -> bool:
         try:
             checkout = Checkout.at(self._scope.project.root, self._scope.workspace)
-            is_staged = bool(checkout.text("diff-index", "--cached", "--name-only", checkout.tree("HEAD"), "--", "."))
+            return bool(checkout.text("diff-index", "--cached", "--name-only", checkout.tree("HEAD"), "--", "."))
         except UnreadableError:
             # Reading the mention reports this.
-            is_staged = False
-        return [_Part("@$staged" if is_staged else "@$diff", "mention")]
+            return False
 
 
-def _word(found: re.Match[str]) -> _Word:
-    name = found[1] or found[5] or ""
-    value = next(group for group in found.group(2, 3, 4, 6) if group is not None)
-    return _Word(f"{name}={value}" if name else value, name, value)
+def _typed(value: str | None) -> list[_Part]:
+    return [] if value is None else [_Part(value, "typed")]

@@ -11,6 +11,7 @@ from ampersat.context.rules.header import split_header
 from ampersat.context.rules.imports import Import, imports_in
 from ampersat.context.rules.instruction_files import AGENTS, OVERRIDE, InstructionFile, instruction_files, patterns_in
 from ampersat.errors import AmpersatError, DeniedError, PatternError, UnreadableError
+from ampersat.libraries.library import SCHEME
 from ampersat.notice import Notice
 from ampersat.project.config_files import read_project_file
 from ampersat.project.scope import Scope
@@ -53,6 +54,8 @@ class _Applying:
 
 def instructions(scope: Scope, relpaths: Sequence[str]) -> FoundInstructions:
     """Returns the instructions that are always sent, and those that apply to the current files, `relpaths`."""
+    # A library may be installed inside the project, and may have instructions of its own.
+    relpaths = [relpath for relpath in relpaths if not relpath.startswith(SCHEME)]
     applying, notices = {}, []
     for found in instruction_files(scope, relpaths):
         try:

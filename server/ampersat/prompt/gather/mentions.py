@@ -13,6 +13,7 @@ from ampersat.context.mentions import kind_of
 from ampersat.context.prompts.call import Call, read_call
 from ampersat.crashes import record_crash
 from ampersat.errors import AmpersatError, DeniedError
+from ampersat.libraries.library import SCHEME
 from ampersat.notice import Notice
 from ampersat.processes.threads import in_thread
 from ampersat.project.read_mode import ReadMode
@@ -80,11 +81,12 @@ def _read_in_prompt(mention: Mention, call: Call, scope: Scope) -> Reading:
 
 
 def _is_private(mention: Mention, reading: Reading, scope: Scope) -> bool:
-    """Whether a mention of a file or a folder reads what is off limits to all but the user."""
+    """Whether a mention of a file or a folder reads what is off limits to all but the user. No library is."""
     if mention.sigil not in ("", ":"):
         return False
     relpaths = (attachment.path or attachment.label for attachment in reading.attachments)
-    return bool(scope.off_limits([scope.workspace.roots.path(relpath) for relpath in relpaths]))
+    own = [scope.workspace.roots.path(relpath) for relpath in relpaths if not relpath.startswith(SCHEME)]
+    return bool(scope.off_limits(own))
 
 
 async def _read_all(readers: Mapping[str, Callable[[], Reading]], known: Mapping[str, Reading]) -> dict[str, Reading]:
