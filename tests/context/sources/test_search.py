@@ -4,22 +4,7 @@ import pytest
 
 from tests.support.editor import soon
 from tests.support.model_server import Answer, words_in
-
-
-def function(name, body):
-    filler = "".join(f"    step_{n} = prepare({n})\n" for n in range(12))
-    return f"def {name}(value):\n{filler}    return {body}\n\n\n"
-
-
-RETRY = function("compute_retry_delay", "2 ** value")
-FILES = {
-    "shop/net.py": function("open_socket", "None") + RETRY + function("close_socket", "0"),
-    "shop/cart.py": function("addItemToBasket", "[value]") + function("empty", "[]"),
-    "shop/tax.py": function("apply_rate", "value / 0"),
-    "tests/test_net.py": function("test_compute_retry_delay", "compute_retry_delay(compute_retry_delay(1))"),
-    "vendor/net.py": RETRY,
-    "notes/shipping.txt": "Parcels to Iceland travel by ferry.\n",
-}
+from tests.support.shop import FILES, RETRY, found, function
 
 
 @pytest.fixture
@@ -96,3 +81,34 @@ async def test_a_hit_is_read_from_the_unsaved_buffer(shop, editor):
     await soon(chat.hints)
     await chat.send()
     assert "3 ** value" in shop.model.last
+
+
+@pytest.mark.parametrize(
+    ("words", "path", "text"),
+    [
+        ("How is a slug produced?", "shop/text.py", function("slugify", "value.lower()")),
+        ("Where is a receipt written?", "shop/text.py", function("write_out", "'receipt'")),
+        ("Are C# files handled?", "shop/csharp.py", function("handle", "1")),
+    ],
+)
+def test_another_form_of_a_word_is_found(shop, words, path, text):
+    shop.write({path: text, "shop/other.py": function("handle", "'receipt receipt'")})
+    assert hits(shop, words)[0]["path"] == path
+
+
+def test_declarations_rank_below_the_code_that_they_describe(shop):
+    declared = "/** Rounds a price. The price is rounded. */\nexport function roundPrice(price: number): number;\n"
+    shop.write({"a.d.ts": declared, "a.js": "export function roundPrice(p) {\n  return Math.floor(p);\n}\n"})
+    assert [hit["path"] for hit in hits(shop, "how is a price rounded?")] == ["a.js", "a.d.ts"]
+
+
+def test_one_long_file_does_not_fill_the_results(shop):
+    shop.write({"long.py": "".join(function(f"refund_{n}", "'refund'") for n in range(120))})
+    shop.write({"short.py": function("undo", "'refund'")})
+    listed = json.loads(shop.run("search", "--json", "--limit", "100", "refund").stdout)
+    assert {hit["path"] for hit in listed} == {"long.py", "short.py"}
+
+
+def test_weak_matches_are_left_out_though_there_is_room(shop):
+    shop.write({f"shop/job{n}.py": function(f"job_{n}", "'compute'") for n in range(20)})
+    assert list(found(shop, "How is the retry delay computed?")) == ["shop/net.py"]

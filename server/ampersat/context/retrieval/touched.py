@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
+from ampersat.code.resolving import DISTINCTIVE
 from ampersat.code.symbol_view import SymbolView
 from ampersat.code.usages import usages
 from ampersat.context.attachment import Attachment
@@ -132,16 +133,18 @@ def callers_and_tests(touches: Sequence[Touch], view: SymbolView) -> Iterator[Hi
     rows = []
     sources = (touch for touch in touches if view.role(touch.file.relpath) == Role.SOURCE)
     for touch in itertools.islice(sources, _MAX_FOLLOWED):
-        if touch.function:
+        # The language calls a method such as `__init__`, so those who write its name are seldom its callers.
+        if touch.function and not touch.function.name.endswith("__"):
             rows += _uses(Symbol(touch.file.relpath, Role.SOURCE, touch.function), view)
     return (hit for rank in itertools.zip_longest(*rows) for hit in rank if hit)
 
 
 def _uses(symbol: Symbol, view: SymbolView) -> list[list[Hit]]:
-    """Returns some callers and some tests. One that matches only by name counts if few definitions have that name."""
+    """Returns some callers and some tests. One that matches only by name counts if that name is unusual."""
     name = symbol.definition.qualified
-    is_rare = len(view.defined(symbol.definition.name, None, _MAX_NAMESAKES + 1)) <= _MAX_NAMESAKES
-    found = [use for use in usages(view, [symbol]).found if use.sure or is_rare]
+    namesakes = view.defined(symbol.definition.name, None, _MAX_NAMESAKES + 1)
+    is_unusual = len(namesakes) <= (_MAX_NAMESAKES if DISTINCTIVE.search(symbol.definition.name) else 1)
+    found = [use for use in usages(view, [symbol]).found if use.sure or is_unusual]
     return [
         [
             Hit(use.file, (use.line, use.line), 0, "search", f"it {verb} {name}")

@@ -23,7 +23,7 @@ _BEST_PASSAGE = 3.0
 _WHOLE_FILE = 2.4
 _PATH = 2.1
 _POINTED_AT = 2.7
-_DEFINES = 1.1
+_DEFINES = 0.5
 _RARE = 1.4
 _PAIRS = 0.7
 _SIZE = 0.28
@@ -98,7 +98,10 @@ def weigh(
 
 
 def by_relevance(layout: Layout, signals: Signals) -> Scores:
-    """Scores passages so that a file's best passage has the file's score."""
+    """Scores passages so that a file's best passage has the file's score.
+
+    Each further passage of a file loses a little, so that a few long files do not fill the results.
+    """
     best = np.nan_to_num(layout.best_of_each_file(signals.within), neginf=0)
     scores = (signals.files - best).take(layout.owners) + signals.within
     order = np.lexsort((-signals.within, layout.owners))
