@@ -75,7 +75,7 @@ def without_model(earlier: str, turns: Sequence[PastTurn], allowance: int) -> Su
     left, lines = allowance - tokens.count(earlier) - 30, list[str]()
     for past in reversed(turns):
         opening = re.split(r"(?<=[.!?])\s|```", " ".join(_answer(past)[:2000].split()), maxsplit=1)[0]
-        about = f" (about {tokens.head(_attached(past), _GIST_TOKENS)})" if past.mentions else ""
+        about = f" (about {tokens.head(_attached(past), _GIST_TOKENS)})" if _attached(past) else ""
         line = f"- Reply {past.turn.number}{about}: {tokens.head(opening, _GIST_TOKENS) or '(no prose)'}"
         left -= tokens.count(line) + 1
         if left < 0:
@@ -187,8 +187,8 @@ class _Writer:
 def _pieces(turns: Sequence[PastTurn], room: int) -> list[str]:
     """Packs whole turns into pieces of `room` tokens. In a very long history they are shortened to fit MAX_PIECES."""
     texts = [
-        f"User{f' (attached {_attached(past)})' if past.mentions else ''}: {past.words}\n\nAssistant: {past.reply}\n\n"
-        for past in turns
+        f"User{f' (attached {attached})' if attached else ''}: {past.words}\n\nAssistant: {past.reply}\n\n"
+        for past, attached in zip(turns, map(_attached, turns), strict=True)
     ]
     most = room
     while True:
