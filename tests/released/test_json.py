@@ -59,7 +59,7 @@ def test_explain_names_the_automatic_sources_and_why_a_piece_was_dropped(sandbox
     rule = "then: {always_include: [{path: always.md}, {path: set.py}], exclude: [{path: ruled.md}]}"
     files = {f"{name}.py": f"def heron_{name}():\n    return 'heron'\n" for name in ("set", "found")}
     files |= {
-        "a.py": "from b import wade\n\nheron = wade()\n",
+        "a.py": "from b import wade\n\ndef heron_a():\n    return wade('heron')\n",
         "b.py": "def wade():\n    return 1\n",
     }
     files |= {".ampersat/rules/a.yaml": rule, ".ampersat/memory/heron.md": "The heron is grey.\n"}

@@ -71,3 +71,15 @@ def test_the_frames_nearest_the_error_come_first(changed):
     trace = "".join(f'  File "/srv/shop/{name}.py", line {line}, in {within}\n' for name, line, within in frames)
     listed = found(changed, f"Traceback (most recent call last):\n{trace}ZeroDivisionError")
     assert list(listed)[:3] == ["shop/tax.py", "shop/net.py", "shop/cart.py"]
+
+
+def test_the_words_that_ask_for_a_fix_are_not_searched_for_beside_an_error(changed):
+    changed.write({"ci/cause.py": function("find_cause_of_failure", "1")})
+    changed.run("ask", "Find the cause of this failure", feed="KeyError: no such item in the basket\n")
+    assert "def addItemToBasket" in changed.model.last and "def find_cause" not in changed.model.last
+
+
+@pytest.mark.parametrize("call", ["/review", "/tests"])
+def test_the_shipped_prompts_get_only_what_the_diff_touches(changed, call):
+    changed.write({"ci/faults.py": function("review_code_for_faults", "'write tests'")})
+    assert found(changed, call) == AROUND

@@ -12,6 +12,7 @@ from pathlib import PurePosixPath
 from ampersat.chat.file import Turn
 from ampersat.context.attachment import Attachment
 from ampersat.context.retrieval.citations import code_names
+from ampersat.context.retrieval.task_words import TASK_TERMS
 from ampersat.context.source import Question
 from ampersat.index.search.query import Query, read_query, terms_in, with_earlier
 
@@ -113,6 +114,9 @@ def topic_of(question: Question, coverage: Callable[[Query], float]) -> Topic:
 
 def _own_query(words: str, mentioned: Sequence[Attachment]) -> Query:
     outputs = [attachment.text[-_OUTPUT_CHARACTERS:] for attachment in mentioned if attachment.is_output]
+    if outputs and read_query(words).subjects <= TASK_TERMS:
+        # In "find the cause of this failure", only the output says what to look for.
+        words = ""
     query = read_query("\n".join([words.strip(), *outputs]))
     if not query.is_small_talk and (subjects := " ".join(dict.fromkeys(filter(None, map(_subject, mentioned))))):
         # In "is @#parse tested?", the rest of the words mean little without the mention.

@@ -1,4 +1,4 @@
-"""Tells the words that say what to do with a diff or a selection from those that name something else to look up."""
+"""Tells the words that say what to do with a diff, a selection or an error from those that name a subject."""
 
 import re
 
@@ -10,11 +10,12 @@ from ampersat.privacy.git_output import printed_patches
 
 # A message with more subjects than this is a list of instructions, such as a checklist for a review.
 _MAX_SUBJECTS = 6
-_TASK = terms_in("""
-add branch break bug change changelog check clean code comment commit concern describe description diff docstring
-document edge case error faster feedback find function give hint improve issue line main message method miss mistake
-name note patch pr problem pull ready readable refactor regression release request review rewrite risk risky safe
-security selected selection simplify staged suggest summary test type typo unit write merge
+TASK_TERMS = terms_in("""
+add branch break bug cause change changelog check clean code comment commit concern crash describe description diff
+docstring document edge case error fail failure faster fault feedback find function give happen hint improve issue line
+main merge message method miss mistake name note output patch pr problem pull ready readable refactor regression release
+request review rewrite risk risky safe security selected selection simplify staged suggest summary test type typo unit
+write
 """)
 
 
@@ -25,7 +26,7 @@ def beyond_the_task(question: Question) -> Query:
         words = f"{words[:start]}{' ' * (end - start)}{words[end:]}"
     words = re.sub(r"(?<!\w)@\S+", " ", words)
     query = read_query(words)
-    if len(query.subjects - _TASK) > _MAX_SUBJECTS:
+    if len(query.subjects - TASK_TERMS) > _MAX_SUBJECTS:
         return read_query(" ".join(f"`{name}`" for name in code_names(words)))
-    kept = (word for word in words.split() if terms_in(word) & query.subjects - _TASK)
+    kept = (word for word in words.split() if terms_in(word) & query.subjects - TASK_TERMS)
     return read_query(" ".join(kept))
