@@ -56,14 +56,14 @@ def test_explain_gives_each_mention_its_state_and_reason(sandbox):
 
 def test_explain_names_the_automatic_sources_and_why_a_piece_was_dropped(sandbox):
     sandbox.settings(sources=["rules", "memory", "search", "graph", "codemap", "environment"], exclude=["set.py"])
-    rule = "then: {always_include: [{path: always.md}, {path: set.py}], exclude: [{path: ruled.md}]}"
-    files = {f"{name}.py": f"def heron_{name}():\n    return 'heron'\n" for name in ("set", "found")}
+    rule = "then: {always_include: [{path: always.py}, {path: set.py}], exclude: [{path: ruled.md}]}"
+    files = {f"{name}.py": f"def heron_{name}():\n    return 'heron'\n" for name in ("set", "found", "always")}
     files |= {
-        "a.py": "from b import wade\n\ndef heron_a():\n    return wade('heron')\n",
+        "a.py": "from b import wade\n\nheron = wade()\n",
         "b.py": "def wade():\n    return 1\n",
     }
     files |= {".ampersat/rules/a.yaml": rule, ".ampersat/memory/heron.md": "The heron is grey.\n"}
-    sandbox.commit(files | {"always.md": "Tabs.\n", ".ampersat/memory/ruled.md": "The heron is tall.\n"})
+    sandbox.commit(files | {".ampersat/memory/ruled.md": "The heron is tall.\n"})
     found = fates(sandbox.explain("Where is the heron of @a.py?"))
     sent = {source for source, _, state, _ in found if state == "sent"}
     assert sent >= {"rules", "memory", "search", "graph", "codemap", "environment"}
