@@ -3,7 +3,7 @@
 import asyncio
 import contextlib
 import threading
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from concurrent.futures import Future
 from typing import ParamSpec, TypeVar
 
@@ -28,6 +28,16 @@ async def in_thread(work: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> 
 
     threading.Thread(target=run, daemon=True).start()
     return await asyncio.wrap_future(outcome)
+
+
+async def to_its_end(work: Awaitable[None]) -> None:
+    """Awaits `work`. If the caller is cancelled meanwhile, that takes effect only once the work is done."""
+    task = asyncio.ensure_future(work)
+    try:
+        await asyncio.shield(task)
+    except asyncio.CancelledError:
+        await task
+        raise
 
 
 def from_any_thread(loop: asyncio.AbstractEventLoop, callback: Callable[P, object]) -> Callable[P, None]:

@@ -89,6 +89,8 @@ class History:
     """The records that were found for the chat's messages, by id."""
     is_in_session: bool = False
     """Whether an agent's session has seen these turns and the system prompt, so that neither is sent."""
+    changes: tuple[SentAttachment, ...] = ()
+    """What such a session is told of changed files, in place of the diffs of the turns' mentions."""
     memo: Memo = field(default_factory=Memo, compare=False)
 
     @property
@@ -132,7 +134,7 @@ class Snapshot:
     other_records: tuple[Record, ...] = ()
     """The records of the chat's requests that left no message in it."""
     session: AgentSession | None = None
-    """The chat's last session, if its model is an agent. `history.is_in_session` says whether it goes on."""
+    """The chat's last session, if its model is an agent."""
     notices: tuple[Notice, ...] = ()
     calls_prompts: bool = True
     """Whether a line such as `/review` calls a prompt file. In another tool's prompt, the line is that tool's."""
@@ -143,6 +145,11 @@ class Snapshot:
         """What came up while reading the settings, the history, the automatic context and the mentions."""
         of_mentions = (notice for reading in self.readings.values() for notice in reading.notices)
         return (*self.notices, *self.history.notices, *self.automatic.notices, *of_mentions)
+
+    @property
+    def continued_session(self) -> AgentSession | None:
+        """The agent's session in which this turn goes on, if it does."""
+        return self.session if self.history.is_in_session else None
 
     @property
     def too_long(self) -> bool:

@@ -5,7 +5,7 @@ import contextlib
 import re
 import time
 from collections.abc import AsyncIterator, Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TypeVar
 
@@ -45,11 +45,15 @@ class _RefusedError(ModelError):
 
 @dataclass
 class Session:
-    """A session that is open in an Agent. `version` is the caller's name for all that it has seen."""
+    """A session that is open in an Agent. `version` is the caller's name for all that it has seen.
+
+    `picked` is what was last set in it. The agent may have changed its mode since, as when told to "always allow".
+    """
 
     id: str
     offers: dict[ChoiceKind, Offer]
     version: str = ""
+    picked: dict[ChoiceKind, str] = field(default_factory=dict)
 
 
 class Agent:
@@ -114,7 +118,9 @@ class Agent:
         return session
 
     async def pick(self, session: Session, kind: ChoiceKind, value: str) -> None:
-        """Sets a mode or a model that the session offers. It is always sent, since the agent may have changed it."""
+        """Sets a mode or a model that the session offers, unless that was the last one set."""
+        if session.picked.get(kind) == value:
+            return
         offer = session.offers[kind]
         offered = [each.id for each in offer.choice.values]
         if value not in (*offered, offer.choice.current):
@@ -123,6 +129,7 @@ class Agent:
             raise ModelError(f"{cause}; pick one in the editor, or set {setting}")
         method, params = offer.request_for(value)
         await self._ask(method, {"sessionId": session.id, **params}, schema.SetSessionModeResponse)
+        session.picked[kind] = value
 
     async def prompt(self, session: Session, request: Released[Request], listener: Listener) -> Finished:
         """Runs a turn. However it ends, even by being cancelled, the agent has stopped working when this returns."""

@@ -13,6 +13,7 @@ from ampersat.backends.agents.interface import Listener
 from ampersat.backends.agents.updates import Updates
 from ampersat.backends.interface import Json
 from ampersat.errors import AmpersatError
+from ampersat.processes.threads import to_its_end
 
 CANCELLED = {"outcome": {"outcome": "cancelled"}}
 _Job = Callable[[], Awaitable[Any]]
@@ -50,7 +51,8 @@ class Prompting:
 
         async def write() -> Json:
             try:
-                await self._listener.write_file(self._folder / request.path, request.content)
+                # A write that has begun must be on disk before the turn's changes are collected.
+                await to_its_end(self._listener.write_file(self._folder / request.path, request.content))
             except (AmpersatError, OSError, ValueError) as error:
                 return RequestError(-32603, str(error))
             return {}

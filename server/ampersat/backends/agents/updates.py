@@ -1,6 +1,7 @@
 """Turns what an agent sends during a prompt into the events of `interface.py`."""
 
 import json
+import re
 import shlex
 from pathlib import Path
 from typing import Any
@@ -19,6 +20,8 @@ from ampersat.backends.agents.interface import (
 )
 from ampersat.backends.interface import Finished, FinishReason, Reasoning, Text, Usage
 
+# Gemini reports a change of its mode as a piece of the reply.
+_MODE_NOTE = re.compile(r"\[MODE_UPDATE\] \w+")
 _CALL_FIELDS = ("title", "kind", "status", "content", "locations", "raw_input")
 _ENDINGS: dict[str, tuple[FinishReason, str]] = {
     "end_turn": ("stop", ""),
@@ -59,7 +62,7 @@ class Updates:
     def event(self, update: Any) -> AgentEvent | None:
         """Returns None for an update that is not shown."""
         match update:
-            case schema.AgentMessageChunk():
+            case schema.AgentMessageChunk() if not _MODE_NOTE.fullmatch(_text(update.content)):
                 is_new = self._message_id not in (None, update.message_id)
                 self._message_id = update.message_id
                 return Text("\n\n" * is_new + _text(update.content))

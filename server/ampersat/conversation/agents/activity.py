@@ -41,6 +41,7 @@ class ReplyText:
         self._words = earlier
         self._follows_words = self._has_words = bool(earlier)
         self._is_at_start = not earlier
+        self._is_continued = bool(earlier)
         self._waiting: list[str] = []
         self._pending: dict[str, ToolUse] = {}
         self._shown: set[str] = set()
@@ -61,6 +62,9 @@ class ReplyText:
             if not self._is_at_start:
                 yield Text("\n") if self._has_words else ActivityLine("\n")
             self._words = self.answer = ""
+        elif self._is_continued and not self._is_in_code_block:
+            text = f"\n\n{text}"
+        self._is_continued = False
         self._words += text
         self.answer += text
         self._follows_words, self._has_words, self._is_at_start = True, True, False

@@ -32,6 +32,9 @@ async def agent_choices(project: Project, chat: Path | None, model: Model) -> tu
     """Returns the agent's modes and models, with those that the chat's next turn gets. Raises ModelError."""
     async with running_agent(project, model) as agent:
         session = next(iter(agent.sessions.values()), None) or await agent.new_session()
+        # The agent may have changed its mode, and what the user is shown here must hold for the next turn.
+        for each in agent.sessions.values():
+            each.picked.clear()
     chosen = await in_thread(wanted, project, chat, model)
     offered = (offer.choice for offer in session.offers.values())
     return tuple(replace(choice, current=chosen.get(choice.kind, choice.current)) for choice in offered)

@@ -4,35 +4,34 @@ The agent's session is opened or resumed, the work tree gets a checkpoint, and t
 reply lists the files that changed, and the chat notes what the session has seen.
 """
 
-import asyncio
 import contextlib
 import hashlib
-from collections.abc import AsyncIterator, Coroutine
+from collections.abc import AsyncIterator
 from dataclasses import asdict, replace
 from typing import TYPE_CHECKING
 
 from ampersat.atomic import write_atomically
 from ampersat.backends.agents import facts
-from ampersat.backends.interface import Finished, Image, Model, Request, Text
+from ampersat.backends.interface import Finished, Model, Request
 from ampersat.changes.agent.tracking import Changed, TurnChanges
-from ampersat.conversation.agents.choices import running_agent, wanted
+from ampersat.conversation.agents.choices import running_agent
 from ampersat.conversation.agents.listener import TurnListener
+from ampersat.conversation.agents.session import after_turn, open_session
 from ampersat.conversation.endings import early_ending
 from ampersat.conversation.recorder import TurnRecorder
 from ampersat.conversation.reply import Reply
 from ampersat.conversation.transcript import Transcript
-from ampersat.conversation.view import ChatView, changed
+from ampersat.conversation.view import ChatView
 from ampersat.errors import AmpersatError, ModelError
 from ampersat.notice import Notice
 from ampersat.privacy.gate import Released
-from ampersat.processes.threads import in_thread
+from ampersat.processes.threads import in_thread, to_its_end
 from ampersat.progress import Progress
 from ampersat.project.project import Project
-from ampersat.prompt.gather.agent_session import piece_digest, session_version
 from ampersat.prompt.layout import lay_out
 from ampersat.prompt.plan import Plan
 from ampersat.settings.home import state_folder
-from ampersat.store.agent_sessions import AgentSession, forget_session, keep_session
+from ampersat.store.agent_sessions import keep_session
 from ampersat.store.records import AgentTurn, Record
 
 if TYPE_CHECKING:
@@ -67,7 +66,7 @@ async def answer_by_agent(project: Project, view: ChatView, plan: Plan, reply: R
     Raises SessionLostError before anything is sent, if the Plan counts on a session that the agent no longer has.
     """
     request = await in_thread(plan.snapshot.gate.release, lay_out(plan))
-    session = await _open_session(project, view, plan, agent)
+    session = await open_session(project, view, plan, agent)
     turn = _Turn(project, view, plan, reply, request)
     finished = await turn.run(agent, session)
     early = None if turn.is_complete(finished) else early_ending(plan.model, finished.reason, finished.detail)
@@ -77,17 +76,6 @@ async def answer_by_agent(project: Project, view: ChatView, plan: Plan, reply: R
     if early:
         view.notify(Notice("incomplete", f"{plan.model.id} {early}; use Continue, or retry"))
     return turn.recorder.record
-
-
-async def _open_session(project: Project, view: ChatView, plan: Plan, agent: "Agent") -> "Session":
-    earlier = plan.snapshot.session if plan.snapshot.history.is_in_session else None
-    session = await (agent.resume_session(earlier.id, earlier.version) if earlier else agent.new_session())
-    for kind, value in (await in_thread(wanted, project, view.path, plan.model)).items():
-        if kind in session.offers:
-            await agent.pick(session, kind, value)
-        else:
-            view.notify(Notice("model", f"{plan.model.id} offers no {kind}s, so {value} was not set; upgrade it"))
-    return session
 
 
 class _Turn:
@@ -105,9 +93,6 @@ class _Turn:
 
     async def run(self, agent: "Agent", session: "Session") -> Finished:
         project, view = self._project, self._view
-        # If this process is killed, the session will have seen more than the chat holds.
-        session.version = ""
-        await in_thread(forget_session, project.store, view.path)
         tracked = await TurnChanges.begin(project, view.path, self._reply.id)
         finished, can_go_on = None, True
         try:
@@ -117,7 +102,8 @@ class _Turn:
             can_go_on = False
             raise
         finally:
-            await _to_its_end(self._end(tracked, finished, session if can_go_on and agent.is_running else None))
+            # Even after Stop, the reply must list what has been changed.
+            await to_its_end(self._end(tracked, finished, session if can_go_on and agent.is_running else None))
         return finished
 
     async def _end(self, tracked: TurnChanges, finished: Finished | None, session: "Session | None") -> None:
@@ -137,7 +123,7 @@ class _Turn:
         await recorder.save("complete" if complete else "incomplete")
         if session and view.keeps_records:
             try:
-                await in_thread(self._keep, session)
+                await in_thread(self._keep, session, changes)
             except AmpersatError as error:
                 view.notify(Notice("records", f"the next turn will start a new session: {error}"))
         await view.finish(self._reply, complete=complete)
@@ -150,39 +136,8 @@ class _Turn:
         facts.record_window(self._plan.model, usage.window)
         return replace(turn, used=usage.used, window=usage.window, cost=usage.cost, currency=usage.currency)
 
-    def _keep(self, session: "Session") -> None:
-        """Notes that the session has seen the chat as it was sent, with this reply. The user may have typed since."""
-        project, snapshot, reply = self._project, self._plan.snapshot, self._reply
-        chat = changed(reply.asked, replace(reply, opened=False).next_edit)
-        turn = chat.turn_at(chat.messages[reply.index].start)
-        session.version = session_version(project, snapshot, chat, turn.number if turn else 0)
-        earlier = snapshot.session if snapshot.history.is_in_session else None
-        pieces = (
-            piece_digest(piece.attachment)
-            for piece, fitted in self._plan.fit.pieces
-            if fitted.sent and (piece.role == "instructions" or not fitted.sent.cut)
-        )
-        kept = AgentSession(
-            session.id,
-            session.version,
-            tuple(sorted({*(earlier.files if earlier else ()), *self._files()})),
-            tuple(sorted({*(earlier.pieces if earlier else ()), *pieces})),
-        )
-        keep_session(project.store, self._view.path, snapshot.gate.release(kept))
-
-    def _files(self) -> set[str]:
-        """Returns the files that were sent, and those that the agent used unless they are denied already."""
-        request, gate = self._request.value, self._plan.snapshot.gate
-        parts = (*request.instructions, *(part for message in request.messages for part in message.parts))
-        used = {self._project.workspace.roots.relpath(path) for path in self._listener.paths if not gate.refusal(path)}
-        return used.union(*(part.files for part in parts if isinstance(part, Text | Image)))
-
-
-async def _to_its_end(work: Coroutine[None, None, None]) -> None:
-    """Finishes `work` even if Stop is pressed meanwhile, since a reply must list what has already been changed."""
-    task = asyncio.create_task(work)
-    try:
-        await asyncio.shield(task)
-    except asyncio.CancelledError:
-        await task
-        raise
+    def _keep(self, session: "Session", changes: Changed) -> None:
+        used = {*self._listener.paths, *(file.path for file in changes.changes.files)}
+        kept = after_turn(self._project, self._plan, self._reply, session.id, used)
+        keep_session(self._project.store, self._view.path, self._plan.snapshot.gate.release(kept))
+        session.version = kept.version

@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from ampersat.chat import purpose
+from ampersat.chat.body import Body
 from ampersat.errors import AmpersatError, RefusedError
 from ampersat.lsp.client import path_of
 from ampersat.lsp.features.client_requests import DocumentParams, mention_of, register_request
@@ -78,6 +79,8 @@ async def _review(server: Server, chat: OpenChat, reply_id: str) -> None:
     plan = await chat.plan()
     if blocks := proposed.proposed_in(plan.chat, plan.chat.with_id(reply_id)):
         await flow.review_blocks(server, chat, plan, blocks)
+    elif plan.model.is_agent:
+        server.client.show_message("the reply lists any file that the agent changed itself; review or undo that there")
     else:
         server.client.show_message("the reply has no code to apply; read it in the chat, and answer it there")
 
@@ -86,7 +89,9 @@ async def _offer_message(server: Server, chat: OpenChat, reply_id: str, uri: str
     from ampersat.conversation.commit_message import message_in
 
     reply = chat.chat.with_id(reply_id)
-    if not reply or not (text := message_in(reply.body)):
+    record = (await in_thread(chat.project.records, [reply_id])).get(reply_id)
+    # An agent's reply also has the lines about what it did.
+    if not reply or not (text := message_in(Body(record.agent.answer) if record and record.agent else reply.body)):
         raise AmpersatError("the reply has no commit message; ask for it again in the chat")
     answer = await server.client.request("ampersat/commitMessage", {"chat": chat.uri, "uri": uri, "text": text})
     if not (isinstance(answer, dict) and answer.get("applied")):

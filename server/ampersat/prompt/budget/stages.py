@@ -15,7 +15,7 @@ from ampersat.backends.interface import Model
 from ampersat.chat.body import Body
 from ampersat.prompt.budget.references import as_reference
 from ampersat.prompt.cutting import PART_TOKENS, cost, head_and_tail
-from ampersat.prompt.envelope import envelope, placeholder, without_diff
+from ampersat.prompt.envelope import envelope, placeholder
 from ampersat.prompt.snapshot import History, OldMention, PastTurn
 from ampersat.store.records import SentAttachment
 
@@ -89,20 +89,16 @@ def old_mention_cost(old: OldMention, model: Model) -> int:
 
 
 def unshortened(history: History, model: Model, room: int) -> FittedHistory:
-    """Returns the history as the chat has it, with its present summary if there is one."""
+    """Returns the history as the chat has it, with its present summary if any. In an agent's session it is free."""
 
     def make() -> FittedHistory:
         stage = _stage(history, model, room, history.covered, 0)
-        return _in_session(stage) if history.is_in_session else stage
+        if not history.is_in_session:
+            return stage
+        turns = tuple(replace(fitted, tokens=0) for fitted in stage.turns)
+        return replace(stage, turns=turns, summary_tokens=0, tokens=0, changes=history.changes)
 
     return history.memo.get(("unshortened", model.id, room), make)
-
-
-def _in_session(stage: FittedHistory) -> FittedHistory:
-    """An agent's session has the turns, so they cost nothing. It made most changes itself, so it gets no diffs."""
-    turns = tuple(replace(fitted, tokens=0) for fitted in stage.turns)
-    changes = tuple(each if each.cut else without_diff(each, "changed since it was sent") for each in stage.changes)
-    return replace(stage, turns=turns, summary_tokens=0, tokens=0, changes=changes)
 
 
 def shorter_stages(history: History, model: Model, room: int) -> tuple[FittedHistory, ...]:

@@ -89,6 +89,7 @@ def _old_mentions(plan: Plan, known_changes: Container[str | None]) -> Iterator[
     for fitted, old in plan.old_mentions_in(0, len(plan.chat.text)):
         if fitted.form == "whole":
             yield from old.notices
+        if fitted.form == "whole" and not plan.snapshot.history.is_in_session:
             for change in (change for change in old.changes if change.path not in known_changes):
                 sent = next((each for each in plan.fit.changes if each.label == change.label), None)
                 carried = "sends it again" if not sent else "says so" if sent.cut else "carries the diff"

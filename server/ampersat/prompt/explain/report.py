@@ -159,6 +159,6 @@ def full_texts(report: Report) -> list[tuple[str, str]]:
     steps = ((call_text(e), e.result) for e in report.exchanges)
     return [
         *([("Tools", tools)] if tools else []),
-        *((role.capitalize(), "\n\n".join(texts)) for role, texts in report.request["messages"]),
+        *((role.capitalize(), "\n\n".join(texts)) for role, texts in report.request["messages"] if any(texts)),
         *((f"Step {number}", f"{call}\n\n{result}") for number, (call, result) in enumerate(steps, 1)),
     ]

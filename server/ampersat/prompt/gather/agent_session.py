@@ -6,13 +6,16 @@ from dataclasses import replace
 from ampersat.chat.file import Chat
 from ampersat.context.attachment import Attachment
 from ampersat.context.source import Piece
-from ampersat.privacy.sealed_names import unsealed
 from ampersat.project.project import Project
+from ampersat.prompt.envelope import envelope
 from ampersat.prompt.snapshot import Memo, Snapshot
 from ampersat.settings.known_agents import KNOWN_AGENTS
-from ampersat.store.records import Item
+from ampersat.store.agent_sessions import AgentSession, Stamp
+from ampersat.store.records import Item, SentAttachment
+from ampersat.wording import list_some
 
 IN_SESSION = "the agent's session has it"
+_MAX_NAMED = 50
 
 
 def session_version(project: Project, snapshot: Snapshot, chat: Chat, turns: int) -> str:
@@ -35,9 +38,25 @@ def with_session(snapshot: Snapshot, project: Project) -> Snapshot:
     session, chat = snapshot.session, snapshot.chat
     if not session or session.version != session_version(project, snapshot, chat, len(chat.turns)):
         return snapshot
-    if snapshot.gate.denied_among(unsealed(name, project.workspace.roots.path) for name in session.files):
+    if snapshot.gate.denied_among(session.files):
         return snapshot
-    return replace(snapshot, history=replace(snapshot.history, is_in_session=True, memo=Memo()))
+    changes = snapshot.gate.clean(_changes(session, project))
+    return replace(snapshot, history=replace(snapshot.history, is_in_session=True, changes=changes, memo=Memo()))
+
+
+def _changes(session: AgentSession, project: Project) -> tuple[SentAttachment, ...]:
+    """Names the session's files that have changed since its last turn, as by an undo. The agent can read them."""
+    workspace = project.workspace
+    unsaved = workspace.unsaved_among(stamp.relpath for stamp in session.stamps)
+    relpaths = tuple(
+        stamp.relpath
+        for stamp in session.stamps
+        if stamp.relpath in unsaved or stamp != Stamp.of(stamp.relpath, workspace.roots.path(stamp.relpath))
+    )
+    if not relpaths:
+        return ()
+    text = envelope("changed", [("note", "changed since your last turn")], list_some(list(relpaths), _MAX_NAMED))
+    return (SentAttachment("files changed since its last turn", text, "changed", cut=True, names=relpaths),)
 
 
 def without_what_it_has(snapshot: Snapshot, project: Project) -> Snapshot:
@@ -45,7 +64,7 @@ def without_what_it_has(snapshot: Snapshot, project: Project) -> Snapshot:
     if not snapshot.model.is_agent:
         return snapshot
     pieces, withheld = [], list(snapshot.automatic.withheld)
-    session = snapshot.session if snapshot.history.is_in_session else None
+    session = snapshot.continued_session
     for piece in snapshot.automatic.pieces:
         if _loads_itself(piece, snapshot, project):
             why = f"{snapshot.model.id} loads it itself"

@@ -230,7 +230,7 @@ def _begin(project: Project, chat: Chat, options: ReadOptions) -> Snapshot:
             raise RefusedError(f"this chat has over {MAX_CHARACTERS:,} characters; start a new one")
         snapshot = replace(snapshot, given=tuple(Reading(0, attachments=(a,)) for a in options.given))
         if snapshot.model.is_agent and options.mode.continues_session:
-            snapshot = replace(snapshot, session=session_of(project.store, options.path))
+            snapshot = replace(snapshot, session=session_of(project.store, options.path, project.workspace.roots))
         if not options.caller:
             scope = scope_of(project, snapshot, options.mode)
             tools = offered_tools(scope)
