@@ -55,13 +55,11 @@ class Installed:
                 return (library, path) if library.holds(path) and "\0" not in relpath else None
         return None
 
-    def holding(self, path: Path) -> tuple[Library, str] | None:
-        """Returns the library that an absolute path is in, and the path's relpath. It follows no link."""
+    def relpath(self, path: Path) -> str | None:
+        """Returns the `lib:` relpath of an absolute path, if it is in a library. It follows no link."""
         for folder in (path, *path.parents):
             if library := self._by_path.get(folder):
-                return library, library.relpath if library.only else library.prefix + path.relative_to(
-                    folder
-                ).as_posix()
+                return library.prefix + (library.only or path.relative_to(folder).as_posix())
         return None
 
     def imported(self, family: Family | str, module: str, importer: Path) -> tuple[list[Library], list[str]]:
@@ -80,7 +78,7 @@ class Installed:
 
     def called(self, name: str) -> list[Library]:
         """Returns the libraries that a dotted name may mean, such as `yaml`, `google.protobuf` or `cobra`."""
-        return self._by_dotted_name.get(name, [])
+        return sorted(self._by_dotted_name.get(name, []), key=lambda library: library.only_types)
 
     def written(self, library: Library) -> str:
         """Returns the dotted name by which to mention a library: the short one, unless another library has it too."""
@@ -106,6 +104,8 @@ class Installed:
         starts = ["/".join(parts[:size]) for size in range(min(len(parts), 8), 0, -1)]
         if library := next(filter(None, map(self._by_name.get, starts)), None):
             return f"{relpath} is not part of {library.title}; name a file in {library.relpath}"
+        if stubs := self._by_name.get(f"{parts[0]}-stubs"):
+            return f"{parts[0]} has only its type stubs here; write {stubs.relpath}"
         if reason := next(filter(None, (self._absent.get(s) or self._absent.get(s.lower()) for s in starts)), None):
             return reason
         if not typed:

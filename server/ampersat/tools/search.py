@@ -2,6 +2,8 @@
 
 from dataclasses import replace
 
+from msgspec import structs
+
 from ampersat.libraries.library import SCHEME
 from ampersat.tools.output import ToolOutput, message, paragraphs
 from ampersat.tools.pages import PREVIEW_TOKENS, passage
@@ -18,7 +20,7 @@ def run(context: ToolContext, query: str, library: str | None = None) -> ToolOut
     if library:
         scope = context.for_path(SCHEME + library.strip().removeprefix(SCHEME)).scope
         # A library has no vectors, and the project's rules and exclusions are not about it.
-        scope = replace(scope, settings=replace(scope.settings, sources=("search",), exclude=()))
+        scope = replace(scope, settings=structs.replace(scope.settings, sources=("search",), exclude=()))
     found = [hit.attachment for hit in search(query, scope, HITS)[0]]
     room = min(context.room, PREVIEW_TOKENS) // max(len(found), 1)
     lines = paragraphs(passage(context, hit.path, *hit.lines, room) for hit in found if hit.path and hit.lines)

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 _WORD = r"(?i:(?:(?:new|updated|modified) )?(?:file(?: ?name| ?path)?|path))"
 _RANGE = r"(?:(?::|#L?|,? \(?lines? )(?P<first>\d{1,9})(?:[-–]L?(?P<last>\d{1,9}))?\)?)?"
 _PLACE = re.compile(rf"(?P<name>.+?){_RANGE}(?: +(?:\([^()/]*\)|\{{[^{{}}]*\}}|[-–—] [^/]*))?")
-_NAME = re.compile(r"(?:[A-Za-z]:(?=[\\/]))?[\w.~@+$/\\\[(][\w.~@+$/\\\[\]() &,'-]*")
+_NAME = re.compile(r"(?:lib:|[A-Za-z]:(?=[\\/]))?[\w.~@+$/\\\[(][\w.~@+$/\\\[\]() &,'-]*")
 _ATTRIBUTE = re.compile(r"""(?:^|\s)(?:title|file|filename|path|name)=(?:"([^"]+)"|'([^']+)'|(\S+))""")
 _CITATION = re.compile(r"(\d{1,9}):(\d{1,9}):(.+)")
 _COMMENT = re.compile(r"\s*(?:#+|//+|--|\{?/\*+|<!--|;+) *(.+?)\s*(?:\*/\}?|-->)?\s*")

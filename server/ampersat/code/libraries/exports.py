@@ -118,14 +118,17 @@ class Exports:
         """Returns the type that a dotted name means in a file, in the definition whose qualified name is `within`."""
         parts, view = name.split("."), self._views.of(library)
         self._tried.clear()
-        if not (reached := self._through_imports(library, relpath, parts)):
-            same = view.defined(parts[-1], None, MAX_OF_ONE_NAME)
-            types = (s for s in same if s.definition.kind in TYPES and s.definition.qualified != within)
-            near = grouped(s for s in types if s.relpath in self._files(library, _module_of(relpath)))
-            is_foreign = parts[1:] and parts[0] in view.cached(_imports_of, relpath)[0]
-            near.sort(key=lambda overloads: overloads[0].relpath != relpath)
-            reached = (Found(library, near[0]), ()) if near and not is_foreign else None
-        return reached[0] if reached and not reached[1] else None
+        is_imported = parts[0] in view.cached(_imports_of, relpath)[0]
+        if is_imported or not (near := self._types_near(library, relpath, parts[-1], within)):
+            reached = self._through_imports(library, relpath, parts)
+            return reached[0] if reached and not reached[1] else None
+        return Found(library, min(near, key=lambda overloads: overloads[0].relpath != relpath))
+
+    def _types_near(self, library: Library, relpath: str, name: str, but: str) -> list[Overloads]:
+        """Returns the types of an undotted name in a file's module, except the one whose qualified name is `but`."""
+        view, files = self._views.of(library), self._files(library, _module_of(relpath))
+        named = (s for s in view.defined(name) if s.relpath in files and s.definition.kind in TYPES)
+        return grouped(symbol for symbol in named if symbol.definition.qualified != but)
 
     def _own_member(self, holder: Found, name: str) -> Found | None:
         relpath, definition = holder.symbol.relpath, holder.symbol.definition

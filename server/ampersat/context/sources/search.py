@@ -9,6 +9,7 @@ import math
 from collections.abc import Iterable
 from dataclasses import replace
 
+from ampersat.code.libraries.frames import library_frames
 from ampersat.code.symbol_view import SymbolView, symbol_view
 from ampersat.context.retrieval import touched
 from ampersat.context.retrieval.citations import cited
@@ -34,6 +35,7 @@ _COMMIT_SHARE = 0.15
 _SHARE_BESIDE_MATERIAL = 0.25
 _CITED_SHARES = {Link.NEW: 0, Link.UNSURE: 0.1, Link.FOLLOW_UP: 0.3, Link.ABOUT_REPLY: 0.6}
 _FADING = 0.4
+_LIBRARY_FRAMES = 3
 # A passage that scores this far below the best one is not worth its tokens. A long message can be read in more ways, so
 # the gap grows with the logarithm of its number of terms.
 _SCORE_GAP = 2.3
@@ -82,6 +84,8 @@ class _Search:
             return SourceResult((*recent_subjects(question), *self._packing.pieces))
         self._add([*enclosing, *touched.callers_and_tests(touches, view)], _TOUCHED_SHARE)
         self._add((touch.hit for touch in touched.in_trace(topic.query, view)), _TRACE_SHARE)
+        outputs = (attachment.text for attachment in question.mentioned if attachment.is_output)
+        self._add_from_libraries("\n".join([question.words, *outputs]), "a stack frame points at it", _TRACE_SHARE)
         self._add_cited(topic)
         if diffs or touches:
             notes = self._add_matches(beyond_the_task(question), _SHARE_BESIDE_MATERIAL)
@@ -106,8 +110,13 @@ class _Search:
             found = list(cited(reply, self._question.previous_context, self._view, why))
             share = _CITED_SHARES[topic.link] * _FADING**age
             self._add(found, share)
+            self._add_from_libraries(reply.raw, why, share)
             if topic.link is Link.FOLLOW_UP and asks_for_uses(self._question.words):
                 self._add(touched.callers_and_tests(touched.at_hits(found[:2], self._view), self._view), share)
+
+    def _add_from_libraries(self, text: str, why: str, share: float) -> None:
+        frames = library_frames(text, self._scope, _LIBRARY_FRAMES)
+        self._add((Hit(frame.file, frame.lines, 0, "search", why) for frame in frames), share)
 
     def _add_matches(self, query: Query, share: float) -> tuple[str, ...]:
         """Adds the best passages until their scores fall off or the share is spent. Returns notes on the vectors."""

@@ -50,10 +50,12 @@ def register(server: Server) -> None:
 def _rewrite_chat(project: Project, path: Path | None, params: _RewriteParams) -> str:
     """Returns the text of the chat. It raises now if the file could not be changed, before the user types a request."""
     from ampersat.changes.applying.disk_files import changeable
+    from ampersat.changes.installed_files import refuse_installed
 
     if not path:
         raise RefusedError("this buffer has no file, so a change has nowhere to go; save it first")
     project.configure()
+    refuse_installed(real(path), path.name)
     changeable(real(path), project.workspace)
     return purpose.rewrite_text(mention_of(project, params))
 
