@@ -33,6 +33,7 @@ from ampersat.settings.sources import SOURCE_NAMES
 from ampersat.workspace.roots import is_chat
 from tests.support.agent import edit, plan, read, shell, step
 from tests.support.editor import running_editor
+from tests.support.installing import SITE, distribution
 from tests.support.mcp_host import McpHost
 from tests.support.model_server import Answer
 from tests.support.office import excel_file, paragraph, word_file
@@ -71,7 +72,9 @@ FILES = (
 )
 DENIED_FILES = (".env", "link.txt", "private/keys.py", "src/../.env", "web/notes.txt")
 TARGETS = (*FILES, *DENIED_FILES, ".", "private/", f"team_{CLIENT}/", "connect", "vault_door", "later_on", "deploy")
-SLICES = ("app.py:2", "app.py#connect", "signing.py:8-12", "signing.py:20-30", ".env:1")
+IN_A_LIBRARY = ("", "core.py", "signing.py", "later.py", "private/keys.py", "out.txt")
+TARGETS += (*(f"lib:locks/{name}" for name in IN_A_LIBRARY), "locks.connect", "locks.later_on", "locks.vault_door")
+SLICES = ("lib:locks/signing.py:8-12", "app.py:2", "app.py#connect", "signing.py:8-12", "signing.py:20-30", ".env:1")
 
 
 def plant(sandbox):
@@ -104,6 +107,10 @@ def plant(sandbox):
         "sums.xlsx": excel_file(Keys=[[ALL, KEY]]),
         "wide.txt": ALL.encode("utf-16"),
     }
+    library = {"core.py": app, "signing.py": signing, "later.py": later, "private/keys.py": secret}
+    sandbox.write(distribution("locks", "1.0", {f"locks/{name}": text for name, text in library.items()}))
+    sandbox.write({".gitignore": ".venv/\n"})
+    (sandbox.root / SITE / "locks/out.txt").symlink_to(sandbox.root / "web/notes.txt")
     (sandbox.root / "link.txt").symlink_to(".env")
     (sandbox.root / ".cursor/commands").mkdir(parents=True)
     (sandbox.root / ".cursor/commands/keys.md").symlink_to("../../private/keys.py")
@@ -158,6 +165,7 @@ def mentions(sandbox):
 
 def question(sandbox):
     paste = sandbox.git("diff", "HEAD", "--word-diff", "--", ".env")
+    paste += "".join(f'File "{SITE}/locks/{name}", line 2\n' for name in IN_A_LIBRARY)
     calls = f"/vault {ALL}\n/keys\n/review"
     return f"How do I connect to the vault door with {ALL}? {mentions(sandbox)}\n{calls}\n\n```\n{paste}```\n"
 
@@ -169,6 +177,8 @@ def script_every_tool(sandbox):
         numbers = [name for name, kind in spec.schema["properties"].items() if kind["type"] == "integer"]
         calls = [(spec.name, dict.fromkeys(spec.schema["required"], value)) for value in values]
         calls += [(name, arguments | dict.fromkeys(numbers[:1], 10)) for name, arguments in calls if numbers]
+        for key in {"library", "path"} & spec.schema["properties"].keys() - set(spec.schema["required"]):
+            calls.append((spec.name, {spec.schema["required"][0]: "connect", key: "lib:locks/"}))
         for at in range(0, len(calls), MAX_CALLS):
             sandbox.model.answers.append(Answer((), calls[at : at + MAX_CALLS], "tool_calls"))
 

@@ -38,7 +38,7 @@ def test_every_reading_tool_reaches_a_library(scope):
     found = call(scope, "find_symbol", name="Scale.weigh")
     assert found.startswith(heading) and "app.py:5:" in found
     assert "WEIGHED" in call(scope, "search", query="weight in grams", library="parcel")
-    assert "did you mean lib:parcel/_base.py?" in call(scope, "read_file", path="lib:parcel/base.py")
+    assert "did you mean lib:parcel/_base.py" in call(scope, "read_file", path="lib:parcel/base.py")
     assert "not an installed library" in call(scope, "search", query="weight", library="requests")
 
 

@@ -48,7 +48,9 @@ def _add_distribution(survey: Survey, environment: Environment, info: Path) -> N
         survey.add(library, environment.user, environment.folder)
     for compiled in filter(None, map(_COMPILED.fullmatch, files)):
         survey.absent[compiled[1]] = f"{compiled[1]} is compiled and has no source; install its type stubs"
-    if places.keys().isdisjoint((package, f"{package}.py")) and (first := next((name for name in places if name[0] != "_"), None)):
+    if places.keys().isdisjoint((package, f"{package}.py")) and (
+        first := next((name for name in places if name[0] != "_"), None)
+    ):
         survey.absent.setdefault(package.lower(), f"{package} is named as it is imported; write lib:{first}")
 
 
