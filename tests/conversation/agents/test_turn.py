@@ -46,6 +46,14 @@ def test_a_title_is_masked_and_forges_neither_a_marker_nor_an_edit(agent, sandbo
     assert TOKEN[:10] not in chat.text + done.stderr and "\x1b" not in chat.text + done.stderr
 
 
+def test_a_line_waits_for_the_calls_true_title_and_names_the_command_itself(agent, sandbox):
+    call = {"sessionUpdate": "tool_call", "toolCallId": "a", "title": "Shell", "kind": "execute", "status": "pending"}
+    started = {"sessionUpdate": "tool_call_update", "title": "Tidy up", "rawInput": {"command": ["rm", "a b"]}}
+    agent.turn(call, "", call | started | {"status": "in_progress"}, "[MODE_UPDATE] autoEdit", "Done.")
+    sandbox.send("Go")
+    assert reply_in(sandbox.read()).body.text == "> - Run: rm 'a b'\n\nDone."
+
+
 def test_a_step_during_a_code_block_waits_until_the_block_is_closed(agent, sandbox):
     agent.turn("```python b.py\nB = 1\n", read("a.py"), "C = 2\n```\n", "So.")
     sandbox.send("Go")

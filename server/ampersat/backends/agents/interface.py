@@ -85,6 +85,7 @@ class ToolUse:
     kind: str
     status: Literal["pending", "in_progress", "completed", "failed"]
     paths: tuple[Path, ...] = ()
+    command: str | None = None
 
 
 @dataclass(frozen=True)

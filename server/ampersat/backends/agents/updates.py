@@ -87,10 +87,10 @@ class Updates:
             for each in content
             if isinstance(each, schema.FileEditToolCallContent)
         )
-        command = _command(call.raw_input) or (use.title if use.kind == "execute" else None)
         details = [_text(each.content) for each in content if isinstance(each, schema.ContentToolCallContent)]
-        if call.raw_input and not command and not edits:
+        if call.raw_input and not use.command and not edits:
             details.append(json.dumps(call.raw_input, indent=2, ensure_ascii=False))
+        command = use.command or (use.title if use.kind == "execute" else None)
         options = tuple(PermissionOption(each.option_id, each.name, each.kind) for each in request.options)
         return use, Permission(self._agent, use.title, options, command, edits, "\n".join(details))
 
@@ -107,7 +107,9 @@ class Updates:
         edited = (each.path for each in call.content or () if isinstance(each, schema.FileEditToolCallContent))
         names = dict.fromkeys([*(each.path for each in call.locations or ()), *edited])
         paths = tuple(self._folder / name for name in names)
-        return ToolUse(call.tool_call_id, call.title or "a tool", call.kind or "other", call.status or "pending", paths)
+        title = call.title or "a tool"
+        command = _command(call.raw_input) if call.kind == "execute" else None
+        return ToolUse(call.tool_call_id, title, call.kind or "other", call.status or "pending", paths, command)
 
 
 def _text(block: Any) -> str:

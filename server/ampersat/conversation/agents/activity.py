@@ -53,12 +53,14 @@ class ReplyText:
         return self._line(_LABELS.get(use.kind, "Tool"), self._subject(use))
 
     def on_words(self, text: str) -> Iterator[Text]:
-        for use in list(self._pending.values()):
-            self._show(use)
+        # Qwen sends an empty piece between a call and its true title, which is no sign that the call has been made.
+        if text.strip():
+            self._show_pending()
         yield from self._lines()
         if not self._follows_words:
-            if not (text := text.lstrip("\r\n")):
+            if not text.strip():
                 return
+            text = text.lstrip("\r\n")
             if not self._is_at_start:
                 yield Text("\n") if self._has_words else ActivityLine("\n")
             self._words = self.answer = ""
@@ -96,14 +98,17 @@ class ReplyText:
         yield from self._lines()
 
     def on_end(self, changed: Changed) -> Iterator[Text]:
-        for use in list(self._pending.values()):
-            self._show(use)
+        self._show_pending()
         files = changed.changes.files
         self._waiting += (self._line("Changed", file.name, _NOTE_LENGTH) for file in files[:MAX_LISTED_FILES])
         if rest := files[MAX_LISTED_FILES:]:
             self._waiting.append(f"Changed: {counted(len(rest), 'more file')}")
         self._waiting += (self._line("Note", note, _NOTE_LENGTH) for note in changed.notes)
         yield from self._lines(is_last=True)
+
+    def _show_pending(self) -> None:
+        for use in list(self._pending.values()):
+            self._show(use)
 
     def _show(self, use: ToolUse) -> None:
         self._pending.pop(use.id, None)
@@ -119,7 +124,7 @@ class ReplyText:
     def _subject(self, use: ToolUse) -> str:
         if use.paths and use.kind in _ABOUT_FILES:
             return list_some([self._project.workspace.roots.relpath(path) for path in use.paths])
-        return use.title.replace(f"{self._project.root}{os.sep}", "")
+        return (use.command or use.title).replace(f"{self._project.root}{os.sep}", "")
 
     def _line(self, label: str, subject: str, length: int = _LINE_LENGTH) -> str:
         line = shortened(f"{label}: {self._gate.mask(subject)}", length)
