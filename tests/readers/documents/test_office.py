@@ -1,4 +1,7 @@
 import datetime
+import io
+import re
+import zipfile
 from pathlib import Path
 
 import pytest
@@ -14,11 +17,16 @@ from tests.support.reading import complaint, open_buffer, sent
 SAMPLES = Path(__file__).with_name("samples")
 TOKEN = "ghp_" + "a1B2" * 9
 DAY = datetime.datetime(2024, 3, 1)
+LEVEL = '<w:lvl w:ilvl="{}"><w:start w:val="1"/><w:numFmt w:val="{}"/><w:lvlText w:val="{}"/></w:lvl>'
 NUMBERING = (
-    '<w:abstractNum w:abstractNumId="0"><w:lvl w:ilvl="0"><w:numFmt w:val="decimal"/></w:lvl></w:abstractNum>'
-    '<w:num w:numId="1"><w:abstractNumId w:val="0"/></w:num>'
+    f'<w:abstractNum w:abstractNumId="0">{LEVEL.format(0, "decimal", "%1.")}{LEVEL.format(1, "lowerRoman", "%1(%2)")}'
+    '</w:abstractNum><w:num w:numId="1"><w:abstractNumId w:val="0"/></w:num><w:num w:numId="2">'
+    '<w:abstractNumId w:val="0"/><w:lvlOverride w:ilvl="0"><w:startOverride w:val="7"/></w:lvlOverride></w:num>'
 )
-NUMBERED = '<w:numPr><w:ilvl w:val="0"/><w:numId w:val="1"/></w:numPr>'
+
+
+def numbered(depth=0, list_id=1):
+    return f'<w:numPr><w:ilvl w:val="{depth}"/><w:numId w:val="{list_id}"/></w:numPr>'
 
 
 def text_of(data):
@@ -31,7 +39,7 @@ def test_a_word_file_keeps_its_structure():
     body = [
         paragraph("Parcels", '<w:pStyle w:val="Heading1"/>'),
         paragraph(f'{power}{run(" at most.")}<w:r><w:footnoteReference w:id="2"/></w:r>'),
-        *(paragraph(step, NUMBERED) for step in ("Weigh", "Send")),
+        *(paragraph(step, numbered()) for step in ("Weigh", "Send")),
         f"<w:tbl><w:tr>{cells}</w:tr></w:tbl>",
         *(paragraph(run(line, '<w:rFonts w:ascii="Consolas"/>')) for line in ("if late:", "    pay()")),
     ]
@@ -62,6 +70,23 @@ def test_a_word_file_keeps_its_structure():
 )
 def test_nothing_vanishes_from_a_word_file_unremarked(runs, expected):
     assert text_of(word_file(paragraph(run("See ") + runs))) == expected
+
+
+def test_items_and_headings_have_the_numbers_that_word_shows():
+    style = f'<w:style w:type="paragraph" w:styleId="Heading1"><w:pPr>{numbered()}</w:pPr></w:style>'
+    places = ['<w:pStyle w:val="Heading1"/>', numbered(), numbered(1), numbered(1), "", numbered(), numbered(1)]
+    body = "".join(paragraph("x", place) for place in [*places, numbered(0, 2), numbered(0, 2)])
+    assert text_of(word_file(body, numbering=NUMBERING, styles=style)) == (
+        "# 1. x\n\n2. x\n   2(i) x\n   2(ii) x\n\nx\n\n3. x\n   3(i) x\n7. x\n8. x\n"
+    )
+
+
+def test_a_formula_gives_the_value_that_was_last_calculated():
+    with zipfile.ZipFile(io.BytesIO(excel_file(A=[["=1+1", '=""', "end"]]))) as written:
+        parts = {name: written.read(name).decode() for name in written.namelist()}
+    sheet = re.sub(r"(1\+1</f>)<v ?(?:/|></v)>", r"\1<v>2</v>", parts["xl/worksheets/sheet1.xml"])
+    parts["xl/worksheets/sheet1.xml"] = sheet.replace('r="B1"', 'r="B1" t="str"')
+    assert text_of(zipped(parts)).endswith("|  | A | C |\n| --- | --- | --- |\n| 1 | 2 | end |\n")
 
 
 def test_a_word_file_says_that_its_page_headers_are_left_out():

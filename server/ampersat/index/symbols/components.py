@@ -18,7 +18,7 @@ _NOT_CODE = re.compile(
 _JSX = re.compile(rb"""\blang=["']?[jt]sx""")
 # A component's name, the value of a Vue directive, or an expression in braces.
 _MARKUP_CODE = re.compile(
-    rb"""<([A-Z][\w.]*+)|\s(?:v-|[:@#])[\w.:\[\]-]*+=(?:"([^"]*+)"|'([^']*+)')|\{+((?:[^{}]++|\{[^{}]*+\})*+)\}"""
+    rb"""<([A-Z][\w.]*+)|\s(?:v-|[:@#])[\w.:\[\]-]*+=(?:"([^"]*+)"|'([^']*+)')|\{\{?+((?:[^{}]++|\{[^{}]*+\})*+)\}"""
     rb"|\s(?:use|transition|in|out|animate):([\w$]++)"
 )
 _MARKUP = re.compile(rb"\A\s*<|^<script\b", re.M)

@@ -22,7 +22,12 @@ MAX_CELLS = 100_000
 _Row = dict[int, str]
 """A row's texts, by the number of their column."""
 
-_LEFT_OUT = {"images": r"xl/media/", "charts": r"xl/charts/", "comments": r"xl/(?:comments|threadedComments)"}
+_LEFT_OUT = {
+    "images": r"xl/media/",
+    "charts": r"xl/charts/",
+    "drawings": r"xl/drawings/drawing",
+    "comments": r"xl/(?:comments|threadedComments)",
+}
 
 
 def workbook_parts(data: bytes, name: str) -> Iterator[str]:

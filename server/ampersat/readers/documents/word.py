@@ -8,10 +8,12 @@ from typing import Any
 from xml.etree import ElementTree
 
 import mammoth
+from bs4 import Tag
 
 from ampersat.errors import UnreadableError
+from ampersat.readers.documents.word_numbering import Numbering
 from ampersat.readers.html.convert import as_markdown
-from ampersat.readers.html.elements import attribute, parse, size
+from ampersat.readers.html.elements import attribute, parse, remove, size
 
 _STYLES = r"""
 p[style-name='Title'] => h1:fresh
@@ -21,6 +23,8 @@ p[style-name='Code'] => pre:separator('\n')
 p[style-name='HTML Preformatted'] => pre:separator('\n')
 comment-reference => sup
 """
+# The library numbers each list from 1, and no heading. So the true label travels through it as a bookmark's name.
+_LABEL = "ampersat-label:"
 _CODE_FONT = re.compile(r"Consolas|Courier|Menlo|Monaco|Mono\b|Cascadia")
 _TEXT_PART = re.compile(r"word/(?:document\d*|footnotes|endnotes|comments)\.xml")
 _MARGIN_PART = re.compile(r"word/(?:header|footer)\d*\.xml")
@@ -53,18 +57,27 @@ def word_parts(data: bytes, name: str) -> Iterator[str]:
     page = parse(html)
     if not size(page):
         raise UnreadableError(f"{name} has no text; if it holds scans, run OCR on them, or mention them as images")
-    for image in page.find_all("img"):
-        image.replace_with(f"[image omitted: {alt}]" if (alt := attribute(image, "alt")) else "[image omitted]")
-    for link in page.find_all("a", href=re.compile(r"^#(?:footnote|endnote|comment)-ref-")):
-        link.extract()
-    for number, note in enumerate(page.find_all("li", id=re.compile("^(?:foot|end)note-")), 1):
-        note["data-bullet"] = f"[{number}]"
-        note.parent.name = "ul"  # type: ignore[union-attr]
-    if len(page.find_all("ol")) > 1:
-        remarks.append("Each list is numbered from 1, which may differ from the document.")
+    _mark_up(page)
     if remarks:
         yield f"[{' '.join(dict.fromkeys(remarks))}]\n"
     yield f"{as_markdown(page)}\n"
+
+
+def _mark_up(page: Tag) -> None:
+    """Gives images their marks, and notes, list items and headings their numbers."""
+    for image in page.find_all("img"):
+        image.replace_with(f"[image omitted: {alt}]" if (alt := attribute(image, "alt")) else "[image omitted]")
+    remove(page.find_all("a", href=re.compile(r"^#(?:footnote|endnote|comment)-ref-")))
+    for numbered in page.find_all("ol"):
+        numbered.name = "ul"
+    for number, note in enumerate(page.find_all("li", id=re.compile("^(?:foot|end)note-")), 1):
+        note["data-bullet"] = f"[{number}]"
+    for bookmark in page.find_all("a", id=re.compile(f"^{_LABEL}")):
+        label = attribute(bookmark, "id").removeprefix(_LABEL)
+        if bookmark.parent and bookmark.parent.name == "li":
+            bookmark.parent["data-bullet"] = label
+        else:
+            bookmark.replace_with(f"{label} ")
 
 
 def _with_code_style(paragraph: Any) -> Any:
@@ -79,17 +92,31 @@ def _prepared(data: bytes) -> tuple[io.BytesIO, list[str]]:
     """Returns a copy of the file in which nothing vanishes unremarked, and the remarks about the whole of it."""
     copy, remarks = io.BytesIO(), []
     with zipfile.ZipFile(io.BytesIO(data)) as source, zipfile.ZipFile(copy, "w") as target:
+        numbering = Numbering(_root(source, "word/numbering.xml"), _root(source, "word/styles.xml"))
         for part in source.namelist():
             content = source.read(part) if part.endswith((".xml", ".rels")) else b""
             if _TEXT_PART.fullmatch(part):
                 root = ElementTree.fromstring(content)
                 remarks += [_REMARKS[kind] for kind in dict.fromkeys(map(_kind, root.iter())) if kind in _REMARKS]
-                _mend(root, root.tag.removesuffix(_kind(root)))
+                namespace = root.tag.removesuffix(_kind(root))
+                _mend(root, namespace)
+                _label(root, namespace, numbering)
                 content = ElementTree.tostring(root)
             elif _MARGIN_PART.fullmatch(part) and "".join(ElementTree.fromstring(content).itertext()).strip():
                 remarks.append("Page headers and footers are left out.")
             target.writestr(part, content)
     return copy, remarks
+
+
+def _root(archive: zipfile.ZipFile, part: str) -> ElementTree.Element:
+    return ElementTree.fromstring(archive.read(part) if part in archive.namelist() else "<none/>")
+
+
+def _label(root: ElementTree.Element, namespace: str, numbering: Numbering) -> None:
+    for paragraph in root.findall(f".//{namespace}p"):
+        is_deleted = paragraph.find(f"{namespace}pPr/{namespace}rPr/{namespace}del") is not None
+        if not is_deleted and (label := numbering.label(paragraph)):
+            paragraph.insert(0, ElementTree.Element(f"{namespace}bookmarkStart", {f"{namespace}name": _LABEL + label}))
 
 
 def _mend(element: ElementTree.Element, namespace: str) -> None:
@@ -100,6 +127,8 @@ def _mend(element: ElementTree.Element, namespace: str) -> None:
         element.clear()
     elif kind in ("fldSimple", "dir", "bdo"):
         element.tag = f"{namespace}smartTag"
+    elif kind == "Choice":
+        element.clear()  # The library reads the `Fallback` beside it, so its paragraphs must not be counted twice.
     elif kind in ("cr", "ptab"):
         element.tag = f"{namespace}br"
     elif omitted := _omitted(element):

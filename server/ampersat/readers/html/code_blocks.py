@@ -65,8 +65,8 @@ def _is_gutter(cell: Tag, row_number: int) -> bool:
 def _is_block_of_code(element: Tag) -> bool:
     """Returns whether a page shows the element as it would a `<pre>`."""
     if element.name == "code":
-        is_alone = element.parent is not None and element.parent.get_text().strip() == element.get_text().strip()
-        return bool(element.find(["br", "div"])) or (is_alone and "\n" in element.get_text().strip())
+        text, around = element.get_text().strip(), element.parent or element
+        return bool(element.find(["br", "div"])) or ("\n" in text and around.get_text().strip() == text)
     if element.name != "div":
         return True
     keeps_spaces = _KEEPS_SPACES.search(attribute(element, "style"))

@@ -128,8 +128,19 @@ def _number(numbered: Tag) -> None:
     number = _integer(numbered, "start", 1 if step > 0 else len(items))
     for item in items:
         number = _integer(item, "value", number)
-        item["data-bullet"] = f"{chr(ord(kind) + number - 1) if kind in ('a', 'A') and 0 < number <= 26 else number}."
+        item["data-bullet"] = f"{numeral(number, kind)}."
         number += step
+
+
+def numeral(number: int, kind: str) -> str:
+    """Writes a number in the style whose first is `kind`: a, A, i or I. Any other gives digits."""
+    if kind in ("a", "A") and 0 < number <= 26:
+        return chr(ord(kind) + number - 1)
+    if kind in ("i", "I") and 0 < number < 90:
+        tens = ("", "x", "xx", "xxx", "xl", "l", "lx", "lxx", "lxxx")[number // 10]
+        roman = tens + ("", "i", "ii", "iii", "iv", "v", "vi", "vii", "viii", "ix")[number % 10]
+        return roman.upper() if kind == "I" else roman
+    return str(number)
 
 
 def _integer(element: Tag, name: str, default: int) -> int:
