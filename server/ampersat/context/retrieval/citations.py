@@ -16,7 +16,7 @@ from ampersat.index.symbols.symbol_table import Symbol
 
 _MAX_OF_A_KIND = 20
 _SHORTEST_QUOTED_LINE = 20
-_WHOLE_DEFINITION = 1600
+_LONGEST_OPENING = 1600
 _CODE_NAME = re.compile(
     r"`([^\W\d]\w{2,}(?:(?:\.|::|#)\w+)*)(?=[`(])"
     r"|(?<![\w./])([^\W\d]\w++(?:(?:\.|::)[^\W\d]\w++)++|\w+_\w+|\w*[a-z][A-Z]\w*|[^\W\d]\w{2,}(?=\())"
@@ -52,8 +52,9 @@ def cited(reply: Body, seen: Sequence[Attachment], view: SymbolView, why: str) -
     places = [*lines[:_MAX_OF_A_KIND], *filter(None, defined.values()), *_quoted(quotes, seen, view)]
     for relpath, first, last in dict.fromkeys(places):
         if (file := read_hit(relpath, view.scope)) and first <= len(file.lines):
-            is_small = len(file.between(first, last)) <= _WHOLE_DEFINITION
-            yield Hit(file, (first, min(last, len(file.lines)) if is_small else first), 0, "search", why)
+            # Of a long definition, such as a class, only the opening is taken.
+            opening = file.between(first, last)[:_LONGEST_OPENING]
+            yield Hit(file, (first, first + max(opening.count("\n") - 1, 0)), 0, "search", why)
 
 
 def _defined(name: str, seen: Sequence[Attachment], named_files: set[str], view: SymbolView) -> _Place | None:

@@ -12,7 +12,7 @@ from pathlib import PurePosixPath
 from ampersat.chat.file import Turn
 from ampersat.context.attachment import Attachment
 from ampersat.context.retrieval.citations import code_names
-from ampersat.context.retrieval.task_words import TASK_TERMS
+from ampersat.context.retrieval.task_words import TASK_TERMS, without_mentions
 from ampersat.context.source import Question
 from ampersat.index.search.query import Query, read_query, terms_in, with_earlier
 
@@ -24,7 +24,6 @@ _OUTPUT_CHARACTERS = 4000
 _OPENING_CHARACTERS = 600
 _EARLIER, _OLDER, _REPLY = 0.6, 0.3, 0.2
 
-_MENTION = re.compile(r'(?<![A-Za-z0-9\\])@(?:"[^"\n]*"|\S+)')
 _ASKS_FOR_MORE = re.compile(
     r"(?i)\?|\b(why|how|what|where|which|explain|elaborate|continue|fix|show|more|go (on|ahead)|do (it|that)|wrong)\b"
 )
@@ -96,7 +95,7 @@ def topic_of(question: Question, coverage: Callable[[Query], float]) -> Topic:
     for turn in question.scope.chat.turns[-_RECENT_TURNS:]:
         words = turn.message.body.words
         turns = [*turns, turn] if _link(words, turns, coverage) is not Link.NEW else [turn]
-    words = _MENTION.sub(" ", question.words) if question.mentioned else question.words
+    words = without_mentions(question.words) if question.mentioned else question.words
     query = _own_query(words, question.mentioned)
     link = _link(words, turns, coverage)
     if query.is_small_talk and link is not Link.ABOUT_REPLY and not _ASKS_FOR_MORE.search(words):

@@ -22,7 +22,8 @@ from ampersat.privacy.git_output import printed_patches
 from ampersat.workspace.files import File
 
 _MAX_FILES = 20
-_MAX_HUNKS = 20
+_MAX_CHANGES = 40
+_MAX_DIFF_CHARACTERS = 500_000
 _MAX_FRAMES = 3
 _MAX_FOLLOWED = 6
 _USES_OF_A_KIND = 2
@@ -50,7 +51,7 @@ class Touch:
 def diffs_in(question: Question) -> list[tuple[tuple[str, ...], str]]:
     """Returns the possible names and the text of each file's patch, whether it is mentioned, piped or pasted."""
     attached = (each for each in question.mentioned if not each.path or each.path.endswith((".diff", ".patch")))
-    texts = [question.words, *(attachment.text for attachment in attached)]
+    texts = [text[:_MAX_DIFF_CHARACTERS] for text in (question.words, *(each.text for each in attached))]
     return [(patch.names, text[patch.start : patch.end]) for text in texts for patch in printed_patches(text)]
 
 
@@ -66,7 +67,7 @@ def in_diffs(diffs: Sequence[tuple[tuple[str, ...], str]], view: SymbolView) -> 
         if not (view.parsed(relpath).definitions and (file := read_hit(relpath, view.scope))):
             continue
         shown = {line[1:] for line in patches[relpath].split("\n")}
-        for line in itertools.islice(_changed_lines(patches[relpath], file), _MAX_HUNKS):
+        for line in _changed_lines(patches[relpath], file):
             if function := function_at(view, file, line):
                 is_shown = shown.issuperset(file.lines[function.line - 1 : function.last])
                 touches.setdefault((relpath, function), Touch(file, line, function, "the diff changes it", is_shown))
@@ -78,13 +79,13 @@ def _changed_lines(patch: str, file: File) -> Iterator[int]:
     numbers: dict[str, list[int]] = {}
     for number, text in enumerate(file.lines, 1):
         numbers.setdefault(text, []).append(number)
-    for hunk in _HUNK.finditer(patch):
-        for change in _CHANGE.finditer(hunk[2]):
-            stated = int(hunk[1]) + hunk[2].count("\n", 0, change.start(2))
-            changed = sorted(change[2].split("\n"), key=lambda line: not line.startswith("+"))
-            texts = (*(line[1:] for line in changed), change[1] or "")
-            if found := next((numbers[text] for text in texts if text in numbers and re.search(r"\w\w", text)), None):
-                yield min((abs(number - stated), number) for number in found)[1]
+    changes = ((hunk, change) for hunk in _HUNK.finditer(patch) for change in _CHANGE.finditer(hunk[2]))
+    for hunk, change in itertools.islice(changes, _MAX_CHANGES):
+        stated = int(hunk[1]) + hunk[2].count("\n", 0, change.start(2))
+        changed = sorted(change[2].split("\n"), key=lambda line: not line.startswith("+"))
+        texts = (*(line[1:] for line in changed), change[1] or "")
+        if found := next((numbers[text] for text in texts if text in numbers and re.search(r"\w\w", text)), None):
+            yield min((abs(number - stated), number) for number in found)[1]
 
 
 def in_selections(mentioned: Sequence[Attachment], view: SymbolView) -> list[Touch]:

@@ -94,7 +94,9 @@ def coverage(db: sqlite3.Connection, query: Query) -> float:
     keys = [term ^ field for term in hashes for field in (0, terms.PATH)]
     found, held, total = _Found(db, layout, {key: [key] for key in keys}), np.zeros(len(layout.owners)), 0.0
     for term in hashes:
-        holds = np.isin(layout.owners, layout.owners.take(found.of(term ^ terms.PATH)[0]))
+        named = np.zeros(len(layout.relpaths), bool)
+        named[layout.owners.take(found.of(term ^ terms.PATH)[0])] = True
+        holds = named.take(layout.owners)
         holds[found.of(term)[0]] = True
         worth = _idf(int(holds.sum()), len(holds))
         held, total = held + worth * holds, total + worth
