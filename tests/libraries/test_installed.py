@@ -174,3 +174,11 @@ def test_the_search_is_made_again_only_after_an_install(sandbox):
     assert len(libraries.current().all) == 1
     sandbox.write(package("left", "1.0.0", {}))
     assert len(libraries.current().all) == 2
+
+
+def test_a_linked_environment_or_node_modules_needs_one_approval_for_all_of_it(found, sandbox):
+    sandbox.write(package("left", "1.0.0", {}, "../shared") | distribution("six", "1", {"six.py": ""}, f"../{SITE}"))
+    (sandbox.root / "node_modules").symlink_to("../shared")
+    (sandbox.root / ".venv").symlink_to("../.venv")
+    assert list(found({})) == ["lib:six.py", "lib:left/"]
+    assert [each.linked for each in found.installed.all] == [sandbox.root.parent / name for name in (SITE, "shared")]

@@ -51,6 +51,7 @@ def test_a_file_its_lines_and_a_listing_are_named_with_the_version(scope):
 def test_the_projects_own_files_keep_their_labels_and_its_index_stays_its_own(scope, sandbox):
     sandbox.write({"lib": "one\ntwo\n"})
     assert sent(scope, "@lib:2") == "two\n" and "WEIGHED" in sent(scope, "@#parcel.Scale.weigh")
+    assert read(scope, "@lib: is this ours?").length == len("@lib")
     assert labels(scope, f"@{SITE}/six.py") == [f"{SITE}/six.py"]
     assert scope.project.catalog.file_count() == 3
 
@@ -115,6 +116,21 @@ def test_a_script_sends_its_declaration_and_its_code(sandbox):
     assert "did you mean @#left.B.trim?" in complaint(scope, "@#left.trim")
     assert "SENT" in sandbox.ask("Explain @lib:@acme/http/src/client.ts, please")
     assert being_typed("see @lib:@ac") == 4 and offered(scope, "@lib:@ac")[0] == "@lib:@acme/http/"
+
+
+def test_an_imported_name_means_what_the_importing_code_gets(sandbox):
+    code = {"index.js": "export function pad() {}\n"}
+    sandbox.commit(
+        {".gitignore": "node_modules/\n", "web/a.js": "import { pad } from 'left';\nfunction cookies() {}\n"}
+        | package("left", "1.0.0", code)
+        | package("left", "2.0.0", code, "web/node_modules")
+        | package("pad", "1.0.0", code)
+        | package("cookie", "1.0.0", code)
+    )
+    scope = sandbox.scope()
+    assert labels(scope, "@#pad") == ["lib:left@2.0.0/index.js"]
+    assert labels(scope, "@#left.pad") == ["lib:left/index.js"]
+    assert "did you mean @#cookies?" in complaint(scope, "@#cookie")
 
 
 def test_rust_and_go_names_are_found_across_their_files(sandbox, monkeypatch):

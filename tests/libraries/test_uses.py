@@ -10,6 +10,7 @@ from ampersat.backends.interface import ToolCall
 from ampersat.chat.file import parse
 from ampersat.checks.findings import check
 from ampersat.code.libraries.frames import library_frames
+from ampersat.context.mentions import complete_mention
 from ampersat.tools.tool_context import ToolContext
 from tests.support.installing import PARCEL_FILES, SITE, WITH_PARCEL, distribution, package
 from tests.support.model_server import Answer
@@ -49,6 +50,7 @@ def test_no_link_or_path_leads_out_of_a_library(scope, sandbox):
     for path in ("lib:parcel/out.py", "lib:parcel/own.txt", "lib:parcel/up/outside.py", "lib:parcel/../six.py"):
         assert "py-parcel 2.4.1" in complaint(scope, f"@{path}")
         assert "STRAY" not in (text := call(scope, "read_file", path=path)) and "WEIGHED" not in text
+    assert not complete_mention("@lib:parcel/up/outs", scope, 30)
     assert "leads out" in complaint(scope, "@lib:parcel/up/") and "not defined" in complaint(scope, "@#parcel.stray")
     assert call(scope, "grep", pattern="STRAY", path="lib:parcel/") == "No matches."
 

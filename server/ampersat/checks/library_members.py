@@ -3,9 +3,10 @@
 import re
 
 from ampersat.checks.members import lacks_member
-from ampersat.code.libraries.exports import Exports, Found, Views, is_declaration
+from ampersat.code.libraries.exports import Exports, Found, is_declaration
 from ampersat.code.libraries.imports import imported
 from ampersat.code.libraries.lookup import at_places
+from ampersat.code.libraries.views import Views
 from ampersat.code.symbol_view import SymbolView
 
 # Each of these may give a class members from outside its body, or make its instances of another class.

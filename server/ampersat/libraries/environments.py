@@ -43,7 +43,8 @@ def _in_project(survey: Survey) -> Iterator[Environment]:
         survey.watch(*(user / name for name in _USUAL_NAMES))
         for name in _USUAL_NAMES:
             if not names(user / name).isdisjoint(ENVIRONMENT_MARKS):
-                yield Environment(user / name, user)
+                target = Path(os.path.realpath(user / name))
+                yield Environment(target if target.is_relative_to(user) else user / name, user)
     yield from (Environment(folder, folder.parent) for folder in survey.having(*ENVIRONMENT_MARKS))
 
 

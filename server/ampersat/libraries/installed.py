@@ -14,7 +14,6 @@ from ampersat.libraries.library import SCHEME, Family, Library
 from ampersat.libraries.survey import Survey, stamp, subfolders
 
 _SUPPORTED = "only Python environments, node_modules, Cargo and Go modules are read, without the standard libraries"
-_PACKAGE_FOLDERS = frozenset({"node_modules", "site-packages", "dist-packages"})
 
 
 class Installed:
@@ -144,15 +143,3 @@ def _short_name(library: Library) -> str:
     if library.family == "python":
         return _dotted_name(library)
     return re.sub(r"[/.]v\d+\Z", "", library.module).rpartition("/")[2] if library.family != "rust" else library.module
-
-
-def is_installed_file(path: Path) -> bool:
-    """Returns whether a resolved path lies where a package manager keeps files, whichever project they are for."""
-    if not _PACKAGE_FOLDERS.isdisjoint(part.lower() for part in path.parent.parts):
-        return True
-    marks = (
-        folder / "modules.txt" if folder.name == "vendor" else folder / name
-        for folder in path.parents
-        for name in (".cargo-checksum.json", ".cargo-ok")
-    )
-    return any(map(os.path.isfile, marks)) or bool(re.search(r"/pkg/mod/.*@v\d", path.as_posix()))

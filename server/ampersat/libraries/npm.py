@@ -5,6 +5,7 @@ import os
 import posixpath
 from collections import deque
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -29,6 +30,7 @@ def find(survey: Survey) -> None:
     survey.watch(*folders)
     stores = [folder for folder in folders if os.path.isdir(folder)]
     survey.watch(*(store / name for store in stores for name in _REWRITTEN_BY_AN_INSTALL))
+    elsewhere = [Path(os.path.realpath(store)) for store in stores if os.path.islink(store)]
     waiting, seen = deque(stores), set[str]()
     for store in stores:
         for hidden in (store / name for name in _STORES):
@@ -38,7 +40,9 @@ def find(survey: Survey) -> None:
         for name in _package_names(folder):
             place = os.path.realpath(folder / name)
             if (folder in stores or place not in seen) and (library := _library(name, Path(place))):
-                survey.add(library, folder.parent, *stores)
+                # One approval is enough for all of a folder that the project links to.
+                linked = next(filter(library.folder.is_relative_to, elsewhere), None)
+                survey.add(replace(library, linked=linked), folder.parent, *stores)
                 if place not in seen and not os.path.islink(folder / name):
                     waiting.append(folder / name / _FOLDER)
                 seen.add(place)

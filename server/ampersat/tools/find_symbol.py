@@ -40,8 +40,8 @@ def run(context: ToolContext, name: str) -> ToolOutput:
 
 
 def _in_libraries(context: ToolContext, name: str) -> "list[Symbol]":
-    from ampersat.code.libraries.exports import Views
     from ampersat.code.libraries.lookup import meanings
+    from ampersat.code.libraries.views import Views
     from ampersat.code.symbol_view import symbol_view
 
     with Views(context.scope) as views, symbol_view(context.scope) as project:

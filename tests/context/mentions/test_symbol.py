@@ -7,7 +7,7 @@ from ampersat.code.definitions import look_up, named, outline_of
 from ampersat.code.usages import MAX_FILES_READ
 from ampersat.context.completion.symbols import complete_symbol
 from ampersat.context.mentions import kind_of
-from ampersat.context.mentions.symbol import MAX_USAGES
+from ampersat.context.mentions.symbol_attachments import MAX_USAGES
 from ampersat.project.read_mode import ReadMode
 from ampersat.workspace.buffers import Buffer
 from tests.index.symbols.test_parsing import DEFINED, ROUNDING, text_of

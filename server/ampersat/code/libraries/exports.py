@@ -9,14 +9,14 @@ from typing import TypeVar
 
 from ampersat.code.definitions import MAX_OF_ONE_NAME, Overloads, grouped
 from ampersat.code.libraries.imports import is_whole_module
-from ampersat.code.symbol_view import SymbolView, is_ready, symbol_view
+from ampersat.code.libraries.views import Views
+from ampersat.code.symbol_view import SymbolView
 from ampersat.errors import DeniedError
 from ampersat.index.symbols import symbol_table
 from ampersat.index.symbols.modules import bindings, module_parts, target
 from ampersat.index.symbols.parsed import TYPES
 from ampersat.index.symbols.symbol_table import Symbol
 from ampersat.libraries.library import SCHEME, Library
-from ampersat.project.scope import ProjectScope
 
 _DECLARATIONS = re.compile(r"\.(?:pyi|d\.[cm]?ts)\Z")
 _EXPORT_LIST = re.compile(r"\bexport\s*(?:type\s*)?\{([^{}]*)\}(?!\s*from)")
@@ -28,13 +28,6 @@ _MAX_STEPS = 2000
 T = TypeVar("T")
 Module = tuple[str, ...]
 """The parts of a module's path, as `module_parts` gives them. In Go, a module is a folder."""
-
-
-class StillIndexing(Exception):
-    """The read mode allows no waiting, and a library's index is not ready. It is being built."""
-
-    def __init__(self, what: str) -> None:
-        super().__init__(f"{what} is still being indexed.")
 
 
 @dataclass(frozen=True)
@@ -59,25 +52,6 @@ class _LocalExports:
 
 Reached = tuple[Found, Sequence[str]]
 """The first definition along a dotted name, and the parts after it."""
-
-
-class Views(contextlib.ExitStack):
-    """The indexes that one look-up has opened. Use it in a `with` statement."""
-
-    def __init__(self, scope: ProjectScope) -> None:
-        super().__init__()
-        self.scope = scope
-        self.installed = scope.workspace.roots.installed()
-        self._views: dict[Library, SymbolView] = {}
-
-    def of(self, library: Library) -> SymbolView:
-        """Returns a view of a library's index, which is built if need be. Raises StillIndexing or DeniedError."""
-        if library not in self._views:
-            scope = self.scope.in_library(library)
-            if not is_ready(scope):
-                raise StillIndexing(library.title)
-            self._views[library] = self.enter_context(symbol_view(scope))
-        return self._views[library]
 
 
 def is_declaration(relpath: str) -> bool:

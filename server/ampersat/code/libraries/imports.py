@@ -40,13 +40,23 @@ class Imported:
 
     def places(self, parts: list[str]) -> list[Place]:
         """Returns what a dotted name may mean if it starts with a library's name, or with one that is imported."""
+        imported = [place.inside(*parts[1:]) for place in self.names.get(parts[0], ())]
+        # The version that the project's code gets takes the place of the one that has the plain name.
+        taken = {(place.libraries[0].module, place.parts) for place in imported}
+        return imported + [each for each in self._called(parts) if (each.libraries[0].module, each.parts) not in taken]
+
+    def has(self, place: Place) -> bool:
+        """Returns whether the project imports anything from a place's library."""
+        return any(place.libraries[0] in module.libraries for module in self.modules)
+
+    def _called(self, parts: list[str]) -> list[Place]:
         for size in range(len(parts), 0, -1):
             by_module: dict[tuple[str, str], list[Library]] = {}
             for library in self.installed.called(".".join(parts[:size])):
                 by_module.setdefault((library.family, library.module), []).append(library)
             if by_module:
                 return [Place(tuple(each), tuple(parts[size:])) for each in by_module.values()]
-        return [place.inside(*parts[1:]) for place in self.names.get(parts[0], ())]
+        return []
 
 
 def is_whole_module(family: str, original: str) -> bool:
@@ -90,6 +100,8 @@ def _imported(catalog: Catalog, generation: int, roots: Roots, installed: Instal
             libraries, inner = installed.imported(family, f"{module}.{original}" if is_part else module, importer)
             if libraries and name != "*":
                 place = Place(tuple(libraries), tuple(inner))
+                if not inner:
+                    found.modules[place] = None
                 places = [place] if is_part or is_whole_module(family, original) else [place.inside(original)]
                 # A default import looks like a named one.
                 places += [place] * (family == "javascript" and original == name)

@@ -5,8 +5,9 @@ import posixpath
 from collections.abc import Iterable, Sequence
 
 from ampersat.code.definitions import MAX_OF_ONE_NAME, best_matches, dotted, same_named
-from ampersat.code.libraries.exports import Exports, Found, Reached, StillIndexing, Views, is_declaration
+from ampersat.code.libraries.exports import Exports, Found, Reached, is_declaration
 from ampersat.code.libraries.imports import Imported, Place, imported
+from ampersat.code.libraries.views import StillIndexing, Views
 from ampersat.code.libraries.vocabulary import defining
 from ampersat.code.symbol_view import SymbolView, chains_with
 from ampersat.index.symbols.modules import family_of, module_parts

@@ -4,9 +4,10 @@ import itertools
 from collections.abc import Iterator
 
 from ampersat.code.definitions import TYPABLE, Overloads, dotted, place_mention
-from ampersat.code.libraries.exports import Exports, Found, StillIndexing, Views, is_declaration
+from ampersat.code.libraries.exports import Exports, Found, is_declaration
 from ampersat.code.libraries.imports import Imported, Place, imported, imported_so_far
 from ampersat.code.libraries.lookup import at_places
+from ampersat.code.libraries.views import StillIndexing, Views
 from ampersat.context.completion.symbols import complete_symbol, matching
 from ampersat.context.kind import Completion
 from ampersat.errors import DeniedError
@@ -16,7 +17,7 @@ from ampersat.libraries.library import Library
 from ampersat.project.scope import Scope
 
 _FIRST_SEARCH_SECONDS = 0.2
-_MAX_IMPORTED = 5
+_FEW = 5
 _SHORTEST_START = 2
 
 
@@ -30,15 +31,16 @@ def complete_with_libraries(typed: str, scope: Scope, limit: int) -> list[Comple
         uses = imported_so_far(scope, _FIRST_SEARCH_SECONDS if owner and not own else 0)
     if not uses or not uses.installed.all:
         return own
-    exact = [each for each in own if f".{name.lower()}" in f".{each.text[2:].lower()}"]
+    first = [each for each in own if f".{name.lower()}" in f".{each.text[2:].lower()}"]
     if not owner:
-        theirs = (
-            list(itertools.islice(_imported_names(uses, last), _MAX_IMPORTED)) if len(last) >= _SHORTEST_START else []
-        )
+        theirs = list(itertools.islice(_imported_names(uses, last), _FEW)) if len(last) >= _SHORTEST_START else []
     else:
-        places = [] if exact else uses.places(owner.split("."))
+        places = [] if first else uses.places(owner.split("."))
         theirs = _inside(scope, places, owner, last, limit) if places else []
-    return list({each.text: each for each in (*exact, *theirs, *own)}.values())[:limit]
+        if places and not any(map(uses.has, places)):
+            # A module of the project is a likelier meaning than a library that it does not import.
+            first = own[:_FEW]
+    return list({each.text: each for each in (*first, *theirs, *own)}.values())[:limit]
 
 
 def _imported_names(uses: Imported, start: str) -> Iterator[Completion]:

@@ -14,6 +14,7 @@ from ampersat.index.fuzzy.matcher import Matcher
 from ampersat.index.fuzzy.words import fold, letters
 from ampersat.project.locate import locate
 from ampersat.project.scope import Scope
+from ampersat.workspace.roots import real
 
 MAX_ENTRIES = 20_000
 _MAX_MATCHED = 300
@@ -61,7 +62,7 @@ def entries(typed: str, scope: Scope, limit: int, *, only_folders: bool = False)
         # With no folder typed, the index is used if it can be, which hides the files that git ignores.
         known = None if folder else scope.project.paths.children(prefix)
         found = _listed(known, prefix) if known else _on_disk(path)
-        found = [entry for entry in found if roots.holding(path / entry[0])] if roots.library else found
+        found = [entry for entry in found if roots.holding(real(path) / entry[0])] if roots.library else found
         listed += [(other, prefix + other + "/" * is_folder, is_folder) for other, is_folder in found]
     listed = [entry for entry in listed if entry[2]] if only_folders else listed
     if not name.startswith("."):

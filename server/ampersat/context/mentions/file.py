@@ -30,8 +30,7 @@ _SUGGESTIONS = 3
 def read(mention: Mention, scope: Scope) -> Reading:
     """Reads the file that a mention names. If no such path exists, it looks for a file whose path ends that way."""
     candidates = list(mention.places())
-    in_library = [candidate for candidate in candidates if candidate.target.startswith(SCHEME)]
-    if in_library and (reading := _read_in_library(mention, in_library, scope)):
+    if mention.likeliest.target.startswith(SCHEME) and (reading := _read_in_library(mention, candidates, scope)):
         return reading
     return _read_among(mention, candidates, scope)
 
@@ -41,13 +40,13 @@ def _read_in_library(mention: Mention, candidates: list[Candidate], scope: Scope
     installed = scope.workspace.roots.installed()
     found = next(filter(None, (installed.at(each) for c in candidates for each in spellings(c.target))), None)
     if not found:
-        if any(locate(candidate.target, scope.project) for candidate in mention.places()):
+        if any(locate(candidate.target, scope.project) for candidate in candidates):
             return None
         return unresolved(mention.likeliest.length, installed.why_missing(mention.likeliest.target))
     library, inside = found[0], scope.in_library(found[0])
     if any(map(os.path.isdir, locate(mention.likeliest.target, inside.project))):
         return directory.read(mention, scope)
-    reading = _read_among(mention, candidates, inside)
+    reading = _read_among(mention, [each for each in candidates if each.target.startswith(SCHEME)], inside)
     return replace(
         reading, about=f"Part of {library.title}." if reading.attachments else reading.about, may_be_prose=False
     )
