@@ -133,7 +133,7 @@ def configure(sandbox, api="chat-completions", sources=SOURCE_NAMES, agent=None)
         "e": {"base_url": f"{sandbox.model.url}/v1"},
     }
     privacy = {"mask_patterns": [r"EMP\d+"], "hook": ["sed", f"s/{CLIENT}/[client]/g"]}
-    limits = {"max_steps": 100, "mention_limit": 1000}
+    limits = {"max_steps": 100, "max_turn_tokens": 10_000_000, "mention_limit": 1000}
     sandbox.settings(providers=providers, sources=list(sources), embeddings="e/small", privacy=privacy, **limits)
 
 
