@@ -66,6 +66,7 @@ class Buffer:
 
     def save(self):
         path_of(self.uri).write_bytes(self.text.encode())
+        self.client.text_document_did_save(types.DidSaveTextDocumentParams(self.id))
 
     def close(self):
         del self.editor.buffers[self.uri]

@@ -5,10 +5,10 @@ import { CodeLens, Disposable, languages, Range, Uri, ViewColumn, window, worksp
 import { uriOf } from "./documents";
 import { allTabs, showsChat } from "./groups";
 import { withoutIcons } from "./messages";
+import type { Question } from "./protocol";
 import type { Statuses } from "./status";
 
 const SCHEME = "ampersat-request";
-const ENDINGS: Record<string, string> = { diff: "diff", sh: "sh" };
 
 export function showQuestions(statuses: Statuses): Disposable {
   const find = (uri: Uri) => statuses.waiting.find(({ question }) => question.id === uri.query);
@@ -21,9 +21,9 @@ export function showQuestions(statuses: Statuses): Disposable {
     });
     const [next] = statuses.waiting.filter(({ question }) => !shown.has(question.id));
     if (next) {
-      const { id, language } = next.question;
+      const { id } = next.question;
       shown.add(id);
-      const uri = Uri.from({ scheme: SCHEME, path: `/Request.${ENDINGS[language] ?? "txt"}`, query: id });
+      const uri = Uri.from({ scheme: SCHEME, path: "/Request.md", query: id });
       const document = await workspace.openTextDocument(uri);
       await window.showTextDocument(document, { viewColumn: unusedColumn(), preserveFocus: true, preview: false });
       // The request may have ended meanwhile.
@@ -38,7 +38,7 @@ export function showQuestions(statuses: Statuses): Disposable {
     workspace.registerTextDocumentContentProvider(SCHEME, {
       provideTextDocumentContent(uri) {
         const question = find(uri)?.question;
-        return question ? `# ${question.title}\n\n${question.text}\n` : "";
+        return question ? markdownOf(question) : "";
       },
     }),
     languages.registerCodeLensProvider(
@@ -54,6 +54,12 @@ export function showQuestions(statuses: Statuses): Disposable {
       },
     ),
   );
+}
+
+/** VS Code wraps Markdown by default, so the end of a long command is not out of sight. */
+function markdownOf({ title, text, language }: Question): string {
+  const fence = (text.match(/`{3,}/g) ?? []).reduce((a, b) => (b.length < a.length ? a : `${b}\``), "```");
+  return `# ${title}\n\n${fence}${language}\n${text}\n${fence}\n`;
 }
 
 function unusedColumn(): ViewColumn {

@@ -66,6 +66,6 @@ class Question:
 
 
 def _label(option: PermissionOption) -> str:
-    """An agent words its options freely, so the label starts with what the option does."""
+    """An agent words its options freely, so the label says at its start what the option does."""
     verb, name = option.kind.partition("_")[0].capitalize(), spelled_out(shortened(option.name))
-    return name if name.lower().startswith(verb.lower()) else f"{verb}: {name}"
+    return name if verb.lower() in name.lower().split()[:2] else f"{verb}: {name}"

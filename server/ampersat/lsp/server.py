@@ -90,7 +90,7 @@ class Server(LanguageServer):
         self.renamed_notices: dict[Path, list[tuple[str | None, Notice]]] = {}
         self.changing_files = asyncio.Lock()
         self.unseen_edits: dict[Path, int] = {}
-        self.saved_texts = SavedTexts()
+        self.saved_texts = SavedTexts(self.app.editor)
         self.notice_providers: list[Callable[[OpenChat, Plan], Iterable[Notice] | Awaitable[Iterable[Notice]]]] = []
         self.action_providers: list[Callable[[OpenChat, Plan, Span], Iterable[Fix] | Awaitable[Iterable[Fix]]]] = []
         self.lens_providers: list[Callable[[OpenChat, Plan], Iterable[tuple[int, Fix]]]] = []

@@ -17,6 +17,7 @@ from tests.lsp.blocks import edit
 from tests.real.editors.neovim import REPOSITORY, Neovim
 from tests.real.editors.terminal import Terminal, user_environment
 from tests.real.models.servers import EMBEDDED_MODEL, hub_folder
+from tests.support.agent import edit as edit_file
 from tests.support.model_server import Answer
 from tests.support.sandbox import AMPERSAT
 
@@ -27,7 +28,7 @@ CHANGE = (
     + "```python lib/tax.py\nVAT = 2\n```\n\nBoth are done."
 )
 # An empty draft's hint says "Send is a code action", which is not the menu.
-FIRST_ACTION = r" (Send|Stop)\b(?! is)"
+FIRST_ACTION = r" (Send|Stop|Show the whole)\b(?! is)"
 
 
 @pytest.fixture
@@ -43,15 +44,15 @@ def terminal():
         yield terminal
 
 
-def chat_in(terminal, sandbox, editor, program, *options, **variables):
-    """Follows what `ampersat setup` prints, and runs `ampersat chat`."""
+def chat_in(terminal, sandbox, editor, program, *options, more=None, **variables):
+    """Follows what `ampersat setup` prints, adds `more` lines to those files by name, and runs `ampersat chat`."""
     environment = user_environment(sandbox.root.parent / "user") | variables
     printed = subprocess.check_output([AMPERSAT, "setup", editor], env=environment, text=True)
     _, *parts = re.split(r"(?m)^[#;]+ Add to (.*)\n", printed)
     for file, lines in zip(map(Path, parts[::2]), parts[1::2], strict=True):
         assert file.is_relative_to(environment["HOME"]) and not file.exists()
         file.parent.mkdir(parents=True, exist_ok=True)
-        file.write_text(lines)
+        file.write_text(lines + (more or {}).get(file.name, ""))
     environment["EDITOR"] = " ".join([f"'{program}'", *options])
     terminal.start([AMPERSAT, "chat"], sandbox.root, environment)
     terminal.shows("chat:user")
@@ -66,11 +67,12 @@ def check_the_saved_chat(terminal, sandbox):
     assert "TIMEOUT = 4711" in sandbox.model.last
 
 
-@pytest.mark.timeout(300)
-def test_helix_completes_a_mention_gets_the_reply_and_applies_a_change(terminal, shop):
+def open_helix(terminal, sandbox, languages=""):
     prefix = conda_prefix("helix", "helix")
-    runtime = next(prefix.glob("**/runtime"))
-    chat_in(terminal, shop, "helix", prefix / "bin" / "hx", HELIX_RUNTIME=str(runtime))
+    runtime = str(next(prefix.glob("**/runtime")))
+    chat_in(
+        terminal, sandbox, "helix", prefix / "bin" / "hx", more={"languages.toml": languages}, HELIX_RUNTIME=runtime
+    )
 
     def hinted():
         # Helix asks for hints only when it goes idle after a key.
@@ -79,6 +81,29 @@ def test_helix_completes_a_mention_gets_the_reply_and_applies_a_change(terminal,
         return "tokens" in terminal.screen
 
     terminal.wait(hinted)
+
+
+def choose(terminal, title, first="Send"):
+    """Takes one of Helix's code actions, once its menu starts with `first`."""
+
+    def menu():
+        """The screen's rows from the first code action on, if the menu is open."""
+        return list(itertools.dropwhile(lambda row: not re.search(FIRST_ACTION, row), terminal.screen.split("\n")))
+
+    def offered():
+        if menu():
+            terminal.press("Escape")
+            terminal.wait(lambda: not menu())
+        terminal.write(" a")
+        rows = terminal.wait(menu)
+        return first in rows[0] and [number for number, row in enumerate(rows) if title in row]
+
+    terminal.press(*["Down"] * terminal.wait(offered)[0], "Enter")
+
+
+@pytest.mark.timeout(300)
+def test_helix_completes_a_mention_gets_the_reply_and_applies_a_change(terminal, shop):
+    open_helix(terminal, shop)
     terminal.write("iExplain @authses")
     terminal.shows("session.py")
     terminal.press("Tab", "Enter")
@@ -94,38 +119,56 @@ def test_helix_completes_a_mention_gets_the_reply_and_applies_a_change(terminal,
     terminal.write(":write\r")
     check_the_saved_chat(terminal, shop)
 
-    def menu():
-        """The screen's rows from the first code action on, if the menu is open."""
-        return list(itertools.dropwhile(lambda row: not re.search(FIRST_ACTION, row), terminal.screen.split("\n")))
-
-    def offered(title):
-        if menu():
-            terminal.press("Escape")
-            terminal.wait(lambda: not menu())
-        terminal.write(" a")
-        rows = terminal.wait(menu)
-        return "Send" in rows[0] and [number for number, row in enumerate(rows) if title in row]
-
-    def choose(title):
-        terminal.press(*["Down"] * terminal.wait(lambda: offered(title))[0], "Enter")
-
     shop.model.answers.append(Answer((CHANGE,)))
     terminal.write("geoChange it")
     terminal.press("Escape")
     terminal.shows("NOR")
-    choose("Send")
+    choose(terminal, "Send")
     terminal.shows("Both are done.")
     terminal.write("/Both are\r")
-    choose("Apply all")
+    choose(terminal, "Apply all")
     terminal.shows("+TIMEOUT = 60")
     terminal.write(":buffer-close\r")
     terminal.shows("Both are done.")
-    choose("Apply the previewed change")
+    choose(terminal, "Apply the previewed change")
     terminal.shows("applied to src/auth/session.py, new lib/tax.py")
     terminal.write(":write-all\r")
     terminal.wait(
         lambda: (shop.read("src/auth/session.py"), shop.read("lib/tax.py")) == ("TIMEOUT = 60\n", "VAT = 2\n")
     )
+
+
+@pytest.mark.timeout(300)
+def test_helix_allows_reviews_and_undoes_an_agents_edit_by_code_actions(agent, terminal, sandbox):
+    sandbox.commit({"rates.toml": "per_kilo = 3\n"})
+    agent.turn(edit_file("rates.toml", "per_kilo = 4\n", asks=True), "It is raised.")
+    reported = (
+        '[[language]]\nname = "toml"\nlanguage-servers = [{ name = "ampersat", only-features = ["diagnostics"] }]\n'
+    )
+    open_helix(terminal, sandbox, reported)
+    terminal.write(":vsplit rates.toml\r")
+    terminal.shows("per_kilo = 3")
+    terminal.write(" wwiRaise it")
+    terminal.press("Escape")
+    terminal.wait(lambda: "Raise it" in terminal.screen and "INS" not in terminal.screen)
+    choose(terminal, "Send")
+    terminal.shows("answer with a code action")
+    terminal.shows("+per_kilo = 4")
+    choose(terminal, "Show the whole", first="Show")
+    terminal.wait(lambda: re.search(r"\d +\+per_kilo = 4", terminal.screen))
+    terminal.write(":buffer-close\r")
+    terminal.shows("Raise it")
+    assert not agent.logged("answer")
+    choose(terminal, "Allow", first="Show")
+    terminal.wait(lambda: "It is raised." in terminal.screen and re.search(r"[^+]per_kilo = 4", terminal.screen))
+    terminal.write("ge")
+    choose(terminal, "Review the change")
+    terminal.shows("+per_kilo = 4")
+    terminal.write(":buffer-close\r")
+    terminal.shows("It is raised.")
+    choose(terminal, "Undo the change")
+    terminal.shows("undid the change to rates.toml")
+    assert sandbox.read("rates.toml") == "per_kilo = 3\n" and "per_kilo = 3" in terminal.screen
 
 
 @pytest.mark.timeout(300)

@@ -3,7 +3,7 @@ local text = require("ampersat.text")
 
 local M = {}
 
-local MAX_WIDTH = 80
+local MIN_WIDTH = 60
 
 --- @class ampersat.Question
 --- @field id string
@@ -28,15 +28,15 @@ end
 --- @param question ampersat.Question
 --- @return integer
 local function open(question)
-  local width = math.min(MAX_WIDTH, vim.o.columns - 2)
+  local width = vim.o.columns < 2 * MIN_WIDTH and vim.o.columns - 2 or math.floor(vim.o.columns / 2) - 2
   local key = require("ampersat.keys").key("answer", 0) or ":Ampersat answer"
   local lines, scratch = text.lines(question.text), vim.api.nvim_create_buf(false, true)
   vim.api.nvim_buf_set_lines(scratch, 0, -1, true, lines)
   vim.bo[scratch].bufhidden, vim.bo[scratch].syntax = "wipe", question.language
   local opened = vim.api.nvim_open_win(scratch, false, {
     relative = "editor",
-    row = 1,
-    col = vim.o.columns - width - 2,
+    row = 0,
+    col = 0,
     width = width,
     height = 1,
     style = "minimal",
@@ -51,10 +51,11 @@ local function open(question)
   local height = math.max(math.min(needed, math.floor(vim.o.lines / 2) - 4), 1)
   local rest = needed > height and (" %d more lines ·"):format(needed - height) or ""
   local footer = { { rest, "AmpersatCaution" }, { (" %s "):format(key), "AmpersatKey" }, { "answer ", "AmpersatHint" } }
-  -- The window goes to the half of the screen that the cursor is not in.
-  local cursor_row = vim.fn.screenpos(0, vim.fn.line("."), vim.fn.col(".")).row
-  local row = cursor_row > height + 3 and 1 or vim.o.lines - vim.o.cmdheight - height - 3
-  local place = { relative = "editor", row = row, col = vim.o.columns - width - 2, height = height }
+  -- The window keeps away from the cursor.
+  local cursor = vim.fn.screenpos(0, vim.fn.line("."), vim.fn.col("."))
+  local row = cursor.row > height + 3 and 1 or vim.o.lines - vim.o.cmdheight - height - 3
+  local col = cursor.col > vim.o.columns / 2 and 0 or vim.o.columns - width - 2
+  local place = { relative = "editor", row = row, col = col, height = height }
   vim.api.nvim_win_set_config(
     opened,
     vim.tbl_extend("error", place, { footer = vim.list_slice(footer, rest == "" and 2 or 1) })

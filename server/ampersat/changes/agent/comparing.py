@@ -23,7 +23,7 @@ _NO_COPY: dict[NoCopy, str] = {
     "link": "no copy is kept of a link",
     "unreadable": "it could not be read",
 }
-_OUTSIDE = "it is outside the folders that are open"
+_OUTSIDE = "it is an installed library's, or outside the folders that are open"
 _MOVED_IN = "it is older than the turn, so it may be the only copy of a file from elsewhere"
 _ENTANGLED = "you saved edits to the same lines during the turn"
 

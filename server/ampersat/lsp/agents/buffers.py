@@ -15,6 +15,7 @@ from ampersat.changes.change_set import ChangeSet, FileChange
 from ampersat.changes.splices import ApplyError
 from ampersat.decoding import same_lines
 from ampersat.errors import AmpersatError
+from ampersat.lsp.changes.applying import wait_until
 from ampersat.lsp.changes.workspace_edit import workspace_edit
 from ampersat.lsp.saved_texts import Stamp, stamp_of
 from ampersat.lsp.server import Server
@@ -26,6 +27,7 @@ from ampersat.workspace.buffers import Buffer
 _LOOK_SECONDS = 0.3
 _SETTLE_SECONDS = 10
 _SAVE_SECONDS = 10
+_REPORT_SECONDS = 2
 _TYPING_PAUSE_SECONDS = 1
 
 
@@ -35,6 +37,7 @@ class OpenFiles:
     def __init__(self, server: Server, project: Project) -> None:
         self._server, self._project, self._bases = server, project, server.saved_texts
         self._handled: dict[Path, Stamp] = {}
+        self._clashes: dict[Stamp, float] = {}
         self._saves: list[tuple[Path, str, str]] = []
         self._edited: set[str] = set()
 
@@ -77,7 +80,7 @@ class OpenFiles:
         if behind:
             client.show_message(f"{list_some(behind)} changed on disk, and the editor has the old text", "warning")
         if edited and not (client.has_agents and client.is_neovim):
-            client.show_message(f"{list_some(edited)} now has the change on disk too; when you save it, overwrite")
+            client.show_message(f"overwrite when you save {list_some(edited)}; the change on disk is merged in")
 
     async def with_users_edits(self, path: Path, text: str) -> str:
         """Returns the text that an agent wants to write, with the edits that the user has saved during the turn.
@@ -119,7 +122,7 @@ class OpenFiles:
         before = stored.text if stored else None
         change = FileChange(path, relpath, before, merged(base, text, before or ""))
         await in_thread(on_disk.write, ChangeSet((change,)), self._project)
-        self._bases.saved(path, text)
+        self._bases.put(path, text)
         return True
 
     async def _look(self) -> list[str]:
@@ -140,6 +143,7 @@ class OpenFiles:
         """Returns whether nothing more is to be done for this version of the file."""
         server, workspace = self._server, self._project.workspace
         relpath = workspace.roots.relpath(path)
+        self._bases.look_for_save(path)
         buffer, base = server.app.editor.at(path), self._bases.get(path)
         stored, is_unsaved = await in_thread(lambda: (read_disk(path, relpath), workspace.is_unsaved(path)))
         if (stamp, buffer, base) != (stamp_of(path), server.app.editor.at(path), self._bases.get(path)):
@@ -154,33 +158,45 @@ class OpenFiles:
                 # An editor keeps the buffer of a deleted file, which is a file no longer.
                 server.app.editor.close(buffer.uri)
             return True
-        return await self._merge(buffer, FileChange(path, relpath, base, stored.text))
+        return await self._merge(buffer, FileChange(path, relpath, base, stored.text), stamp)
 
-    async def _merge(self, buffer: Buffer, change: FileChange) -> bool:
+    async def _merge(self, buffer: Buffer, change: FileChange, stamp: Stamp) -> bool:
         """Takes one step towards a buffer that has the change on disk, and returns whether it has it now."""
         server, path, relpath = self._server, change.path, change.relpath
         base, stored = change.before or "", change.after or ""
         try:
             wanted = merged(base, stored, buffer.text)
         except OverlapError as overlap:
+            # This may be the user's own save, which the editor has yet to report.
+            if time.monotonic() < self._clashes.setdefault(stamp, time.monotonic()) + _REPORT_SECONDS:
+                return False
             clash = f"{relpath}:{overlap.line} changed on disk where you have unsaved edits"
             server.client.show_message(f"{clash}; the buffer keeps yours, so compare before you save", "warning")
             return True
-        if same_lines(wanted, buffer.text):
-            self._bases.found(path, stored, None)
-            await self._reload(buffer)
-            return True
-        if server.client.has_agents and same_lines(buffer.text, base):
-            await self._reload(buffer)
-        elif time.time() > (buffer.edited_at or 0) + _TYPING_PAUSE_SECONDS:
-            await self._edit(FileChange(path, relpath, buffer.text, wanted))
-        return False
+        if not same_lines(wanted, buffer.text):
+            if server.client.has_agents and same_lines(buffer.text, base):
+                await self._reload(buffer)
+                return False
+            is_typing = time.time() < (buffer.edited_at or 0) + _TYPING_PAUSE_SECONDS
+            if is_typing or not await self._edit(FileChange(path, relpath, buffer.text, wanted)):
+                return False
+        self._bases.found(path, stored, stamp)
+        await self._reload(buffer)
+        return True
 
     async def _reload(self, buffer: Buffer) -> None:
         if self._server.client.has_agents and (document := self._server.documents.get(buffer.uri)):
             await self._server.client.request("ampersat/reload", {"uri": buffer.uri, "version": document.version})
 
-    async def _edit(self, change: FileChange) -> None:
-        edit = workspace_edit(self._server, [change])
-        if await self._server.client.apply_workspace_edit(edit, f"{change.relpath} changed on disk"):
-            self._edited.add(change.relpath)
+    async def _edit(self, change: FileChange) -> bool:
+        """Returns whether the buffer has the edit. Neovim says that it has applied one even when it drops it."""
+        server, label = self._server, f"{change.relpath} changed on disk"
+
+        def is_there() -> bool:
+            buffer = server.app.editor.at(change.path)
+            return buffer is not None and same_lines(buffer.text, change.after or "")
+
+        if not await server.client.apply_workspace_edit(workspace_edit(server, [change]), label):
+            return False
+        self._edited.add(change.relpath)
+        return await wait_until(is_there)

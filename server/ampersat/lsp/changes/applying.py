@@ -125,7 +125,7 @@ async def _prepare(server: Server, project: Project, current: Callable[[], Chang
     for path in paths:
         await client.show_file(path)
     if client.is_extended:
-        await _wait_until(lambda: all(open_document(server, path) for path in paths))
+        await wait_until(lambda: all(open_document(server, path) for path in paths))
     # An editor may normalise a file's line ends when it opens it.
     return await in_thread(lambda: _divided(server, project, current(), undoing))
 
@@ -188,7 +188,7 @@ async def _finish(server: Server, project: Project, work: _Work, undoing: Entry 
     server.app.files_changed([path for file in files for path in (file.path, source_of(file))])
     _forget_buffers(server, work)
     # Neovim says that it has applied an edit even when it drops it.
-    if not await _wait_until(lambda: not _unconfirmed(server, work)):
+    if not await wait_until(lambda: not _unconfirmed(server, work)):
         names = list_some(_unconfirmed(server, work))
         raise ApplyError(f"the editor has not confirmed the edit to {names}; look there, and try again or undo")
     if not client.is_extended:
@@ -255,7 +255,7 @@ def _first_line(files: Sequence[FileChange]) -> dict[str, object] | None:
     return {"uri": file.path.as_uri(), "line": min(file.hunks[0].start if file.hunks else 0, last)}
 
 
-async def _wait_until(condition: Callable[[], object]) -> bool:
+async def wait_until(condition: Callable[[], object]) -> bool:
     """Waits a short time for `condition` to hold, and returns whether it does."""
     deadline = time.monotonic() + _SYNC_TIMEOUT_SECONDS
     while not condition() and time.monotonic() < deadline:

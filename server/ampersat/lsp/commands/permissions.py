@@ -33,10 +33,17 @@ def register(server: Server) -> None:
     async def show_request(chat: OpenChat, key: str) -> None:
         await permissions.show(server, chat, _open(chat, key))
 
-    def notices(chat: OpenChat, _plan: Plan) -> Iterator[Notice]:
-        if question := chat.question:
-            message = question.title if server.client.has_agents else question.excerpt
-            yield Notice("permission", message, "warning", fixes=tuple(question.choices))
+    def notices(chat: OpenChat, plan: Plan) -> Iterator[Notice]:
+        if not (question := chat.question):
+            return
+        if server.client.has_agents:
+            yield Notice("permission", question.title, "warning", fixes=tuple(question.choices))
+            return
+        # Helix shows a diagnostic only under the cursor, which is still in the message or already in the draft.
+        reply = plan.chat.with_id(chat.streaming) if chat.streaming else None
+        turn = plan.chat.turn_at(reply.start) if reply else None
+        span = (turn.message.start, plan.chat.draft.end) if turn else None
+        yield Notice("permission", question.excerpt, "warning", span, tuple(question.choices))
 
     def actions(chat: OpenChat, _plan: Plan, _span: Span) -> list[Fix]:
         return chat.question.choices if chat.question else []

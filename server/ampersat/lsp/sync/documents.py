@@ -67,7 +67,7 @@ def register(server: Server) -> None:
         """A buffer may be opened with unsaved text, as when the server starts after the editor."""
         is_saved = not await in_thread(is_unsaved, path, text, MAX_FILE_BYTES)
         if is_saved and editor.at(path) and server.saved_texts.get(path) is None:
-            server.saved_texts.saved(path, text)
+            server.saved_texts.put(path, text)
 
     @server.feature(types.TEXT_DOCUMENT_DID_CHANGE)
     def did_change(params: types.DidChangeTextDocumentParams) -> None:
@@ -82,13 +82,13 @@ def register(server: Server) -> None:
         elif buffer := editor.buffers.get(uri) or _buffer(document):
             line = document.line_of(unchanged_until) + 1
             editor.put(replace(buffer, text=document.text, edited_at=time.time(), edited_line=line))
+            if buffer.path:
+                server.saved_texts.on_change(buffer.path, document.text)
 
     @server.feature(types.TEXT_DOCUMENT_DID_SAVE)
     def did_save(params: types.DidSaveTextDocumentParams) -> None:
         if (buffer := editor.buffers.get(params.text_document.uri)) and buffer.path:
-            before = server.saved_texts.saved(buffer.path, buffer.text)
-            for listener in editor.save_listeners if before != buffer.text else ():
-                listener(buffer.path, before, buffer.text)
+            server.saved_texts.on_save(buffer.path, buffer.text)
 
     @server.feature(types.TEXT_DOCUMENT_DID_CLOSE)
     def did_close(params: types.DidCloseTextDocumentParams) -> None:
