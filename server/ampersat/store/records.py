@@ -195,7 +195,7 @@ class Record:
     calls: tuple[SentCall, ...] | None = None
     """Each line that could have called a prompt file. It is None from the first release, which called none."""
     agent: AgentTurn | None = None
-    """It is None unless the model was an agent, and then `usage` and `price` are."""
+    """What the model reported if it was an agent. Such a turn has no `usage` or `price`."""
 
     @property
     def parts(self) -> list[SentAttachment]:

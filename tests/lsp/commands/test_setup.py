@@ -46,6 +46,14 @@ async def test_another_server_is_added_by_its_address(sandbox, editor):
     assert settings(sandbox)["providers"]["work"] == {"base_url": f"{sandbox.model.url}/v1"}
 
 
+async def test_an_agent_can_be_chosen_and_says_how_to_install_it(sandbox, editor):
+    await editor.open("").command("chooseModel")
+    await editor.pick("A coding agent…")
+    await editor.pick("acp/qwen")
+    await editor.says("npm install -g @qwen-code/qwen-code")
+    assert settings(sandbox)["model"] == "acp/qwen"
+
+
 async def test_a_name_that_is_taken_changes_nothing(sandbox, editor):
     before = settings(sandbox)
     await editor.open("").command("chooseModel")

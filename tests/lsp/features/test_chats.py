@@ -45,6 +45,19 @@ async def test_a_renamed_chat_keeps_its_branch_and_its_records(ours, sandbox):
     assert records_after_pruning(sandbox, chat.text) == 1
 
 
+async def test_a_renamed_chat_keeps_its_agent_and_its_session(agent, ours, sandbox):
+    sandbox.settings(providers={"test": {"base_url": f"{sandbox.model.url}/v1"}, "mine": agent.provider()})
+    chat = ours.load((await ours.request("ampersat/newChat", near=None, mention=None)).uri)
+    chat.type("First")
+    await chat.command("setModel", "mine/default")
+    await soon(lambda: "model: mine/default" in chat.text)
+    await chat.send()
+    new = path_of((await ours.request("ampersat/renameChat", uri=chat.uri, title=None)).uri)
+    new.write_text(f"{chat.text}Second")
+    sandbox.run("send", new)
+    assert agent.sessions == [1, 1]
+
+
 async def test_a_renamed_chat_still_offers_the_note_that_its_reply_proposed(ours, sandbox):
     sandbox.settings(tools=True)
     sandbox.model.answers.append(Answer((), calls=(("remember", {"text": "Use tabs."}),)))

@@ -7,6 +7,7 @@ from ampersat.chat.body import Body
 from ampersat.conversation.commit_message import message_in
 from ampersat.lsp.client import path_of
 from tests.lsp.blocks import applied, edit, keep_all
+from tests.support.agent import read
 from tests.support.editor import running_editor
 from tests.support.model_server import Answer
 
@@ -70,6 +71,14 @@ async def test_a_commit_message_is_drafted_from_what_is_staged(sandbox, model, e
     assert "+staged" in model.last and "+later" not in model.last and "Count to three" in model.last
     chat.type("Shorter, please\n")
     assert (await drafted(editor, chat)).text == "Shorter"
+
+
+async def test_an_agents_last_words_are_the_commit_message(agent, sandbox, editor):
+    sandbox.write({"a.txt": "staged\n"})
+    sandbox.git("add", "a.txt")
+    agent.turn("Let me look.", read("a.txt"), "Stage a")
+    chat = await opened(editor, sandbox.root / ".git" / "COMMIT_EDITMSG", commit=True)
+    assert (await drafted(editor, chat)).text == "Stage a"
 
 
 async def test_commit_all_in_a_linked_worktree_describes_that_worktrees_changes(sandbox, model, editor):

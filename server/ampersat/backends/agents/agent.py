@@ -142,7 +142,8 @@ class Agent:
             if not await prompting.follow(patience):
                 raise self._timed_out(f"was silent for {counted(patience, 'second')}, so it was stopped")
             async with self._faults():
-                return PromptAnswer.model_validate(answer.result(), context=WIRE_VALIDATION_CONTEXT).finished()
+                ended = PromptAnswer.model_validate(answer.result(), context=WIRE_VALIDATION_CONTEXT)
+            return ended.finished(was_refused=prompting.was_refused)
         finally:
             prompting.end()
             await self._stop(session, answer)

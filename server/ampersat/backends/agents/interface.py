@@ -1,5 +1,6 @@
 """Defines what passes between an agent and the rest of Ampersat, without the protocol's SDK, which is slow to load."""
 
+import difflib
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal, Protocol
@@ -17,6 +18,10 @@ class PermissionOption:
     id: str
     name: str
     kind: OptionKind
+
+    @property
+    def allows(self) -> bool:
+        return self.kind in ("allow_once", "allow_always")
 
 
 @dataclass(frozen=True)
@@ -44,8 +49,6 @@ class Permission:
 
     def diff(self) -> str:
         """Returns the edits as a unified diff."""
-        import difflib
-
         return "\n".join(
             line.removesuffix("\n")
             for edit in self.edits

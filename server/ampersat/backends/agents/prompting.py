@@ -20,10 +20,14 @@ _Job = Callable[[], Awaitable[Any]]
 
 
 class Prompting:
-    """The agent's messages during one prompt. The `on_` methods queue them, and `follow` works through them."""
+    """The agent's messages during one prompt. The `on_` methods queue them, and `follow` works through them.
+
+    `was_refused` says that the last answer to a request for permission was a refusal.
+    """
 
     def __init__(self, agent: str, folder: Path, session: str, listener: Listener) -> None:
-        self.session = session
+        self._session = session
+        self.was_refused = False
         self._folder, self._listener, self._updates = folder, listener, Updates(agent, folder)
         self._jobs: asyncio.Queue[tuple[_Job, asyncio.Future[Json] | None] | None] = asyncio.Queue()
         self._ended: asyncio.Future[None] = asyncio.get_running_loop().create_future()
@@ -32,7 +36,7 @@ class Prompting:
         # An update that the SDK does not know may come from a newer agent.
         with contextlib.suppress(ValidationError):
             note = schema.SessionNotification.model_validate(params, context=WIRE_VALIDATION_CONTEXT)
-            if note.session_id == self.session and (event := self._updates.event(note.update)):
+            if note.session_id == self._session and (event := self._updates.event(note.update)):
                 self._jobs.put_nowait((lambda: self._listener.on_event(event), None))
 
     async def on_permission(self, params: Json) -> Json:
@@ -42,6 +46,7 @@ class Prompting:
         async def ask() -> Json:
             refusal = next((option for option in permission.options if option.kind == "reject_once"), None)
             option = await self._listener.permit(use, permission) or refusal
+            self.was_refused = not (option and option.allows)
             return {"outcome": {"outcome": "selected", "optionId": option.id}} if option else CANCELLED
 
         return await self._in_turn(ask) or CANCELLED

@@ -43,8 +43,9 @@ class PromptAnswer(schema.PromptResponse):
 
     usage: _TurnUsage | None = None
 
-    def finished(self) -> Finished:
-        reason, detail = _ENDINGS[self.stop_reason]
+    def finished(self, *, was_refused: bool) -> Finished:
+        """Codex says that it cancelled a turn which a refusal has ended. That turn is complete."""
+        reason, detail = _ENDINGS["end_turn" if was_refused and self.stop_reason == "cancelled" else self.stop_reason]
         counts = self.usage
         return Finished(
             reason, Usage(counts.input or 0, counts.output or 0, counts.cached or 0) if counts else None, detail

@@ -16,10 +16,7 @@ from ampersat.project.project import Project
 
 
 class TurnListener:
-    """Follows an agent's turn. `paths` are the files that its tools have used, and `usage` is its latest report.
-
-    `was_refused` says that the user's last answer was a refusal.
-    """
+    """Follows an agent's turn. `paths` are the files that its tools have used, and `usage` is its latest report."""
 
     def __init__(self, project: Project, view: ChatView, recorder: TurnRecorder) -> None:
         self._view, self._recorder = view, recorder
@@ -27,7 +24,6 @@ class TurnListener:
         self.text = ReplyText(project, recorder.reply.text)
         self.paths: set[Path] = set()
         self.usage: SessionUsage | None = None
-        self.was_refused = False
 
     async def on_event(self, event: AgentEvent) -> None:
         match event:
@@ -51,10 +47,10 @@ class TurnListener:
         await self.show(self.text.on_question(use))
         self.waiting(f"{self._model} waits for your permission")
         option = await self._view.permit(permission)
-        self.was_refused = not option or option.kind.startswith("reject")
-        if self.was_refused:
+        is_allowed = option is not None and option.allows
+        if not is_allowed:
             await self.show(self.text.on_refusal(use))
-        self.waiting(None if self.was_refused else self.text.describe(use))
+        self.waiting(self.text.describe(use) if is_allowed else None)
         return option
 
     async def write_file(self, path: Path, text: str) -> None:

@@ -69,7 +69,7 @@ async def answer_by_agent(project: Project, view: ChatView, plan: Plan, reply: R
     session = await open_session(project, view, plan, agent)
     turn = _Turn(project, view, plan, reply, request)
     finished = await turn.run(agent, session)
-    early = None if turn.is_complete(finished) else early_ending(plan.model, finished.reason, finished.detail)
+    early = early_ending(plan.model, finished.reason, finished.detail)
     if not turn.recorder.has_text:
         cause = f"{early} and wrote nothing" if early else "sent an empty reply"
         raise ModelError(f"{plan.model.id} {cause}; send again, or try another model")
@@ -86,10 +86,6 @@ class _Turn:
         self._transcript = Transcript(agent=AgentTurn())
         self.recorder = TurnRecorder(project, view, plan, request, reply, self._transcript)
         self._listener = TurnListener(project, view, self.recorder)
-
-    def is_complete(self, finished: Finished | None) -> bool:
-        """Codex says that it cancelled the turn when the user has refused something."""
-        return finished is not None and (finished.reason == "stop" or self._listener.was_refused)
 
     async def run(self, agent: "Agent", session: "Session") -> Finished:
         project, view = self._project, self._view
@@ -119,7 +115,7 @@ class _Turn:
                 await recorder.on_event(piece)
         if not recorder.has_text:
             return
-        complete = self.is_complete(finished)
+        complete = finished is not None and finished.reason == "stop"
         await recorder.save("complete" if complete else "incomplete")
         if session and view.keeps_records:
             try:

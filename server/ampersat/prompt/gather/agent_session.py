@@ -40,7 +40,7 @@ def with_session(snapshot: Snapshot, project: Project) -> Snapshot:
         return snapshot
     if snapshot.gate.denied_among(session.files):
         return snapshot
-    changes = snapshot.gate.clean(_changes(session, project))
+    changes = snapshot.gate.mask_all(_changes(session, project))
     return replace(snapshot, history=replace(snapshot.history, is_in_session=True, changes=changes, memo=Memo()))
 
 
@@ -61,8 +61,6 @@ def _changes(session: AgentSession, project: Project) -> tuple[SentAttachment, .
 
 def without_what_it_has(snapshot: Snapshot, project: Project) -> Snapshot:
     """Sets aside the automatic context that the agent loads itself, or that its session has been sent."""
-    if not snapshot.model.is_agent:
-        return snapshot
     pieces, withheld = [], list(snapshot.automatic.withheld)
     session = snapshot.continued_session
     for piece in snapshot.automatic.pieces:

@@ -88,7 +88,6 @@ async def gather(project: Project, chat: Chat, options: ReadOptions, before: Sna
     )
     snapshot = with_images_fitted(replace(snapshot, readings=readings, history=history, other_records=other_records))
     snapshot = await in_thread(_with_words, snapshot)
-    snapshot = await in_thread(with_session, snapshot, project)
     automatic = recorded.automatic
     if options.mode.adds_automatic_context and recorded.sources_to_ask != ():
         from ampersat.prompt.gather.automatic import read_automatic
@@ -97,7 +96,11 @@ async def gather(project: Project, chat: Chat, options: ReadOptions, before: Sna
         fresh = await read_automatic(question, history, recorded.sources_to_ask)
         automatic = replace(fresh, pieces=(*fresh.pieces, *automatic.pieces))
     snapshot = await in_thread(_cleaned, replace(snapshot, automatic=automatic), project)
-    return without_what_it_has(snapshot, project) if options.mode.continues_session else snapshot
+    if snapshot.model.is_agent and options.mode.continues_session:
+        session = await in_thread(session_of, project.store, options.path, project.workspace.roots)
+        snapshot = await in_thread(with_session, replace(snapshot, session=session), project)
+        return without_what_it_has(snapshot, project)
+    return snapshot
 
 
 def chosen_model(project: Project, chat: Chat, options: ReadOptions) -> Model:
@@ -229,8 +232,6 @@ def _begin(project: Project, chat: Chat, options: ReadOptions) -> Snapshot:
         if snapshot.too_long:
             raise RefusedError(f"this chat has over {MAX_CHARACTERS:,} characters; start a new one")
         snapshot = replace(snapshot, given=tuple(Reading(0, attachments=(a,)) for a in options.given))
-        if snapshot.model.is_agent and options.mode.continues_session:
-            snapshot = replace(snapshot, session=session_of(project.store, options.path, project.workspace.roots))
         if not options.caller:
             scope = scope_of(project, snapshot, options.mode)
             tools = offered_tools(scope)
