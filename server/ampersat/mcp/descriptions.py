@@ -43,9 +43,12 @@ SPECS = (
     CONTEXT,
     _described(
         search.TOOL.spec,
-        "Find the few passages of code or documentation that best match some plain words, best first, with paths and "
-        "line numbers. Use it when you do not know the exact name or spelling. For an exact string, use your own grep.",
-        {"query": "What to look for, such as: where failed uploads are retried."},
+        "Find the few passages of the project, or of an installed library, that best match some plain words, with "
+        "paths and line numbers. Use it when you do not know the exact name. For an exact string, use your own grep.",
+        {
+            "query": "What to look for, such as: where failed uploads are retried.",
+            "library": "The name of an installed library, such as httpx, to search in place of the project.",
+        },
     ),
     _described(
         find_symbol.TOOL.spec,

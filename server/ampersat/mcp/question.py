@@ -1,7 +1,6 @@
 """Reads a question that an agent wrote into a Snapshot. Its mentions reach only what a chat model's tools could."""
 
 import os
-import re
 from dataclasses import replace
 
 from ampersat.backends.interface import Model, WindowSource
@@ -29,7 +28,7 @@ _SOURCES = ("rules", "search", "vectors", "graph")
 
 async def read_question(context: ToolContext, question: str, tokens: int, automatic_tokens: int) -> Snapshot:
     """Reads the mentions and the automatic context. Raises SettingsError if the settings or the hook forbid that."""
-    scope, chat = context.scope, _as_chat(question)
+    scope, chat = context.scope, parse(f"{DRAFT_MARKER}\n{escape(question)}")
     flags = {
         "sources": [name for name in scope.settings.sources if name in _SOURCES],
         "mention_style": "inline",
@@ -38,16 +37,12 @@ async def read_question(context: ToolContext, question: str, tokens: int, automa
         "budget": CALLER.window,
     }
     refused = await in_thread(_refused, chat, context)
-    snapshot = await gather(scope.project, chat, ReadOptions(scope.mode, flags, already_read=refused, caller=CALLER))
+    options = ReadOptions(scope.mode, flags, already_read=refused, calls_prompts=False, caller=CALLER)
+    snapshot = await gather(scope.project, chat, options)
     for notice in snapshot.all_notices:
         if notice.severity == "error":
             raise SettingsError(notice.message)
     return _for_an_agent(snapshot)
-
-
-def _as_chat(question: str) -> Chat:
-    """Makes a draft with no header, no marker and no slash command, which could name a prompt file of the user's."""
-    return parse(f"{DRAFT_MARKER}\n" + re.sub(r"(?<![^\r\n])/", " /", escape(question)))
 
 
 def _refused(chat: Chat, context: ToolContext) -> dict[str, Reading]:
