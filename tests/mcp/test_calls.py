@@ -4,6 +4,7 @@ import sys
 
 import pytest
 from PIL import Image
+from tests.support.installing import PARCEL_FILES, distribution
 
 from ampersat import tokens
 from ampersat.chat.mentions import KINDS
@@ -69,6 +70,25 @@ async def test_each_call_sees_the_files_as_they_are_at_that_moment(sandbox, call
     (sandbox.root / "new/refunds.py").rename(sandbox.root / "new/returns.py")
     assert "new/returns.py:1-2" in await call("find_symbol", name="refund_window")
     assert "return 14" in await call("context", question="@returns.py")
+
+
+@pytest.mark.parametrize("environment", [".venv", "../elsewhere"])
+async def test_every_tool_reaches_a_library_from_the_moment_it_is_installed(sandbox, call, monkeypatch, environment):
+    monkeypatch.setenv("VIRTUAL_ENV", str((sandbox.root / environment).resolve()))
+    site = f"{environment}/lib/python3.11/site-packages"
+    sandbox.write({".gitignore": ".venv/\n", **distribution("other", "1.0", {"other.py": ""}, site)})
+    await call("find_symbol", name="parcel.Scale.weigh", fails=True)
+    sandbox.write(distribution("py-parcel", "2.4.1", PARCEL_FILES, site))
+    for tool, arguments in (
+        ("find_symbol", {"name": "parcel.Scale.weigh"}),
+        ("search", {"query": "weight in grams", "library": "parcel"}),
+        ("read_file", {"path": "lib:parcel/_scale.py"}),
+        ("context", {"question": "@#parcel.Scale.weigh"}),
+        ("context", {"question": "@lib:parcel/_scale.py:5-7"}),
+    ):
+        text = await call(tool, **arguments)
+        assert "WEIGHED" in text and "py-parcel 2.4.1" in text, arguments
+    assert REFUSAL in await call("context", question="@lib:parcel/../../absent.txt")
 
 
 async def test_a_question_reaches_nothing_that_a_models_tools_could_not(sandbox, call):

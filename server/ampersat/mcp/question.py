@@ -10,6 +10,7 @@ from ampersat.chat.file import Chat, parse
 from ampersat.chat.mentions import Mention, spellings
 from ampersat.context.kind import Reading, unresolved
 from ampersat.errors import DeniedError, SettingsError
+from ampersat.libraries.library import SCHEME
 from ampersat.processes.threads import in_thread
 from ampersat.prompt.gather.gather import ReadOptions, gather
 from ampersat.prompt.gather.mentions import distinct
@@ -58,9 +59,12 @@ def _refused(chat: Chat, context: ToolContext) -> dict[str, Reading]:
 
 
 def _leads_outside(mention: Mention, context: ToolContext) -> bool:
+    """Judges by the name alone, so that the answer does not show whether such a file exists."""
+    roots = context.scope.workspace.roots
     try:
         for spelling in spellings(mention.likeliest.target):
-            context.absolute(os.path.expanduser(spelling))
+            if not (spelling.startswith(SCHEME) and roots.installed().at(spelling)):
+                context.absolute(os.path.expanduser(spelling))
     except (CallError, DeniedError):
         return True
     return False

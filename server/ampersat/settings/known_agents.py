@@ -54,7 +54,7 @@ KNOWN_AGENTS = {
         "@github/copilot",
         "run `copilot` and type /login",
         "https://agentclientprotocol.com/protocol/session-modes#agent",
-        ("AGENTS.md", ".github/copilot-instructions.md"),
+        ("AGENTS.md", "CLAUDE.md", "GEMINI.md", ".github/copilot-instructions.md"),
     ),
     "acp/gemini": KnownAgent(
         "Gemini CLI",

@@ -6,8 +6,8 @@ import subprocess
 import pytest
 
 from ampersat.lsp.client import path_of
-from tests.real.agents.scripted_model import Call, Unfinished
 from tests.real.agents.agents import Gemini
+from tests.real.agents.scripted_model import Call, Unfinished
 from tests.support.editor import running_editor, soon
 
 TOKEN = "ghp_" + "Zq8Xw3Vt6Rp1Nm4Lk7Jh2Gf5Ds9Ab0Cy3Eu6"
