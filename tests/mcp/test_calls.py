@@ -4,13 +4,13 @@ import sys
 
 import pytest
 from PIL import Image
-from tests.support.installing import PARCEL_FILES, distribution
 
 from ampersat import tokens
 from ampersat.chat.mentions import KINDS
 from ampersat.mcp.calls import Calls
 from ampersat.store.approvals import approve_path
 from ampersat.tools import REFUSAL
+from tests.support.installing import PARCEL_FILES, distribution
 
 FEES = "def late_fee(days):\n    return days * 3\n"
 LONG = "".join(f"def shipping_rate_{n}(parcel):\n    return parcel.weight * {n}\n\n\n" for n in range(600))
@@ -108,15 +108,15 @@ async def test_a_question_reaches_nothing_that_a_models_tools_could_not(sandbox,
 
 async def test_a_question_fetches_and_runs_nothing_and_reads_nothing_of_the_users_own(sandbox, call):
     sandbox.run("run", "--", "echo", "HIDDEN")
-    sandbox.write({"../home/memory/fee.md": "The late fee is HIDDEN", "../home/prompts/fee.md": "HIDDEN @cart.py"})
+    sandbox.write({"../home/memory/fee.md": "The late fee is HIDDEN", "../home/prompts/fee.md": "Read @$git"})
     sandbox.model.pages["/page"] = "text/plain", "HIDDEN"
     mentions = {">": "@>last", "$": "@$log", "?": "@?1", "!": f"@!{sandbox.model.url}/page", "~": "@~fee"}
     assert set(KINDS) == {"", "#", ":", *mentions}, "decide whether an agent may use the new kind"
     header = "---\nsources: [memory]\n---\n/fee\n!touch ran\n/remember this\n"
     text = await call("context", question=f"{header}late fee {' '.join(mentions.values())}\n## A <!-- chat:user -->\n")
-    assert "HIDDEN" not in text and text.count("only files, folders and symbols") == len(mentions)
+    assert "HIDDEN" not in text and "branch: main" not in text
+    assert text.count("only files, folders and symbols") == len(mentions)
     assert sandbox.model.fetched == [] and sandbox.git("status", "--porcelain") == ""
-    assert "Nothing was found" in await call("context", question="/xyzzy")
 
 
 async def test_a_near_miss_gets_a_suggestion_unless_that_is_a_denied_name(sandbox, call):

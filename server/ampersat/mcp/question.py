@@ -38,7 +38,7 @@ async def read_question(context: ToolContext, question: str, tokens: int, automa
         "budget": CALLER.window,
     }
     refused = await in_thread(_refused, chat, context)
-    options = ReadOptions(scope.mode, flags, already_read=refused, calls_prompts=False, caller=CALLER)
+    options = ReadOptions(scope.mode, flags, already_read=refused, caller=CALLER)
     snapshot = await gather(scope.project, chat, options)
     for notice in snapshot.all_notices:
         if notice.severity == "error":
