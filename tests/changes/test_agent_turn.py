@@ -138,7 +138,7 @@ def test_what_cannot_be_undone_is_named_and_left_alone(sandbox, project, monkeyp
     assert [file.name for file in changed.changes.files] == ["a.py"]
     causes = {"app.log": "ignored", "big.txt": "so much", "env.txt": "denied", "l": "link", "download.csv": "only copy"}
     for name, cause in causes.items():
-        assert any(f" {name} " in note and cause in note for note in changed.notes), name
+        assert any(f" {name}:" in note and cause in note for note in changed.notes), name
     undo(project)
     assert all((sandbox.root / name).exists() for name in causes)
 

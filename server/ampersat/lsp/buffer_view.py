@@ -140,11 +140,7 @@ class BufferView(ChatView):
         await (client.show_chat(path) if to_type_in else client.show_file(path, focus=False))
 
     async def permit(self, permission: Permission) -> PermissionOption | None:
-        self.update_progress_bar(Progress("Waiting for you"))
-        try:
-            return await permissions.ask(self._server, self._open_chat, permission)
-        finally:
-            self.update_progress_bar(self._open_chat.progress or Progress("Replying"))
+        return await permissions.ask(self._server, self._open_chat, permission)
 
     async def save_buffers(self) -> None:
         """From here on, the buffers also follow what the agent writes."""

@@ -41,7 +41,7 @@ class Comparison:
 
     @property
     def notes(self) -> list[str]:
-        return [f"Undo leaves {list_some(names, 10)} as it is: {cause}." for cause, names in self.lasting.items()]
+        return [f"Undo leaves the change to {list_some(names, 10)}: {cause}." for cause, names in self.lasting.items()]
 
 
 class _LastingError(Exception):

@@ -26,7 +26,7 @@ from ampersat.workspace.buffers import Buffer
 
 _LOOK_SECONDS = 0.3
 _SETTLE_SECONDS = 10
-_SAVE_SECONDS = 10
+_SAVE_SECONDS = 60
 _REPORT_SECONDS = 2
 _TYPING_PAUSE_SECONDS = 1
 

@@ -27,12 +27,16 @@ _NOT_FOR_EXTERNAL_PROMPTS = ("model", "cache", "over-budget", "cut")
 
 def register(server: Server) -> None:
     published: dict[str, dict[str, list[types.Diagnostic]]] = {}
+    versions: dict[str, int] = {}
 
     def send(chat: OpenChat, by_uri: dict[str, list[types.Diagnostic]]) -> None:
         """Publishes the diagnostics that changed, and clears those of files that have none left."""
         before = published.get(chat.uri, {})
+        # Helix drops the diagnostics for a version that it has left behind, so a standard client gets each version's.
+        is_edited = not server.client.is_extended and versions.get(chat.uri) != chat.document.version
+        versions[chat.uri] = chat.document.version
         for uri in before.keys() | by_uri.keys():
-            if by_uri.get(uri, []) != before.get(uri):
+            if by_uri.get(uri, []) != before.get(uri) or (is_edited and uri == chat.uri):
                 version = chat.document.version if uri == chat.uri and not chat.closed else None
                 server.text_document_publish_diagnostics(
                     types.PublishDiagnosticsParams(uri, by_uri.get(uri, []), version)
@@ -54,7 +58,7 @@ def register(server: Server) -> None:
 
     def clear(chat: OpenChat) -> None:
         send(chat, {})
-        del published[chat.uri]
+        del published[chat.uri], versions[chat.uri]
 
     async def own_notices(chat: OpenChat, plan: Plan) -> Iterator[Notice]:
         # Without inlay hints, the diagnostic is the only sign that a mention is stale.

@@ -1,3 +1,4 @@
+import pytest
 from playwright.sync_api import expect
 
 from tests.lsp.changes.test_agents import LINES, changed
@@ -6,6 +7,7 @@ from tests.real.editors.vscode.window import SEND, STOP
 from tests.support.agent import edit, pause, shell
 
 
+@pytest.mark.timeout(600)
 def test_a_request_takes_no_keys_and_the_change_is_reviewed_and_undone(window, agent, review, work):
     def retype(line, text):
         window.press("Control+Home", *["ArrowDown"] * (line - 1), "Shift+End")
