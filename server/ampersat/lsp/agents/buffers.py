@@ -25,7 +25,8 @@ from ampersat.wording import list_some
 from ampersat.workspace.buffers import Buffer
 
 _LOOK_SECONDS = 0.3
-_SETTLE_SECONDS = 10
+_RELOAD_SECONDS = 8
+_SETTLE_SECONDS = 15
 _SAVE_SECONDS = 60
 _REPORT_SECONDS = 2
 _TYPING_PAUSE_SECONDS = 1
@@ -37,7 +38,7 @@ class OpenFiles:
     def __init__(self, server: Server, project: Project) -> None:
         self._server, self._project, self._bases = server, project, server.saved_texts
         self._handled: dict[Path, Stamp] = {}
-        self._clashes: dict[Stamp, float] = {}
+        self._first_seen: dict[Stamp, float] = {}
         self._saves: list[tuple[Path, str, str]] = []
         self._edited: set[str] = set()
 
@@ -164,17 +165,19 @@ class OpenFiles:
         """Takes one step towards a buffer that has the change on disk, and returns whether it has it now."""
         server, path, relpath = self._server, change.path, change.relpath
         base, stored = change.before or "", change.after or ""
+        waited = time.monotonic() - self._first_seen.setdefault(stamp, time.monotonic())
         try:
             wanted = merged(base, stored, buffer.text)
         except OverlapError as overlap:
             # This may be the user's own save, which the editor has yet to report.
-            if time.monotonic() < self._clashes.setdefault(stamp, time.monotonic()) + _REPORT_SECONDS:
+            if waited < _REPORT_SECONDS:
                 return False
             clash = f"{relpath}:{overlap.line} changed on disk where you have unsaved edits"
             server.client.show_message(f"{clash}; the buffer keeps yours, so compare before you save", "warning")
             return True
         if not same_lines(wanted, buffer.text):
-            if server.client.has_agents and same_lines(buffer.text, base):
+            # An editor does not reload a buffer that was edited and then put back as it was.
+            if server.client.has_agents and same_lines(buffer.text, base) and waited < _RELOAD_SECONDS:
                 await self._reload(buffer)
                 return False
             is_typing = time.time() < (buffer.edited_at or 0) + _TYPING_PAUSE_SECONDS
