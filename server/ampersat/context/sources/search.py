@@ -40,6 +40,8 @@ _LIBRARY_FRAMES = 3
 # the gap grows with the logarithm of its number of terms.
 _SCORE_GAP = 2.3
 _GAP_GROWTH = 1.15
+# The vectors add to the scores, which then lie further apart.
+_SPREAD_BY_VECTORS = 1.15
 
 
 def find(question: Question) -> SourceResult:
@@ -125,6 +127,7 @@ class _Search:
         scope, packing, limit = self._scope, self._packing, self._limit(share)
         similarity, notes = similarity_to(query, scope) if "vectors" in scope.settings.sources else (None, ())
         gap, best, misses = _SCORE_GAP + _GAP_GROWTH * math.log1p(len(query.terms)), -math.inf, 0
+        gap *= _SPREAD_BY_VECTORS if similarity else 1
         lookup = Lookup(query, similarity, self._boosts, self._by_words)
         with contextlib.closing(hits(lookup, scope, by_value)) as found:
             for hit in found:
