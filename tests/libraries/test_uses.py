@@ -143,6 +143,7 @@ def test_a_checked_answer_knows_what_this_version_lacks_and_leaves_open_classes_
     assert findings("See `lib:parcel/gone.py`.") == ["no such file: lib:parcel/gone.py is not in py-parcel 2.4.1"]
     for name in ("Scale.close", "Scale.patched", "Lazy.any", "more.Worker.any", "more.Filled.any", "more.Maker.any"):
         assert findings(f"Call `parcel.{name}()`.") == [], name
+    assert findings("See `Scale._abc_impl` and `Scale.register()`.") == []
     assert findings("Version 3 has `Scale.calibrate()`.") == findings("Call `Device.calibrate()`.") == []
 
 

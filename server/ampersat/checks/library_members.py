@@ -11,6 +11,8 @@ from ampersat.code.symbol_view import SymbolView
 
 # Each of these may give a class members from outside its body, or make its instances of another class.
 _ADDS_MEMBERS = ("setattr", "prototype", "__new__", "defineProperty", "assign")
+# Python adds these to abstract and generic classes.
+_FROM_THE_INTERPRETER = re.compile(r"_\w+|register")
 _MAKES_ANOTHER = re.compile(r"\b__new__\b|\[\w+: string\]")
 
 
@@ -19,6 +21,8 @@ def type_without(views: Views, project: SymbolView, owner: list[str], name: str)
 
     `owner` must start with a library's name or with one that the project imports, since any `Path` could be meant.
     """
+    if _FROM_THE_INTERPRETER.fullmatch(name):
+        return None
     found = at_places(views, imported(views.scope).places(owner))
     # The project's own code may attach the member.
     if len(found) != 1 or project.users(owner[-1], name) or project.defined(name, owner[-1], 1):
