@@ -112,3 +112,9 @@ def test_one_long_file_does_not_fill_the_results(shop):
 def test_weak_matches_are_left_out_though_there_is_room(shop):
     shop.write({f"shop/job{n}.py": function(f"job_{n}", "'compute'") for n in range(20)})
     assert list(found(shop, "How is the retry delay computed?")) == ["shop/net.py"]
+
+
+def test_a_mentioned_file_does_not_crowd_out_what_the_other_words_find(shop):
+    shop.write({"wanted.txt": "".join(f"line {n} of the wanted file\n" for n in range(450))})
+    shop.write({f"shop/job{n}.py": function(f"parse_invoice_{n}", "1") for n in range(30)})
+    assert any(path.startswith("shop/job") for path in found(shop, "parse invoice, as in @wanted.txt"))

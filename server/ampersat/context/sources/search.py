@@ -128,10 +128,12 @@ class _Search:
         similarity, notes = similarity_to(query, scope) if "vectors" in scope.settings.sources else (None, ())
         gap, best, misses = _SCORE_GAP + _GAP_GROWTH * math.log1p(len(query.terms)), -math.inf, 0
         gap *= _SPREAD_BY_VECTORS if similarity else 1
+        mentioned = {attachment.path for attachment in self._question.mentioned if attachment.tag != "usage"}
         lookup = Lookup(query, similarity, self._boosts, self._by_words)
         with contextlib.closing(hits(lookup, scope, by_value)) as found:
             for hit in found:
-                best = max(best, hit.score)
+                # A mentioned file matches its own name best, which says nothing about the draft's other words.
+                best = best if hit.file.relpath in mentioned else max(best, hit.score)
                 if hit.score < best - gap or (misses := misses + (not packing.add(hit, limit))) > 2:
                     break
         return notes
