@@ -22,6 +22,13 @@ def test_a_new_chat_belongs_to_its_project_and_stays_out_of_git(sandbox):
     assert sandbox.git("status", "--porcelain") == ""
 
 
+def test_a_new_chat_does_not_take_the_name_that_another_has_just_left(sandbox, monkeypatch):
+    monkeypatch.setattr(time, "strftime", lambda _form: "2026-01-02-0304")
+    first = new_chat(Store(sandbox.root), "Why?")
+    first.rename(first.with_name("why.chat.md"))
+    assert new_chat(Store(sandbox.root), "How?").name == "2026-01-02-0304-2.chat.md"
+
+
 def test_chats_of_the_same_minute_do_not_replace_each_other(sandbox):
     paths = [new_chat(Store(sandbox.root), f"Question {n}") for n in range(12)]
     assert [path.read_text() for path in paths] == [f"Question {n}" for n in range(12)]

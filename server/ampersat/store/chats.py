@@ -12,7 +12,7 @@ import re
 import shutil
 import time
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from pathlib import Path
 from typing import Literal, get_args
 
@@ -33,6 +33,8 @@ MAX_TITLE = 100
 _ENDING = ".chat.md"
 _MAX_STEM = 48
 _TIMESTAMP = re.compile(r"\d{4}-\d\d-\d\d-\d{4}(-\d+)?")
+# VS Code moves a renamed file's tab a moment after the file, and would take a new chat of the old name with it.
+_created: set[Path] = set()
 _LEADING_MENTIONS = re.compile(r"\A(?:@\S+ )+")
 _WINDOWS_DEVICE = re.compile(r"con|prn|aux|nul|(com|lpt)\d")
 
@@ -47,7 +49,8 @@ def new_chat_text(mention: str = "") -> str:
 def new_chat(store: Store, text: str) -> Path:
     """Creates a chat file that holds exactly `text`. It blocks on the disk and on git."""
     with store.writing():
-        path = _create_unique(store.make(FOLDER), time.strftime("%Y-%m-%d-%H%M"))
+        path = _create_unique(store.make(FOLDER), time.strftime("%Y-%m-%d-%H%M"), _created)
+        _created.add(path)
         path.write_bytes(text.encode(errors="replace"))
         _set_label(store, path, "branch", branch(store.root))
     return path
@@ -171,9 +174,9 @@ def _candidates(folder: Path, stem: str) -> Iterator[Path]:
     yield from (folder / f"{stem}-{number}{_ENDING}" for number in itertools.count(2))
 
 
-def _create_unique(folder: Path, stem: str) -> Path:
+def _create_unique(folder: Path, stem: str, avoided: Collection[Path] = ()) -> Path:
     """Creates an empty chat file with an unused name. Creation is exclusive, as two editors may ask at once."""
-    candidates = _candidates(folder, stem)
+    candidates = (path for path in _candidates(folder, stem) if path not in avoided)
     while True:
         with contextlib.suppress(FileExistsError):
             (path := next(candidates)).touch(mode=0o600, exist_ok=False)
