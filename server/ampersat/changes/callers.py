@@ -20,7 +20,7 @@ from ampersat.decoding import with_line_feeds
 from ampersat.errors import AmpersatError
 from ampersat.index.symbols.languages import language_for
 from ampersat.index.symbols.modules import bindings, family_of
-from ampersat.index.symbols.parsed import SECONDARY, Definition, Parsed
+from ampersat.index.symbols.parsed import FUNCTIONS, SECONDARY, Definition, Parsed
 from ampersat.index.symbols.symbol_table import Symbol
 from ampersat.project.project import Project
 from ampersat.project.read_mode import ReadMode
@@ -221,7 +221,7 @@ def _is_local(use: SymbolUse, definition: Definition) -> bool:
     """Whether the name is a parameter or a variable of the function around the use. The index records neither."""
     name, within = rf"{re.escape(definition.name)}(?![\w$])", use.within
     is_qualified = re.search(rf"(?:\.|::|->)#?{name}", use.file.lines[use.line - 1])
-    if is_qualified or not (within and within.kind in ("function", "method")):
+    if is_qualified or not (within and within.kind in FUNCTIONS):
         return False
     if definition.kind in ("method", "field") and family_of(use.file.relpath) in ("python", "javascript"):
         return True

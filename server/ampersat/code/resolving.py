@@ -13,7 +13,7 @@ from ampersat.code.symbol_view import SymbolView
 from ampersat.index.roles import Role
 from ampersat.index.symbols.languages import language_for
 from ampersat.index.symbols.modules import bindings, closeness, family_of, target
-from ampersat.index.symbols.parsed import SECONDARY, TYPES, Definition
+from ampersat.index.symbols.parsed import FUNCTIONS, SECONDARY, TYPES, Definition
 from ampersat.index.symbols.symbol_table import Symbol
 
 DISTINCTIVE = re.compile(r"[^\W_]_+[^\W_]|[a-z\d][A-Z]|[A-Z]{2}[a-z]")
@@ -82,7 +82,7 @@ class Resolver:
                 if symbol.definition.kind in TYPES and symbol.definition.qualified == ".".join(parts[:size]):
                     return symbol
         outer = self._start(relpath, None, parts[-2], [])[0] if member.parent else None
-        return outer if outer and outer.definition.kind not in ("function", "method") else None
+        return outer if outer and outer.definition.kind not in FUNCTIONS else None
 
     def member(self, owner: Symbol, name: str, *, inherited: bool = False) -> Symbol | None:
         """Returns a member of `owner` or of its ancestors. With `inherited`, only the ancestors are searched."""

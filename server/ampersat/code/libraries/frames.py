@@ -9,7 +9,7 @@ from pathlib import Path
 from urllib.parse import unquote
 
 from ampersat.errors import DeniedError, UnreadableError
-from ampersat.index.symbols.parsed import Definition
+from ampersat.index.symbols.parsed import FUNCTIONS, Definition
 from ampersat.libraries.installed import Installed
 from ampersat.libraries.library import SCHEME
 from ampersat.project.scope import ProjectScope
@@ -107,7 +107,7 @@ def _read(relpath: str, scope: ProjectScope) -> File | None:
 
 def _function_at(file: File, line: int, scope: ProjectScope) -> Definition | None:
     definitions = reversed(scope.project.catalog.parsed(file).definitions)
-    return next((d for d in definitions if d.kind in ("function", "method") and d.first <= line <= d.last), None)
+    return next((d for d in definitions if d.kind in FUNCTIONS and d.first <= line <= d.last), None)
 
 
 def _lines_around(file: File, line: int, function: Definition | None) -> tuple[int, int]:

@@ -1,7 +1,8 @@
 """Finds the code that a reply cited, by a `path:line`, a name or a quotation."""
 
+import functools
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 from ampersat.chat.body import Body
 from ampersat.code.definitions import find_definitions
@@ -13,6 +14,7 @@ from ampersat.index.search.arrays import layout_of
 from ampersat.index.search.places import relpaths_meant
 from ampersat.index.search.query import MAX_CHARACTERS, places_in
 from ampersat.index.symbols.symbol_table import Symbol
+from ampersat.workspace.files import File
 
 _MAX_OF_A_KIND = 20
 _SHORTEST_QUOTED_LINE = 20
@@ -49,9 +51,10 @@ def cited(reply: Body, seen: Sequence[Attachment], view: SymbolView, why: str) -
     quotes = [text.strip() for fence in reply.fences for text in reply.raw[slice(*fence.content)].split("\n")]
     quotes = [text.lstrip("-+").strip() for text in quotes if len(text) >= _SHORTEST_QUOTED_LINE]
     quotes += [text for text in _INLINE_CODE.findall(prose) if not defined.get(text.removesuffix("()"))]
-    places = [*lines[:_MAX_OF_A_KIND], *filter(None, defined.values()), *_quoted(quotes, seen, view)]
+    read = functools.cache(lambda relpath: read_hit(relpath, view.scope))
+    places = [*lines[:_MAX_OF_A_KIND], *filter(None, defined.values()), *_quoted(quotes, seen, read)]
     for relpath, first, last in dict.fromkeys(places):
-        if (file := read_hit(relpath, view.scope)) and first <= len(file.lines):
+        if (file := read(relpath)) and first <= len(file.lines):
             # Of a long definition, such as a class, only the opening is taken.
             opening = file.between(first, last)[:_LONGEST_OPENING]
             yield Hit(file, (first, first + max(opening.count("\n") - 1, 0)), 0, "search", why)
@@ -74,12 +77,12 @@ def _defined(name: str, seen: Sequence[Attachment], named_files: set[str], view:
     return (found[0].relpath, found[0].definition.line, found[0].definition.last) if len(found) == 1 else None
 
 
-def _quoted(quotes: Sequence[str], seen: Sequence[Attachment], view: SymbolView) -> list[_Place]:
+def _quoted(quotes: Sequence[str], seen: Sequence[Attachment], read: Callable[[str], File | None]) -> list[_Place]:
     """Returns where each quotation stands today, if it was in just one of the attachments."""
     places: list[_Place] = []
     for quote in dict.fromkeys(quotes):
         holders = [each for each in seen if quote in each.text]
-        if len(holders) == 1 and (file := read_hit(holders[0].path or "", view.scope)):
+        if len(holders) == 1 and (file := read(holders[0].path or "")):
             start, text = (holders[0].lines or (1, 1))[0], holders[0].text
             was_at = start + text.count("\n", 0, text.index(quote))
             numbers = (number for number, line in enumerate(file.lines, 1) if quote in line)

@@ -7,7 +7,7 @@ from ampersat.code.symbol_view import SymbolView
 from ampersat.context.attachment import excerpt, unsent_runs
 from ampersat.context.retrieval.hits import Hit
 from ampersat.context.source import Piece, Question
-from ampersat.index.symbols.parsed import Definition
+from ampersat.index.symbols.parsed import FUNCTIONS, Definition
 from ampersat.store.records import LineRange
 from ampersat.wording import shortened
 from ampersat.workspace.files import File
@@ -18,7 +18,6 @@ _SMALL_FUNCTION = 4800
 _SMALL_GAP = 240
 _LONGEST_SIGNATURE = 120
 _LINES_AROUND = 8
-_FUNCTIONS = ("function", "method")
 
 
 def definitions_around(view: SymbolView, file: File, first: int, last: int) -> list[Definition]:
@@ -32,7 +31,7 @@ def definitions_around(view: SymbolView, file: File, first: int, last: int) -> l
 
 def function_at(view: SymbolView, file: File, line: int) -> Definition | None:
     """Returns the function that holds a line. One that is nested in another counts as a part of that one."""
-    functions = [d for d in definitions_around(view, file, line, line) if d.kind in _FUNCTIONS]
+    functions = [d for d in definitions_around(view, file, line, line) if d.kind in FUNCTIONS]
     return next((d for d in reversed(functions) if not d.local), functions[-1] if functions else None)
 
 
@@ -70,7 +69,7 @@ class Packing:
     def _widened(self, hit: Hit) -> LineRange:
         """Returns the whole function if it is small. Otherwise a single line gets a few lines on each side."""
         file, (first, last) = hit.file, hit.lines
-        around = [d for d in definitions_around(self._view, file, first, last) if d.kind in _FUNCTIONS]
+        around = [d for d in definitions_around(self._view, file, first, last) if d.kind in FUNCTIONS]
         for function in around:
             if len(file.between(function.first, function.last)) <= self._small_function:
                 return function.first, min(function.last, len(file.lines))

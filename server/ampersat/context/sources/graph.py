@@ -13,7 +13,7 @@ from ampersat.context.attachment import Attachment
 from ampersat.context.rules.effects import RuleEffects, effects
 from ampersat.context.source import Piece, Question, Source, SourceResult
 from ampersat.index.roles import Role
-from ampersat.index.symbols.parsed import TYPES, Definition
+from ampersat.index.symbols.parsed import FUNCTIONS, TYPES, Definition
 from ampersat.index.symbols.symbol_table import Symbol
 
 MAX_TOKENS = 600
@@ -98,7 +98,7 @@ def _of_excerpt(view: SymbolView, excerpt: Attachment) -> list[Edge]:
     def is_meant(d: Definition) -> bool:
         if name:
             return d.qualified == name and first <= d.line <= last
-        is_function = d.kind in ("function", "method")
+        is_function = d.kind in FUNCTIONS
         return not whole and (
             d.first <= first and last <= d.last if is_function else (d.first, d.last) == (first, last)
         )

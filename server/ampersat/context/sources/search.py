@@ -33,7 +33,7 @@ _TOUCHED_SHARE = 0.7
 _TRACE_SHARE = 0.3
 _COMMIT_SHARE = 0.15
 _SHARE_BESIDE_MATERIAL = 0.25
-_CITED_SHARES = {Link.NEW: 0, Link.UNSURE: 0.1, Link.FOLLOW_UP: 0.3, Link.ABOUT_REPLY: 0.6}
+_CITED_SHARES = {Link.UNSURE: 0.1, Link.FOLLOW_UP: 0.3, Link.ABOUT_REPLY: 0.6}
 _FADING = 0.4
 _LIBRARY_FRAMES = 3
 # A passage that scores this far below the best one is not worth its tokens. A long message can be read in more ways, so
@@ -77,13 +77,13 @@ class _Search:
 
     def result(self) -> SourceResult:
         question, view = self._question, self._view
-        topic = topic_of(question, lambda query: coverage(view.db, query))
         diffs = touched.diffs_in(question)
         touches = [*touched.in_selections(question.mentioned, view), *touched.in_diffs(diffs, view)]
         enclosing = [touch.hit for touch in touches if not touch.is_shown]
         if diffs and asks_for_commit_message(question):
             self._add(enclosing, _COMMIT_SHARE)
             return SourceResult((*recent_subjects(question), *self._packing.pieces))
+        topic = topic_of(question, lambda query: coverage(view.db, query))
         self._add([*enclosing, *touched.callers_and_tests(touches, view)], _TOUCHED_SHARE)
         self._add((touch.hit for touch in touched.in_trace(topic.query, view)), _TRACE_SHARE)
         outputs = (attachment.text for attachment in question.mentioned if attachment.is_output)

@@ -5,7 +5,7 @@ import itertools
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from ampersat.index.symbols.parsed import Definition, Parsed
+from ampersat.index.symbols.parsed import FUNCTIONS, Definition, Parsed
 
 # In characters, of which about four make a token. A longer line is a passage by itself.
 LONGEST = 1600
@@ -67,7 +67,7 @@ def _owned_runs(parsed: Parsed, ends: list[int]) -> Iterator[tuple[int, int, str
         size = ends[last] - ends[first - 1]
         if definition.kind in _VALUES and size < _SHORTEST:
             continue
-        if definition.kind in ("function", "method") and size <= LONGEST:
+        if definition.kind in FUNCTIONS and size <= LONGEST:
             whole_until = last
         owners[first - 1 : last] = [definition.qualified] * (last - first + 1)
     line = 1

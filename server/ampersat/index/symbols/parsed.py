@@ -5,6 +5,9 @@ from dataclasses import dataclass
 TYPES = frozenset({"class", "interface", "struct", "enum", "trait", "type"})
 """The kinds that other definitions can inherit from."""
 
+FUNCTIONS = frozenset({"function", "method"})
+"""The kinds that can be called."""
+
 SECONDARY = frozenset({"declaration", "extension"})
 """The kinds that repeat a name which is defined elsewhere: a C prototype, or a Rust `impl` block."""
 

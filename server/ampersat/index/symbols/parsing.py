@@ -18,7 +18,7 @@ from typing import TYPE_CHECKING
 from ampersat.index.symbols import components
 from ampersat.index.symbols.imports import read_import
 from ampersat.index.symbols.languages import TSX, TYPESCRIPT, Language, language_for
-from ampersat.index.symbols.parsed import TYPES, Definition, Import, Parsed
+from ampersat.index.symbols.parsed import FUNCTIONS, TYPES, Definition, Import, Parsed
 from ampersat.index.symbols.references import names_in
 from ampersat.index.symbols.sections import sections
 
@@ -207,7 +207,7 @@ def _nest(source: bytes, matches: list[_Match], bases: "list[Node]") -> tuple[li
             continue
         if outer:
             owners = [outer.parent, outer.name, *owners]
-            match.local = outer.local or outer.kind in ("function", "method")
+            match.local = outer.local or outer.kind in FUNCTIONS
             match.shares_line = source.find(b"\n", outer.captures["name"][0].start_byte, match.start) < 0
         match.name, match.parent = name, ".".join(filter(None, owners))
         is_member = outer.kind in TYPES or outer.kind == "extension" if outer else False
