@@ -128,6 +128,11 @@ def test_without_a_record_a_file_is_read_afresh_but_output_is_not(sandbox):
     assert "today = 1" in sandbox.model.last and "unrelated output" not in sandbox.model.last
 
 
+def test_an_export_closes_a_block_that_was_cut_off_with_its_own_fence(sandbox):
+    sandbox.write({"a.chat.md": conversation("Show it", "````markdown\n```sh\nls", "Thanks")})
+    assert "```sh\nls\n````\n\n## You" in sandbox.run("export", "a.chat.md").stdout
+
+
 def test_an_export_holds_attachments_as_sent_under_todays_masks(sandbox):
     sandbox.write({"a.py": "owner = 'EMP-12'\n"})
     sandbox.send("Look at @a.py")

@@ -128,6 +128,13 @@ class Body:
             fences.append(Fence((opening.start(), end), (opening.end(), end), opening[2].strip(), closed=False))
         return tuple(fences)
 
+    @property
+    def missing_fence(self) -> str:
+        """The line that would close the last code block, at that block's margin. It is empty if none is open."""
+        if not self.fences or self.fences[-1].closed or not (line := _FENCE.match(self.raw, self.fences[-1].span[0])):
+            return ""
+        return re.sub(r"[^\s>]", " ", self.raw[line.start() : line.start(1)]) + line[1]
+
     @functools.cached_property
     def commands(self) -> tuple[Command, ...]:
         """The slash commands that are outside code."""

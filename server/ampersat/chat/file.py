@@ -162,7 +162,7 @@ class Chat:
             if message.role not in ROLES:
                 advice = f"use {', '.join(ROLES)}, or upgrade Ampersat if a newer version wrote it"
                 yield Notice("format", f"chat:{message.role} is not a known role; {advice}", "error", message.marker)
-            if before and before.role == "user" and before.body.fences and not before.body.fences[-1].closed:
+            if before and before.role == "user" and before.body.missing_fence:
                 advice = r"close the fence above, or write `<!-- chat\:` to keep this as text"
                 yield Notice("marker-in-fence", f"this marker starts a new message; {advice}", span=message.marker)
 

@@ -26,9 +26,9 @@ def exported(plan: Plan, project: Project) -> Released[str]:
             continue
         record = history.records.get(message.id or "")
         title = {"user": "You", "summary": "Summary"}.get(message.role) or plain(record.model if record else "Model")
+        if fence := message.body.missing_fence:
+            text += f"\n{fence}"
         blocks += [f"## {title}{' (incomplete)' * ('incomplete' in message.attributes)}", text]
-        if message.body.fences and not message.body.fences[-1].closed:
-            blocks.append(message.body.raw[message.body.fences[-1].span[0] :].lstrip(" \t>")[:3])
         if past := turns.get(message.start):
             blocks += _attachments(past, plan, project)
     return gate.release("\n\n".join(blocks) + "\n")

@@ -116,10 +116,8 @@ def _expand(project: Project, plan: Plan, folder: Path) -> Expansion:
     chat, writer = plan.chat, _Writer(project, plan, folder)
     edits = writer.edits()
     if writer.blocks:
-        fences, end = chat.draft.body.fences, len(chat.text)
-        opening = re.search(r"[`~]{3,}", chat.draft.body.raw[fences[-1].span[0] :]) if fences else None
-        closing = f"{opening[0]}\n" if opening and not fences[-1].closed else ""
-        lead = ("" if chat.text.endswith(("\n", "\r")) else "\n") + closing
+        fence, end = chat.draft.body.missing_fence, len(chat.text)
+        lead = ("" if chat.text.endswith(("\n", "\r")) else "\n") + (fence and f"{fence}\n")
         edits.append(((end, end), "\n".join([lead, *writer.blocks]).replace("\n", chat.newline)))
     return Expansion(plan.snapshot.gate.release(tuple(edits)), tuple(writer.notices))
 

@@ -2,6 +2,7 @@ import json
 import subprocess
 import sys
 
+import pytest
 from PIL import Image
 
 from ampersat.changes.reading.blocks import blocks_in
@@ -58,6 +59,23 @@ def test_a_step_during_a_code_block_waits_until_the_block_is_closed(agent, sandb
     agent.turn("```python b.py\nB = 1\n", read("a.py"), "C = 2\n```\n", "So.")
     sandbox.send("Go")
     assert reply_in(sandbox.read()).body.text == "```python b.py\nB = 1\nC = 2\n```\n\n> - Read: a.py\n\nSo."
+
+
+@pytest.mark.parametrize(
+    ("said", "closing"),
+    [
+        ("```python b.py\nB = 1", "\n```"),
+        ("````python b.py\nB = 1\n", "````"),
+        ("1. ~~~python b.py\n   B = 1", "\n   ~~~"),
+    ],
+)
+def test_a_block_left_open_is_closed_above_the_changed_files_and_cannot_be_applied(agent, sandbox, said, closing):
+    sandbox.write({"a.py": "A = 1\n"})
+    agent.turn(said, edit("a.py", "A = 2\n"))
+    assert sandbox.send("Go").stdout.strip() == said.strip()
+    body = reply_in(sandbox.read()).body
+    assert body.text == f"{said}{closing}\n\n> - Note: The block above is cut off\n> - Edit: a.py\n> - Changed: a.py"
+    assert [(block.lines, block.whole) for block in blocks_in(body)] == [(("B = 1",), False)]
 
 
 def test_an_agent_gets_masked_text_and_none_of_the_rules_for_edits(agent, sandbox):

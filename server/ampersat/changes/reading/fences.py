@@ -10,6 +10,8 @@ from dataclasses import dataclass
 
 from ampersat.changes.reading.search_replace import REPLACE, SEARCH
 
+# It follows a block that an agent left open, whose fence Ampersat closed to list the agent's changes below it.
+CUT_OFF_NOTE = "Note: The block above is cut off"
 _FENCE = re.compile(r"(?P<margin>[ \t>]*+(?:(?:[-*+]|\d+[.)])[ \t]+)?)(?P<marks>`{3,}+(?!.*`)|~{3,}+)(?P<info>.*)")
 _DOCUMENT = re.compile(r"(?i)^(?:markdown|md|mdx)\b|\.(?:md|mdx|mdc|markdown)\b")
 _DIFF_LINE = re.compile(r"[-+ \\]|@@|diff --git |index \w+\.\.|(?:new|deleted) file mode |rename |similarity index ")
@@ -41,6 +43,7 @@ def _fenced(lines: Sequence[str], start: int) -> Region | None:
     if not (opening := _FENCE.fullmatch(lines[start])):
         return None
     end, whole = _closing(lines, start, opening)
+    whole = whole and f"> - {CUT_OFF_NOTE}" not in lines[end + 1 : end + 3]
     # In a list or a quotation, every line has the margin of the opening fence.
     margin, code = re.sub(r"[^\s>]", " ", opening["margin"]), lines[start + 1 : end]
     if all(line.startswith(margin) or not line.strip(" >\t") for line in code):

@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from ampersat.backends.agents.interface import Steps, ToolUse
 from ampersat.backends.interface import Text
 from ampersat.changes.agent.tracking import Changed
+from ampersat.changes.reading.fences import CUT_OFF_NOTE
 from ampersat.chat.body import Body
 from ampersat.conversation.recorder import ActivityLine
 from ampersat.markdown import plain
@@ -64,7 +65,7 @@ class ReplyText:
             if not self._is_at_start:
                 yield Text("\n") if self._has_words else ActivityLine("\n")
             self._words = self.answer = ""
-        elif self._is_continued and not self._is_in_code_block:
+        elif self._is_continued and not self._missing_fence:
             text = f"\n\n{text}"
         self._is_continued = False
         self._words += text
@@ -104,7 +105,16 @@ class ReplyText:
         if rest := files[MAX_LISTED_FILES:]:
             self._waiting.append(f"Changed: {counted(len(rest), 'more file')}")
         self._waiting += (self._line("Note", note, _NOTE_LENGTH) for note in changed.notes)
-        yield from self._lines(is_last=True)
+        if self._waiting and (fence := self._missing_fence):
+            yield from self._close_block(fence)
+        yield from self._lines()
+
+    def _close_block(self, fence: str) -> Iterator[Text]:
+        """Ends a code block that the agent left open. The note after it keeps it from being applied as if whole."""
+        closing = ("" if self._words.endswith("\n") else "\n") + f"{fence}\n"
+        self._words += closing
+        self._waiting.insert(0, CUT_OFF_NOTE)
+        yield ActivityLine(closing)
 
     def _show_pending(self) -> None:
         for use in list(self._pending.values()):
@@ -130,9 +140,9 @@ class ReplyText:
         line = shortened(f"{label}: {self._gate.mask(subject)}", length)
         return "".join(character if character.isprintable() else "\ufffd" for character in line)
 
-    def _lines(self, *, is_last: bool = False) -> Iterator[Text]:
+    def _lines(self) -> Iterator[Text]:
         """Yields the waiting lines. Inside a code block they would become its code, so they wait until it is closed."""
-        if not self._waiting or (self._is_in_code_block and not is_last):
+        if not self._waiting or self._missing_fence:
             return
         lines, self._waiting = self._waiting, []
         for line in lines:
@@ -141,6 +151,5 @@ class ReplyText:
             yield ActivityLine(f"{gap}> - {plain(line)}\n", line=line)
 
     @property
-    def _is_in_code_block(self) -> bool:
-        fences = Body(self._words).fences if self._follows_words else ()
-        return bool(fences) and not fences[-1].closed
+    def _missing_fence(self) -> str:
+        return Body(self._words).missing_fence if self._follows_words else ""

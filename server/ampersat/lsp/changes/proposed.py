@@ -108,5 +108,5 @@ def _only_fence(body: Body) -> tuple[Block, ...]:
         return ()
     fence = body.fences[0]
     opening = body.raw[fence.span[0] : fence.content[0]].rstrip().removesuffix(fence.info)
-    as_code = Body(f"{opening}code\n{body.raw[fence.content[0] : fence.span[1]]}")
+    as_code = Body(f"{opening}code\n{body.raw[fence.content[0] :]}")
     return tuple(replace(block, span=fence.span) for block in blocks_in(as_code)[:1])
