@@ -1,5 +1,6 @@
 import pytest
 
+from tests.support.agent import edit as agent_edit
 from tests.support.model_server import Answer
 from tests.support.sandbox import conversation
 
@@ -44,6 +45,35 @@ def test_a_sent_reply_is_previewed_applied_and_undone_after_the_chat_is_renamed(
     sandbox.run("apply", "b.chat.md", "--undo")
     assert files(sandbox) == BEFORE | {"a.py": "# mine\n" + BEFORE["a.py"]} and not (sandbox.root / "new").exists()
     assert "is left to undo" in sandbox.run("apply", "b.chat.md", "--undo", fails=True).stderr
+
+
+def test_without_a_file_the_last_ask_is_applied_and_can_be_undone_after_the_next(sandbox):
+    sandbox.write(BEFORE)
+    assert "no `ampersat ask` is kept" in sandbox.run("apply", fails=True).stderr
+    sandbox.model.answers.append(Answer((GOOD,)))
+    sandbox.ask("Lower the tax in @a.py")
+    assert sandbox.run("apply").stdout == "applied to a.py, new new/c.py (+2 -1)\n" and files(sandbox) == AFTER
+    sandbox.ask("Something else")
+    sandbox.run("apply", "--undo")
+    assert files(sandbox) == BEFORE
+    assert "no change from `ampersat ask` is left" in sandbox.run("apply", "--undo", fails=True).stderr
+
+
+def test_a_block_of_the_last_ask_that_was_stored_masked_is_refused(sandbox):
+    sandbox.write(BEFORE)
+    sandbox.model.usual = Answer((edit("b.py", "RATE = 1", f"RATE = 1\nKEY = '{TOKEN}'"),))
+    sandbox.ask("Add a key to @b.py")
+    assert "masked" in sandbox.run("apply", fails=True).stderr and files(sandbox) == BEFORE
+
+
+@pytest.mark.parametrize("flags", [(), ("--no-keep",)])
+def test_without_a_file_what_an_agent_did_for_ask_is_undone(sandbox, agent, flags):
+    sandbox.write(BEFORE)
+    agent.turn(agent_edit("a.py", AFTER["a.py"]), "Done.")
+    sandbox.run("ask", *flags, "Lower the tax")
+    assert files(sandbox) != BEFORE
+    sandbox.run("apply", "--undo")
+    assert files(sandbox) == BEFORE
 
 
 def test_a_refused_block_is_named_with_its_line_and_stops_all_unless_partial(sandbox, apply):

@@ -1,4 +1,4 @@
-"""Keeps a project's last `ask` conversation, so that `ask --continue` can go on from it.
+"""Keeps a project's last `ask` conversation, for `ask --continue` and `apply`.
 
 It is a chat file in the state folder. Nobody types in it, so unlike a chat it is stored masked.
 """

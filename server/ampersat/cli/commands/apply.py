@@ -18,7 +18,8 @@ from ampersat.changes.change_set import ChangeSet, FileChange
 from ampersat.changes.placing.evidence import evidence_for
 from ampersat.changes.placing.placing import Outcome, place
 from ampersat.changes.reading.blocks import Block, blocks_in
-from ampersat.chat.file import Chat, Message
+from ampersat.chat.file import Chat, Message, parse
+from ampersat.cli import last_ask
 from ampersat.cli.chat_file import read_chat
 from ampersat.cli.control_characters import printable
 from ampersat.cli.running import pass_app
@@ -33,15 +34,26 @@ _COLOURS = {"error": "red", "warning": "yellow"}
 
 
 @click.command("apply")
-@click.argument("file", type=click.Path(path_type=Path))
+@click.argument("file", required=False, type=click.Path(path_type=Path))
 @click.option("--turn", type=click.IntRange(min=1), metavar="N", help="Use the reply of turn N, counting from 1.")
 @click.option("--dry-run", is_flag=True, help="Print the change as a diff, and change nothing.")
 @click.option("--partial", is_flag=True, help="Make the changes that can be made, even if others cannot.")
 @click.option("--undo", is_flag=True, help="Take back the last change from this chat, an agent's too.")
 @pass_app
-def command(app: App, file: Path, turn: int | None, dry_run: bool, partial: bool, undo: bool) -> None:
-    """Apply the changes in a chat's last reply to the files on disk: all of them, or none."""
-    chat, project = read_chat(file), app.project_of(file)
+def command(app: App, file: Path | None, turn: int | None, dry_run: bool, partial: bool, undo: bool) -> None:
+    """Apply the changes in a chat's last reply to the files on disk: all of them, or none.
+
+    Without FILE, the chat is this project's last `ampersat ask`.
+    """
+    if file:
+        chat, project = read_chat(file), app.project_of(file)
+    else:
+        project = app.current_project()
+        file = last_ask.path_in(project.store)
+        # An agent's changes can be undone even if `ask --no-keep` stored no conversation.
+        if not (file.exists() or undo):
+            raise RefusedError(f"no `ampersat ask` is kept for {project.root}; ask for a change, or name a chat file")
+        chat = read_chat(file) if file.exists() else parse("")
     project.configure()
     run = _Run(project, file, chat, dry_run, partial)
     if not dry_run:
@@ -64,6 +76,9 @@ class _Run:
     chat: Chat
     dry_run: bool
     partial: bool
+
+    def name_of(self, file: Path) -> str:
+        return "`ampersat ask`" if real(file) == real(last_ask.path_in(self.project.store)) else str(file)
 
     def say(self, kind: str, message: str) -> None:
         label = click.style(kind, _COLOURS.get(kind), dim=kind == "note")
@@ -89,12 +104,12 @@ class _Run:
 
 
 def _reply(run: _Run, number: int | None) -> Message:
-    turns = run.chat.all_turns
+    turns, name = run.chat.all_turns, run.name_of(run.file)
     if number and number > len(turns):
-        raise RefusedError(f"{run.file} has {counted(len(turns), 'turn')}; there is no turn {number}")
+        raise RefusedError(f"{name} has {counted(len(turns), 'turn')}; there is no turn {number}")
     replies = [turn.reply for turn in turns if turn.reply and number in (None, turn.number)]
     if not replies:
-        raise RefusedError(f"{f'turn {number} of ' if number else ''}{run.file} has no reply; send it first")
+        raise RefusedError(f"{f'turn {number} of ' if number else ''}{name} has no reply; send it first")
     return replies[-1]
 
 
@@ -216,5 +231,6 @@ def _last_entry(run: _Run, turn: int | None) -> Entry:
         if entry.reply in ids or (entry.chat == real(run.file) and (not turn or entry.blocks & digests)):
             return entry
     last = journal.latest(run.project)
-    other = f"; the project's last change came from {last.chat}" if last and last.chat and not turn else ""
-    raise RefusedError(f"no change from {f'turn {turn} of ' if turn else ''}{run.file} is left to undo{other}")
+    other = f"; the project's last change came from {run.name_of(last.chat)}" if last and last.chat and not turn else ""
+    source = f"{f'turn {turn} of ' if turn else ''}{run.name_of(run.file)}"
+    raise RefusedError(f"no change from {source} is left to undo{other}")

@@ -35,7 +35,8 @@ def command(app: App, model: str | None, url: str | None, name: str) -> None:
         settings.model,
     )
     if not model:
-        click.echo("Nothing was changed. To choose, run `ampersat setup model PROVIDER/NAME`.")
+        words = f"NAME --url URL --name {name}" if url else "PROVIDER/NAME"
+        click.echo(f"Nothing was changed. To choose, run `ampersat setup model {words}`.")
         return
     if url and not model.startswith(f"{name}/"):
         model = f"{name}/{model}"
