@@ -5,12 +5,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from ampersat import tokens
+from ampersat.vocabulary import TOKENIZER
 
 SOURCE = Path(tokens.__file__).read_text() * 5
 
 
 def test_counting_by_blocks_equals_counting_the_whole():
-    assert tokens.count(SOURCE) == len(tokens._encode(SOURCE))
+    assert tokens.count(SOURCE) == TOKENIZER.count(SOURCE)
 
 
 def test_known_texts_have_their_o200k_counts():

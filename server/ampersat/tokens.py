@@ -1,28 +1,9 @@
 """Counts tokens and cuts text to a number of tokens, using a bundled copy of the o200k vocabulary."""
 
-import binascii
-import functools
-import lzma
 import re
-import threading
 from collections.abc import Iterator
-from pathlib import Path
-from typing import TYPE_CHECKING
 
-if TYPE_CHECKING:
-    import tiktoken
-
-_VOCABULARY = Path(__file__).parent / "data" / "o200k_base.tiktoken.xz"
-
-# How o200k splits text before merging. It is part of the vocabulary's definition.
-_LEAD = r"[^\r\n\p{L}\p{N}]?"
-_UPPER = r"[\p{Lu}\p{Lt}\p{Lm}\p{Lo}\p{M}]"
-_LOWER = r"[\p{Ll}\p{Lm}\p{Lo}\p{M}]"
-_CONTRACTION = r"(?i:'s|'t|'re|'ve|'m|'ll|'d)?"
-_PIECES = (
-    rf"{_LEAD}{_UPPER}*{_LOWER}+{_CONTRACTION}|{_LEAD}{_UPPER}+{_LOWER}*{_CONTRACTION}"
-    r"|\p{N}{1,3}| ?[^\s\p{L}\p{N}]+[\r\n/]*|\s*[\r\n]+|\s+(?!\S)|\s+"
-)
+from ampersat.vocabulary import TOKENIZER
 
 # No token spans such a line end, so the counts of blocks add up to the count of the whole.
 _BLOCK_BOUNDARY = re.compile(r"\n(?=[ \t]+\S|[^\s/])")
@@ -34,23 +15,7 @@ _MAX_CACHED = 50_000
 _LONGEST_COUNTED = 4_000_000
 _SAMPLES = 256
 
-_loading = threading.Lock()
 _counts: dict[tuple[int, int], int] = {}
-
-
-@functools.cache
-def _load() -> "tiktoken.Encoding":
-    import tiktoken
-
-    words = lzma.decompress(_VOCABULARY.read_bytes()).split()
-    ranks = dict(zip(map(binascii.a2b_base64, words[::2]), map(int, words[1::2]), strict=True))
-    return tiktoken.Encoding("o200k_base", pat_str=_PIECES, mergeable_ranks=ranks, special_tokens={})
-
-
-def _encode(block: str) -> list[int]:
-    with _loading:
-        encoding = _load()
-    return encoding.encode_ordinary(block)
 
 
 def _blocks(text: str) -> Iterator[str]:
@@ -69,7 +34,7 @@ def count(text: str) -> int:
     known = _counts.get(key)
     if known is None:
         blocks = list(_blocks(text))
-        known = len(_encode(text)) if len(blocks) == 1 else sum(map(count, blocks))
+        known = TOKENIZER.count(text) if len(blocks) == 1 else sum(map(count, blocks))
         if len(_counts) >= _MAX_CACHED:
             _counts.clear()
         _counts[key] = known
@@ -100,7 +65,7 @@ def head(text: str, limit: int) -> str:
     taken = 0
     for block in _blocks(text):
         if count(block) > limit:
-            decoded = _load().decode_bytes(_encode(block)[: max(limit, 0)])
+            decoded = b"".join(TOKENIZER.split(block)[: max(limit, 0)])
             start = text[: taken + len(decoded.decode(errors="ignore"))]
             line_end = start.rfind("\n") + 1
             return start[:line_end] if line_end > len(start) // 2 else start
@@ -117,7 +82,7 @@ def tail(text: str, limit: int) -> str:
     taken = 0
     for block in reversed(list(_blocks(text))):
         if count(block) > limit:
-            decoded = _load().decode_bytes(_encode(block)[-limit:]) if limit > 0 else b""
+            decoded = b"".join(TOKENIZER.split(block)[-limit:]) if limit > 0 else b""
             end = text[len(text) - taken - len(decoded.decode(errors="ignore")) :]
             line_start = end.find("\n") + 1
             return end[line_start:] if line_start < len(end) // 2 else end

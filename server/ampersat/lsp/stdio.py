@@ -17,6 +17,7 @@ from ampersat.lsp.crash_messages import show_crashes
 from ampersat.lsp.factory import create_server
 from ampersat.processes.standard_streams import take_standard_streams
 from ampersat.processes.threads import from_any_thread
+from ampersat.vocabulary import TOKENIZER
 
 _LARGEST_READ = 1 << 20
 # Python's thread switch interval. A request changes threads several times, and may wait this long at each.
@@ -36,6 +37,7 @@ def serve() -> None:
     incoming, outgoing = take_standard_streams()
     logging.getLogger("pygls").setLevel(logging.DEBUG if os.environ.get("AMPERSAT_DEBUG") else logging.CRITICAL)
     sys.setswitchinterval(_SWITCH_SECONDS)
+    TOKENIZER.expect_much_text()
     code = asyncio.run(_run(incoming, outgoing))
     sys.stderr.flush()
     # A thread is still blocked on the editor's pipe, which would break the interpreter's normal shutdown.
