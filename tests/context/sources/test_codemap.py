@@ -1,6 +1,12 @@
+import contextlib
+import sqlite3
+
+import pytest
+
 from ampersat import tokens
 from ampersat.context.source import Question
 from ampersat.context.sources.codemap import MAX_TOKENS, find
+from ampersat.index.symbols import centrality, stored_ranking
 from ampersat.project.read_mode import ReadMode
 
 CORE = "class Ledger(Base):\n    def post(self, entry): ...\n    def _check(self): ...\n\ndef open_ledger(path): ...\n"
@@ -53,3 +59,56 @@ def test_it_is_pending_at_first_and_empty_without_code(sandbox):
     sandbox.write({"README.md": "# Notes\n"})
     assert find(Question(sandbox.scope(mode=ReadMode.TYPING), "")).pending
     assert find(Question(sandbox.scope(), "")).pieces == ()
+
+
+@pytest.fixture
+def rankings(monkeypatch):
+    """Grows by one whenever the definitions are ranked anew. Each `sandbox.scope()` starts as a new process does."""
+    made, ranked = [], centrality._ranked
+    monkeypatch.setattr(centrality, "_ranked", lambda *arguments: made.append(1) or ranked(*arguments))
+    return made
+
+
+def test_the_ranking_is_stored_until_code_changes(sandbox, rankings):
+    sandbox.write({"core.py": CORE, "old.py": "def old(): ...\n"})
+    first = mapped(sandbox.scope())
+    sandbox.write({"notes.txt": "No code.\n"})
+    assert mapped(sandbox.scope()) == first and len(rankings) == 1
+    sandbox.write({"core.py": CORE.replace("post", "book")})
+    assert mapped(sandbox.scope()) == first.replace("post", "book")
+    sandbox.write({"new.py": "def new(): ...\n"})
+    assert "def new()" in mapped(sandbox.scope()) and len(rankings) == 3
+
+
+@pytest.mark.parametrize("restarted", [True, False])
+def test_the_methods_of_a_newly_denied_file_leave_the_map_and_the_disk(sandbox, restarted):
+    method = "package bank\nfunc (l *Ledger) Zanzibar() {}\n"
+    sandbox.write({"a.go": method, "ledger.go": "package bank\ntype Ledger struct{}\n"})
+    scope = sandbox.scope()
+    assert "{Zanzibar}" in mapped(scope)
+    sandbox.write({".ampersatignore": "a.go\n"})
+    scope = sandbox.scope() if restarted else scope.with_current_gate()
+    scope.project.catalog.wait()
+    assert not any(b"Zanzibar" in file.read_bytes() for file in scope.project.catalog.file.parent.iterdir())
+    assert mapped(scope) == "ledger.go\n  type Ledger struct{}\n"
+
+
+@pytest.mark.parametrize("damage", ["x''", "x'c1ff'", "x'9101'", "substr(data, 1, 30)", "7", "'text'"])
+def test_a_damaged_ranking_is_replaced(sandbox, rankings, damage):
+    sandbox.write({"core.py": CORE})
+    first = mapped(scope := sandbox.scope())
+    with contextlib.closing(sqlite3.connect(scope.project.catalog.file)) as db, db:
+        assert db.execute(f"UPDATE ranking SET data = {damage}").rowcount == 1
+    assert mapped(sandbox.scope()) == mapped(sandbox.scope()) == first and len(rankings) == 2
+
+
+def test_a_ranking_is_not_stored_while_or_after_another_process_writes(sandbox):
+    sandbox.write({"core.py": CORE})
+    catalog = sandbox.scope().project.catalog
+    catalog.wait()
+    with catalog.reading() as db, contextlib.closing(sqlite3.connect(catalog.file)) as other:
+        other.execute("UPDATE state SET revision = revision + 1")
+        assert centrality.central(catalog, db)
+        other.commit()
+        stored_ranking.store(db, b"of the earlier revision")
+        assert stored_ranking.load(other) == b""

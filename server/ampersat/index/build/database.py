@@ -11,12 +11,12 @@ import zlib
 from collections.abc import Iterator
 from pathlib import Path
 
-from ampersat.index.symbols import symbol_table
+from ampersat.index.symbols import stored_ranking, symbol_table
 from ampersat.libraries.library import SCHEME
 from ampersat.settings.home import cache_folder, project_id
 from ampersat.workspace.roots import Roots
 
-# Raise it whenever the same file would be indexed differently.
+# Raise it whenever the same file would be indexed differently, or its definitions ranked differently.
 VERSION = 2
 _BUSY_SECONDS = 60
 
@@ -58,7 +58,7 @@ def _fallback_folder() -> Path:
 
 
 def _schema() -> str:
-    return SCHEMA + symbol_table.SCHEMA
+    return SCHEMA + symbol_table.SCHEMA + stored_ranking.SCHEMA
 
 
 def create(file: Path, schema: str | None = None) -> None:

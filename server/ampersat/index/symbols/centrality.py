@@ -9,8 +9,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from sqlite3 import Connection
 
+import msgspec
+
 from ampersat.index.roles import Role
-from ampersat.index.symbols import symbol_table
+from ampersat.index.symbols import stored_ranking, symbol_table
 from ampersat.index.symbols.modules import bindings, closeness, family_of
 from ampersat.index.symbols.parsed import SECONDARY, TYPES, Import
 from ampersat.index.symbols.symbol_table import SymbolIndex
@@ -61,10 +63,11 @@ class CentralDefinition:
 
 @dataclass(frozen=True)
 class _Ranking:
-    """A cached ranking, which is used until a file's id passes `good_until`."""
+    """A cached ranking, which is used until a file's id passes `good_until` or there are fewer `files`."""
 
     identity: str
     good_until: int
+    files: int
     central: list[CentralDefinition]
 
 
@@ -84,16 +87,27 @@ _rankings: "weakref.WeakKeyDictionary[SymbolIndex, _Ranking]" = weakref.WeakKeyD
 def central(catalog: SymbolIndex, db: Connection) -> list[CentralDefinition]:
     """Returns the most important definitions, best first.
 
-    The result may be a few edits old, so some of them may have gone.
+    Within one process the result may be a few edits old, so some of them may have gone.
     """
     identity, last_file = symbol_table.revision(db)[0], symbol_table.last_file(db)
+    count = db.execute("SELECT count(*) FROM modules").fetchone()[0]
     with _lock:
         known = _rankings.get(catalog)
-        if not known or known.identity != identity or last_file > known.good_until:
+        # A file may have gone because it is now denied, and a type in another file may list its methods.
+        if not known or known.identity != identity or last_file > known.good_until or count < known.files:
             files = symbol_table.modules(db)
             good_until = last_file + int(len(files) * _CHANGED_SHARE)
-            known = _rankings[catalog] = _Ranking(identity, good_until, _ranked(db, files))
+            known = _rankings[catalog] = _Ranking(identity, good_until, count, _stored_or_ranked(db, files))
         return known.central
+
+
+def _stored_or_ranked(db: Connection, files: list[tuple[int, int, str]]) -> list[CentralDefinition]:
+    try:
+        return msgspec.msgpack.decode(stored_ranking.load(db), type=list[CentralDefinition])
+    except (msgspec.DecodeError, UnicodeDecodeError):
+        ranked = _ranked(db, files)
+        stored_ranking.store(db, msgspec.msgpack.encode(ranked))
+        return ranked
 
 
 def _ranked(db: Connection, files: list[tuple[int, int, str]]) -> list[CentralDefinition]:
