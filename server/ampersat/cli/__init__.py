@@ -4,6 +4,7 @@
 and mostly deal with the terminal.
 """
 
+import gc
 import io
 import os
 import sys
@@ -13,12 +14,18 @@ from ampersat.errors import AmpersatError
 
 __all__ = ["main", "run_server"]
 
+# A command spends much of its time on imports, which create many objects and no garbage. Python's own number is 700.
+_OBJECTS_BETWEEN_COLLECTIONS = 100_000
+
 
 def _run() -> None:
+    # httpx imports its own command line, and rich and Pygments with it, unless that import fails.
+    sys.modules.setdefault("httpx._main", None)  # type: ignore[arg-type]
     # Editors start the server with these arguments and wait for it, so they skip the cost of importing click.
     if sys.argv[1:] in (["serve"], ["serve", "--stdio"]):
         run_server()
     else:
+        gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
         from ampersat.cli.group import ampersat
 
         ampersat(prog_name="ampersat")
