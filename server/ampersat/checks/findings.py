@@ -15,7 +15,8 @@ from ampersat.checks.library_members import type_without
 from ampersat.checks.members import has_word, lacks_member
 from ampersat.code.definitions import dotted, find_definitions, unique_mention
 from ampersat.code.libraries.views import StillIndexing, Views
-from ampersat.code.symbol_view import SymbolView, is_ready, symbol_view
+from ampersat.code.readiness import is_ready
+from ampersat.code.symbol_view import SymbolView, symbol_view
 from ampersat.errors import DeniedError
 from ampersat.index.symbols.languages import language_for
 from ampersat.libraries.library import SCHEME

@@ -7,7 +7,9 @@ from urllib.parse import unquote
 
 from ampersat.chat.mentions import write_mention
 from ampersat.code.outline import OutlineEntry
-from ampersat.code.symbol_view import SymbolView, is_ready, symbol_view
+from ampersat.code.readiness import readiness
+from ampersat.code.symbol_view import SymbolView, symbol_view
+from ampersat.index.build.wanted import Wanted
 from ampersat.index.roles import Role
 from ampersat.index.symbols.modules import module_parts
 from ampersat.index.symbols.parsed import SECONDARY, Definition
@@ -60,7 +62,7 @@ def named(file: File, name: str, scope: Scope) -> list[OutlineEntry]:
 
 def look_up(name: str, scope: Scope) -> list[Symbol]:
     """Returns what `@#name` could refer to in the project, including unsaved buffers, the likeliest first."""
-    is_ready(scope)
+    readiness(scope, lambda: Wanted.for_names([dotted(name)]))
     with symbol_view(scope) as view:
         return [symbol for overloads in find_definitions(view, name) for symbol in overloads]
 

@@ -38,7 +38,7 @@ class _Cache:
     A draft makes the same look-ups at every pause in typing.
     """
 
-    state: tuple[Gate, tuple[str, int]]
+    state: tuple[Gate, tuple[str, int], frozenset[str]]
     files: dict[str, tuple[int, Parsed]] = field(default_factory=dict)
     defined: dict[tuple[str, str | None, int], list[Symbol]] = field(default_factory=dict)
     derived: dict[Hashable, object] = field(default_factory=dict)
@@ -46,15 +46,6 @@ class _Cache:
 
 _caches: "weakref.WeakKeyDictionary[Catalog, _Cache]" = weakref.WeakKeyDictionary()
 _buffer_files: "weakref.WeakKeyDictionary[Buffer, tuple[Gate, File | None, str]]" = weakref.WeakKeyDictionary()
-
-
-def is_ready(scope: ProjectScope) -> bool:
-    """Whether the symbol index is ready. It first waits for the index if the read mode says so."""
-    if scope.mode.waits_for_index:
-        scope.project.catalog.wait()
-    elif scope.workspace.roots.library:
-        scope.project.catalog.start()
-    return scope.mode.waits_for_index or scope.project.catalog.ready
 
 
 @contextlib.contextmanager
@@ -81,7 +72,8 @@ class SymbolView:
         for relpath, (file, parsed) in self._proposed.items():
             unsaved.append((relpath, f"proposed {hash(parsed)}", (role_of(relpath, file.text), parsed)))
         self.unsaved = {relpath: file for relpath, _, file in unsaved}
-        self._cache = _cache_for(scope, db)
+        self._outdated = scope.project.catalog.read_under_other_rules(db)
+        self._cache = _cache_for(scope, db, self._outdated)
         self._buffers = frozenset((relpath, digest) for relpath, digest, _ in unsaved)
 
     def cached(self, function: Callable[..., T], *arguments: Hashable) -> T:
@@ -95,8 +87,9 @@ class SymbolView:
         return cast("T", known[key])
 
     def allows(self, relpath: str) -> bool:
-        """Whether the privacy gate allows the file."""
-        return _allows(self.scope.workspace.gate, self.scope.workspace.roots, relpath)
+        """Whether the privacy gate allows the file, and what the index holds of it."""
+        workspace = self.scope.workspace
+        return relpath not in self._outdated and _allows(workspace.gate, workspace.roots, relpath)
 
     def defined(self, name: str, owner: str | None = None, limit: int = -1) -> list[Symbol]:
         """Returns the definitions of a name, like `symbol_table.defined`. Unsaved ones do not count towards `limit`."""
@@ -163,8 +156,8 @@ class SymbolView:
         return known[relpath]
 
 
-def _cache_for(scope: ProjectScope, db: Connection) -> _Cache:
-    catalog, state = scope.project.catalog, (scope.workspace.gate, symbol_table.revision(db))
+def _cache_for(scope: ProjectScope, db: Connection, outdated: frozenset[str]) -> _Cache:
+    catalog, state = scope.project.catalog, (scope.workspace.gate, symbol_table.revision(db), outdated)
     known = _caches.get(catalog)
     if (
         not known

@@ -45,7 +45,7 @@ class Piece:
     """
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Question:
     """The input to a source: the draft that needs context."""
 

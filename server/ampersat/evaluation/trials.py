@@ -77,7 +77,7 @@ async def plan_trial(project: Project, tasks_file: Path, task: Task, variant: Va
     exclude = [*project.configure().settings.exclude, f"/{glob.escape(project.workspace.roots.relpath(tasks_file))}"]
     flags = {"model": model, "mention_style": variant.style, "sources": variant.sources, "exclude": exclude}
     chat = parse(f"{DRAFT_MARKER}\n{escape(task.question)}")
-    planned = checked_plan(await gather(project, chat, ReadOptions(ReadMode.SEND, flags)))
+    planned = checked_plan(await gather(project, chat, ReadOptions(ReadMode.THOROUGH, flags)))
     if planned.model.is_agent:
         raise RefusedError(
             f"{planned.model.id} is an agent, which finds its own context; give a plain model to --model"

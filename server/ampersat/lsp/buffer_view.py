@@ -31,7 +31,7 @@ from ampersat.wording import list_some
 from ampersat.workspace.roots import real
 
 _PROGRESS_SECONDS = 0.25
-_CODES_KEPT_AFTER_SEND = ("unresolved", "denied", "masked", "cut", "over-budget")
+_CODES_KEPT_AFTER_SEND = ("unresolved", "denied", "masked", "cut", "over-budget", "index")
 
 
 class BufferView(ChatView):

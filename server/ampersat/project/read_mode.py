@@ -14,6 +14,8 @@ class ReadMode(enum.Enum):
     """Shows the draft as it would be sent, but lets none of it leave the machine."""
     SEND = enum.auto()
     """Reads all that the prompt needs."""
+    THOROUGH = enum.auto()
+    """Reads as `SEND` does but waits for the whole index, so that `search` and `eval` can be repeated."""
     COPY = enum.auto()
     """Reads the prompt for the clipboard. It fetches mentioned pages, but gives the draft to no provider."""
     SUMMARY = enum.auto()
@@ -27,29 +29,37 @@ class ReadMode(enum.Enum):
 
     @property
     def waits_for_index(self) -> bool:
-        """Whether a reader waits for an unfinished index. If not, it reports its result as pending."""
-        return self in (ReadMode.EXPLAIN, ReadMode.SEND, ReadMode.COPY, ReadMode.EXPORT, ReadMode.EXPAND, ReadMode.MCP)
+        """Whether a reader waits until the files that it needs are indexed. If not, its result is pending."""
+        return self not in (ReadMode.QUICK, ReadMode.TYPING, ReadMode.SUMMARY)
+
+    @property
+    def waits_for_whole_index(self) -> bool:
+        """Whether a reader waits for all the other files too."""
+        return self in (ReadMode.EXPLAIN, ReadMode.THOROUGH, ReadMode.EXPORT)
 
     @property
     def fetches_pages(self) -> bool:
         """Whether a reader may fetch a mentioned URL."""
-        return self in (ReadMode.SEND, ReadMode.COPY, ReadMode.EXPAND)
+        return self in (*_SENDING, ReadMode.COPY, ReadMode.EXPAND)
 
     @property
     def sends_draft(self) -> bool:
         """Whether a reader may send the draft to an embeddings provider."""
-        return self in (ReadMode.SEND, ReadMode.MCP)
+        return self in (*_SENDING, ReadMode.MCP)
 
     @property
     def asks_about_model(self) -> bool:
         """Whether the model's server may be asked for its context window. If not, its last answer is used."""
-        return self in (ReadMode.TYPING, ReadMode.EXPLAIN, ReadMode.SEND, ReadMode.COPY, ReadMode.SUMMARY)
+        return self in (*_SENDING, ReadMode.TYPING, ReadMode.EXPLAIN, ReadMode.COPY, ReadMode.SUMMARY)
 
     @property
     def continues_session(self) -> bool:
         """Whether the Plan is for the chat's own agent, and so leaves out what its session has."""
-        return self in (ReadMode.QUICK, ReadMode.TYPING, ReadMode.EXPLAIN, ReadMode.SEND)
+        return self in (*_SENDING, ReadMode.QUICK, ReadMode.TYPING, ReadMode.EXPLAIN)
 
     @property
     def adds_automatic_context(self) -> bool:
-        return self in (ReadMode.TYPING, ReadMode.EXPLAIN, ReadMode.SEND, ReadMode.COPY, ReadMode.MCP)
+        return self in (*_SENDING, ReadMode.TYPING, ReadMode.EXPLAIN, ReadMode.COPY, ReadMode.MCP)
+
+
+_SENDING = (ReadMode.SEND, ReadMode.THOROUGH)

@@ -78,7 +78,7 @@ def misbehave(name, *arguments):
         return sound(relpath, text)
 
     indexer.parse, indexer.PARSE_SECONDS = parse, 0.3
-    return getattr(indexer, name)(*arguments)
+    return updating.run(name, *arguments)
 
 
 def test_a_file_that_crashes_or_stalls_the_parser_loses_only_its_symbols(shop, monkeypatch, pytestconfig):
@@ -96,7 +96,7 @@ def killed_once(name, *arguments):
     with contextlib.suppress(FileExistsError):
         Path(os.environ["KILLED"], name).touch(exist_ok=False)
         os.kill(os.getpid(), signal.SIGKILL)
-    return getattr(indexer, name)(*arguments)
+    return updating.run(name, *arguments)
 
 
 def test_a_worker_that_is_killed_in_any_step_is_started_again(shop, monkeypatch, pytestconfig, tmp_path):
@@ -111,7 +111,7 @@ def test_a_worker_that_is_killed_in_any_step_is_started_again(shop, monkeypatch,
     project.configure()
     project.catalog.wait()
     assert (project.catalog.error, project.catalog.unparsed()) == (None, [])
-    assert {step.name for step in killed.iterdir()} == {"forget", "index_files", "tidy"}
+    assert {step.name for step in killed.iterdir()} == {"indexer.forget", "indexer.index_files", "indexer.tidy"}
     assert found(shop, "ocelot") == ["new.py"]
 
 

@@ -22,7 +22,7 @@ def command(app: App, text: tuple[str, ...], as_json: bool, limit: int) -> None:
     project = app.current_project()
     merged = project.configure()
     hits, notes = search(
-        " ".join(text), ProjectScope(project, merged.settings, project.workspace.gate, ReadMode.SEND), limit
+        " ".join(text), ProjectScope(project, merged.settings, project.workspace.gate, ReadMode.THOROUGH), limit
     )
     if project.catalog.error and not hits:
         raise StoreError(project.catalog.error)

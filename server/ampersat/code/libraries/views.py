@@ -2,7 +2,8 @@
 
 import contextlib
 
-from ampersat.code.symbol_view import SymbolView, is_ready, symbol_view
+from ampersat.code.readiness import is_ready
+from ampersat.code.symbol_view import SymbolView, symbol_view
 from ampersat.errors import AmpersatError
 from ampersat.libraries.library import Library
 from ampersat.project.scope import ProjectScope

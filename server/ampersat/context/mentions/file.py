@@ -9,7 +9,7 @@ from pathlib import Path
 from ampersat import tokens
 from ampersat.chat.mentions import Candidate, Mention, spellings, write_mention
 from ampersat.code.definitions import named, outline_of
-from ampersat.code.symbol_view import is_ready
+from ampersat.code.readiness import is_ready
 from ampersat.context.attachment import Attachment, excerpt
 from ampersat.context.completion.files import complete_file
 from ampersat.context.kind import Kind, Location, Reading, unresolved

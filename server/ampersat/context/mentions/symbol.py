@@ -16,12 +16,14 @@ from ampersat.code.definitions import (
 from ampersat.code.libraries.imports import imported, imports_any
 from ampersat.code.libraries.lookup import Meaning, at_places, meanings
 from ampersat.code.libraries.views import StillIndexing, Views
-from ampersat.code.symbol_view import SymbolView, is_ready, symbol_view
+from ampersat.code.readiness import Readiness, readiness
+from ampersat.code.symbol_view import SymbolView, symbol_view
 from ampersat.code.usages import outside_usages, usages
 from ampersat.context.completion.library_symbols import complete_with_libraries
 from ampersat.context.completion.symbols import similar
 from ampersat.context.kind import Kind, Reading, unresolved
 from ampersat.context.mentions.symbol_attachments import reading_of, source_of
+from ampersat.index.build.wanted import Wanted
 from ampersat.notice import Fix
 from ampersat.project.scope import Scope
 
@@ -39,7 +41,7 @@ def read(mention: Mention, scope: Scope) -> Reading:
     if not candidates:
         return Reading(mention.likeliest.length, "text")
     likeliest = next((c for c in candidates if c.length <= mention.likeliest.length), candidates[-1])
-    if not is_ready(scope):
+    if readiness(scope, lambda: Wanted.for_names(dotted(each.target) for each in candidates)) is Readiness.PENDING:
         return Reading(likeliest.length, "pending", about="The project is still being indexed.")
     with symbol_view(scope) as view:
         for candidate in candidates:

@@ -111,6 +111,13 @@ def topic_of(question: Question, coverage: Callable[[Query], float]) -> Topic:
     return Topic(Query() if is_empty else query, link, () if link is Link.NEW else turns[-1:])
 
 
+def query_with_history(question: Question) -> Query:
+    """Returns a query for all that the draft may be about. Unlike `topic_of`, it needs no index."""
+    words = without_mentions(question.words) if question.mentioned else question.words
+    query, turns = _own_query(words, question.mentioned), question.scope.chat.turns[-_RECENT_TURNS:]
+    return with_earlier(query, _query_of_turns(turns), _EARLIER) if turns else query
+
+
 def _own_query(words: str, mentioned: Sequence[Attachment]) -> Query:
     outputs = [attachment.text[-_OUTPUT_CHARACTERS:] for attachment in mentioned if attachment.is_output]
     if outputs and read_query(words).subjects <= TASK_TERMS:

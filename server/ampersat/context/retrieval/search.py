@@ -3,9 +3,11 @@
 import contextlib
 import itertools
 
+from ampersat.code.readiness import readiness
 from ampersat.context.retrieval.hits import Hit, boosts_of, hits, similarity_to
 from ampersat.context.rules.effects import effects_for
 from ampersat.errors import StoreError
+from ampersat.index.build.wanted import Wanted
 from ampersat.index.search.query import read_query
 from ampersat.index.search.ranking import Lookup
 from ampersat.index.search.signals import by_relevance
@@ -21,7 +23,7 @@ def search(words: str, scope: ProjectScope, limit: int) -> tuple[list[Hit], tupl
     boosts = boosts_of(effects_for(scope, words))
 
     def attempt() -> tuple[list[Hit], tuple[str, ...]]:
-        catalog.wait()
+        readiness(scope, lambda: Wanted.for_query(query))
         similarity, notes = similarity_to(query, scope) if "vectors" in sources and query.text else (None, ())
         found = hits(Lookup(query, similarity, boosts, "search" in sources or not similarity), scope, by_relevance)
         with contextlib.closing(found):

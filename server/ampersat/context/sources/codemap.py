@@ -7,8 +7,10 @@ from collections import Counter
 from collections.abc import Callable
 
 from ampersat import tokens
-from ampersat.code.symbol_view import SymbolView, is_ready, symbol_view
+from ampersat.code.readiness import Readiness
+from ampersat.code.symbol_view import SymbolView, symbol_view
 from ampersat.context.attachment import Attachment
+from ampersat.context.retrieval.preparing import prepare_index
 from ampersat.context.rules.effects import effects
 from ampersat.context.source import Piece, Question, Source, SourceResult
 from ampersat.gitignore import Patterns
@@ -26,7 +28,7 @@ _SAME_FOLDER = 0.97
 def find(question: Question) -> SourceResult:
     """Returns the codemap as one piece, or a pending result while the index is being built."""
     scope = question.scope
-    if not is_ready(scope):
+    if prepare_index(question) is not Readiness.WHOLE:
         return SourceResult(pending=True)
     by_user, by_rule = Patterns(scope.settings.exclude), effects(question)
     room = min(MAX_TOKENS, (scope.settings.budget or scope.model.window) // _SHARE_OF_WINDOW)

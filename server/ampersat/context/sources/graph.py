@@ -7,9 +7,11 @@ from dataclasses import dataclass, field, replace
 from ampersat import tokens
 from ampersat.code.definitions import find_definitions
 from ampersat.code.neighbours import Edge, around, used_in
+from ampersat.code.readiness import Readiness
 from ampersat.code.resolving import DISTINCTIVE
-from ampersat.code.symbol_view import SymbolView, is_ready, symbol_view
+from ampersat.code.symbol_view import SymbolView, symbol_view
 from ampersat.context.attachment import Attachment
+from ampersat.context.retrieval.preparing import prepare_index
 from ampersat.context.rules.effects import RuleEffects, effects
 from ampersat.context.source import Piece, Question, Source, SourceResult
 from ampersat.index.roles import Role
@@ -43,7 +45,7 @@ def find(question: Question) -> SourceResult:
     words = _code_words(question.words)
     if not (excerpts or words or rules.entities):
         return SourceResult()
-    if not is_ready(question.scope):
+    if prepare_index(question) is Readiness.PENDING:
         return SourceResult(pending=True)
     with symbol_view(question.scope) as view:
         edges = [edge for each in excerpts[:MAX_SEEDS] for edge in _of_excerpt(view, each)]

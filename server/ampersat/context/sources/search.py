@@ -10,6 +10,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from ampersat.code.libraries.frames import library_frames
+from ampersat.code.readiness import Readiness
 from ampersat.code.symbol_view import SymbolView, symbol_view
 from ampersat.context.retrieval import touched
 from ampersat.context.retrieval.citations import cited
@@ -17,14 +18,17 @@ from ampersat.context.retrieval.commits import asks_for_commit_message, recent_s
 from ampersat.context.retrieval.follow_up import Link, Topic, asks_for_uses, topic_of
 from ampersat.context.retrieval.hits import Hit, boosts_of, hits, keep_vectors_updated, similarity_to
 from ampersat.context.retrieval.packing import Packing
+from ampersat.context.retrieval.preparing import prepare_index
 from ampersat.context.retrieval.task_words import beyond_the_task
 from ampersat.context.rules.effects import effects
 from ampersat.context.source import Question, Source, SourceResult
 from ampersat.errors import StoreError
+from ampersat.index.build.catalog import Catalog
 from ampersat.index.search.matching import coverage
 from ampersat.index.search.query import Query, read_query
 from ampersat.index.search.ranking import Lookup
 from ampersat.index.search.signals import by_value
+from ampersat.notice import Notice
 
 # Other sources may already have sent some of the lines, so more is proposed than fits.
 _SURPLUS = 1.3
@@ -48,8 +52,8 @@ def find(question: Question) -> SourceResult:
     try:
         return _find(question)
     except StoreError:
-        # The index was damaged, and is being rebuilt.
-        return _find(question)
+        # The index was damaged. A copy of the question has it prepared again.
+        return _find(replace(question))
 
 
 def _find(question: Question) -> SourceResult:
@@ -58,12 +62,18 @@ def _find(question: Question) -> SourceResult:
     has_subject = question.mentioned or scope.chat.turns or not read_query(question.words).is_small_talk
     if not (has_subject and scope.automatic_limit):
         return SourceResult()
-    if scope.mode.waits_for_index:
-        catalog.wait()
-    elif not catalog.ready:
+    ready = prepare_index(question)
+    if ready is Readiness.PENDING:
         return SourceResult(pending=True)
     with symbol_view(scope) as view:
-        return _Search(question, view).result()
+        result = _Search(question, view).result()
+    return result if ready is Readiness.WHOLE else replace(result, notices=(_partial_index(catalog),))
+
+
+def _partial_index(catalog: Catalog) -> Notice:
+    rest = "in the background" if catalog.started else "while Ampersat runs, or at once by `ampersat index`"
+    message = f"the context comes from the files that match this message best; the rest are indexed {rest}"
+    return Notice("index", message, "info")
 
 
 class _Search:

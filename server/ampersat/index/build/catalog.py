@@ -10,19 +10,22 @@ from pathlib import Path
 from ampersat.crashes import report_crash
 from ampersat.errors import AmpersatError, StoreError
 from ampersat.index.build import database, health
-from ampersat.index.build.staleness import ReadSettings, choose_files, compare, digest_of
-from ampersat.index.build.updating import Updater, run
+from ampersat.index.build.precedence import Precedence
+from ampersat.index.build.staleness import ReadSettings, choose_files, compare, digest_of, read_otherwise
+from ampersat.index.build.updating import Updater, index_first, run
+from ampersat.index.build.wanted import Wanted
 from ampersat.index.paths.path_index import Paths
 from ampersat.index.revisions import revision
 from ampersat.index.symbols.parsed import Parsed
 from ampersat.index.symbols.parsing import language_of
 from ampersat.privacy.gate import Gate
 from ampersat.processes.worker import Worker, WorkerEnded
-from ampersat.progress import ProgressCallback
+from ampersat.progress import Activity, Progress, ProgressCallback
 from ampersat.workspace.files import File, Workspace
 
 _MAX_PARSED = 256
 _PAUSE_SECONDS = 0.2
+_UNFINISHED = "the index is still being built, so only the files that seemed to match were searched"
 
 
 class Catalog:
@@ -40,6 +43,7 @@ class Catalog:
         self._places = database.places(workspace.roots)
         self.file = next(self._places)
         self._updater = Updater()
+        self._precedence = Precedence()
         self._parser = Worker()
         self._parsed: OrderedDict[tuple[str, str], Parsed] = OrderedDict()
         self._parsing = threading.Lock()
@@ -48,12 +52,12 @@ class Catalog:
         self._wake = threading.Event()
         self._touched: set[str] | None = None
         self._gate: Gate | None = None
-        self._fingerprint = ""
+        self._fingerprint = self._wanted_fingerprint = ""
         self._revision: tuple[str, int] | None = None
         self._left_out: str | None = None
         self.report = report
         self._subscribers: list[Callable[[], None]] = []
-        self.started = self._closed = self._damaged = False
+        self.started = self._closed = self._damaged = self._is_unattended = False
 
     @property
     def ready(self) -> bool:
@@ -65,7 +69,7 @@ class Catalog:
 
     @property
     def notes(self) -> tuple[str, ...]:
-        return tuple(filter(None, (self.error, self._left_out)))
+        return tuple(filter(None, (self.error, self._left_out, _UNFINISHED if self._precedence.is_long else None)))
 
     def start(self) -> None:
         """Keeps the index up to date in the background."""
@@ -80,9 +84,37 @@ class Catalog:
 
     def wait(self) -> None:
         """Blocks until the index is up to date. Unless it was started, that means looking at every file."""
-        if not self.started or self.error:
-            self.touch(None)
+        self._is_unattended = False
+        self._look_again()
         self._catch_up()
+
+    def wait_for(self, wanted: Callable[[], Wanted]) -> bool:
+        """Blocks until the index is up to date and returns True, if that takes no more than one batch of files.
+
+        Otherwise it indexes only the `wanted` files and returns False. The update goes on in a thread.
+        """
+        self._look_again()
+        with self._precedence.request():
+            if self._precedence.finishes_soon(self._catch_up_in_thread):
+                return True
+            # A command's output follows, and progress would be printed in the middle of it.
+            self._is_unattended = not self.started
+            try:
+                self._index_first(wanted())
+            except (AmpersatError, sqlite3.Error, OSError, WorkerEnded):
+                # The update knows how to recover from these, or how to explain them.
+                pass
+            else:
+                return False
+            finally:
+                self.report(None)
+        self.wait()
+        return True
+
+    def read_under_other_rules(self, db: sqlite3.Connection) -> frozenset[str]:
+        """Returns the files that a long update has yet to read again, since the privacy settings have changed."""
+        is_behind = self._wanted_fingerprint and (self._precedence.is_long or not self.ready)
+        return read_otherwise(db, self._wanted_fingerprint) if is_behind else frozenset()
 
     def verify(self) -> None:
         """Reads the whole file, and rebuilds it if it is damaged where no query has looked yet."""
@@ -151,7 +183,7 @@ class Catalog:
         """Returns the line of a text's first syntax error, or None. One that crashes or stalls the parser has one."""
         with self._parsing:
             try:
-                line: int | None = self._parser.call_with_restart(run, "error_line_in_time", relpath, text)
+                line: int | None = self._parser.call_with_restart(run, "indexer.error_line_in_time", relpath, text)
             except WorkerEnded:
                 return 1
         return line
@@ -176,7 +208,7 @@ class Catalog:
             if db.execute("SELECT 1 FROM files WHERE relpath = ? AND digest = ? AND unparsed", key).fetchone():
                 return Parsed()
         try:
-            parsed: Parsed = self._parser.call_with_restart(run, "parse_in_time", file.relpath, file.text)
+            parsed: Parsed = self._parser.call_with_restart(run, "indexer.parse_in_time", file.relpath, file.text)
             return parsed
         except WorkerEnded:
             pass
@@ -194,11 +226,35 @@ class Catalog:
         pause = threading.Event()
         while self._wake.wait() and not self._closed:
             self._wake.clear()
-            try:
-                self._catch_up()
-            except Exception as error:
-                report_crash(error, "updating the index")
+            self._catch_up_in_thread()
             pause.wait(_PAUSE_SECONDS)
+
+    def _look_again(self) -> None:
+        if not self.started or self.error:
+            self.touch(None)
+
+    def _index_first(self, wanted: Wanted) -> None:
+        # The update may have begun under other privacy settings, or before some files were saved.
+        roots, files = self._workspace.roots, self._paths.files()
+        read_settings = ReadSettings.of(roots, self._workspace.gate.policy, files)
+        self._wanted_fingerprint = read_settings.fingerprint
+        if not wanted:
+            return
+        self.report(Progress("Indexing the files that match first", activity=Activity.INDEXING))
+        with contextlib.closing(database.connect(self.file)) as db:
+            changes = compare(db, roots, read_settings, choose_files(roots, files)[0], None)
+        index_first(self._parser, self.file, read_settings, changes, wanted)
+        self.generation += 1
+
+    def _report_update(self, progress: Progress | None) -> None:
+        if not self._is_unattended:
+            self.report(progress)
+
+    def _catch_up_in_thread(self) -> None:
+        try:
+            self._catch_up()
+        except Exception as error:
+            report_crash(error, "updating the index")
 
     def _catch_up(self) -> None:
         self._paths.wait()
@@ -215,8 +271,11 @@ class Catalog:
             try:
                 self.error = self._update_somewhere(read_settings, touched)
             finally:
-                self.report(None)
+                self._precedence.end_update()
+                self._report_update(None)
             self._gate, self._fingerprint, self._damaged = gate, read_settings.fingerprint, False
+            if gate is self._workspace.gate:
+                self._wanted_fingerprint = ""
             if before != (True, self._revision, self.error):
                 self.generation += 1
             else:
@@ -258,6 +317,6 @@ class Catalog:
         with contextlib.closing(database.connect(file)) as db:
             changes = compare(db, roots, read_settings, chosen, touched)
         if changes.stale or changes.gone:
-            self._updater.apply(file, read_settings, changes, self.report)
+            self._updater.apply(file, read_settings, changes, self._report_update, self._precedence.give_way)
         with contextlib.closing(database.connect(file)) as db:
             self._revision = revision(db)

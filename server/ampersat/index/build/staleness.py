@@ -138,3 +138,9 @@ def compare(
         not seen[relpath].startswith(read_settings.fingerprint) for relpath in stale if relpath in seen
     )
     return IndexChanges(stale, gone, privacy_changed)
+
+
+def read_otherwise(db: sqlite3.Connection, fingerprint: str) -> frozenset[str]:
+    """Returns the files that were last read under privacy settings with another fingerprint."""
+    rows = db.execute("SELECT relpath FROM seen WHERE stamp NOT LIKE ? || ' %'", (fingerprint,))
+    return frozenset(relpath for (relpath,) in rows)

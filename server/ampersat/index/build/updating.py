@@ -5,11 +5,13 @@ import os
 import random
 import threading
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from ampersat.index.build.staleness import IndexChanges, ReadSettings
+from ampersat.index.build.wanted import Wanted
 from ampersat.processes.worker import Worker, WorkerEnded
 from ampersat.progress import Activity, Progress, ProgressCallback
 
@@ -20,8 +22,9 @@ _ATTEMPTS = 3
 
 
 def run(name: str, *arguments: object) -> Any:
-    """Calls a function of `indexer` by its name, so that only the child process pays for importing that module."""
-    return getattr(importlib.import_module("ampersat.index.build.indexer"), name)(*arguments)
+    """Calls a function of this package, such as `indexer.tidy`. Only the child process pays for importing it."""
+    module, function = name.split(".")
+    return getattr(importlib.import_module(f"{__package__}.{module}"), function)(*arguments)
 
 
 class Updater:
@@ -36,15 +39,24 @@ class Updater:
         self._workers = [Worker(niceness=_NICENESS, idle_seconds=_IDLE_SECONDS) for _ in range(count)]
 
     def apply(
-        self, index: Path, read_settings: ReadSettings, changes: IndexChanges, progress: ProgressCallback
+        self,
+        index: Path,
+        read_settings: ReadSettings,
+        changes: IndexChanges,
+        progress: ProgressCallback,
+        give_way: Callable[[], None],
     ) -> None:
-        """Writes the changes to the index, and blocks until that is done."""
+        """Writes the changes to the index, and blocks until that is done.
+
+        If there are several batches, it calls `give_way` before each.
+        """
         if changes.gone:
-            self._workers[0].call_with_restart(run, "forget", index, changes.gone)
+            self._workers[0].call_with_restart(run, "indexer.forget", index, changes.gone)
         batches = list(changes.batches())
         # Two processes that took the batches in one order would each do all of them.
         random.Random().shuffle(batches)
         total, done = len(changes.stale), Counter[Worker]()
+        is_long = len(batches) > 1
         failures: list[BaseException] = []
 
         def work(worker: Worker) -> None:
@@ -54,6 +66,8 @@ class Updater:
                 except IndexError:
                     return
                 try:
+                    if is_long:
+                        give_way()
                     message = f"Indexing: {done.total():,} of {total:,} files"
                     progress(Progress(message, done.total() / total, activity=Activity.INDEXING))
                     _index_batch(worker, index, read_settings, batch)
@@ -70,11 +84,21 @@ class Updater:
             thread.join()
         if failures:
             raise failures[0]
-        self._workers[0].call_with_restart(run, "tidy", index, changes.privacy_changed)
+        self._workers[0].call_with_restart(run, "indexer.tidy", index, changes.privacy_changed)
 
     def close(self) -> None:
         for worker in self._workers:
             worker.close()
+
+
+def index_first(
+    worker: Worker, index: Path, read_settings: ReadSettings, changes: IndexChanges, wanted: Wanted
+) -> None:
+    """Indexes those of the stale files that are wanted."""
+    sizes = {relpath: size for relpath, (_, size) in changes.stale.items()}
+    first = worker.call_with_restart(run, "scanning.files_to_index_first", read_settings, sizes, wanted)
+    for batch in replace(changes, stale={relpath: changes.stale[relpath] for relpath in first}).batches():
+        _index_batch(worker, index, read_settings, batch)
 
 
 def _index_batch(worker: Worker, index: Path, read_settings: ReadSettings, batch: Mapping[str, str]) -> None:
@@ -87,7 +111,7 @@ def _index_batch(worker: Worker, index: Path, read_settings: ReadSettings, batch
     while True:
         messages: list[str | None] = [None]
         try:
-            worker.call(run, "index_files", index, read_settings, batch, unparsable, on_message=messages.append)
+            worker.call(run, "indexer.index_files", index, read_settings, batch, unparsable, on_message=messages.append)
             return
         except WorkerEnded as ended:
             suspect = messages[-1]

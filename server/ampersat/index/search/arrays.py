@@ -1,7 +1,6 @@
 """Loads the indexed files and their passages as arrays, so that ranking needs no loop over either."""
 
 import functools
-import os
 import sqlite3
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -11,10 +10,9 @@ from numpy.typing import NDArray
 
 from ampersat.index.revisions import IndexCache, revision
 from ampersat.index.roles import Role, compiled, declarations
+from ampersat.index.search.file_names import FileNames
 
 Numbers = NDArray[np.intp]
-# A file with such a name is imported by the name of its folder.
-_ENTRY_POINTS = frozenset({"__init__", "index", "mod", "init"})
 
 
 @dataclass(frozen=True)
@@ -60,18 +58,8 @@ class Layout:
         return np.add.reduceat(self.lengths, self.starts[:-1], dtype=np.intp)
 
     @functools.cached_property
-    def by_name(self) -> dict[str, list[int]]:
-        """Files by the last part of the name under which they are imported, in lower case."""
-        found: dict[str, list[int]] = {}
-        for number, relpath in enumerate(self.relpaths):
-            found.setdefault(module_parts(relpath)[-1], []).append(number)
-        return found
-
-
-def module_parts(relpath: str) -> list[str]:
-    """Returns the parts of the name by which a file is imported, in lower case."""
-    parts = os.path.splitext(relpath.lower())[0].split("/")
-    return parts[:-1] if len(parts) > 1 and parts[-1] in _ENTRY_POINTS else parts
+    def names(self) -> FileNames:
+        return FileNames(self.relpaths)
 
 
 _layouts = IndexCache[Layout]()
