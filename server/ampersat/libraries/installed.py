@@ -11,7 +11,8 @@ from pathlib import Path
 
 from ampersat.libraries import cargo, go, npm, python
 from ampersat.libraries.library import SCHEME, Family, Library
-from ampersat.libraries.survey import Survey, stamp, subfolders
+from ampersat.libraries.survey import Survey, subfolders
+from ampersat.stamps import stamp_of
 
 _SUPPORTED = "only Python environments, node_modules, Cargo and Go modules are read, without the standard libraries"
 
@@ -39,7 +40,7 @@ class Installed:
     def is_current(self) -> bool:
         """Returns whether nothing seems to have been installed or removed since the search."""
         same_tops = all(subfolders(root) == names for root, names in self._tops.items())
-        return same_tops and all(stamp(path) == then for path, then in self._stamps.items())
+        return same_tops and all(stamp_of(path) == then for path, then in self._stamps.items())
 
     def at(self, relpath: str) -> tuple[Library, Path] | None:
         """Returns the library that a `lib:` relpath is in, and the absolute path, which need not exist.

@@ -8,6 +8,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from ampersat.libraries.library import Library
+from ampersat.stamps import Stamp, stamp_of
 
 _MAX_DEPTH = 4
 _MAX_FOLDERS = 2000
@@ -24,8 +25,8 @@ class Survey:
 
     `folders` are the places where a manifest or an environment may lie, with their entries' names: the roots, the
     folders above them in their repository, and those a few levels below. `found` pairs each library with the folder
-    whose code uses it, the likeliest first. `absent` says why a library of some name cannot be read. `stamps` are what
-    `stamp` gave for the paths that the result depends on.
+    whose code uses it, the likeliest first. `absent` says why a library of some name cannot be read. `stamps` are those
+    of the paths that the result depends on.
     """
 
     def __init__(self, roots: Sequence[Path]) -> None:
@@ -33,7 +34,7 @@ class Survey:
         self.found: list[tuple[Library, Path]] = []
         self.absent: dict[str, str] = {}
         self.notes: list[str] = []
-        self.stamps: dict[Path, object] = {}
+        self.stamps: dict[Path, Stamp | None] = {}
         self.folders = {folder: names(folder) for root in roots for folder in _up_to_top(root)}
         self.folders.update(_below(roots))
 
@@ -43,7 +44,7 @@ class Survey:
 
     def watch(self, *paths: Path) -> None:
         """Notes that the search must be made again if one of these files or folders changes, appears or goes."""
-        self.stamps.update((path, stamp(path)) for path in paths)
+        self.stamps.update((path, stamp_of(path)) for path in paths)
 
     def add(self, library: Library, user: Path, *stores: Path) -> None:
         """Adds a library for the code in the folder `user`. `stores` are where its package manager keeps libraries.
@@ -63,14 +64,6 @@ class Survey:
                 return
             library = replace(library, linked=library.linked or library.path)
         self.found.append((library, user))
-
-
-def stamp(path: Path) -> object:
-    try:
-        status = os.stat(path)
-    except (OSError, ValueError):
-        return None
-    return status.st_mtime_ns, status.st_size, status.st_ino
 
 
 def names(folder: Path) -> frozenset[str]:

@@ -10,11 +10,10 @@ from pathlib import Path
 
 from ampersat.decoding import decode_unchecked, same_lines, with_line_feeds
 from ampersat.errors import UnreadableError
+from ampersat.stamps import Stamp, stamp_of
 from ampersat.workspace.buffers import EditorState
 from ampersat.workspace.files import MAX_FILE_BYTES, read_regular
 from ampersat.workspace.unsaved import is_unsaved
-
-Stamp = tuple[int, ...] | None
 
 
 @dataclass(frozen=True)
@@ -23,7 +22,7 @@ class _Saved:
 
     text: str
     earlier: str | None = None
-    stamp: Stamp = None
+    stamp: Stamp | None = None
 
 
 class SavedTexts:
@@ -36,7 +35,7 @@ class SavedTexts:
         self._editor = editor
         self._known: dict[Path, _Saved] = {}
         self._typed: dict[Path, set[int]] = {}
-        self._looked: dict[Path, Stamp] = {}
+        self._looked: dict[Path, Stamp | None] = {}
 
     def get(self, path: Path) -> str | None:
         return self._known[path].text if path in self._known else None
@@ -48,7 +47,7 @@ class SavedTexts:
         self._known.pop(path, None)
         self._typed.pop(path, None)
 
-    def found(self, path: Path, text: str, stamp: Stamp) -> None:
+    def found(self, path: Path, text: str, stamp: Stamp | None) -> None:
         """Notes that the buffer has all of this text, which the file had at `stamp`."""
         if text != self.get(path):
             self._known[path] = _Saved(text, self.get(path), stamp)
@@ -88,15 +87,6 @@ class SavedTexts:
         self._typed.get(path, set()).discard(_digest(text))
         for listener in self._editor.save_listeners if before is None or not same_lines(before, text) else ():
             listener(path, before, text)
-
-
-def stamp_of(path: Path) -> Stamp:
-    """Returns a value that changes whenever the file is written, or None if there is no file."""
-    try:
-        status = path.stat()
-    except OSError:
-        return None
-    return status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
 
 
 def _digest(text: str) -> int:

@@ -38,10 +38,9 @@ _LAYOUTS = tuple(
 
 @dataclass(frozen=True)
 class Frame:
-    """A frame at `line` of a library's file. `lines` are those of its function, or around the line if that is long."""
+    """A frame in a library's file. `lines` are those of its function, or those around its line if that is long."""
 
     file: File
-    line: int
     lines: tuple[int, int]
 
 
@@ -74,7 +73,7 @@ def _frames(places: Iterable[tuple[str, int]], text: str, scope: ProjectScope) -
         function = _function_at(file, line, scope)
         signs = filter(None, (function.name if function else "", file.lines[line - 1].strip()))
         if is_same_version or any(re.search(rf"(?<![\w/]){re.escape(sign)}(?![\w/]|\.\w)", text) for sign in signs):
-            shown.append(Frame(file, line, _lines_around(file, line, function)))
+            shown.append(Frame(file, _lines_around(file, line, function)))
             yield shown[-1]
 
 

@@ -16,6 +16,7 @@ from ampersat.errors import UnreadableError
 from ampersat.project.config_files import MAX_FILES, files_in
 from ampersat.project.scope import ProjectScope
 from ampersat.settings.home import config_folder
+from ampersat.stamps import Stamp, stamp_of
 from ampersat.workspace.files import read_regular
 
 Dialect = Literal["ampersat", "claude", "skill", "copilot", "gemini"]
@@ -93,16 +94,15 @@ def _skills(folder: Path) -> Iterator[tuple[str, Path]]:
 def _declared_name(path: Path) -> str | None:
     """Returns the `name` in a file's header, if it can be typed after a slash."""
     try:
-        status = path.stat()
-        return _name_in(path, status.st_mtime_ns, status.st_size)
-    except (OSError, UnreadableError):
+        return _name_in(path, stamp_of(path))
+    except UnreadableError:
         # Calling the file reports this.
         return None
 
 
 @functools.lru_cache(maxsize=4 * MAX_FILES)
-def _name_in(path: Path, _modified: int, _size: int) -> str | None:
-    """Reads a header's name. The time and the size are only part of the cache's key."""
+def _name_in(path: Path, _stamp: Stamp | None) -> str | None:
+    """Reads a header's name. The stamp is only part of the cache's key."""
     start = decode_unchecked(read_regular(path, path.name, _HEADER_BYTES)).text
     name = scalar(split_header(with_line_feeds(start))[0].get("name", ""))
     return name if re.fullmatch(PROMPT_NAME, name) else None

@@ -17,10 +17,10 @@ from ampersat.decoding import same_lines
 from ampersat.errors import AmpersatError
 from ampersat.lsp.changes.applying import wait_until
 from ampersat.lsp.changes.workspace_edit import workspace_edit
-from ampersat.lsp.saved_texts import Stamp, stamp_of
 from ampersat.lsp.server import Server
 from ampersat.processes.threads import in_thread
 from ampersat.project.project import Project
+from ampersat.stamps import Stamp, stamp_of
 from ampersat.wording import list_some
 from ampersat.workspace.buffers import Buffer
 
@@ -37,8 +37,8 @@ class OpenFiles:
 
     def __init__(self, server: Server, project: Project) -> None:
         self._server, self._project, self._bases = server, project, server.saved_texts
-        self._handled: dict[Path, Stamp] = {}
-        self._first_seen: dict[Stamp, float] = {}
+        self._handled: dict[Path, Stamp | None] = {}
+        self._first_seen: dict[Stamp | None, float] = {}
         self._saves: list[tuple[Path, str, str]] = []
         self._edited: set[str] = set()
 
@@ -140,7 +140,7 @@ class OpenFiles:
                 self._handled[path] = stamp
         return behind
 
-    async def _catch_up(self, path: Path, stamp: Stamp) -> bool:
+    async def _catch_up(self, path: Path, stamp: Stamp | None) -> bool:
         """Returns whether nothing more is to be done for this version of the file."""
         server, workspace = self._server, self._project.workspace
         relpath = workspace.roots.relpath(path)
@@ -161,7 +161,7 @@ class OpenFiles:
             return True
         return await self._merge(buffer, FileChange(path, relpath, base, stored.text), stamp)
 
-    async def _merge(self, buffer: Buffer, change: FileChange, stamp: Stamp) -> bool:
+    async def _merge(self, buffer: Buffer, change: FileChange, stamp: Stamp | None) -> bool:
         """Takes one step towards a buffer that has the change on disk, and returns whether it has it now."""
         server, path, relpath = self._server, change.path, change.relpath
         base, stored = change.before or "", change.after or ""

@@ -1,7 +1,6 @@
 """Works out where a reply's blocks stand: placed, refused or applied. Every function here may block."""
 
 import contextlib
-import os
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -14,6 +13,7 @@ from ampersat.errors import StoreError
 from ampersat.lsp.changes.proposed import Proposed
 from ampersat.project.project import Project
 from ampersat.prompt.plan import Plan
+from ampersat.stamps import stamp_of
 from ampersat.wording import counted
 
 
@@ -96,12 +96,4 @@ def applied_in(project: Project, before: Applied) -> Applied:
 
 def _stamp(paths: tuple[Path, ...], project: Project) -> object:
     texts = {buffer.path: buffer.text for buffer in project.workspace.editor.buffers.values()}
-
-    def stamp(path: Path) -> object:
-        try:
-            status = os.stat(path)
-        except (OSError, ValueError):
-            return None
-        return status.st_mtime_ns, status.st_size
-
-    return project.workspace.gate, [texts[path] if path in texts else stamp(path) for path in paths]
+    return project.workspace.gate, [texts[path] if path in texts else stamp_of(path) for path in paths]

@@ -1,7 +1,6 @@
 """Refreshes the open chats when files, settings or the editor's state change."""
 
 import asyncio
-import os
 from collections.abc import Iterable
 from pathlib import Path
 from weakref import WeakSet
@@ -11,6 +10,7 @@ from ampersat.lsp.server import Server
 from ampersat.processes.threads import from_any_thread, in_thread
 from ampersat.prompt.plan import Plan
 from ampersat.settings.home import config_file, memory_folder
+from ampersat.stamps import Stamp, stamp_of
 
 _POLL_SECONDS = 1.5
 
@@ -42,7 +42,7 @@ async def _poll(chat: OpenChat) -> None:
     Those are the settings, notes, approvals and terminal logs, and mentioned files that are ignored or outside the
     project.
     """
-    seen: dict[Path, object] = {}
+    seen: dict[Path, Stamp | None] = {}
     while not chat.closed:
         store, readings = chat.project.store, chat.snapshot.readings.values() if chat.snapshot else ()
         own = (config_file(), memory_folder(), store.root / ".ampersat" / "config.toml", store.root / ".ampersatignore")
@@ -56,14 +56,5 @@ async def _poll(chat: OpenChat) -> None:
         await asyncio.sleep(_POLL_SECONDS)
 
 
-def _stamps(paths: Iterable[Path]) -> dict[Path, object]:
-    """Returns the modification time and size of each path, or None for one that cannot be read."""
-
-    def stamp(path: Path) -> object:
-        try:
-            status = os.stat(path)
-        except OSError:
-            return None
-        return status.st_mtime_ns, status.st_size
-
-    return {path: stamp(path) for path in paths}
+def _stamps(paths: Iterable[Path]) -> dict[Path, Stamp | None]:
+    return {path: stamp_of(path) for path in paths}

@@ -12,6 +12,7 @@ from ampersat.readers.documents.in_parts import read_in_parts
 from ampersat.readers.documents.notebook import may_be_notebook, notebook_text
 from ampersat.readers.documents.office import is_office, may_be_office, office_parts
 from ampersat.readers.documents.pdf import is_pdf, pdf_parts
+from ampersat.stamps import Stamp, stamp_of
 from ampersat.workspace.files import File, read_regular
 
 SNIFFED_BYTES = 1024
@@ -28,8 +29,7 @@ def read_document(path: Path, scope: Scope, *, typed: bool) -> File | None:
     elif buffer and not is_binary_document(target):
         return None
     elif _may_be_document(read_regular(target, relpath, SNIFFED_BYTES)):
-        status = os.stat(target)
-        text = _text_of_file(target, relpath, (status.st_mtime_ns, status.st_ctime_ns, status.st_size), workspace.gate)
+        text = _text_of_file(target, relpath, stamp_of(target), workspace.gate)
     else:
         return None
     return None if text is None else File(target, relpath, text)
@@ -65,8 +65,8 @@ def _may_be_document(start: bytes) -> bool:
 
 
 @functools.lru_cache(maxsize=32)
-def _text_of_file(path: Path, relpath: str, version: tuple[int, ...], gate: Gate) -> str | None:
-    """Converts and masks a file. `version` is only part of the cache's key, so that a changed file is read again."""
+def _text_of_file(path: Path, relpath: str, stamp: Stamp | None, gate: Gate) -> str | None:
+    """Converts and masks a file. `stamp` is only part of the cache's key, so that a changed file is read again."""
     return document_text(read_regular(path, relpath), relpath, gate.mask)
 
 
