@@ -8,7 +8,7 @@ from contextlib import aclosing
 
 from ampersat.backends.interface import FinishReason, Model
 from ampersat.backends.models.prices import dollars
-from ampersat.context.mentions.status_since import note_start
+from ampersat.context.prompts.call import Call
 from ampersat.conversation.endings import early_ending
 from ampersat.conversation.recorder import TurnRecorder
 from ampersat.conversation.reply import Reply
@@ -21,6 +21,7 @@ from ampersat.progress import Progress
 from ampersat.project.project import Project
 from ampersat.prompt.layout import lay_out
 from ampersat.prompt.plan import Plan
+from ampersat.readers.work_tree.checkpoint import take
 from ampersat.store.records import Record
 
 _REMEDIES: dict[FinishReason | None, str] = {
@@ -36,7 +37,8 @@ async def answer(project: Project, view: ChatView, plan: Plan, reply: Reply) -> 
     However the stream ends, even by an error or by Stop, the text so far is placed in the chat and recorded. If no text
     arrived, nothing is placed, but the turn is still recorded if the model did any work, since that is paid for.
     """
-    await note_start(project, plan.chat, reply.id)
+    if _needs_checkpoint(plan):
+        await in_thread(take, project, reply.id)
     request, transcript = lay_out(plan), Transcript()
     released = await in_thread(plan.snapshot.gate.release, request)
     recorder = TurnRecorder(project, view, plan, released, reply, transcript)
@@ -76,3 +78,16 @@ def _why_empty(model: Model, transcript: Transcript, price: float | None) -> str
         cause = f"spent all {model.max_output:,} tokens on thinking" if transcript.has_thought else cause
         remedy = f"lower effort, or raise max_output under [providers.{model.provider}]"
     return f"{model.id} {cause}{f', which cost {dollars(price)}' if price else ''}; {remedy}"
+
+
+def _needs_checkpoint(plan: Plan) -> bool:
+    """A plain model's turn notes a starting point only if the chat, or a prompt file that it calls, has `@$since`."""
+    typed = (message.body.mentions for message in plan.chat.messages if message.role == "user")
+    called = (call.mentions for call in plan.snapshot.readings.values() if isinstance(call, Call))
+    statuses = [mention for mentions in (*typed, *called) for mention in mentions if mention.sigil == "$"]
+    if not statuses:
+        return False
+    # This loads the readers of git and of documents, which most turns do not need.
+    from ampersat.context.mentions.status import is_since
+
+    return any(map(is_since, statuses))

@@ -30,6 +30,19 @@ def test_an_ordinary_send_copies_nothing_and_the_first_mention_names_the_remedy(
     assert "-A = 1\n+A = 2\n" in since(sandbox)
 
 
+def test_a_word_that_only_starts_like_it_copies_nothing(sandbox):
+    sandbox.send("Yours @$sincerely")
+    assert not checkpoints.exist(sandbox.project().store)
+
+
+def test_a_prompt_file_that_mentions_it_works_from_its_second_call(sandbox):
+    sandbox.write({"a.py": "A = 1\n", ".ampersat/prompts/check.md": "Check @$since\n"})
+    sandbox.send("/check")
+    sandbox.write({"a.py": "A = 2\n"})
+    sandbox.send("/check")
+    assert "-A = 1\n+A = 2\n" in sandbox.model.last
+
+
 def test_it_shows_every_kind_of_change_since_the_last_turn_only(sandbox):
     files = {"a.py": "A = 1\n", "gone.py": "G = 1\n", "old.py": "moved = True\n", "run.sh": "ls\n", "b.bin": b"\0\0"}
     begin(sandbox, files)

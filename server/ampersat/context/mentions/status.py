@@ -49,6 +49,10 @@ STATUSES = {
 }
 
 
+def is_since(mention: Mention) -> bool:
+    return any(name == "since" for _, name, _ in _forms(mention))
+
+
 def _read(mention: Mention, scope: Scope) -> Reading:
     failure = None
     for length, name, ref in _forms(mention)[:_MAX_TRIES]:

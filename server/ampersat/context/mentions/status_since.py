@@ -2,14 +2,10 @@
 
 from dataclasses import replace
 
-from ampersat.chat.file import Chat
 from ampersat.context.kind import Reading, unresolved
 from ampersat.context.mentions.status_git import diff_reading
 from ampersat.notice import Fix, Notice
-from ampersat.processes.threads import in_thread
-from ampersat.project.project import Project
 from ampersat.project.scope import Scope
-from ampersat.readers.work_tree.checkpoint import take
 from ampersat.readers.work_tree.diff import diff_since
 from ampersat.store import checkpoints
 
@@ -36,10 +32,3 @@ def since(scope: Scope, ref: str) -> Reading:
         return reading
     notice = Notice("since", f"the later turns noted no starting point, so this sends the {what}", "info")
     return replace(reading, notices=(*reading.notices, notice))
-
-
-async def note_start(project: Project, chat: Chat, reply: str) -> None:
-    """Takes a checkpoint for a plain model's turn, but only in a chat that mentions `@$since`. Raises StoreError."""
-    mentions = (mention for message in chat.messages if message.role == "user" for mention in message.body.mentions)
-    if any(mention.typed.lower().startswith("@$since") for mention in mentions):
-        await in_thread(take, project, reply)
