@@ -9,6 +9,7 @@ import pytest
 from ampersat.project.pruning import prune_daily
 from ampersat.settings.schema import RecordLimits
 from ampersat.store import identity, record_store
+from ampersat.store.agent_picks import pick_agent, picks_of
 from ampersat.store.chats import delete_chat, new_chat
 from ampersat.store.folder import Store
 
@@ -52,6 +53,16 @@ def test_a_deleted_project_leaves_nothing_after_ninety_days(sandbox, store, is_r
     assert kept(sandbox, store) == (1, 1)
     prune_after(sandbox, 91)
     assert kept(sandbox, store) == (0, 0) and not store.folder.exists()
+
+
+@pytest.mark.parametrize(("days", "is_kept"), [(89, True), (91, False)])
+def test_the_picks_of_a_chat_that_is_gone_last_as_long_as_its_records(sandbox, store, days, is_kept):
+    chats = sandbox.root / "a.chat.md", new_chat(store, "My notes"), sandbox.root / "gone.chat.md"
+    for chat in chats:
+        pick_agent(store, chat, "acp/codex")
+    prune_after(sandbox, days)
+    prune_daily(store, RecordLimits())
+    assert [bool(picks_of(store, chat).agents) for chat in chats] == [True, True, is_kept]
 
 
 def test_a_deleted_project_keeps_its_unnamed_chats_with_their_records(sandbox, store):

@@ -13,6 +13,7 @@ from ampersat.chat.file import parse
 from ampersat.settings.home import project_id
 from ampersat.settings.schema import RecordLimits
 from ampersat.store import approvals, identity, marks, record_store, terminal_logs
+from ampersat.store.agent_picks import pick_agent, picks_of
 from ampersat.store.chat_search import saved_chats
 from ampersat.store.chats import new_chat
 from ampersat.store.folder import Store, all_stores, project_root_of, projects_folder
@@ -164,6 +165,7 @@ def test_a_move_to_another_disk_takes_the_chats_but_no_approvals(sandbox, other_
     with_chat(sandbox)
     approvals.approve_path(Store(sandbox.root), sandbox.home)
     approvals.trust(Store(sandbox.root), HOOK)
+    pick_agent(Store(sandbox.root), sandbox.root / "a.chat.md", "acp/codex")
     sandbox.git("clone", "-q", ".", other_disk / "clone")
     shutil.copytree(sandbox.root, other_disk / "project")
     assert titles(other_disk / "project") == []
@@ -172,6 +174,7 @@ def test_a_move_to_another_disk_takes_the_chats_but_no_approvals(sandbox, other_
     assert titles(other_disk / "project") == ["My notes"]
     store = Store(other_disk / "project")
     assert not approvals.approved_paths(store) and not approvals.is_trusted(store, HOOK)
+    assert not picks_of(store, store.root / "a.chat.md").agents
 
 
 def released_store(root, name):
@@ -234,6 +237,7 @@ def test_a_project_that_moved_before_it_was_known_is_told_how_to_get_its_state(s
     chat = with_chat(sandbox)
     chat.write_text("See @a.py")
     sandbox.run("send", str(chat), "--allow", "../outside.py")
+    pick_agent(Store(sandbox.root), sandbox.root / "a.chat.md", "acp/codex")
     as_released(Store(sandbox.root))
     old = move(sandbox)
     sandbox.write({"a.py": "changed = 1\n"})
@@ -243,7 +247,7 @@ def test_a_project_that_moved_before_it_was_known_is_told_how_to_get_its_state(s
     record_store.prune(store, RecordLimits(max_days=0))
     (found,) = saved_chats(store)
     assert "x = 1" in sandbox.run("explain", str(found.path), "--turn", "1").stdout
-    assert not approvals.approved_paths(store)
+    assert not approvals.approved_paths(store) and not picks_of(store, sandbox.root / "a.chat.md").agents
 
 
 def test_a_project_that_is_still_there_cannot_be_taken_over(sandbox):

@@ -1,4 +1,4 @@
-"""Removes, once a day, the expired records and checkpoints, and what deleted projects left, but never a chat."""
+"""Removes, once a day, the expired records, checkpoints and picks, and what deleted projects left, but never a chat."""
 
 import contextlib
 import os
@@ -9,7 +9,7 @@ from pathlib import Path
 from ampersat.errors import StoreError
 from ampersat.settings.home import cache_folder, project_id, state_folder
 from ampersat.settings.schema import RecordLimits
-from ampersat.store import chats, checkpoints, identity, record_store
+from ampersat.store import chat_values, chats, checkpoints, identity, record_store
 from ampersat.store.folder import Store, all_stores
 
 _DAY = 86_400
@@ -21,6 +21,7 @@ def prune_daily(store: Store, limits: RecordLimits) -> None:
     if _is_older(store.folder / "pruned", _DAY):
         _prune_records(store, limits)
         checkpoints.prune(store)
+        _prune_chat_values(store, limits)
         store.write("pruned", b"")
     if _is_older(stamp := state_folder() / "pruned", _DAY):
         with store.writing():
@@ -31,6 +32,12 @@ def prune_daily(store: Store, limits: RecordLimits) -> None:
 def _prune_records(store: Store, limits: RecordLimits) -> None:
     chats.note_unnamed_chats(store)
     record_store.prune(store, limits)
+
+
+def _prune_chat_values(store: Store, limits: RecordLimits) -> None:
+    """A chat that has a pick but no reply yet may be in no list, so its values get at least a day."""
+    known = filter(os.path.exists, (*record_store.noted_chats(store), *chats.unnamed_chats(store)))
+    chat_values.prune(store, known, time.time() - max(limits.max_days, 1) * _DAY)
 
 
 def _prune_deleted(limits: RecordLimits) -> None:

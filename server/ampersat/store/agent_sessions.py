@@ -6,25 +6,23 @@ from pathlib import Path
 from ampersat.privacy.fields import FileNames, Verbatim, rewritten
 from ampersat.privacy.gate import Released
 from ampersat.privacy.sealed_names import unsealed
-from ampersat.store import agent_picks
+from ampersat.stamps import stamp_of
+from ampersat.store import chat_values
 from ampersat.store.folder import Store
 from ampersat.workspace.roots import Roots
 
 
 @dataclass(frozen=True)
-class Stamp:
+class SeenFile:
     """A file's size and the time of its last change, or None if it is missing."""
 
     relpath: FileNames[str]
     state: tuple[int, int] | None
 
     @staticmethod
-    def of(relpath: str, path: Path) -> "Stamp":
-        try:
-            status = path.stat()
-        except (OSError, ValueError):
-            return Stamp(relpath, None)
-        return Stamp(relpath, (status.st_size, status.st_mtime_ns))
+    def of(relpath: str, roots: Roots) -> "SeenFile":
+        stamp = stamp_of(roots.path(relpath))
+        return SeenFile(relpath, (stamp.size, stamp.modified_ns) if stamp else None)
 
 
 @dataclass(frozen=True)
@@ -39,26 +37,18 @@ class AgentSession:
     version: Verbatim[str]
     files: FileNames[tuple[str, ...]] = ()
     pieces: Verbatim[tuple[str, ...]] = ()
-    stamps: tuple[Stamp, ...] = ()
+    stamps: tuple[SeenFile, ...] = ()
 
 
 def session_of(store: Store, chat: Path | None, roots: Roots) -> AgentSession | None:
     """Returns a chat's session, with the true names of its files."""
-    session = agent_picks.load(store, chat, AgentSession)
+    session = chat_values.load(store, chat, "agentsession", AgentSession)
     return rewritten(session, lambda relpath, _: unsealed(relpath, roots.path))
 
 
 def keep_session(store: Store, chat: Path | None, session: Released[AgentSession]) -> None:
-    agent_picks.save(store, chat, session.value)
+    chat_values.save(store, chat, "agentsession", session.value)
 
 
 def forget_session(store: Store, chat: Path | None) -> None:
-    with store.writing():
-        (store.folder / agent_picks.file_name(store, chat, AgentSession)).unlink(missing_ok=True)
-
-
-def follow_rename(store: Store, chat: Path, new: Path) -> None:
-    """Gives a chat's picks and its session to its new name."""
-    agent_picks.copy_picks(store, chat, new)
-    if session := agent_picks.load(store, chat, AgentSession):
-        agent_picks.save(store, new, session)
+    chat_values.forget(store, chat, ["agentsession"])

@@ -5,7 +5,6 @@ and any title that the user gives it, are kept in small files beside it.
 """
 
 import contextlib
-import hashlib
 import itertools
 import os
 import re
@@ -19,7 +18,7 @@ from typing import Literal, get_args
 from ampersat.chat.file import Chat, parse
 from ampersat.decoding import decode_start
 from ampersat.errors import RefusedError, UnreadableError
-from ampersat.store import record_store
+from ampersat.store import chat_values, record_store
 from ampersat.store.folder import Store
 from ampersat.wording import shortened
 from ampersat.workspace.files import MAX_FILE_BYTES, read_regular
@@ -53,6 +52,7 @@ def new_chat(store: Store, text: str) -> Path:
         _created.add(path)
         path.write_bytes(text.encode(errors="replace"))
         _set_label(store, path, "branch", branch(store.root))
+    chat_values.forget(store, path)
     return path
 
 
@@ -100,7 +100,7 @@ def note_unnamed_chats(store: Store) -> None:
 
 
 def prepare_rename(store: Store, path: Path, chat: Chat, title: str | None) -> Path:
-    """Returns an unused path for a chat, in the same folder, and gives that path the chat's labels and records.
+    """Returns an unused path for a chat, in the same folder, and gives that path all that is stored for it.
 
     The caller then moves the file. Without a `title`, only a chat that is named by its time gets a new name, from its
     own title.
@@ -114,6 +114,7 @@ def prepare_rename(store: Store, path: Path, chat: Chat, title: str | None) -> P
     # An open chat may have replies that were never noted, and a request that gave no text has no reply.
     note_replies(store, new, chat)
     record_store.note_chat(store, real(new), record_store.noted_in(store, real(path)))
+    chat_values.copy(store, path, new)
     with store.writing():
         _set_label(store, path, "title", None)
         _set_label(store, new, "branch", label(store, path, "branch"))
@@ -141,6 +142,7 @@ def move_chat(source: Store, path: Path, target: Store, folder: str) -> Path:
         for kind in get_args(Label):
             _set_label(target, new, kind, label(source, path, kind))
             _set_label(source, path, kind, None)
+    chat_values.forget(source, path)
     return new
 
 
@@ -185,11 +187,10 @@ def _create_unique(folder: Path, stem: str, avoided: Collection[Path] = ()) -> P
 
 def _label_file(store: Store, chat: Path, kind: Label) -> Path:
     """Returns the file of a label. For a chat in the project it is in the state folder too, under a hash."""
-    folder, top = real(chat.parent), real(store.root)
+    folder = real(chat.parent)
     if folder.is_relative_to(real(store.folder)):
         return chat.with_name(f".{chat.name}.{kind}")
-    name = (folder.relative_to(top) if folder.is_relative_to(top) else folder) / chat.name
-    return store.folder / FOLDER / f".{hashlib.sha256(os.fsencode(name)).hexdigest()[:16]}.{kind}"
+    return store.folder / FOLDER / f".{store.digest_of(folder / chat.name)[:16]}.{kind}"
 
 
 def _set_label(store: Store, chat: Path, kind: Label, text: str | None) -> None:

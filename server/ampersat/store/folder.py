@@ -5,6 +5,7 @@ a chat in it keeps its path, and several processes can follow a move at once: ea
 """
 
 import contextlib
+import hashlib
 import itertools
 import os
 import sys
@@ -20,6 +21,7 @@ from ampersat.workspace.roots import marked_root, real
 
 APPROVALS_FILE_NAME = "approvals.json"
 TRUST_FILE_NAME = "trust"
+PICKS_FOLDER = "agents"
 
 
 class Store:
@@ -60,6 +62,11 @@ class Store:
     def failure(self, cause: str) -> StoreError:
         """Returns the error for a folder that cannot be written."""
         return StoreError(f"{self.folder} cannot be written ({cause}); free some space, or set AMPERSAT_HOME elsewhere")
+
+    def digest_of(self, path: Path) -> str:
+        """Returns a name to store a resolved path under. One in the project keeps it when the project moves."""
+        top = real(self.root)
+        return hashlib.sha256(os.fsencode(path.relative_to(top) if path.is_relative_to(top) else path)).hexdigest()
 
     def after_moves(self, path: Path) -> Path:
         """Returns where a stored absolute path is today. It may have been stored before the project moved."""
@@ -130,8 +137,8 @@ def _match(root: Path, known: Mapping[Path, Identity]) -> Path | None:
 def _forbid(folder: Path) -> bool:
     """Withdraws what the user allowed, for a project that is not sure to be the same. Returns whether it could."""
     try:
-        for name in (APPROVALS_FILE_NAME, TRUST_FILE_NAME):
-            (folder / name).unlink(missing_ok=True)
+        for file in (folder / APPROVALS_FILE_NAME, folder / TRUST_FILE_NAME, *(folder / PICKS_FOLDER).glob("*")):
+            file.unlink(missing_ok=True)
     except OSError:
         return False
     return True

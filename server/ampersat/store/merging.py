@@ -7,7 +7,7 @@ from pathlib import Path
 
 from ampersat.errors import AmpersatError, RefusedError
 from ampersat.store import approvals, chats, record_store
-from ampersat.store.folder import TRUST_FILE_NAME, Store, all_stores, projects_folder
+from ampersat.store.folder import PICKS_FOLDER, TRUST_FILE_NAME, Store, all_stores, projects_folder
 from ampersat.store.identity import write_identity
 from ampersat.workspace.roots import find_root
 
@@ -67,7 +67,8 @@ def _merge(source: Store, target: Store, *, keeps_approvals: bool) -> None:
             for path in approvals.approved_paths(source):
                 approvals.approve_path(target, path)
         trust = list(source.folder.glob(TRUST_FILE_NAME)) if keeps_approvals else []
-        for file in (*source.folder.glob("*/*"), *trust):
+        inner = (file for file in source.folder.glob("*/*") if keeps_approvals or file.parent.name != PICKS_FOLDER)
+        for file in (*inner, *trust):
             within = file.relative_to(source.folder)
             if not (new := target.make(*within.parent.parts) / file.name).exists():
                 file.rename(new)

@@ -5,7 +5,7 @@ import pytest
 from ampersat.conversation.agents.choices import agent_choices
 from ampersat.processes.programs import installed_program
 from ampersat.settings.known_agents import KNOWN_AGENTS
-from ampersat.store.agent_picks import pick_choice
+from ampersat.store.agent_picks import pick_agent, pick_choice
 from tests.support.editor import running_editor, soon
 
 HEADER = "---\nmodel: acp/codex\n---\n"
@@ -84,6 +84,19 @@ async def test_the_users_pick_holds_for_that_chat_and_its_forks_alone(codex, san
     sandbox.run("send", fork)
     sandbox.write({"b.chat.md": f"{HEADER}Hi"})
     assert "only you may choose" in sandbox.run("send", "b.chat.md").stderr and len(codex.prompts) == 2
+
+
+def test_picks_and_the_session_follow_a_rename_in_the_terminal_and_end_with_the_chat(codex, sandbox):
+    sandbox.write({"a.chat.md": f"{HEADER}Hi"})
+    pick_agent(sandbox.project().store, sandbox.root / "a.chat.md", "acp/codex")
+    sandbox.send("")
+    sandbox.run("chats", "--rename", "a.chat.md", "Herons")
+    sandbox.write({"herons.chat.md": f"{sandbox.read('herons.chat.md')}More"})
+    sandbox.run("send", "herons.chat.md")
+    assert codex.sessions == [1, 1] and codex.last == "More"
+    sandbox.run("chats", "--delete", "herons.chat.md")
+    sandbox.write({"herons.chat.md": f"{HEADER}Hi"})
+    assert "only you may choose" in sandbox.run("send", "herons.chat.md").stderr and len(codex.prompts) == 2
 
 
 async def test_a_pick_of_mode_wins_over_the_settings_in_its_chat(codex, sandbox):

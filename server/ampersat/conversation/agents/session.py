@@ -13,7 +13,7 @@ from ampersat.processes.threads import in_thread
 from ampersat.project.project import Project
 from ampersat.prompt.gather.agent_session import piece_digest, session_version
 from ampersat.prompt.plan import Plan
-from ampersat.store.agent_sessions import AgentSession, Stamp, forget_session
+from ampersat.store.agent_sessions import AgentSession, SeenFile, forget_session
 
 if TYPE_CHECKING:
     from ampersat.backends.agents.agent import Agent, Session
@@ -56,5 +56,5 @@ def after_turn(project: Project, plan: Plan, reply: Reply, key: str, used: Itera
         session_version(project, snapshot, chat, turn.number if turn else 0),
         tuple(sorted(files)),
         tuple(sorted({*earlier.pieces, *(piece_digest(piece.attachment) for piece in whole)})),
-        tuple(Stamp.of(relpath, roots.path(relpath)) for relpath in sorted(watched)),
+        tuple(SeenFile.of(relpath, roots) for relpath in sorted(watched)),
     )

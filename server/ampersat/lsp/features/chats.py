@@ -12,7 +12,6 @@ from ampersat.lsp.open_chat import OpenChat
 from ampersat.lsp.server import Server
 from ampersat.processes.threads import in_thread
 from ampersat.store import chats
-from ampersat.store.agent_sessions import follow_rename
 from ampersat.store.chat_search import saved_chats
 from ampersat.workspace.roots import real
 
@@ -65,7 +64,6 @@ def register(server: Server) -> None:
         store = server.app.project_of(path).store
         chat = chat or parse(await in_thread(chats.read_text, path))
         new = await in_thread(chats.prepare_rename, store, path, chat, params.title)
-        await in_thread(follow_rename, store, path, new)
         if new != path and (opened := open_chats().get(real(path))):
             server.renamed_notices[real(new)] = opened.send_notices
         return {"uri": params.uri if new == path else new.as_uri()}

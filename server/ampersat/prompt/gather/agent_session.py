@@ -10,7 +10,7 @@ from ampersat.project.project import Project
 from ampersat.prompt.envelope import envelope
 from ampersat.prompt.snapshot import Memo, Snapshot
 from ampersat.settings.known_agents import KNOWN_AGENTS
-from ampersat.store.agent_sessions import AgentSession, Stamp
+from ampersat.store.agent_sessions import AgentSession, SeenFile
 from ampersat.store.records import Item, SentAttachment
 from ampersat.wording import list_some
 
@@ -51,7 +51,7 @@ def _changes(session: AgentSession, project: Project) -> tuple[SentAttachment, .
     relpaths = tuple(
         stamp.relpath
         for stamp in session.stamps
-        if stamp.relpath in unsaved or stamp != Stamp.of(stamp.relpath, workspace.roots.path(stamp.relpath))
+        if stamp.relpath in unsaved or stamp != SeenFile.of(stamp.relpath, workspace.roots)
     )
     if not relpaths:
         return ()
