@@ -1,6 +1,7 @@
 """An agent's turn with real keys, on the oldest Neovim and on the newest."""
 
 import contextlib
+import time
 
 import pytest
 
@@ -24,6 +25,11 @@ def test_a_request_takes_no_keys_and_the_change_is_reviewed_and_undone_around_th
     def code():
         return "".join(f"{line}\n" for line in nvim.lua("vim.api.nvim_buf_get_lines(1, 0, -1, true)"))
 
+    def makes_no_buffers():
+        newest = nvim.lua("vim.fn.bufnr('$')")
+        time.sleep(0.5)
+        return nvim.lua("vim.fn.bufnr('$')") == newest
+
     first = changed(3, l1="before")
     agent.turn(edit("a.py", first, asks=True), pause(), edit("a.py", changed(3, 11, l1="before", l5="saved")), "Done.")
     nvim.open("a.py", init=USUAL)
@@ -33,7 +39,11 @@ def test_a_request_takes_no_keys_and_the_change_is_reviewed_and_undone_around_th
     assert sandbox.read("a.py") == changed(l1="before")
     nvim.keys("y<CR>1<CR>allow<CR>")
     nvim.holds("y\n1\nallow")
-    nvim.keys(r"<Esc>3kdG\ay")
+    # Unloading a buffer makes the request's window open anew. If that went on and on, the screen would freeze.
+    nvim.keys("<Esc>3kdG:new | bwipeout<CR>")
+    nvim.wait(lambda: nvim.lua("vim.fn.histget(':')") == "new | bwipeout")
+    nvim.wait(makes_no_buffers, 10)
+    nvim.keys(r"\ay")
     nvim.shows("Always allow")
     assert not agent.logged("answer")
     nvim.pick("asks", "allow")

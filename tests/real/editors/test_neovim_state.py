@@ -54,6 +54,12 @@ def test_the_last_command_of_a_marking_shell_is_exact(nvim):
     assert "earlier" not in read
 
 
+def test_a_rule_as_wide_as_the_terminal_is_not_joined_to_the_next_line(nvim):
+    nvim.open("+terminal seq -s= 161 | tr -d 0-9; echo FAILED; seq -s- 201 | tr -d 0-9; exit 1")
+    nvim.shows("exited 1")
+    assert f"\n{'=' * 160}\nFAILED\n{'-' * 200}\n</" in ask(nvim, "@>last")
+
+
 def test_commands_stay_exact_once_the_scrollback_is_full(nvim):
     start_bash(nvim, marks=True, init="vim.o.scrollback = 100")
     run(nvim, "seq 1000 1300", "1300")

@@ -72,10 +72,11 @@ function M.redraw(again)
   if is_open and question and not again and vim.w[win].ampersat_question == question.id then
     return
   end
+  -- The autocommands are cleared first, since closing the window unloads its buffer and would call this again.
+  local group = vim.api.nvim_create_augroup("ampersat.question", {})
   if is_open then
     pcall(vim.api.nvim_win_close, win, true)
   end
-  local group = vim.api.nvim_create_augroup("ampersat.question", {})
   -- No window can be opened while the command-line window is.
   win = chat and vim.fn.getcmdwintype() == "" and open(question) or nil
   if chat then

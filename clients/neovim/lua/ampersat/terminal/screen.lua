@@ -1,6 +1,15 @@
 --- Reads a command and its output back from the rows of a terminal's buffer.
 local M = {}
 
+--- Test runners draw rules such as `=== FAILURES ===` exactly as wide as the terminal.
+--- @param line string
+--- @param next_row string
+--- @return boolean whether the line is a rule that does not go on in the next row
+local function is_whole_rule(line, next_row)
+  local edge = line:sub(1, 3)
+  return not edge:find("%w") and vim.trim(edge) ~= "" and vim.endswith(line, edge) and next_row:byte() ~= edge:byte()
+end
+
 --- Returns the lines as the program wrote them. A row that fills the terminal's width is joined with the next row.
 --- @param buf integer
 --- @param width integer
@@ -10,7 +19,7 @@ local M = {}
 function M.unwrapped(buf, width, first, last)
   local lines, continues = {}, false
   for _, row in ipairs(vim.api.nvim_buf_get_lines(buf, math.max(first, 1) - 1, math.max(last, first - 1, 0), false)) do
-    if continues then
+    if continues and not is_whole_rule(lines[#lines], row) then
       lines[#lines] = lines[#lines] .. row
     else
       table.insert(lines, row)
