@@ -1,0 +1,3 @@
+LIMIT = 3
+OWNER = 'EMP-123456'
+CLIENT = 'Zebra Ltd'

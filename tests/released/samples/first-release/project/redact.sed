@@ -1,0 +1,1 @@
+s/Zebra Ltd/a client/g
