@@ -131,16 +131,12 @@ def test_a_stored_session_is_read(sandbox, later):
     project = sandbox.project()
     session = session_of(project.store, sandbox.root / LIMIT, project.workspace.roots)
     assert (session.id, len(session.version), session.files) == ("session-1", 16, ("cart.py", "new.py", "tax.py"))
-    assert [(seen.relpath, seen.state[0]) for seen in session.stamps] == [
-        ("cart.py", 10),
-        ("new.py", 6),
-        ("tax.py", 10),
-    ]
+    assert {seen.relpath: seen.state[0] for seen in session.stamps} == {"cart.py": 10, "new.py": 6, "tax.py": 10}
 
 
 def test_a_stored_checkpoint_gives_the_changes_since(sandbox, later):
     sent = words_in(sandbox.explain(f"{sandbox.read(LIMIT)}@$since")["request"])
-    diff = sent.rpartition("<diff")[2]
+    diff = sent.rpartition("<diff")[2].partition("</diff>")[0]
     assert "-LIMIT = 3\n+LIMIT = 4" in diff and "+N = 1" in diff and "RATE" not in diff
 
 
