@@ -115,8 +115,9 @@ class Rules:
                 if pattern.parts[0] == _ANY_DEPTH
                 or (pattern.parts[1:] and _glob(pattern.parts[0], self.any_case).match(name))
             )
-        below = Rules(patterns, self.in_git, self.any_case, self.tracked.get(name, {}), all_ignored)
-        return self if below == self else below
+        if not self.tracked and all_ignored == self.all_ignored and patterns == self.patterns:
+            return self
+        return Rules(patterns, self.in_git, self.any_case, self.tracked.get(name, {}), all_ignored)
 
     @functools.cached_property
     def _files(self) -> _NameMatcher:

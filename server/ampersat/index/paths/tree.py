@@ -2,12 +2,12 @@
 
 import bisect
 import contextlib
-import itertools
 import os
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import NamedTuple
 
 from ampersat.gitignore import Rules
 from ampersat.index.paths.ignore import JUNK_MARKS, OUTSIDE_GIT, GitRules, git_rules, home_folder, with_own_rules
@@ -21,8 +21,7 @@ _SYSTEM_FOLDERS = ("/proc", "/sys", "/dev", "/run")
 _NOT_SOURCE = (".map", ".min.js", ".pyc")
 
 
-@dataclass(frozen=True, slots=True)
-class Folder:
+class Folder(NamedTuple):
     """One listed folder.
 
     `files` are sorted relpaths, and `folders` are prefixes: relpaths with a slash at the end. `inherited` are the
@@ -173,13 +172,14 @@ class Tree:
             changes = self._compare(prefix, old, new)
             changes.written = new.files if written else ()
             self.size += 2 * sum(changes.files.values()) - len(changes.files)
+            above = path.rstrip(os.sep) + os.sep
             for child in new.folders:
                 known = self.folders.get(child)
                 if deep or not known or not old or old.rules != new.rules:
                     name = child[len(prefix) : -1]
                     rules = new.rules.inside(name)
                     if deep or not known or known.inherited != rules:
-                        waiting.append((child, os.path.join(path, name), rules))
+                        waiting.append((child, above + name, rules))
             yield changes
 
     def _compare(self, prefix: str, old: Folder | None, new: Folder) -> TreeChanges:
@@ -205,21 +205,18 @@ class Tree:
         if is_root or ".git" in files or ".git" in folders:
             rules = self._rules_of_git(path) or OUTSIDE_GIT
         rules = with_own_rules(rules, path, is_home=path == self._home, has_gitignore=".gitignore" in files)
-        if not (rules.in_git or is_root or JUNK_MARKS.isdisjoint(itertools.chain(files, folders))):
+        if not (rules.in_git or is_root or JUNK_MARKS.isdisjoint(files + folders)):
             return Folder(path, inherited, rules)
         if self.size - len(old.files if old else ()) + len(files) > MAX_FILES:
             self.overflowed = True
             return old or Folder(path, inherited, rules)
         relpaths = [prefix + name for name in rules.kept(files, folders=False) if name != ".git" and not is_chat(name)]
-        names = [
-            n
-            for n in rules.kept(folders, folders=True)
-            if n != ".git" and os.path.join(path, n) not in self._boundaries
-        ]
-        # The matcher holds the old strings, and equal new ones would double the memory.
-        same = dict(zip(old.files, old.files, strict=True)) if old else {}
-        listed = tuple(sorted(map(same.get, relpaths, relpaths)))
-        return Folder(path, inherited, rules, listed, tuple(f"{prefix}{name}/" for name in sorted(names)))
+        if old:
+            # The matcher holds the old strings, and equal new ones would double the memory.
+            relpaths = list(map(dict(zip(old.files, old.files, strict=True)).get, relpaths, relpaths))
+        above, names = path.rstrip(os.sep) + os.sep, sorted(rules.kept(folders, folders=True)) if folders else ()
+        prefixes = [f"{prefix}{name}/" for name in names if name != ".git" and above + name not in self._boundaries]
+        return Folder(path, inherited, rules, tuple(sorted(relpaths)), tuple(prefixes))
 
     def _rules_of_git(self, path: str) -> Rules | None:
         if path not in self._repositories:
