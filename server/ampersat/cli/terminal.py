@@ -2,10 +2,10 @@
 
 import sys
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
-from ampersat.backends.agents.interface import Permission, PermissionOption
 from ampersat.chat.file import Chat
 from ampersat.cli.control_characters import printable
 from ampersat.conversation.reply import Reply
@@ -18,6 +18,9 @@ from ampersat.prompt.explain.notices import notices
 from ampersat.prompt.explain.report import Report
 from ampersat.prompt.plan import Plan
 from ampersat.store.records import Record
+
+if TYPE_CHECKING:
+    from ampersat.backends.agents.interface import Permission, PermissionOption
 
 _COLOURS = {"error": "red", "warning": "yellow"}
 
@@ -102,7 +105,7 @@ class TerminalView(ChatView):
         self.clear_progress()
         return not (sys.stdin and sys.stdin.isatty() and sys.stderr.isatty()) or click.confirm(question, True, err=True)
 
-    async def permit(self, permission: Permission) -> PermissionOption | None:
+    async def permit(self, permission: "Permission") -> "PermissionOption | None":
         from ampersat.cli import permission_prompt
 
         self.clear_progress()

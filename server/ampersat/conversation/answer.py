@@ -21,7 +21,6 @@ from ampersat.progress import Progress
 from ampersat.project.project import Project
 from ampersat.prompt.layout import lay_out
 from ampersat.prompt.plan import Plan
-from ampersat.readers.work_tree.checkpoint import take
 from ampersat.store.records import Record
 
 _REMEDIES: dict[FinishReason | None, str] = {
@@ -38,6 +37,8 @@ async def answer(project: Project, view: ChatView, plan: Plan, reply: Reply) -> 
     arrived, nothing is placed, but the turn is still recorded if the model did any work, since that is paid for.
     """
     if _needs_checkpoint(plan):
+        from ampersat.readers.work_tree.checkpoint import take
+
         await in_thread(take, project, reply.id)
     request, transcript = lay_out(plan), Transcript()
     released = await in_thread(plan.snapshot.gate.release, request)

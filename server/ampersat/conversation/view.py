@@ -2,9 +2,9 @@
 
 from collections.abc import Callable
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from ampersat.atomic import write_atomically
-from ampersat.backends.agents.interface import Permission, PermissionOption
 from ampersat.chat.edits import Edit
 from ampersat.chat.file import Chat, parse
 from ampersat.conversation.reply import Reply
@@ -14,6 +14,9 @@ from ampersat.processes.threads import in_thread
 from ampersat.progress import Progress
 from ampersat.prompt.explain.report import Report
 from ampersat.prompt.plan import Plan
+
+if TYPE_CHECKING:
+    from ampersat.backends.agents.interface import Permission, PermissionOption
 
 ChatChange = Callable[[Chat], Edit | None]
 
@@ -71,7 +74,7 @@ class ChatView:
         """Asks whether to go on with `action`. With nobody to ask, the answer is yes."""
         return True
 
-    async def permit(self, permission: Permission) -> PermissionOption | None:
+    async def permit(self, permission: "Permission") -> "PermissionOption | None":
         """Returns the user's answer to an agent's request. None refuses it, as when there is nobody to ask.
 
         A turn asks one question at a time, and cancels this call if it ends first.

@@ -3,7 +3,8 @@
 import re
 import unicodedata
 
-_SMALL = r"[a-z\x80-\U0010ffff]"
+# These are a to z and all beyond ASCII. Written as ranges, they take 5 ms to compile.
+_SMALL = r"[^\x00-`{-\x7f]"
 _WORD = re.compile(rf"[A-Z]?{_SMALL}+|[A-Z]+(?!{_SMALL})|[0-9]+")
 _ACCENT = re.compile("[\u0300-\u036f]")
 

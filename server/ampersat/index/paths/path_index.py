@@ -6,13 +6,16 @@ import threading
 import unicodedata
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from ampersat.crashes import report_crash
-from ampersat.index.fuzzy.matcher import Matcher
 from ampersat.index.paths.events import DiskEvents, start_watch
 from ampersat.index.paths.tree import Tree, TreeChanges
 from ampersat.workspace.files import Workspace
 from ampersat.workspace.roots import real
+
+if TYPE_CHECKING:
+    from ampersat.index.fuzzy.matcher import Matcher
 
 Subscriber = Callable[[set[str] | None], None]
 
@@ -31,7 +34,9 @@ class Paths:
         self.generation = 0
         self._roots = workspace.roots
         self._tree = Tree(workspace.roots)
-        self._files = self._folders = Matcher()
+        # None stands for an empty one, since a command that only lists the files should not pay for importing them.
+        self._files: Matcher | None = None
+        self._folders: Matcher | None = None
         self._listed: tuple[int, Sequence[str]] = (0, ())
         self._subscribers: list[Subscriber] = []
         self._started = False
@@ -99,12 +104,12 @@ class Paths:
     def search(self, query: str, limit: int) -> list[str]:
         """Returns the relpaths that match a fuzzy query, best first."""
         self._make_searchable()
-        return self._files.search(query, limit)
+        return self._files.search(query, limit) if self._files else []
 
     def search_folders(self, query: str, limit: int) -> list[str]:
         """Returns the relpaths of matching folders, with no slash at the end."""
         self._make_searchable()
-        return self._folders.search(query, limit)
+        return self._folders.search(query, limit) if self._folders else []
 
     def children(self, prefix: str) -> tuple[Sequence[str], Sequence[str]] | None:
         """Returns the prefixes of a listed folder's subfolders, and its files' relpaths. A prefix ends with a slash."""
@@ -114,7 +119,8 @@ class Paths:
     def ending_with(self, ending: str) -> list[str]:
         """Returns the relpaths whose last components are `ending`. Composed and decomposed accents match."""
         ending = unicodedata.normalize("NFC", f"/{ending}")
-        relpaths = self._files.named(ending.rpartition("/")[2]) if self._searchable.is_set() else self.files()
+        matcher = self._files if self._searchable.is_set() else None
+        relpaths = matcher.named(ending.rpartition("/")[2]) if matcher else self.files()
         return sorted(relpath for relpath in relpaths if unicodedata.normalize("NFC", f"/{relpath}").endswith(ending))
 
     def touch(self, paths: Iterable[Path]) -> None:
@@ -140,8 +146,8 @@ class Paths:
 
     def _match_listed(self) -> None:
         if self.ready and not self._searchable.is_set():
-            self._files = Matcher(self.files())
-            self._folders = Matcher(prefix[:-1] for prefix in self._tree.folders if prefix)
+            self._files = _matcher(self.files())
+            self._folders = _matcher(prefix[:-1] for prefix in self._tree.folders if prefix)
             self._searchable.set()
 
     def _follow(self) -> None:
@@ -173,7 +179,8 @@ class Paths:
         if relpaths != set() and not self._events.closed.is_set():
             for callback in self._subscribers:
                 callback(relpaths)
-        self._files, self._folders = self._files.tidied(), self._folders.tidied()
+        if self._files and self._folders:
+            self._files, self._folders = self._files.tidied(), self._folders.tidied()
 
     def _apply(self, steps: Iterator[TreeChanges], relpaths: set[str] | None) -> None:
         """Brings the matchers up to date, and adds the changed files to `relpaths`."""
@@ -197,7 +204,13 @@ class Paths:
         return itertools.takewhile(lambda _: not self._events.closed.is_set(), steps)
 
 
-def _changed(matcher: Matcher, exists: dict[str, bool]) -> Matcher:
-    return matcher.changed(
+def _matcher(candidates: Iterable[str]) -> "Matcher":
+    from ampersat.index.fuzzy.matcher import Matcher
+
+    return Matcher(candidates)
+
+
+def _changed(matcher: "Matcher | None", exists: dict[str, bool]) -> "Matcher":
+    return (matcher or _matcher(())).changed(
         [relpath for relpath in exists if exists[relpath]], [relpath for relpath in exists if not exists[relpath]]
     )

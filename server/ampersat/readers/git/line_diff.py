@@ -5,8 +5,6 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from rapidfuzz.distance import Indel
-
 MAX_LINES_COMPARED = 3000
 _LONG_RUN = 8
 _CONTEXT = 2
@@ -65,6 +63,9 @@ def shared_runs(old: list[str], new: list[str], likely: Iterable[Run]) -> list[R
 
 def shared_lines(old: list[str], new: list[str]) -> list[Run]:
     """Returns the lines that two versions share. RapidFuzz finds the long runs, which is fast in a file of any size."""
+    # Every send imports this module, and few compare anything.
+    from rapidfuzz.distance import Indel
+
     runs = (Run(*block) for block in Indel.editops(old, new).as_matching_blocks())
     return shared_runs(old, new, (run for run in runs if run.length >= _LONG_RUN))
 
