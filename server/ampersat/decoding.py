@@ -16,7 +16,7 @@ _DETECTABLE = (
     *("cp932", "shift_jis", "euc_jp", "euc_jis_2004", "gb18030", "big5", "cp950", "cp949"),
 )
 WIDE_BOMS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, codecs.BOM_UTF32_BE)
-_CONTROL = re.compile(rb"[\x00-\x06\x0e-\x19\x1c-\x1f]")
+_CONTROL = bytes([*range(0x07), *range(0x0E, 0x1A), *range(0x1C, 0x20)])
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _PARTIAL_UTF8 = re.compile(rb"(?:[\xc2-\xdf]|[\xe0-\xef][\x80-\xbf]?|[\xf0-\xf4][\x80-\xbf]{0,2})\Z")
 _SAMPLE_BYTES = 65_536
@@ -97,7 +97,7 @@ def is_binary(data: bytes) -> bool:
     UTF-16 and UTF-32 are full of NULs, so they count as text only with a byte order mark.
     """
     sample = b"" if data.startswith(WIDE_BOMS) else data[:_SAMPLE_BYTES]
-    return b"\0\0" in sample or len(_CONTROL.findall(sample)) * 100 > len(sample)
+    return b"\0\0" in sample or (len(sample) - len(sample.translate(None, _CONTROL))) * 100 > len(sample)
 
 
 def without_partial_character(start: bytes) -> bytes:

@@ -16,15 +16,15 @@ class Role(enum.IntEnum):
     GENERATED = 5
 
 
+# The next two are for text in lower case, which is several times faster than a search that ignores case.
 _GENERATED = re.compile(
     r"(^|/)(node_modules|bower_components|_?vendor(ed)?|third[_-]?party|site-packages|dist|_*generated_*|\.?venv"
     r"|__snapshots__|[^/]+\.(egg|dist)-info)/"
     r"|([.-]min\.(js|css)|\.(map|lock|snap|svg|pot?|xliff?|pb\.\w+|g\.dart|designer\.cs)|_pb2(_grpc)?\.pyi?|[._]generated\.\w+"
-    r"|-lock\.(json|yaml)|(^|/)(go\.sum|pkg-info))$",
-    re.IGNORECASE,
+    r"|-lock\.(json|yaml)|(^|/)(go\.sum|pkg-info))$"
 )
 _MADE_BY_A_TOOL = re.compile(
-    r"(?im)@generated|\bdo not edit\b|^\W*(this file (is|was) )?(auto-?|automatically |code )?generated (by|from|file)"
+    r"(?m)@generated|\bdo not edit\b|^\W*(this file (is|was) )?(auto-?|automatically |code )?generated (by|from|file)"
 )
 # A folder named `test` counts only at the top or in `src`. Elsewhere it is as often a testing library.
 _TEST = re.compile(
@@ -52,7 +52,9 @@ _MINIFIED_LINE = 500
 def role_of(relpath: str, text: str) -> Role:
     """Returns a file's role, judged by its path. Its text only shows whether it is generated or minified."""
     minified = len(text) > 4 * _MINIFIED_LINE and len(text) > _MINIFIED_LINE * (text.count("\n") + 1)
-    if _GENERATED.search(relpath) or _MADE_BY_A_TOOL.search(text, 0, _HEAD) or (minified and not _DOCS.search(relpath)):
+    head = text[:_HEAD].lower()
+    says_so = ("generated" in head or "do not edit" in head) and _MADE_BY_A_TOOL.search(head)
+    if says_so or _GENERATED.search(relpath.lower()) or (minified and not _DOCS.search(relpath)):
         return Role.GENERATED
     for role, pattern in ((Role.TEST, _TEST), (Role.EXAMPLE, _EXAMPLE), (Role.DOCS, _DOCS), (Role.SOURCE, _CODE)):
         if pattern.search(relpath):

@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 from ampersat.index.build import indexer, updating
+from ampersat.index.build.staleness import MAX_OF_A_BULK_KIND
 from tests.support.raw_client import RawClient
 from tests.support.sandbox import eventually
 
@@ -120,3 +121,11 @@ def test_the_editor_is_shown_progress_that_ends(shop):
         client.open("")
         eventually(lambda: any(value["kind"] == "end" for value in client.progress()))
         assert any("Indexing" in value.get("message", "") for value in client.progress())
+
+
+def test_translations_are_indexed_unless_the_project_has_hundreds(shop):
+    shop.write({"locale/de.po": 'msgid "Invoice"\nmsgstr "Rechnung"\n', "logo.svg": "<svg><title>Ocelot</title></svg>"})
+    assert found(shop, "Rechnung") == ["locale/de.po"]
+    shop.write({f"locale/l{n}.po": 'msgid "Invoice"\n' for n in range(MAX_OF_A_BULK_KIND)})
+    assert (found(shop, "Rechnung"), found(shop, "ocelot")) == ([], ["logo.svg"])
+    assert "Rechnung" in shop.ask("@locale/de.po")

@@ -37,7 +37,7 @@ class _Entry:
     parsed: Parsed
     passages: list[Passage]
     spans: bytes
-    records: postings.Postings
+    terms: list[bytes]
 
 
 def parse_in_time(relpath: str, text: str) -> Parsed:
@@ -144,8 +144,7 @@ def _entry(file: File, *, unparsed: bool) -> _Entry:
     if fields:
         fields[0] += _path(file.relpath)
     role = role_of(file.relpath, file.text)
-    records = postings.counted(fields)
-    return _Entry(file.relpath, digest_of(file.text), role, unparsed, parsed, passages, spans.tobytes(), records)
+    return _Entry(file.relpath, digest_of(file.text), role, unparsed, parsed, passages, spans.tobytes(), fields)
 
 
 def _names(passage: Passage) -> bytes:
@@ -173,13 +172,14 @@ def _remove(db: sqlite3.Connection, relpaths: Sequence[str]) -> None:
 
 
 def _insert(db: sqlite3.Connection, entries: list[_Entry]) -> None:
+    terms_by_file = {}
     for entry in entries:
         values = entry.relpath, entry.digest, int(entry.role), entry.unparsed, entry.spans
         file_id = db.execute("INSERT INTO files VALUES (NULL, ?, ?, ?, ?, ?)", values).lastrowid or 0
-        entry.records["file"] = file_id
+        terms_by_file[file_id] = entry.terms
         symbol_table.insert(db, file_id, entry.parsed)
         names = [passage.name for passage in entry.passages]
         gists = [] if entry.role == Role.GENERATED else [passage.gist for passage in entry.passages]
         db.execute("INSERT INTO passages VALUES (?, ?, ?)", (file_id, json.dumps(names), json.dumps(gists)))
-    postings.add(db, [entry.records for entry in entries])
+    postings.add(db, terms_by_file)
     db.execute("UPDATE state SET revision = revision + 1")

@@ -27,6 +27,9 @@ _BINARY = (
     *(".zip", ".gz", ".xz", ".bz2", ".jar", ".whl", ".pyc", ".class", ".o", ".a", ".so", ".dll", ".exe", ".wasm"),
     *(".mo", ".dylib", ".bin", ".sqlite", ".parquet", ".npy", ".onnx", ".safetensors", ".mov", ".wav", ".tar", ".7z"),
 )
+# Translations, drawings and source maps. A project that has many of one kind has more such text than code.
+_BULK = ((".po", ".xlf", ".xliff"), (".svg",), (".map",))
+MAX_OF_A_BULK_KIND = 200
 
 
 def digest_of(text: str) -> str:
@@ -96,10 +99,12 @@ def choose_files(roots: Roots, relpaths: Sequence[str]) -> tuple[set[str], str |
     """Returns the files to index, and a note for the user if there were too many."""
     own = [real(path) for path in (cache_folder(), state_folder(), memory_folder(), config_file())]
     inside = tuple(f"{roots.relpath(path)}/" for path in own if roots.holding(path))
+    bulk = [relpath for relpath in relpaths if relpath.endswith(sum(_BULK, ()))]
+    skipped = sum((kind for kind in _BULK if sum(each.endswith(kind) for each in bulk) > MAX_OF_A_BULK_KIND), _BINARY)
     chosen = [
         relpath
         for relpath in relpaths
-        if not relpath.endswith(_BINARY) and not f"{relpath}/".startswith(inside) and well_formed(relpath) == relpath
+        if not relpath.endswith(skipped) and not f"{relpath}/".startswith(inside) and well_formed(relpath) == relpath
     ]
     home = real(Path(os.path.expanduser("~")))
     limit, note = MAX_FILES, None

@@ -5,7 +5,7 @@ ranking is too slow for the hundreds of terms in a pasted bug report.
 """
 
 import sqlite3
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,13 +18,18 @@ _MAX_DEAD_ROWS = 40 * _BUCKETS
 DEAD_ROWS_OF_A_FILE = 50
 
 
-def counted(passages: Sequence[bytes]) -> Postings:
-    """Returns the records of one file, given each passage's packed terms. Their `file` is still to be set."""
+def counted(files: Mapping[int, Sequence[bytes]]) -> Postings:
+    """Returns the records of some files in the order of their buckets, given each passage's packed terms by file id."""
+    passages = [passage for each in files.values() for passage in each]
     terms = np.frombuffer(b"".join(passages), "<u4").astype(np.uint64)
     owners = np.repeat(np.arange(len(passages), dtype=np.uint64), [len(passage) // 4 for passage in passages])
-    pairs, counts = np.unique(terms << np.uint64(16) | owners, return_counts=True)
-    records = np.zeros(len(pairs), RECORD)
-    records["term"], records["passage"] = pairs >> np.uint64(16), pairs & np.uint64(0xFFFF)
+    # One sort does it all. From the highest bits down, a key has the bucket, the rest of the term, and the passage.
+    keys, counts = np.unique(terms % _BUCKETS << 54 | terms // _BUCKETS << 32 | owners, return_counts=True)
+    owners, sizes = (keys & 0xFFFFFFFF).astype(np.intp), [len(each) for each in files.values()]
+    records = np.zeros(len(keys), RECORD)
+    records["term"] = (keys >> 32 & 0x3FFFFF) * _BUCKETS + (keys >> 54)
+    records["file"] = np.repeat(list(files), sizes).take(owners)
+    records["passage"] = np.concatenate([np.arange(size) for size in sizes]).take(owners)
     records["count"] = np.minimum(counts, 0xFFFF)
     return records
 
@@ -36,11 +41,10 @@ def flipped(packed: bytes, field: int) -> bytes:
     return bits.to_bytes(4 * count, "little")
 
 
-def add(db: sqlite3.Connection, files: Sequence[Postings]) -> None:
-    """Stores the records of some files, as one new row in each bucket that they fall into."""
-    records = np.frombuffer(b"".join(file.tobytes() for file in files), RECORD)
-    buckets = (records["term"] % _BUCKETS).astype(np.uint16)
-    data = records.take(np.argsort(buckets, kind="stable")).tobytes()
+def add(db: sqlite3.Connection, files: Mapping[int, Sequence[bytes]]) -> None:
+    """Stores the terms of some files, as `counted` takes them, as one new row in each bucket that they fall into."""
+    records = counted(files)
+    buckets, data = records["term"] % _BUCKETS, records.tobytes()
     ends = (np.cumsum(np.bincount(buckets, minlength=_BUCKETS)) * RECORD.itemsize).tolist()
     rows = [(n, data[start:end]) for n, (start, end) in enumerate(zip([0, *ends], ends, strict=False)) if end > start]
     db.executemany("INSERT INTO postings VALUES (?, ?)", rows)
