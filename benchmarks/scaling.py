@@ -21,12 +21,16 @@ def cost(sandbox, *arguments):
     return {"s": round(time.perf_counter() - started, 2), "mb": peak}
 
 
+def write_modules(sandbox, count):
+    for n in range(count):
+        code = "".join(f"def step_{n}_{k}(order):\n    return order.total_{k} + {n}\n" for k in range(20))
+        sandbox.write({f"d{n // 50}/m{n}.py": code})
+
+
 def indexing(files):
     with scratch() as sandbox:
         sandbox.settings(sources=WITHOUT_VECTORS)
-        for n in range(files):
-            code = "".join(f"def step_{n}_{k}(order):\n    return order.total_{k} + {n}\n" for k in range(20))
-            sandbox.write({f"d{n // 50}/m{n}.py": code})
+        write_modules(sandbox, files)
         return cost(sandbox, "index")
 
 
