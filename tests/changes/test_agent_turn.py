@@ -10,6 +10,7 @@ import pytest
 from ampersat.changes.agent.tracking import TurnChanges
 from ampersat.changes.applying import journal, on_disk
 from ampersat.changes.applying.undo import ConflictError
+from ampersat.errors import AmpersatError
 from ampersat.readers.work_tree import checkpoint
 from ampersat.store import checkpoints
 from tests.support.sandbox import YOU, eventually
@@ -33,6 +34,10 @@ CHANGES = {
     "a deleted empty file": ("rm empty.txt", "deleted empty.txt"),
     "a rename": ("mv src/old.py new.py", "src/old.py → new.py"),
     "a rename with an edit": ("mv src/old.py new.py && echo more >> new.py", "src/old.py → new.py"),
+    "a file made a folder": ("rm a.py && mkdir -p a.py/x && echo new > a.py/x/n", "deleted a.py, new a.py/x/n"),
+    "a file moved into its own name": ("mv a.py t && mkdir a.py && mv t a.py/n", "a.py → a.py/n"),
+    "a folder made a file": ("rm -r src && echo new > src", "new src, deleted src/old.py"),
+    "a file moved to its folder's name": ("mv src/old.py t && rmdir src && mv t src", "src/old.py → src"),
     "a mode": ("chmod 755 run.sh", "run.sh (mode 644 → 755)"),
     "a file made read-only": ("echo more >> run.sh && chmod 444 run.sh", "run.sh (mode 644 → 444)"),
     "line ends": ("printf 'one\\ntwo\\n' > crlf.txt", "crlf.txt"),
@@ -94,8 +99,33 @@ def user_saves(project, name, old, new):
 def test_a_change_is_named_and_undone_to_the_byte(project, command, name):
     before = tree(project.root)
     changed = turn(project, command)
-    assert ([file.name for file in changed.changes.files], changed.notes) == ([name], ())
+    assert (", ".join(file.name for file in changed.changes.files), changed.notes) == (name, ())
     undo(project)
+    assert tree(project.root) == before
+
+
+def test_a_folder_in_a_files_place_stays_once_the_user_has_added_to_it(sandbox, project):
+    turn(project, CHANGES["a file made a folder"][0])
+    sandbox.write({"a.py/x/mine": "mine\n"})
+    before = tree(project.root)
+    with pytest.raises(AmpersatError, match="is a folder"):
+        undo(project)
+    assert tree(project.root) == before
+
+
+@pytest.mark.parametrize("change", ["a file made a folder", "a folder made a file"])
+def test_a_failed_undo_puts_back_what_was_in_the_way(project, monkeypatch, change):
+    turn(project, CHANGES[change][0], "echo more >> wide.txt")
+    before, write = tree(project.root), on_disk.write_atomically
+
+    def until_the_disk_is_full(path, *arguments, **options):
+        if path.name == "wide.txt":
+            raise OSError("No space left on device")
+        return write(path, *arguments, **options)
+
+    monkeypatch.setattr(on_disk, "write_atomically", until_the_disk_is_full)
+    with pytest.raises(AmpersatError, match=r"try again$"):
+        undo(project)
     assert tree(project.root) == before
 
 

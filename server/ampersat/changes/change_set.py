@@ -110,6 +110,11 @@ class ChangeSet:
         return bool(self.files)
 
     @property
+    def leaving(self) -> frozenset[Path]:
+        """The paths of the files that are deleted or renamed."""
+        return frozenset((file.origin or file).path for file in self.files if file.origin or file.after is None)
+
+    @property
     def counts(self) -> str:
         """The numbers of added and removed lines, as in `+3 -1`."""
         hunks = [hunk for file in self.files for hunk in file.hunks]

@@ -4,6 +4,7 @@ import contextlib
 import hashlib
 import os
 import stat
+from collections.abc import Collection
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -68,6 +69,13 @@ def changeable(path: Path, workspace: Workspace) -> Path:
     if is_chat(target.name) or ".git" in relpath.lower().split("/"):
         raise ApplyError(f"{relpath} is a chat or part of .git; if you want the change there, make it by hand")
     return target
+
+
+def is_emptied(path: Path, leaving: Collection[Path]) -> bool:
+    """Returns whether `path` is a folder whose files are all `leaving`, so that a file can take its place."""
+    if not (os.path.isdir(path) and any(path in file.parents for file in leaving)):
+        return False
+    return all(each in leaving for each in path.rglob("*") if each.is_symlink() or not each.is_dir())
 
 
 def read_disk(path: Path, relpath: str, earlier: Form | None = None) -> DiskFile | None:

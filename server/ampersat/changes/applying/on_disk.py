@@ -5,7 +5,7 @@ Open buffers are neither read nor changed. Every function raises an AmpersatErro
 
 import contextlib
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -13,7 +13,7 @@ from filelock import FileLock, Timeout
 
 from ampersat.atomic import write_atomically
 from ampersat.changes.applying import journal
-from ampersat.changes.applying.disk_files import DiskFile, Form, changeable, from_bytes, read_disk
+from ampersat.changes.applying.disk_files import DiskFile, Form, changeable, from_bytes, is_emptied, read_disk
 from ampersat.changes.applying.journal import Entry
 from ampersat.changes.applying.undo import reversal
 from ampersat.changes.change_set import ChangeSet, FileChange
@@ -116,22 +116,31 @@ def _alone(project: Project) -> Iterator[None]:
 
 
 def _checked(changes: ChangeSet, project: Project, entry: Entry | None = None) -> list[_Write]:
-    """Returns the writes that make the change. Deletions come last, so that a kill never loses a renamed file."""
+    """Returns the writes that make the change. Deletions come last, so that a kill never loses a renamed file.
+
+    An agent may have put a folder in a file's place, or a file in a folder's. What is in the way then goes first.
+    """
     freed = {file.origin.path for file in changes.files if file.origin}
+    leaving = changes.leaving if entry and entry.by_agent else frozenset()
     writes: dict[Path, _Write] = {}
     for file in changes.files:
-        for step in _writes_for(file, project, entry, is_freed=file.path in freed):
+        for step in _writes_for(file, project, entry, leaving, is_freed=file.path in freed):
             if step.data is not None or step.path not in writes:
                 writes[step.path] = step
+    written = {path for path, step in writes.items() if step.data is not None}
+    folders = {folder for path in written for folder in path.parents}
+    in_the_way = {path for path in leaving - written if path in folders or not written.isdisjoint(path.parents)}
     for step in writes.values():
-        _check_place(step, writes, project)
-    return sorted(writes.values(), key=lambda step: step.data is None)
+        _check_place(step, writes, in_the_way, project)
+    return sorted(writes.values(), key=lambda step: (step.path not in in_the_way, step.data is None))
 
 
-def _writes_for(file: FileChange, project: Project, entry: Entry | None, *, is_freed: bool) -> Iterator[_Write]:
+def _writes_for(
+    file: FileChange, project: Project, entry: Entry | None, leaving: Collection[Path], *, is_freed: bool
+) -> Iterator[_Write]:
     forms, source = entry.forms if entry else {}, file.origin or file
     path, source_path = changeable(file.path, project.workspace), changeable(source.path, project.workspace)
-    here = read_disk(path, file.relpath, forms.get(path))
+    here = None if is_emptied(path, leaving) else read_disk(path, file.relpath, forms.get(path))
     old = read_disk(source_path, source.relpath, forms.get(source_path)) if file.origin else here
     if here and not is_freed and (file.origin or file.before is None):
         raise ApplyError(f"{file.relpath} already exists; move it away, or ask for an edit of it")
@@ -162,9 +171,10 @@ def _writes_for(file: FileChange, project: Project, entry: Entry | None, *, is_f
     yield _Write(path, file.relpath, here, data, file.modes[1] if file.modes else mode)
 
 
-def _check_place(step: _Write, writes: dict[Path, _Write], project: Project) -> None:
+def _check_place(step: _Write, writes: dict[Path, _Write], in_the_way: Collection[Path], project: Project) -> None:
     relpath = project.workspace.roots.relpath
-    folder = next(folder for folder in step.path.parents if os.path.lexists(folder) or folder in writes)
+    staying = (folder for folder in step.path.parents if folder not in in_the_way)
+    folder = next(folder for folder in staying if os.path.lexists(folder) or folder in writes)
     if not folder.is_dir():
         raise ApplyError(f"{step.relpath} cannot be made, because {relpath(folder)} is a file; correct the path")
     # The mode is read as well, because the superuser has access to a file that is marked read-only.
@@ -206,6 +216,8 @@ def _write(step: _Write, expected: bytes | None) -> None:
         step.path.chmod(step.mode)
         return
     if step.data is not None:
+        if step.path.is_dir():
+            _remove_folders(sorted((step.path, *step.path.rglob("*")), reverse=True))
         step.path.parent.mkdir(parents=True, exist_ok=True)
         if write_atomically(
             step.path, step.data, unless=is_disturbed, private=False, mode=step.mode, prefix=_TEMPORARY
@@ -229,7 +241,7 @@ def _took_back(step: _Write) -> bool:
 
 
 def _bytes_at(path: Path) -> bytes | None:
-    return path.read_bytes() if os.path.lexists(path) else None
+    return path.read_bytes() if os.path.lexists(path) and not path.is_dir() else None
 
 
 def _remove_folders(folders: Iterable[Path]) -> None:

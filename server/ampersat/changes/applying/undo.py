@@ -6,11 +6,11 @@ whose `before` texts are the current ones, from the open buffer if there is one 
 
 import os
 import stat
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
 
-from ampersat.changes.applying.disk_files import Form, changeable, read_disk
+from ampersat.changes.applying.disk_files import Form, changeable, is_emptied, read_disk
 from ampersat.changes.applying.journal import Entry
 from ampersat.changes.applying.merging import OverlapError, first_difference, merged
 from ampersat.changes.change_set import ChangeSet, FileChange, Origin
@@ -67,7 +67,8 @@ def onto_current(
     encodings that the files are known to have had. The lines of cautions are not moved. With `on_disk`, open buffers
     are not looked at.
     """
-    files = (now for file in _unchained(changes) for now in _onto_current(file, project, forms or {}, on_disk))
+    leaving = changes.leaving
+    files = (now for file in _unchained(changes) for now in _onto_current(file, project, forms or {}, leaving, on_disk))
     return ChangeSet(tuple(files))
 
 
@@ -90,10 +91,12 @@ def _inverted(file: FileChange) -> FileChange:
 
 
 def _onto_current(
-    file: FileChange, project: Project, forms: Mapping[Path, Form], on_disk: bool
+    file: FileChange, project: Project, forms: Mapping[Path, Form], leaving: Collection[Path], on_disk: bool
 ) -> Iterator[FileChange]:
     def text_at(path: Path, relpath: str, arriving: str | None = None) -> str | None:
         target = changeable(path, project.workspace)
+        if is_emptied(target, leaving):
+            return None
         form = forms.get(path)
         if (buffer := project.workspace.editor.at(target)) and not (on_disk or (form and form.is_whole)):
             # An editor may keep the buffer of a file that was deleted or renamed. That does not bring the file back.
