@@ -65,7 +65,7 @@ def _library(name: str, folder: Path) -> Library | None:
         return None
     described = name.removeprefix("@types/")
     module = f"@{described.replace('__', '/')}" if described != name and "__" in described else described
-    package, version = str(manifest.get("name", name)), str(manifest.get("version", ""))
+    package, version = str(manifest.get("name") or name), str(manifest.get("version") or "")
     entries = _entries(manifest)
     return Library("javascript", name, module, package, version, folder, entries=entries, only_types=described != name)
 

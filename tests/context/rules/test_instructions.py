@@ -126,3 +126,9 @@ def test_an_import_goes_with_its_importer_and_explain_names_that(sandbox):
     assert texts(sandbox) == []
     items = {item["label"]: item["why"] for item in sandbox.explain(f"{YOU}\n@web/a.ts")["items"]}
     assert items["web/style.md"] == "instructions for web/a.ts, imported by web/CLAUDE.md"
+
+
+def test_an_import_that_no_file_could_be_named_is_prose(sandbox):
+    sandbox.settings(sources=["rules"])
+    sandbox.write({"AGENTS.md": "Indent with tabs, and wrap the lines of the manual. " * 9 + "@a\0b.md\n"})
+    assert "Indent with tabs" in sandbox.ask("Hello")

@@ -160,6 +160,11 @@ def test_an_old_or_protected_file_is_known_by_its_streams(stream, cause):
         text_of((SAMPLES / "prices.xls").read_bytes().replace(entry("Workbook"), entry(stream)))
 
 
+def test_no_break_spaces_do_not_hide_a_secret_from_the_masks(sandbox):
+    sandbox.write({"spec.docx": word_file(paragraph("API_TOKEN\xa0=\xa0Xk39sdfL8Hq2ab"))})
+    assert sent(sandbox.scope(), "@spec.docx") == "API_TOKEN = [masked: secret]\n"
+
+
 def test_a_mention_sends_the_masked_text_on_disk_whatever_the_editor_shows(sandbox):
     sandbox.write({"spec": word_file(paragraph(f"key {TOKEN}")), "a.zip": zipped({"a.txt": "words"})})
     scope = sandbox.scope()

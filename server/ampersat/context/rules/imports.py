@@ -55,7 +55,8 @@ def _import_at(mention: Mention, text: str, folders: Sequence[Path], top: Path) 
     likeliest = mention.likeliest
     path = _joined(folders[0], likeliest.target)
     is_folder = path.is_relative_to(top) and os.path.isdir(path)
-    return at(likeliest.length, path) if _NAMES_A_FILE.search(likeliest.target) and not is_folder else None
+    is_name = _NAMES_A_FILE.search(likeliest.target) and "\0" not in likeliest.target
+    return at(likeliest.length, path) if is_name and not is_folder else None
 
 
 def _joined(folder: Path, target: str) -> Path:

@@ -75,7 +75,8 @@ def as_markdown(content: Tag, url: str = "") -> str:
         text = _Converter().convert_soup(content)
     except RecursionError:
         text = "\n".join(piece.strip("\n") for piece in content.strings if piece.strip())
-    return with_line_feeds(text).replace("\xad", "").strip()
+    # Word processors put no-break spaces around a sign such as `=`, where the masks expect plain ones.
+    return with_line_feeds(text).replace("\xad", "").replace("\xa0", " ").strip()
 
 
 def _describe_media(content: Tag, url: str) -> None:
