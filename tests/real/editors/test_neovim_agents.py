@@ -44,7 +44,7 @@ def test_a_request_takes_no_keys_and_the_change_is_reviewed_and_undone_around_th
     nvim.wait(lambda: nvim.lua("vim.fn.histget(':')") == "new | bwipeout")
     nvim.wait(makes_no_buffers, 10)
     nvim.keys(r"\ay")
-    nvim.shows("Always allow")
+    nvim.wait(lambda: "Always allow" in (screen := nvim.screen) and screen.find("+agent 3") > screen.find("Always"))
     assert not agent.logged("answer")
     nvim.pick("asks", "allow")
     nvim.wait(lambda: code() == first and "+agent 3" not in nvim.screen)

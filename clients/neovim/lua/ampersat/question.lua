@@ -51,7 +51,7 @@ local function open(question)
   local height = math.max(math.min(needed, math.floor(vim.o.lines / 2) - 4), 1)
   local rest = needed > height and (" %d more lines ·"):format(needed - height) or ""
   local footer = { { rest, "AmpersatCaution" }, { (" %s "):format(key), "AmpersatKey" }, { "answer ", "AmpersatHint" } }
-  -- The window keeps away from the cursor.
+  -- The window keeps away from the cursor, and so from the list of answers while that is open.
   local cursor = vim.fn.screenpos(0, vim.fn.line("."), vim.fn.col("."))
   local row = cursor.row > height + 3 and 1 or vim.o.lines - vim.o.cmdheight - height - 3
   local col = cursor.col > vim.o.columns / 2 and 0 or vim.o.columns - width - 2
@@ -80,7 +80,7 @@ function M.redraw(again)
   -- No window can be opened while the command-line window is.
   win = chat and vim.fn.getcmdwintype() == "" and open(question) or nil
   if chat then
-    vim.api.nvim_create_autocmd({ "TabEnter", "VimResized", "CmdwinLeave", "BufUnload" }, {
+    vim.api.nvim_create_autocmd({ "WinEnter", "VimResized", "CmdwinLeave", "BufUnload" }, {
       group = group,
       callback = vim.schedule_wrap(function()
         M.redraw(true)
