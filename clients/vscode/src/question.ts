@@ -46,9 +46,9 @@ export function showQuestions(statuses: Statuses): Disposable {
       {
         provideCodeLenses({ uri }) {
           const { chat, question } = find(uri) ?? {};
-          return question?.answers.map(({ title, arguments: given }) => {
+          return question?.answers.map(({ title, arguments: given }, line) => {
             const command = { title: withoutIcons(title), command: "ampersat.answer", arguments: [chat, ...given] };
-            return new CodeLens(new Range(0, 0, 0, 0), command);
+            return new CodeLens(new Range(line, 0, line, 0), command);
           });
         },
       },
@@ -56,10 +56,13 @@ export function showQuestions(statuses: Statuses): Disposable {
   );
 }
 
-/** VS Code wraps Markdown by default, so the end of a long command is not out of sight. */
-function markdownOf({ title, text, language }: Question): string {
+/**
+ * VS Code wraps Markdown by default, so the end of a long command is not out of sight. It does not wrap lenses, and an
+ * agent's answers can be whole sentences, so each gets a line at the top.
+ */
+function markdownOf({ title, text, language, answers }: Question): string {
   const fence = (text.match(/`{3,}/g) ?? []).reduce((a, b) => (b.length < a.length ? a : `${b}\``), "```");
-  return `# ${title}\n\n${fence}${language}\n${text}\n${fence}\n`;
+  return `${"\n".repeat(answers.length - 1)}# ${title}\n\n${fence}${language}\n${text}\n${fence}\n`;
 }
 
 function unusedColumn(): ViewColumn {

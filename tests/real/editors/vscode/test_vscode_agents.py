@@ -26,6 +26,7 @@ def test_a_request_takes_no_keys_and_the_change_is_reviewed_and_undone(window, a
     expect(request).to_contain_text("+agent 3")
     expect(window.status).to_contain_text("waiting for you")
     expect(window.lens("Reject")).to_be_visible()
+    assert window.lens("Reject").bounding_box()["y"] > window.lens("Always allow").bounding_box()["y"]
     window.type("y 1 allow\n")
     window.see("y 1 allow")
     assert work.texts() == {name: changed(l1="before")} and not agent.logged("answer")
@@ -58,7 +59,9 @@ def test_a_request_takes_no_keys_and_the_change_is_reviewed_and_undone(window, a
     window.press("Control+1")
     window.wait_for_focus(name)
     window.see(changed(l1="before", l5="saved", l7="unsaved").replace("\n", ""))
-    window.command("File: Revert File")
+    window.press("Control+s")
+    window.toasts.filter(has_text="file is newer").get_by_role("button", name="Overwrite").click()
+    work.wait_for({name: changed(l1="before", l5="saved", l7="unsaved")})
 
     agent.turn(shell("rm -r build"))
     window.press("Control+2")
@@ -73,4 +76,32 @@ def test_a_request_takes_no_keys_and_the_change_is_reviewed_and_undone(window, a
     window.wait_for_sending(False)
     assert agent.logged("answer")[-1]["result"]["outcome"] == {"outcome": "cancelled"}
     # The agent ends with the server, which the other tests share.
+    window.command("Ampersat: Restart Server")
+
+
+@pytest.mark.timeout(600)
+def test_a_file_with_unsaved_text_and_an_agents_edit_is_saved_with_both(window, agent, work):
+    name = "work/b.txt"
+    work.write({name: LINES})
+    window.sandbox.settings(provider=agent.provider())
+    agent.turn("Starting.", pause(), edit(name, changed(11)), "Done.")
+    window.open(name)
+    window.new_chat()
+    window.type("Change it")
+    window.press(SEND)
+    window.see("Starting.")
+    window.press("Control+1")
+    window.wait_for_focus(name)
+    window.press("Control+Home", "Shift+End")
+    window.type("unsaved")
+    agent.go_on()
+    window.see("agent 11")
+    expect(window.toasts.filter(has_text=f"overwrite when you save {name}")).to_be_visible()
+    assert work.texts() == {name: changed(11)}
+    window.press("Control+s")
+    window.toasts.filter(has_text="file is newer").get_by_role("button", name="Overwrite").click()
+    work.wait_for({name: changed(11, l1="unsaved")})
+    expect(window.lens("Review 1 file (+1 -1)")).to_be_visible()
+    window.lens("Undo").click()
+    work.wait_for({name: changed(l1="unsaved")})
     window.command("Ampersat: Restart Server")
