@@ -26,7 +26,7 @@ def register(server: Server) -> None:
         from ampersat.lsp.changes import flow, proposed
 
         plan = await chat.plan()
-        if key is None and await review_agents(chat, _last_reply(plan)):
+        if key is None and await _review_agents(server, chat, _last_reply(plan)):
             return
         blocks = proposed.last(chat, plan) if key is None else proposed.with_key(plan, key)
         await flow.review_blocks(server, chat, plan, blocks)
@@ -41,22 +41,13 @@ def register(server: Server) -> None:
         whole = proposed.proposed_in(plan.chat, message)
         block = whole and (whole.block_at(start) or whole.block_at(end))
         reply = message if message and message.role == "assistant" else _last_reply(plan)
-        if block or not await review_agents(chat, reply):
+        if block or not await _review_agents(server, chat, reply):
             await flow.review_blocks(server, chat, plan, block or whole or proposed.last(chat, plan))
 
     @server.chat_command("ampersat.review")
     async def review(chat: OpenChat, reply_id: str) -> None:
-        if not await review_agents(chat, chat.chat.with_id(reply_id)):
+        if not await _review_agents(server, chat, chat.chat.with_id(reply_id)):
             raise RefusedError("no change by that reply's agent is left to review; it was undone, or is too old")
-
-    async def review_agents(chat: OpenChat, reply: Message | None) -> bool:
-        """Reviews what the reply's agent changed, and returns whether there is such a change."""
-        from ampersat.lsp.agents import changes
-
-        entry = await in_thread(changes.entry_of, chat.project, reply.id) if reply else None
-        if entry:
-            await changes.review(server, chat, entry)
-        return bool(entry)
 
     @server.chat_command("ampersat.apply")
     async def apply(chat: OpenChat, key: str) -> None:
@@ -86,6 +77,16 @@ def register(server: Server) -> None:
             await flow.undo(server, project, entry_id, uri if chat else None)
 
     server.action_providers.append(_actions)
+
+
+async def _review_agents(server: Server, chat: OpenChat, reply: Message | None) -> bool:
+    """Reviews what the reply's agent changed, and returns whether there is such a change."""
+    from ampersat.lsp.agents import changes
+
+    entry = await in_thread(changes.entry_of, chat.project, reply.id) if reply else None
+    if entry:
+        await changes.review(server, chat, entry)
+    return bool(entry)
 
 
 def _last_reply(plan: Plan) -> Message | None:

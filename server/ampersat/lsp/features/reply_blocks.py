@@ -57,15 +57,31 @@ class _Standing:
 
 
 def register(server: Server) -> None:
-    chats: dict[str, _Known] = {}
+    blocks = _ReplyBlocks(server)
+    server.on_plan.append(blocks.update)
+    server.lens_providers.append(blocks.lenses)
+    server.notice_providers.append(blocks.notices)
+    server.action_providers.append(blocks.actions)
+    server.on_close.append(blocks.forget)
 
-    async def update(chat: OpenChat, plan: Plan) -> None:
+
+class _ReplyBlocks:
+    """Keeps what is known of the blocks in each open chat."""
+
+    def __init__(self, server: Server) -> None:
+        self._server = server
+        self._chats: dict[str, _Known] = {}
+
+    def forget(self, chat: OpenChat) -> None:
+        self._chats.pop(chat.uri, None)
+
+    async def update(self, chat: OpenChat, plan: Plan) -> None:
         """Places the blocks again if need be. Each new reading of the project gives the Snapshot a new memo."""
         if chat.is_external_prompt or chat.sending or chat.closed:
             return
         from ampersat.lsp.changes.statuses import Applied, applied_in, status_of
 
-        known = chats.setdefault(chat.uri, _Known(Applied()))
+        known = self._chats.setdefault(chat.uri, _Known(Applied()))
         if known.busy or known.state is plan.snapshot.memo:
             return
         known.state, known.busy = plan.snapshot.memo, True
@@ -79,24 +95,24 @@ def register(server: Server) -> None:
         finally:
             known.busy = False
         if before != (known.applied, known.statuses):
-            server.client.refresh_annotations()
+            self._server.client.refresh_annotations()
             chat.publish_soon()
         elif chat.snapshot and chat.snapshot.memo is not known.state:
             chat.publish_soon()
 
-    def lenses(chat: OpenChat, plan: Plan) -> Iterator[tuple[int, Fix]]:
+    def lenses(self, chat: OpenChat, plan: Plan) -> Iterator[tuple[int, Fix]]:
         from ampersat.lsp.changes.proposed import latest_first
 
         for whole in latest_first(chat, plan):
-            yield from _lenses(chat, plan, whole, chats.get(chat.uri))
-        known = chats.get(chat.uri)
+            yield from _lenses(chat, plan, whole, self._chats.get(chat.uri))
+        known = self._chats.get(chat.uri)
         for reply_id, made in known.applied.by_agents.items() if known else ():
             if reply := plan.chat.with_id(reply_id):
                 yield reply.start, Fix(f"Review {made.size}", command="ampersat.review", arguments=(reply_id,))
                 yield reply.start, Fix("Undo", command="ampersat.undo", arguments=(made.id,))
 
-    def notices(chat: OpenChat, plan: Plan) -> Iterator[Notice]:
-        known = chats.get(chat.uri)
+    def notices(self, chat: OpenChat, plan: Plan) -> Iterator[Notice]:
+        known = self._chats.get(chat.uri)
         for whole in _followed(chat, plan) if known and known.statuses else ():
             for standing in _standings(chat, whole, known):
                 if standing.fixes and standing.outcome and (refusal := standing.outcome.refusal):
@@ -105,10 +121,10 @@ def register(server: Server) -> None:
                     line_end = chat.document.line_span(chat.document.line_of(start))[1]
                     yield Notice("unplaced", message, "warning", (start, line_end), standing.fixes)
 
-    def actions(chat: OpenChat, plan: Plan, span: Span) -> Iterator[Fix]:
+    def actions(self, chat: OpenChat, plan: Plan, span: Span) -> Iterator[Fix]:
         from ampersat.lsp.changes.proposed import proposed_in
 
-        if not (known := chats.get(chat.uri)):
+        if not (known := self._chats.get(chat.uri)):
             return
         message = plan.chat.message_at(span[0])
         # The user's cursor is mostly in the draft, so that offers the next steps for the last reply too.
@@ -125,12 +141,6 @@ def register(server: Server) -> None:
                 yield Fix(f"Undo this reply's change to {made.summary}", command="ampersat.undo", arguments=(made.id,))
         if known.applied.last_summary:
             yield _undo(f"Undo the change to {known.applied.last_summary}", known)
-
-    server.on_plan.append(update)
-    server.lens_providers.append(lenses)
-    server.notice_providers.append(notices)
-    server.action_providers.append(actions)
-    server.on_close.append(lambda chat: chats.pop(chat.uri, None))
 
 
 def _followed(chat: OpenChat, plan: Plan) -> "list[Proposed]":
