@@ -62,6 +62,12 @@ async def test_passages_that_do_not_fit_are_named(sandbox, call):
     assert re.search(r"Left out for lack of room: .*fees\.py", text)
 
 
+async def test_the_first_call_in_a_large_project_answers_at_once_and_says_that_more_is_coming(sandbox, call):
+    sandbox.write({f"parts/p{n}.py": f"part_{n} = {n}\n" for n in range(3000)})
+    text = await call("search", query="late fee")
+    assert "days * 3" in text and "the index is still being built" in text
+
+
 async def test_each_call_sees_the_files_as_they_are_at_that_moment(sandbox, call):
     assert "days * 3" in await call("find_symbol", name="late_fee")
     sandbox.write({"new/refunds.py": "def refund_window():\n    return 14\n", "fees.py": FEES.replace("3", "4")})

@@ -129,7 +129,7 @@ def _is_code(file: FileChange | Origin) -> bool:
 
 def _version(place: FileChange | Origin, text: str, project: Project) -> _Version:
     file = File(place.path, place.relpath, project.workspace.gate.mask(with_line_feeds(text)))
-    return file, project.catalog.parsed(file) if text else Parsed()
+    return file, project.catalog.parser.parsed(file) if text else Parsed()
 
 
 def _is_indexed(project: Project, wait_seconds: float) -> bool:

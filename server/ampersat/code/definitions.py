@@ -37,12 +37,12 @@ def outline_entry(definition: Definition) -> OutlineEntry:
 
 def outline_of(file: File, scope: Scope) -> tuple[OutlineEntry, ...]:
     """Returns a file's outline. It leaves out fields, which would outnumber the rest."""
-    return tuple(outline_entry(d) for d in scope.project.catalog.parsed(file).definitions if d.kind != "field")
+    return tuple(outline_entry(d) for d in scope.project.catalog.parser.parsed(file).definitions if d.kind != "field")
 
 
 def named(file: File, name: str, scope: Scope) -> list[OutlineEntry]:
     """Returns the definitions or sections that `@file#name` refers to. Case is ignored if nothing matches exactly."""
-    definitions = scope.project.catalog.parsed(file).definitions
+    definitions = scope.project.catalog.parser.parsed(file).definitions
     wanted, slug = dotted(name), anchor(unquote(name)).strip("-")
     tests: tuple[Callable[[Definition], bool], ...] = (
         lambda d: d.qualified == wanted,

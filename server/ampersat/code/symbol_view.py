@@ -197,7 +197,7 @@ def _unsaved(scope: ProjectScope, db: Connection) -> Iterator[tuple[str, str, tu
             known = _buffer_files[buffer] = _read_buffer(scope, db, buffer)
         _, file, digest = known
         if file and _indexed_digest(db, file.relpath) != digest:
-            yield file.relpath, digest, (role_of(file.relpath, file.text), scope.project.catalog.parsed(file))
+            yield file.relpath, digest, (role_of(file.relpath, file.text), scope.project.catalog.parser.parsed(file))
 
 
 def _read_buffer(scope: ProjectScope, db: Connection, buffer: Buffer) -> tuple[Gate, File | None, str]:

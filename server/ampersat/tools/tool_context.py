@@ -34,7 +34,7 @@ class ToolContext:
             and not scope.workspace.roots.library
             and not os.path.lexists(roots.path(relpath))
         ):
-            raise CallError(f'{roots.installed().why_missing(relpath)}. list_dir("{SCHEME}") names the libraries')
+            raise CallError(f"{roots.installed().why_missing(relpath)}. The folder {SCHEME} lists the libraries")
         return replace(self, scope=scope)
 
     def absolute(self, relpath: str) -> Path:
@@ -72,5 +72,5 @@ class ToolContext:
         name = relpath.rstrip("/").rpartition("/")[2]
         near = (paths.ending_with(name) or paths.search(name, 5)) if name else []
         near = [other for other in near if not workspace.gate.refusal(workspace.roots.path(other))][:5]
-        advice = f"did you mean {', '.join(near)}?" if near else "list_dir shows what does"
+        advice = f"did you mean {', '.join(near)}?" if near else "list its folder to see what does"
         return CallError(f"{relpath} does not exist; {advice}", tuple(near))

@@ -67,12 +67,14 @@ class KnownFile:
     def _outline(self, lines: Sequence[str]) -> Sequence[Definition]:
         file = File(self.target.path, self.target.relpath, "\n".join([*lines, ""]))
         keys = keys_in(file.relpath, lines)
-        return self.project.catalog.parsed(file).definitions if keys is None else keys
+        return self.project.catalog.parser.parsed(file).definitions if keys is None else keys
 
     def _parses(self, lines: Sequence[str]) -> bool:
         """An excerpt of a file of keys need not be valid by itself, as `"a": 1,` is not."""
         relpath = self.target.relpath
-        return keys_in(relpath, ()) is not None or not self.project.catalog.error_line(relpath, "\n".join([*lines, ""]))
+        return keys_in(relpath, ()) is not None or not self.project.catalog.parser.error_line(
+            relpath, "\n".join([*lines, ""])
+        )
 
     def exact_splices(self, patch: Patch) -> list[Splice]:
         lines = self.target.lines

@@ -123,8 +123,8 @@ def syntax_error(relpath: str, before: str, after: str, project: Project) -> Pla
     """Returns the refusal if a file that parsed would no longer do so."""
     if not (is_checked(relpath) and before.strip() and after.strip()):
         return None
-    line = project.catalog.error_line(relpath, after)
-    if line is None or project.catalog.error_line(relpath, before):
+    line = project.catalog.parser.error_line(relpath, after)
+    if line is None or project.catalog.parser.error_line(relpath, before):
         return None
     return PlaceError(f"the result would have a syntax error near line {line}", lines=(max(line - 3, 0), line + 2))
 

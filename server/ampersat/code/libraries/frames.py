@@ -105,7 +105,7 @@ def _read(relpath: str, scope: ProjectScope) -> File | None:
 
 
 def _function_at(file: File, line: int, scope: ProjectScope) -> Definition | None:
-    definitions = reversed(scope.project.catalog.parsed(file).definitions)
+    definitions = reversed(scope.project.catalog.parser.parsed(file).definitions)
     return next((d for d in definitions if d.kind in FUNCTIONS and d.first <= line <= d.last), None)
 
 

@@ -32,7 +32,7 @@ class DefinitionSource:
 def source_of(view: SymbolView, overloads: Overloads) -> DefinitionSource | None:
     """Reads and parses a definition's file again, since the index may be out of date. Returns None if it is gone."""
     file, qualified = view.read(overloads[0].relpath), overloads[0].definition.qualified
-    parsed = view.scope.project.catalog.parsed(file).definitions if file else ()
+    parsed = view.scope.project.catalog.parser.parsed(file).definitions if file else ()
     same = sorted((d for d in parsed if d.qualified == qualified), key=_is_prototype)
     return (
         DefinitionSource(file, [replace(overloads[0], definition=d) for d in same], parsed) if file and same else None

@@ -111,6 +111,6 @@ def read_hit(relpath: str, scope: ProjectScope) -> File | None:
 
 def _relocate(ranked: Ranked, file: File, scope: ProjectScope) -> tuple[int, int] | None:
     """Finds a passage in a file that was edited after indexing, as the nearest passage of the same definition."""
-    same_name = [p for p in cut(file.lines, scope.project.catalog.parsed(file)) if p.name == ranked.name]
+    same_name = [p for p in cut(file.lines, scope.project.catalog.parser.parsed(file)) if p.name == ranked.name]
     nearest = min(same_name, key=lambda passage: abs(passage.first - ranked.first), default=None)
     return (nearest.first, nearest.last) if nearest else None

@@ -3,27 +3,24 @@
 import contextlib
 import sqlite3
 import threading
-from collections import OrderedDict
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from ampersat.crashes import report_crash
 from ampersat.errors import AmpersatError, StoreError
 from ampersat.index.build import database, health
+from ampersat.index.build.file_parser import FileParser
 from ampersat.index.build.precedence import Precedence
-from ampersat.index.build.staleness import ReadSettings, choose_files, compare, digest_of, read_otherwise
-from ampersat.index.build.updating import Updater, index_first, run
+from ampersat.index.build.staleness import ReadSettings, choose_files, compare, read_otherwise
+from ampersat.index.build.updating import Updater, index_first
 from ampersat.index.build.wanted import Wanted
 from ampersat.index.paths.path_index import Paths
 from ampersat.index.revisions import revision
-from ampersat.index.symbols.parsed import Parsed
-from ampersat.index.symbols.parsing import language_of
 from ampersat.privacy.gate import Gate
 from ampersat.processes.worker import Worker, WorkerEnded
 from ampersat.progress import Activity, Progress, ProgressCallback
-from ampersat.workspace.files import File, Workspace
+from ampersat.workspace.files import Workspace
 
-_MAX_PARSED = 256
 _PAUSE_SECONDS = 0.2
 _UNFINISHED = "the index is still being built, so only the files that seemed to match were searched"
 
@@ -44,9 +41,9 @@ class Catalog:
         self.file = next(self._places)
         self._updater = Updater()
         self._precedence = Precedence()
-        self._parser = Worker()
-        self._parsed: OrderedDict[tuple[str, str], Parsed] = OrderedDict()
-        self._parsing = threading.Lock()
+        # This one works for requests, so it is never busy with a long update.
+        self._worker = Worker()
+        self.parser = FileParser(self._worker, self._has_failed_to_parse)
         self._updating = threading.Lock()
         self._touching = threading.Lock()
         self._wake = threading.Event()
@@ -162,32 +159,6 @@ class Catalog:
                 self._discard()
                 raise StoreError(f"the index was damaged ({error}) and is being rebuilt; try again") from None
 
-    def parsed(self, file: File) -> Parsed:
-        """Parses a file in a child process, and caches the result.
-
-        The result is empty for a text that crashes or stalls the parser, which is not tried again.
-        """
-        if not language_of(file.relpath):
-            return Parsed()
-        key = file.relpath, digest_of(file.text)
-        if (known := self._parsed.get(key)) is not None:
-            return known
-        with self._parsing:
-            if key not in self._parsed:
-                self._parsed[key] = self._parse(file, key)
-                if len(self._parsed) > _MAX_PARSED:
-                    self._parsed.popitem(last=False)
-            return self._parsed[key]
-
-    def error_line(self, relpath: str, text: str) -> int | None:
-        """Returns the line of a text's first syntax error, or None. One that crashes or stalls the parser has one."""
-        with self._parsing:
-            try:
-                line: int | None = self._parser.call_with_restart(run, "indexer.error_line_in_time", relpath, text)
-            except WorkerEnded:
-                return 1
-        return line
-
     def unparsed(self) -> list[str]:
         """Returns the files that crashed or stalled the parser. Their text is indexed, but not their symbols."""
         with self.reading() as db:
@@ -201,20 +172,13 @@ class Catalog:
         self._closed = True
         self._wake.set()
         self._updater.close()
-        self._parser.close()
+        self._worker.close()
 
-    def _parse(self, file: File, key: tuple[str, str]) -> Parsed:
+    def _has_failed_to_parse(self, relpath: str, digest: str) -> bool:
+        query = "SELECT 1 FROM files WHERE relpath = ? AND digest = ? AND unparsed"
         with contextlib.suppress(StoreError), self.reading() as db:
-            if db.execute("SELECT 1 FROM files WHERE relpath = ? AND digest = ? AND unparsed", key).fetchone():
-                return Parsed()
-        try:
-            parsed: Parsed = self._parser.call_with_restart(run, "indexer.parse_in_time", file.relpath, file.text)
-            return parsed
-        except WorkerEnded:
-            pass
-        except Exception as error:
-            report_crash(error, "parsing a file")
-        return Parsed()
+            return db.execute(query, (relpath, digest)).fetchone() is not None
+        return False
 
     def _discard(self) -> None:
         self._damaged = True
@@ -243,7 +207,7 @@ class Catalog:
         self.report(Progress("Indexing the files that match first", activity=Activity.INDEXING))
         with contextlib.closing(database.connect(self.file)) as db:
             changes = compare(db, roots, read_settings, choose_files(roots, files)[0], None)
-        index_first(self._parser, self.file, read_settings, changes, wanted)
+        index_first(self._worker, self.file, read_settings, changes, wanted)
         self.generation += 1
 
     def _report_update(self, progress: Progress | None) -> None:
