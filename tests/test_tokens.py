@@ -1,3 +1,4 @@
+import random
 from pathlib import Path
 
 import pytest
@@ -12,6 +13,16 @@ SOURCE = Path(tokens.__file__).read_text() * 5
 
 def test_counting_by_blocks_equals_counting_the_whole():
     assert tokens.count(SOURCE) == TOKENIZER.count(SOURCE)
+
+
+def test_a_text_is_hardly_counted_again_inside_a_tag(monkeypatch):
+    sizes = random.Random(0).choices(range(1, 60), k=200)
+    text = "".join(f"def step_{n}():\n" + "    go_on()\n" * size + "\n\n" for n, size in enumerate(sizes))
+    tagged, counted = f'<file path="steps.py">\n{text}</file>', []
+    exact = TOKENIZER.count(tagged)
+    tokens.count(text)
+    monkeypatch.setattr(TOKENIZER, "count", lambda part, count=TOKENIZER.count: counted.append(part) or count(part))
+    assert tokens.count(tagged) == exact and 0 < len("".join(counted)) < len(text) / 10
 
 
 def test_known_texts_have_their_o200k_counts():

@@ -7,6 +7,8 @@ from ampersat.vocabulary import TOKENIZER
 
 # No token spans such a line end, so the counts of blocks add up to the count of the whole.
 _BLOCK_BOUNDARY = re.compile(r"\n(?=[ \t]+\S|[^\s/])")
+# Blank lines are rare, so blocks that end at them stay the same when text is put before them, such as a tag.
+_AFTER_BLANK_LINE = re.compile(rf"\n{_BLOCK_BOUNDARY.pattern}")
 _SHORTEST_BLOCK = 2048
 # tiktoken panics on a very long run of one kind of character. A forced cut is off by a token at most.
 _LONGEST_BLOCK = 32_768
@@ -22,7 +24,9 @@ def _blocks(text: str) -> Iterator[str]:
     """Splits text into blocks whose tokens can be counted separately."""
     start = 0
     while start < len(text):
-        boundary = _BLOCK_BOUNDARY.search(text, start + _SHORTEST_BLOCK, start + _LONGEST_BLOCK)
+        earliest = start + _SHORTEST_BLOCK
+        boundary = _AFTER_BLANK_LINE.search(text, earliest, earliest + _SHORTEST_BLOCK)
+        boundary = boundary or _BLOCK_BOUNDARY.search(text, earliest, start + _LONGEST_BLOCK)
         end = boundary.end() if boundary else start + _LONGEST_BLOCK
         yield text[start:end]
         start = end
