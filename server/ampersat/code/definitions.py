@@ -1,5 +1,6 @@
 """Finds the definitions that a typed name refers to, and writes a mention that refers to just one of them."""
 
+import contextlib
 import posixpath
 import re
 from collections.abc import Callable, Iterable, Sequence
@@ -9,8 +10,12 @@ from ampersat.chat.mentions import write_mention
 from ampersat.code.outline import OutlineEntry
 from ampersat.code.readiness import readiness
 from ampersat.code.symbol_view import SymbolView, symbol_view
+from ampersat.decoding import well_formed
+from ampersat.errors import StoreError
+from ampersat.index.build.staleness import digest_of
 from ampersat.index.build.wanted import Wanted
 from ampersat.index.roles import Role
+from ampersat.index.symbols import symbol_table
 from ampersat.index.symbols.modules import module_parts
 from ampersat.index.symbols.parsed import SECONDARY, Definition
 from ampersat.index.symbols.sections import anchor
@@ -37,12 +42,23 @@ def outline_entry(definition: Definition) -> OutlineEntry:
 
 def outline_of(file: File, scope: Scope) -> tuple[OutlineEntry, ...]:
     """Returns a file's outline. It leaves out fields, which would outnumber the rest."""
-    return tuple(outline_entry(d) for d in scope.project.catalog.parser.parsed(file).definitions if d.kind != "field")
+    return tuple(outline_entry(d) for d in _definitions_in(file, scope) if d.kind != "field")
+
+
+def _definitions_in(file: File, scope: Scope) -> tuple[Definition, ...]:
+    """Takes a file's definitions from the index if that has this very text, since parsing needs a worker process."""
+    catalog, stored = scope.project.catalog, None
+    with contextlib.suppress(StoreError), catalog.reading() as db:
+        query = "SELECT 1 FROM files WHERE relpath = ? AND digest = ?"
+        if db.execute(query, (well_formed(file.relpath), digest_of(file.text))).fetchone():
+            stored = symbol_table.parsed(db, file.relpath)
+    # The index has nothing for a document, whose definitions are its sections.
+    return (stored[1] if stored else catalog.parser.parsed(file)).definitions
 
 
 def named(file: File, name: str, scope: Scope) -> list[OutlineEntry]:
     """Returns the definitions or sections that `@file#name` refers to. Case is ignored if nothing matches exactly."""
-    definitions = scope.project.catalog.parser.parsed(file).definitions
+    definitions = _definitions_in(file, scope)
     wanted, slug = dotted(name), anchor(unquote(name)).strip("-")
     tests: tuple[Callable[[Definition], bool], ...] = (
         lambda d: d.qualified == wanted,

@@ -245,6 +245,22 @@ def test_a_name_in_a_file_means_its_definitions_or_section(sandbox, file, name, 
     assert [(m.first, m.last) for m in named(scope.workspace.read(sandbox.root / file), name, scope)] == lines
 
 
+def test_an_outline_comes_from_the_index_only_for_the_text_that_was_indexed(sandbox, monkeypatch):
+    sandbox.write({name: text_of(name) for name in DEFINED} | {"cart.md": text_of("cart.md"), "a.py": "def a(): ..."})
+    scope = sandbox.scope()
+
+    def outlines(*names):
+        return [outline_of(scope.workspace.read(sandbox.root / name), scope) for name in names]
+
+    code = [name for name in DEFINED if not name.endswith(".md")]
+    by_parsing = outlines("cart.md", *code)
+    scope.project.catalog.wait()
+    sandbox.write({"a.py": "def b(): ..."})
+    assert outlines("cart.md") == by_parsing[:1] and [entry.name for entry in outlines("a.py")[0]] == ["b"]
+    monkeypatch.setattr(scope.project.catalog, "parser", None)
+    assert all(by_parsing) and outlines(*code) == by_parsing[1:]
+
+
 def test_an_outline_has_no_fields(sandbox):
     sandbox.write({"a.py": "class A:\n    size = 1\n    def f(self): ...\n"})
     scope = sandbox.scope()
