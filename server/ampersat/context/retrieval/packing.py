@@ -71,13 +71,13 @@ class Packing:
         file, (first, last) = hit.file, hit.lines
         around = [d for d in definitions_around(self._view, file, first, last) if d.kind in FUNCTIONS]
         for function in around:
-            if len(file.between(function.first, function.last)) <= self._small_function:
+            if _fits(file, function.first, function.last, self._small_function):
                 return function.first, min(function.last, len(file.lines))
         if first < last:
             return hit.lines
         top, bottom = (around[-1].first, around[-1].last) if around else (1, len(file.lines))
         wider = max(top, first - _LINES_AROUND), min(bottom, len(file.lines), last + _LINES_AROUND)
-        return wider if len(file.between(*wider)) <= self._small_function else hit.lines
+        return wider if _fits(file, *wider, self._small_function) else hit.lines
 
     def _piece(self, hit: Hit, first: int, last: int) -> Piece:
         attachment = excerpt(hit.file, first, last)
@@ -93,11 +93,17 @@ def _with_small_gaps(file: File, run: LineRange, chosen: list[LineRange]) -> Lin
     first, last = run
     above = max((end for _, end in chosen if end < first), default=None)
     below = min((start for start, _ in chosen if start > last), default=None)
-    if above and len(file.between(above + 1, first - 1)) <= _SMALL_GAP:
+    if above and _fits(file, above + 1, first - 1, _SMALL_GAP):
         first = above + 1
-    if below and len(file.between(last + 1, below - 1)) <= _SMALL_GAP:
+    if below and _fits(file, last + 1, below - 1, _SMALL_GAP):
         last = below - 1
     return first, last
+
+
+def _fits(file: File, first: int, last: int, characters: int) -> bool:
+    """Returns whether these lines are that short. They may be thousands, so they are not joined to find out."""
+    lines = file.lines[first - 1 : last]
+    return len(lines) <= characters and len(lines) + sum(map(len, lines)) <= characters
 
 
 def _touched(run: LineRange, chosen: list[LineRange]) -> int:
