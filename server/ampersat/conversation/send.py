@@ -24,6 +24,7 @@ from ampersat.processes.threads import in_thread
 from ampersat.project.project import Project
 from ampersat.project.read_mode import ReadMode
 from ampersat.prompt.explain import report
+from ampersat.prompt.gather.configuration import ChatSettings
 from ampersat.prompt.gather.gather import ReadOptions, chosen_model, gather
 from ampersat.prompt.gather.past_turn import Resend
 from ampersat.prompt.plan import Plan, checked_plan
@@ -115,7 +116,7 @@ async def _send_turn(
     project: Project, view: ChatView, chat: Chat, options: ReadOptions, before: Snapshot | None
 ) -> Record:
     """Sends one turn. Its reply is opened before the slow work starts, and withdrawn if it gets no text."""
-    model = await in_thread(chosen_model, project, chat, options)
+    model, just_read = await in_thread(chosen_model, project, chat, options)
     reply = _reply(chat, model, options.resend)
     is_new = not reply.opened
     view.begin(reply)
@@ -123,17 +124,18 @@ async def _send_turn(
         if model.is_agent:
             return await _plan_for_agent(project, view, chat, options, before, reply, model)
         await agree_to_download(view, model)
-        return await _plan_and_answer(project, view, chat, options, before, reply)
+        # The user may take any time over the question about a download, and change the settings meanwhile.
+        chat, planned = await _plan_turn(project, view, chat, options, before, None if model.embedded else just_read)
+        return await _answer_or_refit(project, view, chat, options, planned, reply)
     finally:
         if is_new and not reply.text:
             await view.withdraw(reply)
 
 
-async def _plan_and_answer(
-    project: Project, view: ChatView, chat: Chat, options: ReadOptions, before: Snapshot | None, reply: Reply
+async def _answer_or_refit(
+    project: Project, view: ChatView, chat: Chat, options: ReadOptions, planned: Plan, reply: Reply
 ) -> Record:
-    """Plans the turn and streams its reply. If the model's server finds it too long, it is fitted again, once."""
-    chat, planned = await _plan_turn(project, view, chat, options, before)
+    """Streams the turn's reply. If the model's server finds the turn too long, it is fitted again, once."""
     try:
         return await answer(project, view, planned, reply)
     except WindowError as error:
@@ -194,11 +196,16 @@ def _learn_from(error: WindowError, planned: Plan) -> int | None:
 
 
 async def _plan_turn(
-    project: Project, view: ChatView, chat: Chat, options: ReadOptions, before: Snapshot | None
+    project: Project,
+    view: ChatView,
+    chat: Chat,
+    options: ReadOptions,
+    before: Snapshot | None,
+    just_read: ChatSettings | None = None,
 ) -> tuple[Chat, Plan]:
     """Returns the chat and a Plan that fits the budget. The chat gains a summary if the history needs one."""
     for _ in range(_MAX_COMPACTIONS + 1):
-        before = await gather(project, chat, options, before)
+        before, just_read = await gather(project, chat, options, before, just_read), None
         planned = checked_plan(before)
         if planned.over_budget:
             raise RefusedError(planned.over_budget)

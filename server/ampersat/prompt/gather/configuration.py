@@ -13,10 +13,10 @@ from ampersat.settings.schema import Settings
 from ampersat.store.agent_picks import picks_of
 from ampersat.yaml_text import YamlError
 
+ChatSettings = tuple[Settings, tuple[Notice, ...]]
 
-def chat_settings(
-    project: Project, chat: Chat, flags: Mapping[str, Any], path: Path | None
-) -> tuple[Settings, list[Notice]]:
+
+def chat_settings(project: Project, chat: Chat, flags: Mapping[str, Any], path: Path | None) -> ChatSettings:
     """Returns the settings, and a notice for each mistake in them.
 
     If the front matter is wrong, the other layers still apply. If those are wrong too, the defaults apply.
@@ -42,5 +42,5 @@ def chat_settings(
                 Notice("settings", str(error), "error", error.span if isinstance(error, LayerError) else None)
             )
         else:
-            return merged.settings, [*notices, *merged.notices]
-    return Settings(sources=()), notices
+            return merged.settings, (*notices, *merged.notices)
+    return Settings(sources=()), tuple(notices)

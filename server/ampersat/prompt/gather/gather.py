@@ -26,7 +26,7 @@ from ampersat.project.read_mode import ReadMode
 from ampersat.project.scope import Scope
 from ampersat.prompt.calls import calls_in, mentions_of, topic_of, words_of
 from ampersat.prompt.gather.agent_session import with_session, without_what_it_has
-from ampersat.prompt.gather.configuration import chat_settings
+from ampersat.prompt.gather.configuration import ChatSettings, chat_settings
 from ampersat.prompt.gather.history import read_history
 from ampersat.prompt.gather.mentions import read_draft
 from ampersat.prompt.gather.old_images import with_images_fitted
@@ -69,14 +69,21 @@ def scope_of(project: Project, snapshot: Snapshot, mode: ReadMode) -> Scope:
     return Scope(project, snapshot.settings, snapshot.gate, mode, snapshot.model, snapshot.chat)
 
 
-async def gather(project: Project, chat: Chat, options: ReadOptions, before: Snapshot | None = None) -> Snapshot:
+async def gather(
+    project: Project,
+    chat: Chat,
+    options: ReadOptions,
+    before: Snapshot | None = None,
+    just_read: ChatSettings | None = None,
+) -> Snapshot:
     """Reads the settings, the mentions, the history and the automatic context, in threads.
 
     A mistake that forbids sending becomes a notice of severity `error` and not an exception, so that the editor's
-    features go on working. `before` is an earlier Snapshot of this chat, whose records are reused.
+    features go on working. `before` is an earlier Snapshot of this chat, whose records are reused. `just_read` are the
+    settings that `chosen_model` gave a moment ago, for the same chat and options.
     """
     resend = options.resend
-    snapshot = await in_thread(_begin, project, resend.as_draft(chat) if resend else chat, options)
+    snapshot = await in_thread(_begin, project, resend.as_draft(chat) if resend else chat, options, just_read)
     if snapshot.too_long:
         return snapshot
     scope = scope_of(project, snapshot, options.mode)
@@ -103,13 +110,13 @@ async def gather(project: Project, chat: Chat, options: ReadOptions, before: Sna
     return snapshot
 
 
-def chosen_model(project: Project, chat: Chat, options: ReadOptions) -> Model:
-    """Returns the model that `gather` will choose, but sooner. It blocks, and leaves mistakes to `gather`."""
-    settings, _ = chat_settings(project, chat, options.flags, options.path)
+def chosen_model(project: Project, chat: Chat, options: ReadOptions) -> tuple[Model, ChatSettings]:
+    """Returns the model that `gather` will choose, and the settings. It blocks, and leaves mistakes to `gather`."""
+    read = settings, _ = chat_settings(project, chat, options.flags, options.path)
     try:
-        return project.models.describe(settings, online=settings.model is None)
+        return project.models.describe(settings, online=settings.model is None), read
     except AmpersatError:
-        return _NO_MODEL
+        return _NO_MODEL, read
 
 
 def same_history(chat: Chat, other: Chat) -> bool:
@@ -221,9 +228,9 @@ def _previous_context(history: History) -> tuple[Attachment, ...]:
     return tuple(from_record(piece.sent) for piece in record.automatic if piece.role == "turn") if record else ()
 
 
-def _begin(project: Project, chat: Chat, options: ReadOptions) -> Snapshot:
+def _begin(project: Project, chat: Chat, options: ReadOptions, just_read: ChatSettings | None) -> Snapshot:
     """Reads what the other readers depend on: the settings, the model, the system prompt and the tools."""
-    settings, notices = chat_settings(project, chat, options.flags, options.path)
+    settings, notices = just_read or chat_settings(project, chat, options.flags, options.path)
     snapshot = Snapshot(chat, settings, project.workspace.gate, _NO_MODEL, built_in_prompt(), "")
     snapshot = replace(snapshot, calls_prompts=options.calls_prompts and not options.caller)
     try:
@@ -237,5 +244,5 @@ def _begin(project: Project, chat: Chat, options: ReadOptions) -> Snapshot:
             tools = offered_tools(scope)
             snapshot = replace(snapshot, system=system_prompt(scope, tools, to_pipe=options.to_pipe), tools=tools)
     except AmpersatError as error:
-        notices.append(Notice("settings", str(error), "error"))
-    return replace(snapshot, notices=tuple(notices))
+        notices += (Notice("settings", str(error), "error"),)
+    return replace(snapshot, notices=notices)
