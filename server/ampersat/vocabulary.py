@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 FILE = Path(__file__).parent / "data" / "o200k_base.bin"
 """A MessagePack map from a length to all tokens of that length, sorted and joined, and their ranks as `_RANK`."""
 _RANK = struct.Struct("<I")
+_PAGE = 64
 
 # How o200k splits text before merging. It is part of the vocabulary's definition.
 _LEAD = r"[^\r\n\p{L}\p{N}]?"
@@ -106,13 +107,26 @@ def _merged(piece: bytes) -> list[bytes]:
     return parts
 
 
-@functools.lru_cache(maxsize=4096)
 def _rank(token: bytes) -> float:
     """Returns a token's rank, or infinity if the vocabulary has no such token."""
     length = len(token)
-    tokens, ranks = _table().get(length, (b"", b""))
-    at = bisect.bisect_left(range(0, len(tokens), length), token, key=lambda start: tokens[start : start + length])
-    return _RANK.unpack_from(ranks, at * _RANK.size)[0] if tokens.startswith(token, at * length) else math.inf
+    if length not in _table():
+        return math.inf
+    tokens, ranks = _table()[length]
+    start = max(bisect.bisect(_page_starts(length), token) - 1, 0) * _PAGE * length
+    end = start + _PAGE * length
+    at = tokens.find(token, start, end)
+    # A match may lie across two tokens.
+    while at > 0 and at % length:
+        at = tokens.find(token, at + 1, end)
+    return math.inf if at < 0 else _RANK.unpack_from(ranks, at // length * _RANK.size)[0]
+
+
+@functools.cache
+def _page_starts(length: int) -> list[bytes]:
+    """Returns the first of every `_PAGE` tokens of this length."""
+    tokens = _table()[length][0]
+    return [tokens[at : at + length] for at in range(0, len(tokens), _PAGE * length)]
 
 
 @functools.cache

@@ -15,7 +15,7 @@ from ampersat.errors import AmpersatError
 __all__ = ["main", "run_server"]
 
 # A command spends much of its time on imports, which create many objects and no garbage. Python's own number is 700.
-_OBJECTS_BETWEEN_COLLECTIONS = 100_000
+_OBJECTS_BETWEEN_COLLECTIONS = 300_000
 
 
 def _run() -> None:
