@@ -6,14 +6,17 @@ import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING
 from urllib.parse import unquote
 
 from ampersat.errors import DeniedError, UnreadableError
 from ampersat.index.symbols.parsed import FUNCTIONS, Definition
-from ampersat.libraries.installed import Installed
 from ampersat.libraries.library import SCHEME
 from ampersat.project.scope import ProjectScope
 from ampersat.workspace.files import File
+
+if TYPE_CHECKING:
+    from ampersat.libraries.installed import Installed
 
 _MAX_CHARACTERS = 50_000
 _LONGEST_FUNCTION = 40
@@ -77,7 +80,7 @@ def _frames(places: Iterable[tuple[str, int]], text: str, scope: ProjectScope) -
             yield shown[-1]
 
 
-def _relpath(path: str, installed: Installed, scope: ProjectScope) -> tuple[str, bool]:
+def _relpath(path: str, installed: "Installed", scope: ProjectScope) -> tuple[str, bool]:
     """Returns the `lib:` relpath that a frame's path would have, if any, and whether that settles the version.
 
     It goes by names alone, since the path may be on any machine.

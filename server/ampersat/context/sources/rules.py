@@ -14,7 +14,6 @@ from ampersat.notice import Notice
 from ampersat.project.config_files import read_project_file
 from ampersat.project.locate import locate
 from ampersat.project.scope import Scope
-from ampersat.readers.documents.convert import read_document
 from ampersat.workspace.files import File
 
 MAX_INCLUDED_FILES = 20
@@ -105,6 +104,8 @@ def _included(paths: list[Path], fired: FiredRule, scope: Scope) -> tuple[list[P
 
 
 def _text(path: Path, scope: Scope) -> File:
+    from ampersat.readers.documents.convert import read_document
+
     plain = path.is_symlink() or not scope.workspace.roots.holding(path)
     return (None if plain else read_document(path, scope, typed=False)) or read_project_file(path, scope)
 

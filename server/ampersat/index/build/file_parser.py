@@ -7,8 +7,8 @@ from collections.abc import Callable
 from ampersat.crashes import report_crash
 from ampersat.index.build.staleness import digest_of
 from ampersat.index.build.updating import run
+from ampersat.index.symbols.languages import language_for
 from ampersat.index.symbols.parsed import Parsed
-from ampersat.index.symbols.parsing import language_of
 from ampersat.processes.worker import Worker, WorkerEnded
 from ampersat.workspace.files import File
 
@@ -28,7 +28,7 @@ class FileParser:
 
         The result is empty for a text that crashes or stalls the parser, which is not tried again.
         """
-        if not language_of(file.relpath):
+        if not language_for(file.relpath):
             return Parsed()
         key = file.relpath, digest_of(file.text)
         if (known := self._parsed.get(key)) is not None:
