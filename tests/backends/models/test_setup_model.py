@@ -41,6 +41,13 @@ def test_a_server_is_added_beside_the_other_providers(sandbox, home, wire):
     assert written(home)["model"] == "team/Qwen/Coder" and list(written(home)["providers"]) == ["test", "team"]
 
 
+def test_the_remedy_for_no_choice_of_a_servers_models_works(sandbox, home, wire):
+    wire.pages["/v1/models"] = {"data": [{"id": "coder"}]}
+    remedy = sandbox.run("setup", "model", "--url", f"{wire.url}/v1").stdout.split("`")[-2]
+    sandbox.run(*remedy.replace("NAME", "coder").replace("URL", f"{wire.url}/v1").split()[1:])
+    assert written(home)["model"] == "server/coder"
+
+
 @pytest.mark.parametrize(
     "arguments, remedy",
     [(["qwen3"], "needs a provider"), (["olama/x"], "did you mean ollama"), (["--url", "host:80"], "base_url")],
