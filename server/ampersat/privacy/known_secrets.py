@@ -113,4 +113,5 @@ def _secrets_of(name: str, value: str) -> Iterator[str]:
 
 def _spellings(secret: str) -> set[str]:
     encoded = base64.b64encode(secret.encode(errors="replace")).decode().rstrip("=")
-    return {secret, quote(secret, safe=""), quote_plus(secret), json.dumps(secret)[1:-1], encoded}
+    in_table = " ".join(secret.split()).replace("|", r"\|")
+    return {secret, quote(secret, safe=""), quote_plus(secret), json.dumps(secret)[1:-1], encoded, in_table}

@@ -161,8 +161,16 @@ def test_an_old_or_protected_file_is_known_by_its_streams(stream, cause):
 
 
 def test_no_break_spaces_do_not_hide_a_secret_from_the_masks(sandbox):
-    sandbox.write({"spec.docx": word_file(paragraph("API_TOKEN\xa0=\xa0Xk39sdfL8Hq2ab"))})
+    line = "API_TOKEN\xa0=\xa0Xk39sdfL8Hq2ab"
+    sandbox.write({"spec.docx": word_file(paragraph(line)), "spec.txt": f"{line}\n"})
     assert sent(sandbox.scope(), "@spec.docx") == "API_TOKEN = [masked: secret]\n"
+    assert sent(sandbox.scope(), "@spec.txt") == "API_TOKEN\xa0=\xa0[masked: secret]\n"
+
+
+@pytest.mark.parametrize("secret", ["Xk39|sdfL8", "Xk39  sdfL8"])
+def test_a_table_does_not_hide_a_secret_of_the_project_from_the_masks(sandbox, secret):
+    sandbox.write({".env": f"DB_PASSWORD='{secret}'\n", "logins.xlsx": excel_file(Logins=[["shop", secret]])})
+    assert "| shop | [masked: env value] |" in sent(sandbox.scope(), "@logins.xlsx")
 
 
 def test_a_mention_sends_the_masked_text_on_disk_whatever_the_editor_shows(sandbox):

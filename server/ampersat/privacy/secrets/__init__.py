@@ -24,6 +24,8 @@ def find_secrets(text: str) -> Iterator[Secret]:
 
     The spans may overlap. A mask that the text has already is neither a name nor a value.
     """
+    # Text that was copied from a page or a chat has no-break spaces.
+    text = text.replace("\xa0", " ")
     if "[masked: " in text:
         text = MASK.sub(lambda mask: BLANK * len(mask[0]), text)
     # Where two spans are equal the first gives the kind, and a token's own form says more than its name does.
