@@ -72,13 +72,27 @@ def test_automatic_context_can_be_turned_off(sandbox, model):
     assert "Indent with tabs" not in model.last and "heron = 1" in model.last
 
 
-@pytest.mark.skipif(sys.platform == "win32", reason="needs a pseudo-terminal")
-def test_the_model_is_told_of_a_pipe_but_not_at_a_terminal(sandbox, model):
-    assert "goes to a pipe or a file" in sandbox.ask("Hello")
+def ask_at_a_terminal(sandbox, *arguments):
+    """Returns what was printed on standard error."""
     screen, terminal = os.openpty()
+    streams = {"stdin": subprocess.DEVNULL, "stdout": terminal, "stderr": subprocess.PIPE}
     try:
-        subprocess.run([AMPERSAT, "ask", "Hi"], cwd=sandbox.root, stdin=subprocess.DEVNULL, stdout=terminal, check=True)
+        return subprocess.run([AMPERSAT, "ask", *arguments], cwd=sandbox.root, check=True, text=True, **streams).stderr
     finally:
         os.close(screen)
         os.close(terminal)
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs a pseudo-terminal")
+def test_a_reply_that_changes_a_file_points_to_apply_at_a_terminal(sandbox, model):
+    assert "apply" not in ask_at_a_terminal(sandbox, "Hi")
+    model.usual = Answer(("```python new.py\nC = 1\n```\n",))
+    assert "`ampersat apply` makes this reply's changes" in ask_at_a_terminal(sandbox, "Add C")
+    assert "apply" not in ask_at_a_terminal(sandbox, "--no-keep", "Add C") + sandbox.run("ask", "Add C").stderr
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs a pseudo-terminal")
+def test_the_model_is_told_of_a_pipe_but_not_at_a_terminal(sandbox, model):
+    assert "goes to a pipe or a file" in sandbox.ask("Hello")
+    ask_at_a_terminal(sandbox, "Hi")
     assert "pipe" not in model.last

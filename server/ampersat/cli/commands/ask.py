@@ -53,6 +53,15 @@ def command(app: App, text: tuple[str, ...], goes_on: bool, no_context: bool, no
         view.clear_progress()
         if view.keeps_records and not same_history(view.chat, chat):
             _keep(project, view)
+    if view.keeps_records and sys.stdout.isatty() and _proposes_changes(view.chat):
+        view.notify(Notice("command", "`ampersat apply` makes this reply's changes; --dry-run shows them", "info"))
+
+
+def _proposes_changes(chat: Chat) -> bool:
+    from ampersat.changes.reading.blocks import blocks_in
+
+    reply = chat.all_turns[-1].reply if chat.all_turns else None
+    return any(block.path for block in blocks_in(reply.body)) if reply else False
 
 
 def _typed_paths(chat: Chat, project: Project) -> frozenset[Path]:
