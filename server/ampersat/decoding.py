@@ -15,7 +15,7 @@ _DETECTABLE = (
     *("cp1251", "koi8_r", "cp1253", "iso8859_7"),
     *("cp932", "shift_jis", "euc_jp", "euc_jis_2004", "gb18030", "big5", "cp950", "cp949"),
 )
-WIDE_BOMS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, codecs.BOM_UTF32_BE)
+_WIDE_BOMS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, codecs.BOM_UTF32_BE)
 _CONTROL = bytes([*range(0x07), *range(0x0E, 0x1A), *range(0x1C, 0x20)])
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _PARTIAL_UTF8 = re.compile(rb"(?:[\xc2-\xdf]|[\xe0-\xef][\x80-\xbf]?|[\xf0-\xf4][\x80-\xbf]{0,2})\Z")
@@ -96,7 +96,7 @@ def is_binary(data: bytes) -> bool:
 
     UTF-16 and UTF-32 are full of NULs, so they count as text only with a byte order mark.
     """
-    sample = b"" if data.startswith(WIDE_BOMS) else data[:_SAMPLE_BYTES]
+    sample = b"" if data.startswith(_WIDE_BOMS) else data[:_SAMPLE_BYTES]
     return b"\0\0" in sample or (len(sample) - len(sample.translate(None, _CONTROL))) * 100 > len(sample)
 
 

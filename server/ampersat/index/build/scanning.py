@@ -9,7 +9,6 @@ import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
-from ampersat.decoding import WIDE_BOMS, decode_unchecked
 from ampersat.errors import UnreadableError
 from ampersat.index.build.staleness import MAX_INDEXED_BYTES, ReadSettings
 from ampersat.index.build.wanted import Wanted
@@ -106,7 +105,8 @@ def _texts(workspace: Workspace, relpaths: Iterable[str]) -> Iterator[tuple[str,
             data = read_regular(path, relpath, MAX_INDEXED_BYTES)
         except UnreadableError:
             continue
-        yield relpath, (decode_unchecked(data).text.encode() if data.startswith(WIDE_BOMS) else data).lower()
+        # Without its NULs, UTF-16 spells ASCII words as the other encodings do.
+        yield relpath, data.replace(b"\0", b"").lower()
 
 
 def _within(limit: int, relpaths: Sequence[str], sizes: Mapping[str, int]) -> Sequence[str]:
