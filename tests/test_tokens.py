@@ -1,4 +1,3 @@
-import random
 from pathlib import Path
 
 import pytest
@@ -15,14 +14,18 @@ def test_counting_by_blocks_equals_counting_the_whole():
     assert tokens.count(SOURCE) == TOKENIZER.count(SOURCE)
 
 
-def test_a_text_is_hardly_counted_again_inside_a_tag(monkeypatch):
-    sizes = random.Random(0).choices(range(1, 60), k=200)
-    text = "".join(f"def step_{n}():\n" + "    go_on()\n" * size + "\n\n" for n, size in enumerate(sizes))
-    tagged, counted = f'<file path="steps.py">\n{text}</file>', []
+def test_a_text_is_not_counted_again_between_tags(monkeypatch):
+    tagged, counted = f'<file path="steps.py">\n{SOURCE}</steps>', []
     exact = TOKENIZER.count(tagged)
-    tokens.count(text)
+    tokens.count(SOURCE)
     monkeypatch.setattr(TOKENIZER, "count", lambda part, count=TOKENIZER.count: counted.append(part) or count(part))
-    assert tokens.count(tagged) == exact and 0 < len("".join(counted)) < len(text) / 10
+    assert tokens.count(tagged) == exact and counted == ['<file path="steps.py">\n', "</steps>"]
+
+
+@given(st.text(" \t\r\n/<>a1.'"))
+def test_counting_tags_apart_equals_counting_the_whole(content):
+    assert tokens.count(f"<a>{content}</a>") == TOKENIZER.count(f"<a>{content}</a>")
+    assert tokens.count(f"<a>\n{content}\n</a>") == TOKENIZER.count(f"<a>\n{content}\n</a>")
 
 
 def test_known_texts_have_their_o200k_counts():

@@ -7,8 +7,6 @@ from ampersat.vocabulary import TOKENIZER
 
 # No token spans such a line end, so the counts of blocks add up to the count of the whole.
 _BLOCK_BOUNDARY = re.compile(r"\n(?=[ \t]+\S|[^\s/])")
-# Blank lines are rare, so blocks that end at them stay the same when text is put before them, such as a tag.
-_AFTER_BLANK_LINE = re.compile(rf"\n{_BLOCK_BOUNDARY.pattern}")
 _SHORTEST_BLOCK = 2048
 # tiktoken panics on a very long run of one kind of character. A forced cut is off by a token at most.
 _LONGEST_BLOCK = 32_768
@@ -24,12 +22,20 @@ def _blocks(text: str) -> Iterator[str]:
     """Splits text into blocks whose tokens can be counted separately."""
     start = 0
     while start < len(text):
-        earliest = start + _SHORTEST_BLOCK
-        boundary = _AFTER_BLANK_LINE.search(text, earliest, earliest + _SHORTEST_BLOCK)
-        boundary = boundary or _BLOCK_BOUNDARY.search(text, earliest, start + _LONGEST_BLOCK)
+        boundary = _BLOCK_BOUNDARY.search(text, start + _SHORTEST_BLOCK, start + _LONGEST_BLOCK)
         end = boundary.end() if boundary else start + _LONGEST_BLOCK
         yield text[start:end]
         start = end
+
+
+def _tags_and_content(text: str) -> list[str] | None:
+    """Splits a text that lies between two tags on lines of their own. Its content has often been counted already."""
+    if not (text.startswith("<") and text.endswith(">")):
+        return None
+    start, end = text.find("\n"), text.rfind("\n")
+    if start < end and _BLOCK_BOUNDARY.match(text, start) and _BLOCK_BOUNDARY.match(text, end):
+        return [text[: start + 1], text[start + 1 : end + 1], text[end + 1 :]]
+    return None
 
 
 def count(text: str) -> int:
@@ -37,7 +43,7 @@ def count(text: str) -> int:
     key = hash(text), len(text)
     known = _counts.get(key)
     if known is None:
-        blocks = list(_blocks(text))
+        blocks = _tags_and_content(text) or list(_blocks(text))
         known = TOKENIZER.count(text) if len(blocks) == 1 else sum(map(count, blocks))
         if len(_counts) >= _MAX_CACHED:
             _counts.clear()
