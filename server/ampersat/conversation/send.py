@@ -13,9 +13,7 @@ from ampersat.chat import edits
 from ampersat.chat.file import Chat
 from ampersat.context.memory.notes import remember
 from ampersat.conversation.answer import answer
-from ampersat.conversation.compaction import compact, compact_on_request
 from ampersat.conversation.download import agree_to_download
-from ampersat.conversation.handover import hand_over
 from ampersat.conversation.reply import Reply, new_id
 from ampersat.conversation.view import ChatView, changed
 from ampersat.errors import RefusedError, RequestSizeError, SessionLostError, WindowError
@@ -63,6 +61,8 @@ async def send(
     elif body.words:
         record = await _send_turn(project, view, chat, options, before)
     if body.command("new"):
+        from ampersat.conversation.handover import hand_over
+
         await hand_over(project, view, view.chat if record else chat, options)
     if not body.words:
         await view.change(lambda now: edits.open_draft(now, chat))
@@ -87,6 +87,8 @@ async def _run_commands(project: Project, view: ChatView, chat: Chat, options: R
     body = chat.draft.body
     planned = checked_plan(await gather(project, chat, ReadOptions(ReadMode.SUMMARY, options.flags, path=view.path)))
     if command := body.command("compact"):
+        from ampersat.conversation.compaction import compact_on_request
+
         chat = await compact_on_request(project, view, planned, command.argument)
     for command in (command for command in body.commands if command.name == "remember"):
         if command.argument:
@@ -212,6 +214,8 @@ async def _plan_turn(
         if not planned.fit.history.compacts:
             view.on_plan(planned)
             return chat, planned
+        from ampersat.conversation.compaction import compact
+
         if change := await compact(project, view, planned, planned.fit.history, needed=True):
             chat = changed(chat, change)
         options = replace(options, already_read=before.readings)

@@ -95,17 +95,16 @@ def central(catalog: SymbolIndex, db: Connection) -> list[CentralDefinition]:
         known = _rankings.get(catalog)
         # A file may have gone because it is now denied, and a type in another file may list its methods.
         if not known or known.identity != identity or last_file > known.good_until or count < known.files:
-            files = symbol_table.modules(db)
-            good_until = last_file + int(len(files) * _CHANGED_SHARE)
-            known = _rankings[catalog] = _Ranking(identity, good_until, count, _stored_or_ranked(db, files))
+            good_until = last_file + int(count * _CHANGED_SHARE)
+            known = _rankings[catalog] = _Ranking(identity, good_until, count, _stored_or_ranked(db))
         return known.central
 
 
-def _stored_or_ranked(db: Connection, files: list[tuple[int, int, str]]) -> list[CentralDefinition]:
+def _stored_or_ranked(db: Connection) -> list[CentralDefinition]:
     try:
         return msgspec.msgpack.decode(stored_ranking.load(db), type=list[CentralDefinition])
     except (msgspec.DecodeError, UnicodeDecodeError):
-        ranked = _ranked(db, files)
+        ranked = _ranked(db, symbol_table.modules(db))
         stored_ranking.store(db, msgspec.msgpack.encode(ranked))
         return ranked
 
