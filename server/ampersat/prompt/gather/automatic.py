@@ -1,6 +1,7 @@
 """Collects automatic context, which is what Ampersat adds without a mention, from the enabled sources."""
 
 import asyncio
+import contextlib
 from collections.abc import Sequence
 
 from ampersat.context.attachment import Attachment
@@ -25,6 +26,7 @@ async def read_automatic(question: Question, history: History, only: Sequence[st
     names = [name for name in names if only is None or name in only]
     if not names:
         return Automatic()
+    await in_thread(_import, names)
     answers = await asyncio.gather(*(in_thread(_ask, name, question, history) for name in names))
     return await in_thread(_combined, dict(zip(names, answers, strict=True)), question)
 
@@ -32,6 +34,14 @@ async def read_automatic(question: Question, history: History, only: Sequence[st
 def summary_key(history: History) -> str:
     """Returns a key that changes when the chat is compacted, which is when the codemap may be rebuilt."""
     return str(history.covered)
+
+
+def _import(names: Sequence[str]) -> None:
+    """Imports the sources before any starts, since one that lists the project's files is slow beside a busy thread."""
+    # `_ask` meets the same failure, and reports it.
+    with contextlib.suppress(Exception):
+        for name in names:
+            source_named(name)
 
 
 def _ask(name: SourceName, question: Question, history: History) -> SourceResult:
