@@ -1,7 +1,6 @@
 """Converts bytes to text, and normalises text so that it can be sent."""
 
 import codecs
-import contextlib
 import functools
 import logging
 import re
@@ -58,10 +57,7 @@ def decode_unchecked(data: bytes, declared: str | None = None) -> Decoded:
     UTF-8 comes before `declared` because web servers often declare Latin-1 whatever they send. Bytes that are
     all ASCII are no sign of UTF-8, since ISO-2022-JP uses no others.
     """
-    if not declared and not data.startswith(codecs.BOM_UTF8):
-        with contextlib.suppress(UnicodeDecodeError):
-            return Decoded(data.decode(), "utf-8")
-    # Importing bs4 takes about 100 ms, which a process that reads only plain UTF-8 should not pay.
+    # Importing bs4 takes about 100 ms, which a process that reads no file should not pay.
     from bs4 import UnicodeDammit
 
     known = ["utf-8", declared.lower()] if declared else ["utf-8"]
