@@ -1,6 +1,6 @@
 """Chooses the files to index first, by scanning their bytes for what is wanted. It runs in a child process.
 
-A scan is about twenty times as fast as indexing. Only relpaths leave it, so the text need not be masked.
+A scan is over ten times as fast as indexing. Only relpaths leave it, so the text need not be masked.
 """
 
 import itertools
