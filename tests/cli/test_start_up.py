@@ -1,7 +1,7 @@
 import subprocess
 import sys
 
-SLOW_TO_IMPORT = {"bs4", "pygls", "pygments", "rapidfuzz", "rich", "tiktoken", "tree_sitter"}
+SLOW_TO_IMPORT = {"pygls", "pygments", "rapidfuzz", "rich", "tiktoken", "tree_sitter"}
 ASK = """
 import atexit, sys
 atexit.register(lambda: print(*sys.modules))
