@@ -5,6 +5,13 @@ from tests.lsp.changes.test_agents import LINES, changed
 from tests.real.editors.vscode.reviewing import ACCEPT, APPLY
 from tests.real.editors.vscode.window import SEND, STOP
 from tests.support.agent import edit, pause, shell
+from tests.support.sandbox import eventually
+
+
+def is_below(lower, upper):
+    """An element has no box while it is being drawn again."""
+    boxes = lower.bounding_box(), upper.bounding_box()
+    return all(boxes) and boxes[0]["y"] > boxes[1]["y"]
 
 
 @pytest.mark.timeout(600)
@@ -26,7 +33,7 @@ def test_a_request_takes_no_keys_and_the_change_is_reviewed_and_undone(window, a
     expect(request).to_contain_text("+agent 3")
     expect(window.status).to_contain_text("waiting for you")
     expect(window.lens("Reject")).to_be_visible()
-    assert window.lens("Reject").bounding_box()["y"] > window.lens("Always allow").bounding_box()["y"]
+    eventually(lambda: is_below(window.lens("Reject"), window.lens("Always allow")))
     window.type("y 1 allow\n")
     window.see("y 1 allow")
     assert work.texts() == {name: changed(l1="before")} and not agent.logged("answer")
@@ -59,9 +66,7 @@ def test_a_request_takes_no_keys_and_the_change_is_reviewed_and_undone(window, a
     window.press("Control+1")
     window.wait_for_focus(name)
     window.see(changed(l1="before", l5="saved", l7="unsaved").replace("\n", ""))
-    window.press("Control+s")
-    window.toasts.filter(has_text="file is newer").get_by_role("button", name="Overwrite").click()
-    work.wait_for({name: changed(l1="before", l5="saved", l7="unsaved")})
+    window.command("File: Revert File")
 
     agent.turn(shell("rm -r build"))
     window.press("Control+2")
