@@ -73,7 +73,8 @@ def test_a_request_takes_no_keys_and_the_change_is_reviewed_and_undone(window, a
     window.wait_for_focus(".chat.md")
     window.command("Ampersat: Pick the Agent's Mode")
     window.answer("Which mode", "Read")
-    expect(window.toasts.filter(has_text="uses the mode read-only")).to_be_visible()
+    # VS Code shows no toast for a message that closely follows three others, but always gives it to screen readers.
+    expect(window.page.locator(".monaco-alert", has_text="uses the mode read-only")).to_have_count(1)
     window.press(SEND)
     expect(request).to_contain_text("rm -r build")
     window.press(STOP)
